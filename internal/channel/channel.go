@@ -10,9 +10,11 @@ import (
 // A Channel is one account on a chat service. It is safe for concurrent use.
 type Channel interface {
 	// Listen passes each message to receive, in order, and acknowledges it to the
-	// service only once that returned nil. It calls ready when connected. It rides
-	// out passing faults itself, and returns when ctx ends or with an [*Error].
-	Listen(ctx context.Context, ready func(), receive func(context.Context, Inbound) error) error
+	// service only once that returned nil. It rides out passing faults itself, and
+	// returns when ctx ends or with an [*Error]. It calls report with nil each time
+	// that it connects, and with the cause while it cannot. A connection that is
+	// replaced at once is not reported as lost.
+	Listen(ctx context.Context, report func(problem error), receive func(context.Context, Inbound) error) error
 	// Fetch downloads an attachment of at most limit bytes.
 	Fetch(ctx context.Context, a Attachment, limit int64) ([]byte, error)
 
@@ -83,6 +85,9 @@ type Inbound struct {
 	Chat   Chat   `json:"chat"`
 	ID     string `json:"id"` // unique in its chat, and the same if the service sends it again
 	Sender Person `json:"sender"`
+	// At is when it was written, by the service's clock, and is the same if the service
+	// sends it again. Telegram gives whole seconds. It is zero if the service did not say.
+	At time.Time `json:"at,omitzero"`
 	// Text is plain, with the service's escapes undone. A mention of the bot at its
 	// start, and the "@bot" of a command, are removed. An attachment that is no
 	// image leaves a note in square brackets.
@@ -114,9 +119,12 @@ type File struct {
 
 // An Error is a failure, as the service's adapter classified it.
 type Error struct {
-	Message    string // with the fix where there is one; never holds a token
-	Permanent  bool   // trying again will not help
-	RetryAfter time.Duration
+	Message   string // with the fix where there is one; never holds a token
+	Permanent bool   // trying again will not help
+	// Unauthorized says that the service refused the account's token. The fault is
+	// Permanent for that token, but the message itself may be sent with another.
+	Unauthorized bool
+	RetryAfter   time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -93,7 +93,11 @@ func stopAll(accounts []*account) {
 func (g *Gateway) keepListening(ctx context.Context, a *account) {
 	log := g.Log.With("channel", a.Service, "account", a.ID)
 	set := func(state, problem string) { g.publish(func() { a.status.State, a.status.Problem = state, problem }) }
-	ready := func() {
+	report := func(problem error) {
+		if problem != nil {
+			set("connecting", problem.Error())
+			return
+		}
 		log.Info("connected")
 		set("connected", "")
 	}
@@ -103,7 +107,7 @@ func (g *Gateway) keepListening(ctx context.Context, a *account) {
 	}
 	defer release()
 	for failures := 0; ; failures++ {
-		err := contain(func() error { return a.Channel.Listen(ctx, ready, g.receive) })
+		err := contain(func() error { return a.Channel.Listen(ctx, report, g.receive) })
 		if ctx.Err() != nil || err == nil {
 			return
 		}

@@ -224,8 +224,8 @@ type chatService struct {
 	down      atomic.Bool
 }
 
-func (c *chatService) Listen(ctx context.Context, ready func(), receive receiver) error {
-	ready()
+func (c *chatService) Listen(ctx context.Context, report func(error), receive receiver) error {
+	report(nil)
 	c.listeners <- receive
 	<-ctx.Done()
 	return nil
@@ -262,6 +262,6 @@ func (c *chatService) React(_ context.Context, chat channel.Chat, id, emoji stri
 // brokenService runs beside the other in every test, and must never disturb it.
 type brokenService struct{ channel.Channel }
 
-func (brokenService) Listen(context.Context, func(), receiver) error {
+func (brokenService) Listen(context.Context, func(error), receiver) error {
 	return &channel.Error{Message: "the token is refused", Permanent: true}
 }

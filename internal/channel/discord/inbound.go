@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -21,6 +22,7 @@ type message struct {
 	WebhookID string                `json:"webhook_id"`
 	Type      discordgo.MessageType `json:"type"`
 	Content   string                `json:"content"`
+	Timestamp time.Time             `json:"timestamp"`
 	Author    discordgo.User        `json:"author"`
 	Member    struct {
 		Nick  string   `json:"nick"`
@@ -97,7 +99,7 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 		}
 	}
 	in := channel.Inbound{
-		Chat: chat, ID: m.ID, Text: m.withNames(text, g),
+		Chat: chat, ID: m.ID, At: m.Timestamp.UTC(), Text: m.withNames(text, g),
 		Sender: channel.Person{
 			ID: m.Author.ID, Name: cmp.Or(m.Member.Nick, displayName(m.Author)), Username: m.Author.Username, Roles: m.Member.Roles,
 		},

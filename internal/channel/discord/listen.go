@@ -26,15 +26,15 @@ const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discord
 //
 // Discord has no acknowledgements. A message that receive refuses is asked for
 // again, by resuming the session from just before it.
-func (b *bot) Listen(ctx context.Context, ready func(), receive func(context.Context, channel.Inbound) error) error {
-	l := &listener{bot: b, ready: ready, receive: receive, guilds: map[string]guild{}}
-	return link.Stay(ctx, b.log, l.connect)
+func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
+	l := &listener{bot: b, receive: receive, guilds: map[string]guild{}}
+	return link.Stay(ctx, b.log, report, l.connect)
 }
 
 // A listener is the state that outlasts a connection.
 type listener struct {
 	*bot
-	ready   func()
+	ready   func() // of the current connection
 	receive func(context.Context, channel.Inbound) error
 
 	session session // zero if there is none to resume
@@ -50,7 +50,8 @@ type session struct {
 }
 
 // connect serves one connection, and returns why it ended.
-func (l *listener) connect(ctx context.Context) error {
+func (l *listener) connect(ctx context.Context, ready func()) error {
+	l.ready = ready
 	conn, err := l.dial(ctx)
 	if err != nil {
 		return err
@@ -171,7 +172,7 @@ func (l *listener) decode(f frame, into any) bool {
 func (l *listener) deliver(ctx context.Context, m message) error {
 	chat, err := l.chatOf(ctx, m)
 	if err != nil {
-		if link.Failure(err).Permanent {
+		if failure := link.Failure(err); failure.Permanent && !failure.Unauthorized {
 			l.log.Warn("skipped a message from a channel that cannot be looked up", "chat", m.ChannelID, "cause", err)
 			return nil
 		}
@@ -200,7 +201,7 @@ func (l *listener) explain(err error) error {
 	}
 	switch closed.Code {
 	case 4004:
-		return link.Permanent(badToken)
+		return link.Unauthorized(badToken)
 	case 4014:
 		return link.Permanent("Discord does not let the bot read messages: turn on Message Content Intent on the Bot page of the developer portal")
 	case 4010, 4011, 4012, 4013:

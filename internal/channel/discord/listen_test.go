@@ -47,6 +47,7 @@ func TestMessagesAreTranslated(t *testing.T) {
 		{Sticker: "Wave"},
 		{Text: "see", Files: []fake.File{{Name: "a.png", Type: "image/png"}, {Name: "b.svg", Type: "image/svg+xml"}}},
 	} {
+		m.At = time.Date(2026, 3, 1, 9, 30, 0, 250e6, time.UTC)
 		s.Say(m)
 		line, _ := json.Marshal(l.Next())
 		fmt.Fprintf(&got, "%s\n", line)
@@ -139,7 +140,8 @@ func TestListenGivesUpWithTheFix(t *testing.T) {
 		t.Run(fix, func(t *testing.T) {
 			s, bot := start(t)
 			s.Set(change)
-			linktest.WantError(t, linktest.Listen(t, bot).Err(), channel.Error{Message: fix, Permanent: true})
+			want := channel.Error{Message: fix, Permanent: true, Unauthorized: fix == "DISCORD_BOT_TOKEN"}
+			linktest.WantError(t, linktest.Listen(t, bot).Err(), want)
 		})
 	}
 	for _, code := range []int{4010, 4011, 4012, 4013} {
@@ -156,7 +158,9 @@ func TestListenRidesOutAnOutageAndEndsWithItsContext(t *testing.T) {
 	s, bot := start(t)
 	s.Fail(http.StatusServiceUnavailable)
 	s.RateLimit(time.Millisecond)
-	if err := linktest.Listen(t, bot).Ready().Stop(); err != nil {
+	l := linktest.Listen(t, bot)
+	linktest.WantError(t, l.Problem(), channel.Error{Message: "503"})
+	if err := l.Ready().Stop(); err != nil {
 		t.Errorf("Listen = %v", err)
 	}
 	if s.Wait(linktest.Context(t), func(l fake.Log) bool { return !l.Online }).Online {

@@ -58,14 +58,23 @@ func classify(err error) error {
 		return link.Failure(err)
 	}
 	status := refusal.Response.StatusCode
-	if status == http.StatusUnauthorized {
-		return link.Permanent(badToken)
+	switch {
+	case status == http.StatusUnauthorized:
+		return link.Unauthorized(badToken)
+	case refusal.Message == nil || refusal.Message.Message == "":
+		return link.BareStatus("Discord", status)
 	}
-	message := fmt.Sprintf("Discord answered %d", status)
-	if refusal.Message != nil {
-		message += ": " + refusal.Message.Message + remedy(refusal.Message.Code)
+	code := refusal.Message.Code
+	return &channel.Error{
+		Message:   fmt.Sprintf("Discord answered %d: %s%s", status, refusal.Message.Message, remedy(code)),
+		Permanent: link.IsLasting(status) && !isPassing(code),
 	}
-	return &channel.Error{Message: message, Permanent: link.IsLasting(status)}
+}
+
+// isPassing reports whether a refusal goes away by itself, although its status says otherwise.
+func isPassing(code int) bool {
+	const openingDMsTooFast, sendingPaused, blockedByCloudflare = 40003, 40004, 40333
+	return code == openingDMsTooFast || code == sendingPaused || code == blockedByCloudflare
 }
 
 func rateLimited(wait time.Duration) error {
@@ -78,6 +87,12 @@ func remedy(code int) string {
 		return " (let the bot's role view this channel, send messages, attach files and add reactions in it)"
 	case discordgo.ErrCodeCannotSendMessagesToThisUser:
 		return " (they must share a server with the bot, and allow direct messages from it)"
+	case discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeUnknownUser, discordgo.ErrCodeInvalidRecipients:
+		return " (check the id; the channel may have been deleted)"
+	case discordgo.ErrCodeRequestEntityTooLarge:
+		return " (a bot can send 10 MB unless the server is boosted; send a smaller file, or a link to it)"
+	case discordgo.ErrCodePerformedOperationOnArchivedThread, discordgo.ErrCodeThreadIsLocked:
+		return " (a moderator must reopen the thread)"
 	}
 	return ""
 }

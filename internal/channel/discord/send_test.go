@@ -98,9 +98,9 @@ func TestFailuresAreClassified(t *testing.T) {
 		linktest.WantError(t, try(chat), channel.Error{Message: message, Permanent: true})
 	}
 	huge := channel.Outbound{Chat: general, File: &channel.File{Name: "a", Data: make([]byte, 10<<20+1)}}
-	linktest.WantError(t, bot.Send(t.Context(), huge), channel.Error{Message: "too large", Permanent: true})
+	linktest.WantError(t, bot.Send(t.Context(), huge), channel.Error{Message: "send a smaller file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.Token = "another" })
-	linktest.WantError(t, try(general), channel.Error{Message: "DISCORD_BOT_TOKEN", Permanent: true})
+	linktest.WantError(t, try(general), channel.Error{Message: "DISCORD_BOT_TOKEN", Permanent: true, Unauthorized: true})
 	if posts := s.Log().Posts; len(posts) != 0 {
 		t.Errorf("a failed attempt was repeated: %+v", posts)
 	}

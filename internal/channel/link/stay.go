@@ -5,6 +5,7 @@ package link
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -26,10 +27,14 @@ const (
 // Stay calls connect, which returns when its connection is lost, again and again:
 // at once after a sound connection, else after ever longer pauses. It returns nil
 // when ctx ends, or the first permanent [*channel.Error].
-func Stay(ctx context.Context, log *slog.Logger, connect func(context.Context) error) error {
+//
+// connect calls ready once it is connected. report is that of [channel.Channel.Listen].
+func Stay(ctx context.Context, log *slog.Logger, report func(error), connect func(ctx context.Context, ready func()) error) error {
+	state := &reporter{report: report}
+	defer state.stop()
 	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPause), longestPause) {
 		began := time.Now()
-		err := connect(ctx)
+		err := connect(ctx, state.connected)
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -37,6 +42,7 @@ func Stay(ctx context.Context, log *slog.Logger, connect func(context.Context) e
 		if failure.Permanent {
 			return failure
 		}
+		state.failed(failure)
 		level := slog.LevelWarn
 		if time.Since(began) >= longestPause {
 			pause, level = 0, slog.LevelInfo
@@ -66,6 +72,27 @@ func Failure(err error) *channel.Error {
 // Permanent returns a failure that trying again will not mend.
 func Permanent(message string) *channel.Error {
 	return &channel.Error{Message: message, Permanent: true}
+}
+
+// Unauthorized returns the failure of an account whose token the service refused.
+func Unauthorized(message string) *channel.Error {
+	return &channel.Error{Message: message, Permanent: true, Unauthorized: true}
+}
+
+// BareStatus classifies an answer that is not in the service's own format. It comes
+// from a proxy or a firewall, whose refusal may be gone at the next attempt, so it
+// is permanent only if it objects to the request itself.
+func BareStatus(service string, status int) *channel.Error {
+	message := fmt.Sprintf("%s answered %d: %s", service, status, http.StatusText(status))
+	switch {
+	case status == http.StatusRequestEntityTooLarge:
+		return Permanent(message + " (the file is too large; send a smaller one, or a link to it)")
+	case status == http.StatusBadRequest:
+		return Permanent(message)
+	case IsLasting(status):
+		message += " (check apiRoot and any proxy)"
+	}
+	return &channel.Error{Message: message}
 }
 
 // IsLasting reports whether an HTTP status will be the same on another attempt.

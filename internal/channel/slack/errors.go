@@ -3,6 +3,7 @@ package slack
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	web "github.com/slack-go/slack"
 
@@ -25,14 +26,17 @@ func classify(err error) error {
 		return &channel.Error{Message: "Slack's rate limit is reached", RetryAfter: limit.RetryAfter}
 	}
 	if status, ok := errors.AsType[web.StatusCodeError](err); ok {
-		return &channel.Error{Message: fmt.Sprintf("Slack answered %d", status.Code), Permanent: link.IsLasting(status.Code)}
+		if status.Code == http.StatusUnauthorized {
+			return link.Unauthorized(badBotToken)
+		}
+		return link.BareStatus("Slack", status.Code)
 	}
 	refusal, ok := errors.AsType[web.SlackErrorResponse](err)
 	switch {
 	case !ok:
 		return link.Failure(err)
 	case isBadToken(err):
-		return link.Permanent(badBotToken)
+		return link.Unauthorized(badBotToken)
 	}
 	message := "Slack answered " + refusal.Err
 	switch refusal.Err {
@@ -42,6 +46,16 @@ func classify(err error) error {
 		message += fmt.Sprintf(" (give the app the scope %s, and install it again)", refusal.Needed)
 	case "not_in_channel", "channel_not_found":
 		message += " (check the id, and /invite the bot to the channel)"
+	case "user_not_found", "user_disabled", "cannot_dm_bot":
+		message += " (check that the id is that of an active person in this workspace)"
+	case "is_archived":
+		message += " (unarchive the channel, or use another)"
+	case "messages_tab_disabled":
+		message += " (turn on the Messages Tab on the app's App Home page)"
+	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_locked", "file_uploads_disabled":
+		message += " (an admin of the workspace must let the app post there)"
+	case "file_upload_size_restricted", "storage_limit_reached":
+		message += " (the workspace takes no file this large; send a smaller one, or a link to it)"
 	}
 	return link.Permanent(message)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -53,6 +54,17 @@ func (m message) isFromPerson() bool {
 	return written && m.User != "" && m.User != slackbot && m.BotID == "" && m.Edited == nil
 }
 
+// written returns the time in m's ts, which is seconds and microseconds since 1970.
+func (m message) written() time.Time {
+	whole, fraction, _ := strings.Cut(m.TS, ".")
+	seconds, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	rest, _ := time.ParseDuration("0." + fraction + "s") // zero if there is none
+	return time.Unix(seconds, 0).Add(rest).UTC()
+}
+
 // chatOf fails only where a later attempt may learn more, since access can hang on a channel's name.
 func (l *listener) chatOf(ctx context.Context, m message, team string) (channel.Chat, error) {
 	chat := channel.Chat{Service: service, Account: l.account, Kind: channel.Room, ID: m.Channel, Space: team}
@@ -96,7 +108,7 @@ func (l *listener) inbound(ctx context.Context, m message, chat channel.Chat) ch
 		text = strings.TrimLeft(rest, ",: \u00a0\t\n")
 	}
 	in := channel.Inbound{
-		Chat: chat, ID: m.TS, Sender: l.person(ctx, m.User), Text: l.plain(ctx, unquoteCommand(text)),
+		Chat: chat, ID: m.TS, At: m.written(), Sender: l.person(ctx, m.User), Text: l.plain(ctx, unquoteCommand(text)),
 		Addressed: m.Type == "app_mention" || strings.Contains(m.Text, mention) || m.ParentUser == l.self,
 	}
 	if chat.Thread != "" {

@@ -20,14 +20,14 @@ const slashHint = "I take commands as messages: put a space, or a mention of me,
 // cannot parse whole.
 //
 // A message that receive refuses is not acknowledged, so Slack sends it again.
-func (b *bot) Listen(ctx context.Context, ready func(), receive func(context.Context, channel.Inbound) error) error {
-	l := &listener{bot: b, ready: ready, receive: receive}
-	return link.Stay(ctx, b.log, l.connect)
+func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
+	l := &listener{bot: b, receive: receive}
+	return link.Stay(ctx, b.log, report, l.connect)
 }
 
 type listener struct {
 	*bot
-	ready   func()
+	ready   func() // of the current connection
 	receive func(context.Context, channel.Inbound) error
 	self    string // the bot's user id
 }
@@ -48,7 +48,8 @@ type acknowledgement struct {
 }
 
 // connect serves one connection, and returns why it ended.
-func (l *listener) connect(ctx context.Context) error {
+func (l *listener) connect(ctx context.Context, ready func()) error {
+	l.ready = ready
 	conn, err := l.dial(ctx)
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 	_, address, err := l.api.StartSocketModeContext(ctx)
 	switch {
 	case isBadToken(err) || codeOf(err) == "missing_scope":
-		return nil, link.Permanent(badAppToken)
+		return nil, link.Unauthorized(badAppToken)
 	case err != nil:
 		return nil, classify(err)
 	}

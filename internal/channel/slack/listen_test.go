@@ -57,9 +57,10 @@ func TestUnusableAccountsSayWhy(t *testing.T) {
 func TestMessagesAreTranslated(t *testing.T) {
 	s, bot := start(t)
 	l := linktest.Listen(t, bot).Ready()
-	own := s.Say(fake.Message{From: fake.Bot, Channel: fake.General, Text: "Tea?"})
-	bobs := s.Say(fake.Message{From: fake.Bob, Channel: fake.General, Text: "Who has the key?"})
-	s.Say(fake.Message{From: fake.Bot, Channel: fake.General, Thread: bobs, Text: "<@U201> has."})
+	written := time.Unix(1800000000, 0)
+	own := s.Say(fake.Message{At: written, From: fake.Bot, Channel: fake.General, Text: "Tea?"})
+	bobs := s.Say(fake.Message{At: written, From: fake.Bob, Channel: fake.General, Text: "Who has the key?"})
+	s.Say(fake.Message{At: written, From: fake.Bot, Channel: fake.General, Thread: bobs, Text: "<@U201> has."})
 	l.Next()
 	var got strings.Builder
 	record := func() string {
@@ -80,6 +81,7 @@ func TestMessagesAreTranslated(t *testing.T) {
 		{Channel: fake.Trio, Text: "<@U100> in a group DM"},
 		{Text: "see", Files: []fake.File{{Name: "a.png", Type: "image/png"}, {Name: "b.svg", Type: "image/svg+xml"}}},
 	} {
+		m.At = written
 		s.Say(m)
 		line := record()
 		got.WriteString(line)
@@ -185,7 +187,7 @@ func TestLastingFaultsEndListening(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			s, bot := start(t)
 			s.Set(change)
-			linktest.WantError(t, linktest.Listen(t, bot).Err(), channel.Error{Message: want, Permanent: true})
+			linktest.WantError(t, linktest.Listen(t, bot).Err(), channel.Error{Message: want, Permanent: true, Unauthorized: true})
 		})
 	}
 	t.Run("link_disabled", func(t *testing.T) {

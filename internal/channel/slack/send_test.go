@@ -84,6 +84,10 @@ func TestFailuresAreClassified(t *testing.T) {
 	linktest.WantError(t, send(fake.General, &channel.File{Name: "a"}), channel.Error{Message: "empty file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.MissingScope = "chat:write" })
 	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "the scope chat:write", Permanent: true})
+	s.Fail(http.StatusForbidden) // as a firewall does
+	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "check apiRoot and any proxy"})
+	s.Set(func(r *fake.Rules) { r.BotToken = "xoxb-new" })
+	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "SLACK_BOT_TOKEN", Permanent: true, Unauthorized: true})
 }
 
 func TestTypingShowsInAThreadUntilTheTurnEnds(t *testing.T) {

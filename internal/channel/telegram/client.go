@@ -44,7 +44,7 @@ func (c client) Do(req *http.Request) (*http.Response, error) {
 		return res, err
 	}
 	defer res.Body.Close()
-	r := &refusal{status: res.StatusCode, Description: http.StatusText(res.StatusCode)}
+	r := &refusal{status: res.StatusCode}
 	_ = json.NewDecoder(io.LimitReader(res.Body, longestRefusal)).Decode(r) // a proxy's page says no more than its status
 	return nil, r
 }
@@ -80,19 +80,43 @@ func (r *refusal) Error() string {
 func (r *refusal) failure() *channel.Error {
 	switch {
 	case r.status == http.StatusUnauthorized:
-		return link.Permanent("Telegram rejected the bot token; get the current one from @BotFather with /token")
-	case r.status == http.StatusNotFound:
-		return link.Permanent(r.Error() + "; check botToken and apiRoot")
+		return link.Unauthorized("Telegram rejected the bot token; get the current one from @BotFather with /token")
+	case r.Description == "":
+		return link.BareStatus("Telegram", r.status)
+	case r.status == http.StatusNotFound: // as for a token that is no bot's
+		return link.Unauthorized(r.Error() + "; check botToken and apiRoot")
 	case r.status == http.StatusConflict && strings.Contains(r.Description, "webhook"):
 		return link.Permanent("Telegram sends this bot's messages to a webhook; if nothing needs it, call the Bot API's deleteWebhook and restart")
 	case r.status == http.StatusConflict:
 		return &channel.Error{Message: "another program is polling with this bot's token; stop it (OpenClaw, or a second gateway)"}
 	}
 	return &channel.Error{
-		Message:    r.Error(),
-		Permanent:  link.IsLasting(r.status),
+		Message:    r.Error() + remedy(r.Description),
+		Permanent:  link.IsLasting(r.status) && r.Parameters.RetryAfter == 0,
 		RetryAfter: time.Duration(r.Parameters.RetryAfter) * time.Second,
 	}
+}
+
+// remedy returns what a person can do about a refusal. Telegram has no codes for them.
+func remedy(description string) string {
+	for _, known := range []struct{ words, fix string }{
+		{"blocked by the user", "they must unblock the bot, and write to it"},
+		{"initiate conversation", "they must write to the bot first"},
+		{"user is deactivated", "their account was deleted"},
+		{"chat not found", "check the chat's id; a person must write to the bot first, and a group must have it as a member"},
+		{"kicked", "add the bot to the chat again"},
+		{"not a member", "add the bot to the chat"},
+		{"rights", "an admin of the chat must let the bot send messages and media"},
+		{"chat_write_forbidden", "an admin of the chat must let the bot send messages"},
+		{"thread not found", "check the topic's id; it may have been deleted"},
+		{"topic_closed", "an admin of the chat must reopen the topic"},
+		{"too large", "a bot can send at most 50 MB; send a smaller file, or a link to it"},
+	} {
+		if strings.Contains(strings.ToLower(description), known.words) {
+			return " (" + known.fix + ")"
+		}
+	}
+	return ""
 }
 
 // isBadRequest reports whether Telegram refused the request for what is in it.

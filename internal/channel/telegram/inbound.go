@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -19,6 +20,9 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 		return in, false
 	}
 	in = channel.Inbound{Chat: chatOf(m), ID: strconv.Itoa(m.ID), Sender: sender}
+	if m.Date != 0 {
+		in.At = time.Unix(int64(m.Date), 0).UTC()
+	}
 	// A message in a topic that replies to nothing is given the topic's creation to reply to.
 	if to := m.ReplyToMessage; to != nil && to.ForumTopicCreated == nil {
 		original := channel.Inbound{Text: newRichText(to).String()}

@@ -23,14 +23,13 @@ const (
 
 // Listen polls by itself, since the library confirms an update as soon as it has
 // handed it over, whatever becomes of it.
-func (b *bot) Listen(ctx context.Context, ready func(), receive func(context.Context, channel.Inbound) error) error {
-	p := poller{bot: b, ready: ready, receive: receive}
-	return link.Stay(ctx, b.log, func(ctx context.Context) error { return b.classify(p.run(ctx)) })
+func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
+	p := poller{bot: b, receive: receive}
+	return link.Stay(ctx, b.log, report, func(ctx context.Context, ready func()) error { return b.classify(p.run(ctx, ready)) })
 }
 
 type poller struct {
 	*bot
-	ready   func()
 	receive func(context.Context, channel.Inbound) error
 	// offset confirms the updates before it. Once Telegram has it, it goes back to
 	// 0: after a quiet week, ids start again from a random number.
@@ -45,7 +44,7 @@ type update struct {
 
 // run polls until something fails. The first poll does not wait, and so shows at
 // once whether polling is possible.
-func (p *poller) run(ctx context.Context) error {
+func (p *poller) run(ctx context.Context, ready func()) error {
 	me, err := p.api.GetMe(ctx)
 	if err != nil {
 		return err
@@ -56,7 +55,7 @@ func (p *poller) run(ctx context.Context) error {
 			return err
 		}
 		if wait == 0 {
-			p.ready()
+			ready()
 		}
 		p.offset = 0
 		for _, u := range updates {

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	fake "github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
 	"github.com/chela-agent/chela/internal/golden"
 )
@@ -19,7 +21,13 @@ import (
 func (r *rig) listenWith(receive func(context.Context, channel.Inbound) error) (stop func()) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	ready, done := make(chan bool), make(chan error, 1)
-	go func() { done <- r.Listen(ctx, sync.OnceFunc(func() { close(ready) }), receive) }()
+	connected := sync.OnceFunc(func() { close(ready) })
+	report := func(problem error) {
+		if problem == nil {
+			connected()
+		}
+	}
+	go func() { done <- r.Listen(ctx, report, receive) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-done; err != nil {
@@ -54,6 +62,7 @@ func isIdle(log fake.Log) bool { return log.Unconfirmed == 0 && log.Waiting == 1
 func TestInbound(t *testing.T) {
 	r := newRig(t, "")
 	r.send(channel.Outbound{Chat: groupChat, Text: "an answer"})
+	written := time.Date(2026, 3, 1, 9, 30, 0, 0, time.UTC)
 	answer := r.Log().Posts[0].ID
 	for _, m := range []fake.Message{
 		{Text: "a <b> &amp; c"},
@@ -70,10 +79,11 @@ func TestInbound(t *testing.T) {
 		{File: &fake.File{Name: "scan.png", Type: "image/png"}},
 		{Text: "read it", File: &fake.File{Name: "tax.pdf", Type: "application/pdf"}},
 	} {
+		m.At = written
 		r.Say(m)
 	}
-	general := r.Say(fake.Message{Chat: fake.Forum, Text: "in General"})
-	r.Say(fake.Message{Chat: fake.Forum, Text: "a reply is no topic", ReplyTo: general})
+	general := r.Say(fake.Message{Chat: fake.Forum, Text: "in General", At: written})
+	r.Say(fake.Message{Chat: fake.Forum, Text: "a reply is no topic", ReplyTo: general, At: written})
 	r.Edit(general, "an edit")
 	const ann, standIn = `"from":{"id":201,"first_name":"Ann"},`, `"from":{"id":1087968824,"is_bot":true},`
 	for i, fields := range []string{
@@ -161,6 +171,17 @@ func TestListenRidesOutFaults(t *testing.T) {
 	r.expect(inbox, "before", "after")
 }
 
+func TestAnOutageIsReported(t *testing.T) {
+	r := newRig(t, "")
+	l := linktest.Listen(t, r.Channel).Ready()
+	r.await(isIdle)
+	r.Fail(http.StatusBadGateway)
+	r.Fail(http.StatusBadGateway)
+	r.Say(fake.Message{Text: "ends the poll"})
+	checkFailure(t, l.Problem(), false, "502")
+	l.Ready()
+}
+
 func TestIDsMayStartAgain(t *testing.T) {
 	r := newRig(t, "")
 	r.Say(fake.Message{Text: "last week"})
@@ -193,7 +214,7 @@ func TestListenGivesUp(t *testing.T) {
 	} {
 		r := newRig(t, "")
 		r.Set(change)
-		checkFailure(t, r.Listen(r.ctx, func() { t.Error("ready") }, nil), true, fix)
+		checkFailure(t, r.Listen(r.ctx, func(problem error) { t.Error("reported", problem) }, nil), true, fix)
 	}
 }
 

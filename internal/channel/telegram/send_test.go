@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	fake "github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
 )
 
@@ -116,8 +117,8 @@ func TestChunkLimit(t *testing.T) {
 func TestSendFailures(t *testing.T) {
 	r := newRig(t, "")
 	try := func(chat channel.Chat) error { return r.Send(r.ctx, channel.Outbound{Chat: chat, Text: "x"}) }
-	checkFailure(t, try(channel.Chat{ID: fake.Recluse}), true, "blocked")
-	checkFailure(t, try(channel.Chat{ID: "404"}), true, "chat not found")
+	checkFailure(t, try(channel.Chat{ID: fake.Recluse}), true, "blocked by the user (they must unblock")
+	checkFailure(t, try(channel.Chat{ID: "404"}), true, "chat not found (check the chat's id")
 	checkFailure(t, try(channel.Chat{ID: fake.Forum, Thread: "8"}), true, "thread not found")
 	checkFailure(t, try(channel.Chat{ID: fake.Forum, Thread: "Plans"}), true, "topic is a number")
 	r.Fail(http.StatusBadGateway)
@@ -132,6 +133,8 @@ func TestSendFailures(t *testing.T) {
 	if posts := r.Log().Posts; len(posts) != 1 {
 		t.Errorf("posted %+v", posts)
 	}
+	r.Set(func(rules *fake.Rules) { rules.Token = "100:revoked" })
+	linktest.WantError(t, try(annsChat), channel.Error{Message: "@BotFather", Permanent: true, Unauthorized: true})
 }
 
 func TestMigratedGroup(t *testing.T) {

@@ -166,7 +166,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 	}))
 	defer moved.Close()
 	r := connect(t, server, moved.URL, "")
-	checkFailure(t, r.Typing(r.ctx, annsChat), true, "307")
+	checkFailure(t, r.Typing(r.ctx, annsChat), false, "307: Temporary Redirect (check apiRoot")
 }
 
 func TestUnreachableServer(t *testing.T) {

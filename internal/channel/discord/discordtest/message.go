@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // A Message is something that a person writes.
@@ -16,8 +17,9 @@ type Message struct {
 	Forward string // the text of a message that it forwards
 	Sticker string
 	Files   []File
-	Type    int  // Discord's message type, if not an ordinary one
-	Bot     bool // From is another bot
+	Type    int       // Discord's message type, if not an ordinary one
+	Bot     bool      // From is another bot
+	At      time.Time // when it was written; now if zero
 }
 
 // A File is an attachment.
@@ -53,6 +55,9 @@ func (s *Server) Edit(id, text string) {
 func (s *Server) create(m Message) *message {
 	m.From = cmp.Or(m.From, Ann)
 	m.Channel = cmp.Or(m.Channel, DM(m.From))
+	if m.At.IsZero() {
+		m.At = time.Now()
+	}
 	made := &message{m, s.newID()}
 	s.said[made.id] = made
 	for _, f := range m.Files {
@@ -70,6 +75,7 @@ func (s *Server) create(m Message) *message {
 
 func (s *Server) encode(m *message) object {
 	o := object{"id": m.id, "channel_id": m.Channel, "type": m.Type, "content": m.Text, "author": user(m.From, m.Bot)}
+	o["timestamp"] = m.At.UTC().Format("2006-01-02T15:04:05.000000-07:00")
 	var mentions, attachments []object
 	for _, id := range []string{Bot, Ann, Bob} {
 		if strings.Contains(m.Text, "<@"+id+">") || strings.Contains(m.Text, "<@!"+id+">") {

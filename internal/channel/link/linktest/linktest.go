@@ -50,7 +50,8 @@ func Context(t *testing.T) context.Context {
 func WantError(t *testing.T, err error, want channel.Error) {
 	t.Helper()
 	got, ok := errors.AsType[*channel.Error](err)
-	if !ok || !strings.Contains(got.Message, want.Message) || got.Permanent != want.Permanent || got.RetryAfter != want.RetryAfter {
+	if !ok || !strings.Contains(got.Message, want.Message) ||
+		got.Permanent != want.Permanent || got.Unauthorized != want.Unauthorized || got.RetryAfter != want.RetryAfter {
 		t.Errorf("error = %#v, want one like %#v", err, want)
 	}
 }
@@ -64,6 +65,7 @@ type Listener struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	ready    chan struct{}
+	problems chan error
 	messages chan channel.Inbound
 	ended    chan struct{}
 	err      error
@@ -72,13 +74,22 @@ type Listener struct {
 // Listen listens until the test ends.
 func Listen(t *testing.T, c channel.Channel) *Listener {
 	l := &Listener{t: t, ready: make(chan struct{}, 100), messages: make(chan channel.Inbound, 1000), ended: make(chan struct{})}
+	l.problems = make(chan error, 100)
 	l.ctx, l.stop = context.WithCancel(Context(t))
 	go func() {
 		defer close(l.ended)
-		l.err = c.Listen(l.ctx, func() { l.ready <- struct{}{} }, l.receive)
+		l.err = c.Listen(l.ctx, l.report, l.receive)
 	}()
 	t.Cleanup(func() { _ = l.Stop() })
 	return l
+}
+
+func (l *Listener) report(problem error) {
+	if problem == nil {
+		l.ready <- struct{}{}
+		return
+	}
+	l.problems <- problem
 }
 
 func (l *Listener) receive(_ context.Context, in channel.Inbound) error {
@@ -95,6 +106,12 @@ func (l *Listener) Ready() *Listener {
 	l.t.Helper()
 	await(l, l.ready)
 	return l
+}
+
+// Problem waits for the next report that there is no connection.
+func (l *Listener) Problem() error {
+	l.t.Helper()
+	return await(l, l.problems)
 }
 
 // Next waits for the next message.

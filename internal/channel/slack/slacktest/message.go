@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Message is something that a person writes.
@@ -16,6 +17,7 @@ type Message struct {
 	Thread  string // the id of the message that it is under
 	Text    string // as Slack writes it, with escapes and mentions such as "<@U100>"
 	Files   []File
+	At      time.Time // the second in which it was written; now if zero
 }
 
 // A File is an attachment.
@@ -54,7 +56,10 @@ func (s *Server) Slash(command string) {
 func (s *Server) create(m Message) *message {
 	m.From = cmp.Or(m.From, Ann)
 	m.Channel = cmp.Or(m.Channel, DM(m.From))
-	made := &message{Message: m, ts: fmt.Sprintf("1800000000.%04d00", len(s.said)+1)}
+	if m.At.IsZero() {
+		m.At = time.Now()
+	}
+	made := &message{Message: m, ts: fmt.Sprintf("%d.%04d00", m.At.Unix(), len(s.said)+1)}
 	made.event = object{"type": "message", "channel": m.Channel, "channel_type": kindOf(m.Channel), "user": m.From, "text": m.Text, "ts": made.ts}
 	if m.From == Bot {
 		made.event["bot_id"] = "B100"

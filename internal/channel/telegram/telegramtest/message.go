@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
@@ -23,6 +24,7 @@ type Message struct {
 	Text    string // the caption, if there is a file; mentions and commands in it are marked
 	ReplyTo string // a message's id
 	File    *File
+	At      time.Time // when it was written; now if zero
 }
 
 // A File is an attachment. One without a name is a photo.
@@ -33,6 +35,9 @@ func (s *Server) Say(said Message) (id string) {
 	s.change(func() {
 		from := cmp.Or(said.From, Ann)
 		m := s.newMessage(from, cmp.Or(said.Chat, from))
+		if !said.At.IsZero() {
+			m.Date = int(said.At.Unix())
+		}
 		if said.Topic != "" {
 			m.IsTopicMessage, m.MessageThreadID = true, int(number(said.Topic))
 			m.ReplyToMessage = &models.Message{
@@ -68,7 +73,7 @@ func (s *Server) Migrate() {
 }
 
 func (s *Server) newMessage(from, chat string) *models.Message {
-	m := &models.Message{ID: 11 + len(s.messages), From: person(from), Chat: *s.chats[chat]}
+	m := &models.Message{ID: 11 + len(s.messages), Date: int(time.Now().Unix()), From: person(from), Chat: *s.chats[chat]}
 	s.messages[m.ID] = m
 	return m
 }
