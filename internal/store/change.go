@@ -12,14 +12,19 @@ type Change func(*txn) error
 
 // Apply commits the changes, all or none.
 func (s *Store) Apply(ctx context.Context, changes ...Change) error {
-	return s.write(ctx, func(tx *txn) error {
+	return s.write(ctx, All(changes...))
+}
+
+// All makes one change of several.
+func All(changes ...Change) Change {
+	return func(tx *txn) error {
 		for _, change := range changes {
 			if err := change(tx); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}
 }
 
 func statement(query string, args ...any) Change {
