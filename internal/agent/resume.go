@@ -18,7 +18,7 @@ var ErrSuspended = errors.New("the gateway is stopping")
 func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Reply, error) {
 	t := &turn{Session: s, message: m, listener: emit}
 	err := t.bounded(ctx, func(ctx context.Context) error {
-		if t.recall() {
+		if t.recall(ctx) {
 			return nil
 		}
 		t.window().Sync(t.draft, t.now())
@@ -28,7 +28,7 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 }
 
 // recall puts what the turn has said so far in its reply, and reports whether it is over.
-func (t *turn) recall() (over bool) {
+func (t *turn) recall(ctx context.Context) (over bool) {
 	ticket := t.Conversation.Settings.Ticket
 	var last window.Entry
 	for _, e := range t.window().Entries {
@@ -38,7 +38,7 @@ func (t *turn) recall() (over bool) {
 			return true
 		default:
 			if last = e; e.Role == llm.Assistant {
-				t.say(e.Message)
+				t.say(ctx, e.Message)
 			}
 		}
 	}

@@ -1,14 +1,17 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/reply"
 	"github.com/chela-agent/chela/internal/tools"
 )
@@ -23,7 +26,7 @@ type Said struct {
 
 // say adds one of the model's messages to the reply. Its text has been shown as
 // it came; what the runtime adds to it is shown now.
-func (t *turn) say(m llm.Message) {
+func (t *turn) say(ctx context.Context, m llm.Message) {
 	parsed := reply.Parse(m.Text)
 	said := Said{Text: parsed.Text, ReplyTo: parsed.ReplyTo}
 	t.reply.Quiet = parsed.Quiet
@@ -33,7 +36,7 @@ func (t *turn) say(m llm.Message) {
 	for _, name := range parsed.Media {
 		if t.depth > 0 { // its reader is a model, which may pass the file on
 			t.addLine(&said, "MEDIA:"+name)
-		} else if err := t.attach(&said, name); err != nil {
+		} else if err := t.attach(ctx, &said, name); err != nil {
 			t.warn(t.Mask("a file was not attached: " + err.Error()))
 			t.addLine(&said, fmt.Sprintf("(%.80s could not be attached.)", path.Base(name)))
 		}
@@ -56,18 +59,26 @@ func (t *turn) addLine(said *Said, line string) {
 }
 
 // attach sends only what the read tool would show.
-func (t *turn) attach(said *Said, name string) error {
+func (t *turn) attach(ctx context.Context, said *Said, name string) error {
 	if read := t.policy.Permits("read"); !read.Allowed {
 		return errors.New("that takes the read tool: " + read.Reason)
 	}
 	if len(said.Files) == tools.MaxAttachments {
 		return fmt.Errorf("a message takes at most %d", tools.MaxAttachments)
 	}
-	file, err := tools.Attach(t.site.Reach, name)
+	file, err := t.Attacher(t.site.Reach).Attach(ctx, name)
 	if err == nil {
 		said.Files, said.Paths = append(said.Files, file), append(said.Paths, t.site.Reach.HostPath(name))
 	}
 	return err
+}
+
+// Attacher returns what copies files into the store for this conversation to send.
+func (s *Session) Attacher(files *reach.Rules) tools.Attacher {
+	save := func(ctx context.Context, name string, content io.Reader) (channel.File, error) {
+		return s.Store.SaveFile(ctx, s.Conversation, name, content)
+	}
+	return tools.Attacher{Files: files, Save: save}
 }
 
 // Text joins what was said.

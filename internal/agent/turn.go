@@ -164,7 +164,7 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 // record adds the model's message to the transcript and the reply. One with
 // nothing in it is not kept, since providers reject it as history.
 func (t *turn) record(ctx context.Context, m llm.Message, records ...store.Record) error {
-	t.say(m)
+	t.say(ctx, m)
 	if m.Role = llm.Assistant; strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 {
 		t.window().Append(m, t.now())
 	}

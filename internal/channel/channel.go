@@ -4,7 +4,10 @@ package channel
 
 import (
 	"context"
+	"io"
 	"time"
+
+	"github.com/chela-agent/chela/internal/blob"
 )
 
 // A Channel is one account on a chat service. It is safe for concurrent use.
@@ -111,10 +114,15 @@ type Outbound struct {
 	ReplyTo string `json:"replyTo,omitempty"` // an [Inbound.ID]; if that message is gone, it is sent anyway
 }
 
-// A File is an attachment to send.
+// A File is an attachment to send. An adapter uses only its Name, Size and Open.
 type File struct {
-	Name string `json:"name"`
-	Data []byte `json:"data"`
+	Name string  `json:"name"`
+	Size int64   `json:"size"`
+	Blob blob.ID `json:"blob,omitempty"`
+	// Inline holds the content, in place of Blob, in rows that were queued under schema 5.
+	Inline []byte `json:"data,omitempty"`
+	// Open returns the content from its start, at each call. The gateway sets it before sending.
+	Open func() (io.ReadCloser, error) `json:"-"`
 }
 
 // An Error is a failure, as the service's adapter classified it.

@@ -131,6 +131,7 @@ func (g *Gateway) send(ctx context.Context, item *store.Item) error {
 		return c.React(ctx, l.Chat, l.ReplyTo, l.Emoji)
 	}
 	if l.File != nil {
+		l.File = g.store.ResolveFile(ctx, *l.File)
 		return c.Send(ctx, l.Outbound)
 	}
 	for pieces := c.Split(l.Text); item.Sent < len(pieces); {

@@ -72,7 +72,7 @@ func serving(presence func() Presence, posted func(lane string)) *agent.Serving 
 		Services: services,
 		Tools: func(s *agent.Session, files *reach.Rules) (all []tools.Tool) {
 			if len(services()) > 0 {
-				all = append(all, tools.Message(messenger{s, presence, posted}, files))
+				all = append(all, tools.Message(messenger{s, presence, posted}, s.Attacher(files)))
 			}
 			return append(all, cronTool(s)...)
 		},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -239,7 +240,16 @@ func (c *chatService) Split(markdown string) []string { return strings.Split(mar
 
 func (c *chatService) Send(_ context.Context, out channel.Outbound) error {
 	if out.File != nil {
-		out.Text = cmp.Or(out.Text, "file "+out.File.Name+": "+string(out.File.Data))
+		content, err := out.File.Open()
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		out.Text = cmp.Or(out.Text, "file "+out.File.Name+": "+string(data))
 	}
 	if failure, fails := c.failures.LoadAndDelete(out.Text); fails {
 		return failure.(error)

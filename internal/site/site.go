@@ -81,7 +81,7 @@ func HostReach(cfg *config.Config, agent config.Agent, home string) *reach.Rules
 	}
 	// These matter where a workspace is one of the closed folders, or a link leads into one.
 	rules.Secrets = append(rules.Secrets, cfg.TokenPath())
-	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, config.PairingDir, memory.IndexDir} {
+	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, store.BlobsName, config.PairingDir, memory.IndexDir} {
 		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.StateDir, name))
 	}
 	for _, name := range []string{".env", "openclaw.json", "exec-approvals.json", "credentials", "identity", "state"} {

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/reply"
 )
 
@@ -40,7 +37,7 @@ type messageInput struct {
 }
 
 // Message returns the message tool.
-func Message(m Messenger, files *reach.Rules) Tool {
+func Message(m Messenger, files Attacher) Tool {
 	return define(Tool{
 		Name:        "message",
 		Summary:     "write to a chat, or react",
@@ -60,42 +57,10 @@ func Message(m Messenger, files *reach.Rules) Tool {
 		if said.Text == "" && len(said.Media) == 0 {
 			return Result{Text: "Nothing was sent, as the message has no text for a reader."}, nil
 		}
-		attached, err := attachAll(files, said.Media)
+		attached, err := files.AttachAll(ctx, said.Media)
 		if err != nil {
 			return Result{}, err
 		}
 		return queued, m.Send(ctx, in.Recipient, said.Text, cmp.Or(in.ReplyTo, said.ReplyTo), attached)
 	})
-}
-
-// MaxAttachments is the most files of one message.
-const MaxAttachments = 10
-
-func attachAll(files *reach.Rules, names []string) (all []channel.File, err error) {
-	if len(names) > MaxAttachments {
-		return nil, fmt.Errorf("a message takes at most %d files", MaxAttachments)
-	}
-	for _, name := range names {
-		file, err := Attach(files, name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, file)
-	}
-	return all, nil
-}
-
-// maxAttachmentBytes is Telegram's limit, the most that a service takes from a bot.
-const maxAttachmentBytes = 50 << 20
-
-// Attach reads a file to send, under the same rules as the read tool.
-func Attach(files *reach.Rules, name string) (channel.File, error) {
-	file, err := files.Read(name)
-	switch {
-	case err != nil:
-		return channel.File{}, err
-	case file.Folder || len(file.Data) == 0 || len(file.Data) > maxAttachmentBytes:
-		return channel.File{}, fmt.Errorf("%s: only a file of 1 byte to %d MiB can be attached", name, maxAttachmentBytes>>20)
-	}
-	return channel.File{Name: path.Base(name), Data: file.Data}, nil
 }

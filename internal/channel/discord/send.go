@@ -1,7 +1,6 @@
 package discord
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -31,10 +30,14 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	if err != nil {
 		return classify(err)
 	}
-	if wait := b.untilMayPost(target); wait > 0 {
+	if wait := b.untilMayPost(bucketOf(target, out)); wait > 0 {
 		return rateLimited(wait)
 	}
-	_, err = b.rest.ChannelMessageSendComplex(target, draft(out), discordgo.WithContext(ctx))
+	if out.File != nil {
+		err = b.upload(ctx, target, out)
+	} else {
+		_, err = b.rest.ChannelMessageSendComplex(target, draft(out), discordgo.WithContext(ctx))
+	}
 	if out.ReplyTo != "" && hasCode(err, discordgo.ErrCodeCannotReplyWithoutPermissionToReadMessageHistory) {
 		out.ReplyTo = ""
 		return b.Send(ctx, out)
@@ -52,16 +55,13 @@ func draft(out channel.Outbound) *discordgo.MessageSend {
 	if checkID(out.ReplyTo) == nil {
 		m.Reference = &discordgo.MessageReference{MessageID: out.ReplyTo, FailIfNotExists: new(false)}
 	}
-	if out.File != nil {
-		m.Files = []*discordgo.File{{Name: out.File.Name, Reader: bytes.NewReader(out.File.Data)}}
-	}
 	return m
 }
 
 // untilMayPost returns what is left of a limit that Discord announced for a
 // channel. discordgo would sleep through it, deaf to the context.
-func (b *bot) untilMayPost(channelID string) time.Duration {
-	bucket := b.rest.Ratelimiter.GetBucket(discordgo.EndpointChannelMessages(channelID))
+func (b *bot) untilMayPost(bucketID string) time.Duration {
+	bucket := b.rest.Ratelimiter.GetBucket(bucketID)
 	bucket.Lock()
 	defer bucket.Unlock()
 	return b.rest.Ratelimiter.GetWaitTime(bucket, 1)

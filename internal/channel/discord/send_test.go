@@ -36,7 +36,7 @@ func TestSend(t *testing.T) {
 	send(t, bot,
 		channel.Outbound{Chat: general, Text: "@everyone **see** https://example.com", ReplyTo: asked},
 		channel.Outbound{Chat: general, Text: "deleted", ReplyTo: "999"},
-		channel.Outbound{Chat: thread, File: &channel.File{Name: `a "b".txt`, Data: []byte("data")}},
+		channel.Outbound{Chat: thread, File: linktest.File(`a "b".txt`, "data")},
 		channel.Outbound{Chat: direct(fake.DM(fake.Ann)), Text: "by chat"},
 		channel.Outbound{Chat: direct(fake.Bob), Text: "by person"},
 	)
@@ -97,7 +97,7 @@ func TestFailuresAreClassified(t *testing.T) {
 	} {
 		linktest.WantError(t, try(chat), channel.Error{Message: message, Permanent: true})
 	}
-	huge := channel.Outbound{Chat: general, File: &channel.File{Name: "a", Data: make([]byte, 10<<20+1)}}
+	huge := channel.Outbound{Chat: general, File: linktest.File("a", strings.Repeat("x", 10<<20+1))}
 	linktest.WantError(t, bot.Send(t.Context(), huge), channel.Error{Message: "send a smaller file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.Token = "another" })
 	linktest.WantError(t, try(general), channel.Error{Message: "DISCORD_BOT_TOKEN", Permanent: true, Unauthorized: true})

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -51,12 +50,17 @@ func (b *bot) post(ctx context.Context, target, thread string, out channel.Outbo
 }
 
 func (b *bot) upload(ctx context.Context, target, thread string, file channel.File) error {
-	if len(file.Data) == 0 {
+	if file.Size == 0 {
 		return link.Permanent("Slack takes no empty file")
 	}
-	_, err := b.api.UploadFileContext(ctx, web.UploadFileParameters{
+	content, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = b.uploads.UploadFileContext(ctx, web.UploadFileParameters{
 		Channel: target, ThreadTimestamp: thread,
-		Filename: cmp.Or(file.Name, "file"), Title: file.Name, FileSize: len(file.Data), Reader: bytes.NewReader(file.Data),
+		Filename: cmp.Or(file.Name, "file"), Title: file.Name, FileSize: int(file.Size), Reader: content,
 	})
 	return err
 }

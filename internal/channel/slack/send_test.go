@@ -28,7 +28,7 @@ func TestMessagesArriveWhereTheyShould(t *testing.T) {
 	root := s.Say(fake.Message{Channel: fake.General, Text: "a question"})
 	inner := s.Say(fake.Message{Channel: fake.General, Thread: root, Text: "more"})
 	thread, bob := channel.Chat{Kind: channel.Room, ID: fake.General, Thread: root}, channel.Chat{Kind: channel.Direct, ID: fake.Bob}
-	file := &channel.File{Name: "a.csv", Data: []byte("1,2")}
+	file := linktest.File("a.csv", "1,2")
 	for _, out := range []channel.Outbound{
 		{Chat: general, Text: "**Hi** <!channel> & [site](https://example.com)"},
 		{Chat: general, Text: "a reply", ReplyTo: root},
@@ -77,11 +77,11 @@ func TestFailuresAreClassified(t *testing.T) {
 		return bot.Send(t.Context(), channel.Outbound{Chat: channel.Chat{Kind: channel.Room, ID: id}, Text: "hi", File: file})
 	}
 	s.RateLimit(7 * time.Second)
-	linktest.WantError(t, send(fake.General, &channel.File{Name: "a", Data: []byte("a")}), channel.Error{Message: "rate limit", RetryAfter: 7 * time.Second})
+	linktest.WantError(t, send(fake.General, linktest.File("a", "a")), channel.Error{Message: "rate limit", RetryAfter: 7 * time.Second})
 	s.Fail(http.StatusBadGateway)
 	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "502"})
 	linktest.WantError(t, send(fake.Locked, nil), channel.Error{Message: "/invite", Permanent: true})
-	linktest.WantError(t, send(fake.General, &channel.File{Name: "a"}), channel.Error{Message: "empty file", Permanent: true})
+	linktest.WantError(t, send(fake.General, linktest.File("a", "")), channel.Error{Message: "empty file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.MissingScope = "chat:write" })
 	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "the scope chat:write", Permanent: true})
 	s.Fail(http.StatusForbidden) // as a firewall does

@@ -31,6 +31,7 @@ type bot struct {
 	maxSilence time.Duration // Slack pings several times in it
 	log        *slog.Logger
 	api        *web.Client
+	uploads    *web.Client // has no time limit but the context's, as a slow line may need an hour
 
 	people  link.Cache[channel.Person]
 	rooms   link.Cache[*web.Channel]
@@ -64,7 +65,8 @@ func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
 	client := &http.Client{Timeout: 2 * time.Minute}
 	return &bot{
 		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, maxText), maxText), maxSilence: time.Minute, log: log,
-		api: web.New(botToken, web.OptionAppLevelToken(appToken), web.OptionAPIURL(root.String()), web.OptionHTTPClient(client)),
+		api:     web.New(botToken, web.OptionAppLevelToken(appToken), web.OptionAPIURL(root.String()), web.OptionHTTPClient(client)),
+		uploads: web.New(botToken, web.OptionAPIURL(root.String())),
 	}, nil
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	requestTimeout = 2 * time.Minute // enough for an upload
+	requestTimeout = 2 * time.Minute // for all but uploads
 	longestRefusal = 64 << 10
 )
 

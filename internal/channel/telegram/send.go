@@ -1,11 +1,9 @@
 package telegram
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -17,8 +15,6 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
-
-const maxPhoto = 10 << 20
 
 // Split measures the Markdown too, which bounds the markup that Telegram does not count.
 func (b *bot) Split(markdown string) []string {
@@ -93,22 +89,6 @@ func (b *bot) sendText(ctx context.Context, to destination, markdown string) err
 		params.Text, params.ParseMode = markup.TelegramPlain(markdown), ""
 		_, err = b.api.SendMessage(ctx, params)
 	}
-	return err
-}
-
-// sendFile sends as a document whatever Telegram does not take as a photo.
-func (b *bot) sendFile(ctx context.Context, to destination, file *channel.File) error {
-	upload := func() models.InputFile {
-		return &models.InputFileUpload{Filename: cmp.Or(file.Name, "file"), Data: bytes.NewReader(file.Data)}
-	}
-	if kind := http.DetectContentType(file.Data); len(file.Data) <= maxPhoto && (kind == "image/jpeg" || kind == "image/png") {
-		params := &tg.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.topic, ReplyParameters: to.reply, Photo: upload()}
-		if _, err := b.api.SendPhoto(ctx, params); !isBadRequest(err) {
-			return err
-		}
-	}
-	params := &tg.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.topic, ReplyParameters: to.reply, Document: upload()}
-	_, err := b.api.SendDocument(ctx, params)
 	return err
 }
 

@@ -60,15 +60,15 @@ func TestSend(t *testing.T) {
 		},
 		{channel.Outbound{Chat: generalChat, Text: "x", ReplyTo: "9999"}, fake.Post{Chat: fake.Forum, Text: "x", HTML: "x"}},
 		{
-			channel.Outbound{Chat: topicChat, File: &channel.File{Name: "a.png", Data: []byte(square)}},
+			channel.Outbound{Chat: topicChat, File: linktest.File("a.png", square)},
 			fake.Post{Chat: fake.Forum, Topic: fake.Topic, FileName: "a.png", FileData: square, Photo: true},
 		},
 		{
-			channel.Outbound{Chat: annsChat, File: &channel.File{Name: "strip.png", Data: []byte(strip)}},
+			channel.Outbound{Chat: annsChat, File: linktest.File("strip.png", strip)},
 			fake.Post{Chat: fake.Ann, FileName: "strip.png", FileData: strip},
 		},
 		{
-			channel.Outbound{Chat: topicChat, ReplyTo: question, File: &channel.File{Name: `"résumé".txt`, Data: []byte("cv")}},
+			channel.Outbound{Chat: topicChat, ReplyTo: question, File: linktest.File(`"résumé".txt`, "cv")},
 			fake.Post{Chat: fake.Forum, Topic: fake.Topic, ReplyTo: question, FileName: `"résumé".txt`, FileData: "cv"},
 		},
 	} {

@@ -32,9 +32,10 @@ type bot struct {
 	linkPreview bool
 	log         *slog.Logger
 
-	api     *tg.Bot // never started: see [bot.Listen]
-	client  client
-	pollURL string
+	api        *tg.Bot // never started: see [bot.Listen]
+	client     client
+	pollURL    string
+	methodsURL string // a method's name is added to it
 }
 
 type settings struct {
@@ -72,7 +73,7 @@ func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
 	}
 	return &bot{
 		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, defaultChunk), maxText), linkPreview: own.LinkPreview, log: log,
-		api: api, client: client, pollURL: server + "/bot" + token + "/getUpdates",
+		api: api, client: client, pollURL: server + "/bot" + token + "/getUpdates", methodsURL: server + "/bot" + token + "/",
 	}, nil
 }
 

@@ -1,0 +1,48 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/link"
+)
+
+// upload posts a message with a file. Only ctx limits its time, as a slow line may need an hour.
+func (b *bot) upload(ctx context.Context, channelID string, out channel.Outbound) error {
+	payload, err := json.Marshal(draft(out))
+	if err != nil {
+		return err
+	}
+	form := link.NewUpload(map[string]string{"payload_json": string(payload)}, "files[0]", out.File)
+	client := &http.Client{Transport: withBody{form, b.rest.Client.Transport}, CheckRedirect: b.rest.Client.CheckRedirect}
+	_, err = b.rest.RequestWithBucketID(http.MethodPost, discordgo.EndpointChannelMessages(channelID), nil, bucketOf(channelID, out),
+		discordgo.WithContext(ctx), discordgo.WithClient(client))
+	return err
+}
+
+// bucketOf names the rate limit that a message counts against. discordgo locks a
+// bucket for the whole of a request, so files have their own, or text would wait for them.
+func bucketOf(channelID string, out channel.Outbound) string {
+	if out.File != nil {
+		return discordgo.EndpointChannelMessages(channelID) + " files"
+	}
+	return discordgo.EndpointChannelMessages(channelID)
+}
+
+// withBody streams a form as the body of a request, where discordgo takes only a slice of bytes.
+type withBody struct {
+	form link.Upload
+	next http.RoundTripper
+}
+
+func (w withBody) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	if err := w.form.SetBody(req); err != nil {
+		return nil, err
+	}
+	return w.next.RoundTrip(req)
+}
