@@ -51,6 +51,9 @@ func (s *Store) Locked(ctx context.Context, name string) (bool, error) {
 
 // TryLock locks a file in the state folder, or fails with [ErrLocked].
 func (s *Store) TryLock(name string) (unlock func(), err error) {
+	if s.opened.Load() && !s.engine.exists() {
+		return nil, s.wrap(&GoneError{})
+	}
 	if err := os.MkdirAll(filepath.Join(s.dir, LocksName), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", err)
 	}

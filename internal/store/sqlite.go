@@ -42,9 +42,6 @@ func (sqlite) transact(ctx context.Context, db *sql.DB, readOnly bool, work func
 }
 
 func (e sqlite) open(ctx context.Context) (*sql.DB, error) {
-	if err := e.createPrivately(); err != nil {
-		return nil, err
-	}
 	// FULL syncs each commit, so that a stored message survives a power cut.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_txlock=immediate&_busy_timeout=10000&_synchronous=FULL"
 	db, err := sql.Open("sqlite", source)

@@ -5,7 +5,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"sync"
+	"sync/atomic"
 )
 
 // A Store is safe for concurrent use, also by several processes.
@@ -16,7 +18,10 @@ type Store struct {
 
 	mu      sync.Mutex
 	db      *sql.DB
-	claimed sync.Map // the names that this process holds
+	file    *openFile // nil unless db is a SQLite file
+	closed  bool
+	opened  atomic.Bool // a SQLite file was opened, so its folder must not be made anew
+	claimed sync.Map    // the names that this process holds
 }
 
 // An engine is what differs between the two databases.
@@ -50,13 +55,18 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.db.Close()
+	s.closed = true
+	_ = s.checkFile() // which leaves a file that was moved whole
+	if s.db == nil {
+		return nil
+	}
+	return s.disconnect()
 }
 
 // read runs a query on one snapshot. With no database yet, it runs nothing.
 func (s *Store) read(ctx context.Context, query func(*txn) error) error {
 	if !s.engine.exists() {
-		return nil
+		return s.Check()
 	}
 	return s.transact(ctx, true, query)
 }
@@ -90,10 +100,23 @@ func (s *Store) wrap(err error) error {
 	return &Error{s.String(), err}
 }
 
-func (s *Store) open(ctx context.Context) (_ *sql.DB, err error) {
+// open returns the connections, and makes them on first use.
+func (s *Store) open(ctx context.Context) (*sql.DB, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.db == nil {
+	if s.closed {
+		return nil, errors.New("the database is closed")
+	}
+	if err := s.checkFile(); err != nil {
+		return nil, err
+	}
+	if s.db != nil {
+		return s.db, nil
+	}
+	var err error
+	if e, isFile := s.engine.(sqlite); isFile {
+		s.db, err = s.openFile(ctx, e)
+	} else {
 		s.db, err = s.engine.open(ctx)
 	}
 	return s.db, err
