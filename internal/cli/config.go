@@ -23,6 +23,7 @@ func (a *app) configCommand() *cobra.Command {
 		set,
 		a.keyCommand("unset KEY", "Remove a key", cobra.ExactArgs(1), a.unsetKey),
 		a.keyCommand("schema [KEY]", "List the keys that chela supports", cobra.MaximumNArgs(1), a.listKeys),
+		a.syncCommand(),
 		a.validateCommand(),
 	)
 }
@@ -132,6 +133,59 @@ func (a *app) listKeys(_ context.Context, _ config.Host, path config.Path, _ []s
 	return a.result(struct {
 		Keys config.Schema `json:"keys"`
 	}{keys}, keys.String())
+}
+
+func (a *app) syncCommand() *cobra.Command {
+	var take config.Selection
+	cmd := &cobra.Command{
+		Use:   "sync [KEY...]",
+		Short: "Take over what has changed in OpenClaw's config since chela copied it",
+		Long: "Take over what has changed in OpenClaw's config since chela copied it, or only the keys named.\n" +
+			"What you changed in chela.json stays. Changes that are not taken over are not reported again.",
+		RunE: func(cmd *cobra.Command, keys []string) error {
+			for _, key := range keys {
+				path, err := config.ParsePath(key)
+				if err != nil {
+					return err
+				}
+				take.Only = append(take.Only, path)
+			}
+			if take.None && len(keys) > 0 {
+				return errors.New("--keep takes nothing over, so it goes with no KEY")
+			}
+			a.started = true
+			return a.sync(cmd.Context(), take)
+		},
+	}
+	cmd.Flags().BoolVar(&take.None, "keep", false, "leave chela.json as it is, and stop reporting these changes")
+	return cmd
+}
+
+func (a *app) sync(ctx context.Context, take config.Selection) error {
+	host, err := a.host()
+	if err != nil {
+		return err
+	}
+	drift, r, err := config.Sync(ctx, host, take)
+	if err != nil {
+		return err
+	}
+	taken := []string{}
+	for _, change := range r.Changes {
+		taken = append(taken, change.Path.String())
+	}
+	text := fmt.Sprintf("Took over from %s: %s.\n", drift.Original, strings.Join(taken, ", "))
+	switch {
+	case len(drift.Changes) == 0:
+		text = "There is nothing to take over.\n"
+	case len(taken) == 0:
+		text = fmt.Sprintf("%s stays as it is, and these changes are not reported again.\n", r.Before.Path())
+	case r.NeedsRestart():
+		text += "A running gateway needs `chela gateway restart` for it.\n"
+	}
+	return a.result(struct {
+		Taken []string `json:"taken"`
+	}{taken}, text)
 }
 
 func (a *app) validateCommand() *cobra.Command {

@@ -85,6 +85,9 @@ func Load(host Host) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if notice := c.Drift().Notice(); notice != "" {
+		c.warnings = append(c.warnings, notice)
+	}
 	return c, nil
 }
 

@@ -59,6 +59,8 @@ type Revision struct {
 	Before, After *Document
 
 	writes []write
+	// baseline is set if the revision makes chela's copy of OpenClaw's config.
+	baseline []byte
 }
 
 // Edit has change alter the config's [Document.Value], and saves the outcome.
@@ -163,6 +165,9 @@ func (r *Revision) draft(want *json5.Value) (map[string][]byte, error) {
 	if adopting {
 		if err := c.adopt(); err != nil {
 			return nil, err
+		}
+		if old.Path != "" {
+			r.baseline = old.encodeBaseline(old.Path, r.Before.Value())
 		}
 	}
 	for _, f := range slices.Backward(c.files) { // chela.json comes last, as it brings the others into use

@@ -57,6 +57,11 @@ func (r *Revision) write() error {
 			return err
 		}
 	}
+	if r.baseline != nil {
+		if err := atomicfile.Write(r.Before.config.where.baselineFile(), r.baseline); err != nil {
+			return err
+		}
+	}
 	for _, w := range r.writes {
 		if err := replace(w.path, w.data); err != nil {
 			return err

@@ -115,7 +115,6 @@ func examineAgent(ctx context.Context, s *agent.Session) []Finding {
 // examineRest looks at what all agents share.
 func examineRest(s *agent.Session, around Surroundings) []Finding {
 	e := &exam{Session: s}
-	e.originals()
 	e.servers()
 	e.secretFiles()
 	e.gateway(around.GatewayFault)
@@ -156,6 +155,7 @@ func (e *exam) key(dotPath string) string { return e.Config.AgentKey(e.Agent, do
 // request leaves no warning of a turn unreported, also those that it has no particular fix for.
 func (e *exam) request(p agent.Preview) {
 	e.warnings = slices.Clone(p.Warnings)
+	e.drift()
 	e.files(p)
 	e.skills(p)
 	e.window(p)

@@ -24,8 +24,10 @@ func (e *exam) keys() {
 	}
 }
 
-func (e *exam) originals() {
-	for _, path := range e.Config.ChangedOriginals() {
-		e.add(Skipped, path, "was changed, but chela reads only its copy, "+e.Config.Path, "make the change there too, as with `chela config set`; saving the copy ends this notice")
+// drift reports the changes to OpenClaw's config that chela's copy of it lacks.
+func (e *exam) drift() {
+	if d := e.Config.Drift(); d.Notice() != "" {
+		e.explain(d.Notice())
+		e.add(Broken, d.Original, d.Problem(), d.Fix())
 	}
 }
