@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/llm"
@@ -52,7 +51,7 @@ func (s *Session) Beat(ctx context.Context, h config.Heartbeat, note string, emi
 		alert = beat.LastWords(r)
 		return err
 	})
-	if err != nil || r.Quiet && len(alert.Files) == 0 && utf8.RuneCountInString(alert.Text) <= h.AckMaxChars {
+	if err != nil || r.Quiet && len(alert.Files) == 0 && reply.RemarkLength(alert.Text) <= h.AckMaxChars {
 		alert = Said{}
 	}
 	return r, alert, err

@@ -11,7 +11,6 @@ import (
 const (
 	defaultHeartbeatEvery  = 30 * time.Minute
 	defaultHeartbeatPrompt = "Do the tasks in HEARTBEAT.md that are due now. Invent none."
-	defaultAckMaxChars     = 300
 )
 
 // Heartbeat is an agent's heartbeat over agents.defaults.heartbeat.
@@ -22,7 +21,7 @@ type Heartbeat struct {
 	Target, To, Account string
 	Model               string // "provider/id", or "" for the agent's
 	Prompt              string
-	AckMaxChars         int
+	AckMaxChars         int // of a remark beside HEARTBEAT_OK that is dropped with it; zero unless set
 	// Asked says that the config sets an interval or a prompt.
 	Asked bool
 }
@@ -65,7 +64,7 @@ func (c *Config) Heartbeat(a Agent) (Heartbeat, error) {
 	if !c.beats(a) {
 		return Heartbeat{}, nil
 	}
-	s := heartbeatSettings{AckMaxChars: defaultAckMaxChars}
+	var s heartbeatSettings
 	if err := c.AgentSection(a, "heartbeat", &s); err != nil {
 		return Heartbeat{}, err
 	}

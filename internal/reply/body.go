@@ -3,9 +3,13 @@ package reply
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const (
+	silenceToken = "NO_REPLY"
+	ackToken     = "HEARTBEAT_OK"
+
 	emphasis    = `*_"'([`
 	maxTrailing = 4  // marks after a token at the end, beyond its emphasis
 	maxSpace    = 32 // between those
@@ -24,6 +28,22 @@ type body struct {
 
 func (b *body) write(text string, last bool) { b.held = consume(b.held+text, last, b.step) }
 
+// isEmpty reports whether the reader would get nothing if the text ended here.
+func (b *body) isEmpty() bool {
+	if b.text.Len() > 0 {
+		return false
+	}
+	var rest body
+	rest.write(b.held, true)
+	return rest.text.Len() == 0
+}
+
+// endsWithColon reports whether the text announces what comes next, even on another line.
+func (b *body) endsWithColon() bool {
+	text := strings.TrimRight(b.text.String(), "*_")
+	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
+}
+
 func (b *body) step(c *cursor) {
 	first, empty := c.text[0], b.text.Len() == 0
 	switch {
@@ -33,7 +53,6 @@ func (b *body) step(c *cursor) {
 		}
 	case empty && first == '[' && c.settled(stamp(c)):
 	case isIn(first, "NH<"+emphasis) && b.startsWord() && c.settled(b.token(c)):
-		b.quiet = b.quiet || !c.starved
 	default:
 		text := c.run("NH<" + emphasis + spaces)
 		b.line.add(text)
@@ -47,13 +66,14 @@ func (b *body) startsWord() bool {
 	return !b.line.begun || b.line.gap || isIn(b.line.last, ".!?") || b.line.last > unicode.MaxASCII
 }
 
-// token passes NO_REPLY or HEARTBEAT_OK, with its markup, if it is at an edge of the text.
+// token passes NO_REPLY or HEARTBEAT_OK, with its markup, if it is a signal: it is
+// at an edge of the text, and no part of a sentence. Otherwise it is a word like any other.
 func (b *body) token(c *cursor) bool {
 	c.skip(emphasis, 3)
 	bold := c.exact("<b>")
 	wrapping := c.at
-	ack := c.exact("HEARTBEAT_OK")
-	if !ack && !c.exact("NO_REPLY") {
+	ack := c.exact(ackToken)
+	if !ack && !c.exact(silenceToken) {
 		return false
 	}
 	if bold {
@@ -61,26 +81,57 @@ func (b *body) token(c *cursor) bool {
 	}
 	c.skip(`*_"')]`, wrapping)
 	after := c.at
-	if marks, ends := trailing(c); ends {
-		return ack || !b.line.inSentence() || marks+wrapping == 0 // but not: Answer with "NO_REPLY".
+	var atEdge, signal bool
+	switch {
+	case trailing(c):
+		atEdge, signal = true, b.betweenSentences()
+	case b.text.Len() == 0:
+		c.at = after
+		atEdge, signal = leading(c, ack)
 	}
-	if c.at = after; b.text.Len() > 0 {
+	if !c.starved && (signal || ack && atEdge) {
+		b.quiet = true
+	}
+	return signal
+}
+
+// betweenSentences reports whether the text is complete without the word that comes next.
+func (b *body) betweenSentences() bool {
+	if !b.line.begun {
+		return !b.endsWithColon()
+	}
+	text := b.text.String()
+	text = strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
+	if strings.Trim(text, "0123456789") == "." { // the number of a list's item
 		return false
 	}
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, `*_"')]”’`+"\ufe0f"))
+	isEmoji := last != utf8.RuneError && unicode.In(last, unicode.So, unicode.Sk) && last > unicode.MaxASCII
+	return isEmoji || last == '…' || unicode.Is(unicode.Sentence_Terminal, last)
+}
+
+// leading passes what parts a token at the start from the text after it. It reports
+// whether the token is a whole word, and whether the text is complete without it.
+func leading(c *cursor, ack bool) (whole, signal bool) {
+	after := c.at
 	c.skip(blanks, maxGap)
-	parted := c.skip(".,:;!-", 3) > 0 || c.exact("—") || c.exact("–")
+	stopped := c.skip(".!", 3) > 0
+	parted := stopped || c.skip(",:;-", 3) > 0 || c.exact("—") || c.exact("–")
 	c.skip(blanks, maxGap)
-	if c.peek() != '\n' && (c.at == after || !isIn(c.text[c.at-1], blanks)) {
-		return false // part of a longer word
+	switch {
+	case c.peek() == '\n':
+		return true, ack || stopped || !parted // but not the heading "NO_REPLY:"
+	case c.at == after || !isIn(c.text[c.at-1], blanks):
+		return false, false
 	}
-	return ack || parted || !isLower(c.peek()) // but not: NO_REPLY is a token.
+	return true, stopped || ack && (parted || !isLower(c.peek())) // but not: HEARTBEAT_OK is a token.
 }
 
 // trailing passes spaces and a few marks, and reports whether the text ends with them.
-func trailing(c *cursor) (marks int, ends bool) {
-	for ; marks <= maxTrailing; marks++ {
+func trailing(c *cursor) bool {
+	for range maxTrailing + 1 {
 		if c.skip(spaces, maxSpace); c.ended() {
-			return marks, true
+			return true
 		}
 		r, size := c.peekRune()
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '`' || r == '~' {
@@ -88,7 +139,7 @@ func trailing(c *cursor) (marks int, ends bool) {
 		}
 		c.take(size)
 	}
-	return marks, false
+	return false
 }
 
 // stamp passes a stamp such as [Mon 2027-01-11 07:00 #12].

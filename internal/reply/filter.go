@@ -6,7 +6,10 @@
 // depend on how the text was split.
 package reply
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // A Message is one of the model's messages, taken apart.
 type Message struct {
@@ -14,7 +17,8 @@ type Message struct {
 	Thinking string   // what stood in reasoning tags
 	ReplyTo  string   // the id of a chat message, or "current"
 	Media    []string // paths as the model wrote them; a URL stays in Text
-	// Quiet says that NO_REPLY or HEARTBEAT_OK stood at an edge.
+	// Quiet says that a token for silence was taken off an edge, or that HEARTBEAT_OK
+	// stands at one as part of a sentence. It does not say that Text is empty.
 	Quiet bool
 	// Unfinished says that it ended inside a reasoning tag.
 	Unfinished bool
@@ -39,6 +43,7 @@ type Filter struct {
 
 	thinking  strings.Builder
 	mentioned bool // the text speaks of a reasoning tag
+	inFinal   bool // <final> is yet to be closed
 	retract   bool
 
 	textShown, thinkingShown int
@@ -49,6 +54,11 @@ func Parse(text string) Message {
 	var f Filter
 	f.scan(text, true)
 	return f.result()
+}
+
+// RemarkLength counts the characters that a [Message.Text] has beside HEARTBEAT_OK.
+func RemarkLength(text string) int {
+	return utf8.RuneCountInString(strings.TrimSpace(strings.Replace(text, ackToken, "", 1)))
 }
 
 // Write takes the next piece of the message.

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -10,7 +11,8 @@ const (
 	maxGap = 8 // of blanks in or after a tag
 )
 
-// reasoningTag handles <think>, its synonyms and <final>, open or closed.
+// reasoningTag handles <think>, its synonyms and <final>, open or closed. Models
+// reason before they answer, so a tag that opens once the answer has begun is text.
 func (f *Filter) reasoningTag(c *cursor) bool {
 	c.take(1)
 	c.skip(blanks, 1)
@@ -21,23 +23,54 @@ func (f *Filter) reasoningTag(c *cursor) bool {
 		return c.settled(false)
 	}
 	inside := f.message.Unfinished
-	closesThought := closing && !final
-	mention := f.line.inSentence() && isIn(c.peek(), ` .,;:)"'?!`)
+	isText := f.isText(c, closing, final)
 	switch {
 	case c.starved:
-	case inside && closesThought:
-		f.endThought()
-	case mention || closing && f.mentioned && !inside:
+	case isText:
 		f.mentioned = f.mentioned || !inside
 		return c.settled(false)
-	case closesThought:
-		f.disown()
-	case final && !closing && inside:
-		f.endThought()
-	case !final:
+	case final && closing:
+		f.inFinal = false
+	case final:
+		f.inFinal = true
+		if inside {
+			f.endThought()
+		}
+	case !closing:
 		f.message.Unfinished = true
+	case inside:
+		f.endThought()
+	default:
+		f.disown()
 	}
 	return true
+}
+
+// isText reports whether the tag that the cursor has just passed is meant for the reader.
+func (f *Filter) isText(c *cursor, closing, final bool) bool {
+	next := c.peek()
+	spokenOf := f.line.inSentence() && isIn(next, ` .,;:)"'?!`)
+	switch {
+	case f.message.Unfinished:
+		return spokenOf && (final || !closing)
+	case f.body.isEmpty():
+		return !closing && isSubject(c)
+	case !closing:
+		return true
+	case final && f.inFinal:
+		return spokenOf
+	}
+	// A closing tag that nothing opened would make reasoning of all the text, so any sign to the contrary counts.
+	afterWords := f.line.begun && f.line.gap && !isIn(f.line.last, ".!?") && !isWord(next)
+	return spokenOf || afterWords || f.mentioned || f.body.endsWithColon() || f.thinking.Len() > 0 && !final
+}
+
+// isSubject reports whether the words after a tag speak of it, as in "<think> tags hold reasoning".
+func isSubject(c *cursor) bool {
+	end := c.at
+	found := slices.ContainsFunc([]string{" tag ", " tags ", " block ", " blocks ", " element ", " is ", " and ", " or ", ", "}, c.exact)
+	c.at = end
+	return found
 }
 
 func (f *Filter) endThought() {
