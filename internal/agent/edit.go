@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,8 +45,8 @@ func (s *Session) SavedFile(name string) (prompt.File, error) {
 
 // SaveFile replaces a bootstrap file's text, in the encoding that it has, if it still holds was.
 // It takes the file tools' lock, so no turn's change can fall between the check and the write.
-func (s *Session) SaveFile(name, was, text string) error {
-	if _, err := s.CreateWorkspace(); err != nil {
+func (s *Session) SaveFile(ctx context.Context, name, was, text string) error {
+	if _, err := s.EnsureWorkspace(ctx); err != nil {
 		return err
 	}
 	file, err := s.SavedFile(name)

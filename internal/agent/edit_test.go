@@ -9,7 +9,7 @@ import (
 )
 
 func (r *rig) save(name, was, text string) error {
-	return r.with(r.t.Context(), func(s *agent.Session) error { return s.SaveFile(name, was, text) })
+	return r.with(r.t.Context(), func(s *agent.Session) error { return s.SaveFile(r.t.Context(), name, was, text) })
 }
 
 func TestSaveKeepsTheEncoding(t *testing.T) {

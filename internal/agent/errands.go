@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/tokens"
 )
 
@@ -26,11 +27,17 @@ func (t *turn) startErrand(ctx context.Context, other *Session, m Message, finis
 	ctx, cancel := context.WithCancel(ctx)
 	e := &errand{key: other.Conversation.Key, label: other.Conversation.Settings.Label, cancel: cancel, done: make(chan struct{})}
 	t.errands = append(t.errands, e)
+	own := t.Conversation.Key
 	go func() {
 		defer close(e.done)
 		defer finished()
 		defer cancel()
-		e.err = other.locked(ctx, 0, func() (err error) {
+		e.err = panics.Catch(func() error {
+			unlock, err := lockFor(ctx, t.Store, own, e.key)
+			if err != nil {
+				return err
+			}
+			defer unlock()
 			if err := other.load(ctx, other.Conversation.SessionID); err != nil { // it may have moved on meanwhile
 				return err
 			}
@@ -69,7 +76,8 @@ func (t *turn) collect(e *errand) string {
 	}
 	if e.err != nil {
 		t.warn(fmt.Sprintf("%s failed: %v", name, e.err))
-		return t.Mask(fmt.Sprintf("%s failed: %v\nIts last words: %s", name, e.err, last))
+		cause, _, _ := strings.Cut(e.err.Error(), "\n") // a stack is for the log
+		return t.Mask(fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last))
 	}
 	if e.reply.Stop == llm.Cut {
 		return t.Mask(name + " was cut off at the model's output limit, after:\n" + last)

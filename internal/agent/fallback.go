@@ -42,7 +42,7 @@ func (t *turn) use(ctx context.Context, m model) (err error) {
 	if t.client, err = t.connect(m); err != nil {
 		return err
 	}
-	if created, err := t.CreateWorkspace(); err != nil {
+	if created, err := t.EnsureWorkspace(ctx); err != nil {
 		return err
 	} else if created {
 		t.emit(Event{Progress, "created a workspace in " + t.Agent.Workspace})

@@ -141,12 +141,20 @@ func (p *plan) warnings() (warnings []string) {
 	return append(warnings, p.faults...)
 }
 
-func (p *plan) cuts() map[string]string {
-	cuts := map[string]string{}
+// fileFaults returns [Reply.FileFaults].
+func (p *plan) fileFaults(src Sources) map[string]string {
+	faults := map[string]string{}
 	for _, f := range p.draft.Prompt.Files {
-		cuts[f.Name] = describeCut(f)
+		faults[f.Name] = describeCut(f)
 	}
-	return cuts
+	for _, problem := range src.problems {
+		name := problem.Path
+		if i := slices.IndexFunc(src.Files, func(f prompt.File) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
+			name = src.Files[i].Name
+		}
+		faults[name] = problem.String()
+	}
+	return faults
 }
 
 // describeCut returns "" for a file that is whole.

@@ -34,7 +34,7 @@ func (t *turn) recall(ctx context.Context) (over bool) {
 	for _, e := range t.window().Entries {
 		switch {
 		case e.Seq <= ticket.Seq:
-		case e.Role == llm.User && e.Tag != reportTag: // a later turn has had it in its history
+		case e.Role == llm.User && e.Tag != reportTag && e.Tag != nudgeTag: // a later turn has had it in its history
 			return true
 		default:
 			if last = e; e.Role == llm.Assistant {

@@ -30,9 +30,6 @@ func (t *turn) say(ctx context.Context, m llm.Message) {
 	parsed := reply.Parse(m.Text)
 	said := Said{Text: parsed.Text, ReplyTo: parsed.ReplyTo}
 	t.reply.Quiet = parsed.Quiet
-	if parsed.Unfinished && parsed.Text == "" && len(m.Calls) == 0 {
-		t.addLine(&said, "(The model stopped while it was still thinking, and gave no answer.)")
-	}
 	for _, name := range parsed.Media {
 		if t.depth > 0 { // its reader is a model, which may pass the file on
 			t.addLine(&said, "MEDIA:"+name)

@@ -45,6 +45,8 @@ type Runtime struct {
 	Ask approval.Asker
 	// Serving is nil unless a gateway runs, here or in another process.
 	Serving *Serving
+	// Tools, if set, returns those that work through the gateway's queues: message and cron.
+	Tools func(*Session, *reach.Rules) []tools.Tool
 
 	subagents atomic.Int32 // at work
 
@@ -62,7 +64,6 @@ func Warm() {
 // Serving is what a running gateway adds to every turn.
 type Serving struct {
 	Services func() []string // the chat services that it is on
-	Tools    func(*Session, *reach.Rules) []tools.Tool
 }
 
 // service returns the long-lived thing of that name, such as an index or a

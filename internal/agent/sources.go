@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,13 +31,17 @@ type Sources struct {
 	HookRuns    []hooks.Run
 	HookChanges []workspace.Change
 
-	hooks *hooks.Set
-	docs  string // "" if they could not be unpacked
+	problems []workspace.Problem // also among the Warnings
+	hooks    *hooks.Set
+	docs     string // "" if they could not be unpacked
 }
 
 // Sources reads the workspace and the skills. A fault in them is a warning. It
 // fails only where going on could show the model more than the owner meant to.
 func (s *Session) Sources(ctx context.Context) (Sources, error) {
+	if err := s.CheckWorkspace(ctx, s.Agent.Workspace); err != nil {
+		return Sources{}, sourceError{err}
+	}
 	src := Sources{Starter: s.needsWorkspace() && !s.Agent.SkipBootstrap}
 	src.Warnings = append(src.Warnings, s.Agent.Warnings...)
 	dirs, err := bundled.Unpack(s.Config.StateDir)
@@ -87,6 +90,7 @@ func (s *Session) loadFiles(ctx context.Context, src *Sources, host hooks.Host) 
 	}
 	src.Files, src.HookRuns, src.HookChanges = loaded.Files, loaded.Runs, loaded.Changes
 	src.Warnings = slices.Concat(src.Warnings, src.hooks.Warnings, loaded.Warnings)
+	src.problems = loaded.Problems
 	for _, problem := range loaded.Problems {
 		src.warnf("%s", problem)
 	}
@@ -109,24 +113,6 @@ func (s *Session) fileList(src *Sources, files *reach.Rules) (names []string, er
 
 func (src *Sources) warnf(format string, args ...any) {
 	src.Warnings = append(src.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (s *Session) needsWorkspace() bool {
-	_, err := os.Lstat(s.Agent.Workspace)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// CreateWorkspace gives a first turn somewhere to write, and reports whether it had to.
-func (s *Session) CreateWorkspace() (created bool, err error) {
-	if created = s.needsWorkspace(); created && !s.Agent.SkipBootstrap {
-		_, err = bundled.WriteStarter(s.Agent.Workspace)
-	} else {
-		err = os.MkdirAll(s.Agent.Workspace, 0o700) // which also refuses a file in its place
-	}
-	if err != nil {
-		return false, fmt.Errorf("agent %s has no workspace, and agents.defaults.workspace can name another: %w", s.Agent.ID, err)
-	}
-	return created, nil
 }
 
 func (s *Session) loadSkills(bundledDir string) []skills.Skill {

@@ -35,10 +35,10 @@ func (s *Session) tools(p *plan, t *turn) []tools.Tool {
 }
 
 func (s *Session) gatewayTools(files *reach.Rules) []tools.Tool {
-	if s.Serving == nil {
+	if s.Tools == nil {
 		return nil
 	}
-	return s.Serving.Tools(s, files)
+	return s.Tools(s, files)
 }
 
 func (s *Session) readTool(p *plan) tools.Tool {

@@ -39,6 +39,8 @@ type Message struct {
 	Tag string `json:"tag,omitempty"`
 	// Ticket is the message's place in the inbox, if it has one.
 	Ticket int64 `json:"-"`
+	// Written is the time for its stamp, if it had to wait. Zero is now.
+	Written time.Time `json:"-"`
 }
 
 func (m Message) forModel() llm.Message {
@@ -55,8 +57,12 @@ type Reply struct {
 	Quiet bool
 	// Stop is why the last message ended, if the turn did not fail.
 	Stop llm.Stop
-	// Cuts has, for each injected file, the warning that it was cut, or "".
-	Cuts map[string]string
+	// Empty says that the turn ended with nothing for its reader, and that the model did not mean to be silent.
+	Empty bool
+	// Tools records the turn's own tool calls.
+	Tools []store.AuditEvent `json:"-"`
+	// FileFaults has, for each injected file, why the model did not get all of it, or "".
+	FileFaults map[string]string `json:"-"`
 }
 
 // Turn answers a message. The message is stored before the model is called, and
@@ -100,10 +106,13 @@ func (t *turn) converse(ctx context.Context) error {
 	t.before = *t.window()
 	t.catchUp()
 	t.begin(opening, t.message.Tag)
+	if written := t.message.Written; !written.IsZero() {
+		t.window().Backdate(written.In(t.Agent.Zone))
+	}
 	if t.message.Ticket != 0 {
 		t.Conversation.Settings.Ticket = store.Ticket{ID: t.message.Ticket, Seq: t.window().State.Last}
 	}
-	if err := t.Save(ctx); err != nil {
+	if err := t.Store.Commit(ctx, t.Conversation, store.UsedWorkspace(t.Agent.Workspace)); err != nil {
 		return err
 	}
 	return t.work(ctx)
@@ -111,6 +120,7 @@ func (t *turn) converse(ctx context.Context) error {
 
 // work has the model take steps until it has answered.
 func (t *turn) work(ctx context.Context) error {
+	nudged := false
 	for purpose, step := store.Reply, 0; step < maxSteps; purpose, step = store.Step, step+1 {
 		answer, size, err := t.ask(ctx, purpose)
 		if err != nil {
@@ -121,8 +131,11 @@ func (t *turn) work(ctx context.Context) error {
 			err = t.runTools(ctx, answer.Message, size)
 		case len(t.errands) > 0:
 			err = t.announce(ctx)
+		case !nudged && answer.Stop != llm.Cut && answer.Stop != llm.Refused && t.isEmpty(answer.Message):
+			nudged = true
+			t.appendTagged(nudgeTag, nudge)
 		default:
-			t.reply.Stop = answer.Stop
+			t.reply.Stop, t.reply.Empty = answer.Stop, t.isEmpty(answer.Message)
 			t.explain(answer.Stop)
 			return nil
 		}
@@ -153,6 +166,7 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 		}
 		t.emit(Event{ToolCall, call.Name + " " + call.Arguments})
 		result, event := t.callTool(ctx, t.box, call, room)
+		t.reply.Tools = append(t.reply.Tools, event)
 		w.Append(result, t.now())
 		if err := t.Store.Commit(ctx, t.Conversation, event); err != nil {
 			return err
@@ -178,7 +192,7 @@ func (t *turn) explain(stop llm.Stop) {
 		t.warn("the reply was cut off at the model's output limit; ask it to go on, or raise maxTokens")
 	case stop == llm.Refused:
 		t.warn("the provider refused to answer")
-	case len(t.reply.Said) == 0 && !t.reply.Quiet:
+	case t.reply.Empty:
 		t.warn("the model gave an empty reply")
 	}
 }
@@ -240,7 +254,7 @@ func (t *turn) load(ctx context.Context, m model) error {
 	t.warn(sources.Warnings...)
 	t.warn(t.warnings()...)
 	if !t.standIn {
-		t.reply.Cuts = t.cuts()
+		t.reply.FileFaults = t.fileFaults(sources)
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func TestEndingsThatTheTextDoesNotShow(t *testing.T) {
 	cut.Stop, refused.Stop = llm.Cut, llm.Refused
 	for warning, answer := range map[string]llm.Response{"cut off": cut, "refused": refused, "empty reply": says("")} {
 		r := newRig(t, t.TempDir())
-		if r.send("Hi.", answers(answer)); !r.warned(warning) {
+		if r.send("Hi.", answers(answer), answers(answer)); !r.warned(warning) {
 			t.Errorf("no warning of %q: %v", warning, r.events)
 		}
 	}

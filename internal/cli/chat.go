@@ -219,7 +219,6 @@ func (c *chat) reload() error {
 		c.rt, c.mask, c.secrets = next, next.Mask, next.Config.SecretValues()
 		err = old.CloseServices()
 	}
-	c.rt.Serving = nil
 	gateway.Join(c.rt)
 	return err
 }

@@ -60,7 +60,7 @@ func (a *app) skillsInstallCommand() *cobra.Command {
 			source.Version, source.Path = cmp.Or(version, source.Version), cmp.Or(folder, source.Path)
 			bundle, err := fetcher(s).Fetch(ctx, source, flags.force)
 			if err == nil && !flags.global {
-				_, err = s.CreateWorkspace()
+				_, err = s.EnsureWorkspace(ctx)
 			}
 			var change install.Change
 			if err == nil {

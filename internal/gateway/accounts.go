@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/route"
 )
 
@@ -107,7 +108,7 @@ func (g *Gateway) keepListening(ctx context.Context, a *account) {
 	}
 	defer release()
 	for failures := 0; ; failures++ {
-		err := contain(func() error { return a.Channel.Listen(ctx, report, g.receive) })
+		err := panics.Catch(func() error { return a.Channel.Listen(ctx, report, g.receive) })
 		if ctx.Err() != nil || err == nil {
 			return
 		}

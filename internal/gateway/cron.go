@@ -12,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/cron"
 	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -88,7 +89,7 @@ func (g *Gateway) runJob(ctx context.Context, gen *generation, b batch) error {
 	var said agent.Said
 	began := g.now()
 	turnCtx, end := g.begin(ctx, b.Address.Key, g.callerOf(b.Work))
-	o.err = contain(func() (err error) {
+	o.err = panics.Catch(func() (err error) {
 		o.Reply, said, err = g.jobTurn(turnCtx, gen, b, &s)
 		return err
 	})

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -141,16 +140,6 @@ func (g *Gateway) announceStart(ctx context.Context) {
 			g.warnOnce(warning)
 		}
 	}
-}
-
-// contain turns a panic into an error, so that one conversation's or channel's fault does not stop the others.
-func contain(work func() error) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("a bug in chela: %v\n%s", fault, debug.Stack())
-		}
-	}()
-	return work()
 }
 
 // tend does the regular work until ctx ends.

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/cron"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -136,7 +137,7 @@ func (g *Gateway) runBeat(ctx context.Context, gen *generation, b batch) error {
 	}
 	var s sequel
 	beatCtx, end := g.begin(ctx, b.Address.Key, g.callerOf(b.Work))
-	err := contain(func() error { return g.beat(beatCtx, gen, b, &p.Alert, &s) })
+	err := panics.Catch(func() error { return g.beat(beatCtx, gen, b, &p.Alert, &s) })
 	end()
 	switch {
 	case errors.Is(err, errSkipped) || err != nil && ctx.Err() != nil:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -163,7 +164,7 @@ func (l *lanes) work(ctx context.Context, this lane) {
 	if !taken {
 		return
 	}
-	err := contain(func() error { return l.kinds[this.Of].step(ctx, this.Name) })
+	err := panics.Catch(func() error { return l.kinds[this.Of].step(ctx, this.Name) })
 	pause, isPostponed := errors.AsType[postponed](err)
 	other, isElsewhere := errors.AsType[elsewhere](err)
 	switch {

@@ -14,6 +14,7 @@ func TestAChatIsNotLeftWithoutAnAnswer(t *testing.T) {
 	h := newHousehold(t, "")
 	h.send(2, 2, "Hello?")
 	h.asked("Hello?").say("")
+	h.asked("was empty").say("")
 	h.gets(2, "gave no answer")
 
 	h.send(2, 2, "How do I pick a lock?")

@@ -40,11 +40,11 @@ func (g *Gateway) tellOfCuts(ctx context.Context, gen *generation, addr agent.Ad
 	}
 
 	// A file that is whole again is forgotten, so that its next cut is news. One that this run lacked says nothing.
-	now := slices.DeleteFunc(slices.Clone(known), func(name string) bool { cut, injected := reply.Cuts[name]; return injected && cut == "" })
+	now := slices.DeleteFunc(slices.Clone(known), func(name string) bool { cut, injected := reply.FileFaults[name]; return injected && cut == "" })
 	var news []string
-	for _, name := range slices.Sorted(maps.Keys(reply.Cuts)) {
-		if reply.Cuts[name] != "" && !slices.Contains(now, name) {
-			now, news = append(now, name), append(news, "⚠️ "+reply.Cuts[name])
+	for _, name := range slices.Sorted(maps.Keys(reply.FileFaults)) {
+		if reply.FileFaults[name] != "" && !slices.Contains(now, name) {
+			now, news = append(now, name), append(news, "⚠️ "+reply.FileFaults[name])
 		}
 	}
 	var out []channel.Outbound

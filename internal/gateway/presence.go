@@ -51,15 +51,17 @@ func Find(rt *agent.Runtime) (p Presence, running bool) {
 	return p, err == nil && json.Unmarshal(data, &p) == nil && rt.Store.Held(presenceName(rt))
 }
 
-// Join gives another process's runtime what a running gateway adds, so that
-// its turns and previews are the gateway's, byte for byte.
+// Join gives another process's runtime what a gateway adds, so that its turns and
+// previews are a running gateway's, byte for byte. With none it still gets the cron tool.
 func Join(rt *agent.Runtime) {
-	if p, running := Find(rt); running {
-		rt.Serving = serving(func() Presence { return p }, func(string) {}) // the gateway's sweep finds what is posted
+	p, running := Find(rt)
+	equip(rt, func() Presence { return p }, func(string) {}) // the gateway's sweep finds what is posted
+	if !running {
+		rt.Serving = nil
 	}
 }
 
-func serving(presence func() Presence, posted func(lane string)) *agent.Serving {
+func equip(rt *agent.Runtime, presence func() Presence, posted func(lane string)) {
 	services := func() (names []string) {
 		for _, c := range presence().Channels {
 			if c.State != "off" && !slices.Contains(names, c.Service) {
@@ -68,14 +70,12 @@ func serving(presence func() Presence, posted func(lane string)) *agent.Serving 
 		}
 		return names
 	}
-	return &agent.Serving{
-		Services: services,
-		Tools: func(s *agent.Session, files *reach.Rules) (all []tools.Tool) {
-			if len(services()) > 0 {
-				all = append(all, tools.Message(messenger{s, presence, posted}, s.Attacher(files)))
-			}
-			return append(all, cronTool(s)...)
-		},
+	rt.Serving = &agent.Serving{Services: services}
+	rt.Tools = func(s *agent.Session, files *reach.Rules) (all []tools.Tool) {
+		if s.Serving != nil && len(services()) > 0 {
+			all = append(all, tools.Message(messenger{s, presence, posted}, s.Attacher(files)))
+		}
+		return append(all, cronTool(s)...)
 	}
 }
 

@@ -43,7 +43,8 @@ type generation struct {
 }
 
 func (g *Gateway) newGeneration(rt *agent.Runtime, s settings) *generation {
-	rt.Ask, rt.Serving = nil, serving(g.presence, func(lane string) { g.lanes.wake(deliveryLane, lane) })
+	rt.Ask = nil
+	equip(rt, g.presence, func(lane string) { g.lanes.wake(deliveryLane, lane) })
 	return &generation{Runtime: rt, settings: s, beats: g.readHeartbeats(rt.Config), files: fileStates(rt.Config)}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/command"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -81,7 +82,7 @@ func (g *Gateway) turn(ctx context.Context, gen *generation, b batch, all []queu
 		c.emit(agent.Event{Kind: agent.Start})
 		o.private = !s.Audience.Shared
 		defer func() { o.SessionID = s.Conversation.SessionID }()
-		return contain(func() (err error) {
+		return panics.Catch(func() (err error) {
 			o.Reply, err = g.respond(ctx, s, b, c)
 			return err
 		})

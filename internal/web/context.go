@@ -118,7 +118,7 @@ func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if err := s.SaveFile(f.Name, f.Was, f.Text); err != nil {
+	if err := s.SaveFile(ctx, f.Name, f.Was, f.Text); err != nil {
 		return File{}, err
 	}
 	return OpenFile(ctx, rt, f)

@@ -40,6 +40,12 @@ func (w *Window) Begin(d Draft, m llm.Message, sender, tag string, now time.Time
 	e.Notice, e.Tag, e.Stamp = notice, tag, Stamp(now, sender)
 }
 
+// Backdate stamps the message that [Window.Begin] has just added with the time at which it was written, in that time's zone.
+func (w *Window) Backdate(written time.Time) {
+	e := &w.Entries[len(w.Entries)-1]
+	e.Stamp = written.Format(stampLayout) + e.Stamp[len(stampLayout):]
+}
+
 const stampLayout = "Mon 2006-01-02 15:04"
 
 // Stamp returns an [Entry.Stamp], in at's zone.

@@ -1,0 +1,20 @@
+package store
+
+import "context"
+
+// A UsedWorkspace is the [Record] that the folder at this path was an agent's workspace.
+type UsedWorkspace string
+
+func (path UsedWorkspace) memo() string { return "workspace " + string(path) }
+
+func (path UsedWorkspace) insert(tx *txn, _ int64) error { return path.Remember()(tx) }
+
+// Remember makes the record outside a turn. It locks no row that exists, as every turn makes it.
+func (path UsedWorkspace) Remember() Change {
+	return statement(`INSERT INTO memos VALUES (?, 'true') ON CONFLICT DO NOTHING`, path.memo())
+}
+
+// WorkspaceWasUsed reports whether a path has a [UsedWorkspace].
+func (s *Store) WorkspaceWasUsed(ctx context.Context, path string) (bool, error) {
+	return s.Recall(ctx, UsedWorkspace(path).memo(), new(bool))
+}
