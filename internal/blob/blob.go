@@ -3,27 +3,54 @@
 package blob
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // An ID names content: "sha256:" and 64 hex digits. Its form is stored.
 type ID string
 
+// IDPrefix starts every [ID].
+const IDPrefix = "sha256:"
+
 const (
-	idPrefix    = "sha256:"
-	draftPrefix = "draft-"
+	idLength   = len(IDPrefix) + 2*sha256.Size
+	draftsName = "drafts"
 )
 
+// Sum returns the id of content.
+func Sum(content []byte) ID {
+	sum := sha256.Sum256(content)
+	return ID(IDPrefix + hex.EncodeToString(sum[:]))
+}
+
+// Find returns the ids that occur in a text.
+func Find(text []byte) []ID {
+	var ids []ID
+	for {
+		at := bytes.Index(text, []byte(IDPrefix))
+		if at < 0 || len(text)-at < idLength {
+			return ids
+		}
+		if id := ID(text[at : at+idLength]); id.valid() {
+			ids = append(ids, id)
+		}
+		text = text[at+len(IDPrefix):]
+	}
+}
+
 func (id ID) valid() bool {
-	digits, ok := strings.CutPrefix(string(id), idPrefix)
-	return ok && len(digits) == 2*sha256.Size && strings.Trim(digits, "0123456789abcdef") == ""
+	digits, ok := strings.CutPrefix(string(id), IDPrefix)
+	return ok && len(id) == idLength && strings.Trim(digits, "0123456789abcdef") == ""
 }
 
 // A Dir is the path of a folder of blobs. It is made on the first write, readable by its owner alone.
@@ -33,7 +60,7 @@ func (d Dir) path(id ID) (string, error) {
 	if !id.valid() {
 		return "", fmt.Errorf("%.80q is not the id of stored content", id)
 	}
-	return filepath.Join(string(d), strings.TrimPrefix(string(id), idPrefix)), nil
+	return filepath.Join(string(d), strings.TrimPrefix(string(id), IDPrefix)), nil
 }
 
 // Open returns a blob's content.
@@ -44,6 +71,56 @@ func (d Dir) Open(id ID) (*os.File, error) {
 	}
 	return os.Open(path)
 }
+
+// Read returns all of a blob that is small enough to hold.
+func (d Dir) Read(id ID) ([]byte, error) {
+	path, err := d.path(id)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// Put stores content, whose [Sum] is id, unless it is there already.
+func (d Dir) Put(id ID, content []byte) error {
+	if d.has(id, int64(len(content))) {
+		return nil
+	}
+	draft, err := d.Write(bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	return draft.Commit()
+}
+
+// Remove deletes a blob, if it is there.
+func (d Dir) Remove(id ID) error {
+	path, err := d.path(id)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// RemoveDrafts deletes the drafts that were last written before a time, which a crash has left.
+func (d Dir) RemoveDrafts(before time.Time) error {
+	drafts, err := os.ReadDir(d.drafts())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, draft := range drafts {
+		if info, err := draft.Info(); err == nil && info.ModTime().Before(before) {
+			_ = os.Remove(filepath.Join(d.drafts(), draft.Name())) // another process may be first
+		}
+	}
+	return err
+}
+
+func (d Dir) drafts() string { return filepath.Join(string(d), draftsName) }
 
 // A Draft is content that is on disk, but cannot be opened by its id until [Draft.Commit].
 type Draft struct {
@@ -56,10 +133,10 @@ type Draft struct {
 
 // Write copies content to a draft, in constant memory. The caller discards it, whether or not it was committed.
 func (d Dir) Write(content io.Reader) (*Draft, error) {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
+	if err := os.MkdirAll(d.drafts(), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(string(d), draftPrefix)
+	file, err := os.CreateTemp(d.drafts(), "")
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +146,7 @@ func (d Dir) Write(content io.Reader) (*Draft, error) {
 		draft.Discard()
 		return nil, err
 	}
-	draft.ID = ID(idPrefix + hex.EncodeToString(hash.Sum(nil)))
+	draft.ID = ID(IDPrefix + hex.EncodeToString(hash.Sum(nil)))
 	return draft, nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/chela-agent/chela/internal/blob"
 )
 
 // A Client calls one model.
@@ -79,7 +81,9 @@ type Message struct {
 // An Image is a PNG, JPEG, GIF or WebP picture.
 type Image struct {
 	MediaType string `json:"mediaType"`
-	Data      []byte `json:"data"`
+	Data      []byte `json:"data,omitempty"`
+	// Blob stands for Data in a stored row. A model is only ever sent Data.
+	Blob blob.ID `json:"blob,omitempty"`
 }
 
 // A ToolCall is the model's request to run a tool.

@@ -174,7 +174,7 @@ func (t transfer) write(ctx context.Context, memo string, session store.Session,
 		_, err := fill(func(window.Entry) error { return nil })
 		return err
 	}
-	err = t.Store.Apply(ctx, append(changes, store.Adopt(session, fill), store.Remember(memo, next))...)
+	err = t.Store.Apply(ctx, append(changes, t.Store.Adopt(session, fill), store.Remember(memo, next))...)
 	return cmp.Or(fillErr, err)
 }
 

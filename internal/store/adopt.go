@@ -5,7 +5,7 @@ import "github.com/chela-agent/chela/internal/window"
 // Adopt stores a session that was held elsewhere. Fill passes its entries to add,
 // one at a time, and returns its window. Unless the session is named, it takes
 // over its key from any other, which is left to be reached by its id.
-func Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
+func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
 	return func(tx *txn) (err error) {
 		if !session.Named {
 			if _, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = ? AND shared = ?`, session.Key, session.Shared); err != nil {
@@ -16,7 +16,7 @@ func Adopt(session Session, fill func(add func(window.Entry) error) (window.Wind
 		if c.id, err = saveConversation(tx, c); err != nil {
 			return err
 		}
-		if c.Window, err = fill(func(e window.Entry) error { return insertEntries(tx, c.id, []window.Entry{e}, 0) }); err != nil {
+		if c.Window, err = fill(func(e window.Entry) error { return s.insertEntries(tx, c.id, []window.Entry{e}, 0) }); err != nil {
 			return err
 		}
 		if _, err := saveConversation(tx, c); err != nil {

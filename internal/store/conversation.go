@@ -92,7 +92,7 @@ func (s *Store) Load(ctx context.Context, key, sessionID string, shared bool) (*
 			return err
 		}
 		c.committed = w.State.Last
-		w.Entries, err = windowEntries(tx, c.id, w.State)
+		w.Entries, err = s.windowEntries(tx, c.id, w.State)
 		return err
 	})
 }
@@ -122,7 +122,7 @@ func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) 
 		if c.Fleeting {
 			return nil
 		}
-		return insertEntries(tx, id, c.Window.Entries, c.committed)
+		return s.insertEntries(tx, id, c.Window.Entries, c.committed)
 	})
 	if err == nil {
 		c.id, c.committed, c.Window.HeadChanged = id, c.Window.State.Last, false

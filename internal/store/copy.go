@@ -19,7 +19,7 @@ type Copied struct {
 	Rows          int `json:"rows"`
 }
 
-// BackUp copies the database, as it is at one moment, to a new SQLite file.
+// BackUp copies the database as it is at one moment, with its files and pictures, to a new SQLite file.
 func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return Copied{}, fmt.Errorf("%s exists already; a backup overwrites nothing", path)
@@ -31,6 +31,9 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 	defer os.RemoveAll(dir)
 	backup := New(dir)
 	copied, err := s.CopyTo(ctx, backup)
+	if err == nil {
+		err = s.packBlobs(ctx, backup)
+	}
 	if err = errors.Join(err, backup.Close()); err != nil {
 		return Copied{}, err
 	}

@@ -11,12 +11,16 @@ import (
 	"github.com/chela-agent/chela/internal/window"
 )
 
-func insertEntries(tx *txn, conversation int64, entries []window.Entry, after int64) error {
+func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entry, after int64) error {
 	for _, e := range entries {
 		if e.Seq <= after {
 			continue
 		}
-		attached := llm.Message{Images: e.Images, Replay: e.Replay}
+		images, save := s.saveImages(e.Images, conversation, e.Seq)
+		if err := save(tx); err != nil {
+			return err
+		}
+		attached := llm.Message{Images: images, Replay: e.Replay}
 		e.Images, e.Replay = nil, nil
 		if _, err := tx.Exec(`INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, conversation, e.Seq, e.At.UnixMilli(),
 			string(e.Role), e.Stub, jsonValue{e, true}, e.Text, jsonValue{attached, true}); err != nil {
@@ -28,8 +32,8 @@ func insertEntries(tx *txn, conversation int64, entries []window.Entry, after in
 
 // windowEntries leaves out what the window will not send again, so that a turn
 // costs what it sends, and not what the conversation has ever held.
-func windowEntries(tx *txn, conversation int64, state window.State) ([]window.Entry, error) {
-	return scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail,
+func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) ([]window.Entry, error) {
+	return scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail,
 			CASE WHEN seq <= ?3 AND role = 'tool' AND stub != '' THEN '' ELSE text END,
 			CASE WHEN seq <= ?3 OR seq <= ?4 AND role = 'assistant' THEN '' ELSE attached END
 		FROM entries WHERE conversation = ?1 AND seq >= ?2 ORDER BY seq`, conversation, state.Start, state.Tidied, state.Rebuilt)
@@ -39,7 +43,7 @@ func windowEntries(tx *txn, conversation int64, state window.State) ([]window.En
 func (s *Store) Entry(ctx context.Context, c *Conversation, seq int64) (window.Entry, error) {
 	var found []window.Entry
 	err := s.read(ctx, func(tx *txn) (err error) {
-		found, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries WHERE conversation = ? AND seq = ?`, c.id, seq)
+		found, err = scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries WHERE conversation = ? AND seq = ?`, c.id, seq)
 		return err
 	})
 	if err != nil {
@@ -49,6 +53,15 @@ func (s *Store) Entry(ctx context.Context, c *Conversation, seq int64) (window.E
 		return window.Entry{}, fmt.Errorf("this conversation has no entry %d", seq)
 	}
 	return found[0], nil
+}
+
+// scanWholeEntry also reads the entry's pictures.
+func (s *Store) scanWholeEntry(rows *sql.Rows) (window.Entry, error) {
+	e, err := scanEntry(rows)
+	if err == nil {
+		e.Message, err = s.LoadImages(e.Message)
+	}
+	return e, err
 }
 
 func scanEntry(rows *sql.Rows) (e window.Entry, err error) {

@@ -7,25 +7,31 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
+	"time"
 
-	"github.com/chela-agent/chela/internal/blob"
 	"github.com/chela-agent/chela/internal/channel"
 )
 
-// BlobsName is the name of the folder of files and pictures in the state folder.
-const BlobsName = "blobs"
-
-func (s *Store) blobs() blob.Dir { return blob.Dir(filepath.Join(s.dir, BlobsName)) }
+// fileHold is how long an attached file is kept with no row naming it, which lets its turn end and put it in the outbox.
+const fileHold = 24 * time.Hour
 
 // SaveFile copies a file that a conversation is about to send, so that later changes to the original do not reach the reader.
-func (s *Store) SaveFile(_ context.Context, _ *Conversation, name string, content io.Reader) (channel.File, error) {
+// The copy is kept for a day, and beyond that for as long as the outbox names it.
+func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (channel.File, error) {
+	_ = s.CollectBlobs(ctx) // with no gateway, nothing else removes earlier copies; a failure need not stop this one
 	draft, err := s.blobs().Write(content)
 	if err != nil {
 		return channel.File{}, fmt.Errorf("copying %s: %w", name, err)
 	}
 	defer draft.Discard()
-	return channel.File{Name: name, Size: draft.Size, Blob: draft.ID}, draft.Commit()
+	err = s.write(ctx, func(tx *txn) error {
+		ref := blobRef{blob: draft.ID, conversation: c.id, heldUntil: time.Now().Add(fileHold).UnixMilli()}
+		if err := ref.insert(tx); err != nil {
+			return err
+		}
+		return draft.Commit()
+	})
+	return channel.File{Name: name, Size: draft.Size, Blob: draft.ID}, err
 }
 
 // ResolveFile makes a file from an outbox row ready for an adapter, by setting its Open and Size.

@@ -7,8 +7,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -57,22 +61,75 @@ func (s *Store) TryLock(name string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Join(s.dir, LocksName), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", err)
 	}
-	lock := s.lockFile(name)
-	if locked, err := lock.TryLock(); !locked {
-		return nil, cmp.Or(err, ErrLocked)
-	}
-	return func() { _ = lock.Unlock() }, nil // if that fails, exit still releases it
+	return s.tryLockFile(s.lockFile(name))
 }
 
-// Held reports whether anyone holds the name by [Store.TryLock].
+// tryLockFile takes a lock whose file exists only while it is held. Since a holder removes the file
+// before it lets go, a lock counts only if it is on the file that is now at the path.
+func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
+	for {
+		if locked, err := lock.TryLock(); !locked {
+			return nil, cmp.Or(err, ErrLocked)
+		}
+		held, heldErr := lock.Stat()
+		current, err := os.Stat(lock.Path())
+		if heldErr == nil && err == nil && os.SameFile(held, current) {
+			return sync.OnceFunc(func() { s.releaseLockFile(lock, held) }), nil
+		}
+		_ = lock.Unlock() // it is nobody's lock any more
+		if err = cmp.Or(heldErr, err); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ESTALE) {
+			return nil, err
+		}
+	}
+}
+
+// releaseLockFile ignores failures: exit still releases the lock, and [Store.RemoveIdleLocks] finds the file.
+func (s *Store) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
+	current, err := os.Stat(lock.Path())
+	switch {
+	case err != nil || !os.SameFile(held, current): // the folder was removed, and the path may be another's lock by now
+		_ = lock.Unlock()
+	case lock.Path() == s.lockPath(inUseLock): // others wait for it with the file open
+		_ = lock.Unlock()
+	case runtime.GOOS == "windows": // which removes a file only if nobody has it open
+		_ = lock.Unlock()
+		_ = os.Remove(lock.Path())
+	default:
+		_ = os.Remove(lock.Path())
+		_ = lock.Unlock()
+	}
+}
+
+// RemoveIdleLocks removes the lock files that nobody holds, which crashes and earlier versions have left.
+func (s *Store) RemoveIdleLocks() {
+	dir := filepath.Join(s.dir, LocksName)
+	files, _ := os.ReadDir(dir) // a folder that cannot be read fails the next lock
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		sum, err := hex.DecodeString(file.Name())
+		if err != nil || len(sum) != lockNameBytes || path == s.lockPath(inUseLock) {
+			continue
+		}
+		if unlock, err := s.tryLockFile(flock.New(path, flock.SetFlag(os.O_RDONLY))); err == nil {
+			unlock()
+		}
+	}
+}
+
+// Held reports whether anyone holds the name by [Store.TryLock]. It creates nothing.
 func (s *Store) Held(name string) bool {
-	lock := s.lockFile(name)
+	lock := flock.New(s.lockPath(name), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock() // shared, so that two who ask do not see each other
 	return !free && err == nil
 }
 
-func (s *Store) lockFile(name string) *flock.Flock {
+func (s *Store) lockFile(name string) *flock.Flock { return flock.New(s.lockPath(name)) }
+
+// lockNameBytes is how much of a name's hash names its file.
+const lockNameBytes = 12
+
+func (s *Store) lockPath(name string) string {
 	sum := sha256.Sum256([]byte(name))
-	return flock.New(filepath.Join(s.dir, LocksName, hex.EncodeToString(sum[:12])))
+	return filepath.Join(s.dir, LocksName, hex.EncodeToString(sum[:lockNameBytes]))
 }

@@ -61,6 +61,11 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 	if f.database, err = os.Stat(e.path); err == nil {
 		db, err = e.open(ctx)
 	}
+	if err == nil {
+		if err = s.unpackBlobs(ctx, db); err != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}
 	if err != nil {
 		return nil, errors.Join(err, f.inUse.Close())
 	}

@@ -71,7 +71,7 @@ func scanSession(rows *sql.Rows) (s Session, err error) {
 func (s *Store) Transcript(ctx context.Context, session Session, skip int64, use func(window.Entry) error) error {
 	return s.read(ctx, func(tx *txn) error {
 		_, err := scanAll(tx, func(rows *sql.Rows) (struct{}, error) {
-			e, err := scanEntry(rows)
+			e, err := s.scanWholeEntry(rows)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return struct{}{}, err
 			}
@@ -93,7 +93,16 @@ func (s *Store) Erase(ctx context.Context, sessions ...Session) error {
 	if err := s.Apply(ctx, changes...); err != nil {
 		return err
 	}
-	if err := s.scrub(context.WithoutCancel(ctx)); err != nil {
+	return s.Scrub(ctx)
+}
+
+// Scrub removes what deleted conversations leave behind: their pictures and files, and their text in the database's unused space.
+func (s *Store) Scrub(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := s.CollectBlobs(ctx); err != nil {
+		return errors.Join(fmt.Errorf("deleted, but its pictures may stay in %s until the next deletion: %w", s.blobs(), err), s.vacuum(ctx))
+	}
+	if err := s.vacuum(ctx); err != nil {
 		return fmt.Errorf("deleted, but its text may stay in unused parts of %s until the next deletion: %w", s, err)
 	}
 	return nil
@@ -104,12 +113,14 @@ func eraseConversations(where string, args ...any) Change {
 	doomed := `(WITH RECURSIVE tree (id) AS (SELECT id FROM conversations WHERE ` + where + `
 		UNION ALL SELECT c.id FROM conversations c JOIN tree ON parent = tree.id) SELECT id FROM tree)`
 	return func(tx *txn) error {
-		for _, table := range []string{"entries", "heads", "calls", "audit"} {
+		for _, table := range []string{"entries", "heads", "calls", "audit", "continuations"} {
 			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE conversation IN `+doomed, args...); err != nil {
 				return err
 			}
 		}
-		return statement(`DELETE FROM conversations WHERE id IN `+doomed, args...)(tx)
+		// The rows stay, lapsed, to tell the collector which blobs to look at. SQLite may use a conversation's id again.
+		release := statement(`UPDATE blob_refs SET conversation = 0, seq = 0, held_until = 0 WHERE conversation IN `+doomed, args...)
+		return All(release, statement(`DELETE FROM conversations WHERE id IN `+doomed, args...))(tx)
 	}
 }
 
@@ -173,8 +184,8 @@ func eraseRunSummaries(session Session) Change {
 	}
 }
 
-// scrub rewrites the database and empties its log, as deleted text lingers in both.
-func (s *Store) scrub(ctx context.Context) error {
+// vacuum rewrites the database and empties its log, as deleted text lingers in both.
+func (s *Store) vacuum(ctx context.Context) error {
 	db, err := s.open(ctx)
 	if err != nil || s.IsShared() { // PostgreSQL's files, logs and replicas are its operator's
 		return err
