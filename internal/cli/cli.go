@@ -60,7 +60,8 @@ type app struct {
 	address agent.Address
 	json    bool
 
-	started bool // usage was checked, so any error from here on is a failure
+	started        bool // usage was checked, so any error from here on is a failure
+	ownersReported bool
 }
 
 func (a *app) root() *cobra.Command {
@@ -127,6 +128,8 @@ func (a *app) action(work func(ctx context.Context, rt *agent.Runtime, args []st
 		}
 		a.mask = rt.Mask
 		gateway.Join(rt)
+		a.beginOwners(cmd, rt.Config)
+		defer a.reportOwners(cmd, rt.Config)
 		return errors.Join(work(cmd.Context(), rt, args), rt.Close())
 	}
 }
@@ -163,6 +166,7 @@ func (a *app) runtime() (*agent.Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = settleOwners(cfg) // reportOwners says what failed
 	db, err := openStore(cfg)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ func (s *senderRules) decodeFrom(c *Config, n *node, _ rules) error {
 // group's unless group is "". An id tells no name, so a sender who is not listed
 // by id gets every entry that is keyed by a name. The local user, "", has none.
 func (c *Config) SenderTools(a Agent, channel, group, id string) []ToolPolicy {
-	who := sender{strings.ToLower(channel), strings.ToLower(id)}
+	who := sender{channel: strings.ToLower(channel), id: strings.ToLower(id)}
 	own, _ := c.findAgent(a.ID)
 	policies := slices.Concat(c.doc.BySender.policies(who), own.BySender.policies(who))
 	if group != "" {

@@ -9,6 +9,8 @@ import (
 // it could not be read: somebody is there, but nobody matches.
 type sender struct {
 	channel, id string
+	// unreadable says that the entry may yet give an id, as when a variable is set.
+	unreadable bool
 }
 
 func (s sender) is(channel, id string) bool {
@@ -17,8 +19,7 @@ func (s sender) is(channel, id string) bool {
 
 // Owners returns the sorted ids of the owners on a channel: whoever chela paired
 // as one, and those in commands.ownerAllowFrom or, if that names nobody at all,
-// the only id in the allowFrom lists of the channel and its accounts, or else in
-// OpenClaw's pairing files. "*" is never one.
+// the channel's [FirstOwner]. "*" is never one.
 func (c *Config) Owners(channel string) (ids []string) {
 	for _, owner := range c.owners() {
 		if owner.channel == "" || strings.EqualFold(owner.channel, channel) {
@@ -43,11 +44,15 @@ func (c *Config) AllOwners() (names []string) {
 }
 
 func (c *Config) owners() []sender {
-	owners := slices.Clone(c.people().owners)
-	paired, _ := c.Paired() // a file that cannot be read makes nobody an owner
+	owners := slices.Clone(c.people().named)
+	first, _ := c.FirstOwners() // a file that cannot be read makes nobody an owner
+	for _, o := range first {
+		owners = append(owners, sender{channel: o.Channel, id: o.ID})
+	}
+	paired, _ := c.Paired() // and so it is with this one
 	for _, p := range paired {
 		if p.Owner {
-			owners = append(owners, sender{p.Channel, p.ID})
+			owners = append(owners, sender{channel: p.Channel, id: p.ID})
 		}
 	}
 	return slices.DeleteFunc(owners, func(s sender) bool { return s.id == "" })
@@ -55,7 +60,8 @@ func (c *Config) owners() []sender {
 
 // people is what the config and OpenClaw's pairing files say of senders.
 type people struct {
-	owners    []sender
+	named     []sender             // commands.ownerAllowFrom
+	allowed   map[string][]sender  // by channel
 	inherited map[account][]sender // paired by OpenClaw
 	links     map[string][]sender  // session.identityLinks
 }
@@ -64,14 +70,7 @@ func (c *Config) people() *people {
 	c.known.once.Do(func() {
 		p := &c.known.people
 		p.inherited, p.links = c.readInherited(c.Home), c.readLinks()
-		if p.owners = senders(c.doc.OwnerAllowFrom, ""); len(p.owners) > 0 {
-			return
-		}
-		for _, allowed := range c.allowedSenders(p.inherited) {
-			if !slices.ContainsFunc(allowed, func(s sender) bool { return s != allowed[0] }) {
-				p.owners = append(p.owners, allowed...)
-			}
-		}
+		p.named, p.allowed = senders(c.doc.OwnerAllowFrom, ""), c.allowedSenders(p.inherited)
 	})
 	return &c.known.people
 }
@@ -109,10 +108,10 @@ func SenderIDs(entries []Text, channel string) (ids []string) {
 // the list of one channel, any other prefix leaves the id unknown.
 func senders(entries []Text, channel string) (list []sender) {
 	for _, entry := range entries {
-		text, _ := entry.Value()
-		s := sender{channel, text}
+		text, err := entry.Value()
+		s := sender{channel: channel, id: text, unreadable: err != nil}
 		if prefix, id, found := strings.Cut(text, ":"); found && prefix != "user" && !strings.ContainsFunc(prefix, isNotIDRune) {
-			s = sender{strings.ToLower(prefix), strings.TrimSpace(id)}
+			s = sender{channel: strings.ToLower(prefix), id: strings.TrimSpace(id)}
 		}
 		if s.channel == "tg" {
 			s.channel = "telegram"
@@ -133,11 +132,22 @@ func senders(entries []Text, channel string) (list []sender) {
 
 // OwnersSource names what makes an owner one.
 func (c *Config) OwnersSource(channel, id string) string {
+	first, _ := c.FirstOwners()
 	switch {
-	case !slices.ContainsFunc(c.people().owners, func(owner sender) bool { return owner.is(channel, id) }):
-		return "chela pairing approve --owner"
-	case len(senders(c.doc.OwnerAllowFrom, "")) > 0:
+	case slices.ContainsFunc(c.people().named, func(owner sender) bool { return owner.is(channel, id) }):
 		return "commands.ownerAllowFrom"
+	case slices.ContainsFunc(first, func(o FirstOwner) bool { return sender{channel: o.Channel, id: o.ID}.is(channel, id) }):
+		return "channels." + channel + ".allowFrom or its pairing file, as the only id there when chela first saw the config"
 	}
-	return "channels." + channel + ".allowFrom or its pairing file, as the only id there"
+	return "chela pairing approve --owner"
+}
+
+// AllowedIDs returns the sorted ids that the config, or else OpenClaw's pairing files, let in on a channel.
+func (c *Config) AllowedIDs(channel string) (ids []string) {
+	for _, s := range c.people().allowed[channel] {
+		if s.id != "" {
+			ids = append(ids, s.id)
+		}
+	}
+	return sortedSet(ids)
 }

@@ -29,6 +29,7 @@ type knownSenders struct {
 	once   sync.Once
 	people people
 	paired atomic.Pointer[pairedFile]
+	record atomic.Pointer[ownerRecord]
 }
 
 type pairedFile struct {
@@ -89,7 +90,7 @@ func (c *Config) readInherited(home string) map[account][]sender {
 		}
 		at := accountNamed(name)
 		var settings channelSettings
-		listed := []sender{{channel: at.channel}}
+		listed := []sender{{channel: at.channel, unreadable: true}}
 		if root, err := readTree(filepath.Join(dir, file.Name())); err == nil && c.decode(root, &settings) == nil {
 			listed = senders(settings.AllowFrom, at.channel)
 		}

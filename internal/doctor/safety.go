@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/report"
 	"github.com/chela-agent/chela/internal/route"
 	"github.com/chela-agent/chela/internal/site"
@@ -90,7 +91,19 @@ func (e *exam) gateway(fault error) {
 	}
 }
 
+// owners names those whom chela took for owners unasked, until doctor has done so once.
+func (e *exam) owners() {
+	if _, err := e.Config.FirstOwners(); err != nil {
+		e.add(Broken, "the owners", err.Error(), "name them with "+route.NameOwners("CHANNEL:YOUR_ID")+", and delete that file")
+	}
+	for _, owner := range e.Config.UnshownOwners(config.InDoctor) {
+		e.add(Unsafe, owner.String(), "is an owner, as the only id that its channel allowed when chela first saw the config",
+			"nothing, if that is you; otherwise name the owners with "+route.NameOwners(owner.Channel+":YOUR_ID"))
+	}
+}
+
 func (e *exam) channels(channels []report.Channel) {
+	e.owners()
 	for _, c := range channels {
 		name := fmt.Sprintf("%s (%s)", c.Service, c.Account)
 		if err := route.Problem(e.Config, c.Service, c.Account); err != nil {
