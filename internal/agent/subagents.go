@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
@@ -46,7 +45,10 @@ func (t sessions) Spawn(ctx context.Context, task tools.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m := Message{Text: task.Task, Timeout: min(task.Timeout(settings.Timeout), cmp.Or(settings.Timeout, math.MaxInt64))}
+	m := Message{Text: task.Task, Timeout: task.Timeout(settings.Timeout)}
+	if settings.Timeout > 0 && m.Timeout > settings.Timeout {
+		return "", policy.Refusal(fmt.Sprintf("runTimeoutSeconds can be at most %.0f, as the config says", settings.Timeout.Seconds()))
+	}
 	if err := t.admit(settings); err != nil {
 		return "", err
 	}
@@ -102,18 +104,21 @@ func (t sessions) newChild(task tools.Task, settings config.Subagents) (*Session
 // childSettings keep the child on the parent's model unless told otherwise, as
 // the user may have chosen that one to keep the conversation at home.
 func (t sessions) childSettings(task tools.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
-	chosen = store.Settings{Task: task.Task, Label: fmt.Sprintf("%.60s", strings.TrimSpace(task.Label)), Model: settings.Model}
-	if picked := cmp.Or(t.message.Model, t.Conversation.Settings.Model); picked != "" {
-		chosen.Model = picked
-	} else if task.Model != "" {
+	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: settings.Model}
+	picked := cmp.Or(t.message.Model, t.Conversation.Settings.Model)
+	chosen.Model = cmp.Or(picked, chosen.Model)
+	if task.Model != "" {
 		ref, err := t.Pick(task.Model)
 		if err != nil {
 			return chosen, err
 		}
-		if !t.Config.ModelNamed(agent, ref) {
+		if picked != "" && ref.String() != t.model.Ref() {
+			return chosen, policy.Refusal("the user chose " + picked + " for this conversation, sub-agents included; leave model out")
+		}
+		if picked == "" && !t.Config.ModelNamed(agent, ref) {
 			return chosen, policy.Refusal("the config names no model " + ref.String() + "; leave model out")
 		}
-		chosen.Model = ref.String()
+		chosen.Model = cmp.Or(picked, ref.String())
 	}
 	if level := cmp.Or(task.Thinking, settings.Thinking); level != "" {
 		chosen.Thinking, err = llm.ParseThinking(level)

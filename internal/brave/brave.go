@@ -46,6 +46,9 @@ type Result struct {
 
 // Search returns the results, best first.
 func (c Client) Search(ctx context.Context, q Query) ([]Result, error) {
+	if !isFreshness(freshness(q.Freshness)) { // Brave may search without a period that it cannot read
+		return nil, fmt.Errorf("freshness must be day, week, month, year or two dates such as 2026-01-01to2026-01-31, not %.40q", q.Freshness)
+	}
 	address := strings.TrimRight(cmp.Or(c.BaseURL, defaultURL), "/") + "/res/v1/web/search?" + q.values().Encode()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -95,6 +98,18 @@ func freshness(period string) string {
 		return "p" + period[:1]
 	}
 	return period
+}
+
+// isFreshness reports whether a period is empty or in one of Brave's forms.
+func isFreshness(period string) bool {
+	switch period {
+	case "", "pd", "pw", "pm", "py":
+		return true
+	}
+	start, end, _ := strings.Cut(period, "to")
+	first, firstErr := time.Parse(time.DateOnly, start)
+	last, lastErr := time.Parse(time.DateOnly, end)
+	return firstErr == nil && lastErr == nil && !last.Before(first)
 }
 
 // language also takes the usual codes for which Brave has others.

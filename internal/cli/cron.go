@@ -89,10 +89,17 @@ func (a *app) cronEditCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.disable, "disable", false, "stop running it")
 	cmd.MarkFlagsMutuallyExclusive("enable", "disable")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
-		if job, err := jobs.Find(ctx, args[0]); err == nil && a.address.Agent != "" && !jobs.Owns(job) {
+		before, err := jobs.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if a.address.Agent != "" && !jobs.Owns(before) {
 			return errors.New("the job is another agent's, and cannot be moved; add it anew")
 		}
 		job, err := jobs.Edit(ctx, args[0], flags.Patch)
+		if err == nil && job.SameAs(before) {
+			a.warn("nothing changed, as the flags ask for nothing new")
+		}
 		return a.showJob(jobs, job, err)
 	})
 	return cmd

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ type Schedule struct {
 	EveryMs  int64  `json:"everyMs,omitempty"`
 	AnchorMs int64  `json:"anchorMs,omitempty"`
 	Expr     string `json:"expr,omitempty" jsonschema:"such as 0 9 * * 1-5"`
-	TZ       string `json:"tz,omitempty" jsonschema:"IANA; the user's unless given"`
+	TZ       string `json:"tz,omitempty" alias:"timezone" jsonschema:"IANA; the user's unless given"`
 }
 
 // Next returns the first time after an instant, or the zero time if there is none.
@@ -60,21 +61,66 @@ func (s Schedule) Next(after time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("the schedule's kind is %.40q; expected at, every or cron", s.Kind)
 }
 
+// checkFields refuses a schedule, as someone wrote it, with a field that its kind would drop.
+// [Schedule.Settle] does not, since a job that OpenClaw ran without that field must run here too.
+func (s Schedule) checkFields() error {
+	fields := []struct {
+		name  string
+		given bool
+		kinds []string
+	}{
+		{"at", s.At != "", []string{At}},
+		{"everyMs", s.EveryMs != 0, []string{Every}},
+		{"expr", s.Expr != "", []string{Cron}},
+		{"anchorMs", s.AnchorMs != 0, []string{Every}},
+		{"tz", s.TZ != "", []string{At, Cron}},
+	}
+	const forms = "a schedule is at (once, with an optional tz), everyMs (an interval, with an optional anchorMs) or expr (with an optional tz)"
+	kind := s.kind()
+	switch {
+	case kind == "":
+		return errors.New("schedule.at, everyMs or expr is missing; " + forms)
+	case kind != At && kind != Every && kind != Cron:
+		return fmt.Errorf("schedule.kind is %.40q; expected at, every or cron", kind)
+	}
+	for _, f := range fields {
+		if f.given && !slices.Contains(f.kinds, kind) {
+			return fmt.Errorf("schedule.%s is not used by a schedule of kind %s; %s", f.name, kind, forms)
+		}
+	}
+	return nil
+}
+
+// kind returns Kind, or else the kind that the other fields imply, or "".
+func (s Schedule) kind() string {
+	switch {
+	case s.Kind != "":
+		return s.Kind
+	case s.At != "":
+		return At
+	case s.EveryMs != 0:
+		return Every
+	case s.Expr != "":
+		return Cron
+	}
+	return ""
+}
+
 // Settle fixes what a schedule, as someone wrote it, leaves to the moment and to their zone.
 func (s Schedule) Settle(now time.Time, zone *time.Location) (Schedule, error) {
 	zone, err := loadZone(s.TZ, zone)
 	switch {
 	case err != nil:
 		return s, err
-	case s.Kind == At || s.Kind == "" && s.At != "":
+	case s.kind() == At:
 		at, err := parseTime(s.At, now, zone)
 		return Schedule{Kind: At, At: at.In(zone).Format(time.RFC3339)}, err
-	case s.Kind == Every || s.Kind == "" && s.EveryMs != 0:
+	case s.kind() == Every:
 		if s.AnchorMs <= 0 {
 			s.AnchorMs = now.UnixMilli()
 		}
 		return Schedule{Kind: Every, EveryMs: s.EveryMs, AnchorMs: s.AnchorMs}, nil
-	case s.Kind == Cron || s.Kind == "" && s.Expr != "":
+	case s.kind() == Cron:
 		if zone != time.Local {
 			s.TZ = zone.String()
 		}

@@ -195,7 +195,7 @@ func TestJobsKeepPrivateAndSharedApart(t *testing.T) {
 		t.Errorf("the group's list: %s", list)
 	}
 	for _, action := range []string{"get", "update", "remove", "run", "runs"} {
-		if result := h.useCron(-5, 1, `{"action":"`+action+`","jobId":"`+private+`","patch":{"name":"x"}}`); !strings.Contains(result, "no such job") {
+		if result := h.useCron(-5, 1, cronCall(action, private)); !strings.Contains(result, "no such job") {
 			t.Errorf("%s from the group: %s", action, result)
 		}
 	}
@@ -215,6 +215,17 @@ func TestJobsKeepPrivateAndSharedApart(t *testing.T) {
 	}
 }
 
+// cronCall returns the arguments that an action of the cron tool takes.
+func cronCall(action, id string) string {
+	switch action {
+	case "list":
+		return `{"action":"list"}`
+	case "update":
+		return `{"action":"update","jobId":"` + id + `","patch":{"name":"x"}}`
+	}
+	return `{"action":"` + action + `","jobId":"` + id + `"}`
+}
+
 func TestASharedChatDoesNotLearnWhyAJobFailed(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")
@@ -223,7 +234,7 @@ func TestASharedChatDoesNotLearnWhyAJobFailed(t *testing.T) {
 	h.asked("Bins out.").answer <- move{err: errors.New("no key in /secret/path")}
 	h.gets(1, "/secret/path")
 	for _, action := range []string{"list", "get", "update", "runs"} {
-		arguments := `{"action":"` + action + `","jobId":"` + id + `","patch":{"name":"x"}}`
+		arguments := cronCall(action, id)
 		if shared, private := h.useCron(-5, 1, arguments), h.useCron(1, 1, arguments); !strings.Contains(shared, "not shown") || strings.Contains(shared, "/secret") || !strings.Contains(private, "/secret") {
 			t.Errorf("%s gave the group %s\nand the owner %s", action, shared, private)
 		}

@@ -13,10 +13,10 @@ import (
 func resourceTools() []Tool {
 	return []Tool{{
 		own: "resources_list", Description: "List the server's resources.",
-		Schema: json.RawMessage(`{"type":"object"}`), send: listResources,
+		Schema: json.RawMessage(`{"type":"object"}`), Closed: true, send: listResources,
 	}, {
 		own: "resources_read", Description: "Read a resource by its URI.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`), send: readResource,
+		Schema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`), Closed: true, send: readResource,
 	}}
 }
 

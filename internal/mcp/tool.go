@@ -20,6 +20,8 @@ type Tool struct {
 	Name        string // with the server's prefix
 	Description string
 	Schema      json.RawMessage
+	// Closed says that it takes only the properties that Schema lists, even if Schema does not say so.
+	Closed bool
 
 	own    string // the server's name for it
 	server *Server

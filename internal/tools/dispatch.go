@@ -47,7 +47,7 @@ func (b *Box) dispatcher() Tool {
 // Unwrap turns a call through the dispatcher into a direct one. Any other stays as it is.
 func Unwrap(call llm.ToolCall) llm.ToolCall {
 	var in dispatchInput
-	if call.Name == prompt.DispatchTool && decode(call.Arguments, nil, &in) == nil && in.Arguments != "" && in.Name != prompt.DispatchTool {
+	if call.Name == prompt.DispatchTool && decode(call.Arguments, &in) == nil && in.Arguments != "" && in.Name != prompt.DispatchTool {
 		call.Name, call.Arguments = in.Name, string(in.Arguments)
 	}
 	return call

@@ -12,9 +12,9 @@ import (
 )
 
 type editInput struct {
-	Path    string `json:"path"`
-	OldText string `json:"oldText"`
-	NewText string `json:"newText"`
+	Path    string `json:"path" alias:"file_path"`
+	OldText string `json:"oldText" alias:"old_string"`
+	NewText string `json:"newText" alias:"new_string"`
 }
 
 // Edit returns the edit tool.

@@ -20,10 +20,16 @@ type Operator interface {
 }
 
 type gatewayInput struct {
-	Action   string   `json:"action" jsonschema:"config.get, config.schema, config.patch, config.apply, update.run or restart"`
-	Path     string   `json:"path,omitempty" jsonschema:"a dotted key, to get only that part of the config or schema"`
-	Raw      jsonText `json:"raw,omitempty" jsonschema:"JSON5: for patch the keys to merge in (null removes one), for apply the whole config"`
-	BaseHash string   `json:"baseHash,omitempty" jsonschema:"the hash from config.get; patch and apply need it"`
+	Action   string   `json:"action" oneof:"config.get config.schema config.schema.lookup config.patch config.apply update.run restart" jsonschema:"config.get, config.schema, config.patch, config.apply, update.run or restart"`
+	Path     string   `json:"path,omitempty" for:"config.get config.schema config.schema.lookup" jsonschema:"a dotted key, to get only that part of the config or schema"`
+	Raw      jsonText `json:"raw,omitempty" for:"config.patch config.apply" jsonschema:"JSON5: for patch the keys to merge in (null removes one), for apply the whole config"`
+	BaseHash string   `json:"baseHash,omitempty" for:"config.patch config.apply" jsonschema:"the hash from config.get; patch and apply need it"`
+
+	// Reason asks only to be recorded, which the audit record of the call does.
+	Reason         string `json:"reason,omitempty"`
+	Note           string `json:"note,omitempty" unsupported:"the user is told how a restart went; say anything else in your reply"`
+	SessionKey     string `json:"sessionKey,omitempty" oneof:"current" unsupported:"the outcome is told in this conversation; leave it out"`
+	RestartDelayMs int    `json:"restartDelayMs,omitempty" alias:"delayMs" unsupported:"a restart waits for your reply by itself; leave it out"`
 }
 
 // Gateway returns the gateway tool.
@@ -32,6 +38,7 @@ func Gateway(host config.Host, operator Operator) Tool {
 		Name:        "gateway",
 		Summary:     "chela's config, update and restart",
 		Description: "A masked secret stays as it is if you leave the mask in place. A change that may loosen a guard is put to the owner.",
+		unlisted:    []string{"reason"},
 	}, func(ctx context.Context, in gatewayInput, room int) (r Result, err error) {
 		var path config.Path
 		if in.Path != "" && in.Path != "." {
@@ -50,8 +57,6 @@ func Gateway(host config.Host, operator Operator) Tool {
 			r.Text, err = operator.Update(ctx)
 		case "restart":
 			r.Text, err = operator.Restart(ctx)
-		default:
-			err = fmt.Errorf("there is no action %.40q; use config.get, config.schema, config.patch, config.apply, update.run or restart", in.Action)
 		}
 		return r, err
 	})
@@ -127,8 +132,8 @@ func (in gatewayInput) outcome(doc *config.Document) (*json5.Value, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("raw: %w", err)
-	case raw.Kind != json5.Object || in.Path != "":
-		return nil, errors.New("raw must be an object from the top of the config, and path is not used: { agents: { defaults: { … } } }")
+	case raw.Kind != json5.Object:
+		return nil, errors.New("raw must be an object from the top of the config: { agents: { defaults: { … } } }")
 	case in.Action == "config.apply" && config.IsFragment(raw, doc.Value()):
 		return nil, errors.New("config.apply replaces the whole config, and raw lacks much of it, so nothing was changed; use config.patch, in which null removes a key")
 	case in.BaseHash == "" && doc.Path() != "":

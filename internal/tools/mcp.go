@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,21 +42,11 @@ func (t Tool) member(ctx context.Context, name string) (Tool, error) {
 
 func mcpTool(t mcp.Tool) Tool {
 	return Tool{Name: t.Name, Description: t.Description, given: t.Schema, run: func(ctx context.Context, arguments string, room int) (Result, error) {
-		var schema struct{ Required []string }
-		_ = json.Unmarshal(t.Schema, &schema) // the server has the last word
-		fields, err := object(arguments)
-		for _, name := range schema.Required {
-			if err == nil && fields[name] == nil {
-				err = fmt.Errorf("%s is missing", name)
-			}
-		}
+		object, err := mcpArguments(t, arguments)
 		if err != nil {
 			return Result{}, errors.New(clip(fmt.Sprintf("%v; the parameters are %s", err, t.Schema), room))
 		}
-		if len(fields) == 0 {
-			arguments = "{}"
-		}
-		answer, err := t.Call(ctx, json.RawMessage(arguments))
+		answer, err := t.Call(ctx, object)
 		if err != nil {
 			return Result{}, err
 		}

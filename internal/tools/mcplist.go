@@ -29,7 +29,7 @@ func (b *Box) lister(server Tool) Tool {
 		}
 		members = slices.DeleteFunc(members, func(t Tool) bool { return !b.policy.Permits(t.Name).Allowed })
 		found := search(members, in.Search)
-		if in.Offset = max(in.Offset, 0); in.Offset >= len(found) {
+		if in.Offset >= len(found) {
 			return Result{Text: fmt.Sprintf("[none found; the server has %d tools that you may use]", len(members))}, nil
 		}
 		return Result{Text: listPage(found, in.Offset, min(room, maxListTokens))}, nil

@@ -13,12 +13,10 @@ import (
 )
 
 type memoryGetInput struct {
-	Path  string `json:"path"`
-	From  int    `json:"from,omitempty"`
-	Lines int    `json:"lines,omitempty"`
-	// These are read's names, which the marker on a partial page uses.
-	Offset int `json:"offset,omitempty"`
-	Limit  int `json:"limit,omitempty"`
+	Path string `json:"path" alias:"file_path"`
+	// The aliases are read's names, which the marker on a partial page uses.
+	From   int `json:"from,omitempty" alias:"offset"`
+	Lines  int `json:"lines,omitempty" alias:"limit"`
 	Column int `json:"column,omitempty"`
 }
 
@@ -29,7 +27,7 @@ func MemoryGet(workspace string, notes func() memory.Notes) Tool {
 		Summary:     "read a note",
 		Description: "MEMORY.md or memory/YYYY-MM-DD.md",
 		Everyday:    true,
-		unlisted:    []string{"offset", "limit", "column"},
+		unlisted:    []string{"column"},
 	}, func(_ context.Context, in memoryGetInput, room int) (Result, error) {
 		n := notes()
 		path, first, last := parseCitation(in.Path)
@@ -40,7 +38,7 @@ func MemoryGet(workspace string, notes func() memory.Notes) Tool {
 		} else if err != nil {
 			return Result{}, fmt.Errorf("%.200s: %w", in.Path, err)
 		}
-		text, err = page(text, readInput{Offset: cmp.Or(in.From, in.Offset, first), Limit: cmp.Or(in.Lines, in.Limit, last-first+1), Column: in.Column}, room)
+		text, err = page(text, readInput{Offset: cmp.Or(in.From, first), Limit: cmp.Or(in.Lines, last-first+1), Column: in.Column}, room)
 		return Result{Text: text}, err
 	})
 }

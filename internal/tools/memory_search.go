@@ -14,8 +14,8 @@ const maxMemoryWarnings = 5
 
 type memorySearchInput struct {
 	Query      string  `json:"query"`
-	MaxResults int     `json:"maxResults,omitempty"`
-	MinScore   float64 `json:"minScore,omitempty"`
+	MaxResults int     `json:"maxResults,omitempty" alias:"limit" max:"100"`
+	MinScore   float64 `json:"minScore,omitempty" max:"1"`
 }
 
 // MemorySearch returns the memory_search tool.

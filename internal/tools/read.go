@@ -23,7 +23,7 @@ const (
 const HandlePrefix = "chela:"
 
 type readInput struct {
-	Path   string `json:"path"`
+	Path   string `json:"path" alias:"file_path"`
 	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
 	Limit  int    `json:"limit,omitempty"`
 	Column int    `json:"column,omitempty"` // only a very long line needs it, and then the result explains

@@ -26,11 +26,15 @@ type Sessions interface {
 // A Task is a sub-agent's assignment.
 type Task struct {
 	Task     string  `json:"task" jsonschema:"complete in itself: the sub-agent sees none of this conversation"`
-	Label    string  `json:"label,omitempty"`
+	Label    string  `json:"label,omitempty" max:"60"`
 	AgentID  string  `json:"agentId,omitempty"`
 	Model    string  `json:"model,omitempty"`
 	Thinking string  `json:"thinking,omitempty"`
-	Seconds  float64 `json:"runTimeoutSeconds,omitempty"`
+	Seconds  float64 `json:"runTimeoutSeconds,omitempty" alias:"timeoutSeconds" max:"86400"`
+
+	Cleanup string `json:"cleanup,omitempty" oneof:"keep" unsupported:"a sub-agent's transcript is always kept; leave it out"`
+	Mode    string `json:"mode,omitempty" oneof:"run" unsupported:"a sub-agent does one task, and sessions_send can give it another"`
+	Runtime string `json:"runtime,omitempty" oneof:"subagent" unsupported:"there is no other runtime"`
 }
 
 // Timeout returns the time limit that the task asks for, or otherwise.
@@ -66,28 +70,51 @@ func spawnTool(s Sessions) Tool {
 	})
 }
 
+type listSessionsInput struct {
+	Kinds         []string `json:"kinds,omitempty" oneof:"main group subagent other cron hook node" jsonschema:"main, group, subagent or other"`
+	Limit         int      `json:"limit,omitempty"`
+	ActiveMinutes float64  `json:"activeMinutes,omitempty"`
+	MessageLimit  int      `json:"messageLimit,omitempty" max:"20"` // of each session's latest messages to show
+}
+
 func listTool(s Sessions) Tool {
-	type input struct {
-		Kinds         []string `json:"kinds,omitempty" jsonschema:"main, group, subagent or other"`
-		Limit         int      `json:"limit,omitempty"`
-		ActiveMinutes float64  `json:"activeMinutes,omitempty"`
-	}
 	return define(Tool{
 		Name:        "sessions_list",
 		Summary:     "list sessions",
 		Description: "The sessions that you can reach, latest first.",
-	}, func(ctx context.Context, in input, room int) (Result, error) {
+		unlisted:    []string{"messageLimit"},
+	}, func(ctx context.Context, in listSessionsInput, room int) (Result, error) {
 		sessions, err := s.List(ctx)
-		sessions = slices.DeleteFunc(sessions, func(s Session) bool {
-			return len(in.Kinds) > 0 && !slices.Contains(in.Kinds, s.Kind) || in.ActiveMinutes > 0 && s.Idle.Minutes() > in.ActiveMinutes
-		})
+		if err != nil {
+			return Result{}, err
+		}
+		sessions = slices.DeleteFunc(sessions, func(s Session) bool { return !in.selects(s) })
 		var out strings.Builder
 		fmt.Fprintf(&out, "Sessions: %d", len(sessions))
-		for _, s := range sessions[:min(len(sessions), count(in.Limit, 50))] {
-			fmt.Fprintf(&out, "\n%s (%s)", s.Key, s.describe())
+		for _, session := range sessions[:min(len(sessions), cmp.Or(in.Limit, 50))] {
+			fmt.Fprintf(&out, "\n%s (%s)", session.Key, session.describe())
+			if in.MessageLimit == 0 {
+				continue
+			}
+			entries, err := s.History(ctx, session.Key, in.MessageLimit, false)
+			if err != nil {
+				return Result{}, err
+			}
+			for line := range strings.Lines(transcript(entries, false)) {
+				out.WriteString("\n  " + strings.TrimSuffix(line, "\n"))
+			}
 		}
-		return Result{Text: ends(out.String(), room)}, err
+		return Result{Text: ends(out.String(), room)}, nil
 	})
+}
+
+// selects also knows OpenClaw's kinds cron, hook and node, which it tells by a session's key.
+func (in listSessionsInput) selects(s Session) bool {
+	isKind := func(kind string) bool {
+		return kind == s.Kind || s.Kind == "other" && strings.Contains(s.Key, ":"+kind+":")
+	}
+	recent := in.ActiveMinutes == 0 || s.Idle.Minutes() <= in.ActiveMinutes
+	return recent && (len(in.Kinds) == 0 || slices.ContainsFunc(in.Kinds, isKind))
 }
 
 func (s Session) describe() string {
@@ -107,7 +134,7 @@ func (s Session) describe() string {
 func historyTool(s Sessions) Tool {
 	type input struct {
 		SessionKey   string `json:"sessionKey" jsonschema:"or a label"`
-		Limit        int    `json:"limit,omitempty"`
+		Limit        int    `json:"limit,omitempty" max:"500"`
 		IncludeTools bool   `json:"includeTools,omitempty"`
 	}
 	return define(Tool{
@@ -115,52 +142,71 @@ func historyTool(s Sessions) Tool {
 		Summary:     "read a session",
 		Description: "Its latest messages, oldest first.",
 	}, func(ctx context.Context, in input, room int) (Result, error) {
-		entries, err := s.History(ctx, in.SessionKey, count(in.Limit, 20), in.IncludeTools)
-		var out strings.Builder
-		for _, e := range entries {
-			if e.Text != "" || e.Role == llm.ToolResult {
-				fmt.Fprintf(&out, "%s: %s\n", cmp.Or(e.Tag, string(e.Role)), strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n  "))
-			}
-			for _, call := range e.Calls {
-				if in.IncludeTools {
-					fmt.Fprintf(&out, "assistant calls %s %s\n", call.Name, call.Arguments)
-				}
-			}
-		}
-		return Result{Text: ends(out.String(), room)}, err
+		entries, err := s.History(ctx, in.SessionKey, cmp.Or(in.Limit, 20), in.IncludeTools)
+		return Result{Text: ends(transcript(entries, in.IncludeTools), room)}, err
 	})
 }
 
-func sendTool(s Sessions) Tool {
-	type input struct {
-		Message    string   `json:"message"`
-		SessionKey string   `json:"sessionKey,omitempty" jsonschema:"or a label"`
-		Label      string   `json:"label,omitempty"`
-		Seconds    *float64 `json:"timeoutSeconds,omitempty" jsonschema:"how long to wait; 30 unless given"`
+func transcript(entries []window.Entry, withCalls bool) string {
+	var out strings.Builder
+	for _, e := range entries {
+		if e.Text != "" || e.Role == llm.ToolResult {
+			fmt.Fprintf(&out, "%s: %s\n", cmp.Or(e.Tag, string(e.Role)), strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n  "))
+		}
+		for _, call := range e.Calls {
+			if withCalls {
+				fmt.Fprintf(&out, "assistant calls %s %s\n", call.Name, call.Arguments)
+			}
+		}
 	}
+	return out.String()
+}
+
+type sendInput struct {
+	Message    string   `json:"message"`
+	SessionKey string   `json:"sessionKey,omitempty" alias:"label" jsonschema:"or a label"`
+	AgentID    string   `json:"agentId,omitempty"`
+	Seconds    *float64 `json:"timeoutSeconds,omitempty" max:"86400" jsonschema:"how long to wait; 30 unless given"`
+}
+
+func sendTool(s Sessions) Tool {
 	return define(Tool{
 		Name:        "sessions_send",
 		Summary:     "ask another session",
 		Description: "Runs a turn there, and returns its reply. A late reply comes as a message after your own.",
-		unlisted:    []string{"label"},
-	}, func(ctx context.Context, in input, room int) (Result, error) {
+		unlisted:    []string{"agentId"},
+	}, func(ctx context.Context, in sendInput, room int) (Result, error) {
 		wait := 30 * time.Second
 		if in.Seconds != nil {
 			wait = duration(*in.Seconds, time.Second, 0)
 		}
-		if in.SessionKey == "" {
-			in.SessionKey = in.Label
+		session, err := in.recipient(ctx, s)
+		if err != nil {
+			return Result{}, err
 		}
-		reply, err := s.Send(ctx, in.SessionKey, in.Message, wait)
+		reply, err := s.Send(ctx, session, in.Message, wait)
 		return Result{Text: ends(reply, room)}, err
 	})
 }
 
-// count reads a limit that the model gave.
-func count(n, otherwise int) int {
-	const most = 500
-	if n <= 0 {
-		return otherwise
+// recipient looks for the session among those of the agent that the call names, if it names one.
+func (in sendInput) recipient(ctx context.Context, s Sessions) (string, error) {
+	switch {
+	case in.AgentID == "" && in.SessionKey == "":
+		return "", errors.New("sessionKey is missing; sessions_list shows the sessions")
+	case in.AgentID == "":
+		return in.SessionKey, nil
 	}
-	return min(n, most)
+	sessions, err := s.List(ctx)
+	if err != nil {
+		return "", err
+	}
+	name := cmp.Or(in.SessionKey, "main")
+	for _, session := range sessions {
+		rest, isAgents := strings.CutPrefix(session.Key, "agent:"+strings.ToLower(in.AgentID)+":")
+		if isAgents && (strings.EqualFold(name, session.Key) || strings.EqualFold(name, rest) || strings.EqualFold(name, session.Label)) {
+			return session.Key, nil
+		}
+	}
+	return "", fmt.Errorf("agentId %.60q has no session %.80q within this run's reach; sessions_list shows those that are", in.AgentID, name)
 }

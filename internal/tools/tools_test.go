@@ -132,14 +132,3 @@ func TestToolsOnDemand(t *testing.T) {
 		t.Errorf("a guest got %q", got.Text)
 	}
 }
-
-func FuzzArguments(f *testing.F) {
-	f.Add(`{"file_path":"f","oldText":"a","new_string":"b"}`)
-	f.Add(`null`)
-	f.Fuzz(func(t *testing.T, arguments string) {
-		in := editInput{Path: "\x00unset"}
-		if err := decode(arguments, []string{"path"}, &in); err == nil && in.Path == "\x00unset" && !strings.Contains(arguments, "unset") {
-			t.Fatalf("accepted without a path: %s", arguments)
-		}
-	})
-}

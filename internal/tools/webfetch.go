@@ -18,7 +18,7 @@ const errorPageChars = 500
 
 type fetchInput struct {
 	URL      string `json:"url"`
-	Mode     string `json:"extractMode,omitempty" jsonschema:"markdown (default), or text, which has no links"`
+	Mode     string `json:"extractMode,omitempty" oneof:"markdown text" jsonschema:"markdown (default), or text, which has no links"`
 	MaxChars int    `json:"maxChars,omitempty"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"characters to skip"`
 }
@@ -33,7 +33,7 @@ func WebFetch(settings fetch.Settings) Tool {
 		Summary:     "read a url",
 		Description: "Get a public web page's main text. Runs no scripts.",
 	}, func(ctx context.Context, in fetchInput, room int) (Result, error) {
-		if in.Offset <= 0 || in.URL != last.URL || in.Mode != last.Mode || page.Text == "" {
+		if in.Offset == 0 || in.URL != last.URL || in.Mode != last.Mode || page.Text == "" {
 			fetched, err := fetch.Get(ctx, settings, in.URL, in.Mode == "text")
 			if err != nil {
 				return Result{}, err
@@ -44,7 +44,7 @@ func WebFetch(settings fetch.Settings) Tool {
 			why, _ := untrusted(fmt.Sprintf("%.*s", errorPageChars, page.Text), room)
 			return Result{}, fmt.Errorf("the server answered %d %s\n%s", page.Status, http.StatusText(page.Status), why)
 		}
-		in.MaxChars = min(cmp.Or(max(in.MaxChars, 0), settings.MaxChars), cmp.Or(settings.MaxCharsCap, math.MaxInt))
+		in.MaxChars = min(cmp.Or(in.MaxChars, settings.MaxChars), cmp.Or(settings.MaxCharsCap, math.MaxInt))
 		return pagePart(page, in, room)
 	})
 }
@@ -54,7 +54,7 @@ func pagePart(page fetch.Page, in fetchInput, room int) (Result, error) {
 	if strings.TrimSpace(page.Text) == "" {
 		return Result{Text: "[the page has no text; it may need scripts to show any]"}, nil
 	}
-	text, first := []rune(page.Text), max(in.Offset, 0)
+	text, first := []rune(page.Text), in.Offset
 	if first >= len(text) {
 		return Result{}, fmt.Errorf("offset %d is past the page's end, %d", first, len(text))
 	}

@@ -13,9 +13,9 @@ import (
 
 type searchWebInput struct {
 	Query      string `json:"query"`
-	Count      int    `json:"count,omitempty"`
+	Count      int    `json:"count,omitempty" max:"20"`
 	Country    string `json:"country,omitempty" jsonschema:"such as DE"`
-	Language   string `json:"search_lang,omitempty" jsonschema:"such as de"`
+	Language   string `json:"search_lang,omitempty" alias:"language" jsonschema:"such as de"`
 	UILanguage string `json:"ui_lang,omitempty"`
 	Freshness  string `json:"freshness,omitempty" jsonschema:"day, week, month, year or 2026-01-01to2026-01-31"`
 }
@@ -32,7 +32,7 @@ func WebSearch(client brave.Client, count int) Tool {
 			return Result{}, errors.New("the query is empty")
 		}
 		results, err := client.Search(ctx, brave.Query{
-			Text: in.Query, Count: cmp.Or(max(in.Count, 0), count),
+			Text: in.Query, Count: cmp.Or(in.Count, count),
 			Country: in.Country, Language: in.Language, UILanguage: in.UILanguage, Freshness: in.Freshness,
 		})
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 type writeInput struct {
-	Path    string `json:"path"`
+	Path    string `json:"path" alias:"file_path"`
 	Content string `json:"content"`
 	Append  bool   `json:"append,omitempty"`
 }
