@@ -117,6 +117,9 @@ func (c *Config) decodeAll() error {
 	if err := c.readEnvSection(); err != nil {
 		return err
 	}
+	if err := c.checkIneffective(); err != nil {
+		return err
+	}
 	if err := c.decode(c.root, &c.doc); err != nil {
 		return err
 	}

@@ -70,14 +70,13 @@ func (c *Config) decodeValue(n *node, v reflect.Value, r rules) (err error) {
 	case *string:
 		*target, err = c.plainText(n, r)
 	case *int:
-		*target, err = count(n, r)
+		*target, err = c.count(n, r)
 	case *float64:
-		*target, err = amount(n)
+		*target, err = c.amount(n)
 	case *bool:
-		if n.kind != json5.Bool {
-			return n.mismatch("true or false")
-		}
-		*target = n.text == "true"
+		var text string
+		text, err = c.literal(n, json5.Bool, "true or false")
+		*target = text == "true"
 	default:
 		return c.decodeComposite(n, v, r)
 	}
@@ -102,6 +101,9 @@ func (c *Config) decodeComposite(n *node, v reflect.Value, r rules) error {
 func (c *Config) decodeList(n *node, v reflect.Value, r rules) error {
 	if n.kind != json5.Array {
 		return n.mismatch("a list")
+	}
+	if err := checkEntries(n, false); err != nil {
+		return err
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.children), len(n.children)))
 	for i, child := range n.children {
@@ -175,15 +177,34 @@ func (r rules) choose(n *node, text string) (string, error) {
 	return "", n.errorf("expected one of %s, found %q", strings.Join(r.choices, ", "), n.text)
 }
 
-func count(n *node, r rules) (int, error) {
+// literal returns the spelling of a number or a boolean, which may be in quotes, and there may come from a variable.
+func (c *Config) literal(n *node, kind json5.Kind, want string) (string, error) {
+	if n.kind == kind {
+		return n.text, nil
+	}
+	if n.kind != json5.String {
+		return "", n.mismatch(want)
+	}
+	text, err := c.env.expand(n.text)
+	if err != nil {
+		return "", n.errorf("%w", err)
+	}
+	if v, err := json5.Parse(strings.ToLower(text)); err == nil && v.Kind == kind {
+		return v.Text, nil
+	}
+	return "", n.mismatch(want)
+}
+
+func (c *Config) count(n *node, r rules) (int, error) {
 	least, want := 1.0, "a whole number above 0"
 	if r.zero {
 		least, want = 0, "a whole number, 0 or more"
 	}
-	if n.kind != json5.Number {
-		return 0, n.mismatch(want)
+	text, err := c.literal(n, json5.Number, want)
+	if err != nil {
+		return 0, err
 	}
-	number, _ := strconv.ParseFloat(n.text, 64) // too large becomes infinite
+	number, _ := strconv.ParseFloat(text, 64) // too large becomes infinite
 	if number < least || number != math.Trunc(number) || math.IsInf(number, 0) {
 		return 0, n.errorf("expected %s, found %s", want, n.text)
 	}
@@ -191,12 +212,13 @@ func count(n *node, r rules) (int, error) {
 	return int(min(number, 1e9)), nil
 }
 
-func amount(n *node) (float64, error) {
+func (c *Config) amount(n *node) (float64, error) {
 	const want = "a number, 0 or more"
-	if n.kind != json5.Number {
-		return 0, n.mismatch(want)
+	text, err := c.literal(n, json5.Number, want)
+	if err != nil {
+		return 0, err
 	}
-	number, _ := strconv.ParseFloat(n.text, 64)
+	number, _ := strconv.ParseFloat(text, 64)
 	if number < 0 || math.IsNaN(number) || math.IsInf(number, 0) {
 		return 0, n.errorf("expected %s, found %s", want, n.text)
 	}

@@ -44,7 +44,11 @@ func (c *Config) Drift() Drift {
 	if d.guessed && !c.originalIsNewer() {
 		return Drift{}
 	}
-	if d.Err = original.readFiles(nil); d.Err != nil {
+	d.Err = original.readFiles(nil)
+	if d.Err == nil {
+		d.Err = original.checkIneffective()
+	}
+	if d.Err != nil {
 		return d
 	}
 	if original.root.kind != json5.Object || len(original.root.children) == 0 {

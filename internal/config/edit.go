@@ -122,6 +122,9 @@ func (d *Document) Revise(want *json5.Value) (*Revision, error) {
 	if want.Kind != json5.Object {
 		return nil, errors.New("a config is an object, in { }")
 	}
+	if err := checkRepeats(want, &place{file: "the new value"}); err != nil {
+		return nil, err
+	}
 	want = newNode(want, place{}).value() // without nulls
 	r := &Revision{Changes: Diff(d.Value(), want), Before: d, After: d}
 	if len(r.Changes) == 0 {

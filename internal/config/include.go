@@ -23,6 +23,7 @@ type file struct {
 	data     []byte
 	value    *json5.Value
 	includes []include
+	repeat   error // from [checkRepeats]; it keeps the config from loading, but not from being edited
 }
 
 // An include is a path under $include, and the file that it names.
@@ -76,7 +77,7 @@ func (in *includer) load(data []byte, at place) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: at.file, data: data, value: n.sources[0]}
+	f := &file{path: at.file, data: data, value: n.sources[0], repeat: checkRepeats(n.sources[0], n.place)}
 	in.config.files, in.open = append(in.config.files, f), append(in.open, f)
 	defer func() { in.open = in.open[:len(in.open)-1] }()
 	return in.resolve(n)

@@ -19,7 +19,7 @@ func TestUnsupportedKeys(t *testing.T) {
   agents: {
     workspace: "w",
     defaults: { bootstrapMaxChar: 5, user_timezone: "UTC", models: { "a/b.1": { alias: "b", aliass: "c" } } },
-    list: [{ id: "a", tools: { dney: ["exec"], byProvider: { x: { deny: [] } } } }],
+    list: [{ id: "a", tools: { proflie: "full", byProvider: { x: { deny: [] } } } }],
   },
   channels: { whatsapp: { allowFrom: [1] }, telegram: { botToken: { source: "env", id: "T" }, groups: { "-1": { requireMention: true } } } },
   env: { A: "1", vars: { B: 2 } },
@@ -34,7 +34,7 @@ func TestUnsupportedKeys(t *testing.T) {
 		"5 agents.defaults.bootstrapMaxChar agents.defaults.bootstrapMaxChars",
 		"5 agents.defaults.user_timezone agents.defaults.userTimezone",
 		"5 agents.defaults.models.a/b.1.aliass agents.defaults.models.a/b.1.alias",
-		"6 agents.list[0].tools.dney agents.list[0].tools.deny",
+		"6 agents.list[0].tools.proflie agents.list[0].tools.profile",
 		"8 channels.whatsapp",
 	})
 	equal(t, h.load().WrongValues(), nil)

@@ -43,7 +43,7 @@ func TestSandbox(t *testing.T) {
 		{"mode: 'all', docker: {image: 'i', env: {A: 1}, binds: ['/a:/a'], memory: 512, cpus: 0.5, pidsLimit: 9, user: 1000}",
 			"scope: 'shared', docker: {env: {B: '${UNSET}'}, binds: ['/b:/b:ro'], readOnlyRoot: false, workdir: '/w'}"},
 		{"mode: 'all', docker: {setupCommand: ['a', 'b'], seccompProfile: 's.json', apparmorProfile: 'unconfined', ulimits: {nproc: 1}, dns: ['x']}", ""},
-		{"mode: 'all', docker: {network: 'fenced', dns: ['x'], memory: '1g', cpus: 1, pidsLimit: 0, capDrop: ['ALL']}", ""},
+		{"mode: 'all', backend: 'bubblewrap', docker: {network: 'fenced', dns: ['x'], memory: '1g', cpus: 1, pidsLimit: 0, capDrop: ['ALL']}", ""},
 	} {
 		h := newHome(t, withAgent("", "sandbox: {"+c[0]+"}", "sandbox: {"+c[1]+"}"))
 		fmt.Fprintf(&out, "{%s} under {%s}\n\t%s\n", c[0], c[1], h.short(fmt.Sprintf("%+v", h.agent("").Sandbox)))

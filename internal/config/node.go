@@ -33,6 +33,16 @@ func (p *place) key() string {
 	return strings.TrimPrefix(p.parent.key()+"."+p.name, ".")
 }
 
+func (p *place) path() Path {
+	if p.parent == nil {
+		return nil
+	}
+	if p.isItem {
+		return append(p.parent.path(), "0") // any index stands for all
+	}
+	return append(p.parent.path(), p.name)
+}
+
 func (p *place) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s", p.file, p.line, p.key()), ": ")
 }

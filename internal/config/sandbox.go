@@ -113,6 +113,10 @@ func (r *resolver) backend(s sandboxSettings) Setting[string] {
 	case s.Docker.SetupCommand.Value != "":
 		return Setting[string]{"docker", s.Docker.SetupCommand.Key}
 	}
+	// In OpenClaw these limits go to Docker, and bubblewrap cannot keep them.
+	if limits := s.Docker.onlyDockerEnforces(cmp.Or(r.text(s.Docker.Network), "none")); len(limits) > 0 {
+		return Setting[string]{"docker", limits[0]}
+	}
 	return Setting[string]{Value: "bubblewrap"}
 }
 

@@ -24,6 +24,9 @@ type ToolPolicy struct {
 func (p *ToolPolicy) decodeFrom(c *Config, n *node, _ rules) error {
 	type fields ToolPolicy
 	err := c.decode(n, (*fields)(p))
+	if err == nil {
+		err = checkCaseRepeats(n.find("byProvider"))
+	}
 	p.Key = n.key()
 	// What the variable would have withheld is unknown, so all is.
 	if p.err = c.unsetVariable(n.find("profile"), n.find("allow"), n.find("alsoAllow"), n.find("deny")); p.err != nil {

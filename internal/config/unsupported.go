@@ -1,11 +1,9 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/chela-agent/chela/internal/json5"
 )
@@ -28,23 +26,20 @@ func (u UnsupportedKey) String() string {
 
 // Unsupported lists the config's keys that chela does not read, in the order written.
 func (c *Config) Unsupported() (keys []UnsupportedKey) {
-	walk(c.root, topShape(), func(n *node, parent, own shape) {
+	walk(c.root, topShape(), func(n, parent *node, around, own shape) {
 		if len(own) == 0 && n.name != "$schema" {
-			u := UnsupportedKey{Key: n.key(), File: n.file, Line: n.line}
-			if meant := parent.meant(n.name); meant != "" {
-				u.Hint = strings.TrimSuffix(u.Key, n.name) + meant
-			}
-			keys = append(keys, u)
+			keys = append(keys, UnsupportedKey{Key: n.key(), File: n.file, Line: n.line, Hint: c.hint(n, parent, around)})
 		}
 	})
 	return keys
 }
 
-// walk visits what is below n, down to plain values and unsupported keys.
-func walk(n *node, s shape, visit func(n *node, parent, own shape)) {
+// walk visits what is below n, down to plain values and unsupported keys. Around is the parent's shape.
+func walk(n *node, s shape, visit func(n, parent *node, around, own shape)) {
 	for _, child := range n.children {
 		own := s.of(child)
-		if visit(child, s, own); own.holds(child) {
+		visit(child, n, s, own)
+		if own.holds(child) {
 			walk(child, own, visit)
 		}
 	}
@@ -57,59 +52,40 @@ func (s shape) holds(n *node) bool {
 	})
 }
 
-// meant returns the name that differs from a given one by a slip of the pen, or
-// else the one place a level down where that name belongs.
-func (s shape) meant(name string) string {
-	fold := strings.NewReplacer("_", "", "-", "")
-	var below []string
-	for _, known := range s.names() {
-		if OneSlipApart(strings.ToLower(fold.Replace(name)), strings.ToLower(known)) || strings.EqualFold(fold.Replace(name), known) {
-			return known
-		}
-		if known != anyName && slices.Contains(s.at(known).names(), name) {
-			below = append(below, known+"."+name)
-		}
-	}
-	if len(below) == 1 {
-		return below[0]
-	}
-	return ""
-}
-
-// OneSlipApart reports whether two words differ by one letter, or by two that are swapped.
-func OneSlipApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-}
-
 // WrongValues checks every supported key's type, also in the sections that are
 // decoded only when their feature is used.
 func (c *Config) WrongValues() (faults []error) {
-	walk(c.root, topShape(), func(n *node, _, own shape) {
-		if len(own) == 0 || own.holds(n) {
-			return
-		}
-		var fault error
-		for _, f := range own.values() {
-			if f.kind != "value" {
-				fault = cmp.Or(fault, f.check(c, n))
-			}
-		}
-		if len(own.values()) == 0 && own.names()[0] == anyItem {
-			fault = n.mismatch("a list")
-		} else if len(own.values()) == 0 {
-			fault = n.mismatch("an object")
-		}
-		if fault != nil {
+	walk(c.root, topShape(), func(n, _ *node, _, own shape) {
+		if fault := c.wrongValue(n, own); fault != nil {
 			faults = append(faults, fault)
 		}
 	})
 	return faults
+}
+
+// wrongValue checks n itself, and not what is below it.
+func (c *Config) wrongValue(n *node, own shape) error {
+	switch {
+	case len(own) == 0:
+		return nil
+	case own.holds(n) && n.kind == json5.Array:
+		return checkEntries(n, true)
+	case own.holds(n):
+		return nil
+	case len(own.values()) == 0 && own.names()[0] == anyItem:
+		return n.mismatch("a list")
+	case len(own.values()) == 0:
+		return n.mismatch("an object")
+	}
+	for _, f := range own.values() {
+		if f.kind == "value" {
+			continue
+		}
+		if err := f.check(c, n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f field) check(c *Config, n *node) error {

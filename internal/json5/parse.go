@@ -165,7 +165,9 @@ func (p *parser) members(depth int) ([]Member, []element, error) {
 	var set memberSet
 	elements, err := p.sequence("{", "}", func() (Member, error) {
 		member, err := p.member(depth)
-		set.put(member)
+		if err == nil {
+			set.put(member)
+		}
 		return member, err
 	})
 	return set.members, elements, err
@@ -236,6 +238,11 @@ type memberSet struct {
 
 func (s *memberSet) put(m Member) {
 	if place, repeated := s.find(m.Key); repeated {
+		earlier := s.members[place]
+		m.Overrides = earlier.Overrides
+		if m.Overrides == 0 && !Equal(earlier.Value, m.Value) {
+			m.Overrides = earlier.Line
+		}
 		s.members[place] = m
 		return
 	}

@@ -42,6 +42,8 @@ type Member struct {
 	Key   string
 	Line  int // of the key
 	Value *Value
+	// Overrides is the line of an earlier member with this key and another value, or zero.
+	Overrides int
 }
 
 // Get returns the value of an object's key, or nil. v may be nil.

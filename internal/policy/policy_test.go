@@ -126,7 +126,7 @@ func TestLayers(t *testing.T) {
 		{`{channels: {telegram: {allowFrom: [7], groups: {"*": {toolsBySender: {"7": {deny: ["write"]}}}}}}}`, group, "7"},
 		{`{agents: {defaults: {sandbox: {mode: "non-main"}}}}`, "main"},
 		{`{agents: {defaults: {sandbox: {mode: "all"}}}}`, "main"},
-		{`{agents: {defaults: {sandbox: {mode: "all", docker: {memory: "1g"}}}}, tools: {sandbox: {tools: {allow: [], deny: ["write"]}}}}`, "main"},
+		{`{agents: {defaults: {sandbox: {mode: "all", backend: "bubblewrap", docker: {memory: "1g"}}}}, tools: {sandbox: {tools: {allow: [], deny: ["write"]}}}}`, "main"},
 		{`{tools: {exec: {security: "deny", applyPatch: {enabled: false}}}}`, "main"},
 		{`{tools: {exec: {host: "sandbox"}}}`, "main"},
 		{`{tools: {exec: {host: "node"}}}`, "main"},
