@@ -66,7 +66,7 @@ func (b *Box) Definitions() (definitions []llm.Tool) {
 // Room is the most tokens that the result should have.
 func (b *Box) Call(ctx context.Context, call llm.ToolCall, room int) (Result, error) {
 	if call = Unwrap(call); call.Name == prompt.DispatchTool {
-		return b.dispatcher().run(ctx, call.Arguments, room)
+		return b.describe(ctx, call.Arguments, room)
 	}
 	t, err := b.permitted(ctx, call.Name)
 	if err != nil {

@@ -44,6 +44,14 @@ func (b *Box) dispatcher() Tool {
 	})
 }
 
+// describe answers a call of the dispatcher that [Unwrap] left as it was.
+func (b *Box) describe(ctx context.Context, arguments string, room int) (Result, error) {
+	if err := decode(arguments, new(dispatchInput)); err != nil {
+		return Result{}, fmt.Errorf(`%w; the form is {"name":"a tool","arguments":{that tool's own arguments}}`, err)
+	}
+	return b.dispatcher().run(ctx, arguments, room)
+}
+
 // Unwrap turns a call through the dispatcher into a direct one. Any other stays as it is.
 func Unwrap(call llm.ToolCall) llm.ToolCall {
 	var in dispatchInput
