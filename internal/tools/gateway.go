@@ -132,6 +132,8 @@ func (in gatewayInput) outcome(doc *config.Document) (*json5.Value, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("raw: %w", err)
+	case repeatedKey("raw", raw) != "":
+		return nil, fmt.Errorf("%s is given twice, with different values", repeatedKey("raw", raw))
 	case raw.Kind != json5.Object:
 		return nil, errors.New("raw must be an object from the top of the config: { agents: { defaults: { … } } }")
 	case in.Action == "config.apply" && config.IsFragment(raw, doc.Value()):
@@ -144,6 +146,24 @@ func (in gatewayInput) outcome(doc *config.Document) (*json5.Value, error) {
 		return config.Patch(doc.Masked(), raw), nil
 	}
 	return raw, nil
+}
+
+// repeatedKey returns the path of a key under v whose earlier value the parser dropped, or "".
+func repeatedKey(path string, v *json5.Value) string {
+	for _, m := range v.Members {
+		if m.Overrides > 0 {
+			return childPath(path, m.Key)
+		}
+		if found := repeatedKey(childPath(path, m.Key), m.Value); found != "" {
+			return found
+		}
+	}
+	for i, item := range v.Items {
+		if found := repeatedKey(itemPath(path, i), item); found != "" {
+			return found
+		}
+	}
+	return ""
 }
 
 func describeSaved(r *config.Revision) string {
