@@ -12,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/report"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -39,9 +40,10 @@ func openStore(cfg *config.Config) (*store.Store, error) {
 }
 
 func (a *app) databaseCommand() *cobra.Command {
-	return group("database", "Back up the database, or move it to PostgreSQL",
+	return group("database", "Back up or repair the database, or move it to PostgreSQL",
 		&cobra.Command{Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is in use", Args: cobra.ExactArgs(1), RunE: a.action(a.backUp)},
 		&cobra.Command{Use: "move", Short: "Copy the state folder's SQLite database to the empty one at " + config.DatabaseVariable, Args: cobra.NoArgs, RunE: a.action(a.move)},
+		&cobra.Command{Use: "repair", Short: "Save all that can be read from a damaged database", Args: cobra.NoArgs, RunE: a.action(a.repair)},
 	)
 }
 
@@ -77,4 +79,16 @@ func (a *app) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
 		return err
 	}
 	return a.copied(copyResult{source.String(), rt.Store.String(), copied}, "The SQLite file is as it was, and is not used while "+config.DatabaseVariable+" is set.")
+}
+
+func (a *app) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
+	settings, err := rt.Config.Agent(a.address.Agent)
+	if err != nil {
+		return err
+	}
+	repaired, err := rt.Store.Repair(ctx, settings.ID, rt.Now())
+	if err != nil {
+		return err
+	}
+	return a.result(repaired, report.RepairText(repaired))
 }

@@ -35,6 +35,9 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 		err = s.packBlobs(ctx, backup)
 	}
 	if err = errors.Join(err, backup.Close()); err != nil {
+		if fault, ok := errors.AsType[*FaultError](err); ok && fault.Dir == dir {
+			return Copied{}, fmt.Errorf("cannot write %s: %w", path, &FaultError{fault.Cause, filepath.Dir(path), fault.Err})
+		}
 		return Copied{}, err
 	}
 	return copied, os.Rename(filepath.Join(dir, FileName), path)
@@ -64,11 +67,12 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 
 // atLength runs a transaction that may take hours, and ends with ctx.
 func (s *Store) atLength(ctx context.Context, options sql.TxOptions, work func(*txn) error) error {
-	db, err := s.DB(ctx)
+	db, release, err := s.connect(ctx, options.ReadOnly)
 	if err != nil {
-		return err
+		return s.wrap(err)
 	}
-	return txn{ctx: ctx, postgres: s.IsShared()}.run(db, options, work)
+	defer release()
+	return s.diagnose(txn{ctx: ctx, postgres: s.IsShared()}.run(db, options, work))
 }
 
 type table struct {

@@ -59,9 +59,10 @@ func (s *Store) TryLock(name string) (unlock func(), err error) {
 		return nil, s.wrap(&GoneError{})
 	}
 	if err := os.MkdirAll(filepath.Join(s.dir, LocksName), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", err)
+		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", s.diagnose(err))
 	}
-	return s.tryLockFile(s.lockFile(name))
+	unlock, err = s.tryLockFile(s.lockFile(name))
+	return unlock, s.diagnose(err)
 }
 
 // tryLockFile takes a lock whose file exists only while it is held. Since a holder removes the file

@@ -43,8 +43,7 @@ func (sqlite) transact(ctx context.Context, db *sql.DB, readOnly bool, work func
 
 func (e sqlite) open(ctx context.Context) (*sql.DB, error) {
 	// FULL syncs each commit, so that a stored message survives a power cut.
-	source := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_txlock=immediate&_busy_timeout=10000&_synchronous=FULL"
-	db, err := sql.Open("sqlite", source)
+	db, err := sql.Open("sqlite", e.uri("_txlock=immediate&_busy_timeout=10000&_synchronous=FULL"))
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +54,15 @@ func (e sqlite) open(ctx context.Context) (*sql.DB, error) {
 	return db, nil
 }
 
+func (e sqlite) uri(options string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?" + options
+}
+
 // createPrivately forestalls SQLite, which would make the file readable by all.
 func (e sqlite) createPrivately() error {
+	if e.exists() {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(e.path), 0o700); err != nil {
 		return err
 	}

@@ -86,18 +86,32 @@ func (s *Store) write(ctx context.Context, change func(*txn) error) error {
 // transact is not cancelled with ctx: what happened before an interrupt must still be recorded.
 func (s *Store) transact(ctx context.Context, readOnly bool, work func(*txn) error) error {
 	ctx = context.WithoutCancel(ctx)
-	db, err := s.open(ctx)
-	if err == nil {
-		err = s.engine.transact(ctx, db, readOnly, work)
+	db, release, err := s.connect(ctx, readOnly)
+	if err != nil {
+		return s.wrap(err)
 	}
-	return s.wrap(err)
+	defer release()
+	err = s.wrap(s.engine.transact(ctx, db, readOnly, work))
+	if IsFault(err, ReadOnly) {
+		s.reopenLater(db)
+	}
+	return err
+}
+
+// reopenLater drops a connection to a file that was read-only when it was opened, which it would stay for that connection.
+func (s *Store) reopenLater(db *sql.DB) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db == db && s.file != nil {
+		_ = s.disconnect() // it has nothing to write
+	}
 }
 
 func (s *Store) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{s.String(), err}
+	return &Error{s.String(), s.diagnose(err)}
 }
 
 // open returns the connections, and makes them on first use.

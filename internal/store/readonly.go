@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+)
+
+// connect is [Store.open], which fails on a full disk or in a read-only folder, since SQLite needs
+// to write even to read. There a reader gets a connection that writes nothing, for release to close.
+func (s *Store) connect(ctx context.Context, readOnly bool) (db *sql.DB, release func(), err error) {
+	db, err = s.open(ctx)
+	err = s.diagnose(err)
+	e, isFile := s.engine.(sqlite)
+	if !isFile || !readOnly || !IsFault(err, DiskFull) && !IsFault(err, ReadOnly) {
+		return db, func() {}, err
+	}
+	db, err = e.openUnwritable(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return db, func() { _ = db.Close() }, nil // it has nothing to lose
+}
+
+// openUnwritable takes no lock, which is safe while nobody can write.
+func (e sqlite) openUnwritable(ctx context.Context) (*sql.DB, error) {
+	options := "mode=ro&immutable=1"
+	if log, err := os.Stat(e.path + "-wal"); err == nil && log.Size() > 0 {
+		// An immutable database's log is ignored. In exclusive mode, SQLite keeps the log's index in memory and not in a file.
+		options = "mode=ro&_pragma=locking_mode(EXCLUSIVE)&vfs=unix-none"
+		if runtime.GOOS == "windows" {
+			options = strings.Replace(options, "unix", "win32", 1)
+		}
+	}
+	db, err := sql.Open("sqlite", e.uri(options))
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	script, err := e.pending(ctx, db)
+	if err == nil && script != "" {
+		err = viewAsLatest(ctx, db)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// viewAsLatest stands in for the migrations, which only add tables and columns. Views in memory supply what an older schema lacks.
+func viewAsLatest(ctx context.Context, db *sql.DB) error {
+	latest, err := latestColumns(ctx)
+	if err != nil {
+		return err
+	}
+	script := `PRAGMA temp_store = MEMORY;`
+	for table, columns := range latest {
+		var had int
+		if err := db.QueryRowContext(ctx, `SELECT count(*) FROM pragma_table_info(?)`, table).Scan(&had); err != nil {
+			return err
+		}
+		if had >= len(columns) {
+			continue
+		}
+		var added []string
+		for _, c := range columns[had:] {
+			added = append(added, c.fallback+" AS "+c.name)
+		}
+		query := fmt.Sprintf(`SELECT *, %s FROM main.%s`, strings.Join(added, ", "), table)
+		if had == 0 {
+			query = fmt.Sprintf(`SELECT %s WHERE false`, strings.Join(added, ", "))
+		}
+		script += fmt.Sprintf(`CREATE TEMP VIEW %s AS %s;`, table, query)
+	}
+	_, err = db.ExecContext(ctx, script)
+	return err
+}
+
+// A column is one of the latest schema's.
+type column struct {
+	name     string
+	kind     string // INTEGER, BIGINT, TEXT or BLOB
+	required bool   // it is NOT NULL
+	fallback string // its default, as SQL
+	isRowID  bool
+}
+
+// latestColumns returns the columns of each table.
+func latestColumns(ctx context.Context) (map[string][]column, error) {
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	scripts, _, _ := migrations(0) // they are embedded
+	all := map[string][]column{}
+	return all, txn{ctx: ctx}.run(db, sql.TxOptions{}, func(tx *txn) error {
+		if _, err := tx.Exec(strings.Join(scripts, "\n")); err != nil {
+			return err
+		}
+		for _, t := range tables() {
+			all[t.name], err = scanAll(tx, func(rows *sql.Rows) (c column, err error) {
+				err = rows.Scan(&c.name, &c.kind, &c.required, &c.fallback, &c.isRowID)
+				return c, err
+			}, `SELECT name, type, "notnull", coalesce(dflt_value, 'NULL'),
+				pk = 1 AND type = 'INTEGER' AND (SELECT max(pk) FROM pragma_table_info(?1)) = 1 FROM pragma_table_info(?1)`, t.name)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
