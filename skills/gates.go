@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/chela-agent/chela/internal/manifest"
 )
@@ -25,6 +26,9 @@ func newGates(opts Options) *gates {
 	if opts.ConfigOn == nil {
 		opts.ConfigOn = func(string) bool { return false }
 	}
+	if opts.Reserved == nil {
+		opts.Reserved = func(string) bool { return false }
+	}
 	return &gates{opts, map[string]Skill{}, manifest.Host{OS: opts.OS, Getenv: opts.Getenv, ConfigOn: opts.ConfigOn}}
 }
 
@@ -36,7 +40,7 @@ func (g *gates) judge(c candidate) Skill {
 	case c.fault != nil:
 		c.Reason, c.Broken = manifest.OneLine(c.fault.Error()), true
 	default:
-		c.Reason = g.unmet(c)
+		c.Reason, c.HeldBack = g.unmet(c)
 	}
 	if c.Reason == "" && c.hidden {
 		c.Reason, c.UserOnly = "hidden from the model by disable-model-invocation", true
@@ -71,10 +75,23 @@ func (g *gates) excluded(s Skill) string {
 	return ""
 }
 
-func (g *gates) unmet(c candidate) string {
+// unmet names all that c needs and lacks. heldBack says that a reserved variable is all, for a skill that the model may see.
+func (g *gates) unmet(c candidate) (reason string, heldBack bool) {
 	entry := g.Entries[c.Key]
 	if entry.HasAPIKey {
 		entry.Env = append(slices.Clip(entry.Env), c.PrimaryEnv)
 	}
-	return g.host.Unmet(c.needs, entry.Env)
+	var reserved, fixes []string
+	for _, name := range c.Env {
+		wanted := slices.Contains(c.needs.Env, name) || g.Getenv(name) != ""
+		if wanted && !c.needs.Always && !slices.Contains(entry.Env, name) && g.Reserved(name) {
+			reserved = append(reserved, name)
+			fixes = append(fixes, fmt.Sprintf("needs %[1]s, a key of a model provider, a channel or the gateway, "+
+				"which only the config can give it: set skills.entries.%[2]s.env.%[1]s to \"${%[1]s}\"", name, c.Key))
+		}
+	}
+	if reason = g.host.Unmet(c.needs, slices.Concat(entry.Env, reserved)); reason != "" {
+		return strings.Join(append([]string{reason}, fixes...), "; "), false
+	}
+	return strings.Join(fixes, "; "), len(fixes) > 0 && !c.hidden
 }

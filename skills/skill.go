@@ -27,6 +27,8 @@ type Skill struct {
 	// Broken says that Reason is a fault for the owner to mend, such as an
 	// unreadable file, and not a gate doing its job.
 	Broken bool
+	// HeldBack says that Reason is only a variable that [Options.Reserved] keeps from it.
+	HeldBack bool
 	// UserOnly says that only disable-model-invocation keeps it from the model, so
 	// that a user may still call for it. ModelOnly says that user-invocable forbids that.
 	UserOnly, ModelOnly bool
@@ -45,6 +47,9 @@ type Options struct {
 	OS string
 	// Getenv reads the environment, PATH included. Nil means [os.Getenv].
 	Getenv func(name string) string
+	// Reserved reports whether a variable holds a key that a skill gets only from its
+	// entry, and not by declaring it. Nil means that none does.
+	Reserved func(name string) bool
 	// ConfigOn reports whether the setting at a dotted path, such as
 	// "browser.enabled", is truthy. Nil means that none is.
 	ConfigOn func(path string) bool

@@ -22,8 +22,8 @@ func (c *Config) ChildEnviron() []string {
 
 // SkillEnviron returns what one eligible skill adds to [Config.ChildEnviron]:
 // the variables that it declares, and the env and apiKey of its entry, which
-// fill only what the environment leaves unset. The model can write a skill, so
-// declaring a secret of the gateway or of a channel does not get it.
+// fill only what the environment leaves unset. One of the
+// [Config.ReservedVariables] comes from the entry or not at all.
 func (c *Config) SkillEnviron(key string, declared []string, primaryEnv string) (pairs []string) {
 	entry, given := c.Skills.Entries[key], map[string]string{}
 	if !steersLoading(primaryEnv) {
@@ -42,10 +42,10 @@ func (c *Config) SkillEnviron(key string, declared []string, primaryEnv string) 
 	if len(names) == 0 {
 		return nil
 	}
-	withheld := c.serviceSecrets()
+	reserved := c.ReservedVariables()
 	for _, name := range sortedSet(names) {
 		inherited := c.Getenv(name)
-		if holdsAny(inherited, withheld) || c.env.get(name) == "" && given[name] != "" {
+		if reserved(name) || c.env.get(name) == "" && given[name] != "" {
 			inherited = ""
 		}
 		if value := cmp.Or(inherited, given[name]); value != "" && name != "" && !strings.ContainsAny(name, "=\x00") {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chela-agent/chela/internal/llm/provider"
 )
 
 // All that starts with "secret-" is one, and nothing else is.
@@ -64,11 +66,25 @@ func TestSkillEnviron(t *testing.T) {
 	for _, want := range []struct{ key, declared, primary, pairs string }{
 		{"notes", "NOTES_KEY", "NOTES_KEY", "LANG=C NOTES_KEY=secret-skill NOTES_PASSWORD=secret-skill-env REGION=eu-central-1"},
 		{"notes", "", "BASH_ENV", "LANG=C NOTES_PASSWORD=secret-skill-env REGION=eu-central-1"},
-		{"other", "OPENAI_API_KEY TRELLO_KEY FROM_REPO UNSET", "", "OPENAI_API_KEY=secret-dotenv TRELLO_KEY=secret-repo"},
+		{"other", "OPENAI_API_KEY TRELLO_KEY FROM_REPO UNSET", "", "TRELLO_KEY=secret-repo"},
+		{"other", "LAB GITHUB_TOKEN", "", "GITHUB_TOKEN=secret-github"},
+		{"notes", "OPENAI_API_KEY", "OPENAI_API_KEY", "LANG=C NOTES_PASSWORD=secret-skill-env OPENAI_API_KEY=secret-skill REGION=eu-central-1"},
 		{"other", "GATE SLACK_APP_TOKEN COPY PIN", "GATE", ""},
 	} {
 		equal(t, strings.Join(c.SkillEnviron(want.key, strings.Fields(want.declared), want.primary), " "), want.pairs)
 	}
+}
+
+func TestEveryProvidersKeyIsReserved(t *testing.T) {
+	reserved := newHome(t, "").load().ReservedVariables()
+	for _, name := range provider.Names() {
+		for _, variable := range provider.KeyVariables(name) {
+			if !reserved(variable) {
+				t.Errorf("a skill could claim %s", variable)
+			}
+		}
+	}
+	equal(t, slices.ContainsFunc([]string{"GOOGLE_PLACES_API_KEY", "OPENAI_BASE_URL", "SLACK_CHANNEL"}, reserved), false)
 }
 
 func BenchmarkSecretValues(b *testing.B) {
