@@ -108,6 +108,7 @@ func (a *app) edit(ctx context.Context, host config.Host, done string, change fu
 	for _, key := range r.Unread() {
 		a.warn(key.String())
 	}
+	a.warnOfNoOwner(host, r.Changes)
 	files := append([]string{}, r.Files()...)
 	text := fmt.Sprintf("%s in %s.\n", done, strings.Join(files, ", "))
 	switch from := r.Before.Path(); {

@@ -59,6 +59,24 @@ func (a *app) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 	}
 }
 
+// warnOfNoOwner says how to become an owner on each channel that an edit touched, if it has none. It also
+// records at once that an owner has lapsed.
+func (a *app) warnOfNoOwner(host config.Host, changes []config.Change) {
+	cfg, err := config.Load(host)
+	if err != nil {
+		return
+	}
+	_ = settleOwners(cfg) // the next command says what failed
+	for _, service := range route.Services {
+		touched := slices.ContainsFunc(changes, func(c config.Change) bool {
+			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)
+		})
+		if hint := route.OwnerHint(cfg, service); touched && hint != "" && len(cfg.AllowedIDs(service)) > 0 {
+			a.warn(hint)
+		}
+	}
+}
+
 // isServe reports whether a command is one that runs the gateway.
 func isServe(cmd *cobra.Command) bool {
 	return topCommand(cmd) == "gateway" && (cmd.Name() == "gateway" || cmd.Name() == "run")

@@ -85,7 +85,7 @@ func (c *Config) MarkOwnersShown(in Place) error {
 	return c.updateOwners(func(owners []FirstOwner) {
 		for i, o := range owners {
 			if o.ID != "" && !slices.Contains(o.ShownIn, in) {
-				owners[i].ShownIn = append(o.ShownIn, in)
+				owners[i].ShownIn = append(owners[i].ShownIn, in)
 			}
 		}
 	})

@@ -42,6 +42,9 @@ func locked(ctx context.Context, host Host, work func(*Document) error) error {
 	if err != nil {
 		return err
 	}
+	if d.fault == nil {
+		_ = d.config.SettleOwners() // on the config as it was; the next command says what failed
+	}
 	return work(d)
 }
 
