@@ -27,7 +27,6 @@ func ExampleLoad() {
 	// SOUL.md Say ol� first.
 	// TOOLS.md [missing]
 	// IDENTITY.md [missing]
-	// HEARTBEAT.md [missing]
 }
 
 func ExampleHook() {

@@ -28,7 +28,7 @@ func (l *loader) withheld() *withheld {
 	if !l.Shared && l.Only == nil {
 		return w
 	}
-	w.files = FindPrivate(l.fsys)
+	w.files = l.findPrivate()
 	for _, name := range All() {
 		for _, path := range spellings(l.entries, name) {
 			if info, err := fs.Stat(l.fsys, path); err == nil && !l.allows(name) && !l.has(info) {
@@ -46,7 +46,7 @@ func (w *withheld) check(f prompt.File) error {
 	switch {
 	case !w.allows(f.Name):
 		return errors.New("this run gets only " + strings.Join(w.Only, " and "))
-	case w.Shared && (looksPrivate(f.Name) || looksPrivate(f.Path)):
+	case w.keepsPrivate(f.Name) || w.keepsPrivate(f.Path):
 		return errors.New("it is private, and this run is shared")
 	case len(w.files.paths) == 0:
 		return nil

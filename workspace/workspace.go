@@ -44,7 +44,8 @@ type Options struct {
 	// and the hooks say. Sub-agents, for example, get [Agents] and [Tools].
 	Only []string
 	// Shared says that others may read the reply, so that nothing which
-	// [PrivateFiles] covers is read, under any name.
+	// [PrivateFiles] covers is read, under any name. The one exception is
+	// [Heartbeat] if Only names it, for a heartbeat that reports to a group.
 	Shared bool
 	// Hooks run in turn on the files that were read. They are given nothing that
 	// Only or Shared withholds, and what they return is checked for it: by name,
@@ -54,6 +55,16 @@ type Options struct {
 
 func (o Options) allows(name string) bool {
 	return o.Only == nil || slices.ContainsFunc(o.Only, func(only string) bool { return strings.EqualFold(only, name) })
+}
+
+// isBeatsList reports whether name is the task list of a run that is narrowed to it.
+func (o Options) isBeatsList(name string) bool {
+	return (o.Only != nil || slices.Equal(o.Names, []string{Heartbeat})) && usualName(name) == Heartbeat && o.allows(name)
+}
+
+// keepsPrivate reports whether the run's audience must not get the file at a path.
+func (o Options) keepsPrivate(name string) bool {
+	return o.Shared && looksPrivate(name) && !o.isBeatsList(name)
 }
 
 // A Workspace is the result of [Load].
@@ -85,7 +96,7 @@ func Load(fsys fs.FS, opts Options) Workspace {
 		l.report("the workspace", "cannot be listed: "+cmp.Or(errors.Unwrap(err), err).Error())
 	}
 	if opts.Shared {
-		l.private = FindPrivate(fsys)
+		l.private = l.findPrivate()
 	}
 	if opts.Names == nil {
 		opts.Names = All()
@@ -96,7 +107,7 @@ func Load(fsys fs.FS, opts Options) Workspace {
 		switch {
 		case !fs.ValidPath(name):
 			l.report(name, "skipped: it is not a path inside the workspace")
-		case seen[name] || !opts.allows(name) || opts.Shared && looksPrivate(name) || name == Bootstrap && !l.isNew():
+		case seen[name] || !opts.allows(name) || opts.keepsPrivate(name) || name == Bootstrap && !l.isNew():
 		default:
 			l.load(name)
 		}
@@ -129,8 +140,15 @@ type loader struct {
 	loaded  []fs.FileInfo
 }
 
+func (l *loader) findPrivate() *PrivateFiles {
+	return findPrivate(l.fsys, func(name string) bool { return isPrivateName(name) && !l.isBeatsList(name) })
+}
+
 func (l *loader) load(name string) {
 	paths := l.find(name)
+	if len(paths) > 0 && l.isReserved(paths[0]) {
+		paths = nil
+	}
 	if name == Memory {
 		for _, path := range paths {
 			if name := memoryName(path, paths); !l.read(name, path) {
@@ -147,6 +165,17 @@ func (l *loader) load(name string) {
 			l.report(other, "skipped: "+paths[0]+" differs only in letter case, and is read instead")
 		}
 	}
+}
+
+// isReserved reports whether path is the sticky folder with which a running sandbox
+// keeps a missing file from being created. No other spelling may then take its place.
+func (l *loader) isReserved(path string) bool {
+	i := slices.IndexFunc(l.entries, func(e fs.DirEntry) bool { return e.Name() == path && e.IsDir() })
+	if i < 0 {
+		return false
+	}
+	info, err := l.entries[i].Info()
+	return err == nil && info.Mode()&fs.ModeSticky != 0
 }
 
 // find returns the paths of the files that have name, whose last part matches in any letter case.

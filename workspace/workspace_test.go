@@ -136,6 +136,17 @@ IDENTITY.md: skipped: it is a link to a private file, and this run is shared
 `)
 }
 
+func TestOnlyAHeartbeatGetsItsListInASharedRun(t *testing.T) {
+	files := inMemory(map[string]string{"HEARTBEAT.md": "tasks", "USER.md": "secret"})
+	names := []string{workspace.Heartbeat, workspace.User}
+	expect(t, workspace.Load(files, workspace.Options{Shared: true, Names: names}), "")
+	expect(t, workspace.Load(files, workspace.Options{Shared: true, Only: names}), `HEARTBEAT.md=HEARTBEAT.md "tasks"`+"\n")
+
+	linked := os.DirFS(onDisk(t, "MEMORY.md", "secret", "HEARTBEAT.md", "-> MEMORY.md"))
+	expect(t, workspace.Load(linked, workspace.Options{Shared: true, Only: names}),
+		"HEARTBEAT.md: skipped: it is a link to a private file, and this run is shared\n")
+}
+
 func TestBootstrapIsReadOnlyWhileTheWorkspaceIsNew(t *testing.T) {
 	for _, c := range []struct {
 		name, content string
@@ -174,6 +185,11 @@ func TestCopiesOfPrivateFilesArePrivate(t *testing.T) {
 	for name, want := range map[string]bool{
 		"USER.md.bak": true, ".user.md.swp": true, "user (1).md": true, "Copy of MEMORY.md": true, "memory-2026.md": true,
 		"memory.bak/a.md": true, "memory-old/a.md": true,
+		"HEARTBEAT.md": true, "heartbeat.md~": true, "backup/MEMORY.md": true, ".trash/USER 2.md": true, "a/b/#user.md#": true,
+		"old/USER.sync-conflict-20270101-ABC.md": true, "old/USER (Ann's conflicted copy).md": true, "old/Copy of MEMORY.md.gz": true,
+		"backup/memory/people/ann.md": true, "backup/memory-2026/2026-01-01.md": true,
+		"docs/USER_GUIDE.md": false, "docs/memory-leaks.md": false, "src/memory/alloc.go": false, "src/user.go": false,
+		"meetings/2027-01-01.md": false, "heartbeat.py": false, "skills/board/HEARTBEAT.md": false,
 		"user_guide.md": false, "memory-game.py": false, "users.md": false, "skills/memory/SKILL.md": false,
 	} {
 		if workspace.IsPrivatePath(name) != want {

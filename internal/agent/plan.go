@@ -36,6 +36,7 @@ func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.
 	p.site = site.New(site.Params{
 		Config: s.Config, Store: s.Store, Agent: s.Agent, Policy: p.policy, Home: s.Home, Self: s.Self,
 		Files: src.Files, Skills: eligible, Docs: src.docs, Code: src.hooks.Code,
+		Instructions: src.instructions, Mask: s.Mask, Warn: t.warn,
 	})
 	if setting := p.site.ClosedBy(); setting != "" {
 		p.policy.Withhold("exec", setting)
@@ -45,7 +46,7 @@ func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.
 	}
 	p.box = tools.NewBox(p.policy, s.tools(p, t)...)
 	if p.box.Has("read") {
-		p.catalog = skills.Catalog(eligible)
+		p.catalog = append(skills.Catalog(eligible), s.heldBack(src.Skills)...)
 		for i := range p.catalog {
 			p.catalog[i].Location = p.site.Reach.Show(p.catalog[i].Location)
 		}
@@ -109,7 +110,7 @@ func (s *Session) promptParams(src Sources, p *plan, mode prompt.Mode) prompt.Pa
 		params.Extra += "\n" + subagentRole + "\nTask: " + cmp.Or(s.Conversation.Settings.Task, "the message below")
 	}
 	if key.Kind == policy.Group {
-		params.Extra += "\n" + s.Config.GroupPrompt(key.Channel, key.Peer)
+		params.Extra += "\n" + s.Mask(s.Config.GroupPrompt(key.Channel, key.Peer))
 	}
 	return params
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
 )
 
@@ -25,6 +26,18 @@ func usable(all []skills.Skill, named string) []skills.Skill {
 	return slices.DeleteFunc(slices.Clone(all), func(skill skills.Skill) bool {
 		return !skill.Eligible && (!skill.UserOnly || !strings.EqualFold(skill.Name, named))
 	})
+}
+
+// heldBack returns catalog entries for the skills that lack only a key which the owner has yet to give
+// them, so that the model can say so and does not hunt for it. A shared chat is told of no setting.
+func (s *Session) heldBack(all []skills.Skill) (entries []prompt.Skill) {
+	for _, skill := range all {
+		if skill.HeldBack && !s.Audience.Shared {
+			description := "Unusable until the owner acts; tell them if it is wanted: it " + skill.Reason + ". " + skill.Description
+			entries = append(entries, prompt.Skill{Name: skill.Name, Description: description, Location: skill.Path})
+		}
+	}
+	return entries
 }
 
 // What starts a message that names a skill, and what starts the user's own words in it.

@@ -34,6 +34,8 @@ type Sources struct {
 	problems []workspace.Problem // also among the Warnings
 	hooks    *hooks.Set
 	docs     string // "" if they could not be unpacked
+	// instructions, in a shared run, finds what it must not change.
+	instructions func() ([]string, error)
 }
 
 // Sources reads the workspace and the skills. A fault in them is a warning. It
@@ -57,6 +59,11 @@ func (s *Session) Sources(ctx context.Context) (Sources, error) {
 
 	src.Skills = s.loadSkills(dirs.Skills)
 	s.guard(src.Skills, host.Files)
+	if s.Audience.Shared {
+		src.maskKeys(s.Mask)
+		private := privateInstructions{cfg: s.Config, agent: s.Agent, home: s.Home, host: s.hookHost}
+		src.instructions = func() ([]string, error) { return private.paths(context.WithoutCancel(ctx)) } // also after the turn's last command
+	}
 	for _, skill := range src.Skills {
 		if skill.Broken {
 			src.warnf("%s: skipped: %s", skill.Path, skill.Reason)
@@ -127,12 +134,10 @@ func (s *Session) loadSkills(bundledDir string) []skills.Skill {
 		}
 		entries[key] = entry
 	}
-	folders := skills.Folders{
-		Workspace: s.Agent.Workspace, Home: s.Home, State: s.Config.Home, Agent: s.Agent.AgentDir,
-		Bundled: bundledDir, Extra: settings.ExtraDirs,
-	}
+	folders := skillFolders(s.Config, s.Agent, s.Home)
+	folders.Bundled = bundledDir
 	return skills.Load(folders.Roots(), skills.Options{
-		Getenv: s.Config.Getenv, ConfigOn: s.Config.Truthy, Entries: entries,
+		Getenv: s.Config.Getenv, Reserved: s.Config.ReservedVariables(), ConfigOn: s.Config.Truthy, Entries: entries,
 		AllowBundled: settings.AllowBundled, Allow: s.Audience.Skills(s.Config, s.Agent), MaxFileBytes: int64(settings.Limits.MaxSkillFileBytes),
 	})
 }

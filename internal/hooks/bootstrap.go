@@ -25,6 +25,9 @@ type Bootstrapped struct {
 	Warnings []string
 }
 
+// EditsBootstrap reports whether any hook listens to agent:bootstrap.
+func (s *Set) EditsBootstrap() bool { return len(s.listeners(bootstrap)) > 0 }
+
 // Bootstrap is [workspace.Load] with the listeners to agent:bootstrap.
 func (s *Set) Bootstrap(ctx context.Context, chat Chat, folder fs.FS, opts workspace.Options) (b Bootstrapped) {
 	d := &dispatch{Set: s, ctx: ctx, chat: chat}

@@ -32,13 +32,18 @@ type Rules struct {
 	Secrets []string
 	// Code are more of [Rules.CodePaths].
 	Code []string
+	// Instructions, if set, returns more files and folders that a private run obeys, whether or
+	// not they exist: see [Rules.InstructionPaths]. It is called only when a shared run writes.
+	Instructions func() ([]string, error)
+	// Mask, if set, hides the keys that chela knows. A shared run is kept from a file that holds one.
+	Mask func(string) string
 
 	// Mounts, in a sandbox, are all that is in reach, and the model's paths are
 	// theirs, starting from Workdir.
 	Mounts  sandbox.Mounts
 	Workdir string
 
-	Shared   bool // private files are out of reach
+	Shared   bool // private files are out of reach, and instructions are read-only
 	Guest    bool // only Injected and Readable are in reach, to read
 	Anywhere bool // outside a sandbox, the rest of the host is in reach too
 	// DistrustLinks is for a workspace that a sandbox can write to. A command
@@ -48,7 +53,8 @@ type Rules struct {
 	// Lock, if set, keeps other runs from changing a file between its reading and its writing.
 	Lock func() (unlock func(), err error)
 
-	private *workspace.PrivateFiles
+	private      *workspace.PrivateFiles
+	privateLines lineSet
 }
 
 const (
@@ -58,7 +64,9 @@ const (
 	secret     policy.Refusal = "part of chela's config, keys or state, which no tool can reach; ask the owner"
 	runsAsCode policy.Refusal = "a place for hooks, which run as code, so no tool can write there; ask the owner"
 	isPrivate  policy.Refusal = "private to the owner, and others can read this chat; the owner can ask in a private chat"
-	notShown   policy.Refusal = "out of reach for this sender, who is not an owner; only injected files, skills and docs can be read"
+	obeyed     policy.Refusal = "part of what the assistant follows in private, which a shared chat cannot change; " +
+		"write to another file, or the owner can ask in a private chat"
+	notShown policy.Refusal = "out of reach for this sender, who is not an owner; only injected files, skills and docs can be read"
 )
 
 // A place is a file as an area and a name in it.
@@ -83,6 +91,11 @@ func (r *Rules) locate(path string, write bool) (place, error) {
 		return place{}, notShown
 	case write && r.runsAsCode(target):
 		return place{}, runsAsCode
+	}
+	if write && r.Shared {
+		if err := r.checkNotObeyed(given, target); err != nil {
+			return place{}, err
+		}
 	}
 	if info, err := os.Stat(area); err != nil || !info.IsDir() {
 		area = filepath.Dir(area)
@@ -169,18 +182,4 @@ func (r *Rules) CodePaths() []string {
 
 func (r *Rules) runsAsCode(target string) bool {
 	return inGitFolder(target) || slices.ContainsFunc(r.CodePaths(), func(dir string) bool { return withinFold(target, RealPath(dir)) })
-}
-
-func (r *Rules) isPrivate(given, target string) bool {
-	for _, pair := range [][2]string{{r.Workspace, given}, {RealPath(r.Workspace), target}} {
-		if name, err := filepath.Rel(pair[0], pair[1]); err == nil && workspace.IsPrivatePath(filepath.ToSlash(name)) {
-			return true
-		}
-	}
-	for _, path := range []string{target, filepath.Dir(target)} {
-		if info, err := os.Stat(path); err == nil && r.Private().Has(info) {
-			return true
-		}
-	}
-	return inGitFolder(target) // the history holds the private files too
 }

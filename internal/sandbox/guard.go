@@ -50,6 +50,7 @@ func (g *guard) add(path string, named bool) error {
 	held, err := holdPlaceholder(r.end)
 	if held != nil {
 		g.plan.placeholders = append(g.plan.placeholders, held)
+		g.plan.hidden[r.end] = true // the host may put something there meanwhile, such as a first daily note
 	}
 	return err
 }

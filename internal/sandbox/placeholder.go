@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,6 +28,23 @@ func isPlaceholder(path string, info fs.FileInfo) bool {
 	}
 	entries, err := os.ReadDir(path)
 	return len(entries) == 0 && unlessMissing(err) == nil // another sandbox may just have removed it
+}
+
+// IsPlaceholder reports whether path is only a sandbox's stand-in for something that is missing.
+func IsPlaceholder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && isPlaceholder(path, info)
+}
+
+// RemoveStalePlaceholders removes those in dir that a killed process left, since one
+// may have the name of a file that is yet to be written. Those in use stay.
+func RemoveStalePlaceholders(dir string) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be tidied
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() && IsPlaceholder(path) {
+			(&placeholder{flock.New(path, flock.SetFlag(os.O_RDONLY))}).release(true)
+		}
+	}
 }
 
 // holdPlaceholder makes sure that something is at path, and stays there. It returns

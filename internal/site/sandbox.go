@@ -123,6 +123,9 @@ func (s *Site) scratch() string {
 
 // Prepare creates what the tools need before they run.
 func (s *Site) Prepare() error {
+	if s.Reach.DistrustLinks {
+		sandbox.RemoveStalePlaceholders(s.Agent.Workspace)
+	}
 	if s.mounts == nil {
 		return nil
 	}
@@ -152,6 +155,9 @@ func (s *Site) sandboxed(c Command) (process.Spec, error) {
 	}
 	spec.Mounts, spec.Workdir, spec.Env = s.mounts, s.Reach.GuestPath(c.Dir), append(spec.Env, c.Env...)
 	spec.Hide, spec.Protect = s.hidden(), s.Reach.CodePaths()
+	if s.Policy.Shared && s.writesHost() {
+		return s.sharedCommand(spec, c.Text)
+	}
 	return spec.Command(c.Text)
 }
 
@@ -218,6 +224,7 @@ func (s *Site) hidden() []string {
 		for _, name := range append([]string{".git"}, s.Reach.Private().Names()...) {
 			paths = append(paths, filepath.Join(s.Agent.Workspace, name))
 		}
+		paths = append(paths, s.privatePaths()...)
 	}
 	return paths
 }

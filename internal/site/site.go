@@ -6,6 +6,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/memory"
@@ -30,6 +31,12 @@ type Params struct {
 	Skills []skills.Skill // the eligible ones
 	Docs   string
 	Code   []string // where hooks are loaded from
+
+	// Instructions and Mask are those of [reach.Rules], for a shared run.
+	Instructions func() ([]string, error)
+	Mask         func(string) string
+	// Warn tells the owner something. It may be called from any goroutine.
+	Warn func(...string)
 }
 
 // A Site is one run's place of work.
@@ -40,12 +47,15 @@ type Site struct {
 
 	mounts sandbox.Mounts // nil on the host
 	fault  error          // why the sandbox cannot start
+	// privatePaths are what a shared run's sandbox must not show. Finding them reads the mounts, so it is done once.
+	privatePaths func() []string
 }
 
 // New lays out a site. It creates nothing, so that a preview can use it.
 func New(p Params) *Site {
 	s := &Site{Params: p, Reach: HostReach(p.Config, p.Agent, p.Home)}
 	s.Reach.Shared, s.Reach.Guest, s.Reach.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
+	s.Reach.Instructions, s.Reach.Mask, s.privatePaths = p.Instructions, p.Mask, sync.OnceValue(s.findPrivate)
 	// The lock is held for one write.
 	s.Reach.Lock = func() (func(), error) { return p.Store.Lock(context.Background(), "files "+p.Agent.Workspace) }
 	if p.Policy.Shared { // another workspace inside this one has private files of its own

@@ -25,6 +25,9 @@ type Attacher struct {
 
 // Attach copies the file at a path that the model gave.
 func (a Attacher) Attach(ctx context.Context, name string) (channel.File, error) {
+	if err := a.Files.CheckAttach(name); err != nil {
+		return channel.File{}, err
+	}
 	file, size, err := a.Files.Stream(name)
 	if err != nil {
 		return channel.File{}, err
