@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -150,16 +151,17 @@ func (s *Session) heartbeatPrompt() string {
 	return ""
 }
 
-// HasTasks reports whether a heartbeat would have anything to do. Without
-// HEARTBEAT.md it has only if the config asks for heartbeats.
-func (s *Session) HasTasks(h config.Heartbeat, emit func(Event)) bool {
-	loaded := workspace.Load(s.hookHost().Files.FS(), workspace.Options{Names: []string{workspace.Heartbeat}, Shared: s.Audience.Shared})
-	for _, problem := range loaded.Problems {
-		emit(Event{Warning, problem.String()})
+// HasTasks reports whether a heartbeat would have anything to do, or why HEARTBEAT.md cannot be
+// read. Without that file it has only if the config asks for heartbeats.
+func (s *Session) HasTasks(h config.Heartbeat) (bool, error) {
+	if s.needsWorkspace() {
+		return false, nil
 	}
-	return !s.needsWorkspace() && slices.ContainsFunc(loaded.Files, func(f prompt.File) bool {
-		return f.Missing && !f.Unreadable && h.Asked || holdsTask(f.Content)
-	})
+	loaded := workspace.Load(s.hookHost().Files.FS(), workspace.Options{Names: []string{workspace.Heartbeat}, Shared: s.Audience.Shared})
+	if len(loaded.Problems) > 0 && slices.ContainsFunc(loaded.Files, func(f prompt.File) bool { return f.Unreadable }) {
+		return false, errors.New(loaded.Problems[0].String())
+	}
+	return slices.ContainsFunc(loaded.Files, func(f prompt.File) bool { return f.Missing && h.Asked || holdsTask(f.Content) }), nil
 }
 
 // holdsTask looks past front matter, comments, headings, rules, fences, and bullets with nothing after them.

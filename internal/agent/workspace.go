@@ -10,6 +10,9 @@ import (
 	"github.com/chela-agent/chela/internal/bundled"
 )
 
+// ErrWorkspaceGone is in the error of [Runtime.CheckWorkspace].
+var ErrWorkspaceGone = errors.New("the workspace is gone")
+
 func isMissing(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
@@ -29,8 +32,8 @@ func (rt *Runtime) CheckWorkspace(ctx context.Context, path string) error {
 	if used, err := rt.Store.WorkspaceWasUsed(ctx, path); err != nil || !used {
 		return err
 	}
-	return fmt.Errorf("the workspace %s is gone, and nothing is answered without it; put it back, "+
-		"set agents.defaults.workspace to where it is now, or start a new one with `chela setup`", path)
+	return fmt.Errorf("%w from %s, and nothing is answered without it; put it back, "+
+		"set agents.defaults.workspace to where it is now, or start a new one with `chela setup`", ErrWorkspaceGone, path)
 }
 
 // EnsureWorkspace is [Session.CreateWorkspace], unless [Runtime.CheckWorkspace] fails.

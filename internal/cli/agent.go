@@ -122,6 +122,7 @@ func (f *turnFlags) readFiles() error {
 
 // send has the message answered, by the gateway if it may be and one runs, and prints the reply.
 func (a *app) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
+	defer a.printNotices(ctx, rt)
 	began := time.Now()
 	printer := &turnPrinter{console: a.console, quiet: a.json, verbose: f.verbose == "on"}
 	presence, remote := a.findGateway(rt, f)

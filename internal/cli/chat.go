@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -10,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -134,6 +136,12 @@ func (c *chat) converse(ctx context.Context) error {
 	keep := func(text string) bool { return len(text) <= longestRemembered && c.rt.Mask(text) == text }
 	prompt := terminal.LookOf(os.Stdout).Paint(terminal.Green, "›") + " "
 	editor := terminal.NewEditor(prompt, filepath.Join(c.rt.Config.StateDir, gateway.HistoryName), keep, choices)
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	first := c.rt // later ones share its store
+	watcher.Go(func() { showNotices(watching, first, editor) })
+	defer watcher.Wait()
+	defer stop()
 	for warned := false; ; {
 		text, err := editor.Read(ctx)
 		interrupted := errors.Is(err, terminal.ErrInterrupt)
@@ -213,6 +221,9 @@ func (c *chat) reload() error {
 	next, err := c.runtime()
 	if err != nil {
 		return err
+	}
+	if err := next.Config.CanReplace(c.rt.Config); err != nil {
+		return fmt.Errorf("%w, so the message was not sent; put it back, or start the chat again to do without it", err)
 	}
 	if old := c.rt; !reflect.DeepEqual(old.Config.WithoutSecrets(), next.Config.WithoutSecrets()) || !slices.Equal(c.secrets, next.Config.SecretValues()) {
 		next.Store, next.Now = old.Store, old.Now

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/api"
 	"github.com/chela-agent/chela/internal/store"
@@ -161,7 +160,7 @@ func (k *keeper) report(ctx context.Context, g *gateway.Gateway) {
 	err := k.desk.Close(restart)
 	if asker := restart.Asker; asker != nil {
 		if asker.Chat != nil {
-			err = errors.Join(err, g.Post(ctx, channel.Outbound{Chat: *asker.Chat, Text: restart.Outcome}))
+			err = errors.Join(err, g.Post(ctx, *asker.Chat, restart.Outcome))
 		}
 		err = errors.Join(err, k.Runtime.With(ctx, agent.Address{Key: asker.Key}, turnPatience, func(s *agent.Session) error {
 			return s.Report(ctx, restart.Outcome)

@@ -8,6 +8,8 @@ import (
 const (
 	OK     = "ok"
 	Failed = "error"
+	// Sending is a run whose reply the chat service has not taken yet. It becomes one of the others.
+	Sending = "sending"
 )
 
 const (
@@ -70,27 +72,43 @@ func (j *Job) Advance(now time.Time) error {
 	return j.arm(now, now)
 }
 
-// Finish takes in how a run ended, and reports whether the job is to be kept.
-// Times that passed during the run are skipped, and more of them after failures.
+// Finish takes in how a run ended, and reports whether the job is to be kept. Times that passed during the run are skipped.
 func (j *Job) Finish(run Run, now time.Time) (keep bool) {
+	j.State.RunningAtMs, j.State.LastRunAtMs = 0, run.RunAtMs
+	keep = j.Settle(run, now)
+	j.skipTo(now, now)
+	return keep
+}
+
+// Settle takes in the status of a run that has finished, unless a later one has begun, and
+// reports whether the job is to be kept. After a failure, times are skipped for a while.
+func (j *Job) Settle(run Run, now time.Time) (keep bool) {
 	s := &j.State
-	s.RunningAtMs, s.LastRunAtMs, s.LastStatus, s.LastError = 0, run.RunAtMs, run.Status, run.Error
-	resume := now
-	if run.Status == OK {
+	if s.RunningAtMs != 0 || s.LastRunAtMs != run.RunAtMs {
+		return true
+	}
+	s.LastStatus, s.LastError = run.Status, run.Error
+	switch run.Status {
+	case OK:
 		s.ConsecutiveErrors = 0
-	} else {
-		resume = now.Add(min(firstBackoff<<min(s.ConsecutiveErrors, 10), longestBackoff))
+	case Failed:
+		j.skipTo(now, now.Add(min(firstBackoff<<min(s.ConsecutiveErrors, 10), longestBackoff)))
 		s.ConsecutiveErrors++
 	}
-	switch {
-	case j.Schedule.Kind == At && s.NextRunAtMs == 0:
-		j.Enabled = false
-		to, _ := j.Schedule.Next(now) // one that was tried out early still has its time ahead
-		return run.Status != OK || !to.IsZero() || j.DeleteAfterRun != nil && !*j.DeleteAfterRun
-	case j.Schedule.Kind != At && j.Due(resume):
-		if err := j.arm(now, resume); err != nil {
-			s.LastStatus, s.LastError = Failed, err.Error()
-		}
+	if j.Schedule.Kind != At || s.NextRunAtMs != 0 {
+		return true
 	}
-	return true
+	j.Enabled = false
+	to, _ := j.Schedule.Next(now) // one that was tried out early still has its time ahead
+	return run.Status != OK || !to.IsZero() || j.DeleteAfterRun != nil && !*j.DeleteAfterRun
+}
+
+// skipTo moves a recurring job's next run past a time.
+func (j *Job) skipTo(now, resume time.Time) {
+	if j.Schedule.Kind == At || !j.Due(resume) {
+		return
+	}
+	if err := j.arm(now, resume); err != nil {
+		j.State.LastStatus, j.State.LastError = Failed, err.Error()
+	}
 }

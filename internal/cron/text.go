@@ -1,6 +1,7 @@
 package cron
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ func (j Job) Outlook(zone *time.Location) string {
 	switch {
 	case j.State.RunningAtMs != 0:
 		return "running"
+	case j.State.NextRunAtMs == 0 && j.State.LastStatus == Sending:
+		return Sending
 	case j.State.NextRunAtMs == 0:
 		return "disabled"
 	}
@@ -28,7 +31,7 @@ func (j Job) Outlook(zone *time.Location) string {
 
 // Line describes a run.
 func (r Run) Line(zone *time.Location) string {
-	return fmt.Sprintf("%s %s %s: %.200q", FormatTime(r.RunAtMs, zone), r.JobID, r.Status, r.Error+r.Summary)
+	return fmt.Sprintf("%s %s %s: %.200q", FormatTime(r.RunAtMs, zone), r.JobID, r.Status, cmp.Or(r.Error, r.Summary))
 }
 
 // Lines describes jobs or runs, one to a line.

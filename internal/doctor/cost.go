@@ -21,7 +21,12 @@ func (e *exam) heartbeats() {
 	h, err := e.Config.Heartbeat(e.Agent)
 	if err != nil {
 		e.addError(Broken, "heartbeats", err.Error(), "correct the value; there are none until then")
-	} else if h.Every > 0 && h.Every < busyHeartbeat && e.HasTasks(h, func(agent.Event) {}) { // a preview has the same warnings
+		return
+	}
+	if h.Every == 0 || h.Every >= busyHeartbeat {
+		return
+	}
+	if hasTasks, _ := e.HasTasks(h); hasTasks { // a preview warns of a file that cannot be read
 		e.add(Costly, "heartbeats", fmt.Sprintf("call the model up to %d times a day", 24*time.Hour/h.Every),
 			"in "+e.key("heartbeat")+", raise every, set activeHours, or name a cheaper model")
 	}

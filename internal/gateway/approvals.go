@@ -24,7 +24,7 @@ func (g *Gateway) askInChat(chat channel.Chat) approval.Asker {
 		if chat.Service == "slack" {
 			text += " Put a space before it, or Slack keeps it."
 		}
-		return g.Post(ctx, channel.Outbound{Chat: chat, Text: text})
+		return g.Post(ctx, chat, text)
 	})
 }
 

@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
@@ -13,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/window"
 )
 
 const (
@@ -20,29 +21,15 @@ const (
 	maxImages = 8
 	// maxQuote, in characters, holds a whole message of Telegram's or Discord's: a forward is no more than its quote.
 	maxQuote = 4096
+	// sameMoment is how much older than the last of its turn a message can be, and still need no time of its own.
+	sameMoment = 5 * time.Minute
 )
-
-type queued struct {
-	store.Item
-	Work
-}
 
 // A batch is the messages of one turn: those to answer, and what was overheard before them.
 type batch struct {
 	queued   // the one whose sender the turn acts for
 	messages []queued
 	last     queued
-}
-
-func decode(items []store.Item) ([]queued, error) {
-	all := make([]queued, len(items))
-	for i, item := range items {
-		all[i].Item = item
-		if err := json.Unmarshal(item.Body, &all[i].Work); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
 }
 
 // alone reports whether a message gets a turn to itself: a command, or one that no chat sent.
@@ -104,10 +91,10 @@ func (b batch) done() store.Change {
 	return store.Handle(b.Address.Key, b.last.ID)
 }
 
-// message returns what the model is to be sent.
-func (b batch) message() agent.Message {
+// message returns what the model is to be sent. Times are shown in zone.
+func (b batch) message(zone *time.Location) agent.Message {
 	m := b.Message
-	m.Ticket = b.last.ID
+	m.Ticket, m.Written = b.last.ID, b.last.written()
 	switch {
 	case b.Inbound == nil:
 		return m
@@ -120,7 +107,13 @@ func (b batch) message() agent.Message {
 	}
 	var text strings.Builder
 	for _, q := range b.messages {
+		if q.Omitted > 0 {
+			fmt.Fprintf(&text, "\n[%d earlier messages in this chat are not shown]", q.Omitted)
+		}
 		who := label(*q.Inbound)
+		if m.Written.Sub(q.written()) > sameMoment {
+			who = window.Stamp(q.written().In(zone), "") + " " + who
+		}
 		if q.Overheard {
 			who += ", not to you"
 		}
@@ -129,6 +122,14 @@ func (b batch) message() agent.Message {
 	}
 	m.Text = text.String()
 	return m
+}
+
+// written is when a message was written, which is no later than when it came.
+func (q queued) written() time.Time {
+	if q.Inbound != nil && !q.Inbound.At.IsZero() && q.Inbound.At.Before(q.At) {
+		return q.Inbound.At
+	}
+	return q.At
 }
 
 // label gives a message's id and, where several people write, its sender's id and chosen name.

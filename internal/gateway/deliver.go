@@ -1,100 +1,152 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"io"
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
 const (
 	deliveryWorkers = 16
-	sendTimeout     = 2 * time.Minute
-	// giveUpAfter is how long a message is tried. Its text stays in the transcript.
-	giveUpAfter = 24 * time.Hour
+	// stallTimeout ends an attempt in which the service has taken nothing for so long, however large the file.
+	stallTimeout = 2 * time.Minute
+	// A message is given up once it is this old and has had so many tries, so that downtime alone loses none.
+	giveUpAfter, leastTries = 24 * time.Hour, 6
 )
 
-// A letter is a message in the outbox, or a reaction to one. Its JSON form is stored.
-type letter struct {
-	channel.Outbound
-	Emoji string `json:"emoji,omitempty"` // to put on the message ReplyTo
-}
-
-// laneOf names a chat. Its threads share one lane, as they share its rate limit.
-func laneOf(chat channel.Chat) string { return chat.Service + " " + chat.Account + " " + chat.ID }
+// errNoAccount is no reason to give up at once, as the next change of the config may bring the account back.
+var errNoAccount = errors.New("its account is not configured, or is off")
 
 // Post has a message delivered, after those already owed to its chat.
-func (g *Gateway) Post(ctx context.Context, out channel.Outbound) error {
-	return g.post(ctx, []channel.Outbound{out})
+func (g *Gateway) Post(ctx context.Context, chat channel.Chat, text string) error {
+	w := g.newWrites()
+	w.send(delivery{Chat: chat, Text: text})
+	return g.commit(ctx, w)
 }
 
-// post stores messages together with other changes.
-func (g *Gateway) post(ctx context.Context, messages []channel.Outbound, also ...store.Change) error {
-	for _, out := range messages {
-		also = append(also, store.Post(laneOf(out.Chat), g.now(), letter{Outbound: out}))
-	}
-	if err := g.store.Apply(ctx, also...); err != nil {
-		return err
-	}
-	for _, out := range messages {
-		g.lanes.wake(deliveryLane, laneOf(out.Chat))
-	}
-	return nil
-}
-
-// deliverLane sends a chat's messages until none is left or one must wait.
+// deliverLane sends a lane's messages until none is left or one must wait.
 func (g *Gateway) deliverLane(ctx context.Context, lane string) error {
 	for {
 		item, found, err := g.store.NextPost(ctx, lane)
 		if err != nil || !found {
 			return err
 		}
-		sent := item.Sent
-		err = g.send(ctx, &item)
-		failure, _ := errors.AsType[*channel.Error](err)
-		done := []store.Change{store.Posted(item)}
-		switch {
+		if d, decodeErr := decodeDelivery(item); decodeErr != nil {
+			err = g.setAside(ctx, "A message that was waiting to be sent", string(item.Body), decodeErr, store.Posted(item))
+		} else {
+			err = g.deliver(ctx, lane, item, d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// deliver goes on from the part at which the last attempt stopped. A part that is refused for good does not hold up the rest.
+func (g *Gateway) deliver(ctx context.Context, lane string, item store.Item, d delivery) error {
+	if marked := d.Due.mark(d.Text, g.now()); item.Sent == 0 && marked != d.Text {
+		d.Text, d.Due = marked, nil
+	}
+	c, split := g.channelOf(d.Chat), func(text string) []string { return []string{text} }
+	if c != nil {
+		split = c.Split
+	} else if item.Sent > 0 && !g.isHopeless(item) { // the parts cannot be counted as before
+		return g.postpone(ctx, lane, item, d, errNoAccount)
+	} else {
+		item.Sent = 0
+	}
+	parts := d.parts(split)
+	for item.Sent < len(parts) {
+		part := parts[item.Sent]
+		if next := d.laneFor(part); next != lane {
+			w := g.newWrites(store.Progress(item, next, d))
+			defer g.lanes.wake(deliveryLane, next)
+			return g.insist(ctx, w)
+		}
+		switch err := g.sendPart(ctx, c, part, d.Emoji); {
 		case err == nil:
-			g.Stats.Delivered.Add(1)
-			g.Log.Debug("delivered", "chat", lane)
+			item.Attempts = 0
 		case ctx.Err() != nil:
 			return err
-		case failure != nil && failure.Permanent || g.now().Sub(item.At) > giveUpAfter:
-			g.Stats.Undelivered.Add(1)
-			g.Log.Error("a message could not be delivered", "chat", lane, "error", err)
-			if notice, owed := lostFile(item); owed {
-				done = append(done, store.Post(lane, g.now(), notice))
-			}
+		case isFinal(err) || g.isHopeless(item):
+			d.lose(item.Sent, part, err)
 		default:
-			if item.Sent > sent {
-				item.Attempts = 0
+			return g.postpone(ctx, lane, item, d, err)
+		}
+		if item.Sent++; item.Sent < len(parts) {
+			if err := g.insist(ctx, g.newWrites(store.Progress(item, lane, d))); err != nil {
+				return err
 			}
-			return g.postpone(ctx, lane, item, cmp.Or(failure, &channel.Error{Message: err.Error()}))
-		}
-		if err := g.noteSent(ctx, done...); err != nil {
-			return err
 		}
 	}
+	return g.insist(ctx, g.settle(ctx, item, d, len(parts)))
 }
 
-// lostFile returns what to tell a chat that was promised a file, if the item was one.
-func lostFile(item store.Item) (l letter, owed bool) {
-	if json.Unmarshal(item.Body, &l) != nil || l.File == nil {
-		return l, false
+// isFinal reports whether a part would fail in the same way again. A refused token is no fault of the part's.
+func isFinal(err error) bool {
+	if failure, ok := errors.AsType[*channel.Error](err); ok {
+		return failure.Permanent && !failure.Unauthorized
 	}
-	l.Text, l.File = fmt.Sprintf("⚠️ The file %.80q could not be sent. It may be too large for this chat.", l.File.Name), nil
-	return l, true
+	_, isBug := errors.AsType[*panics.Error](err)
+	return isBug
 }
 
-// noteSent insists on storing what a chat has got. Were the step to fail, the chat would get it again at each try.
-func (g *Gateway) noteSent(ctx context.Context, sent ...store.Change) error {
+func (g *Gateway) isHopeless(item store.Item) bool {
+	return item.Attempts+1 >= leastTries && g.now().Sub(item.At) > giveUpAfter
+}
+
+// sendPart makes one attempt.
+func (g *Gateway) sendPart(ctx context.Context, c channel.Channel, part channel.Outbound, emoji string) error {
+	if c == nil {
+		return errNoAccount
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stall := time.AfterFunc(stallTimeout, cancel)
+	defer stall.Stop()
+	if part.File != nil {
+		part.File = watchReads(*g.store.ResolveFile(ctx, *part.File), func() { stall.Reset(stallTimeout) })
+	}
+	return panics.Catch(func() error {
+		if emoji != "" {
+			return c.React(ctx, part.Chat, part.ReplyTo, emoji)
+		}
+		return c.Send(ctx, part)
+	})
+}
+
+// watchReads returns a file that calls progress whenever some of it is read.
+func watchReads(file channel.File, progress func()) *channel.File {
+	open := file.Open
+	file.Open = func() (io.ReadCloser, error) {
+		content, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return watchedReader{content, progress}, nil
+	}
+	return &file
+}
+
+type watchedReader struct {
+	io.ReadCloser
+	progress func()
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	r.progress()
+	return r.ReadCloser.Read(p)
+}
+
+// insist keeps trying to store what a chat has got. Were the step to fail, the chat would get it again at each try.
+func (g *Gateway) insist(ctx context.Context, w *writes) error {
 	for {
-		err := g.store.Apply(ctx, sent...)
+		err := g.commit(ctx, w)
 		if err == nil || errors.Is(err, store.ErrEvicted) {
 			return err
 		}
@@ -107,48 +159,19 @@ func (g *Gateway) noteSent(ctx context.Context, sent ...store.Change) error {
 	}
 }
 
-func (g *Gateway) postpone(ctx context.Context, lane string, item store.Item, failure *channel.Error) error {
+func (g *Gateway) postpone(ctx context.Context, lane string, item store.Item, d delivery, cause error) error {
 	g.Stats.Retried.Add(1)
-	pause := cmp.Or(failure.RetryAfter, backoff(item.Attempts))
-	g.Log.Warn("delivery will be tried again", "chat", lane, "in", pause, "error", failure)
+	pause := backoff(item.Attempts)
+	if failure, ok := errors.AsType[*channel.Error](cause); ok && failure.RetryAfter > 0 {
+		pause = failure.RetryAfter
+	}
+	g.Log.Warn("delivery will be tried again", "chat", lane, "in", pause, "error", cause)
 	item.Attempts++
-	return cmp.Or[error](g.noteSent(ctx, store.Progress(item)), postponed(pause))
-}
-
-// send goes on from the piece at which the last attempt stopped.
-func (g *Gateway) send(ctx context.Context, item *store.Item) error {
-	var l letter
-	if err := json.Unmarshal(item.Body, &l); err != nil {
-		return &channel.Error{Message: err.Error(), Permanent: true}
+	d.Waiting = cause.Error()
+	if err := g.insist(ctx, g.newWrites(store.Progress(item, lane, d))); err != nil {
+		return err
 	}
-	c := g.channelOf(l.Chat)
-	if c == nil {
-		return errors.New("its account is not configured, or is off")
-	}
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	if l.Emoji != "" {
-		return c.React(ctx, l.Chat, l.ReplyTo, l.Emoji)
-	}
-	if l.File != nil {
-		l.File = g.store.ResolveFile(ctx, *l.File)
-		return c.Send(ctx, l.Outbound)
-	}
-	for pieces := c.Split(l.Text); item.Sent < len(pieces); {
-		piece := channel.Outbound{Chat: l.Chat, Text: pieces[item.Sent]}
-		if item.Sent == 0 || l.Chat.RepliesInThreads() {
-			piece.ReplyTo = l.ReplyTo
-		}
-		if err := c.Send(ctx, piece); err != nil {
-			return err
-		}
-		if item.Sent++; item.Sent < len(pieces) {
-			if err := g.noteSent(ctx, store.Progress(*item)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return postponed(pause)
 }
 
 func (g *Gateway) owesDelivery(ctx context.Context, lane string) (bool, error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/chela-agent/chela/internal/approval"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 	Log *slog.Logger
 	// Grace is how long a stop waits for turns; zero means ten seconds. One that takes longer is resumed at the next start.
 	Grace time.Duration
+	// ModelRetry is the first pause before a job whose model is down is tried again; zero means five seconds.
+	ModelRetry time.Duration
 }
 
 // A Gateway is safe for concurrent use.
@@ -47,16 +50,23 @@ type Gateway struct {
 	store *store.Store
 	lanes *lanes
 
+	monitor *monitor
+	// writeFailed says that the database may take no writes.
+	writeFailed atomic.Bool
+	// lastOwnerChat is where the owner can be told that the database is away.
+	lastOwnerChat atomic.Pointer[channel.Chat]
+
 	beating   sync.Mutex
 	lastBeats map[string]time.Time // by agent, as last read
 
-	mu       sync.Mutex
-	current  *generation
-	accounts []*account
-	resign   func()                             // set while it is the gateway that this machine's commands find
-	running  map[string]context.CancelCauseFunc // the turn in each lane
-	callers  map[string]*caller
-	asked    map[string]chan<- approval.Answer
+	mu              sync.Mutex
+	current         *generation
+	accounts        []*account
+	databaseProblem string
+	resign          func()                             // set while it is the gateway that this machine's commands find
+	running         map[string]context.CancelCauseFunc // the turn in each lane
+	callers         map[string]*caller
+	asked           map[string]chan<- approval.Answer
 
 	telling sync.Mutex
 	warned  map[string]bool
@@ -84,9 +94,10 @@ func New(opts Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.monitor = newMonitor(g)
 	g.current = g.newGeneration(opts.Runtime, settings)
 	g.lanes, err = newLanes(context.Background(), opts.Log, g.store, map[laneKind]laneWork{
-		turnLane:     {settings.MaxConcurrent, g.answerLane, g.store.Waits},
+		turnLane:     {settings.MaxConcurrent, g.runNext, g.store.Waits},
 		deliveryLane: {deliveryWorkers, g.deliverLane, g.owesDelivery},
 	})
 	return g, err
@@ -114,7 +125,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	}
 	g.listen(ctx, accounts) // only now, as River cannot take a job while it starts
 	ready()
-	go g.announceStart(work)
+	go func() { g.check("starting the hooks", panics.Catch(func() error { return g.announceStart(work) })) }()
 	g.tend(ctx)
 
 	g.Log.Info("stopping")
@@ -131,53 +142,17 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	return errors.Join(err, g.lanes.close(), g.current.CloseServices())
 }
 
-func (g *Gateway) announceStart(ctx context.Context) {
+func (g *Gateway) announceStart(ctx context.Context) error {
 	gen, release := g.acquire()
 	defer release()
 	s, err := gen.Peek(ctx, agent.Address{})
-	if g.check("starting the hooks", err); err == nil {
-		for _, warning := range s.AfterStartup(ctx) {
-			g.warnOnce(warning)
-		}
+	if err != nil {
+		return err
 	}
-}
-
-// tend does the regular work until ctx ends.
-func (g *Gateway) tend(ctx context.Context) {
-	tick, pruning := time.NewTicker(time.Second), time.NewTicker(time.Minute)
-	defer tick.Stop()
-	defer pruning.Stop()
-	for {
-		g.refresh(ctx)
-		g.sweep(ctx)
-		g.fireDue(ctx)
-		g.check("standing in for this machine's gateway", g.standFirst())
-		select {
-		case <-ctx.Done():
-			return
-		case <-g.store.Evicted():
-			return
-		case <-pruning.C:
-			g.check("pruning the inbox", g.prune(ctx))
-		case <-tick.C:
-		}
+	for _, warning := range s.AfterStartup(ctx) {
+		g.warnOnce(warning)
 	}
-}
-
-// sweep wakes the lanes with work that an earlier run, or another process, left.
-func (g *Gateway) sweep(ctx context.Context) {
-	turns, deliveries, err := g.store.Owed(ctx)
-	var claimed map[string]bool
-	if len(turns)+len(deliveries) > 0 {
-		claimed, err = g.store.ClaimedElsewhere(ctx)
-	}
-	g.check("looking for work", err)
-	g.lanes.sweep(turnLane, turns, claimed)
-	g.lanes.sweep(deliveryLane, deliveries, claimed)
-}
-
-func (g *Gateway) prune(ctx context.Context) error {
-	return g.store.Apply(ctx, store.Prune(g.now().Add(-remembered)))
+	return nil
 }
 
 func (g *Gateway) now() time.Time { return g.Runtime.Now() }

@@ -116,12 +116,18 @@ func TestDeliveryGoesOnFromThePieceThatFailed(t *testing.T) {
 	h := newHousehold(t, "")
 	h.chat.failures.Store("b", &channel.Error{Message: "slow down", RetryAfter: time.Millisecond})
 	h.chat.failures.Store("lost", &channel.Error{Message: "blocked", Permanent: true})
-	for _, reply := range []string{"a|b|c", "lost", "d"} {
-		h.send(1, 1, "Say it.")
-		h.asked("Say it.").say(reply)
+	h.send(2, 2, "Say it.")
+	h.asked("Say it.").say("a|b|lost|d")
+	for _, piece := range []string{"a", "b", "d"} {
+		h.gets(2, piece)
 	}
-	for _, piece := range []string{"a", "b", "c", "d"} {
-		h.gets(1, piece)
+	h.getsAll(map[int]string{
+		1: "Part 3 of 4 of a message could not be sent to telegram chat 2: blocked.\n\nlost",
+		2: "Part 3 of 4 of a message could not be sent.",
+	})
+	h.send(2, 2, "And?")
+	if q := h.asked("And?"); !strings.Contains(q.history(), "<chela:failure>") || !strings.Contains(q.history(), "Part 3 of 4") {
+		t.Errorf("the model was not told:\n%s", q.history())
 	}
 }
 
@@ -168,11 +174,20 @@ func TestStopDoesNotWaitItsTurn(t *testing.T) {
 func TestOnlyAPrivateChatLearnsWhyATurnFailed(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")
-	for chat, want := range map[int]string{1: "/secret/path", -5: "could not answer"} {
-		h.send(chat, 1, "@bot Hi.")
-		h.asked("Hi.").answer <- move{err: &llm.Error{Kind: llm.Denied, Message: "the key in /secret/path is refused"}}
-		h.gets(chat, want)
+	refused := move{err: &llm.Error{Kind: llm.Denied, Message: "the key in /secret/path is refused"}}
+	h.send(1, 1, "Hi.")
+	h.asked("Hi.").answer <- refused
+	h.gets(1, "/secret/path")
+
+	h.send(-5, 1, "@bot Hi.")
+	h.asked("Hi.").answer <- refused
+	if got := h.getsAll(map[int]string{1: "/secret/path", -5: "could not answer"}); strings.Contains(got[-5], "/secret") {
+		t.Errorf("the group got %q", got[-5])
 	}
+	h.send(-5, 1, "@bot Again.")
+	h.asked("Again.").answer <- refused
+	h.gets(-5, "could not answer")
+	h.settle()
 }
 
 func TestFloodIsRefusedOnce(t *testing.T) {
@@ -216,9 +231,9 @@ func TestImagesInAndFilesOut(t *testing.T) {
 	q.call("message", `{"action":"send","media":"USER.md"}`)
 	h.asked("private to the owner").call("message", `{"action":"react","emoji":"👍"}`)
 	h.gets(-5, "👍 on 1")
-	h.asked("Queued").call("message", `{"action":"send","target":"2","media":"list.txt"}`)
+	h.asked("Sent.").call("message", `{"action":"send","target":"2","media":"list.txt"}`)
 	h.gets(2, "file list.txt: milk")
-	h.asked("Queued").say("Here.\nMEDIA:list.txt")
+	h.asked("Sent.").say("Here.\nMEDIA:list.txt")
 	h.gets(-5, "Here.")
 	h.gets(-5, "file list.txt: milk")
 }

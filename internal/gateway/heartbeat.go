@@ -9,7 +9,6 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -116,9 +115,6 @@ func (g *Gateway) busy(ctx context.Context, key string) bool {
 	return waits || locked
 }
 
-// errSkipped ends a beat before the model is called.
-var errSkipped = errors.New("skipped")
-
 // retrySoon brings the next beat forward to [busyPause] from now.
 func retrySoon(agentID string, every time.Duration, now time.Time) store.Change {
 	return store.Revise(pulseMemo(agentID), func(p *pulse) error {
@@ -127,82 +123,6 @@ func retrySoon(agentID string, every time.Duration, now time.Time) store.Change 
 		}
 		return nil
 	})
-}
-
-func (g *Gateway) runBeat(ctx context.Context, gen *generation, b batch) error {
-	agentID := b.Scheduled.Beat
-	var p pulse
-	if _, err := g.store.Recall(ctx, pulseMemo(agentID), &p); err != nil {
-		return err
-	}
-	var s sequel
-	beatCtx, end := g.begin(ctx, b.Address.Key, g.callerOf(b.Work))
-	err := panics.Catch(func() error { return g.beat(beatCtx, gen, b, &p.Alert, &s) })
-	end()
-	switch {
-	case errors.Is(err, errSkipped) || err != nil && ctx.Err() != nil:
-		g.Log.Debug("heartbeat", "agent", agentID, "outcome", err)
-		g.beating.Lock()
-		defer g.beating.Unlock()
-		delete(g.lastBeats, agentID) // the sequel may be [retrySoon]
-		return g.conclude(ctx, b, s)
-	case err == nil:
-		defer g.Log.Debug("heartbeat", "agent", agentID, "alert", s.recount != nil)
-		p.Failures = 0
-	default:
-		if p.Failures++; p.Failures == 1 {
-			g.confide(ctx, gen, &s, agentID, fmt.Errorf("a heartbeat failed: %w", err), "I will try less often, and not tell you again until one has worked.")
-		}
-		g.Log.Error("heartbeat failed", "agent", agentID, "next", p.interval(gen.beats[agentID].Every), "error", err)
-	}
-	s.changes = append(s.changes, store.Revise(pulseMemo(agentID), func(stored *pulse) error {
-		stored.Failures, stored.Alert = p.Failures, p.Alert
-		return nil
-	}))
-	return g.conclude(ctx, b, s)
-}
-
-// beat calls the model, if there is cause to. An alert replaces the last one, and goes in the sequel.
-func (g *Gateway) beat(ctx context.Context, gen *generation, b batch, last *alert, then *sequel) error {
-	h, on := gen.beats[b.Scheduled.Beat]
-	switch {
-	case !on || !h.Hours.Contain(g.now()):
-		return fmt.Errorf("%w: heartbeats are off now", errSkipped)
-	case b.Attempts > 0: // with no transcript it cannot be resumed, and its tool calls must not be repeated
-		return fmt.Errorf("%w: the gateway stopped during it", errSkipped)
-	}
-	to, unreachable := conversationOnly(mainAddress(b.Scheduled.Beat)), error(nil)
-	if h.Target != "none" {
-		if found, err := g.destination(ctx, gen, b.Scheduled.Beat, cron.Delivery{Channel: h.Target, To: h.To, AccountID: h.Account}); err == nil {
-			to = found
-		} else {
-			unreachable = err
-		}
-	}
-	s, err := gen.Peek(ctx, to.own)
-	switch {
-	case err != nil:
-		return err
-	case !s.HasTasks(h, g.logWarning):
-		return fmt.Errorf("%w: HEARTBEAT.md has no task", errSkipped)
-	case unreachable != nil:
-		return unreachable
-	case g.busy(ctx, to.own.Key):
-		then.changes = append(then.changes, retrySoon(b.Scheduled.Beat, h.Every, g.now()))
-		return fmt.Errorf("%w: the conversation is busy", errSkipped)
-	}
-	if err := g.store.Apply(ctx, store.Attempt(b.ID)); err != nil {
-		return err
-	}
-
-	began := time.Now()
-	s.Origin = to.origin()
-	reply, said, err := s.Beat(ctx, h, last.note(to.own.Key, g.now()), g.logWarning)
-	g.count(b.Address.Key, outcome{Answer: Answer{Reply: reply}, err: err}, time.Since(began))
-	if then.announce(to, agent.Message{Tag: agent.HeartbeatTag, Text: "A heartbeat"}, said); then.recount != nil {
-		*last = alert{g.now(), to.own.Key, fmt.Sprintf("%.300s", said.Text)}
-	}
-	return err
 }
 
 // note keeps a beat from raising the same alarm each time. Another conversation's alert may be private.

@@ -133,12 +133,12 @@ func (m Jobs) Edit(ctx context.Context, id string, p cron.Patch) (cron.Job, erro
 	return job, err
 }
 
-// Remove deletes a job. A run that has not begun is dropped.
+// Remove deletes a job, with its silent runs. A run that has not begun is dropped.
 func (m Jobs) Remove(ctx context.Context, id string) error {
 	if _, err := m.Find(ctx, id); err != nil {
 		return err
 	}
-	return m.Store.Apply(ctx, store.RemoveJob(id))
+	return m.Store.Apply(ctx, store.RemoveJob(id), store.ForgetSilentRuns(id), store.ResolveUnder(jobTopic(id, "")))
 }
 
 // Run puts a job in the inbox, for a gateway to run now. Its later times stay.

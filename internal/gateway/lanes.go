@@ -73,6 +73,7 @@ type lanes struct {
 	cancel   context.CancelFunc
 	woken    map[lane]bool // waiting here for a worker
 	held     map[lane]bool // claimed here; true during the step, false in a pause after it
+	hurried  chan struct{}
 	changed  *sync.Cond
 	stopping bool
 }
@@ -80,7 +81,7 @@ type lanes struct {
 func newLanes(ctx context.Context, log *slog.Logger, s *store.Store, kinds map[laneKind]laneWork) (l *lanes, err error) {
 	l = &lanes{
 		log: log, store: s, kinds: kinds, slots: map[laneKind]chan struct{}{}, cancel: func() {},
-		closed: make(chan struct{}), woken: map[lane]bool{}, held: map[lane]bool{},
+		closed: make(chan struct{}), hurried: make(chan struct{}), woken: map[lane]bool{}, held: map[lane]bool{},
 	}
 	l.changed = sync.NewCond(&l.mu)
 	for kind, work := range kinds {
@@ -211,16 +212,25 @@ func (l *lanes) lookAgain(ctx context.Context, this lane) {
 
 // rest keeps the claim through a pause, so that no gateway tries sooner.
 func (l *lanes) rest(this lane, pause time.Duration, release func()) {
-	l.change(func() { l.held[this] = false })
+	var hurried <-chan struct{}
+	l.change(func() { l.held[this], hurried = false, l.hurried })
 	go func() {
 		select {
 		case <-time.After(pause):
-			release()
-			l.wake(this.Of, this.Name)
+		case <-hurried:
 		case <-l.closed:
-			release()
 		}
+		release()
+		l.wake(this.Of, this.Name)
 	}()
+}
+
+// hurry ends the pauses that are under way.
+func (l *lanes) hurry() {
+	l.change(func() {
+		close(l.hurried)
+		l.hurried = make(chan struct{})
+	})
 }
 
 func (l *lanes) holds(kind laneKind, name string) (held bool) {

@@ -6,13 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/tools"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/internal/route"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
 )
+
+// receiptWait is how long the message tool waits to hear that the service has taken a message.
+const receiptWait = 15 * time.Second
 
 // A messenger puts what the message tool sends in the outbox, from any process.
 type messenger struct {
@@ -21,57 +28,95 @@ type messenger struct {
 	posted   func(lane string)
 }
 
-func (m messenger) Send(ctx context.Context, to tools.Recipient, text, replyTo string, files []channel.File) error {
+func (m messenger) Send(ctx context.Context, to tools.Recipient, text, replyTo string, files []channel.File) (tools.Receipt, error) {
 	chat, err := m.chat(to)
 	if err != nil {
-		return err
+		return tools.Receipt{}, err
 	}
 	if replyTo == "current" {
 		if replyTo = ""; m.Origin != nil && laneOf(m.Origin.Chat) == laneOf(chat) {
 			replyTo = m.Origin.ID
 		}
 	}
-	var letters []letter
-	if text != "" {
-		letters = append(letters, letter{Outbound: channel.Outbound{Chat: chat, Text: text, ReplyTo: replyTo}})
-	}
-	for _, file := range files {
-		letters = append(letters, letter{Outbound: channel.Outbound{Chat: chat, File: &file, ReplyTo: replyTo}})
-	}
-	return m.post(ctx, letters...)
+	return m.deliver(ctx, delivery{Chat: chat, Text: text, Files: files, ReplyTo: replyTo})
 }
 
-func (m messenger) React(ctx context.Context, to tools.Recipient, messageID, emoji string) error {
+func (m messenger) React(ctx context.Context, to tools.Recipient, messageID, emoji string) (tools.Receipt, error) {
 	chat, err := m.chat(to)
+	if err != nil {
+		return tools.Receipt{}, err
+	}
 	if messageID == "" && to.Target == "" && m.Origin != nil {
 		messageID = m.Origin.ID
 	}
-	if err != nil || messageID == "" {
-		return cmp.Or(err, errors.New("messageId is missing"))
+	if messageID == "" {
+		return tools.Receipt{}, errors.New("messageId is missing")
 	}
-	return m.post(ctx, letter{channel.Outbound{Chat: chat, ReplyTo: messageID}, emoji})
+	return m.deliver(ctx, delivery{Chat: chat, ReplyTo: messageID, Emoji: emoji})
 }
 
-func (m messenger) post(ctx context.Context, letters ...letter) error {
-	lane := laneOf(letters[0].Chat)
-	var changes []store.Change
-	for _, l := range letters {
-		changes = append(changes, store.Post(lane, m.Now(), l))
+// deliver posts a message, and waits a while for its outcome.
+func (m messenger) deliver(ctx context.Context, d delivery) (tools.Receipt, error) {
+	const lastLook = time.Second // so that a failure at the end of the wait is told twice, and not never
+	d.AwaitedUntil = m.Now().Add(receiptWait - lastLook)
+	if !m.Apart() && m.Audience.Key.Kind != policy.Subagent { // those have no next message
+		key := m.Audience.Key
+		d.Conversations = []agent.Address{{Key: m.Conversation.Key, Channel: key.Channel, Sender: m.Audience.Sender}}
 	}
-	defer m.posted(lane)
-	return m.Store.Apply(ctx, changes...)
+	var id int64
+	if err := m.Store.Apply(ctx, store.PostAs(&id, laneOf(d.Chat), m.Now(), d)); err != nil {
+		return tools.Receipt{}, err
+	}
+	m.posted(laneOf(d.Chat))
+	return awaitReceipt(ctx, m.Store, id)
+}
+
+// awaitReceipt watches an outbox item, which any gateway on the database may be sending.
+func awaitReceipt(ctx context.Context, s *store.Store, id int64) (tools.Receipt, error) {
+	waiting, cancel := context.WithTimeout(ctx, receiptWait)
+	defer cancel()
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		select {
+		case <-time.After(pause):
+		case <-waiting.Done():
+		}
+		item, owed, err := s.FindPost(ctx, id)
+		switch {
+		case err != nil:
+			return tools.Receipt{Pending: true, Cause: "its state cannot be read"}, nil
+		case !owed:
+			return tools.Receipt{}, lossOf(ctx, s, id)
+		case waiting.Err() != nil:
+			d, _ := decodeDelivery(item) // without it there is only no cause
+			return tools.Receipt{Pending: true, Cause: d.Waiting}, nil
+		}
+	}
+}
+
+// lossOf returns why an item that has left the outbox was not delivered, or nil if it was.
+func lossOf(ctx context.Context, s *store.Store, id int64) error {
+	n, err := s.Notice(ctx, lossNotice(id))
+	switch {
+	case errors.Is(err, store.ErrNoNotice):
+		return nil
+	case err != nil:
+		return err
+	}
+	return errors.New(strings.TrimPrefix(n.Text, warningSign) + " The owner is being told.")
 }
 
 // chat fills in what a recipient leaves out from the chat that the turn is in, or from the only account.
 func (m messenger) chat(to tools.Recipient) (channel.Chat, error) {
 	if here := m.Origin; here != nil && cmp.Or(to.Channel, here.Chat.Service) == here.Chat.Service {
-		if to.Target == "" {
-			return here.Chat, nil
+		if to.Target == "" && cmp.Or(to.Account, here.Chat.Account) == here.Chat.Account {
+			chat := here.Chat
+			chat.Thread = cmp.Or(to.Thread, chat.Thread)
+			return chat, nil
 		}
 		to.Channel, to.Account = here.Chat.Service, cmp.Or(to.Account, here.Chat.Account)
 	}
 	if to.Target == "" {
-		return channel.Chat{}, errors.New("target is missing, and this turn is in no chat")
+		return channel.Chat{}, errors.New("target is missing, and this turn is in no chat of that channel and account")
 	}
 	accounts := slices.DeleteFunc(slices.Clone(m.presence().Channels), func(c ChannelStatus) bool {
 		return c.State == "off" || cmp.Or(to.Channel, c.Service) != c.Service || cmp.Or(to.Account, c.Account) != c.Account

@@ -33,7 +33,7 @@ func TestSilenceThatIsMeantNeedsNoNotice(t *testing.T) {
 	h.send(1, 1, "Thanks.")
 	h.asked("Thanks.").call("message", `{"action":"react","emoji":"👍"}`)
 	h.gets(1, "👍")
-	h.asked("Queued").say("")
+	h.asked("Sent.").say("")
 	h.send(1, 1, "Good night.")
 	h.asked("Good night.").say("NO_REPLY")
 	h.exchange()

@@ -8,7 +8,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -27,10 +26,12 @@ func (g *Gateway) ownerChat(ctx context.Context, gen *generation, agentID string
 	return chat, found && isOwner(gen.Config, chat.Address)
 }
 
-// tellOfCuts tells the owner, once and in private, of each file that is newly cut.
-func (g *Gateway) tellOfCuts(ctx context.Context, gen *generation, addr agent.Address, reply agent.Reply) {
-	key, _ := policy.ParseKey(addr.Key, "") // it was parsed before it was stored
-	memo := "cut files " + key.Agent
+// tellOfFileFaults tells the owner, once, of each file that is newly cut or unreadable.
+func (g *Gateway) tellOfFileFaults(ctx context.Context, gen *generation, agentID string, faults map[string]string) {
+	if len(faults) == 0 {
+		return
+	}
+	memo := "cut files " + agentID
 	g.telling.Lock()
 	defer g.telling.Unlock()
 	var known []string
@@ -38,26 +39,29 @@ func (g *Gateway) tellOfCuts(ctx context.Context, gen *generation, addr agent.Ad
 		g.check("looking for earlier cuts", err)
 		return
 	}
-
 	// A file that is whole again is forgotten, so that its next cut is news. One that this run lacked says nothing.
-	now := slices.DeleteFunc(slices.Clone(known), func(name string) bool { cut, injected := reply.FileFaults[name]; return injected && cut == "" })
+	now := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+		fault, injected := faults[name]
+		return injected && fault == ""
+	})
 	var news []string
-	for _, name := range slices.Sorted(maps.Keys(reply.FileFaults)) {
-		if reply.FileFaults[name] != "" && !slices.Contains(now, name) {
-			now, news = append(now, name), append(news, "⚠️ "+reply.FileFaults[name])
+	for _, name := range slices.Sorted(maps.Keys(faults)) {
+		if faults[name] != "" && !slices.Contains(now, name) {
+			now, news = append(now, name), append(news, "⚠️ "+faults[name])
 		}
 	}
-	var out []channel.Outbound
+	if slices.Equal(now, known) {
+		return
+	}
+	w := g.newWrites(store.Remember(memo, now))
 	if len(news) > 0 {
-		owner, found := g.ownerChat(ctx, gen, key.Agent)
-		if !found {
-			return // the log has it, and the owner will hear once they have written
+		owner := g.ownerDestination(ctx, gen, agentID)
+		if owner.chat == nil {
+			return // the terminal and the page warn of it at each turn
 		}
-		out = append(out, channel.Outbound{Chat: owner.Chat, Text: strings.Join(news, "\n") + "\n`/context` has the details."})
+		w.notify(owner, store.Notice{Text: strings.Join(news, "\n") + "\n`/context` has the details."})
 	}
-	if !slices.Equal(now, known) {
-		g.check("telling the owner of a cut", g.post(ctx, out, store.Remember(memo, now)))
-	}
+	g.check("telling the owner of a cut", g.commit(ctx, w))
 }
 
 // warnOnce keeps what every turn warns of from filling the log.

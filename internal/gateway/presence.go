@@ -22,6 +22,8 @@ type Presence struct {
 	PID      int             `json:"pid"`
 	URL      string          `json:"url"`
 	Channels []ChannelStatus `json:"channels"`
+	// Problem is why it can store nothing, and so takes no messages.
+	Problem string `json:"problem,omitempty"`
 }
 
 // A ChannelStatus says how a chat account stands.
@@ -130,11 +132,14 @@ func (g *Gateway) presence() Presence {
 	return g.presenceLocked()
 }
 
+// Problem returns [Presence.Problem].
+func (g *Gateway) Problem() string { return g.presence().Problem }
+
 // Channels returns how each chat account stands.
 func (g *Gateway) Channels() []ChannelStatus { return g.presence().Channels }
 
 func (g *Gateway) presenceLocked() Presence {
-	p := Presence{PID: os.Getpid(), URL: g.URL, Channels: []ChannelStatus{}}
+	p := Presence{PID: os.Getpid(), URL: g.URL, Channels: []ChannelStatus{}, Problem: g.databaseProblem}
 	for _, a := range g.accounts {
 		p.Channels = append(p.Channels, a.status)
 	}

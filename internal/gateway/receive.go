@@ -15,35 +15,6 @@ import (
 // maxWaiting is the most messages that wait in one conversation; more are a flood.
 const maxWaiting = 100
 
-// Work is a message in the inbox. Its JSON form is stored.
-type Work struct {
-	Address agent.Address `json:"address"` // with the key in full
-	Message agent.Message `json:"message"`
-	// Inbound is the chat message that it came from, if any. Its text is not yet in Message.
-	Inbound *channel.Inbound `json:"inbound,omitempty"`
-	// Deliver is the chat that gets the answer, if any.
-	Deliver     *channel.Chat `json:"deliver,omitempty"`
-	ReplyToMode string        `json:"replyToMode,omitempty"`
-	Scheduled   *Scheduled    `json:"scheduled,omitempty"`
-	// Caller names whoever waits for the answer, at the gateway with the id Gateway.
-	Caller  string `json:"caller,omitempty"`
-	Gateway string `json:"gateway,omitempty"`
-}
-
-// Submit stores work, together with any other changes, and has it answered.
-func (g *Gateway) Submit(ctx context.Context, w Work, source string, also ...store.Change) error {
-	incoming := store.Incoming{Lane: w.Address.Key, Source: source, At: g.now(), State: store.Waiting, Body: w, Limit: maxWaiting}
-	if err := g.store.Apply(ctx, append(also, store.Receive(incoming))...); err != nil {
-		return err
-	}
-	if w.Caller != "" {
-		g.lanes.wake(turnLane, w.Address.Key)
-	} else {
-		g.lanes.share(turnLane, w.Address.Key)
-	}
-	return nil
-}
-
 // receive returns nil once a chat message needs nothing more from its service.
 func (g *Gateway) receive(ctx context.Context, in channel.Inbound) error {
 	g.Stats.Received.Add(1)
@@ -54,7 +25,7 @@ func (g *Gateway) receive(ctx context.Context, in channel.Inbound) error {
 		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
 		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode,
 	}
-	source := laneOf(in.Chat) + " " + in.ID
+	row := store.Incoming{Lane: decision.Key, Source: laneOf(in.Chat) + " " + in.ID, Written: in.At, At: g.now(), Body: w}
 
 	var err error
 	switch decision.Action {
@@ -64,9 +35,10 @@ func (g *Gateway) receive(ctx context.Context, in channel.Inbound) error {
 		g.drop(in, decision.Reason)
 		g.offerPairing(ctx, gen, in)
 	case route.Overhear:
-		err = g.store.Apply(ctx, store.Receive(store.Incoming{Lane: decision.Key, Source: source, At: g.now(), State: store.Overheard, Body: w, Limit: decision.HistoryLimit}))
+		row.State, row.Limit = store.Overheard, decision.HistoryLimit
+		err = g.apply(ctx, store.Receive(row))
 	case route.Answer:
-		err = g.accept(ctx, gen, w, source)
+		err = g.accept(ctx, gen, w, row)
 	}
 	switch {
 	case errors.Is(err, store.ErrDuplicate):
@@ -80,7 +52,7 @@ func (g *Gateway) receive(ctx context.Context, in channel.Inbound) error {
 	return nil
 }
 
-func (g *Gateway) accept(ctx context.Context, gen *generation, w Work, source string) error {
+func (g *Gateway) accept(ctx context.Context, gen *generation, w Work, row store.Incoming) error {
 	key, err := policy.ParseKey(w.Address.Key, "")
 	if err != nil {
 		return err
@@ -89,20 +61,31 @@ func (g *Gateway) accept(ctx context.Context, gen *generation, w Work, source st
 	private := !policy.NewAudience(gen.Config, key, w.Address.Sender).Shared
 
 	if cmd, isCommand := command.Parse(w.Inbound.Text); isCommand && cmd.Urgent() {
-		if err := g.store.Apply(ctx, store.Receive(store.Incoming{Source: source, At: g.now(), State: store.Handled})); err != nil {
+		row.Lane, row.State, row.Body = "", store.Handled, nil
+		if err := g.apply(ctx, store.Receive(row)); err != nil {
 			return err
 		}
 		text, err := g.runUrgent(ctx, gen, w.Address, cmd)
 		if err != nil {
 			g.Log.Info("command not carried out", "session", w.Address.Key, "error", err)
-			text = gen.excuse(err, private)
+			text = gen.explain(err, private)
 		}
-		return g.Post(ctx, channel.Outbound{Chat: w.Inbound.Chat, Text: text})
+		return g.Post(ctx, w.Inbound.Chat, text)
 	}
-	if !private {
-		return g.Submit(ctx, w, source)
+	row.State, row.Limit = store.Waiting, maxWaiting
+	writes := g.newWrites(store.Receive(row))
+	if private {
+		g.lastOwnerChat.Store(&w.Inbound.Chat)
+		writes.add(store.Remember(ownerChatMemo(key.Agent), OwnerChat{w.Inbound.Chat, w.Address}))
+		if err := g.sendWaiting(ctx, gen, writes, w.Inbound.Chat); err != nil {
+			return err
+		}
 	}
-	return g.Submit(ctx, w, source, store.Remember(ownerChatMemo(key.Agent), OwnerChat{w.Inbound.Chat, w.Address}))
+	if err := g.commit(ctx, writes); err != nil {
+		return err
+	}
+	g.lanes.share(turnLane, w.Address.Key)
+	return nil
 }
 
 func (g *Gateway) runUrgent(ctx context.Context, gen *generation, addr agent.Address, cmd command.Command) (string, error) {
@@ -121,7 +104,9 @@ func (g *Gateway) drop(in channel.Inbound, reason string) {
 func (g *Gateway) offerPairing(ctx context.Context, gen *generation, in channel.Inbound) {
 	text, err := route.RequestPairing(gen.Config, in, g.now())
 	if err == nil && text != "" {
-		err = g.Post(ctx, channel.Outbound{Chat: in.Chat, Text: text})
+		w := g.newWrites()
+		w.send(delivery{Chat: in.Chat, Text: text, origin: origin{Optional: true}})
+		err = g.commit(ctx, w)
 	}
 	g.check("pairing", err)
 }
@@ -129,8 +114,9 @@ func (g *Gateway) offerPairing(ctx context.Context, gen *generation, in channel.
 // refuseFlood tells a chat at most once a minute, or the refusals would be a flood of their own.
 func (g *Gateway) refuseFlood(ctx context.Context, w Work) error {
 	once := store.Incoming{Source: "flood " + w.Address.Key + g.now().Format(" 2006-01-02 15:04"), At: g.now(), State: store.Handled}
-	notice := channel.Outbound{Chat: *w.Deliver, Text: "Too many messages are waiting here, so new ones are dropped. Send yours again once I have caught up."}
-	if err := g.post(ctx, []channel.Outbound{notice}, store.Receive(once)); !errors.Is(err, store.ErrDuplicate) {
+	refusal := g.newWrites(store.Receive(once))
+	refusal.send(delivery{Chat: *w.Deliver, Text: "Too many messages are waiting here, so new ones are dropped. Send yours again once I have caught up."})
+	if err := g.commit(ctx, refusal); !errors.Is(err, store.ErrDuplicate) {
 		return err
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -40,12 +41,20 @@ type generation struct {
 	beats map[string]config.Heartbeat // by agent
 	files string                      // the state of the config's files when it was read
 	users sync.WaitGroup
+
+	// These are for the monitor.
+	workspaces []string
+	drift      string // what OpenClaw's config has that its copy lacks
+	rejected   error  // why the config as it now is has not taken this one's place
 }
 
 func (g *Gateway) newGeneration(rt *agent.Runtime, s settings) *generation {
 	rt.Ask = nil
 	equip(rt, g.presence, func(lane string) { g.lanes.wake(deliveryLane, lane) })
-	return &generation{Runtime: rt, settings: s, beats: g.readHeartbeats(rt.Config), files: fileStates(rt.Config)}
+	return &generation{
+		Runtime: rt, settings: s, beats: g.readHeartbeats(rt.Config), files: fileStates(rt.Config),
+		workspaces: rt.Config.Workspaces(), drift: rt.Config.Drift().Notice(),
+	}
 }
 
 // acquire returns the current generation, which stays open until release.
@@ -63,24 +72,19 @@ func (g *Gateway) Config() *config.Config {
 	return g.current.Config
 }
 
-// refresh reads the config again if it changed.
-func (g *Gateway) refresh(ctx context.Context) {
+// refresh reads the config again if it changed. One that cannot be used leaves the last good one in force.
+func (g *Gateway) refresh(ctx context.Context) error {
 	old := g.current // only this goroutine changes it
 	files := fileStates(old.Config)
 	if files == old.files {
-		return
+		return nil
 	}
 	old.files = files
-	rt, err := g.Reload()
-	var s settings
-	if err == nil {
-		s, err = readSettings(rt.Config)
-	}
-	if err != nil {
+	rt, s, err := g.reload(old.Config)
+	if old.rejected = err; err != nil {
 		g.Log.Error("the changed config is not used; the last good one stays", "error", err)
-		return
+		return nil
 	}
-
 	next := g.newGeneration(rt, s)
 	next.files = files // as they were before they were read, or a save just after that would be missed
 	g.mu.Lock()
@@ -91,13 +95,28 @@ func (g *Gateway) refresh(ctx context.Context) {
 		g.check("closing the old config's services", old.CloseServices())
 	}()
 	g.listen(ctx, g.setAccounts(rt.Config))
+	g.lanes.hurry() // what waits for an account may have one now
 	g.Log.Info("config reloaded")
+	return nil
+}
+
+func (g *Gateway) reload(old *config.Config) (*agent.Runtime, settings, error) {
+	rt, err := g.Reload()
+	if err != nil {
+		return nil, settings{}, err
+	}
+	if err := rt.Config.CanReplace(old); err != nil {
+		return nil, settings{}, err
+	}
+	s, err := readSettings(rt.Config)
+	return rt, s, err
 }
 
 // fileStates changes when a file of the config does, or when one appears.
 func fileStates(cfg *config.Config) string {
 	var states strings.Builder
-	for _, path := range append(cfg.SecretPaths(), filepath.Join(cfg.StateDir, "chela.json"), filepath.Join(cfg.Home, ".env")) {
+	expected := []string{filepath.Join(cfg.StateDir, "chela.json"), filepath.Join(cfg.Home, ".env")}
+	for _, path := range slices.Concat(cfg.SecretPaths(), cfg.DriftPaths(), expected) {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(&states, path, info.Size(), info.ModTime().UnixNano())
 		}

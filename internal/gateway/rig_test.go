@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,6 +39,8 @@ type household struct {
 	stop     func()
 	elapsed  *atomic.Int64 // since Monday at 07:00, on a clock that stands still
 	serial   int
+	// broken gives the next gateway an account beside the working one, whose token is refused.
+	broken bool
 
 	afterLoad chan func() // each is called when the config has next been read
 }
@@ -50,8 +53,9 @@ type question struct {
 
 type move struct {
 	llm.Message
-	stop llm.Stop
-	err  error
+	stop   llm.Stop
+	err    error
+	panics bool
 }
 
 func newHousehold(t *testing.T, extra string) *household {
@@ -66,13 +70,16 @@ func newHousehold(t *testing.T, extra string) *household {
 	return h
 }
 
+// configure writes the config. A member in extra takes the place of the usual one with its key.
 func (h *household) configure(extra string) {
-	h.write("chela.json", `{
-		agents: {defaults: {userTimezone: "UTC", model: "test/main", heartbeat: {every: "0m"}}},
-		models: {providers: {test: {baseUrl: "http://127.0.0.1:1", apiKey: "sk-0123456789abcdef", api: "anthropic-messages", models: [{id: "main", input: ["text", "image"]}]}}},
-		commands: {ownerAllowFrom: ["telegram:1"]},
-		channels: {telegram: {dmPolicy: "allowlist", allowFrom: [1, 2], groupPolicy: "open", groups: {"-5": {}}}},
-		`+extra+`}`)
+	members := slices.DeleteFunc([]string{
+		`agents: {defaults: {userTimezone: "UTC", model: "test/main", heartbeat: {every: "0m"}}}`,
+		`models: {providers: {test: {baseUrl: "http://127.0.0.1:1", apiKey: "sk-0123456789abcdef", api: "anthropic-messages",
+			models: [{id: "main", input: ["text", "image"]}]}}}`,
+		`commands: {ownerAllowFrom: ["telegram:1"]}`,
+		`channels: {telegram: {dmPolicy: "allowlist", allowFrom: [1, 2], groupPolicy: "open", groups: {"-5": {}}}}`,
+	}, func(member string) bool { return strings.HasPrefix(extra, strings.Fields(member)[0]) })
+	h.write("chela.json", "{"+strings.Join(append(members, extra), ",\n")+"}")
 }
 
 func (h *household) path(name string) string { return filepath.Join(h.home, ".chela", name) }
@@ -112,12 +119,13 @@ func (h *household) start() {
 	rt, err := load()
 	h.must(err)
 	h.gateway, err = gateway.New(gateway.Options{
-		Runtime: rt, Reload: load, Grace: time.Nanosecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
+		Runtime: rt, Reload: load, Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
 		Accounts: func(*config.Config, *slog.Logger) []channel.Account {
-			return []channel.Account{
-				{Service: "discord", ID: channel.DefaultAccount, Channel: brokenService{}},
-				{Service: "telegram", ID: channel.DefaultAccount, Channel: h.chat},
+			accounts := []channel.Account{{Service: "telegram", ID: channel.DefaultAccount, Channel: h.chat}}
+			if h.broken {
+				accounts = slices.Insert(accounts, 0, channel.Account{Service: "discord", ID: channel.DefaultAccount, Channel: brokenService{}})
 			}
+			return accounts
 		},
 	})
 	h.must(err)
@@ -181,6 +189,21 @@ func (h *household) gets(chat int, want string) channel.Outbound {
 	return out
 }
 
+// getsAll waits for one message to each chat, in any order, and returns their texts.
+func (h *household) getsAll(want map[int]string) map[int]string {
+	h.Helper()
+	got := map[int]string{}
+	for range want {
+		out := await(h, h.chat.sent)
+		chat, _ := strconv.Atoi(out.Chat.ID)
+		if part, wanted := want[chat]; !wanted || got[chat] != "" || !strings.Contains(out.Text, part) {
+			h.Fatalf("chat %d got %q, want %v", chat, out.Text, want)
+		}
+		got[chat] = out.Text
+	}
+	return got
+}
+
 // exchange shows, by a whole round, that nothing else was owed to the owner first.
 func (h *household) exchange() {
 	h.Helper()
@@ -207,6 +230,9 @@ func (m handModel) Stream(ctx context.Context, request llm.Request, emit func(ll
 	}
 	select {
 	case next := <-answer:
+		if next.panics {
+			panic("out of range")
+		}
 		emit(llm.Delta{Text: next.Text})
 		return llm.Response{Message: next.Message, Stop: next.stop}, next.err
 	case <-ctx.Done():
@@ -216,6 +242,16 @@ func (m handModel) Stream(ctx context.Context, request llm.Request, emit func(ll
 
 type receiver = func(context.Context, channel.Inbound) error
 
+// refuse has the service turn down, for good, all that is sent to a chat.
+func (c *chatService) refuse(chat string) {
+	c.before.Store(new(func(_ context.Context, out channel.Outbound) error {
+		if out.Chat.ID == chat {
+			return &channel.Error{Message: "chat not found", Permanent: true}
+		}
+		return nil
+	}))
+}
+
 // A chatService splits replies at "|", and fails each send of a text in failures once.
 type chatService struct {
 	listeners chan receiver
@@ -223,6 +259,8 @@ type chatService struct {
 	sent      chan channel.Outbound
 	failures  sync.Map
 	down      atomic.Bool
+	// before, if set, can hold up or fail each send.
+	before atomic.Pointer[func(context.Context, channel.Outbound) error]
 }
 
 func (c *chatService) Listen(ctx context.Context, report func(error), receive receiver) error {
@@ -238,7 +276,12 @@ func (c *chatService) Fetch(_ context.Context, a channel.Attachment, _ int64) ([
 
 func (c *chatService) Split(markdown string) []string { return strings.Split(markdown, "|") }
 
-func (c *chatService) Send(_ context.Context, out channel.Outbound) error {
+func (c *chatService) Send(ctx context.Context, out channel.Outbound) error {
+	if before := c.before.Load(); before != nil {
+		if err := (*before)(ctx, out); err != nil {
+			return err
+		}
+	}
 	if out.File != nil {
 		content, err := out.File.Open()
 		if err != nil {
@@ -269,7 +312,7 @@ func (c *chatService) React(_ context.Context, chat channel.Chat, id, emoji stri
 	return nil
 }
 
-// brokenService runs beside the other in every test, and must never disturb it.
+// brokenService must never disturb the account beside it.
 type brokenService struct{ channel.Channel }
 
 func (brokenService) Listen(context.Context, func(error), receiver) error {

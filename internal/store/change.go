@@ -39,7 +39,7 @@ func Remember(name string, value any) Change {
 	return statement(`INSERT INTO memos VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE memos.value != ?2`, name, asJSON(value))
 }
 
-// Recall reads a memo into value, and reports whether there is one.
+// Recall reads a memo into value, and reports whether there is one. One that cannot be read counts as none.
 func (s *Store) Recall(ctx context.Context, name string, value any) (found bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		var data []byte
@@ -48,8 +48,8 @@ func (s *Store) Recall(ctx context.Context, name string, value any) (found bool,
 		} else if err != nil {
 			return err
 		}
-		found = true
-		return json.Unmarshal(data, value)
+		found = json.Unmarshal(data, value) == nil
+		return nil
 	})
 	return found, err
 }
@@ -58,13 +58,16 @@ func (s *Store) Recall(ctx context.Context, name string, value any) (found bool,
 func Revise[T any](name string, revise func(*T) error) Change {
 	return func(tx *txn) error {
 		// Reading by an update locks the row, in any database.
-		found, err := scanAll(tx, scanJSON[T], `INSERT INTO memos VALUES (?, 'null') ON CONFLICT (name) DO UPDATE SET value = memos.value RETURNING value`, name)
-		if err == nil {
-			err = revise(&found[0])
-		}
+		var data []byte
+		err := tx.QueryRow(`INSERT INTO memos VALUES (?, 'null') ON CONFLICT (name) DO UPDATE SET value = memos.value RETURNING value`, name).Scan(&data)
 		if err != nil {
 			return err
 		}
-		return Remember(name, found[0])(tx)
+		var value T
+		_ = json.Unmarshal(data, &value) // as in [Store.Recall]
+		if err := revise(&value); err != nil {
+			return err
+		}
+		return Remember(name, value)(tx)
 	}
 }

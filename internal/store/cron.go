@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/chela-agent/chela/internal/cron"
@@ -16,12 +18,7 @@ var (
 	ErrNoJob     = errors.New("there is no such job")
 )
 
-const (
-	maxJobs  = 10_000
-	keptRuns = 200 // of each job
-	// Those of a job that is gone are kept this long.
-	keptOrphans = 30 * 24 * time.Hour
-)
+const maxJobs = 10_000
 
 // AddJob stores a job that [cron.Job.Prepare] or [cron.New] has passed, or fails with [ErrJobExists].
 func AddJob(j cron.Job) Change {
@@ -44,7 +41,7 @@ func AddJob(j cron.Job) Change {
 func ReviseJob(id string, revise func(*cron.Job) (keep bool, err error)) Change {
 	return func(tx *txn) error {
 		// Reading by an update locks the row, in any database.
-		found, err := scanAll(tx, scanJSON[cron.Job], `UPDATE cron_jobs SET armed = armed WHERE id = ? RETURNING job`, id)
+		found, err := scanReadable[cron.Job](tx, `UPDATE cron_jobs SET armed = armed WHERE id = ? RETURNING job`, id)
 		if err != nil {
 			return err
 		} else if len(found) == 0 {
@@ -62,6 +59,25 @@ func ReviseJob(id string, revise func(*cron.Job) (keep bool, err error)) Change 
 
 // RemoveJob deletes a job, if there is one with that id.
 func RemoveJob(id string) Change { return statement(`DELETE FROM cron_jobs WHERE id = ?`, id) }
+
+// A DamagedJob is a row that cannot be read as a job. Lists of jobs leave it out.
+type DamagedJob struct{ ID, Row string }
+
+// DamagedJobs returns all that there are.
+func (s *Store) DamagedJobs(ctx context.Context) (damaged []DamagedJob, err error) {
+	err = s.read(ctx, func(tx *txn) error {
+		all, err := scanAll(tx, func(rows *sql.Rows) (j DamagedJob, err error) {
+			err = rows.Scan(&j.ID, &j.Row)
+			return j, err
+		}, `SELECT id, job FROM cron_jobs`)
+		damaged = slices.DeleteFunc(all, func(j DamagedJob) bool {
+			var job cron.Job
+			return json.Unmarshal([]byte(j.Row), &job) == nil && job.ID == j.ID
+		})
+		return err
+	})
+	return damaged, err
+}
 
 // Jobs returns every job, the soonest first and those with no next run last.
 func (s *Store) Jobs(ctx context.Context) ([]cron.Job, error) {
@@ -86,37 +102,8 @@ func (s *Store) DueJobs(ctx context.Context, now time.Time) ([]cron.Job, error) 
 
 func (s *Store) jobs(ctx context.Context, clauses string, args ...any) (jobs []cron.Job, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		jobs, err = scanAll(tx, scanJSON[cron.Job], `SELECT job FROM cron_jobs `+clauses, args...)
+		jobs, err = scanReadable[cron.Job](tx, `SELECT job FROM cron_jobs `+clauses, args...)
 		return err
 	})
 	return jobs, err
-}
-
-// LogRun records the run that an inbox item asked for, and forgets its job's oldest.
-func LogRun(item Item, run cron.Run) Change {
-	return func(tx *txn) error {
-		if _, err := tx.Exec(`INSERT INTO cron_runs VALUES (?, ?, ?, ?)`, run.JobID, item.ID, run.RunAtMs, asJSON(run)); err != nil {
-			return err
-		}
-		return statement(`DELETE FROM cron_runs WHERE job = ? AND seq <= (SELECT seq FROM cron_runs WHERE job = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)`,
-			run.JobID, run.JobID, keptRuns)(tx)
-	}
-}
-
-// PruneRuns forgets the old runs of jobs that are gone.
-func PruneRuns(now time.Time) Change {
-	return statement(`DELETE FROM cron_runs WHERE at < ? AND job NOT IN (SELECT id FROM cron_jobs)`, now.Add(-keptOrphans).UnixMilli())
-}
-
-// Runs returns the latest runs of a job, or of all for "", the latest first.
-func (s *Store) Runs(ctx context.Context, id string, limit int) (runs []cron.Run, err error) {
-	where := `job = ?`
-	if id == "" {
-		where = `job != ?`
-	}
-	err = s.read(ctx, func(tx *txn) error {
-		runs, err = scanAll(tx, scanJSON[cron.Run], `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT ?`, id, limit)
-		return err
-	})
-	return runs, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -27,9 +28,12 @@ const (
 type Incoming struct {
 	Lane   string
 	Source string // unique to the message; "" if it cannot come twice
-	At     time.Time
-	State  InboxState
-	Body   any
+	// Written is when the message was written, if its service says. It tells apart messages with
+	// one Source, as when another bot takes over an account and numbers its messages from 1 again.
+	Written time.Time
+	At      time.Time
+	State   InboxState
+	Body    any
 	// Limit is the most that the lane holds in this state. Past it, a Waiting
 	// message is refused, and an Overheard one pushes out the oldest.
 	Limit int
@@ -42,10 +46,16 @@ func Receive(in Incoming) Change {
 		if err := tx.serialize(in.Lane); err != nil {
 			return err
 		}
+		source := in.Source
+		if !in.Written.IsZero() {
+			source += fmt.Sprint(" at ", in.Written.Unix())
+		}
 		var known bool
 		var open int
-		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE source = ?), (SELECT count(*) FROM inbox WHERE lane = ? AND state != 'done' AND state = ?)`,
-			in.Source, in.Lane, string(in.State)).Scan(&known, &open)
+		// A row from schema 5 has no time in its source, but cannot be the original of a message that was written after it.
+		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE source = ? OR source = ? AND at >= ?),
+			(SELECT count(*) FROM inbox WHERE lane = ? AND state != 'done' AND state = ?)`,
+			source, in.Source, in.Written.UnixMilli(), in.Lane, string(in.State)).Scan(&known, &open)
 		switch {
 		case err != nil:
 			return err
@@ -55,14 +65,22 @@ func Receive(in Incoming) Change {
 			return ErrFlood
 		}
 		_, err = tx.Exec(`INSERT INTO inbox (lane, source, at, state, body) VALUES (?, nullif(?, ''), ?, ?, ?)`,
-			in.Lane, in.Source, in.At.UnixMilli(), string(in.State), asJSON(in.Body))
+			in.Lane, source, in.At.UnixMilli(), string(in.State), asJSON(in.Body))
 		if err != nil || in.State != Overheard || open < in.Limit {
 			return err
 		}
-		_, err = tx.Exec(`UPDATE inbox SET state = 'done', body = '' WHERE id IN (
-			SELECT id FROM inbox WHERE lane = ? AND state != 'done' AND state = 'overheard' ORDER BY id LIMIT ?)`, in.Lane, open+1-in.Limit)
-		return err
+		return dropOverheard(tx, in.Lane, open+1-in.Limit)
 	}
+}
+
+// dropOverheard drops a lane's oldest overheard messages, and has the next one count them.
+func dropOverheard(tx *txn, lane string, count int) error {
+	const oldest = `SELECT id FROM inbox WHERE lane = ?1 AND state != 'done' AND state = 'overheard' ORDER BY id`
+	return All(
+		statement(`UPDATE inbox SET omitted = (SELECT sum(omitted + 1) FROM inbox WHERE id IN (`+oldest+` LIMIT ?2))
+			WHERE id IN (`+oldest+` LIMIT 1 OFFSET ?2)`, lane, count),
+		statement(`UPDATE inbox SET state = 'done', body = '' WHERE id IN (`+oldest+` LIMIT ?2)`, lane, count),
+	)(tx)
 }
 
 // An Item is a message in the inbox or the outbox.
@@ -72,12 +90,13 @@ type Item struct {
 	Overheard bool
 	Attempts  int
 	Sent      int // pieces of it, in the outbox
+	Omitted   int // overheard messages before it that were dropped
 	Body      []byte
 }
 
 func scanItem(rows *sql.Rows) (item Item, err error) {
 	var at int64
-	err = rows.Scan(&item.ID, &at, &item.Overheard, &item.Attempts, &item.Sent, &item.Body)
+	err = rows.Scan(&item.ID, &at, &item.Overheard, &item.Attempts, &item.Sent, &item.Omitted, &item.Body)
 	item.At = time.UnixMilli(at)
 	return item, err
 }
@@ -85,7 +104,7 @@ func scanItem(rows *sql.Rows) (item Item, err error) {
 // Inbox returns the messages of a lane that have not been handled, oldest first.
 func (s *Store) Inbox(ctx context.Context, lane string) (items []Item, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, body FROM inbox WHERE lane = ? AND state != 'done' ORDER BY id`, lane)
+		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox WHERE lane = ? AND state != 'done' ORDER BY id`, lane)
 		return err
 	})
 	return items, err

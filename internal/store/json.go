@@ -35,3 +35,15 @@ func scanJSON[T any](rows *sql.Rows) (value T, err error) {
 	}
 	return value, err
 }
+
+// scanReadable decodes the rows of a query whose one column is JSON, and leaves out those that it cannot, so that one does not hide the rest.
+func scanReadable[T any](tx *txn, query string, args ...any) (values []T, err error) {
+	texts, err := scanAll(tx, scanText, query, args...)
+	for _, text := range texts {
+		var value T
+		if json.Unmarshal([]byte(text), &value) == nil {
+			values = append(values, value)
+		}
+	}
+	return values, err
+}

@@ -6,14 +6,28 @@ import (
 )
 
 // Post puts a message in the outbox.
-func Post(lane string, at time.Time, body any) Change {
-	return statement(`INSERT INTO outbox (lane, at, body) VALUES (?, ?, ?)`, lane, at.UnixMilli(), asJSON(body))
+func Post(lane string, at time.Time, body any) Change { return PostAs(new(int64), lane, at, body) }
+
+// PostAs is [Post], and sets id to the new row's.
+func PostAs(id *int64, lane string, at time.Time, body any) Change {
+	return func(tx *txn) error {
+		return tx.QueryRow(`INSERT INTO outbox (lane, at, body) VALUES (?, ?, ?) RETURNING id`, lane, at.UnixMilli(), asJSON(body)).Scan(id)
+	}
 }
 
 // NextPost returns the oldest message of an outbox lane, if it has any.
 func (s *Store) NextPost(ctx context.Context, lane string) (item Item, found bool, err error) {
+	return s.post(ctx, `lane = ? ORDER BY id LIMIT 1`, lane)
+}
+
+// FindPost returns the message with an id, if it is still in the outbox.
+func (s *Store) FindPost(ctx context.Context, id int64) (item Item, found bool, err error) {
+	return s.post(ctx, `id = ?`, id)
+}
+
+func (s *Store) post(ctx context.Context, where string, arg any) (item Item, found bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, body FROM outbox WHERE lane = ? ORDER BY id LIMIT 1`, lane)
+		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox WHERE `+where, arg)
 		if found = len(items) > 0; found {
 			item = items[0]
 		}
@@ -22,9 +36,9 @@ func (s *Store) NextPost(ctx context.Context, lane string) (item Item, found boo
 	return item, found, err
 }
 
-// Progress records an outbox item's Attempts and Sent.
-func Progress(item Item) Change {
-	return statement(`UPDATE outbox SET attempts = ?, sent = ? WHERE id = ?`, item.Attempts, item.Sent, item.ID)
+// Progress records an outbox item's Attempts and Sent, with its lane and body as they now are.
+func Progress(item Item, lane string, body any) Change {
+	return statement(`UPDATE outbox SET attempts = ?, sent = ?, lane = ?, body = ? WHERE id = ?`, item.Attempts, item.Sent, lane, asJSON(body), item.ID)
 }
 
 // Posted takes an item out of the outbox.

@@ -113,7 +113,7 @@ func eraseConversations(where string, args ...any) Change {
 	doomed := `(WITH RECURSIVE tree (id) AS (SELECT id FROM conversations WHERE ` + where + `
 		UNION ALL SELECT c.id FROM conversations c JOIN tree ON parent = tree.id) SELECT id FROM tree)`
 	return func(tx *txn) error {
-		for _, table := range []string{"entries", "heads", "calls", "audit", "continuations"} {
+		for _, table := range []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations"} {
 			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE conversation IN `+doomed, args...); err != nil {
 				return err
 			}
@@ -146,7 +146,7 @@ func eraseQueued(session Session) Change {
 // eraseUndelivered spares the other threads of the key's chat, which share its
 // outbox lane. A message's source starts with that lane.
 func eraseUndelivered(tx *txn, key string) error {
-	letters, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, body FROM outbox WHERE EXISTS (SELECT 1 FROM inbox
+	letters, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox WHERE EXISTS (SELECT 1 FROM inbox
 		WHERE inbox.lane = ? AND substr(source, 1, length(outbox.lane) + 1) = outbox.lane || ' ')`, key)
 	_, thread, _ := strings.Cut(key, ":thread:")
 	_, topic, _ := strings.Cut(key, ":topic:")
@@ -172,7 +172,7 @@ func eraseRunSummaries(session Session) Change {
 		if err != nil {
 			return err
 		}
-		runs, err := scanAll(tx, scanJSON[cron.Run], `SELECT run FROM cron_runs`)
+		runs, err := scanReadable[cron.Run](tx, `SELECT run FROM cron_runs`)
 		for _, run := range runs {
 			i, _ := slices.BinarySearch(spoke, run.RunAtMs)
 			if err == nil && run.Summary != "" && i < len(spoke) && spoke[i] <= run.RunAtMs+run.DurationMs+slack {

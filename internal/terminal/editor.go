@@ -24,6 +24,8 @@ type Editor struct {
 	shell  *readline.Shell
 	pastes []string // labels, each followed by its text
 
+	interjections chan interjection
+
 	margin    int // the prompt's width
 	cursorRow int // from 1, as last drawn
 }
@@ -33,7 +35,7 @@ type Choice struct{ Word, Meaning string }
 
 // NewEditor keeps its history in a file. Only what keep accepts is written there.
 func NewEditor(prompt, historyFile string, keep func(string) bool, choices []Choice) *Editor {
-	e := &Editor{shell: readline.NewShell(inputrc.WithApp("chela")), margin: Width(prompt)}
+	e := &Editor{shell: readline.NewShell(inputrc.WithApp("chela")), margin: Width(prompt), interjections: make(chan interjection, 1)}
 	e.shell.Prompt.Primary(func() string { return prompt })
 	e.shell.PasteTransformer = e.paste
 	e.shell.Hint.SetProvider(e.makeRoom)
@@ -93,6 +95,7 @@ func MarkPastes(out io.Writer, on bool) {
 // makeRoom runs before each redraw, and gives no hint. It scrolls until the text and a row below it are on
 // the screen: without its probe the editor cannot tell where that ends, and would draw over what is above.
 func (e *Editor) makeRoom(text []rune, cursor int) []rune {
+	e.interject()
 	look := LookOf(os.Stdout)
 	rows := func(text []rune) (n int) {
 		for line := range strings.SplitSeq(string(text), "\n") {

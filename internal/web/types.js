@@ -48,8 +48,9 @@
  */
 
 /**
+ * @typedef {{id: string, text: string, quote?: string, problem: boolean}} Notice
  * @typedef {{overview: Overview, context: Context, file: File, save: File, cost: Spending, transcript: Entry[],
- *   health: Health, pair: object}} Routes
+ *   health: Health, pair: object, notices: Notice[], seen: object}} Routes
  * @typedef {{element: HTMLElement, refresh: () => Promise<void>}} View
  */
 

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/report"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/web"
 )
 
@@ -27,6 +29,8 @@ func (s *server) mountPage(mux *http.ServeMux) {
 	data.Handle("POST /chela/transcript", serve(s, web.ShowTranscript))
 	data.Handle("POST /chela/health", serve(s, s.health))
 	data.Handle("POST /chela/pair", serve(s, web.Pair))
+	data.Handle("POST /chela/notices", serve(s, listNotices))
+	data.Handle("POST /chela/seen", serve(s, markSeen))
 	data.Handle("/", s.handle(notFound))
 
 	for pattern, h := range map[string]http.Handler{
@@ -46,6 +50,15 @@ func (s *server) health(ctx context.Context, rt *agent.Runtime, addr agent.Addre
 		channels = append(channels, report.Channel(c))
 	}
 	return web.ShowHealth(ctx, rt, addr, channels)
+}
+
+func listNotices(ctx context.Context, rt *agent.Runtime, _ struct{}) ([]store.Notice, error) {
+	notices, err := gateway.WaitingNotices(ctx, rt)
+	return append([]store.Notice{}, notices...), err
+}
+
+func markSeen(ctx context.Context, rt *agent.Runtime, n store.Notice) (struct{}, error) {
+	return struct{}{}, gateway.MarkSeen(ctx, rt, n.ID)
 }
 
 // serve answers with what one of the page's functions makes of the request's JSON.

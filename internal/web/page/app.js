@@ -5,6 +5,7 @@ import { contextView } from "./context.js";
 import { costView } from "./cost.js";
 import { button, failure, fill, h, icon, notice, reason, withCode } from "./dom.js";
 import { healthView } from "./health.js";
+import { noticeBar } from "./notices.js";
 
 /** @type {{name: string, outline: string, make: (agent: string, overview: Overview) => View}[]} */
 const TABS = [
@@ -43,7 +44,8 @@ function showShell(overview) {
     return view.refresh();
   };
   const account = h("div", "account", agent, button("Sign out", leave, "quiet"));
-  fill(document.body, h("header", "top", brand(), h("nav", { ariaLabel: "Views" }, ...links), account), main);
+  const top = h("header", "top", brand(), h("nav", { ariaLabel: "Views" }, ...links), account);
+  fill(document.body, top, noticeBar(), main);
   window.onhashchange = agent.onchange = route;
   route();
 }

@@ -1,0 +1,102 @@
+package gateway_test
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chela-agent/chela/internal/channel"
+)
+
+func TestTheMessageToolSaysWhatBecameOfIt(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.write("workspace/list.txt", "milk")
+	h.chat.refuse("99")
+	h.send(1, 1, "Tell them.")
+	h.asked("Tell them.").call("message", `{"action":"send","to":"2","text":"Hi.","path":"list.txt"}`)
+	h.gets(2, "Hi.")
+	h.gets(2, "file list.txt: milk")
+	h.asked("Sent.").call("message", `{"action":"send","message":"Well?","buttons":[[{"text":"Yes"}]]}`)
+	h.asked("has no buttons").call("message", `{"action":"send","target":"99","message":"Anyone?"}`)
+	h.gets(1, "chat not found.\n\nAnyone?")
+	h.asked("Error: A message could not be sent to telegram chat 99: chat not found.").say("It failed.")
+	h.gets(1, "It failed.")
+}
+
+func TestAReplyOutlastsARefusedToken(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	tried := make(chan struct{})
+	h.chat.before.Store(new(func(context.Context, channel.Outbound) error {
+		h.chat.before.Store(nil)
+		close(tried)
+		return &channel.Error{Message: "401", Permanent: true, Unauthorized: true, RetryAfter: time.Hour}
+	}))
+	h.send(1, 1, "Hi.")
+	h.asked("Hi.").say("Hello.")
+	await(h, tried)
+	h.configure(`session: {}`) // as a new token would, this ends the pause
+	h.gets(1, "Hello.")
+}
+
+func TestTextDoesNotWaitForAnUpload(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.write("workspace/film.mp4", strings.Repeat("x", 2<<20))
+	uploaded := make(chan struct{})
+	h.chat.before.Store(new(func(ctx context.Context, out channel.Outbound) error {
+		if out.File != nil {
+			select {
+			case <-uploaded:
+			case <-ctx.Done():
+			}
+		}
+		return ctx.Err()
+	}))
+	h.send(1, 1, "The film, please.")
+	h.asked("The film").say("Here.\nMEDIA:film.mp4")
+	h.gets(1, "Here.")
+	h.exchange()
+	close(uploaded)
+	h.gets(1, "file film.mp4: xxx")
+	h.settle()
+}
+
+func TestANoticeIsNotLostWithTheTextThatItQuotes(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.chat.before.Store(new(func(_ context.Context, out channel.Outbound) error {
+		if strings.Contains(out.Text, "poison") {
+			return &channel.Error{Message: "bad request", Permanent: true}
+		}
+		return nil
+	}))
+	h.send(1, 1, "Hi.")
+	h.asked("Hi.").say("poison")
+	h.gets(1, "A message could not be sent to telegram chat 1: bad request.")
+	h.settle()
+	h.exchange()
+}
+
+func TestAMessageIsGivenUpOnlyAfterADayOfTries(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	var tries atomic.Int64
+	h.chat.before.Store(new(func(_ context.Context, out channel.Outbound) error {
+		if out.Chat.ID != "2" {
+			return nil
+		}
+		h.elapsed.Store(int64(48 * time.Hour))
+		tries.Add(1)
+		return &channel.Error{Message: "bad gateway", RetryAfter: time.Millisecond}
+	}))
+	h.send(2, 2, "Hi.")
+	h.asked("Hi.").say("Hello.")
+	h.gets(1, "chat 2: bad gateway.\n\nHello.")
+	if tries.Load() != 6 {
+		t.Errorf("%d tries", tries.Load())
+	}
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/chela-agent/chela/internal/cron"
+)
+
+const (
+	keptRuns = 200 // of each job
+	// Those of a job that is gone are kept this long.
+	keptOrphans = 30 * 24 * time.Hour
+)
+
+// A RunID names one run of a job. Its JSON form is stored.
+type RunID struct {
+	Job string `json:"job"`
+	Seq int64  `json:"seq"` // the id of the inbox item that asked for it
+}
+
+// LogRun records the run that an inbox item asked for, and forgets its job's oldest.
+func LogRun(item Item, run cron.Run) Change {
+	return func(tx *txn) error {
+		if _, err := tx.Exec(`INSERT INTO cron_runs VALUES (?, ?, ?, ?)`, run.JobID, item.ID, run.RunAtMs, asJSON(run)); err != nil {
+			return err
+		}
+		return statement(`DELETE FROM cron_runs WHERE job = ? AND seq <= (SELECT seq FROM cron_runs WHERE job = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)`,
+			run.JobID, run.JobID, keptRuns)(tx)
+	}
+}
+
+// PruneRuns forgets the old runs of jobs that are gone.
+func PruneRuns(now time.Time) Change {
+	return statement(`DELETE FROM cron_runs WHERE at < ? AND job NOT IN (SELECT id FROM cron_jobs)`, now.Add(-keptOrphans).UnixMilli())
+}
+
+// Runs returns the latest runs of a job, or of all for "", the latest first.
+func (s *Store) Runs(ctx context.Context, id string, limit int) (runs []cron.Run, err error) {
+	where := `job = ?`
+	if id == "" {
+		where = `job != ?`
+	}
+	err = s.read(ctx, func(tx *txn) error {
+		runs, err = scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT ?`, id, limit)
+		return err
+	})
+	return runs, err
+}
+
+// FinishRun is [LogRun], and passes the run to [cron.Job.Finish] unless its job was removed meanwhile.
+func FinishRun(item Item, run cron.Run, now time.Time) Change {
+	return All(LogRun(item, run), reviseIfThere(run.JobID, func(j *cron.Job) bool { return j.Finish(run, now) }))
+}
+
+// SettleRun records how the delivery of a run's reply ended: well, if failure is "".
+func SettleRun(id RunID, failure string, now time.Time) Change {
+	return func(tx *txn) error {
+		found, err := scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE job = ? AND seq = ?`, id.Job, id.Seq)
+		if err != nil || len(found) == 0 {
+			return err
+		}
+		run := found[0]
+		if run.Status, run.Error = cron.OK, failure; failure != "" {
+			run.Status = cron.Failed
+		}
+		return All(
+			statement(`UPDATE cron_runs SET run = ? WHERE job = ? AND seq = ?`, asJSON(run), id.Job, id.Seq),
+			reviseIfThere(id.Job, func(j *cron.Job) bool { return j.Settle(run, now) }),
+		)(tx)
+	}
+}
+
+func reviseIfThere(id string, revise func(*cron.Job) (keep bool)) Change {
+	return func(tx *txn) error {
+		err := ReviseJob(id, func(j *cron.Job) (bool, error) { return revise(j), nil })(tx)
+		if errors.Is(err, ErrNoJob) {
+			return nil
+		}
+		return err
+	}
+}

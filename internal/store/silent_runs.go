@@ -1,0 +1,84 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+
+	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/window"
+)
+
+// A Span is the entries of one turn. The zero value is none.
+type Span struct{ conversation, first, last int64 }
+
+// TurnSpan returns the entries of the turn that took an inbox item, if that is the
+// conversation's latest ticket. They end before any message that a person wrote.
+func (c *Conversation) TurnSpan(ticket int64) Span {
+	first, entries := c.Settings.Ticket.Seq, c.Window.Entries
+	start := slices.IndexFunc(entries, func(e window.Entry) bool { return e.Seq == first })
+	if c.Settings.Ticket.ID != ticket || start < 0 {
+		return Span{}
+	}
+	span := Span{conversation: c.id, first: first}
+	for _, e := range entries[start:] {
+		if e.Role == llm.User && e.Tag == "" {
+			break
+		}
+		span.last = e.Seq
+	}
+	return span
+}
+
+// MarkSilent has the entries of a run that sent nothing deleted with its record. Those of a run that
+// was not isolated also wait until they have left the window, which must only grow while it is cached.
+func MarkSilent(id RunID, span Span, isolated bool) Change {
+	return statement(`INSERT INTO silent_runs SELECT CAST(? AS TEXT), CAST(? AS BIGINT), id, CAST(? AS BIGINT), CAST(? AS BIGINT), CAST(? AS BIGINT)
+		FROM conversations WHERE id = ?`, id.Job, id.Seq, span.first, span.last, isolated, span.conversation)
+}
+
+// ForgetSilentRuns deletes the records of a job's silent runs, and their entries as [PruneSilentRuns] does.
+func ForgetSilentRuns(job string) Change {
+	return All(statement(`DELETE FROM cron_runs WHERE job = ?1 AND seq IN (SELECT seq FROM silent_runs WHERE job = ?1)`, job), PruneSilentRuns)
+}
+
+// PruneSilentRuns is the [Change] that deletes the entries of silent runs whose records are gone.
+func PruneSilentRuns(tx *txn) error {
+	type candidate struct {
+		RunID
+		Span
+		unseen bool // it was isolated, or /new has replaced its conversation
+	}
+	candidates, err := scanAll(tx, func(rows *sql.Rows) (c candidate, err error) {
+		err = rows.Scan(&c.Job, &c.Seq, &c.conversation, &c.first, &c.last, &c.unseen)
+		return c, err
+	}, `SELECT s.job, s.seq, c.id, first_entry, last_entry, isolated = 1 OR EXISTS (
+			SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)
+		FROM silent_runs s JOIN conversations c ON c.id = s.conversation
+		WHERE NOT EXISTS (SELECT 1 FROM cron_runs r WHERE r.job = s.job AND r.seq = s.seq)`)
+	if err != nil {
+		return err
+	}
+	starts := map[int64]int64{}
+	var changes []Change
+	for _, c := range candidates {
+		if _, known := starts[c.conversation]; !known {
+			if starts[c.conversation], err = windowStart(tx, c.conversation); err != nil {
+				return err
+			}
+		}
+		if c.unseen || c.last < starts[c.conversation] {
+			changes = append(changes,
+				statement(`DELETE FROM entries WHERE conversation = ? AND seq BETWEEN ? AND ?`, c.conversation, c.first, c.last),
+				statement(`DELETE FROM silent_runs WHERE job = ? AND seq = ?`, c.Job, c.Seq))
+		}
+	}
+	return All(changes...)(tx)
+}
+
+func windowStart(tx *txn, conversation int64) (int64, error) {
+	states, err := scanReadable[window.State](tx, `SELECT state FROM conversations WHERE id = ?`, conversation)
+	if len(states) == 0 {
+		return 0, err
+	}
+	return states[0].Start, err
+}
