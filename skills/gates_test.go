@@ -17,6 +17,7 @@ func TestGates(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(bin, "kettle.exe"), nil, 0o755))
 	env := map[string]string{"PATH": t.TempDir() + string(filepath.ListSeparator) + bin, "SET": "1"}
 	type entries = map[string]skills.Entry
+	all := func(string) bool { return true }
 	tests := []struct {
 		name, gates string
 		source      skills.Source
@@ -35,6 +36,16 @@ func TestGates(t *testing.T) {
 			name: "the entry supplies variables", gates: `primaryEnv: "A", requires: {env: ["A", "B", "C"]}`,
 			opts: skills.Options{Entries: entries{"tea": {HasAPIKey: true, Env: []string{"B"}}}},
 			want: "withheld: needs C in the environment",
+		},
+		{
+			name: "a reserved key is not had by declaring it", gates: `skillKey: "brew", primaryEnv: "SET"`, opts: skills.Options{Reserved: all},
+			want: "withheld: needs SET, a key of a model provider, a channel or the gateway, which only the config can give it: " +
+				`set skills.entries.brew.env.SET to "${SET}"`,
+		},
+		{name: "a reserved key that is optional and unset is no gate", gates: `primaryEnv: "A"`, opts: skills.Options{Reserved: all}, want: "offered"},
+		{
+			name: "the entry supplies a reserved key", gates: `requires: {env: "SET"}`,
+			opts: skills.Options{Reserved: all, Entries: entries{"tea": {Env: []string{"SET"}}}}, want: "offered",
 		},
 		{
 			name: "disabled by its key, before all else", gates: `skillKey: "brew", always: true, os: "linux"`,

@@ -101,20 +101,20 @@ var lineSeed = maphash.MakeSeed()
 
 // isCopy reports whether most of a text is lines of the private files. An older version is a copy too.
 func (r *Rules) isCopy(head []byte) bool {
-	if r.privateLines == nil {
-		r.privateLines = lineSet{}
+	if r.judged.privateLines == nil {
+		r.judged.privateLines = lineSet{}
 		fsys := r.FS()
 		for _, name := range r.Private().Paths() {
 			data, _ := readRegular(fsys, name) // what cannot be read has no known copy
 			for line := range tellingLines(data) {
-				r.privateLines[maphash.Bytes(lineSeed, line)] = struct{}{}
+				r.judged.privateLines[maphash.Bytes(lineSeed, line)] = struct{}{}
 			}
 		}
 	}
 	var all, copied int
 	for line := range tellingLines(head) {
 		all += len(line)
-		if _, known := r.privateLines[maphash.Bytes(lineSeed, line)]; known {
+		if _, known := r.judged.privateLines[maphash.Bytes(lineSeed, line)]; known {
 			copied += len(line)
 		}
 	}

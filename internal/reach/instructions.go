@@ -52,13 +52,16 @@ func (r *Rules) checkNotObeyed(given, target string) error {
 			return obeyed
 		}
 	}
-	paths, err := r.InstructionPaths()
-	if err != nil {
-		return err
+	if r.judged.instructions == nil {
+		paths, err := r.InstructionPaths()
+		if err != nil {
+			return err
+		}
+		r.judged.instructions = paths
 	}
 	search := linkSearch{workspace: RealPath(r.Workspace), target: target, seen: map[string]bool{}}
 	search.info, _ = os.Stat(target) // a new file has no other name
-	for _, path := range paths {
+	for _, path := range r.judged.instructions {
 		if search.reaches(path) || slices.ContainsFunc(Spellings(path), search.reaches) {
 			return obeyed
 		}

@@ -37,11 +37,11 @@ func (r *Rules) isPrivate(given, target string) bool {
 		return true
 	}
 	area, err := r.areaOf(given, target, false)
-	if err != nil {
+	if err != nil || r.isSecret(area, target) {
 		return false // it is refused anyway, and must not be opened
 	}
 	name, _ := relative(area, target)
-	onHost := area == filepath.Dir(area)
+	onHost := area == filepath.Dir(area) && name != "."
 	if isSensitive(name) || onHost && (workspace.IsPrivatePath(name) || strings.Contains("/"+name, "/.")) {
 		return true
 	}
@@ -51,8 +51,29 @@ func (r *Rules) isPrivate(given, target string) bool {
 // skillFile is what a skill cannot be used without, so a key in it is masked instead.
 const skillFile = "SKILL.md"
 
+// isSecret keeps the check of content away from chela's own files. To close a database that this process has open would drop its locks.
+func (r *Rules) isSecret(area, target string) bool {
+	if r.judged.secrets == nil {
+		r.judged.secrets = new(r.findSecrets())
+	}
+	return r.judged.secrets.include(area, target)
+}
+
+// judged is what a shared run has had to look up, kept for the rest of the run.
+type judged struct {
+	secrets      *secrets
+	injected     []string // with links resolved
+	privateLines lineSet
+	instructions []string
+}
+
 func (r *Rules) isInjected(target string) bool {
-	return slices.ContainsFunc(r.Injected, func(name string) bool { return RealPath(filepath.Join(r.Workspace, name)) == target })
+	if r.judged.injected == nil {
+		for _, name := range r.Injected {
+			r.judged.injected = append(r.judged.injected, RealPath(filepath.Join(r.Workspace, name)))
+		}
+	}
+	return slices.Contains(r.judged.injected, target)
 }
 
 // relative returns the slash-separated name of a path in dir, if it lies there.
@@ -79,7 +100,7 @@ var sensitiveNames = strings.Fields(`
 
 // keyStems and dataExtensions make more such names, as in secrets.yaml, but not secrets.go.
 var (
-	keyStems       = []string{"secret", "secrets", "credentials", "token", "tokens", "passwords"}
+	keyStems       = []string{"secret", "secrets", "credentials", "token", "passwords"}
 	dataExtensions = []string{"json", "yaml", "yml", "toml", "ini", "txt"}
 )
 
@@ -148,6 +169,7 @@ func (f privateFinder) search(dir string) (found []string) {
 		path := filepath.Join(dir, entry.Name())
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0: // it leads to what is judged in its own place, or to nothing
+		case f.rules.isSecret(f.root, path): // it is hidden from every run
 		case f.hides(path, entry):
 			here = append(here, path)
 		case entry.IsDir() && !slices.Contains([]string{".git", ".venv", "node_modules"}, entry.Name()):

@@ -53,8 +53,8 @@ type Rules struct {
 	// Lock, if set, keeps other runs from changing a file between its reading and its writing.
 	Lock func() (unlock func(), err error)
 
-	private      *workspace.PrivateFiles
-	privateLines lineSet
+	private *workspace.PrivateFiles
+	judged  judged
 }
 
 const (

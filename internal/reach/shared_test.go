@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,7 @@ const (
 )
 
 // sharedRules lays out a workspace for an owner's turn in a group. "-> x" is a symbolic link, and "=> x" a hard one.
-func sharedRules(t *testing.T, files ...string) *reach.Rules {
+func sharedRules(t testing.TB, files ...string) *reach.Rules {
 	t.Helper()
 	dir := reach.RealPath(t.TempDir())
 	for pair := range slices.Chunk(files, 2) {
@@ -154,8 +155,32 @@ func TestASharedRunWritesNothingThatAPrivateOneObeys(t *testing.T) {
 		}
 	}
 
+	rules = sharedRules(t)
 	rules.Instructions = func() ([]string, error) { return nil, errors.New("a hook failed") }
 	if err := write(rules, "rota.md", "more"); err == nil {
 		t.Error("a file was written, though a hook may inject it")
+	}
+}
+
+// BenchmarkSharedSearch is a run's first look at 2,000 files, beside ten years of notes.
+func BenchmarkSharedSearch(b *testing.B) {
+	var files []string
+	for i := range 3650 {
+		files = append(files, fmt.Sprintf("memory/%d.md", i), strings.Repeat(fmt.Sprintf("- A private fact, number %d.\n", i), 40))
+	}
+	for i := range 2000 {
+		files = append(files, fmt.Sprintf("work/%d.md", i), strings.Repeat(fmt.Sprintf("- An open fact, number %d.\n", i), 100))
+	}
+	fresh := *sharedRules(b, files...)
+	for name, look := range map[string]func(*reach.Rules){
+		"read":    func(r *reach.Rules) { _, _ = r.Read("work/1.md") },
+		"list":    func(r *reach.Rules) { _, _ = r.Read("work") },
+		"sandbox": func(r *reach.Rules) { r.FindPrivateIn(r.Workspace) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				look(new(fresh))
+			}
+		})
 	}
 }
