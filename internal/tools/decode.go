@@ -33,7 +33,7 @@ type binding struct {
 }
 
 func (d *decoder) value(path string, raw json.RawMessage, into reflect.Value) {
-	_, custom := into.Addr().Interface().(json.Unmarshaler)
+	_, custom := reflect.TypeAssert[json.Unmarshaler](into.Addr())
 	switch kind := into.Kind(); {
 	case string(raw) == "null":
 		d.add("%s cannot be null", path)

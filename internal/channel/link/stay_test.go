@@ -44,12 +44,12 @@ func TestStayReportsWhetherItIsConnected(t *testing.T) {
 					if next == refused {
 						return errors.New("502")
 					}
-					time.Sleep(next.dials)
+					<-time.After(next.dials)
 					ready()
-					time.Sleep(next.lasts)
+					<-time.After(next.lasts)
 					return errors.New("lost")
 				})
-				time.Sleep(time.Hour) // Nothing is reported once Stay has returned.
+				<-time.After(time.Hour) // Nothing is reported once Stay has returned.
 				if !slices.Equal(got, test.want) {
 					t.Errorf("reports = %q, want %q", got, test.want)
 				}

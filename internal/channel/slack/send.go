@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -68,7 +69,12 @@ func (b *bot) upload(ctx context.Context, target, thread string, file channel.Fi
 // Fetch relies on the library to send the token to Slack alone.
 func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
 	file := link.Download{Limit: limit}
-	if err := b.api.GetFileContext(ctx, a.Ref, &file); err != nil {
+	err := b.api.GetFileContext(ctx, a.Ref, &file)
+	if status, ok := errors.AsType[web.StatusCodeError](err); ok { // A download has no other form of refusal.
+		message := fmt.Sprintf("Slack answered %d for the attachment", status.Code)
+		return nil, &channel.Error{Message: message, Permanent: link.IsLasting(status.Code)}
+	}
+	if err != nil {
 		return nil, classify(err)
 	}
 	return file.Data, nil

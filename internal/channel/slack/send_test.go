@@ -127,6 +127,8 @@ func TestFetch(t *testing.T) {
 	}
 	_, err := bot.Fetch(t.Context(), image, 5)
 	linktest.WantError(t, err, channel.Error{Message: "larger than 5 bytes", Permanent: true})
+	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: image.Ref + "/gone"}, 6)
+	linktest.WantError(t, err, channel.Error{Message: "404 for the attachment", Permanent: true})
 
 	other := fake.New()
 	defer other.Close()
