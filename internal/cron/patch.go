@@ -95,7 +95,7 @@ func (p Patch) checkUsedBy(j Job) error {
 	text, message := strings.TrimSpace(p.Payload.Text), strings.TrimSpace(p.Payload.Message)
 	switch {
 	case text != "" && message != "" && text != message:
-		return errors.New("payload.text and payload.message differ, and a job has only one: text for a systemEvent, message for an agentTurn")
+		return errors.New("payload.text and payload.message differ; give one: text for a systemEvent, message for an agentTurn")
 	case p.DeleteAfterRun != nil && *p.DeleteAfterRun && j.Schedule.Kind != At:
 		return errors.New("deleteAfterRun is not used by a job that repeats; to run it once, give the schedule as at")
 	case p.Delivery.AccountID != "" && j.SessionTarget == Main:

@@ -75,7 +75,8 @@ func (s Schedule) checkFields() error {
 		{"anchorMs", s.AnchorMs != 0, []string{Every}},
 		{"tz", s.TZ != "", []string{At, Cron}},
 	}
-	const forms = "a schedule is at (once, with an optional tz), everyMs (an interval, with an optional anchorMs) or expr (with an optional tz)"
+	const forms = "a schedule is at (once, with an optional tz), everyMs (an interval, with an optional anchorMs) " +
+		"or expr (with an optional tz)"
 	kind := s.kind()
 	switch {
 	case kind == "":
