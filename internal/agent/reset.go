@@ -27,7 +27,7 @@ type resetRule struct {
 // resetIfDue starts a new conversation, as /new does, if session.reset says that this one is over.
 func (t *turn) resetIfDue(ctx context.Context) error {
 	entries := t.window().Entries
-	if len(entries) == 0 || t.depth > 0 || t.Audience.Key.Kind == policy.Subagent {
+	if len(entries) == 0 || t.depth > 0 || t.message.Stateless || t.Audience.Key.Kind == policy.Subagent {
 		return nil
 	}
 	rule, err := t.resetRule()

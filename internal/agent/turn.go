@@ -32,6 +32,10 @@ type Message struct {
 	// Instructions are an app's system messages, and History its earlier ones.
 	Instructions string    `json:"instructions,omitempty"`
 	History      []Earlier `json:"history,omitempty"`
+	// Stateless says that the app holds the conversation: History is exactly what chela lacks of it, and it is never reset.
+	Stateless bool `json:"stateless,omitempty"`
+	// ReplyFormat is what an app asks of the form of this one reply.
+	ReplyFormat string `json:"replyFormat,omitempty"`
 
 	// From goes into the message's stamp, in place of the sender's id.
 	From string `json:"from,omitempty"`
@@ -68,11 +72,15 @@ type Reply struct {
 // Turn answers a message. The message is stored before the model is called, and
 // each step before the next begins, so a turn that fails loses nothing.
 func (s *Session) Turn(ctx context.Context, m Message, emit func(Event)) (Reply, error) {
+	m, err := m.withImages(s.Store)
+	if err != nil {
+		return Reply{}, err
+	}
 	t := &turn{Session: s, message: m, listener: emit}
 	if err := t.resetIfDue(ctx); err != nil {
 		return Reply{}, err
 	}
-	err := t.bounded(ctx, t.observed)
+	err = t.bounded(ctx, t.observed)
 	return t.reply, err
 }
 

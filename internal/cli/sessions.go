@@ -43,7 +43,8 @@ func (a *app) sessionsCommand() *cobra.Command {
 			return a.printTranscript(ctx, s, args, 0)
 		}),
 	}
-	cmd := group("sessions", "Look at, export and delete conversations", list, a.sessionsShowCommand(), export, a.sessionsDeleteCommand())
+	cmd := group("sessions", "Look at, export and delete conversations",
+		list, a.sessionsShowCommand(), export, a.sessionsDeleteCommand(), a.sessionsPruneCommand())
 	cmd.RunE = list.RunE // as in OpenClaw
 	return cmd
 }

@@ -50,13 +50,14 @@ func (g *Gateway) Ask(ctx context.Context, r Request) (Answer, error) {
 		return Answer{Reply: agent.Reply{Said: []agent.Said{{Text: text}}}}, err
 	}
 
-	w := Work{Address: r.Address, Message: r.Message, Caller: rand.Text(), Gateway: g.id}
+	message, saveImages := r.Message.ForInbox(g.store)
+	w := Work{Address: r.Address, Message: message, Caller: rand.Text(), Gateway: g.id}
 	w.Address.Key = key.String()
 	c := &caller{ctx, make(chan agent.Event, 64), make(chan outcome, 1), r.Asker}
 	g.mu.Lock()
 	g.callers[w.Caller] = c
 	g.mu.Unlock()
-	if err := g.Submit(ctx, w, ""); err != nil {
+	if err := g.Submit(ctx, w, "", saveImages); err != nil {
 		g.callerOf(w)
 		return Answer{}, err
 	}

@@ -23,15 +23,20 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, pat
 		return fmt.Errorf("%w, so nothing was deleted; try again, or give a longer --wait", err)
 	}
 	defer unlock()
-	for _, key := range keys {
-		if err := forgetAlert(ctx, rt.Store, key); err != nil {
-			return err
-		}
-	}
-	if err := forgetTyped(ctx, rt.Store, sessions, filepath.Join(rt.Config.StateDir, HistoryName)); err != nil {
+	if err := forgetElsewhere(ctx, rt, sessions); err != nil {
 		return err
 	}
 	return rt.Store.Erase(ctx, sessions...)
+}
+
+// forgetElsewhere removes what chela keeps of sessions apart from their rows, which it may still need to read.
+func forgetElsewhere(ctx context.Context, rt *agent.Runtime, sessions []store.Session) error {
+	for _, session := range sessions {
+		if err := forgetAlert(ctx, rt.Store, session.Key); err != nil {
+			return err
+		}
+	}
+	return forgetTyped(ctx, rt.Store, sessions, filepath.Join(rt.Config.StateDir, HistoryName))
 }
 
 // forgetAlert drops the heartbeat's last alert, if it went to the conversation with that key.

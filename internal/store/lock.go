@@ -27,12 +27,12 @@ var ErrLocked = errors.New("locked")
 // Lock waits until no other goroutine or process, on any machine, holds the
 // name. It is released if this process dies.
 func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	try, pause := s.TryLock, 5*time.Millisecond
+	pause := 5 * time.Millisecond
 	if s.node != nil {
-		try, pause = func(name string) (func(), error) { return s.Claim(ctx, lockClaim(name)) }, 25*time.Millisecond
+		pause = 25 * time.Millisecond
 	}
 	for {
-		if unlock, err = try(name); !errors.Is(err, ErrLocked) {
+		if unlock, err = s.LockNow(ctx, name); !errors.Is(err, ErrLocked) {
 			return unlock, err
 		}
 		select {
@@ -41,6 +41,14 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 			return nil, fmt.Errorf("waiting for %s: %w", name, ctx.Err())
 		}
 	}
+}
+
+// LockNow is [Store.Lock] without the wait. It fails with [ErrLocked].
+func (s *Store) LockNow(ctx context.Context, name string) (unlock func(), err error) {
+	if s.node != nil {
+		return s.Claim(ctx, lockClaim(name))
+	}
+	return s.TryLock(name)
 }
 
 func lockClaim(name string) string { return "lock " + name }

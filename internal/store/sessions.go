@@ -88,7 +88,8 @@ func (s *Store) Transcript(ctx context.Context, session Session, skip int64, use
 func (s *Store) Erase(ctx context.Context, sessions ...Session) error {
 	var changes []Change
 	for _, session := range sessions {
-		changes = append(changes, eraseQueued(session), eraseRunSummaries(session), eraseConversations(ofSession, session.identity()...))
+		identity := session.identity()
+		changes = append(changes, eraseQueued(session), eraseRunSummaries(ofSession, identity...), eraseConversations(ofSession, identity...))
 	}
 	if err := s.Apply(ctx, changes...); err != nil {
 		return err
@@ -108,10 +109,15 @@ func (s *Store) Scrub(ctx context.Context) error {
 	return nil
 }
 
+// withSubagents returns a subquery for the ids of the conversations that match a condition, and of all under them.
+func withSubagents(where string) string {
+	return `(WITH RECURSIVE tree (id) AS (SELECT id FROM conversations WHERE ` + where + `
+		UNION ALL SELECT c.id FROM conversations c JOIN tree ON parent = tree.id) SELECT id FROM tree)`
+}
+
 // eraseConversations deletes those that match a condition, and all that hangs on them.
 func eraseConversations(where string, args ...any) Change {
-	doomed := `(WITH RECURSIVE tree (id) AS (SELECT id FROM conversations WHERE ` + where + `
-		UNION ALL SELECT c.id FROM conversations c JOIN tree ON parent = tree.id) SELECT id FROM tree)`
+	doomed := withSubagents(where)
 	return func(tx *txn) error {
 		for _, table := range []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations"} {
 			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE conversation IN `+doomed, args...); err != nil {
@@ -161,14 +167,12 @@ func eraseUndelivered(tx *txn, key string) error {
 }
 
 // eraseRunSummaries blanks what cron runs kept of their replies, for each that was
-// under way when the assistant spoke in a session. A run does not name its session.
-func eraseRunSummaries(session Session) Change {
+// under way when the assistant spoke in the conversations that match a condition. A run does not name its own.
+func eraseRunSummaries(where string, args ...any) Change {
 	const slack = 1000 // milliseconds, for a reply that is stored as it is delivered
 	return func(tx *txn) error {
-		spoke, err := scanAll(tx, func(rows *sql.Rows) (at int64, err error) {
-			err = rows.Scan(&at)
-			return at, err
-		}, `SELECT at FROM entries WHERE role = 'assistant' AND conversation IN (SELECT id FROM conversations WHERE `+ofSession+`) ORDER BY at`, session.identity()...)
+		spoke, err := scanAll(tx, scanNumber, `SELECT at FROM entries
+			WHERE role = 'assistant' AND conversation IN (SELECT id FROM conversations WHERE `+where+`) ORDER BY at`, args...)
 		if err != nil {
 			return err
 		}

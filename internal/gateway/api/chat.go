@@ -2,13 +2,11 @@ package api
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
@@ -30,11 +28,15 @@ type chatRequest struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
+	ResponseFormat responseFormat `json:"response_format"`
+
+	ignored []string // the names of its other parameters
 }
 
 type chatMessage struct {
 	Role    string  `json:"role"`
 	Content content `json:"content"`
+	Name    string  `json:"name"`
 }
 
 // content is a list of parts, or a string that stands for one.
@@ -56,16 +58,17 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*c)[0].Text)
 }
 
-// address finds the conversation, and reports whether it is for this call alone.
+// conversation returns the agent, and the key of the conversation if the call names one.
 // The token's holder is an owner, so it is private unless its key is that of a chat.
-func (c chatRequest) address(cfg *config.Config, header http.Header) (_ agent.Address, oneOff bool, err error) {
+func (c chatRequest) conversation(cfg *config.Config, header http.Header) (agentID, sessionKey string, err error) {
 	named := cmp.Or(header.Get("X-Openclaw-Agent-Id"), header.Get("X-Openclaw-Agent"), agentIn(c.Model))
 	found, err := findAgent(cfg, named)
 	if err != nil {
-		return agent.Address{}, false, err
+		return "", "", err
 	}
 	var key policy.Key
-	switch given, user := header.Get("X-Openclaw-Session-Key"), strings.TrimSpace(c.User); {
+	given, user := header.Get("X-Openclaw-Session-Key"), strings.TrimSpace(c.User)
+	switch {
 	case given != "":
 		if key, err = policy.ParseKey(given, found.ID); err == nil && key.Kind == policy.Unknown {
 			key, err = policy.LocalKey(key.Agent, strings.TrimPrefix(key.String(), "agent:"+key.Agent+":"))
@@ -73,8 +76,7 @@ func (c chatRequest) address(cfg *config.Config, header http.Header) (_ agent.Ad
 	case user != "":
 		key, err = policy.LocalKey(found.ID, "openai-user:"+user)
 	default:
-		key, err = policy.LocalKey(found.ID, "openai:"+rand.Text())
-		oneOff = true
+		return found.ID, "", nil
 	}
 	switch {
 	case err != nil:
@@ -84,43 +86,36 @@ func (c chatRequest) address(cfg *config.Config, header http.Header) (_ agent.Ad
 	default:
 		_, err = findAgent(cfg, key.Agent)
 	}
-	return agent.Address{Key: key.String()}, oneOff, err
+	return key.Agent, key.String(), err
 }
 
-// message returns the last message, with the system messages as its instructions.
-// Those before it are its history, unless the conversation has its own.
-func (c chatRequest) message(withHistory bool) (agent.Message, error) {
+// dialogue returns the messages, with the system messages apart as their instructions.
+func (c chatRequest) dialogue(agentID string) (dialogue, error) {
 	switch {
 	case c.N > 1:
-		return agent.Message{}, invalid("n must be 1, as a turn has one answer")
+		return dialogue{}, invalid("n must be 1, as a turn has one answer")
 	case len(c.Messages) > maxMessages:
-		return agent.Message{}, invalid("there are over %d messages", maxMessages)
+		return dialogue{}, invalid("there are over %d messages", maxMessages)
 	}
 	var instructions []string
-	var dialogue []agent.Earlier
+	var messages []agent.Earlier
 	for i, raw := range c.Messages {
 		m, err := raw.read()
 		switch {
 		case err != nil:
-			return agent.Message{}, invalid("messages[%d]: %v", i, err)
+			return dialogue{}, invalid("messages[%d]: %v", i, err)
 		case raw.Role == "system" || raw.Role == "developer":
 			instructions = append(instructions, m.Text)
 		default:
-			dialogue = append(dialogue, m)
+			messages = append(messages, m)
 		}
 	}
-	last := len(dialogue) - 1
-	if last < 0 || dialogue[last].Role != llm.User || isBlank(dialogue[last]) {
-		return agent.Message{}, invalid("messages must end with one from the user that has text or an image")
+	last := len(messages) - 1
+	if last < 0 || messages[last].Role != llm.User || isBlank(messages[last]) {
+		return dialogue{}, invalid("messages must end with one from the user that has text or an image")
 	}
-	m := agent.Message{Text: dialogue[last].Text, Images: dialogue[last].Images, Instructions: strings.TrimSpace(strings.Join(instructions, "\n\n"))}
-	if withHistory {
-		m.History = slices.DeleteFunc(dialogue[:last], isBlank) // which providers reject
-	}
-	return m, nil
+	return dialogue{agentID, strings.TrimSpace(strings.Join(instructions, "\n\n")), messages}, nil
 }
-
-func isBlank(m agent.Earlier) bool { return strings.TrimSpace(m.Text) == "" && len(m.Images) == 0 }
 
 func (c chatMessage) read() (m agent.Earlier, err error) {
 	switch c.Role {
@@ -147,6 +142,9 @@ func (c chatMessage) read() (m agent.Earlier, err error) {
 		}
 	}
 	m.Text = strings.Join(texts, "\n")
+	if c.Role == "user" && c.Name != "" {
+		m.From = fmt.Sprintf("from %.64q", c.Name)
+	}
 	return m, nil
 }
 

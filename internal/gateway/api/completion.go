@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
@@ -34,6 +35,8 @@ type choice struct {
 type said struct {
 	Role    string  `json:"role,omitempty"`
 	Content *string `json:"content,omitempty"`
+	// Reasoning is the model's thinking, if /reasoning asked for it, in the field that most clients show.
+	Reasoning string `json:"reasoning_content,omitempty"`
 }
 
 type usage struct {
@@ -67,44 +70,101 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request) error {
 	if err := readJSON(w, r, &chat); err != nil {
 		return err
 	}
-	address, oneOff, err := chat.address(s.Config(), r.Header)
+	x, err := s.exchangeOf(r, chat)
 	if err != nil {
 		return err
 	}
-	message, err := chat.message(oneOff)
-	if err != nil {
-		return err
+	if len(chat.ignored) > 0 {
+		w.Header().Set(ignoredHeader, strings.Join(chat.ignored, ", "))
 	}
-	message.Model = r.Header.Get("X-Openclaw-Model")
-
-	request := gateway.Request{Address: address, Message: message, Emit: func(agent.Event) {}}
 	c := completion{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: s.Runtime.Now().Unix(), Model: chat.Model}
 	if chat.Stream {
 		c.Object += ".chunk"
-		return s.streamCompletion(r.Context(), request, &chunks{stream: newStream(w), head: c, withUsage: chat.StreamOptions.IncludeUsage})
+		return s.streamCompletion(r.Context(), x, &chunks{stream: newStream(w), head: c, withUsage: chat.StreamOptions.IncludeUsage})
 	}
-	answer, err := s.Ask(r.Context(), request)
+
+	var thinking strings.Builder
+	answer, err := s.Ask(r.Context(), x.request(func(e agent.Event) {
+		if e.Kind == agent.ThinkingDelta {
+			thinking.WriteString(e.Text)
+		}
+	}))
 	if err != nil {
 		return err
 	}
-	var texts []string
-	for _, said := range answer.Said {
-		if said.Text != "" {
-			texts = append(texts, said.Text)
-		}
-	}
-	whole := &said{"assistant", new(strings.Join(texts, betweenMessages))}
+	text := strings.Join(slices.Concat(paragraphs(answer.Said), x.remarks(answer)), betweenMessages)
+	s.conclude(r.Context(), x, answer, text)
+	whole := &said{Role: "assistant", Content: &text, Reasoning: thinking.String()}
 	c.Choices, c.Usage = []choice{{Message: whole, FinishReason: finishReason(answer.Stop)}}, usageOf(answer.Usage)
 	writeJSON(w, http.StatusOK, c)
 	return nil
 }
 
-func (s *server) streamCompletion(ctx context.Context, request gateway.Request, out *chunks) error {
+// exchangeOf checks a request, and then finds its conversation.
+func (s *server) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err error) {
+	agentID, key, err := chat.conversation(s.Config(), r.Header)
+	if err != nil {
+		return x, err
+	}
+	d, err := chat.dialogue(agentID)
+	if err != nil {
+		return x, err
+	}
+	format, err := chat.ResponseFormat.instruction()
+	if err != nil {
+		return x, err
+	}
+	if key == "" {
+		x, err = continueStateless(r.Context(), s.Runtime.Store, d)
+	} else {
+		x, err = continueNamed(r.Context(), s.Runtime.Store, d, key)
+	}
+	x.message.Model, x.message.ReplyFormat = r.Header.Get("X-Openclaw-Model"), format
+	return x, err
+}
+
+// conclude runs before the answer ends, as the client's next call may follow at once.
+func (s *server) conclude(ctx context.Context, x exchange, answer gateway.Answer, text string) {
+	if err := x.offer(ctx, s.Runtime.Store, answer, text); err != nil {
+		s.Log.Warn("the client's next call will start a new conversation with its history", "session", x.key, "error", err)
+	}
+}
+
+// paragraphs returns the text of each message, and after it a line for each of its files.
+func paragraphs(all []agent.Said) (texts []string) {
+	for _, said := range all {
+		if said.Text != "" {
+			texts = append(texts, said.Text)
+		}
+		for _, path := range said.Paths {
+			texts = append(texts, fileLine(path))
+		}
+	}
+	return texts
+}
+
+// fileLine names a file, for which a completion has no field, in the form in which the model attaches one.
+func fileLine(path string) string { return "MEDIA:" + path }
+
+func (s *server) streamCompletion(ctx context.Context, x exchange, out *chunks) error {
 	defer out.close()
-	request.Emit = (&agent.Steady{Write: out.text, Break: func(string) { out.gap = betweenMessages }}).Handle
-	answer, err := s.Ask(ctx, request)
+	steady := agent.Steady{Write: out.text, Break: func(string) { out.gap = betweenMessages }}
+	answer, err := s.Ask(ctx, x.request(func(e agent.Event) {
+		switch e.Kind {
+		case agent.Attachment:
+			out.paragraph(fileLine(e.Text))
+		case agent.ThinkingDelta:
+			out.delta(said{Reasoning: e.Text})
+		default:
+			steady.Handle(e)
+		}
+	}))
 	switch {
 	case err == nil:
+		for _, remark := range x.remarks(answer) {
+			out.paragraph(remark)
+		}
+		s.conclude(ctx, x, answer, out.content.String())
 		out.finish(answer.Reply)
 	case out.abandon():
 		return err
@@ -121,17 +181,31 @@ type chunks struct {
 	head      completion
 	withUsage bool
 
-	begun bool
-	gap   string // owed before any more text
+	begun   bool
+	gap     string          // owed before any more text
+	content strings.Builder // all the text that was sent
 }
 
 func (c *chunks) text(piece string) {
-	delta := &said{Content: new(c.gap + piece)}
+	piece, c.gap = c.gap+piece, ""
+	c.content.WriteString(piece)
+	c.delta(said{Content: &piece})
+}
+
+func (c *chunks) paragraph(text string) {
+	if c.content.Len() > 0 {
+		c.gap = betweenMessages
+	}
+	c.text(text)
+	c.gap = betweenMessages
+}
+
+func (c *chunks) delta(delta said) {
 	if !c.begun {
 		delta.Role = "assistant"
 	}
-	c.begun, c.gap = true, ""
-	c.chunk(nil, choice{Delta: delta})
+	c.begun = true
+	c.chunk(nil, choice{Delta: &delta})
 }
 
 func (c *chunks) finish(reply agent.Reply) {
