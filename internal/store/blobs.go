@@ -100,7 +100,8 @@ func withoutQueued(tx *txn, ids []blob.ID) ([]blob.ID, error) {
 			queued[id] = true
 		}
 		return struct{}{}, err
-	}, `SELECT body FROM inbox WHERE state != 'done' AND body LIKE ?1 UNION ALL SELECT body FROM outbox WHERE body LIKE ?1`, "%"+blob.IDPrefix+"%")
+	}, `SELECT body FROM inbox WHERE state != 'done' AND body LIKE ?1
+		UNION ALL SELECT body FROM outbox WHERE body LIKE ?1`, "%"+blob.IDPrefix+"%")
 	return slices.DeleteFunc(slices.Clone(ids), func(id blob.ID) bool { return queued[id] }), err
 }
 

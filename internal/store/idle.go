@@ -33,7 +33,7 @@ func (s *Store) IdleSessions(ctx context.Context, sessions []Session, since time
 	return idle, err
 }
 
-// EraseIdle deletes up to a few hundred sessions, with those of their sub-agents. Unlike [Store.Erase] it spares what the gateway has overheard
+// EraseIdle deletes sessions with those of their sub-agents. Unlike [Store.Erase] it spares what the gateway has overheard
 // in their chats or owes to them, which is newer. The caller holds the lock of each one's key, and ends with [Store.Scrub].
 func EraseIdle(sessions []Session) Change {
 	return func(tx *txn) error {
