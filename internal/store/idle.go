@@ -43,6 +43,9 @@ func EraseIdle(sessions []Session) Change {
 			if err != nil {
 				return err
 			}
+			if _, err := tx.Exec(`DELETE FROM notices WHERE key = ? AND state = 'seen'`, session.Key); err != nil {
+				return err
+			}
 			for _, id := range own {
 				ids = append(ids, id)
 			}

@@ -89,7 +89,8 @@ func (s *Store) Erase(ctx context.Context, sessions ...Session) error {
 	var changes []Change
 	for _, session := range sessions {
 		identity := session.identity()
-		changes = append(changes, eraseQueued(session), eraseRunSummaries(ofSession, identity...), eraseConversations(ofSession, identity...))
+		changes = append(changes, eraseQueued(session), eraseRunSummaries(ofSession, identity...), eraseConversations(ofSession, identity...),
+			statement(`DELETE FROM notices WHERE key = ?`, session.Key))
 	}
 	if err := s.Apply(ctx, changes...); err != nil {
 		return err
@@ -149,11 +150,9 @@ func eraseQueued(session Session) Change {
 	}
 }
 
-// eraseUndelivered spares the other threads of the key's chat, which share its
-// outbox lane. A message's source starts with that lane.
+// eraseUndelivered spares the other threads of the key's chat, which share its outbox lanes.
 func eraseUndelivered(tx *txn, key string) error {
-	letters, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox WHERE EXISTS (SELECT 1 FROM inbox
-		WHERE inbox.lane = ? AND substr(source, 1, length(outbox.lane) + 1) = outbox.lane || ' ')`, key)
+	letters, err := owedToChatsOf(tx, key)
 	_, thread, _ := strings.Cut(key, ":thread:")
 	_, topic, _ := strings.Cut(key, ":topic:")
 	for _, item := range letters {
@@ -164,6 +163,30 @@ func eraseUndelivered(tx *txn, key string) error {
 		}
 	}
 	return err
+}
+
+// owedToChatsOf returns what the outbox holds for the chats that have written to a key. A message's
+// source is its chat's name and then its id, and each of a chat's lanes starts with that name.
+func owedToChatsOf(tx *txn, key string) ([]Item, error) {
+	sources, err := scanAll(tx, scanText, `SELECT source FROM inbox WHERE lane = ? AND source IS NOT NULL`, key)
+	if err != nil {
+		return nil, err
+	}
+	chats := map[string]bool{}
+	for _, source := range sources {
+		chats[source[:strings.LastIndexByte(source, ' ')+1]] = true
+	}
+	delete(chats, "")
+	var owed []Item
+	for chat := range chats {
+		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox
+			WHERE substr(lane || ' ', 1, length(?1)) = ?1`, chat)
+		if err != nil {
+			return nil, err
+		}
+		owed = append(owed, items...)
+	}
+	return owed, nil
 }
 
 // eraseRunSummaries blanks what cron runs kept of their replies, for each that was

@@ -32,7 +32,8 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 		check(s.Commit(ctx, c.Child(key+" child", store.Settings{Task: key})), s.Apply(ctx,
 			store.Receive(store.Incoming{Lane: key, Source: key + " chat 1", At: at, State: store.Overheard, Body: key, Limit: 9}),
 			store.Receive(store.Incoming{Lane: key, Source: key + " chat 2", At: at, State: store.Waiting, Body: "next", Limit: 9}),
-			store.Post(key+" chat", at, key),
+			store.Post(key+" chat", at, key), store.Post(key+" chat uploads", at, key),
+			store.Notify(store.Notice{ID: key, At: at, Key: key, Text: key}, store.Unseen),
 			store.LogRun(store.Item{ID: int64(i)}, cron.Run{JobID: key, RunAtMs: at.UnixMilli() - 50, DurationMs: 60, Summary: key})))
 	}
 	doomed, err := s.CurrentSessions(ctx, "doomed")
@@ -50,8 +51,11 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 	if len(events) != 1 || events[0].Input != "kept" {
 		t.Errorf("audit: %+v", events)
 	}
-	if len(inbox) != 1 || string(inbox[0].Body) != `"next"` || len(chats) != 1 || chats[0] != "kept chat" {
+	if len(inbox) != 1 || string(inbox[0].Body) != `"next"` || !slices.Equal(chats, []string{"kept chat", "kept chat uploads"}) {
 		t.Errorf("inbox %+v, and outbox for %q", inbox, chats)
+	}
+	if notices, err := s.UnseenNotices(ctx, now); len(notices) != 1 || notices[0].Text != "kept" {
+		t.Errorf("notices: %+v, %v", notices, err)
 	}
 	if len(runs) != 2 || runs[0].Summary != "" || runs[1].Summary != "kept" {
 		t.Errorf("runs: %+v", runs)
