@@ -12,6 +12,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/doctor"
+	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/api"
 	"github.com/chela-agent/chela/internal/terminal"
 )
@@ -28,9 +29,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	})
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Find what is broken, unsafe, cut, skipped, unsupported or costly",
-		Long:  "Find what is broken, unsafe, cut, skipped, unsupported or costly, and give the fix for each.\nIt changes nothing. The exit status is 1 only if something is broken.",
-		Args:  cobra.NoArgs,
+		Short: "Find what is lost, broken, unsafe, cut, skipped, unsupported or costly",
+		Long: "Find what is lost, broken, unsafe, cut, skipped, unsupported or costly, and give the fix for each.\n" +
+			"It changes nothing. The exit status is 1 only if something is broken.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := check(cmd, args)
 			if err != nil && !errors.Is(err, errBroken) && cmd.Context().Err() == nil {
@@ -43,12 +45,20 @@ func (a *app) doctorCommand() *cobra.Command {
 
 // checkUp examines the agent that --agent names, or else all.
 func (a *app) checkUp(ctx context.Context, s *agent.Session) doctor.Report {
-	_, channels := gatewayStatus(s.Runtime)
 	check := doctor.CheckAll
 	if a.address.Agent != "" {
 		check = doctor.Check
 	}
-	return check(ctx, s, doctor.Surroundings{Channels: channels, GatewayFault: api.Check(s.Config, api.Flags{})})
+	return check(ctx, s, surroundings(s))
+}
+
+func surroundings(s *agent.Session) doctor.Surroundings {
+	_, channels := gatewayStatus(s.Runtime)
+	around := doctor.Surroundings{Channels: channels, GatewayFault: api.Check(s.Config, api.Flags{})}
+	if presence, running := gateway.Find(s.Runtime); running {
+		around.GatewayRuns, around.GatewayProblem = true, presence.Problem
+	}
+	return around
 }
 
 func (a *app) printFindings(r doctor.Report) (err error) {
@@ -77,8 +87,11 @@ func findingRows(r doctor.Report, look terminal.Look) (rows []string) {
 			terminal.Hang("  "+look.Paint(terminal.Green, "Fix:")+" ", terminal.Printable(f.Fix), width),
 			[]string{""})
 	}
-	if r.OK {
-		return append(rows, "Nothing is broken.")
+	switch {
+	case !r.OK:
+		return rows[:len(rows)-1]
+	case r.Findings[0].Kind == doctor.Lost:
+		return append(rows, "What is listed as lost does not work in chela. The rest does.")
 	}
-	return rows[:len(rows)-1]
+	return append(rows, "Nothing is broken.")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/doctor"
 	"github.com/chela-agent/chela/internal/report"
 	"github.com/chela-agent/chela/internal/terminal"
 	"github.com/chela-agent/chela/prompt"
@@ -95,13 +96,30 @@ func (a *app) preface(s *agent.Session, starter bool, warnings []string) {
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the model, workspace, gateway and channels",
+		Short: "Show the model, workspace, gateway and channels, and what is broken",
 		Args:  cobra.NoArgs,
-		RunE: a.view(func(_ context.Context, s *agent.Session, _ []string) error {
-			a.warn(s.Agent.Warnings...)
-			running, channels := gatewayStatus(s.Runtime)
-			status := report.NewStatus(s, running, channels)
-			return a.result(status, status.Text())
-		}),
+		RunE:  a.view(a.showStatus),
 	}
+}
+
+func (a *app) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
+	a.warn(s.Agent.Warnings...)
+	around := surroundings(s)
+	around.Quick = true
+	health := doctor.Check(ctx, s, around).Gravest()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	running, channels := gatewayStatus(s.Runtime)
+	status := report.NewStatus(s, running, channels)
+	if a.json {
+		return a.printJSON(struct {
+			report.Status
+			doctor.Report
+		}{status, health})
+	}
+	if err := a.print(status.Text()); err != nil || len(health.Findings) == 0 {
+		return err
+	}
+	return a.printRows(append([]string{""}, findingRows(health, terminal.LookOf(os.Stdout))...))
 }

@@ -144,7 +144,9 @@ func (c *Config) AgentIDs() (ids []string) {
 }
 
 // Workspaces returns the workspace of each listed agent whose settings resolve.
-func (c *Config) Workspaces() (dirs []string) {
+func (c *Config) Workspaces() []string { return slices.Clone(c.workspaces()) }
+
+func (c *Config) listWorkspaces() (dirs []string) {
 	for _, listed := range c.agents {
 		if agent, err := c.Agent(listed.ID); err == nil {
 			dirs = append(dirs, agent.Workspace)

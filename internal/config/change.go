@@ -23,6 +23,13 @@ func (c Change) String() string {
 	return c.Path.String() + ": " + show(c.Old) + " → " + show(c.New)
 }
 
+// MayNarrow reports whether the setting is in a section that says who and what is let in.
+func (c Change) MayNarrow() bool {
+	return slices.ContainsFunc(c.Path, func(name string) bool {
+		return slices.Contains(guardKeys, name) || slices.Contains([]string{"channels", "commands", "gateway", "enabled"}, name)
+	})
+}
+
 // Diff lists the changes down to plain values and lists of them. An empty
 // object counts as a value, since its key alone may list a chat or a model.
 func Diff(before, after *json5.Value) []Change { return diff(nil, before, after) }

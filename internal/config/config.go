@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/chela-agent/chela/internal/json5"
 )
@@ -58,6 +60,10 @@ type Config struct {
 	files    []*file // the config and its includes
 	warnings []string
 	known    knownSenders
+
+	driftWarning      string
+	workspaces        func() []string
+	frozenSecretPaths atomic.Pointer[[]string]
 }
 
 // document is the part of a config file that chela reads, but for env.
@@ -85,8 +91,8 @@ func Load(host Host) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if notice := c.Drift().Notice(); notice != "" {
-		c.warnings = append(c.warnings, notice)
+	if c.driftWarning = c.Drift().Notice(); c.driftWarning != "" {
+		c.warnings = append(c.warnings, c.driftWarning)
 	}
 	return c, nil
 }
@@ -102,6 +108,7 @@ func read(host Host, drafts map[string][]byte) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{StateDir: where.stateDir, Path: where.file, host: host, where: where, env: env}
+	c.workspaces = sync.OnceValue(c.listWorkspaces)
 	if err := c.readFiles(drafts); err != nil {
 		return nil, err
 	}
@@ -166,6 +173,9 @@ func (c *Config) Files() (paths []string) {
 // includes, .env files, secret files and auth profiles. A file reached through
 // a link is listed under both of its paths.
 func (c *Config) SecretPaths() []string {
+	if frozen := c.frozenSecretPaths.Load(); frozen != nil {
+		return slices.Clone(*frozen)
+	}
 	candidates := slices.Concat(c.Files(), c.where.originals, c.env.files, c.allProfileFiles(), []string{c.TokenPath()})
 	for _, provider := range c.doc.Secrets.Providers {
 		if path, err := c.path(provider.Path); err == nil && path != "" {
@@ -179,6 +189,14 @@ func (c *Config) SecretPaths() []string {
 		}
 	}
 	return sortedSet(paths)
+}
+
+// FreezeSecretPaths has [Config.SecretPaths], which looks at each agent's folder, give its present result until thaw.
+// It is for a pass over all agents that runs no turn.
+func (c *Config) FreezeSecretPaths() (thaw func()) {
+	paths := c.SecretPaths()
+	c.frozenSecretPaths.Store(&paths)
+	return func() { c.frozenSecretPaths.Store(nil) }
 }
 
 func (c *Config) warnf(format string, args ...any) {

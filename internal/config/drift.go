@@ -66,6 +66,9 @@ func (c *Config) Drift() Drift {
 	return d
 }
 
+// IsDriftWarning reports whether one of an [Agent]'s warnings is the [Drift.Notice] from when the config was loaded.
+func (c *Config) IsDriftWarning(warning string) bool { return warning == c.driftWarning }
+
 // DriftPaths lists the files whose change can alter [Config.Drift], beside [Config.Files].
 func (c *Config) DriftPaths() []string {
 	if len(c.where.originals) == 0 {

@@ -60,11 +60,11 @@ func (h home) read(name string) string {
 	return string(data)
 }
 
-// dump prints the files under a folder, but for locks.
+// dump prints the files under a folder, but for locks and the record of owners.
 func (h home) dump(dir string) string {
 	var out strings.Builder
 	err := fs.WalkDir(os.DirFS(h.Home), dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.Contains(name, "/locks/") {
+		if err == nil && !entry.IsDir() && !strings.Contains(name, "/locks/") && !strings.Contains(name, "/pairing/owners.") {
 			fmt.Fprintf(&out, "-- %s --\n%s", name, h.read(name))
 		}
 		return err

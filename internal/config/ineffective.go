@@ -60,13 +60,34 @@ func (c *Config) checkGuardKeys(n *node) error {
 }
 
 func resemblesGuard(n *node) bool {
-	if n.name == "tools" && n.parent.parent == nil {
+	if isInUsualPlace(n) {
 		return false
 	}
 	name := foldKey(n.name[strings.LastIndexByte(n.name, '.')+1:])
 	return n.parent.name == "sandbox" || slices.ContainsFunc(guardKeys, func(guard string) bool {
 		return strings.EqualFold(name, guard) || len(name) > 2 && OneSlipApart(name, strings.ToLower(guard))
 	})
+}
+
+// isInUsualPlace spares most configs the loading of the list of keys.
+func isInUsualPlace(n *node) bool {
+	parent := n.parent
+	section := ""
+	if parent.parent != nil {
+		section = parent.parent.name
+	}
+	ofAgent := parent.isItem || section == "entries"
+	switch n.name {
+	case "tools":
+		return parent.parent == nil || ofAgent
+	case "sandbox":
+		return parent.name == "defaults" || ofAgent
+	case "deny", "allow":
+		return parent.name == "tools"
+	case "allowFrom", "groupAllowFrom", "dmPolicy", "groupPolicy":
+		return section == "channels" || section == "accounts"
+	}
+	return slices.Contains([]string{"commands.ownerAllowFrom", "exec.security", "fs.workspaceOnly", "sandbox.mode"}, parent.name+"."+n.name)
 }
 
 func isGuard(hint string) bool {

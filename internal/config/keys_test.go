@@ -91,7 +91,7 @@ func TestTheManualsKeysExist(t *testing.T) {
 		code        = regexp.MustCompile("`([a-z][\\w.<>/*\\[\\] -]*?)(?:`|: )")
 		placeholder = regexp.MustCompile(`<[^>]*>`)
 		saysSo      = regexp.MustCompile(`(?i)not (supported|read)|unsupported|ignore`)
-		isOther     = regexp.MustCompile(`\.(md|json5?|db|go|log|js|ts)$| |^update.run$`) // a file, a command or an action
+		isOther     = regexp.MustCompile(`\.(md|json5?|yaml|db|go|log|js|ts)$| |^update.run$`) // a file, a command or an action
 		everyKey    = config.Keys(nil, 6)
 	)
 	exists := func(key string) bool {

@@ -18,7 +18,7 @@ import (
 
 func (e *exam) guards(p agent.Preview) {
 	if why := e.explain("exec is off: "); why != "" {
-		e.addError(Unsupported, "exec", "no command runs: "+why, "remove that setting, if you can do without the limit")
+		e.addError(Broken, "exec", "no command runs: "+why, "remove that setting, if you can do without the limit")
 	}
 	for _, typo := range p.Policy.Typos(p.AllTools) {
 		e.explain(typo)
@@ -48,7 +48,7 @@ func (e *exam) sandbox(ctx context.Context) {
 	if box.Mode.Value == "off" {
 		return
 	}
-	if err := site.TrySandbox(ctx, box); err != nil {
+	if err := site.TrySandbox(ctx, box); err != nil && ctx.Err() == nil {
 		e.addError(Broken, box.Mode.Key, strings.ReplaceAll(err.Error(), "\n", "; "), "mend what this names; sandboxed commands fail until then")
 	}
 }
@@ -108,6 +108,10 @@ func (e *exam) channels(channels []report.Channel) {
 		name := fmt.Sprintf("%s (%s)", c.Service, c.Account)
 		if err := route.Problem(e.Config, c.Service, c.Account); err != nil {
 			c.Problem = cmp.Or(c.Problem, err.Error())
+		}
+		if c.Problem != "" && c.State != "off" {
+			e.addError(Broken, name, c.Problem, "the gateway keeps trying; if this lasts, check the network and the service's own status")
+			continue
 		}
 		if c.Problem != "" {
 			e.addError(Broken, name, c.Problem, "mend channels."+c.Service+"; see `chela docs channels`")

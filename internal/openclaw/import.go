@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/cron"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -75,6 +76,8 @@ type importer struct {
 	Options
 	state *database // OpenClaw's shared one
 	items []Item
+	// addedJobs are those that were imported or, in a dry run, would be.
+	addedJobs []cron.Job
 }
 
 // Import brings over all that it can. What fails is an item of the result; an

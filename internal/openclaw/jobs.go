@@ -32,6 +32,8 @@ type job struct {
 	} `json:"owner"`
 }
 
+const skipUpkeep = skip("OpenClaw or a plugin made it for its own upkeep")
+
 func (im *importer) jobs(ctx context.Context) {
 	const table = "cron_jobs"
 	var text []byte
@@ -91,7 +93,7 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 	item := Item{Kind: Job, Name: fmt.Sprintf("%.80s", cmp.Or(j.Name, j.ID, "without a name")), Outcome: Unchanged}
 	switch {
 	case j.DeclarationKey != "":
-		return item, skip("OpenClaw or a plugin made it for its own upkeep")
+		return item, skipUpkeep
 	case err != nil:
 		return item, err
 	case j.ID == "":
@@ -108,6 +110,7 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 		return item, nil
 	}
 	item.Outcome = Imported
+	im.addedJobs = append(im.addedJobs, j.Job)
 	return item, err
 }
 

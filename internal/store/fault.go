@@ -152,4 +152,3 @@ func IsFault(err error, cause Cause) bool {
 	fault, ok := errors.AsType[*FaultError](err)
 	return ok && fault.Cause == cause
 }
-

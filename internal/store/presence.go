@@ -22,13 +22,22 @@ type GoneError struct {
 	Replaced bool
 }
 
-func (e *GoneError) Error() string {
+func (e *GoneError) Error() string { return e.Problem() + "; " + e.Fix() }
+
+// Problem is the first half of the error's text.
+func (e *GoneError) Problem() string {
 	if e.Replaced {
-		return "the database was replaced while chela was using it, so nothing can be stored; " +
-			"put the earlier file back, or restart the gateway and any open `chela chat` to use the new one"
+		return "the database was replaced while chela was using it, so nothing can be stored"
 	}
-	return "the database was removed while chela was using it, so nothing can be stored; " +
-		"put it back, or restart the gateway and any open `chela chat` to begin with an empty one"
+	return "the database was removed while chela was using it, so nothing can be stored"
+}
+
+// Fix is the second half of the error's text.
+func (e *GoneError) Fix() string {
+	if e.Replaced {
+		return "put the earlier file back, or restart the gateway and any open `chela chat` to use the new one"
+	}
+	return "put it back, or restart the gateway and any open `chela chat` to begin with an empty one"
 }
 
 // Check fails with a [*GoneError] while the SQLite file that this or another process has open is
@@ -86,7 +95,7 @@ func (s *Store) usedElsewhere() bool {
 		if free, err := lock.TryLock(); free || err != nil {
 			return false
 		}
-		time.Sleep(time.Millisecond)
+		<-time.After(time.Millisecond)
 	}
 	return true
 }

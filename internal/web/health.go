@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
@@ -37,34 +38,48 @@ func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 		return Health{}, err
 	}
 	h := Health{
-		Findings: doctor.Check(ctx, s, doctor.Surroundings{Channels: channels}).Findings,
+		Findings: doctor.Check(ctx, s, doctor.Surroundings{Channels: channels, GatewayRuns: true, Quick: true}).Findings,
 		Status:   report.NewStatus(s, report.Gateway{Running: true}, channels),
 		Skills:   []report.ListedSkill{},
 	}
 	if preview, err := s.Preview(ctx, ""); err == nil { // else the findings say why there is none
 		h.Skills = report.NewSkillList(preview).Skills
 	}
-	if h.Schedules, err = schedules(ctx, s); err != nil {
-		return Health{}, err
-	}
-	pending, err := route.Pending(rt.Config, "", rt.Now())
+	h.Schedules = schedules(ctx, s)
+	pending, _ := route.Pending(rt.Config, "", rt.Now()) // the findings have any fault
 	h.Pairings = append([]route.Request{}, pending...)
-	return h, err
+	return h, nil
 }
 
-func schedules(ctx context.Context, s *agent.Session) ([]Schedule, error) {
-	jobs, err := s.Store.Jobs(ctx)
+func schedules(ctx context.Context, s *agent.Session) []Schedule {
+	jobs, _ := s.Store.Jobs(ctx) // the findings have any fault, here and below
+	running, _ := s.Config.CronEnabled()
 	listed := []Schedule{}
-	if beat, _ := s.Config.Heartbeat(s.Agent); beat.Every > 0 { // the findings have any fault
-		listed = append(listed, Schedule{Name: "Heartbeat", When: "every " + cron.FormatSpan(beat.Every), Enabled: true})
+	if beat, _ := s.Config.Heartbeat(s.Agent); beat.Every > 0 {
+		when := "every " + cron.FormatSpan(beat.Every)
+		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
 	}
 	for _, job := range jobs {
 		if owner, err := s.Config.Agent(job.AgentID); err == nil && owner.ID == s.Agent.ID {
 			state := job.State
-			listed = append(listed, Schedule{job.Name, job.Schedule.String(), job.Enabled, state.NextRunAtMs, state.LastRunAtMs, s.Mask(state.LastError)})
+			listed = append(listed, Schedule{
+				Name: job.Name, When: job.Schedule.String(), Enabled: job.Enabled && running,
+				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: s.Mask(state.LastError),
+			})
 		}
 	}
-	return listed, err
+	return listed
+}
+
+// heartbeatError is what the owner was told of the agent's heartbeats, while they fail.
+func heartbeatError(ctx context.Context, s *agent.Session) string {
+	problems, _ := s.Store.Problems(ctx, s.Now()) // the findings have any fault
+	for _, n := range problems {
+		if strings.HasPrefix(n.Topic, "heartbeat "+s.Agent.ID+" ") {
+			return s.Mask(n.Text)
+		}
+	}
+	return ""
 }
 
 // A Pairing lets in the sender who was given a code.

@@ -80,6 +80,7 @@ const line = (title, state, ...details) =>
 const TONES = {
   broken: "bad",
   unsafe: "bad",
+  lost: "warn",
   cut: "warn",
   skipped: "warn",
   connected: "good",
