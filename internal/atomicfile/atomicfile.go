@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 )
 
 // Write gives the file at name new content, and the mode 0600. Its folder must exist.
@@ -35,20 +36,46 @@ type Mode struct {
 
 // WriteIn is [WriteAs] for a slash-separated name below root.
 func WriteIn(root *os.Root, name string, data []byte, mode Mode) error {
-	temporary := path.Join(path.Dir(name), ".chela-"+rand.Text())
-	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm)
-	if err != nil {
-		return err
+	temporary := path.Join(path.Dir(name), temporaryPrefix+rand.Text()[:temporaryRandom])
+	err := writeUnnamed(root, temporary, data, mode)
+	if err != nil { // Not every system or file system has unnamed files.
+		err = writeNamed(root, temporary, data, mode)
 	}
-	if mode.Exact {
-		_ = file.Chmod(mode.Perm) // some file systems have no modes
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	if err == nil {
 		err = root.Rename(temporary, name)
 	}
 	if err != nil {
 		_ = root.Remove(temporary) // the first failure is the one to report
 	}
 	return err
+}
+
+func writeNamed(root *os.Root, name string, data []byte, mode Mode) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file, data, mode), file.Close())
+}
+
+func fill(file *os.File, data []byte, mode Mode) error {
+	if mode.Exact {
+		_ = file.Chmod(mode.Perm) // some file systems have no modes
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// A temporary file's name is a prefix and some random characters of base 32.
+const (
+	temporaryPrefix = ".chela-"
+	temporaryRandom = 26
+)
+
+// IsTemporary reports whether a file's base name is one that a write gives its temporary file.
+func IsTemporary(name string) bool {
+	random, found := strings.CutPrefix(name, temporaryPrefix)
+	return found && len(random) == temporaryRandom && strings.Trim(random, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
 }
