@@ -53,9 +53,22 @@ func ReadFile(path string, limit int64) (Text, error) {
 	return Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), limit)
 }
 
-// Bytes is [Read] without the decoding. It looks before it opens, since
-// opening a pipe would block.
+// Bytes is [Read] without the decoding.
 func Bytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
+	info, err := Stat(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > limit {
+		return nil, fmt.Errorf("too large: %s, over the limit of %s", Size(info.Size()), Size(limit))
+	}
+	data, err := fs.ReadFile(fsys, name)
+	return data, cause(err)
+}
+
+// Stat describes a regular file, and fails as [Read] does for anything else.
+// It belongs before any open, since opening a pipe would block.
+func Stat(fsys fs.FS, name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(fsys, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -69,11 +82,8 @@ func Bytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
 		return nil, errors.New("a folder, not a regular file")
 	case !info.Mode().IsRegular():
 		return nil, errors.New("a pipe, socket or device, not a regular file")
-	case info.Size() > limit:
-		return nil, fmt.Errorf("too large: %s, over the limit of %s", size(info.Size()), size(limit))
 	}
-	data, err := fs.ReadFile(fsys, name)
-	return data, cause(err)
+	return info, nil
 }
 
 // Decode turns UTF-8, or UTF-16 with a byte-order mark, into [Text].
@@ -109,7 +119,8 @@ func cause(err error) error {
 	return err
 }
 
-func size(bytes int64) string {
+// Size words a file's size, rounded up.
+func Size(bytes int64) string {
 	if bytes < 1<<20 {
 		return fmt.Sprintf("%d bytes", bytes)
 	}
