@@ -54,6 +54,9 @@ func (t *turn) step(ctx context.Context, purpose store.Purpose, request llm.Requ
 	if call.Cause, call.Diff = seen.Cause, seen.Diff; seen.Truncated {
 		t.warnOfTruncation(call.Usage.Input(), size)
 	}
+	if len(answer.Message.Calls) > 0 {
+		t.files.observe(t.plan, t.window(), request)
+	}
 	return answer, t.record(ctx, answer.Message, call)
 }
 

@@ -20,7 +20,11 @@ const auditChars = 2000
 func (t *turn) callTool(ctx context.Context, box *tools.Box, call llm.ToolCall, room int) (llm.Message, store.AuditEvent) {
 	call = tools.Unwrap(call)
 	event := t.auditEvent(call.Name, call.Arguments, store.Done, "")
-	result, err := box.Call(ctx, call, room)
+	result, err := box.Call(t.files.share(ctx), call, room)
+	if t.files.journal.TakeDropped() > 0 {
+		t.warn(t.FileHistory().reportDropped(ctx)...)
+		result.Text += "\n[" + CopiesDropped + "]"
+	}
 	answer := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.Mask(result.Text), Images: result.Images}
 	if result.Fault != "" {
 		event.Outcome, event.Detail = store.Failed, result.Fault

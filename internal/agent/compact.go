@@ -9,6 +9,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/reply"
+	"github.com/chela-agent/chela/internal/seen"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tokens"
 	"github.com/chela-agent/chela/internal/tools"
@@ -76,7 +77,7 @@ func (t *turn) summarise(ctx context.Context, c window.Compaction, limit int, fo
 }
 
 // saveNotes gives the model a few silent steps to write down what a summary may
-// lose. Nobody is watching, so it can only read and append.
+// lose. Nobody is watching, so it can only read and add.
 func (t *turn) saveNotes(ctx context.Context, limit int) error {
 	const steps = 4
 	if !t.Agent.Compaction.MemoryFlush || t.Audience.Shared || t.mode() == prompt.Minimal || !t.box.Has("write") || !t.site.WritesWorkspace() {
@@ -85,7 +86,9 @@ func (t *turn) saveNotes(ctx context.Context, limit int) error {
 	instruction := cmp.Or(prompt.Escape(t.Agent.Compaction.FlushPrompt), "This conversation is about to be summarised. If it holds anything worth keeping "+
 		"that is not written down yet, append it to memory/"+t.now().Format("2006-01-02")+".md with `write` now. Then reply with only NO_REPLY; the user will not see it.")
 	request := t.window().Aside(instruction, limit)
-	box := tools.NewBox(t.policy, t.readTool(t.plan), tools.Write(t.site.Reach, true))
+	files := t.files.tools(t.Session, t.plan)
+	files.Seen = new(seen.Set) // These steps leave no transcript, so what they show does not count later.
+	box := tools.NewBox(t.policy, t.readTool(t.plan, files), tools.SaveNotes(files))
 	for range steps {
 		response, err := t.aside(ctx, store.Notes, request)
 		answer := response.Message

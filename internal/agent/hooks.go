@@ -12,7 +12,7 @@ func (s *Session) Hooks() (*hooks.Set, error) { return hooks.List(s.hookHost()) 
 
 func (s *Session) hookHost() hooks.Host {
 	files := site.HostReach(s.Config, s.Agent, s.Home)
-	files.Lock = func() (func(), error) { return s.Store.Lock(context.Background(), "files "+s.Agent.Workspace) }
+	files.Lock = sweeper(s).LockForWrite
 	children := service(s.Runtime, "hooks", func() *hooks.Children { return new(hooks.Children) })
 	return hooks.Host{Config: s.Config, Files: files, Children: children, Now: s.now, Mask: s.Mask}
 }

@@ -53,7 +53,7 @@ func (s *Session) memoryOff() (reason string, err error) {
 	return "", nil
 }
 
-func (s *Session) memoryTools(p *plan) []tools.Tool {
+func (s *Session) memoryTools(p *plan, files tools.Files) []tools.Tool {
 	if reason, err := s.memoryOff(); reason != "" {
 		if err != nil {
 			p.faults = append(p.faults, "memory search is off: "+reason)
@@ -62,7 +62,7 @@ func (s *Session) memoryTools(p *plan) []tools.Tool {
 	}
 	return []tools.Tool{
 		tools.MemorySearch(func(ctx context.Context, q memory.Query) (memory.Found, error) { return s.searchMemory(ctx, p, q) }),
-		tools.MemoryGet(p.site.Workdir(), func() memory.Notes { return s.notes(p) }),
+		tools.MemoryGet(files, p.site.Workdir(), func() memory.Notes { return s.notes(p) }),
 	}
 }
 

@@ -34,9 +34,9 @@ func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.
 	p.policy.Elevate(s.Elevated(), t.message.Tag == "")
 	eligible := usable(src.Skills, t.message.Skill)
 	p.site = site.New(site.Params{
-		Config: s.Config, Store: s.Store, Agent: s.Agent, Policy: p.policy, Home: s.Home, Self: s.Self,
+		Config: s.Config, Agent: s.Agent, Policy: p.policy, Home: s.Home, Self: s.Self,
 		Files: src.Files, Skills: eligible, Docs: src.docs, Code: src.hooks.Code,
-		Instructions: src.instructions, Mask: s.Mask, Warn: t.warn,
+		Instructions: src.instructions, Mask: s.Mask, Warn: t.warn, LockFiles: sweeper(s).LockForWrite,
 	})
 	if setting := p.site.ClosedBy(); setting != "" {
 		p.policy.Withhold("exec", setting)

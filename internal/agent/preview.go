@@ -36,7 +36,7 @@ type Preview struct {
 // Status returns the card of the session_status tool, for the request that a preview shows.
 func (s *Session) Status(p Preview) tools.Status {
 	card := s.status(&plan{model: model{Model: p.Draft.Model}, draft: p.Draft})
-	card.ContextUsed = s.Conversation.Window.Corrected(window.Estimate(p.Request))
+	card.ContextUsed = contextUsed(&s.Conversation.Window, p.Draft.Model, p.Request)
 	return card
 }
 

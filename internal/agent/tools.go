@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/approval"
+	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/process"
 	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/site"
@@ -26,12 +27,12 @@ func (s *Session) tools(p *plan, t *turn) []tools.Tool {
 	shell.Launch = func(ctx context.Context, c site.Command) (process.Spec, error) {
 		return p.site.Launch(ctx, c, site.Gate{Ask: s.Asker, Allowed: func(o approval.Outcome) error { return t.recordApproval(ctx, o) }})
 	}
-	files := p.site.Reach
+	files := t.files.tools(s, p)
 	return slices.Concat([]tools.Tool{
-		s.readTool(p), tools.Write(files, false), tools.Edit(files), tools.ApplyPatch(files),
+		s.readTool(p, files), tools.Write(files), tools.Edit(files), tools.ApplyPatch(files),
 		tools.Exec(shell), tools.Process(shell),
 		tools.SessionStatus(func() tools.Status { return s.status(p) }),
-	}, s.memoryTools(p), s.webTools(p), s.sessionTools(t), s.gatewayTools(files), s.operatorTools(), s.mcpTools(p))
+	}, s.memoryTools(p, files), s.webTools(p), s.sessionTools(t), s.gatewayTools(p.site.Reach), s.operatorTools(), s.mcpTools(p))
 }
 
 func (s *Session) gatewayTools(files *reach.Rules) []tools.Tool {
@@ -41,14 +42,13 @@ func (s *Session) gatewayTools(files *reach.Rules) []tools.Tool {
 	return s.Tools(s, files)
 }
 
-func (s *Session) readTool(p *plan) tools.Tool {
-	return tools.Read(p.site.Reach, func(ctx context.Context, handle string) (tools.Result, error) {
+func (s *Session) readTool(p *plan, files tools.Files) tools.Tool {
+	return tools.Read(files, func(ctx context.Context, handle string) (window.Entry, error) {
 		if seq, ok := window.ParseHandle(handle); ok {
-			e, err := s.Store.Entry(ctx, s.Conversation, seq)
-			return tools.Result{Text: e.Text, Images: e.Images}, err
+			return s.Store.Entry(ctx, s.Conversation, seq)
 		}
 		if handle != skillsHandle {
-			return tools.Result{}, fmt.Errorf("there is no %.80s", handle)
+			return window.Entry{}, fmt.Errorf("there is no %.80s", handle)
 		}
 		// Those that the prompt left out come first, as they are what the model is after.
 		listed := len(p.draft.Prompt.Catalog.Entries)
@@ -56,7 +56,7 @@ func (s *Session) readTool(p *plan) tools.Tool {
 		for _, skill := range slices.Concat(p.catalog[listed:], p.catalog[:listed]) {
 			fmt.Fprintf(&index, "%s (%s): %s\n", skill.Name, skill.Location, skill.Description)
 		}
-		return tools.Result{Text: index.String()}, nil
+		return window.Entry{Message: llm.Message{Text: index.String()}}, nil
 	})
 }
 
@@ -65,8 +65,16 @@ func (s *Session) status(p *plan) tools.Status {
 	return tools.Status{
 		Now: s.now(), Zone: s.Agent.ZoneName, TwelveHour: s.twelveHour(),
 		Key: s.Conversation.Key, Model: p.model.Ref(), Thinking: string(p.draft.Thinking), Reasoning: s.Reasoning(),
-		ContextUsed: w.Corrected(window.Estimate(w.Request())), Window: p.model.ContextWindow,
+		ContextUsed: contextUsed(w, p.model.Model, w.Request()), Window: p.model.ContextWindow,
 	}
+}
+
+// contextUsed returns the provider's own count if one still holds, and otherwise an estimate for the next request.
+func contextUsed(w *window.Window, m llm.Model, next llm.Request) int {
+	if counted := w.Counted(m.Ref()); counted > 0 {
+		return counted
+	}
+	return w.Corrected(window.Estimate(next))
 }
 
 // twelveHour reads timeFormat, where "auto" follows the region of the host's locale.

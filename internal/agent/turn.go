@@ -97,6 +97,7 @@ type turn struct {
 	standIn bool
 	before  window.Window // as the turn found it
 	jobs    process.Table
+	files   turnFiles
 	errands []*errand // not yet reported to the model
 	spawned int
 	reply   Reply
@@ -120,9 +121,11 @@ func (t *turn) converse(ctx context.Context) error {
 	if t.message.Ticket != 0 {
 		t.Conversation.Settings.Ticket = store.Ticket{ID: t.message.Ticket, Seq: t.window().State.Last}
 	}
+	told := t.FileHistory().tell(t.window(), t.warn)
 	if err := t.Store.Commit(ctx, t.Conversation, store.UsedWorkspace(t.Agent.Workspace)); err != nil {
 		return err
 	}
+	told()
 	return t.work(ctx)
 }
 
@@ -175,7 +178,7 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 		t.emit(Event{ToolCall, call.Name + " " + call.Arguments})
 		result, event := t.callTool(ctx, t.box, call, room)
 		t.reply.Tools = append(t.reply.Tools, event)
-		w.Append(result, t.now())
+		w.AppendResult(result, t.files.seen.Take(), t.now())
 		if err := t.Store.Commit(ctx, t.Conversation, event); err != nil {
 			return err
 		}
@@ -245,6 +248,7 @@ func (t *turn) prepare(ctx context.Context) error {
 		t.untried = append(t.untried, t.describe(ref))
 	}
 	t.standIn = t.message.Model != ""
+	t.warn(t.files.open(ctx, t.Session, t.message)...)
 	return t.nextModel(ctx)
 }
 

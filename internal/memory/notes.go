@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -49,23 +50,28 @@ func isMarkdown(name string) bool {
 	return strings.EqualFold(path.Ext(name), ".md") || strings.EqualFold(path.Ext(name), ".markdown")
 }
 
-// Read returns the text of a note, or of a file that has an excerpt. The path
-// is relative to the workspace. A note that nobody wrote is [fs.ErrNotExist].
-func (n Notes) Read(name string) (string, error) {
+// Open returns a note as it is saved, or the text of a file that has an excerpt, and its size in
+// bytes. The path is relative to the workspace. A note that nobody wrote is [fs.ErrNotExist].
+func (n Notes) Open(name string) (io.ReadCloser, int64, error) {
 	if e, ok := n.excerpt(name); ok {
-		return e.Content, nil
+		return io.NopCloser(strings.NewReader(e.Content)), int64(len(e.Content)), nil
 	}
 	if !fs.ValidPath(name) || !isNote(name) {
-		return "", errors.New("not a note; notes are MEMORY.md and the Markdown files under memory/")
+		return nil, 0, errors.New("not a note; notes are MEMORY.md and the Markdown files under memory/")
 	}
-	text, err := textfile.Read(n.Workspace, name, workspace.MaxFileBytes)
+	info, err := textfile.Stat(n.Workspace, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		files, _ := n.list()
 		if i := slices.IndexFunc(files, func(f file) bool { return strings.EqualFold(f.path, name) }); i >= 0 {
-			text, err = textfile.Read(n.Workspace, files[i].path, workspace.MaxFileBytes)
+			name = files[i].path
+			info, err = textfile.Stat(n.Workspace, name)
 		}
 	}
-	return text.Content, err
+	if err != nil {
+		return nil, 0, err
+	}
+	note, err := n.Workspace.Open(name)
+	return note, info.Size(), cause(err)
 }
 
 // Near returns the paths of a few notes from the time that a path names or, failing that, from the nearest.

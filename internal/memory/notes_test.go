@@ -2,6 +2,7 @@ package memory
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"reflect"
@@ -21,16 +22,16 @@ func TestWhichFilesAreNotes(t *testing.T) {
 	}
 	r.expect("otter", "MEMORY.md#L1", "memory/B.MD#L1", "memory/a.md#L1", "memory/c.markdown#L1", "memory/trips/2026/d e.md#L1")
 	for _, name := range append(notes, "memory/A.md", "Memory.md") {
-		if text, err := r.Read(name); text != "otter" || err != nil {
+		if text, err := readNote(r.Notes, name); text != "otter" || err != nil {
 			t.Errorf("Read(%q) = %q, %v", name, text, err)
 		}
 	}
 	for _, name := range append(others, "memory/../USER.md", "../MEMORY.md", r.path("MEMORY.md"), "") {
-		if _, err := r.Read(name); err == nil || errors.Is(err, fs.ErrNotExist) {
+		if _, err := readNote(r.Notes, name); err == nil || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("Read(%q): %v, want a refusal", name, err)
 		}
 	}
-	if _, err := r.Read("memory/none.md"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := readNote(r.Notes, "memory/none.md"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an absent note: %v", err)
 	}
 }
@@ -87,7 +88,7 @@ func TestOnlyTheCutPartOfABootstrapFileIsSearched(t *testing.T) {
 	r.expect("badger", "SOUL.md#L2-L3")
 	r.expect("heron weasel")
 	r.expect("vole", "MEMORY.md#L1-L2")
-	if text, err := r.Read("soul.md"); text != soul || err != nil {
+	if text, err := readNote(r.Notes, "soul.md"); text != soul || err != nil {
 		t.Errorf("Read = %q, %v", text, err)
 	}
 	r.Excerpts[0].LastLine = 4
@@ -106,4 +107,14 @@ func TestNear(t *testing.T) {
 	if got := r.Near("memory/pets.md"); got != nil {
 		t.Errorf("a name with no date is near %q", got)
 	}
+}
+
+func readNote(notes Notes, name string) (string, error) {
+	note, _, err := notes.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer note.Close()
+	text, err := io.ReadAll(note)
+	return string(text), err
 }

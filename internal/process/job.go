@@ -59,12 +59,14 @@ func (j *Job) Kill() {
 	<-j.done // which may come second, and settles the status
 }
 
-// Poll returns the output since the last Poll, in the form of [Job.Log].
-func (j *Job) Poll() string { return j.output.poll(isClosed(j.done)) }
+// Poll returns the output since the last Poll.
+func (j *Job) Poll() Output { return j.output.poll(isClosed(j.done)) }
 
-// Log returns standard output and error, merged, as valid UTF-8 without terminal
-// codes. Of long output it has the start, a count of the bytes dropped, and the end.
-func (j *Job) Log() string { return j.output.log(isClosed(j.done)) }
+// Output returns all the output so far or, if that is long, its start and its end.
+func (j *Job) Output() Output { return j.output.log(isClosed(j.done)) }
+
+// Log is [Job.Output] as one text.
+func (j *Job) Log() string { return j.Output().String() }
 
 // Write sends text to standard input. It gives up when ctx ends, or after five seconds.
 func (j *Job) Write(ctx context.Context, text string) error {

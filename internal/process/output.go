@@ -13,6 +13,24 @@ const (
 	tailBytes = 192 << 10
 )
 
+// Output is what was kept of a job's standard output and error, merged, as valid UTF-8 without terminal codes.
+type Output struct {
+	Start   string // empty unless something was dropped
+	Dropped int64  // the bytes between Start and End
+	End     string
+}
+
+// String marks the place of what was dropped with its size.
+func (o Output) String() string {
+	if o.Dropped == 0 {
+		return o.End
+	}
+	if o.Start != "" && !strings.HasSuffix(o.Start, "\n") {
+		o.Start += "\n"
+	}
+	return fmt.Sprintf("%s[%d bytes of output dropped]\n%s", o.Start, o.Dropped, o.End)
+}
+
 // An output keeps the start and the end of what a job prints. It is cleaned
 // when read, so that a flood costs no more than copying it.
 type output struct {
@@ -43,14 +61,14 @@ func (o *output) hadNUL() bool {
 	return o.nul
 }
 
-func (o *output) poll(final bool) (text string) {
+func (o *output) poll(final bool) (text Output) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text, o.polled = o.since(o.polled, final)
 	return text
 }
 
-func (o *output) log(final bool) string {
+func (o *output) log(final bool) Output {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text, _ := o.since(0, final)
@@ -59,7 +77,7 @@ func (o *output) log(final bool) string {
 
 // since returns the text from an offset on, and the offset of its end. Unless
 // final, it stops before a character or terminal code that is still incomplete.
-func (o *output) since(offset int64, final bool) (text string, end int64) {
+func (o *output) since(offset int64, final bool) (text Output, end int64) {
 	head := o.head[min(offset, int64(len(o.head))):]
 	wanted := o.total - offset - int64(len(head))
 	tail := o.tail[int64(len(o.tail))-min(wanted, tailBytes):]
@@ -68,13 +86,11 @@ func (o *output) since(offset int64, final bool) (text string, end int64) {
 			tail = tail[1:]
 		}
 		start, used := plain(string(head), false)
-		if start != "" && !strings.HasSuffix(start, "\n") {
-			start += "\n"
-		}
-		text = fmt.Sprintf("%s[%d bytes of output dropped]\n", start, o.total-offset-int64(used+len(tail)))
+		text = Output{Start: start, Dropped: o.total - offset - int64(used+len(tail))}
 		head = nil
 	}
 	raw := string(head) + string(tail)
 	rest, used := plain(raw, final)
-	return text + rest, o.total - int64(len(raw)-used)
+	text.End = rest
+	return text, o.total - int64(len(raw)-used)
 }

@@ -52,10 +52,10 @@ func TestPollsAddUpWhereverOutputIsSplit(t *testing.T) {
 		for raw := strings.Join(rapid.SliceOf(pieces).Draw(t, "raw"), ""); raw != ""; {
 			n := rapid.IntRange(1, len(raw)).Draw(t, "n")
 			fmt.Fprint(&o, raw[:n])
-			polled.WriteString(o.poll(false))
+			polled.WriteString(o.poll(false).String())
 			raw = raw[n:]
 		}
-		if got, want := polled.String()+o.poll(true), o.log(true); got != want {
+		if got, want := polled.String()+o.poll(true).String(), o.log(true).String(); got != want {
 			t.Fatalf("polls gave %q, the log %q", got, want)
 		}
 	})
@@ -69,11 +69,11 @@ func TestLongOutputKeepsStartAndEnd(t *testing.T) {
 	fmt.Fprint(&o, "!")
 	head, tail := strings.Repeat("€", headBytes/3), strings.Repeat("€", tailBytes/3-1)+"!"
 	want := fmt.Sprintf("%s\n[%d bytes of output dropped]\n%s", head, 3_000_001-len(head)-len(tail), tail)
-	if o.poll(false) != want || o.log(false) != want {
+	if o.poll(false).String() != want || o.log(false).String() != want {
 		t.Error("the text is not the start, the count and the end")
 	}
 	fmt.Fprint(&o, "12345", strings.Repeat("x", tailBytes))
-	if got := strings.TrimRight(o.poll(true), "x"); got != "[5 bytes of output dropped]\n" {
+	if got := strings.TrimRight(o.poll(true).String(), "x"); got != "[5 bytes of output dropped]\n" {
 		t.Errorf("the next poll begins %q", got)
 	}
 	if held := cap(o.head) + cap(o.tail); held > 1<<20 {

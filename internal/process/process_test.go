@@ -214,7 +214,7 @@ func TestBackgroundJob(t *testing.T) {
 	job := start(t, newTable(t), spec)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	for seen := ""; seen != "ready\n"; seen += job.Poll() {
+	for seen := ""; seen != "ready\n"; seen += job.Poll().String() {
 		if job.Watch(cancelled, 0).State != process.Running || job.Wait(t.Context(), time.Millisecond).State != process.Running {
 			t.Fatal("the job has ended")
 		}
@@ -224,7 +224,7 @@ func TestBackgroundJob(t *testing.T) {
 	}
 	job.CloseStdin()
 	expect(t, job, "ready\nmore\nexit status 0")
-	if got := job.Poll() + job.Poll(); got != "more\n" || !job.Status().OK() {
+	if got := job.Poll().String() + job.Poll().String(); got != "more\n" || !job.Status().OK() {
 		t.Errorf("polled %q", got)
 	}
 	if job.Write(t.Context(), "late") == nil {

@@ -111,7 +111,7 @@ func (r *run) conclude(patience time.Duration) {
 	case <-time.After(patience):
 	}
 	if r.spec.LaunchError != nil && r.status.State == Exited && !r.output.hadNUL() {
-		r.status = Status{State: NotStarted, Err: r.spec.LaunchError(r.output.log(true))}
+		r.status = Status{State: NotStarted, Err: r.spec.LaunchError(r.output.log(true).String())}
 	}
 }
 

@@ -3,6 +3,7 @@ package reach_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,7 +109,12 @@ func TestWhoReachesWhat(t *testing.T) {
 			rules := newRules(newHome(t))
 			run.adjust(rules)
 			file, err := rules.Read(path)
-			read := outcome(path, string(file.Data)+strings.Join(file.Names, " "), err)
+			var data []byte
+			if file.Content != nil {
+				data, err = io.ReadAll(file.Content)
+				file.Content.Close()
+			}
+			read := outcome(path, string(data)+strings.Join(file.Names, " "), err)
 			fmt.Fprintf(&got, "%-30s %-34s %s\n", path, read, outcome(path, "written", write(rules, path, "new")))
 		}
 	}

@@ -144,7 +144,7 @@ func TestASharedRunWritesNothingThatAPrivateOneObeys(t *testing.T) {
 		"persona/soul.txt", "persona/later/name.txt", "notes/hard", "notes/soft", "vault/new/deep/a.txt",
 		"skills/new/run.sh", ".agents/skills/new/run.sh", "lib/trains/run.sh", "team/rules.txt", "more/new/run.sh",
 	} {
-		err := rules.Remove(name)
+		err := reach.Editor{Rules: rules}.Remove(name)
 		if err == nil || !strings.Contains(err.Error(), "the owner can ask in a private chat") {
 			t.Errorf("changing %s: %v", name, err)
 		}

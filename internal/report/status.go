@@ -18,6 +18,8 @@ type Status struct {
 	Config    string   `json:"config"` // empty if there is no file
 	State     string   `json:"state"`
 	Sandbox   string   `json:"sandbox"` // the mode
+	// ContextTokens is the provider's count of the conversation's last request, if that still holds.
+	ContextTokens int `json:"contextTokens,omitempty"`
 
 	Gateway  Gateway   `json:"gateway"`
 	Channels []Channel `json:"channels"`
@@ -52,6 +54,9 @@ func NewStatus(s *agent.Session, gateway Gateway, channels []Channel) Status {
 		Workspace: s.Agent.Workspace, Config: s.Config.Path, State: s.Config.StateDir, Sandbox: s.Agent.Sandbox.Mode.Value,
 		Gateway: gateway, Channels: append([]Channel{}, channels...),
 	}
+	if refs, err := s.Models(""); err == nil { // Without a model there is no count.
+		status.ContextTokens = s.Conversation.Window.Counted(refs[0].String())
+	}
 	for i, c := range channels {
 		status.Channels[i].Problem = s.Mask(c.Problem)
 	}
@@ -68,6 +73,9 @@ func (s Status) Text() string {
 	t.row("Agent", s.Agent)
 	t.row("Model", s.Model)
 	t.row("Fallbacks", cmp.Or(strings.Join(s.Fallbacks, ", "), "none"))
+	if s.ContextTokens > 0 {
+		t.row("Context", number(s.ContextTokens)+" tokens, by the provider's count")
+	}
 	t.row("Workspace", s.Workspace)
 	t.row("Config", cmp.Or(s.Config, "none, so all is at its default"))
 	t.row("State", s.State)

@@ -3,7 +3,6 @@
 package site
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/sandbox"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/undo"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
 )
@@ -21,7 +21,6 @@ import (
 // Params describe a run.
 type Params struct {
 	Config *config.Config
-	Store  *store.Store
 	Agent  config.Agent
 	Policy policy.Policy
 	Home   string // the user's home folder
@@ -37,6 +36,8 @@ type Params struct {
 	Mask         func(string) string
 	// Warn tells the owner something. It may be called from any goroutine.
 	Warn func(...string)
+	// LockFiles is [reach.Rules.Lock].
+	LockFiles func() (unlock func(), err error)
 }
 
 // A Site is one run's place of work.
@@ -56,8 +57,7 @@ func New(p Params) *Site {
 	s := &Site{Params: p, Reach: HostReach(p.Config, p.Agent, p.Home)}
 	s.Reach.Shared, s.Reach.Guest, s.Reach.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
 	s.Reach.Instructions, s.Reach.Mask, s.privatePaths = p.Instructions, p.Mask, sync.OnceValue(s.findPrivate)
-	// The lock is held for one write.
-	s.Reach.Lock = func() (func(), error) { return p.Store.Lock(context.Background(), "files "+p.Agent.Workspace) }
+	s.Reach.Lock = p.LockFiles
 	if p.Policy.Shared { // another workspace inside this one has private files of its own
 		s.Reach.Closed = slices.Concat(s.Reach.Closed, p.Config.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
 	}
@@ -91,7 +91,7 @@ func HostReach(cfg *config.Config, agent config.Agent, home string) *reach.Rules
 	}
 	// These matter where a workspace is one of the closed folders, or a link leads into one.
 	rules.Secrets = append(rules.Secrets, cfg.TokenPath())
-	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, store.BlobsName, config.PairingDir, memory.IndexDir} {
+	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, store.BlobsName, config.PairingDir, memory.IndexDir, undo.DirName} {
 		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.StateDir, name))
 	}
 	for _, name := range []string{".env", "openclaw.json", "exec-approvals.json", "credentials", "identity", "state"} {

@@ -1,13 +1,13 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/textfile"
 )
 
@@ -18,20 +18,30 @@ type editInput struct {
 }
 
 // Edit returns the edit tool.
-func Edit(files *reach.Rules) Tool {
+func Edit(files Files) Tool {
 	return define(Tool{
 		Name:        "edit",
 		Summary:     "replace text in a file",
 		Description: "oldText must occur exactly once.",
 		Everyday:    true,
 	}, func(_ context.Context, in editInput, _ int) (Result, error) {
-		err := files.Update(in.Path, func(old []byte) ([]byte, error) {
+		var before, after []byte
+		err := files.Update(in.Path, func(old []byte) (_ []byte, err error) {
 			if old == nil {
 				return nil, fs.ErrNotExist
 			}
-			return textfile.Revise(old, in.apply)
+			before = old
+			after, err = textfile.Revise(old, in.apply)
+			return after, err
 		})
-		return Result{Text: "Edited " + in.Path}, err
+		switch {
+		case err != nil:
+			return Result{}, err
+		case bytes.Equal(before, after):
+			return Result{Text: unchanged(in.Path, "newText is the same as oldText")}, nil
+		}
+		files.recordEdited(in.Path, before, in.Path, after)
+		return Result{Text: "Edited " + in.Path}, nil
 	})
 }
 

@@ -29,7 +29,7 @@ type Shell struct {
 type execInput struct {
 	Command    string            `json:"command"`
 	Workdir    string            `json:"workdir,omitempty"`
-	Timeout    float64           `json:"timeout,omitempty" jsonschema:"seconds"`
+	Timeout    float64           `json:"timeout,omitempty" jsonschema:"seconds" alias:"timeoutSeconds"`
 	Background bool              `json:"background,omitempty"`
 	Elevated   bool              `json:"elevated,omitempty"`
 	Env        map[string]string `json:"env,omitempty"`
@@ -86,8 +86,8 @@ func (in execInput) command(hasJobs bool) (site.Command, error) {
 		return c, errors.New("command is empty")
 	case in.Pty:
 		return c, errors.New("there is no pty; run the program without one, in its non-interactive mode")
-	case in.Background && !hasJobs:
-		return c, errors.New("background jobs need the process tool, which this run lacks; run the command in the foreground")
+	case (in.Background || in.YieldMs > 0) && !hasJobs:
+		return c, errors.New("background jobs need the process tool, which this run lacks; leave out background and yieldMs")
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
@@ -107,18 +107,20 @@ func duration(n float64, unit, otherwise time.Duration) time.Duration {
 }
 
 // report gives a job's output and, unless it simply succeeded, how it stands.
-func report(job *process.Job, status process.Status, output string, room int) (Result, error) {
+func report(job *process.Job, status process.Status, output process.Output, room int) (Result, error) {
 	if status.State == process.NotStarted {
 		return Result{}, status.Err
 	}
 	var lines []string
-	if output = strings.TrimRight(output, "\n"); output != "" {
-		lines = append(lines, ends(output, room))
+	output.End = strings.TrimRight(output.End, "\n")
+	silent := output == process.Output{}
+	if !silent {
+		lines = append(lines, outputEnds(output, room))
 	}
 	switch {
 	case status.State == process.Running:
 		lines = append(lines, fmt.Sprintf("[still running; follow it with process {\"action\":\"poll\",\"sessionId\":%q}. It is ended when you give your reply]", job.ID))
-	case !status.OK() || output == "":
+	case !status.OK() || silent:
 		lines = append(lines, "["+status.String()+"]")
 	}
 	result := Result{Text: strings.Join(lines, "\n")}
@@ -128,15 +130,25 @@ func report(job *process.Job, status process.Status, output string, room int) (R
 	return result, nil
 }
 
-// ends keeps the start of long output, and more of its end, where errors are.
-func ends(output string, room int) string {
-	fits := len(fit(output, room))
-	if fits == len(output) {
-		return output
+// ends keeps the start of a long text, and more of its end.
+func ends(text string, room int) string { return outputEnds(process.Output{End: text}, room) }
+
+// outputEnds keeps the start of long output, and more of its end, where errors
+// are. Its count of what is left out includes what the job did not keep.
+func outputEnds(output process.Output, room int) string {
+	kept := output.Start + output.End
+	fits := len(fit(kept, room))
+	if fits == len(kept) {
+		return output.String()
 	}
-	head, tail := strings.ToValidUTF8(output[:fits/3], ""), strings.ToValidUTF8(output[len(output)-fits*2/3:], "")
+	head, tail := kept[:fits/3], kept[len(kept)-fits*2/3:]
+	if output.Dropped > 0 { // Neither end may reach across the gap.
+		head, tail = head[:min(len(head), len(output.Start))], tail[max(0, len(tail)-len(output.End)):]
+	}
+	head, tail = strings.ToValidUTF8(head, ""), strings.ToValidUTF8(tail, "")
 	for tokens.Estimate(tail) > room { // the end may be denser than the start
 		tail = strings.ToValidUTF8(tail[len(tail)/2+1:], "")
 	}
-	return fmt.Sprintf("%s\n[truncated: %d bytes of output left out]\n%s", head, len(output)-len(head)-len(tail), tail)
+	leftOut := output.Dropped + int64(len(kept)-len(head)-len(tail))
+	return fmt.Sprintf("%s\n[truncated: %d bytes of output left out]\n%s", head, leftOut, tail)
 }

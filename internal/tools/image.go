@@ -14,13 +14,20 @@ const MaxImageBytes = 5 << 20 * 3 / 4
 // NewImage checks that data is a picture that providers take.
 func NewImage(data []byte) (llm.Image, error) {
 	mediaType := imageType(data)
-	switch {
-	case mediaType == "":
+	if mediaType == "" {
 		return llm.Image{}, errors.New("not a PNG, JPEG, GIF or WebP image")
-	case len(data) > MaxImageBytes:
-		return llm.Image{}, fmt.Errorf("the image has %d KiB, over the limit of %d; scale it down", len(data)>>10, MaxImageBytes>>10)
+	}
+	if err := checkImageSize(int64(len(data))); err != nil {
+		return llm.Image{}, err
 	}
 	return llm.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func checkImageSize(size int64) error {
+	if size > MaxImageBytes {
+		return fmt.Errorf("the image has %d KiB, over the limit of %d; scale it down", size>>10, MaxImageBytes>>10)
+	}
+	return nil
 }
 
 func imageType(data []byte) string {

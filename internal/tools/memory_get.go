@@ -21,7 +21,7 @@ type memoryGetInput struct {
 }
 
 // MemoryGet returns the memory_get tool. Workspace is the folder as the model knows it.
-func MemoryGet(workspace string, notes func() memory.Notes) Tool {
+func MemoryGet(files Files, workspace string, notes func() memory.Notes) Tool {
 	return define(Tool{
 		Name:        "memory_get",
 		Summary:     "read a note",
@@ -32,14 +32,15 @@ func MemoryGet(workspace string, notes func() memory.Notes) Tool {
 		n := notes()
 		path, first, last := parseCitation(in.Path)
 		path = strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), filepath.ToSlash(workspace)+"/")
-		text, err := n.Read(path)
+		note, size, err := n.Open(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			return Result{Text: noNote(path, n.Near(path))}, nil
 		} else if err != nil {
 			return Result{}, fmt.Errorf("%.200s: %w", in.Path, err)
 		}
-		text, err = page(text, readInput{Offset: cmp.Or(in.From, first), Limit: cmp.Or(in.Lines, last-first+1), Column: in.Column}, room)
-		return Result{Text: text}, err
+		defer note.Close()
+		wanted := readInput{Path: path, Offset: cmp.Or(in.From, first), Limit: cmp.Or(in.Lines, last-first+1), Column: in.Column}
+		return files.show(note, size, wanted, room)
 	})
 }
 

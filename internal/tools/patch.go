@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/patch"
-	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/internal/textfile"
 )
 
@@ -20,7 +19,7 @@ type patchInput struct {
 }
 
 // ApplyPatch returns the apply_patch tool.
-func ApplyPatch(files *reach.Rules) Tool {
+func ApplyPatch(files Files) Tool {
 	return define(Tool{
 		Name:    "apply_patch",
 		Summary: "change, move or delete several files",
@@ -42,10 +41,8 @@ func ApplyPatch(files *reach.Rules) Tool {
 			return Result{}, err
 		}
 		staged := stage{files: files, byTarget: map[string]*stagedFile{}}
-		for _, change := range changes {
-			if err := staged.apply(change); err != nil {
-				return Result{}, fmt.Errorf("nothing was changed: %w", err)
-			}
+		if err := staged.applyAll(changes); err != nil {
+			return Result{}, fmt.Errorf("nothing was changed: %w", err)
 		}
 		done, err := staged.commit()
 		return Result{Text: done}, err
@@ -54,7 +51,7 @@ func ApplyPatch(files *reach.Rules) Tool {
 
 // A stage holds a patch's files in memory until all of it is known to apply.
 type stage struct {
-	files    *reach.Rules
+	files    Files
 	touched  []*stagedFile // in the patch's order
 	byTarget map[string]*stagedFile
 }
@@ -63,6 +60,8 @@ type stagedFile struct {
 	path      string
 	old, data []byte // nil for a file that is not there
 	mode      fs.FileMode
+	deleted   bool        // by the patch, so that a file in its place would replace it
+	source    *stagedFile // whose old content data was made from; nil if the patch gives all of it
 }
 
 func (s *stage) open(path string) (*stagedFile, error) {
@@ -71,9 +70,30 @@ func (s *stage) open(path string) (*stagedFile, error) {
 		return f, nil
 	}
 	data, mode, err := s.files.Current(path)
-	f := &stagedFile{path, data, data, mode}
+	f := &stagedFile{path: path, old: data, data: data, mode: mode}
+	if data != nil {
+		f.source = f
+	}
 	s.touched, s.byTarget[target] = append(s.touched, f), f
 	return f, err
+}
+
+// applyAll holds a patch that deletes a file and puts another in its place to the rule for write.
+func (s *stage) applyAll(changes []patch.Change) error {
+	for _, change := range changes {
+		if err := s.apply(change); err != nil {
+			return err
+		}
+	}
+	for _, f := range s.touched {
+		if !f.deleted || f.data == nil {
+			continue
+		}
+		if err := s.files.checkReplace(f.path, f.old); err != nil {
+			return fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	return nil
 }
 
 func (s *stage) apply(change patch.Change) error {
@@ -86,7 +106,7 @@ func (s *stage) apply(change patch.Change) error {
 	case change.Op != patch.Add && f.data == nil:
 		return fmt.Errorf("%s: %w", f.path, fs.ErrNotExist)
 	case change.Op == patch.Delete:
-		f.data = nil
+		f.data, f.source, f.deleted = nil, nil, true
 		return s.files.CheckRemove(f.path)
 	}
 	data, err := textfile.Revise(f.data, func(text string, asSaved func(string) string) (string, error) {
@@ -108,7 +128,8 @@ func (s *stage) move(from *stagedFile, path string) error {
 	case to.data != nil:
 		return fmt.Errorf("%s exists already; delete it first if it is to go", path)
 	}
-	to.data, to.mode, from.data = from.data, from.mode, nil
+	to.data, to.mode, to.source = from.data, from.mode, from.source
+	from.data, from.source = nil, nil
 	return s.files.CheckRemove(from.path)
 }
 
@@ -125,13 +146,31 @@ func (s *stage) commit() (string, error) {
 			}
 			return "", fmt.Errorf("the patch was undone: %w", err)
 		}
-		verb := "Wrote "
-		if f.data == nil {
-			verb = "Deleted "
-		}
-		lines = append(lines, verb+f.path)
+		lines = append(lines, f.outcome())
 	}
-	return strings.Join(lines, "\n"), nil
+	s.recordKnown(written)
+	return cmp.Or(strings.Join(lines, "\n"), "Nothing changed: the patch deletes what it adds."), nil
+}
+
+func (f *stagedFile) outcome() string {
+	switch {
+	case f.data == nil:
+		return "Deleted " + f.path
+	case f.old != nil && bytes.Equal(f.old, f.data):
+		return unchanged(f.path, "the patch leaves it as it is")
+	}
+	return "Wrote " + f.path
+}
+
+// recordKnown notes the files whose new text the model knows whole.
+func (s *stage) recordKnown(written []*stagedFile) {
+	for _, f := range written {
+		if f.source == nil {
+			s.files.recordWritten(f.path, f.data, nil)
+		} else {
+			s.files.recordEdited(f.source.path, f.source.old, f.path, f.data)
+		}
+	}
 }
 
 func (s *stage) put(f *stagedFile, expected, data []byte) error {

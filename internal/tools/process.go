@@ -15,13 +15,12 @@ const pollWait = 10 * time.Second
 type processInput struct {
 	Action    string  `json:"action" jsonschema:"list, poll, log, write, submit, kill or remove"`
 	SessionID string  `json:"sessionId,omitempty" jsonschema:"the job, if there are several"`
-	Data      string  `json:"data,omitempty"`
-	EOF       bool    `json:"eof,omitempty" jsonschema:"close the input after writing"`
-	Offset    int     `json:"offset,omitempty" jsonschema:"first line of the log, from 1"`
-	Limit     int     `json:"limit,omitempty"`
-	Column    int     `json:"column,omitempty"`
-	Timeout   float64 `json:"timeout,omitempty" jsonschema:"milliseconds that poll waits"`
-	Text      string  `json:"text,omitempty"` // paste's name for data
+	Data      string  `json:"data,omitempty" alias:"text" for:"write paste submit"`
+	EOF       bool    `json:"eof,omitempty" jsonschema:"close the input after writing" for:"write paste submit"`
+	Offset    int     `json:"offset,omitempty" jsonschema:"first line of the log, from 1" for:"log"`
+	Limit     int     `json:"limit,omitempty" for:"log"`
+	Column    int     `json:"column,omitempty" for:"log"`
+	Timeout   float64 `json:"timeout,omitempty" jsonschema:"milliseconds that poll waits" for:"poll"`
 }
 
 // Process returns the process tool.
@@ -31,7 +30,7 @@ func Process(sh Shell) Tool {
 		Summary: "manage exec's background jobs",
 		Description: fmt.Sprintf("poll waits up to %v for a job to end, and gives its new output; log gives all that was kept. "+
 			"write sends data to a job started with background=true, and submit adds a line end.", pollWait),
-		unlisted: []string{"text", "column"},
+		unlisted: []string{"column"},
 	}, func(ctx context.Context, in processInput, room int) (Result, error) {
 		if in.Action == "list" {
 			return Result{Text: listJobs(sh.Jobs)}, nil
@@ -52,8 +51,7 @@ func (in processInput) apply(ctx context.Context, jobs *process.Table, job *proc
 	case "poll":
 		return report(job, job.Watch(ctx, duration(in.Timeout, time.Millisecond, pollWait)), job.Poll(), room)
 	case "log":
-		text, err := page(job.Log(), readInput{Offset: in.Offset, Limit: in.Limit, Column: in.Column}, room)
-		return Result{Text: text}, err
+		return in.log(job.Output(), room)
 	case "write", "paste", "submit":
 		return Result{Text: "Sent."}, in.write(ctx, job)
 	case "kill":
@@ -66,8 +64,17 @@ func (in processInput) apply(ctx context.Context, jobs *process.Table, job *proc
 	return Result{}, fmt.Errorf("%.40q is not an action; use list, poll, log, write, submit, kill or remove", in.Action)
 }
 
+// log gives a page of what was kept of a job's output. Every page says how much was not.
+func (in processInput) log(output process.Output, room int) (Result, error) {
+	p, err := pageOf(output.String(), readInput{Offset: in.Offset, Limit: in.Limit, Column: in.Column}, room)
+	if err != nil || output.Dropped == 0 {
+		return Result{Text: p.String()}, err
+	}
+	return Result{Text: fmt.Sprintf("[this log lacks %d bytes, which came before its last %d]\n%s", output.Dropped, len(output.End), p)}, nil
+}
+
 func (in processInput) write(ctx context.Context, job *process.Job) error {
-	data := cmp.Or(in.Data, in.Text)
+	data := in.Data
 	if in.Action == "submit" {
 		data += "\n"
 	}

@@ -17,18 +17,24 @@ import (
 	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/internal/property"
 	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/redact"
+	"github.com/chela-agent/chela/internal/seen"
 )
 
 var owner = policy.Policy{Audience: policy.Audience{Owner: true}}
 
+func filesIn(workspace string) Files {
+	return Files{Editor: reach.Editor{Rules: &reach.Rules{Workspace: workspace}}, Seen: new(seen.Set), Mask: redact.New(func() []string { return nil })}
+}
+
 // fileBox returns the file tools on a workspace whose file "f" has the content.
 func fileBox(t *testing.T, content string) (box *Box, saved func() string) {
-	files := &reach.Rules{Workspace: t.TempDir()}
+	files := filesIn(t.TempDir())
 	path := filepath.Join(files.Workspace, "f")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return NewBox(owner, Read(files, nil), Write(files, false), Edit(files)), func() string {
+	return NewBox(owner, Read(files, nil), Write(files), Edit(files)), func() string {
 		data, _ := os.ReadFile(path)
 		return string(data)
 	}
@@ -55,6 +61,15 @@ func TestFileTools(t *testing.T) {
 		{"a", "read", `{"path":"absent"}`},
 		{"a", "read", `{"path":"f","offset":"2"}`},
 		{"a", "write", `{"path":"f","content":""}`},
+		{" \n", "write", `{"path":"f","content":"b"}`},
+		{"a", "write", `{"path":"f","content":"a"}`},
+		{"caf\xe9", "write", `{"path":"f","content":"b"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"append"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"prepend"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"overwrite","append":true}`},
+		{"a", "write", `{"path":"f","content":"","append":true}`},
+		{"\xfe\xff\x00a\x00\r", "write", `{"path":"f","content":"b\n","append":true}`},
+		{"a", "edit", `{"path":"f","oldText":"a","newText":"a"}`},
 		{"a", "write", `{"path":"f"}`},
 		{"a\x00", "write", `{"path":"f","content":"b"}`},
 		{"key=abc", "write", `{"path":"f","content":"key=[secret masked]"}`},
@@ -85,7 +100,11 @@ func TestFollowingTheHintsReadsTheWholeFile(t *testing.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"word ", "日本語", "\n", "\n\n"}), 1, 200).Draw(t, "text"), "")
 		room, in := rapid.IntRange(3, 40).Draw(t, "room"), readInput{Limit: rapid.IntRange(0, 5).Draw(t, "limit")}
 		for read := ""; read != text; {
-			shown, err := page(text, in, room)
+			page, err := pageOf(text, in, room)
+			if page.start != len(read) {
+				t.Fatalf("after %d bytes, a page starts at %d", len(read), page.start)
+			}
+			shown := page.String()
 			if read += hint.ReplaceAllString(shown, ""); err != nil || !strings.HasPrefix(text, read) {
 				t.Fatalf("read %q, error %v", read, err)
 			}

@@ -3,60 +3,93 @@ package tools
 import (
 	"context"
 	"errors"
-	"strings"
+	"fmt"
 
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/redact"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/seen"
 )
 
 type writeInput struct {
 	Path    string `json:"path" alias:"file_path"`
 	Content string `json:"content"`
 	Append  bool   `json:"append,omitempty"`
+	Mode    string `json:"mode,omitempty"` // how other agents' tools ask for an append
 }
 
-// Write returns the write tool. With appendOnly it never replaces text, which
-// suits a turn that nobody is watching.
-func Write(files *reach.Rules, appendOnly bool) Tool {
+// Write returns the write tool.
+func Write(files Files) Tool {
+	return writeTool(func(in writeInput, appends bool) (string, error) {
+		if appends {
+			return appendTo(files, in.Path, in.Content)
+		}
+		return replace(files, in.Path, in.Content)
+	})
+}
+
+// writeTool checks a call's arguments, and leaves the writing to write.
+func writeTool(write func(in writeInput, appends bool) (string, error)) Tool {
 	return define(Tool{
 		Name:        "write",
 		Summary:     "create, replace or append to a file",
 		Description: "Replaces the file, unless append is true. Makes folders.",
 		Everyday:    true,
+		unlisted:    []string{"mode"},
 	}, func(_ context.Context, in writeInput, _ int) (Result, error) {
+		appends, err := in.appends()
+		if err != nil {
+			return Result{}, err
+		}
 		if err := checkUnmasked(in.Content); err != nil {
 			return Result{}, err
 		}
-		done := "Wrote "
-		err := files.Update(in.Path, func(old []byte) ([]byte, error) {
-			if len(old) == 0 || !in.Append && !appendOnly {
-				return []byte(in.Content), checkReplace(old)
-			}
-			done = "Appended to "
-			return textfile.Revise(old, func(text string, asSaved func(string) string) (string, error) {
-				if !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, "\r") && !strings.HasPrefix(in.Content, "\n") {
-					text += asSaved("\n")
-				}
-				return text + asSaved(in.Content), nil
-			})
-		})
-		return Result{Text: done + in.Path}, err
+		done, err := write(in, appends)
+		return Result{Text: done}, err
 	})
 }
 
-// checkReplace refuses to lose what the model cannot have seen.
-func checkReplace(old []byte) error {
-	if _, err := textfile.Decode(old); err != nil {
-		return errors.New("it exists but cannot be read as text, so it is not replaced; tell the owner")
+func (in writeInput) appends() (bool, error) {
+	switch in.Mode {
+	case "":
+		return in.Append, nil
+	case "append", "a":
+		return true, nil
+	case "overwrite", "replace", "write", "w":
+		if in.Append {
+			return false, errors.New("mode and append contradict each other; give only append")
+		}
+		return false, nil
 	}
-	return nil
+	return false, fmt.Errorf("mode cannot be %.40q; leave it out, and set append to true to add to the file", in.Mode)
 }
 
-// checkUnmasked keeps the mask, which is all that the model saw of a secret, from taking the secret's place.
-func checkUnmasked(text string) error {
-	if strings.Contains(text, redact.Mask) {
-		return errors.New(redact.Mask + " stands for a secret that you cannot see or copy; use edit on the text round it")
+func replace(files Files, path, content string) (string, error) {
+	data, same := []byte(content), false
+	err := files.Update(path, func(old []byte) ([]byte, error) {
+		if same = old != nil && string(old) == content; same {
+			return old, nil
+		}
+		return data, files.checkReplace(path, old)
+	})
+	if err != nil {
+		return "", err
 	}
-	return nil
+	files.recordWritten(path, data, nil)
+	if same {
+		return unchanged(path, "it holds this text already"), nil
+	}
+	return "Wrote " + path, nil
+}
+
+func appendTo(files Files, path, content string) (string, error) {
+	added, created, err := files.Append(path, content)
+	switch {
+	case err != nil:
+		return "", err
+	case created:
+		files.recordWritten(path, []byte(content), nil)
+		return "Wrote " + path, nil
+	case added == "":
+		return unchanged(path, "content is empty"), nil
+	}
+	files.Seen.Record(seen.NewSpan(seen.Appended, files.Target(path), 0, added))
+	return "Appended to " + path, nil
 }

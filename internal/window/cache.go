@@ -30,6 +30,7 @@ type cache struct {
 	Estimated int           `json:"estimated,omitempty"` // and by chela's
 	Ratio     float64       `json:"ratio,omitempty"`     // the provider's tokens for each estimated one
 	Thinking  llm.Thinking  `json:"thinking,omitempty"`  // of that request
+	Compacted bool          `json:"compacted,omitempty"` // since that request
 }
 
 // MarksCache reports whether the provider keeps only what a request asks it to, for as long as it asks.
@@ -131,7 +132,7 @@ func (w *Window) Observe(d Draft, estimated int, sent time.Time, usage llm.Usage
 		c.Ratio = min(ratio, 2)
 	}
 	c.Used, c.Input, c.Estimated, c.Thinking = sent, input, estimated, d.Thinking
-	w.State.Cause, w.State.Diff = "", ""
+	c.Compacted, w.State.Cause, w.State.Diff = false, "", ""
 	return seen
 }
 
@@ -158,6 +159,15 @@ func (w *Window) ratio() float64 {
 		return 1
 	}
 	return w.State.Cache.Ratio
+}
+
+// Counted returns the provider's count of the conversation's last request. It is
+// zero if there is none, or a compaction or a change of model has outdated it.
+func (w *Window) Counted(model string) int {
+	if w.State.Cache.Compacted || w.Head.Model != model {
+		return 0
+	}
+	return w.State.Cache.Input
 }
 
 // Corrected turns an estimate into the provider's tokens, as far as they are known.

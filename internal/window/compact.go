@@ -130,4 +130,5 @@ func (w *Window) Compact(d Draft, c Compaction, summary string) {
 	w.State.Start = w.Entries[c.kept-1].Seq + 1
 	w.Entries = w.Entries[c.kept:]
 	w.rebuild(d, "compacted")
+	w.State.Cache.Compacted = true
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/seen"
 	"github.com/chela-agent/chela/prompt"
 )
 
@@ -24,6 +25,10 @@ type Entry struct {
 	Stamp  string    `json:"stamp,omitempty"`  // a user's message's local time, fixed once so that it never rewrites a prefix
 	Notice string    `json:"notice,omitempty"` // from the runtime; goes with a user's message
 	Tag    string    `json:"tag,omitempty"`    // encloses a message in the user's role that no user wrote
+	// News is from the runtime too, but tells of an event, which no new head makes up for. So it outlasts a rebuild.
+	News string `json:"news,omitempty"`
+	// Files is the text of files that a tool's result shows, or that its call wrote.
+	Files []seen.Span `json:"files,omitempty"`
 }
 
 // bulkyChars is the size above which a tool result is worth a stub.

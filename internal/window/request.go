@@ -53,7 +53,7 @@ func (w *Window) message(e Entry) llm.Message {
 		// Providers tie thinking to the exact prefix that came before it.
 		m.Replay, e.Notice = nil, ""
 	}
-	if e.Seq <= w.State.Tidied && e.Stub != "" {
+	if w.stubbed(e) {
 		m.Images, m.Text = nil, e.Stub
 		if m.Role == llm.User {
 			m.Text = e.Text + "\n" + e.Stub
@@ -68,6 +68,9 @@ func (w *Window) message(e Entry) llm.Message {
 	}
 	if e.Stamp != "" {
 		m.Text = "[" + e.Stamp + "] " + m.Text
+	}
+	if e.News != "" {
+		m.Text = prompt.Tag("notice", prompt.Escape(e.News)) + "\n" + m.Text
 	}
 	if e.Notice != "" {
 		m.Text = prompt.Tag("notice", e.Notice) + "\n" + m.Text

@@ -61,6 +61,9 @@ const resultExcerptTokens = 500
 func (w *Window) flatten(entries []Entry, limit int) string {
 	var out strings.Builder
 	for _, e := range entries {
+		if e.News != "" {
+			fmt.Fprintf(&out, "Meanwhile: %s\n", prompt.Escape(e.News))
+		}
 		switch text := w.message(e).Text; {
 		case e.Tag != "":
 			fmt.Fprintf(&out, "Another agent: %s\n", quote(e))
