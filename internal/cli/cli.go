@@ -82,7 +82,7 @@ func (a *app) root() *cobra.Command {
 	const manage = "Run and manage:"
 	addUnder(root, manage,
 		a.configCommand(), a.cronCommand(), a.dashboardCommand(), a.databaseCommand(), a.gatewayCommand(), a.hooksCommand(),
-		a.importCommand(), a.memoryCommand(), a.pairingCommand(), a.setupCommand(), a.skillsCommand(), a.updateCommand())
+		a.importCommand(), a.memoryCommand(), a.pairingCommand(), a.setupCommand(), a.skillsCommand(), a.undoCommand(), a.updateCommand())
 	root.SetHelpCommandGroupID(manage)
 	root.SetCompletionCommandGroupID(manage)
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // other starts need not pay for them

@@ -51,6 +51,7 @@ func table() []entry {
 		{names: "/context", arguments: "[list|detail|why]", summary: "what the model is sent", run: call.context},
 		{names: "/new /reset", arguments: "[MODEL]", summary: "start afresh", run: call.reset},
 		{names: "/compact", arguments: "[FOCUS]", summary: "replace the history by a summary", run: call.compact},
+		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo},
 		{names: "/stop", summary: "end the turn under way", run: call.stop},
 		{names: "/approve", arguments: "ID allow-once|allow-always|deny", summary: "answer a request", run: call.approve},
 		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", shape: call.skill},

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/undo"
 )
 
 // Erase deletes sessions, and their text wherever else chela keeps it. It waits up to
@@ -31,10 +32,15 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, pat
 
 // forgetElsewhere removes what chela keeps of sessions apart from their rows, which it may still need to read.
 func forgetElsewhere(ctx context.Context, rt *agent.Runtime, sessions []store.Session) error {
+	var conversations []undo.Conversation
 	for _, session := range sessions {
 		if err := forgetAlert(ctx, rt.Store, session.Key); err != nil {
 			return err
 		}
+		conversations = append(conversations, undo.Conversation{Key: session.Key, SessionID: session.SessionID, Shared: session.Shared})
+	}
+	if err := rt.UndoStore().Forget(conversations...); err != nil {
+		return err
 	}
 	return forgetTyped(ctx, rt.Store, sessions, filepath.Join(rt.Config.StateDir, HistoryName))
 }
