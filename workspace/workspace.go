@@ -59,7 +59,7 @@ func (o Options) allows(name string) bool {
 
 // isBeatsList reports whether name is the task list of a run that is narrowed to it.
 func (o Options) isBeatsList(name string) bool {
-	return (o.Only != nil || slices.Equal(o.Names, []string{Heartbeat})) && usualName(name) == Heartbeat && o.allows(name)
+	return o.Only != nil && usualName(name) == Heartbeat && o.allows(name)
 }
 
 // keepsPrivate reports whether the run's audience must not get the file at a path.

@@ -139,7 +139,7 @@ IDENTITY.md: skipped: it is a link to a private file, and this run is shared
 func TestOnlyAHeartbeatGetsItsListInASharedRun(t *testing.T) {
 	files := inMemory(map[string]string{"HEARTBEAT.md": "tasks", "USER.md": "secret"})
 	names := []string{workspace.Heartbeat, workspace.User}
-	expect(t, workspace.Load(files, workspace.Options{Shared: true, Names: names}), "")
+	expect(t, workspace.Load(files, workspace.Options{Shared: true, Names: names[:1]}), "")
 	expect(t, workspace.Load(files, workspace.Options{Shared: true, Only: names}), `HEARTBEAT.md=HEARTBEAT.md "tasks"`+"\n")
 
 	linked := os.DirFS(onDisk(t, "MEMORY.md", "secret", "HEARTBEAT.md", "-> MEMORY.md"))

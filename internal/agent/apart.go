@@ -140,12 +140,12 @@ func (s *Session) Recount(ctx context.Context, m Message, said string, emit func
 	return s.Save(ctx)
 }
 
-// heartbeatPrompt is for the Heartbeats section: "" unless a gateway sends any that could reach this audience.
+// heartbeatPrompt is for the Heartbeats section: "" unless a gateway sends any, and the run is private.
 func (s *Session) heartbeatPrompt() string {
-	if s.Serving == nil || s.Apart() {
+	if s.Serving == nil || s.Apart() || s.Audience.Shared {
 		return ""
 	}
-	if h, _ := s.Config.Heartbeat(s.Agent); h.Every > 0 && (!s.Audience.Shared || h.To != "") { // the gateway reports a fault
+	if h, _ := s.Config.Heartbeat(s.Agent); h.Every > 0 { // the gateway reports a fault
 		return h.Prompt
 	}
 	return ""
@@ -157,7 +157,7 @@ func (s *Session) HasTasks(h config.Heartbeat) (bool, error) {
 	if s.needsWorkspace() {
 		return false, nil
 	}
-	loaded := workspace.Load(s.hookHost().Files.FS(), workspace.Options{Names: []string{workspace.Heartbeat}, Shared: s.Audience.Shared})
+	loaded := workspace.Load(s.hookHost().Files.FS(), workspace.Options{Only: []string{workspace.Heartbeat}, Shared: s.Audience.Shared})
 	if len(loaded.Problems) > 0 && slices.ContainsFunc(loaded.Files, func(f prompt.File) bool { return f.Unreadable }) {
 		return false, errors.New(loaded.Problems[0].String())
 	}

@@ -62,7 +62,8 @@ func (s *Session) Sources(ctx context.Context) (Sources, error) {
 	if s.Audience.Shared {
 		src.maskKeys(s.Mask)
 		private := privateInstructions{cfg: s.Config, agent: s.Agent, home: s.Home, host: s.hookHost}
-		src.instructions = func() ([]string, error) { return private.paths(context.WithoutCancel(ctx)) } // also after the turn's last command
+		lasting := context.WithoutCancel(ctx) // it is also asked when the turn's end has stopped a command
+		src.instructions = func() ([]string, error) { return private.paths(lasting) }
 	}
 	for _, skill := range src.Skills {
 		if skill.Broken {
@@ -138,7 +139,8 @@ func (s *Session) loadSkills(bundledDir string) []skills.Skill {
 	folders.Bundled = bundledDir
 	return skills.Load(folders.Roots(), skills.Options{
 		Getenv: s.Config.Getenv, Reserved: s.Config.ReservedVariables(), ConfigOn: s.Config.Truthy, Entries: entries,
-		AllowBundled: settings.AllowBundled, Allow: s.Audience.Skills(s.Config, s.Agent), MaxFileBytes: int64(settings.Limits.MaxSkillFileBytes),
+		AllowBundled: settings.AllowBundled, Allow: s.Audience.Skills(s.Config, s.Agent),
+		MaxFileBytes: int64(settings.Limits.MaxSkillFileBytes),
 	})
 }
 

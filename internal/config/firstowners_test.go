@@ -25,6 +25,8 @@ func (h home) settled(text string) string {
 
 func TestOwnersAreSettledOnce(t *testing.T) {
 	const named = "{commands: {ownerAllowFrom: ['telegram:2']}, channels: {telegram: {allowFrom: [1]}}}"
+	const withSlack = "{channels: {telegram: {allowFrom: [1]}, slack: {allowFrom: ['U2']}}}"
+	const withMe = "{env: {ME: '1'}, channels: {telegram: {allowFrom: ['${ME}']}}}"
 	// Each story is a config, then its owners, and so on.
 	for name, story := range map[string][]string{
 		"a friend who is added later":    {"{}", "", allowing("2"), ""},
@@ -34,10 +36,10 @@ func TestOwnersAreSettledOnce(t *testing.T) {
 		"the channel is removed":         {allowing("1"), "telegram:1", "{tools: {}}", "", allowing("1"), ""},
 		"owners are named, for good":     {allowing("1"), "telegram:1", named, "telegram:2", allowing("1"), ""},
 		"owners were named at first":     {named, "telegram:2", allowing("1"), ""},
-		"a second channel":               {allowing("1"), "telegram:1", "{channels: {telegram: {allowFrom: [1]}, slack: {allowFrom: ['U2']}}}", "telegram:1"},
+		"a second channel":               {allowing("1"), "telegram:1", withSlack, "telegram:1"},
 		"the config is blank for a time": {allowing("1"), "telegram:1", "{}", "", allowing("1"), "telegram:1"},
 		"a variable is unset for a time": {allowing("1"), "telegram:1", allowing("'${ME}'"), "", allowing("1"), "telegram:1"},
-		"a variable is unset at first":   {allowing("'${ME}'"), "", "{env: {ME: '1'}, channels: {telegram: {allowFrom: ['${ME}']}}}", "telegram:1"},
+		"a variable is unset at first":   {allowing("'${ME}'"), "", withMe, "telegram:1"},
 		"an entry that names no id":      {allowing("'accessGroup:x'"), "", allowing("2"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 )
 
 func (e *exam) guards(p agent.Preview) {
+	e.sharedHeartbeat()
 	if why := e.explain("exec is off: "); why != "" {
 		e.addError(Broken, "exec", "no command runs: "+why, "remove that setting, if you can do without the limit")
 	}

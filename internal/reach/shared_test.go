@@ -91,7 +91,8 @@ func TestASharedRunGetsNoCopyAndNoKey(t *testing.T) {
 	open := []string{
 		"rota.md", "Tuesday: Ola does the dishes and the floors.\nWednesday: Ann cooks.\n- Owes Ola 400 for the rent.\n",
 		"meetings/2027-01-04.md", "# Monday\n\nAgreed on the trip.\n", "backup/rota.md", "Tuesday: Ola.", "empty.md", "",
-		".gitignore", "*.o", "app/.eslintrc", "{}", "app/.env.example", "A=", "app/secrets.go", "package app", "app/memory/alloc.go", "package memory",
+		".gitignore", "*.o", "app/.eslintrc", "{}", "app/.env.example", "A=",
+		"app/secrets.go", "package app", "app/memory/alloc.go", "package memory",
 		"out/photos.zip", zipOf(t, "a.jpg", "pixels"), "out/site.tgz", gzipOf(t, tarOf(t, "index.html", "<p>Hello</p>")),
 	}
 	rules := sharedRules(t, slices.Concat(private, open)...)
@@ -103,7 +104,8 @@ func TestASharedRunGetsNoCopyAndNoKey(t *testing.T) {
 			folder, _ := rules.Read(filepath.Dir(name))
 			listed := slices.Contains(folder.Names, filepath.Base(name))
 			mounted := !slices.ContainsFunc(hidden, func(path string) bool { return strings.HasPrefix(rules.HostPath(name)+"/", path+"/") })
-			if attachErr := rules.CheckAttach(name); (err == nil) != want || (attachErr == nil) != want || listed != want || mounted != want {
+			attachErr := rules.CheckAttach(name)
+			if (err == nil) != want || (attachErr == nil) != want || listed != want || mounted != want {
 				t.Errorf("%s: read: %v; attach: %v; listed: %v; in a sandbox: %v", name, err, attachErr, listed, mounted)
 			}
 		}
