@@ -20,7 +20,7 @@ const skillsHandle = tools.HandlePrefix + "skills"
 
 // tools returns every tool that there is; the policy then narrows them.
 func (s *Session) tools(p *plan, t *turn) []tools.Tool {
-	shell := tools.Shell{Jobs: &t.jobs, Timeout: s.Agent.Exec.Timeout, Elevates: p.policy.Elevates}
+	shell := tools.Shell{Jobs: &t.jobs, Timeout: s.Agent.Exec.Timeout, Elevates: p.policy.Elevates, Sandboxed: p.policy.Sandboxed}
 	if p.policy.Offers("process").Allowed {
 		shell.Yield = s.Agent.Exec.Background
 	}

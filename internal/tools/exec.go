@@ -24,17 +24,23 @@ type Shell struct {
 	Timeout, Yield time.Duration
 	// Elevates says that the model should know of the elevated parameter.
 	Elevates bool
+	// Sandboxed says that a command runs in a sandbox, unless it is elevated.
+	Sandboxed bool
 }
 
 type execInput struct {
 	Command    string            `json:"command"`
 	Workdir    string            `json:"workdir,omitempty"`
-	Timeout    float64           `json:"timeout,omitempty" jsonschema:"seconds" alias:"timeoutSeconds"`
+	Timeout    float64           `json:"timeout,omitempty" alias:"timeoutSeconds" max:"86400" jsonschema:"seconds"`
 	Background bool              `json:"background,omitempty"`
 	Elevated   bool              `json:"elevated,omitempty"`
 	Env        map[string]string `json:"env,omitempty"`
-	YieldMs    float64           `json:"yieldMs,omitempty"`
-	Pty        bool              `json:"pty,omitempty"`
+	YieldMs    float64           `json:"yieldMs,omitempty" max:"86400000"`
+	Pty        bool              `json:"pty,omitempty" unsupported:"run the program in its non-interactive mode"`
+	Host       string            `json:"host,omitempty" oneof:"auto gateway sandbox"`
+	Node       string            `json:"node,omitempty" unsupported:"commands run only on this machine"`
+	Security   string            `json:"security,omitempty" unsupported:"the owner's config decides what may run; leave it out"`
+	Ask        string            `json:"ask,omitempty" unsupported:"the owner's config decides what needs approval; leave it out"`
 }
 
 // Exec returns the exec tool.
@@ -44,7 +50,7 @@ func Exec(sh Shell) Tool {
 		Summary:     "run a shell command",
 		Description: "Returns the output. Plain commands need approval least often.",
 		Everyday:    true,
-		unlisted:    []string{"env", "yieldMs", "pty"},
+		unlisted:    []string{"env", "yieldMs", "host"},
 	}
 	if !sh.Elevates {
 		t.unlisted = append(t.unlisted, "elevated")
@@ -56,7 +62,7 @@ func Exec(sh Shell) Tool {
 }
 
 func (sh Shell) exec(ctx context.Context, in execInput, room int) (Result, error) {
-	command, err := in.command(sh.Yield > 0)
+	command, err := in.command(sh)
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,21 +79,23 @@ func (sh Shell) exec(ctx context.Context, in execInput, room int) (Result, error
 	yield := sh.Yield
 	if in.Background {
 		yield = 200 * time.Millisecond // long enough to see it fail to start
-	} else if yield > 0 {
-		yield = duration(in.YieldMs, time.Millisecond, yield)
 	}
+	yield = duration(in.YieldMs, time.Millisecond, yield)
 	return report(job, job.Wait(ctx, yield), job.Poll(), room)
 }
 
-func (in execInput) command(hasJobs bool) (site.Command, error) {
+func (in execInput) command(sh Shell) (site.Command, error) {
 	c := site.Command{Text: in.Command, Dir: in.Workdir, Stdin: in.Background, Elevated: in.Elevated}
+	inSandbox := sh.Sandboxed && !in.Elevated
 	switch {
 	case strings.TrimSpace(in.Command) == "":
 		return c, errors.New("command is empty")
-	case in.Pty:
-		return c, errors.New("there is no pty; run the program without one, in its non-interactive mode")
-	case (in.Background || in.YieldMs > 0) && !hasJobs:
+	case (in.Background || in.YieldMs > 0) && sh.Yield == 0:
 		return c, errors.New("background jobs need the process tool, which this run lacks; leave out background and yieldMs")
+	case in.Host == "sandbox" && !inSandbox:
+		return c, errors.New("host cannot be sandbox, as this command would not run in one")
+	case in.Host == "gateway" && inSandbox:
+		return c, errors.New("host cannot be gateway, as this run's commands go to a sandbox; leave it out")
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,14 +14,15 @@ import (
 const pollWait = 10 * time.Second
 
 type processInput struct {
-	Action    string  `json:"action" jsonschema:"list, poll, log, write, submit, kill or remove"`
-	SessionID string  `json:"sessionId,omitempty" jsonschema:"the job, if there are several"`
-	Data      string  `json:"data,omitempty" alias:"text" for:"write paste submit"`
-	EOF       bool    `json:"eof,omitempty" jsonschema:"close the input after writing" for:"write paste submit"`
-	Offset    int     `json:"offset,omitempty" jsonschema:"first line of the log, from 1" for:"log"`
-	Limit     int     `json:"limit,omitempty" for:"log"`
-	Column    int     `json:"column,omitempty" for:"log"`
-	Timeout   float64 `json:"timeout,omitempty" jsonschema:"milliseconds that poll waits" for:"poll"`
+	Action    string   `json:"action" oneof:"list poll log write submit paste kill remove clear" jsonschema:"list, poll, log, write, submit, kill or remove"`
+	SessionID string   `json:"sessionId,omitempty" for:"poll log write submit paste kill remove clear" jsonschema:"the job, if there are several"`
+	Data      string   `json:"data,omitempty" alias:"text" for:"write submit paste"`
+	EOF       bool     `json:"eof,omitempty" for:"write submit paste" jsonschema:"close the input after writing"`
+	Offset    int      `json:"offset,omitempty" for:"log" jsonschema:"first line of the log, from 1"`
+	Limit     int      `json:"limit,omitempty" for:"log"`
+	Column    int      `json:"column,omitempty" for:"log"`
+	Timeout   float64  `json:"timeout,omitempty" for:"poll" max:"86400000" jsonschema:"milliseconds that poll waits"`
+	Keys      []string `json:"keys,omitempty" unsupported:"a job has no terminal; send text with write or submit, or end it with kill"`
 }
 
 // Process returns the process tool.
@@ -36,8 +38,11 @@ func Process(sh Shell) Tool {
 			return Result{Text: listJobs(sh.Jobs)}, nil
 		}
 		job := sh.Jobs.Get(in.SessionID)
-		if all := sh.Jobs.List(); in.SessionID == "" && len(all) == 1 {
+		switch all := sh.Jobs.List(); {
+		case in.SessionID == "" && len(all) == 1:
 			job = all[0]
+		case in.SessionID == "" && len(all) > 1:
+			return Result{}, errors.New("sessionId is missing, and there are several jobs:\n" + listJobs(sh.Jobs))
 		}
 		if job == nil {
 			return Result{}, fmt.Errorf("there is no job %.40q; jobs last until the end of their turn, and list shows this turn's", in.SessionID)
@@ -57,11 +62,10 @@ func (in processInput) apply(ctx context.Context, jobs *process.Table, job *proc
 	case "kill":
 		job.Kill()
 		return report(job, job.Status(), job.Poll(), room)
-	case "remove", "clear":
+	default: // remove or clear
 		jobs.Remove(job)
 		return Result{Text: "Removed."}, nil
 	}
-	return Result{}, fmt.Errorf("%.40q is not an action; use list, poll, log, write, submit, kill or remove", in.Action)
 }
 
 // log gives a page of what was kept of a job's output. Every page says how much was not.
@@ -77,6 +81,9 @@ func (in processInput) write(ctx context.Context, job *process.Job) error {
 	data := in.Data
 	if in.Action == "submit" {
 		data += "\n"
+	}
+	if data == "" && !in.EOF {
+		return errors.New("data is missing")
 	}
 	err := job.Write(ctx, data)
 	if in.EOF {
