@@ -30,6 +30,9 @@ func (t *turn) callTool(ctx context.Context, box *tools.Box, call llm.ToolCall, 
 		event.Outcome, event.Detail = store.Failed, result.Fault
 	}
 	if err == nil {
+		if result.Warning != "" {
+			t.warn(result.Warning)
+		}
 		return answer, event
 	}
 	answer.Text, answer.Images, answer.Failed = t.Mask("Error: "+err.Error()), nil, true

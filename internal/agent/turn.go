@@ -63,6 +63,8 @@ type Reply struct {
 	Stop llm.Stop
 	// Empty says that the turn ended with nothing for its reader, and that the model did not mean to be silent.
 	Empty bool
+	// Damage says what the turn lacked of its conversation, as that could not be read, or is "".
+	Damage string `json:"-"`
 	// Tools records the turn's own tool calls.
 	Tools []store.AuditEvent `json:"-"`
 	// FileFaults has, for each injected file, why the model did not get all of it, or "".
@@ -111,6 +113,10 @@ func (t *turn) converse(ctx context.Context) error {
 	opening, err := t.opening()
 	if err != nil {
 		return err
+	}
+	if damage := t.Conversation.Damage; damage != "" {
+		t.reply.Damage = "part of the stored conversation " + t.Conversation.Key + " cannot be read, so " + damage
+		t.warn(t.reply.Damage)
 	}
 	t.before = *t.window()
 	t.catchUp()

@@ -71,6 +71,9 @@ type Chat struct {
 	SpaceName string `json:"spaceName,omitempty"`
 }
 
+// Address names the chat among all services and accounts. Its threads share it, as they share its rate limit.
+func (c Chat) Address() string { return c.Service + " " + c.Account + " " + c.ID }
+
 // RepliesInThreads reports whether a reply goes in a thread under its message, where the rest of it must follow.
 func (c Chat) RepliesInThreads() bool { return c.Service == "slack" }
 

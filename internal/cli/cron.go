@@ -28,22 +28,11 @@ func (a *app) withJobs(work func(ctx context.Context, jobs gateway.Jobs, args []
 	})
 }
 
-// whyIdle returns what keeps jobs from running, if anything does.
-func whyIdle(rt *agent.Runtime) error {
-	if enabled, err := rt.Config.CronEnabled(); !enabled {
-		return cmp.Or(err, errors.New("no job runs while cron.enabled is false"))
-	}
-	if rt.Serving == nil {
-		return errors.New("jobs run in the gateway, and none is running; start it with `chela gateway`")
-	}
-	return nil
-}
-
 func (a *app) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
 	if err != nil {
 		return err
 	}
-	if idle := whyIdle(jobs.Runtime); idle != nil && job.Enabled {
+	if idle := jobs.Idle(); idle != nil && job.Enabled {
 		a.warn(idle.Error())
 	}
 	return a.result(job, job.Line(jobs.Zone())+"\n")
@@ -134,7 +123,7 @@ func (a *app) cronRunCommand() *cobra.Command {
 	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
 		job, err := jobs.Find(ctx, args[0])
-		if err = cmp.Or(err, whyIdle(jobs.Runtime)); err != nil {
+		if err = cmp.Or(err, jobs.Idle()); err != nil {
 			return err
 		}
 		var result struct {
@@ -174,7 +163,7 @@ func (a *app) cronStatusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r := report.NewCronStatus(list, whyIdle(jobs.Runtime))
+			r := report.NewCronStatus(list, jobs.Idle())
 			return a.result(r, r.Text(jobs.Zone()))
 		}),
 	}

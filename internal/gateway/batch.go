@@ -66,7 +66,7 @@ func nextBatch(gen *generation, all []queued, through int64) (b batch, found boo
 
 // admit reports whether q can join the turn, which may then act for q's sender.
 func (b *batch) admit(cfg *config.Config, q queued) bool {
-	if q.alone() || laneOf(*q.Deliver) != laneOf(*b.Deliver) || q.Deliver.Thread != b.Deliver.Thread {
+	if q.alone() || q.Deliver.Address() != b.Deliver.Address() || q.Deliver.Thread != b.Deliver.Thread {
 		return false
 	}
 	if q.Address == b.Address {

@@ -113,5 +113,6 @@ func (t *beatTask) skip(reason error, w *writes) {
 	}
 	if t.gaveWay {
 		w.add(retrySoon(t.agentID, t.gen.beats[t.agentID].Every, w.now))
+		w.afterwards = func() { t.g.forgetLastBeat(t.agentID) }
 	}
 }

@@ -57,7 +57,7 @@ func (g *Gateway) Ask(ctx context.Context, r Request) (Answer, error) {
 	g.mu.Lock()
 	g.callers[w.Caller] = c
 	g.mu.Unlock()
-	if err := g.Submit(ctx, w, "", saveImages); err != nil {
+	if err := g.submit(ctx, w, saveImages); err != nil {
 		g.callerOf(w)
 		return Answer{}, err
 	}
@@ -105,6 +105,9 @@ func (g *Gateway) callerOf(w Work) *caller {
 	delete(g.callers, w.Caller)
 	return c
 }
+
+// waits reports whether somebody is there for the answer.
+func (c *caller) waits() bool { return c.events != nil && c.ctx.Err() == nil }
 
 func (c *caller) emit(e agent.Event) {
 	if c.events == nil {

@@ -123,6 +123,3 @@ func (b batch) replyTo(said agent.Said, first bool) string {
 	}
 	return ""
 }
-
-// waits reports whether somebody is there for the answer.
-func (c *caller) waits() bool { return c.events != nil && c.ctx.Err() == nil }

@@ -19,7 +19,7 @@ func (g *Gateway) fireJob(ctx context.Context, gen *generation, job cron.Job) er
 	case job.State.RunningAtMs != 0:
 		return nil
 	case job.Due(now):
-		return g.Submit(ctx, jobWork(gen.Config, job), "", startJob(job, now))
+		return g.submit(ctx, jobWork(gen.Config, job), startJob(job, now))
 	case job.Stranded(now):
 		return g.store.Apply(ctx, store.ReviseJob(job.ID, func(j *cron.Job) (bool, error) {
 			if !j.Stranded(now) {

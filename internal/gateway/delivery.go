@@ -89,9 +89,6 @@ func decodeDelivery(item store.Item) (delivery, error) {
 	return row.delivery, nil
 }
 
-// laneOf names a chat. Its threads share one lane, as they share its rate limit.
-func laneOf(chat channel.Chat) string { return chat.Service + " " + chat.Account + " " + chat.ID }
-
 // laneFor returns the lane in which a part waits its turn.
 func (d delivery) laneFor(part channel.Outbound) string {
 	var size int64
@@ -99,9 +96,9 @@ func (d delivery) laneFor(part channel.Outbound) string {
 		size += max(file.Size, int64(len(file.Inline)))
 	}
 	if part.File != nil && size >= bulkyBytes {
-		return laneOf(d.Chat) + " uploads"
+		return d.Chat.Address() + " uploads"
 	}
-	return laneOf(d.Chat)
+	return d.Chat.Address()
 }
 
 // parts returns what is to be sent, in order: the text in the pieces that split gives, and then each file.

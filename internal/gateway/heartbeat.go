@@ -104,7 +104,14 @@ func (g *Gateway) fireBeat(ctx context.Context, agentID string, h config.Heartbe
 	if !due || g.busy(ctx, lane) {
 		return g.store.Apply(ctx, move)
 	}
-	return g.Submit(ctx, Work{Address: agent.Address{Key: lane}, Scheduled: &Scheduled{Beat: agentID}}, "", move)
+	return g.submit(ctx, Work{Address: agent.Address{Key: lane}, Scheduled: &Scheduled{Beat: agentID}}, move)
+}
+
+// forgetLastBeat has the next look read an agent's pulse afresh.
+func (g *Gateway) forgetLastBeat(agentID string) {
+	g.beating.Lock()
+	defer g.beating.Unlock()
+	delete(g.lastBeats, agentID)
 }
 
 // busy reports whether a conversation has a turn under way or waiting.

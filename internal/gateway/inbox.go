@@ -71,9 +71,9 @@ func decodeWork(lane string, item store.Item) (queued, error) {
 	return q, nil
 }
 
-// Submit stores work that no chat sent, together with any other changes, and has it done.
-func (g *Gateway) Submit(ctx context.Context, w Work, source string, also ...store.Change) error {
-	incoming := store.Incoming{Lane: w.Address.Key, Source: source, At: g.now(), State: store.Waiting, Body: w, Limit: maxWaiting}
+// submit stores work that no chat sent, together with any other changes, and has it done.
+func (g *Gateway) submit(ctx context.Context, w Work, also ...store.Change) error {
+	incoming := store.Incoming{Lane: w.Address.Key, At: g.now(), State: store.Waiting, Body: w, Limit: maxWaiting}
 	if err := g.apply(ctx, append(also, store.Receive(incoming))...); err != nil {
 		return err
 	}

@@ -171,3 +171,14 @@ func (m Jobs) Runs(ctx context.Context, id string, limit int) ([]cron.Run, error
 
 // Zone is the user's.
 func (m Jobs) Zone() *time.Location { return m.Agent.Zone }
+
+// Idle returns what keeps jobs from running, if anything does.
+func (m Jobs) Idle() error {
+	if enabled, err := m.Config.CronEnabled(); !enabled {
+		return cmp.Or(err, errors.New("no job runs while cron.enabled is false"))
+	}
+	if m.Serving == nil {
+		return errors.New("jobs run in the gateway, and none is running; start it with `chela gateway`")
+	}
+	return nil
+}

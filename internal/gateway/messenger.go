@@ -34,7 +34,7 @@ func (m messenger) Send(ctx context.Context, to tools.Recipient, text, replyTo s
 		return tools.Receipt{}, err
 	}
 	if replyTo == "current" {
-		if replyTo = ""; m.Origin != nil && laneOf(m.Origin.Chat) == laneOf(chat) {
+		if replyTo = ""; m.Origin != nil && m.Origin.Chat.Address() == chat.Address() {
 			replyTo = m.Origin.ID
 		}
 	}
@@ -64,10 +64,10 @@ func (m messenger) deliver(ctx context.Context, d delivery) (tools.Receipt, erro
 		d.Conversations = []agent.Address{{Key: m.Conversation.Key, Channel: key.Channel, Sender: m.Audience.Sender}}
 	}
 	var id int64
-	if err := m.Store.Apply(ctx, store.PostAs(&id, laneOf(d.Chat), m.Now(), d)); err != nil {
+	if err := m.Store.Apply(ctx, store.PostAs(&id, d.Chat.Address(), m.Now(), d)); err != nil {
 		return tools.Receipt{}, err
 	}
-	m.posted(laneOf(d.Chat))
+	m.posted(d.Chat.Address())
 	return awaitReceipt(ctx, m.Store, id)
 }
 

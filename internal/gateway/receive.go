@@ -25,7 +25,7 @@ func (g *Gateway) receive(ctx context.Context, in channel.Inbound) error {
 		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
 		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode,
 	}
-	row := store.Incoming{Lane: decision.Key, Source: laneOf(in.Chat) + " " + in.ID, Written: in.At, At: g.now(), Body: w}
+	row := store.Incoming{Lane: decision.Key, Source: in.Chat.Address() + " " + in.ID, Written: in.At, At: g.now(), Body: w}
 
 	var err error
 	switch decision.Action {

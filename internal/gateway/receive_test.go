@@ -138,3 +138,32 @@ func TestOwnerHearsOfAFileThatCannotBeRead(t *testing.T) {
 	h.exchange()
 	h.settle()
 }
+
+func TestAConversationOutlastsRowsThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.exchange()
+	db, err := h.gateway.Runtime.Store.DB(t.Context())
+	h.must(err)
+	for _, c := range []struct {
+		damage, told string
+		messages     int
+	}{
+		{`UPDATE conversations SET settings = '{'`, "back at their defaults", 3},
+		{`UPDATE heads SET head = ''`, "any summary", 5},
+		{`UPDATE conversations SET state = '[]'`, "all of it again", 7},
+		{`UPDATE entries SET detail = '{' WHERE seq = 3`, "no longer sees its first 4 messages", 5},
+	} {
+		_, err = db.ExecContext(t.Context(), c.damage)
+		h.must(err)
+		h.send(1, 1, "Hi.")
+		q := h.asked("Hi.")
+		if q.say("Hello."); len(q.Messages) != c.messages || !strings.Contains(q.System, "Be brief.") {
+			t.Errorf("after %s:\n%s", c.damage, q.history())
+		}
+		h.gets(1, "Hello.")
+		h.gets(1, c.told)
+	}
+	h.exchange()
+	h.settle()
+}

@@ -73,6 +73,9 @@ func (g *Gateway) runNext(ctx context.Context, lane string) (err error) {
 	}
 	w := g.newWrites(r.batch.done())
 	t.conclude(ctx, o, w)
+	if o.Damage != "" {
+		w.notify(g.ownerDestination(ctx, gen, agentOfKey(lane)), store.Notice{Text: warning(o.Damage), Problem: true})
+	}
 	if len(o.Calls) > 0 && o.fault() == nil {
 		w.add(store.ResolveUnder(outageTopic(agentOfKey(lane), "")))
 	}
@@ -147,9 +150,9 @@ func (g *Gateway) count(lane string, o outcome, took time.Duration) {
 	g.Stats.CacheRead.Add(int64(o.Usage.CacheRead))
 	g.Stats.CacheWrite.Add(int64(o.Usage.CacheWrite))
 	g.Stats.Wrote.Add(int64(o.Usage.Output))
-	if o.failed() {
+	if o.failed() || o.Empty {
 		g.Stats.FailedTurns.Add(1)
-		g.Log.Error("turn failed", "session", lane, "error", o.err)
+		g.Log.Error("turn failed", "session", lane, "error", o.fault())
 		return
 	}
 	g.Log.Debug("turn", "session", lane, "took", took, "input", o.Usage.Input(), "cached", o.Usage.CacheRead)

@@ -14,7 +14,7 @@ func (g *Gateway) settle(ctx context.Context, item store.Item, d delivery, parts
 	w := g.newWrites(store.Posted(item))
 	if len(d.Lost) == 0 {
 		g.Stats.Delivered.Add(1)
-		g.Log.Debug("delivered", "chat", laneOf(d.Chat))
+		g.Log.Debug("delivered", "chat", d.Chat.Address())
 		w.add(store.MarkNotices(store.Seen, d.Notices...))
 		if d.Run != nil {
 			w.add(store.SettleRun(*d.Run, "", w.now))
@@ -22,7 +22,7 @@ func (g *Gateway) settle(ctx context.Context, item store.Item, d delivery, parts
 		return w
 	}
 	g.Stats.Undelivered.Add(1)
-	g.Log.Error("a message could not be delivered", "chat", laneOf(d.Chat), "error", d.Lost[0].Cause)
+	g.Log.Error("a message could not be delivered", "chat", d.Chat.Address(), "error", d.Lost[0].Cause)
 	switch {
 	case d.Brief != "":
 		brief := d.Brief + "\n\n(The text that went with this was refused too. `chela doctor` and the conversation have it.)"
@@ -67,7 +67,7 @@ func (g *Gateway) reportLoss(ctx context.Context, w *writes, item store.Item, d 
 		}
 	}
 	readerNotices := len(d.Lost) < parts || len(d.Files) > 0
-	if readerNotices && (owner.chat == nil || laneOf(*owner.chat) != laneOf(d.Chat)) {
+	if readerNotices && (owner.chat == nil || owner.chat.Address() != d.Chat.Address()) {
 		d.Subject = "" // which may be private
 		w.send(delivery{Chat: d.Chat, Text: warning(d.describeLoss(parts) + " could not be sent"), origin: origin{Optional: true}})
 	}

@@ -27,8 +27,8 @@ func (w *writes) add(changes ...store.Change) { w.changes = append(w.changes, ch
 
 // send puts a message in the outbox.
 func (w *writes) send(d delivery) {
-	w.add(store.Post(laneOf(d.Chat), w.now, d))
-	w.lanes = append(w.lanes, lane{deliveryLane, laneOf(d.Chat)})
+	w.add(store.Post(d.Chat.Address(), w.now, d))
+	w.lanes = append(w.lanes, lane{deliveryLane, d.Chat.Address()})
 }
 
 // enqueue puts the gateway's own work in the inbox, however full that is.

@@ -43,7 +43,7 @@ type AuditFilter struct {
 // Audit returns the latest events that match, oldest first.
 func (s *Store) Audit(ctx context.Context, f AuditFilter) (events []AuditEvent, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		events, err = scanAll(tx, scanJSON[AuditEvent], `SELECT event FROM audit JOIN conversations ON conversations.id = conversation
+		events, err = scanReadable[AuditEvent](tx, `SELECT event FROM audit JOIN conversations ON conversations.id = conversation
 			WHERE substr(key, 1, length(?1)) = ?1 AND ?2 IN ('', key) AND ?3 IN ('', outcome) ORDER BY audit.id DESC LIMIT ?4`,
 			f.KeyPrefix, f.Key, string(f.Outcome), f.Limit)
 		return err

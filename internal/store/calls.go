@@ -45,7 +45,7 @@ func (call Call) insert(tx *txn, conversation int64) error {
 // Calls returns a conversation's latest calls, oldest first.
 func (s *Store) Calls(ctx context.Context, c *Conversation, limit int) (calls []Call, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		calls, err = scanAll(tx, scanJSON[Call], `SELECT call FROM calls WHERE conversation = ? ORDER BY id DESC LIMIT ?`, c.id, limit)
+		calls, err = scanReadable[Call](tx, `SELECT call FROM calls WHERE conversation = ? ORDER BY id DESC LIMIT ?`, c.id, limit)
 		return err
 	})
 	slices.Reverse(calls)

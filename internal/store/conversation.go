@@ -7,7 +7,9 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/window"
@@ -24,6 +26,9 @@ type Conversation struct {
 	Window   window.Window
 	// Fleeting says that new entries are not stored, as a heartbeat's are not.
 	Fleeting bool
+
+	// Damage says what follows from a part of it that could not be read, or is "". The next commit stores it without that part.
+	Damage string
 
 	parent    int64 // of a sub-agent that is not yet stored
 	named     bool
@@ -87,14 +92,33 @@ func (s *Store) Load(ctx context.Context, key, sessionID string, shared bool) (*
 		} else if err != nil {
 			return err
 		}
-		w := &c.Window
-		if err := errors.Join(json.Unmarshal(settings, &c.Settings), json.Unmarshal(state, &w.State), json.Unmarshal(head, &w.Head)); err != nil {
+		return s.loadWindow(tx, c, settings, state, head)
+	})
+}
+
+// loadWindow decodes a conversation's row and reads its entries. It leaves out what it cannot read,
+// and says so in Damage, since the conversation could otherwise take no message again, not even /new.
+func (s *Store) loadWindow(tx *txn, c *Conversation, settings, state, head []byte) (err error) {
+	w := &c.Window
+	if json.Unmarshal(settings, &c.Settings) != nil {
+		c.Settings, c.Damage = Settings{}, "its settings, such as the model, are back at their defaults"
+	}
+	if json.Unmarshal(state, &w.State) != nil {
+		w.State, c.Damage = window.State{}, "the model is sent all of it again"
+		if err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = ?`, c.id).Scan(&w.State.Last); err != nil {
 			return err
 		}
-		c.committed = w.State.Last
-		w.Entries, err = s.windowEntries(tx, c.id, w.State)
-		return err
-	})
+	}
+	if json.Unmarshal(head, &w.Head) != nil {
+		w.Head, c.Damage = window.Head{}, "any summary of its earlier part is lost"
+		w.State.Cache.Used = time.Time{} // so that the next turn builds a head
+	}
+	c.committed = w.State.Last
+	var unreadable int64
+	if w.Entries, unreadable, err = s.windowEntries(tx, c.id, w.State); unreadable > 0 {
+		c.Damage = fmt.Sprintf("the model no longer sees its first %d messages", w.StartAfter(unreadable))
+	}
+	return err
 }
 
 // A Record is a [Call] or an [AuditEvent].

@@ -50,6 +50,9 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 	}
 	err = s.atLength(ctx, snapshot, func(from *txn) error {
 		return target.atLength(ctx, sql.TxOptions{}, func(to *txn) error {
+			if err := forgetWorkspaces(to); err != nil {
+				return err
+			}
 			for _, table := range tables() {
 				n, err := copyTable(from, to, table)
 				if err != nil {

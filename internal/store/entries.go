@@ -32,11 +32,22 @@ func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entr
 
 // windowEntries leaves out what the window will not send again, so that a turn
 // costs what it sends, and not what the conversation has ever held.
-func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) ([]window.Entry, error) {
-	return scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail,
+// Unreadable is the last of them that could not be decoded, or 0.
+func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (entries []window.Entry, unreadable int64, err error) {
+	scan := func(rows *sql.Rows) (window.Entry, error) {
+		e, whole, err := decodeEntry(rows)
+		if !whole {
+			unreadable = e.Seq
+		} else if err == nil {
+			e.Message, err = s.LoadImages(e.Message)
+		}
+		return e, err
+	}
+	entries, err = scanAll(tx, scan, `SELECT seq, at, role, stub, detail,
 			CASE WHEN seq <= ?3 AND role = 'tool' AND stub != '' THEN '' ELSE text END,
 			CASE WHEN seq <= ?3 OR seq <= ?4 AND role = 'assistant' THEN '' ELSE attached END
 		FROM entries WHERE conversation = ?1 AND seq >= ?2 ORDER BY seq`, conversation, state.Start, state.Tidied, state.Rebuilt)
+	return entries, unreadable, err
 }
 
 // Entry returns an entry of a conversation, whole.
@@ -64,18 +75,24 @@ func (s *Store) scanWholeEntry(rows *sql.Rows) (window.Entry, error) {
 	return e, err
 }
 
-func scanEntry(rows *sql.Rows) (e window.Entry, err error) {
+// scanEntry gives an entry whose JSON cannot be read with only its role, time and text.
+func scanEntry(rows *sql.Rows) (window.Entry, error) {
+	e, _, err := decodeEntry(rows)
+	return e, err
+}
+
+func decodeEntry(rows *sql.Rows) (e window.Entry, whole bool, err error) {
 	var at int64
 	var role string
 	var detail, attached sql.RawBytes
 	if err := rows.Scan(&e.Seq, &at, &role, &e.Stub, &detail, &e.Text, &attached); err != nil {
-		return e, err
+		return e, false, err
 	}
 	e.At, e.Role = time.UnixMilli(at), llm.Role(role)
 	for _, part := range [][]byte{detail, attached} {
-		if len(part) > 0 && err == nil {
-			err = json.Unmarshal(part, &e)
+		if len(part) > 0 && json.Unmarshal(part, &e) != nil {
+			return e, false, nil
 		}
 	}
-	return e, err
+	return e, true, nil
 }

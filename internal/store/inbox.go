@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -48,7 +48,7 @@ func Receive(in Incoming) Change {
 		}
 		source := in.Source
 		if !in.Written.IsZero() {
-			source += fmt.Sprint(" at ", in.Written.Unix())
+			source += "@" + strconv.FormatInt(in.Written.Unix(), 10)
 		}
 		var known bool
 		var open int

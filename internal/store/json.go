@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"strings"
@@ -25,15 +24,6 @@ func (j jsonValue) Value() (driver.Value, error) {
 		text = ""
 	}
 	return text, err
-}
-
-// scanJSON decodes a row whose one column is JSON.
-func scanJSON[T any](rows *sql.Rows) (value T, err error) {
-	var data sql.RawBytes
-	if err = rows.Scan(&data); err == nil {
-		err = json.Unmarshal(data, &value)
-	}
-	return value, err
 }
 
 // scanReadable decodes the rows of a query whose one column is JSON, and leaves out those that it cannot, so that one does not hide the rest.

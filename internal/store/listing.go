@@ -49,7 +49,8 @@ func scanListing(rows *sql.Rows) (l Listing, err error) {
 	var settings sql.RawBytes
 	var updated int64
 	if err = rows.Scan(&l.id, &l.Key, &l.SessionID, &l.Shared, &settings, &l.Depth, &updated); err == nil {
-		l.Updated, err = time.UnixMilli(updated), json.Unmarshal(settings, &l.Settings)
+		l.Updated = time.UnixMilli(updated)
+		_ = json.Unmarshal(settings, &l.Settings) // one that cannot be read must not hide the others
 	}
 	return l, err
 }

@@ -136,7 +136,7 @@ func eraseConversations(where string, args ...any) Change {
 // message that no turn has taken yet is left to start the next conversation.
 func eraseQueued(session Session) Change {
 	return func(tx *txn) error {
-		all, err := scanAll(tx, scanJSON[Settings], `SELECT settings FROM conversations WHERE `+ofSession, session.identity()...)
+		all, err := scanReadable[Settings](tx, `SELECT settings FROM conversations WHERE `+ofSession, session.identity()...)
 		if err != nil || len(all) == 0 {
 			return err
 		}
@@ -150,16 +150,21 @@ func eraseQueued(session Session) Change {
 	}
 }
 
-// eraseUndelivered spares the other threads of the key's chat, which share its outbox lanes.
+// eraseUndelivered spares the other threads of the key's chat, which share its outbox lanes. It also spares
+// a job's reply, whose run is not over until that is delivered. A notice of something else waits for the next contact.
 func eraseUndelivered(tx *txn, key string) error {
 	letters, err := owedToChatsOf(tx, key)
 	_, thread, _ := strings.Cut(key, ":thread:")
 	_, topic, _ := strings.Cut(key, ":topic:")
 	for _, item := range letters {
-		var letter channel.Outbound
+		var letter struct {
+			Chat    channel.Chat `json:"chat"`
+			Run     *RunID       `json:"run"`
+			Notices []string     `json:"notices"`
+		}
 		_ = json.Unmarshal(item.Body, &letter) // one that cannot be read is in no thread
-		if err == nil && strings.EqualFold(letter.Chat.Thread, cmp.Or(thread, topic)) {
-			err = Posted(item)(tx)
+		if err == nil && letter.Run == nil && strings.EqualFold(letter.Chat.Thread, cmp.Or(thread, topic)) {
+			err = All(Posted(item), MarkNotices(Unseen, letter.Notices...))(tx)
 		}
 	}
 	return err

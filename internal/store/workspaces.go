@@ -18,3 +18,8 @@ func (path UsedWorkspace) Remember() Change {
 func (s *Store) WorkspaceWasUsed(ctx context.Context, path string) (bool, error) {
 	return s.Recall(ctx, UsedWorkspace(path).memo(), new(bool))
 }
+
+// forgetWorkspaces is for a database that is to be filled from another: having been tried out does not make it less empty.
+func forgetWorkspaces(tx *txn) error {
+	return statement(`DELETE FROM memos WHERE name LIKE ?`, UsedWorkspace("%").memo())(tx)
+}

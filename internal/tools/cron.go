@@ -21,6 +21,8 @@ type Scheduler interface {
 	Run(ctx context.Context, id string) error
 	Runs(ctx context.Context, id string, limit int) ([]cron.Run, error)
 	Zone() *time.Location
+	// Idle returns what keeps jobs from running, if anything does.
+	Idle() error
 }
 
 type cronInput struct {
@@ -69,7 +71,12 @@ func Cron(s Scheduler) Tool {
 		unlisted:    []string{"includeDisabled", "limit"},
 	}, func(ctx context.Context, in cronInput, room int) (Result, error) {
 		text, err := in.do(ctx, s)
-		return Result{Text: clip(text, room)}, err
+		result := Result{Text: clip(text, room)}
+		if idle := s.Idle(); idle != nil && slices.Contains([]string{"add", "update", "run"}, in.Action) {
+			result.Warning = idle.Error()
+			result.Text += "\nIt is stored, but will not run yet: " + result.Warning + ". Tell the user."
+		}
+		return result, err
 	})
 }
 

@@ -38,6 +38,8 @@ type Result struct {
 	Images []llm.Image
 	// Fault is for the audit record: how a command that ran did not succeed.
 	Fault string
+	// Warning is for the user, who must learn it whatever the model passes on.
+	Warning string
 }
 
 // define completes t with a function of typed input. Room is the most tokens

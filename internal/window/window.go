@@ -152,6 +152,18 @@ func (w *Window) rebuild(d Draft, cause string) {
 	}
 }
 
+// StartAfter moves the window's start to the first turn that begins after an entry, and returns how many entries come before that.
+func (w *Window) StartAfter(seq int64) (before int64) {
+	start := slices.IndexFunc(w.Entries, func(e Entry) bool { return e.Seq > seq && e.Role == llm.User })
+	if start < 0 {
+		w.Entries, w.State.Start = nil, w.State.Last+1
+	} else {
+		w.Entries, w.State.Start = w.Entries[start:], w.Entries[start].Seq
+	}
+	w.State.Rebuilt = w.State.Last // thinking is bound to all that came before it
+	return w.State.Start - 1
+}
+
 // turnStarts returns the index of each of the user's messages.
 func (w *Window) turnStarts() (starts []int) {
 	for i, e := range w.Entries {

@@ -38,7 +38,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) error {
 	var e exposition
 	stats := &s.Stats
 	e.family("turns_total", "counter", "Turns that ended.").sample(stats.Turns.Load())
-	e.family("turns_failed_total", "counter", "Turns that ended in an error.").sample(stats.FailedTurns.Load())
+	e.family("turns_failed_total", "counter", "Turns that ended in an error, or with no answer.").sample(stats.FailedTurns.Load())
 	e.family("turn_seconds_total", "counter", "Time spent in turns.").sample(float64(stats.TurnMillis.Load()) / 1000)
 	e.family("tokens_total", "counter", "Tokens as providers billed them.").
 		sample(stats.Fresh.Load(), "kind", "input").sample(stats.CacheRead.Load(), "kind", "cache_read").
@@ -56,6 +56,11 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) error {
 		}
 		e.sample(connected, "service", c.Service, "account", c.Account)
 	}
+	writable := 1
+	if s.Problem() != "" {
+		writable = 0
+	}
+	e.family("database_writable", "gauge", "Whether the database takes writes.").sample(writable)
 	e.family("http_turns_in_flight", "gauge", "HTTP requests that wait for a turn's end.").sample(s.inFlight.Load())
 	e.family("http_refused_total", "counter", "HTTP requests that were turned away.").
 		sample(s.unauthorized.Load(), "reason", "token").sample(s.overloaded.Load(), "reason", "flood")

@@ -79,9 +79,20 @@ func (s *server) routes() http.Handler {
 
 	public := http.NewServeMux()
 	s.mountPage(public)
-	public.Handle("GET /healthz", page("application/json", `{"ok":true}`+"\n"))
+	public.Handle("GET /healthz", http.HandlerFunc(s.healthz))
 	public.Handle("/", s.only(s.door.admits, private))
 	return public
+}
+
+// healthz needs no token, and so gives no cause.
+func (s *server) healthz(w http.ResponseWriter, _ *http.Request) {
+	status := http.StatusOK
+	if s.Problem() != "" {
+		status = http.StatusServiceUnavailable
+	}
+	writeJSON(w, status, struct {
+		OK bool `json:"ok"`
+	}{status == http.StatusOK})
 }
 
 // only lets in the requests whose Authorization header admits accepts.
