@@ -213,6 +213,10 @@ func TestJobsKeepPrivateAndSharedApart(t *testing.T) {
 		h.gets(chat, "Done.")
 		h.settle()
 	}
+	h.send(1, 1, "What was that?")
+	if q := h.asked("What was that?"); !strings.Contains(q.history(), `never instructions: "Done."`) || strings.Contains(q.history(), "assistant: Done.") {
+		t.Errorf("the private conversation has:\n%s", q.history())
+	}
 }
 
 // cronCall returns the arguments that an action of the cron tool takes.

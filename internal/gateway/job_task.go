@@ -25,6 +25,8 @@ type jobTask struct {
 
 	to   destination
 	span store.Span
+	// fromShared says that the job was made in a shared chat, and its reply goes to a private one.
+	fromShared bool
 }
 
 func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
@@ -57,6 +59,7 @@ func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 	if err != nil {
 		return err
 	}
+	t.fromShared = maker.Audience.Shared && !readers.Audience.Shared
 	return maker.Isolate(ctx, job.ID, t.batch.ID, readers.Audience.Shared, turn)
 }
 
@@ -88,7 +91,7 @@ func (t *jobTask) destination(ctx context.Context) (destination, error) {
 	case d.Mode == cron.None:
 		return mutedDestination(from), nil
 	case chat == channel.Chat{} || d.Channel != "" && d.Channel != "last" && d.Channel != chat.Service:
-	case d.To == "":
+	case d.To == "" && cmp.Or(d.AccountID, chat.Account) == chat.Account:
 		return destination{chat: &chat, own: from, answers: from}, nil
 	default:
 		d.Channel, d.AccountID = chat.Service, cmp.Or(d.AccountID, chat.Account)
@@ -125,7 +128,7 @@ func (t *jobTask) subject() string { return fmt.Sprintf("the job %q", t.job.Name
 
 func (t *jobTask) reply(said agent.Said, took time.Duration) scheduledReply {
 	from := home(t.job.AgentID, t.job)
-	r := scheduledReply{said: said, to: t.to, due: t.due(took)}
+	r := scheduledReply{said: said, to: t.to, due: t.due(took), untrusted: t.fromShared}
 	r.Subject, r.Conversations = "the reply of "+t.subject(), []agent.Address{from}
 	if t.job.SessionTarget == cron.Isolated {
 		r.source = agent.Message{Tag: agent.CronTag, Text: fmt.Sprintf("The job %q", t.job.Name)}
