@@ -113,11 +113,15 @@ func (d Drift) Fix() string {
 func (d Drift) keys() string {
 	const most = 8
 	var removals, others []string
+	form := "%s (%d removed)"
+	if d.guessed {
+		form = "%s (%d only in chela.json)"
+	}
 	for _, change := range d.Changes {
 		kept := func(item *json5.Value) bool { return hasEqual(orEmpty(change.New).Items, item) }
 		removed := slices.DeleteFunc(slices.Clone(orEmpty(change.Old).Items), kept)
 		if len(removed) > 0 {
-			removals = append(removals, fmt.Sprintf("%s (%d removed)", change.Path, len(removed)))
+			removals = append(removals, fmt.Sprintf(form, change.Path, len(removed)))
 		} else {
 			others = append(others, change.Path.String())
 		}

@@ -93,7 +93,7 @@ func TestCopyWithoutBaselineTakesOverOnlyNamedKeys(t *testing.T) {
 	}
 	equal(t, h.load().Drift().Notice(), "")
 	h.changeOriginal(", 222", "")
-	contains(t, h.load().Drift().Notice(), "differ in channels.telegram.allowFrom (2 removed)", "sync KEY")
+	contains(t, h.load().Drift().Notice(), "differ in channels.telegram.allowFrom (2 only in chela.json)", "sync KEY")
 	contains(t, h.sync(config.Selection{}), "name the keys")
 	contains(t, h.sync(config.Selection{Only: []config.Path{{"cron"}}}), "cron is not among the changes")
 	contains(t, h.sync(config.Selection{Only: []config.Path{{"channels", "telegram", "allowFrom"}}}), `[111]`, `deny: ["exec"]`)

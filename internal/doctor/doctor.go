@@ -154,10 +154,12 @@ func (c checkup) examineAgent(ctx context.Context, s *agent.Session) []Finding {
 	e := &exam{Session: s}
 	e.models()
 	e.hooks()
-	e.workspace(ctx)
-	if preview, err := s.Preview(ctx, ""); err != nil {
+	switch preview, err := s.Preview(ctx, ""); {
+	case errors.Is(err, agent.ErrWorkspaceGone):
+		e.addError(Broken, "the workspace", err.Error(), "put it back")
+	case err != nil:
 		e.add(Broken, "the prompt", err.Error(), "mend what this names; `chela prompt` then shows the result")
-	} else {
+	default:
 		e.request(preview, c.ofConfig)
 		e.jobCommands(preview, c.untriedJobs[s.Agent.ID])
 	}

@@ -49,9 +49,15 @@ func (e *exam) sandbox(ctx context.Context) {
 	if box.Mode.Value == "off" {
 		return
 	}
-	if err := site.TrySandbox(ctx, box); err != nil && ctx.Err() == nil {
-		e.addError(Broken, box.Mode.Key, strings.ReplaceAll(err.Error(), "\n", "; "), "mend what this names; sandboxed commands fail until then")
+	err := site.TrySandbox(ctx, box)
+	if err == nil || ctx.Err() != nil {
+		return
 	}
+	problem := strings.ReplaceAll(err.Error(), "\n", "; ")
+	if chosenBy := box.Backend.Key; strings.Contains(chosenBy, ".docker.") {
+		problem = strings.Replace(problem, "use the bubblewrap backend", "remove "+chosenBy+" and any other setting that needs it", 1)
+	}
+	e.addError(Broken, box.Mode.Key, problem, "mend what this names; sandboxed commands fail until then")
 }
 
 // secretFiles names those that hold a secret which another user of this machine can read.

@@ -27,7 +27,7 @@ func (e *exam) database(ctx context.Context, around Surroundings) (readable bool
 	if err := e.Store.CheckWritable(ctx); err != nil {
 		e.put(storeFinding(err))
 	} else if around.GatewayProblem != "" {
-		e.add(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "do as that says; `chela gateway restart` starts it afresh")
+		e.addError(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "run `chela gateway restart`")
 	}
 	return true
 }
@@ -60,12 +60,5 @@ func (e *exam) pairings() {
 			files := filepath.Join(e.Config.Home, "credentials", p.Channel+"*-allowFrom.json")
 			e.add(Broken, "pairings", "nobody whom OpenClaw paired on "+p.Channel+" is let in, as "+files+" cannot be read", pairAgain)
 		}
-	}
-}
-
-func (e *exam) workspace(ctx context.Context) {
-	err := e.CheckWorkspace(ctx, e.Agent.Workspace)
-	if _, ofStore := errors.AsType[*store.Error](err); err != nil && !ofStore { // which has a finding of its own
-		e.addError(Broken, "the workspace", err.Error(), "put it back")
 	}
 }

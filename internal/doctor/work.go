@@ -112,12 +112,12 @@ func (e *exam) problems(ctx context.Context, gatewayRuns bool) {
 	}
 	single := 0
 	for _, n := range slices.Backward(notices) {
-		text := strings.TrimSpace(strings.TrimPrefix(n.Text, "⚠️"))
+		text, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(n.Text, "⚠️")), "\n") // the rest is written for a chat
 		since := fmt.Sprintf("since %s: %s", e.when(n.At), text)
 		kind, rest, _ := strings.Cut(n.Topic, " ")
 		name, _, _ := strings.Cut(rest, " ")
 		switch {
-		case kind == "job": // its own state says more
+		case kind == "job" || strings.HasPrefix(text, "The job ") && n.Damaged == "": // its own state says more, and ends with the job
 		case kind == "heartbeat":
 			if e.hasHeartbeats(name) {
 				e.add(Broken, "heartbeats of "+name, since, "mend the cause; the next heartbeat that works ends this")

@@ -116,23 +116,23 @@ func (s *Store) checkFile() error {
 	}
 	if err != nil || !os.SameFile(database, f.database) {
 		// The moved file becomes whole by itself, and the log that stays behind cannot be applied to another.
-		f.settled = f.settled || s.checkpoint() == nil
+		f.settled = f.settled || checkpoint(context.Background(), s.db) == nil
 		return &GoneError{Replaced: err == nil}
 	}
 	f.settled = false
 	if log, err := os.Stat(f.path + "-wal"); f.log == nil || err == nil && os.SameFile(log, f.log) {
 		return nil
 	}
-	if err := s.checkpoint(); err != nil {
+	if err := checkpoint(context.Background(), s.db); err != nil {
 		return err
 	}
 	return s.disconnect()
 }
 
 // checkpoint moves all that the write-ahead log holds into the database's own file, and empties the log.
-func (s *Store) checkpoint() error {
+func checkpoint(ctx context.Context, db *sql.DB) error {
 	var busy bool
-	err := s.db.QueryRowContext(context.Background(), "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
+	err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
 	if err == nil && busy {
 		return errors.New("another program is reading it")
 	}

@@ -57,7 +57,7 @@ func viewAsLatest(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	script := `PRAGMA temp_store = MEMORY;`
+	script := []string{`PRAGMA temp_store = MEMORY`}
 	for table, columns := range latest {
 		var had int
 		if err := db.QueryRowContext(ctx, `SELECT count(*) FROM pragma_table_info(?)`, table).Scan(&had); err != nil {
@@ -74,9 +74,9 @@ func viewAsLatest(ctx context.Context, db *sql.DB) error {
 		if had == 0 {
 			query = fmt.Sprintf(`SELECT %s WHERE false`, strings.Join(added, ", "))
 		}
-		script += fmt.Sprintf(`CREATE TEMP VIEW %s AS %s;`, table, query)
+		script = append(script, fmt.Sprintf(`CREATE TEMP VIEW %s AS %s`, table, query))
 	}
-	_, err = db.ExecContext(ctx, script)
+	_, err = db.ExecContext(ctx, strings.Join(script, ";"))
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"maps"
 	"math/bits"
 )
 
@@ -84,9 +85,7 @@ func (f *File) readLog() {
 		}
 		pending[bigEndian.Uint32(frame)] = at + frameHeaderSize
 		if pagesAfterCommit := bigEndian.Uint32(frame[4:]); pagesAfterCommit > 0 {
-			for number, offset := range pending {
-				f.logged[number] = offset
-			}
+			maps.Copy(f.logged, pending)
 			clear(pending)
 			f.pages = pagesAfterCommit
 		}

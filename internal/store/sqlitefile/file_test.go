@@ -30,9 +30,10 @@ func written(t testing.TB, script string) (main, log []byte) {
 	return main, log
 }
 
-func values(main, log []byte, table string) (rows [][]any, unreadable int) {
+// values returns the rows of the table t.
+func values(main, log []byte) (rows [][]any, unreadable int) {
 	f := sqlitefile.New(bytes.NewReader(main), bytes.NewReader(log))
-	for row, ok := range f.Tree(f.Roots()[table]) {
+	for row, ok := range f.Tree(f.Roots()["t"]) {
 		if ok {
 			rows = append(rows, row.Values)
 		} else {
@@ -51,7 +52,7 @@ func TestEveryKindOfValue(t *testing.T) {
 	for _, options := range []string{"PRAGMA page_size = 512;", "PRAGMA page_size = 65536;", "PRAGMA journal_mode = WAL;"} {
 		main, log := written(t, options+`CREATE TABLE t (a, b);
 			INSERT INTO t VALUES (NULL, 0), (1, -129), (1 << 40, -9223372036854775808), (1.5, x'00ff'), ('', '`+long+`')`)
-		if got, unreadable := values(main, log, "t"); !reflect.DeepEqual(got, want) || unreadable > 0 {
+		if got, unreadable := values(main, log); !reflect.DeepEqual(got, want) || unreadable > 0 {
 			t.Errorf("%s gave %.200v, and %d unreadable", options, got, unreadable)
 		}
 	}
@@ -62,7 +63,7 @@ const thousandRows = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 F
 
 func TestTableWithoutRowID(t *testing.T) {
 	main, log := written(t, `CREATE TABLE t (a PRIMARY KEY, b) WITHOUT ROWID;`+thousandRows)
-	rows, _ := values(main, log, "t")
+	rows, _ := values(main, log)
 	if len(rows) != 1000 || !reflect.DeepEqual(rows[999], []any{int64(1000), strings.Repeat("x", 3000)}) {
 		t.Errorf("got %d rows", len(rows))
 	}
@@ -71,7 +72,7 @@ func TestTableWithoutRowID(t *testing.T) {
 func TestLostRootLosesNoRowAndRevivesNone(t *testing.T) {
 	main, log := written(t, `CREATE TABLE t (a, b);`+thousandRows+`DELETE FROM t WHERE a > 600`)
 	clear(main[4096 : 2*4096])
-	if rows, unreadable := values(main, log, "t"); len(rows) != 600 || unreadable != 1 {
+	if rows, unreadable := values(main, log); len(rows) != 600 || unreadable != 1 {
 		t.Errorf("got %d rows, and %d unreadable", len(rows), unreadable)
 	}
 }
@@ -79,7 +80,7 @@ func TestLostRootLosesNoRowAndRevivesNone(t *testing.T) {
 func TestTornTransactionInTheLogIsLeftOut(t *testing.T) {
 	main, log := written(t, `PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)`)
 	log[len(log)-100] ^= 1
-	if rows, _ := values(main, log, "t"); !reflect.DeepEqual(rows, [][]any{{int64(1)}}) {
+	if rows, _ := values(main, log); !reflect.DeepEqual(rows, [][]any{{int64(1)}}) {
 		t.Errorf("got %v", rows)
 	}
 }
@@ -91,5 +92,5 @@ func FuzzFile(f *testing.F) {
 		main, log := written(f, "PRAGMA page_size = 512;"+options+script)
 		f.Add(main, log)
 	}
-	f.Fuzz(func(_ *testing.T, main, log []byte) { values(main, log, "t") })
+	f.Fuzz(func(_ *testing.T, main, log []byte) { values(main, log) })
 }

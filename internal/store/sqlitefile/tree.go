@@ -77,25 +77,26 @@ func (f *File) walk(number uint32, depth int, yield func(Row, bool) bool) bool {
 		return yield(Row{}, false)
 	}
 	for i := range cells {
-		at := int(bigEndian.Uint16(pointers[2*i:]))
-		if at == 0 || at+4 > len(page) {
-			if !yield(Row{}, false) {
-				return false
-			}
-			continue
-		}
-		cell := page[at:]
-		if interior {
-			if !f.walk(bigEndian.Uint32(cell), depth+1, yield) {
-				return false
-			}
-			cell = cell[4:]
-		}
-		if kind != tableInterior && !yield(f.row(cell, kind != tableLeaf)) {
+		if !f.walkCell(page, int(bigEndian.Uint16(pointers[2*i:])), kind, depth, yield) {
 			return false
 		}
 	}
 	return !interior || f.walk(bigEndian.Uint32(header[8:]), depth+1, yield)
+}
+
+// walkCell yields what the cell at an offset leads to, and then its own row if it has one.
+func (f *File) walkCell(page []byte, at int, kind byte, depth int, yield func(Row, bool) bool) bool {
+	if at == 0 || at+4 > len(page) {
+		return yield(Row{}, false)
+	}
+	cell := page[at:]
+	if kind == indexInterior || kind == tableInterior {
+		if !f.walk(bigEndian.Uint32(cell), depth+1, yield) {
+			return false
+		}
+		cell = cell[4:]
+	}
+	return kind == tableInterior || yield(f.row(cell, kind != tableLeaf))
 }
 
 func (f *File) row(cell []byte, keyed bool) (Row, bool) {
