@@ -42,6 +42,7 @@ func TestWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 		allowed = "Wrote "
 		unseen  = "you have not seen all of it"
 	)
+	edit := edits("note.md", "ce 1,", "ce A,")
 	appends := calls("write", `{"path":"note.md","content":"More.","mode":"append"}`)
 	for name, c := range map[string]struct {
 		before func(r *rig)
@@ -56,8 +57,8 @@ func TestWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 		"a twin was read":     {before: func(r *rig) { r.write("twin.md", prose(40)) }, turn: []move{reads("twin.md")}, want: unseen},
 		"read in part":        {turn: []move{readsLines("note.md", 1, 10), readsLines("note.md", 12, 99)}, want: "from offset 11"},
 		"read in pages":       {turn: []move{readsLines("note.md", 20, 99), readsLines("note.md", 1, 25)}, want: allowed},
-		"read and edited":     {turn: []move{reads("note.md"), edits("note.md", "ce 1,", "ce A,"), edits("note.md", "ce 2,", "ce B,")}, want: allowed},
-		"edited unread":       {turn: []move{edits("note.md", "ce 1,", "ce A,")}, want: unseen},
+		"read and edited":     {turn: []move{reads("note.md"), edit, edits("note.md", "ce 2,", "ce B,")}, want: allowed},
+		"edited unread":       {turn: []move{edit}, want: unseen},
 		"read and appended":   {turn: []move{reads("note.md"), appends, appends}, want: allowed},
 		"appended unread":     {turn: []move{appends}, want: unseen},
 		"added by a patch":    {path: "new.md", turn: []move{patches("*** Add File: new.md", "+x")}, want: allowed},
@@ -81,7 +82,7 @@ func TestWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 			before: func(r *rig) { r.send("Read.", reads("note.md")); r.setAside() }, turn: []move{reads("chela:entry/3")}, want: allowed,
 		},
 		"edited, and the read set aside": {
-			before: func(r *rig) { r.send("Edit.", reads("note.md"), edits("note.md", "ce 1,", "ce A,")); r.setAside() }, want: unseen,
+			before: func(r *rig) { r.send("Edit.", reads("note.md"), edit); r.setAside() }, want: unseen,
 		},
 		"written long ago": {
 			before: func(r *rig) { r.send("Write.", calls("write", `{"path":"own.md","content":"Mine."}`)); r.setAside() },
@@ -111,7 +112,8 @@ func TestWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 		"injected":            {path: "AGENTS.md", want: allowed},
 		"injected and edited": {path: "AGENTS.md", turn: []move{edits("AGENTS.md", "kind", "brief")}, want: allowed},
 		"injected, then grown": {
-			before: func(r *rig) { r.send("Hello."); r.write("AGENTS.md", r.read("AGENTS.md")+"- Be brief.\n") }, path: "AGENTS.md", want: allowed,
+			before: func(r *rig) { r.send("Hello."); r.write("AGENTS.md", r.read("AGENTS.md")+"- Be brief.\n") },
+			path:   "AGENTS.md", want: allowed,
 		},
 		"injected and cut": {before: func(r *rig) { r.write("MEMORY.md", prose(800)) }, path: "MEMORY.md", want: unseen},
 		"cut, and the cut read": {
@@ -218,7 +220,8 @@ func TestTheOwnerAndTheModelHearOfDroppedCopies(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	r.send("Write.", replaces("a.md"))
 	r.write(fmt.Sprintf("../%s/1.%d.large", undo.DirName, undo.DefaultMaxBytes), "") // The store takes a copy's size from its name.
-	if sent := transcript(r.send("Write.", replaces("b.md"))); !strings.Contains(sent, agent.CopiesDropped) || !r.warned(agent.CopiesDropped) {
+	sent := transcript(r.send("Write.", replaces("b.md")))
+	if !strings.Contains(sent, agent.CopiesDropped) || !r.warned(agent.CopiesDropped) {
 		t.Errorf("the events are %v, after:\n%s", r.events, sent)
 	}
 	r.check(r.with(t.Context(), func(s *agent.Session) error {

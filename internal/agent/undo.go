@@ -164,7 +164,7 @@ func (h FileHistory) news(undone, record undo.Turn) string {
 	if undone.Undoes != 0 {
 		what = "the undo"
 	}
-	return fmt.Sprintf("The owner used undo to reverse %s of %s in %s. These are again as they were before that; read them before you rely on them.",
+	return fmt.Sprintf("The owner used undo to reverse %s of %s in %s. Each is again as it was before that.",
 		what, undone.At.In(h.session.Agent.Zone).Format("Mon 2006-01-02 15:04"), strings.Join(names, ", "))
 }
 

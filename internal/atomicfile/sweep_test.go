@@ -9,7 +9,8 @@ import (
 const leftover = ".chela-ABCDEFGHIJKLMNOPQRSTUVW234"
 
 func TestSweep(t *testing.T) {
-	s := Sweeper{Dir: t.TempDir(), Marker: filepath.Join(t.TempDir(), "swept", "marker"), Lock: func() (func(), error) { return func() {}, nil }}
+	s := Sweeper{Dir: t.TempDir(), Marker: filepath.Join(t.TempDir(), "swept", "marker")}
+	s.Lock = func() (func(), error) { return func() {}, nil }
 	// survives creates a file, sweeps, and reports whether the file is still there.
 	survives := func(name string) bool {
 		t.Helper()

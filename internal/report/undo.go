@@ -144,7 +144,8 @@ func Undo(s *agent.Session, sel agent.Selection) (Undone, error) {
 	}
 	done.Undo = newFileTurn(s, result.Turn)
 	for _, f := range result.Partial {
-		done.Notes = append(done.Notes, fmt.Sprintf("Something else changed `%s` during that turn, so it went back only as far as that.", f.Shown))
+		note := fmt.Sprintf("Something else changed `%s` during that turn, so it went back only as far as that.", f.Shown)
+		done.Notes = append(done.Notes, note)
 	}
 	if result.Dropped > 0 {
 		done.Notes = append(done.Notes, "Note: "+agent.CopiesDropped+".")
@@ -168,7 +169,8 @@ func describeConflict(turn FileTurn, conflict *undo.Conflict) string {
 		names = append(names, "`"+f.Shown+"`")
 	}
 	text := fmt.Sprintf("nothing was undone: %s changed again after %s, and that later edit would be lost. "+
-		"Undo the later change first, or rename the file to have its old version beside it", strings.Join(names, ", "), turn.title())
+		"Undo the later change first, or rename the file to have its old version beside it",
+		strings.Join(names, ", "), turn.title())
 	if conflict.Others {
 		text += ". The other files can be put back by naming each"
 	}

@@ -75,8 +75,8 @@ func (f Files) checkReplace(path string, old []byte) error {
 		return errors.New("not replaced, as it holds a secret that you cannot see; " + instead)
 	}
 	line := strings.Count(text.Content[:known], "\n") + 1
-	return fmt.Errorf("not replaced, as you have not seen all of it as it is now; %s. To replace it all, first read it from offset %d to its end",
-		instead, line)
+	return fmt.Errorf("not replaced, as you have not seen all of it as it is now; %s. "+
+		"To replace it all, first read it from offset %d to its end", instead, line)
 }
 
 // checkUnmasked keeps the mask, which is all that the model saw of a secret, from taking the secret's place.

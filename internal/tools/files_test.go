@@ -20,11 +20,12 @@ import (
 
 func TestSavingNotesAddsEachLineOnce(t *testing.T) {
 	const note = "# Monday\n\n## Ann\n- paid\n- likes tea\n\n## Garden\n- sow beans\n"
+	grown := strings.Replace(note, "tea\n", "tea\n- moved\n", 1)
 	for name, c := range map[string]struct{ saved, sent, want string }{
 		"only what is new":  {note, "- weed\n", note + "- weed\n"},
 		"all of it again":   {note, note, note},
 		"again, with more":  {note, note + "- weed\n", note + "- weed\n"},
-		"more in a section": {note, strings.Replace(note, "tea\n", "tea\n- moved\n", 1), strings.Replace(note, "tea\n", "tea\n- moved\n", 1)},
+		"more in a section": {note, grown, grown},
 		"a line forgotten":  {note, strings.Replace(note, "- paid\n", "", 1) + "- weed\n", note + "- weed\n"},
 		"reordered":         {"a\nb\nc", "c\nb\na\nd\n", "a\nb\nc\nd\n"},
 		"one line repeated": {note, "- sow beans\n- weed\n", note + "- weed\n"},
@@ -39,7 +40,8 @@ func TestSavingNotesAddsEachLineOnce(t *testing.T) {
 			if err := os.WriteFile(path, []byte(c.saved), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			result := call(t, NewBox(owner, SaveNotes(files)), "write", fmt.Sprintf(`{"path":"note.md","content":%q,"append":%v}`, c.sent, appends))
+			arguments := fmt.Sprintf(`{"path":"note.md","content":%q,"append":%v}`, c.sent, appends)
+			result := call(t, NewBox(owner, SaveNotes(files)), "write", arguments)
 			got, _ := os.ReadFile(path)
 			if string(got) != c.want || strings.HasPrefix(result.Text, "Nothing changed") != (c.want == c.saved) {
 				t.Errorf("%s: %q, leaving %q, want %q", name, result.Text, got, c.want)

@@ -59,7 +59,8 @@ func readPage(text io.Reader, size int64, in readInput, room int) (page, error) 
 	switch next := first + strings.Count(p.text, "\n"); {
 	case len(p.text) == len(ahead):
 	case next == first:
-		p.more = fmt.Sprintf("\n[line %d goes on: read with offset %d and column %d]", first, first, skipped+utf8.RuneCountInString(p.text)+1)
+		column := skipped + utf8.RuneCountInString(p.text) + 1
+		p.more = fmt.Sprintf("\n[line %d goes on: read with offset %d and column %d]", first, first, column)
 	default:
 		whole, err := c.describeWhole(size)
 		if err != nil {

@@ -99,7 +99,8 @@ func (r *rig) want(files map[string]string) {
 
 // keeps reports whether some file of the store holds a text.
 func (r *rig) keeps(text string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.tree(r.store.Dir))), func(kept string) bool { return strings.Contains(kept, text) })
+	all := slices.Collect(maps.Values(r.tree(r.store.Dir)))
+	return slices.ContainsFunc(all, func(kept string) bool { return strings.Contains(kept, text) })
 }
 
 func (r *rig) turns() (turns []undo.Turn) {
@@ -159,7 +160,8 @@ func TestTurnsAreUndoneInReverseAndUndosAreUndoneToo(t *testing.T) {
 func TestALaterEditStopsTheWholeUndo(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	j := r.journal("main")
-	r.check(errors.Join(r.save("a", "old"), r.save("log", "1\n"), r.write(j, "a", "new"), r.append(j, "log", "2\n"), r.write(j, "b", "made")))
+	r.check(errors.Join(r.save("a", "old"), r.save("log", "1\n")))
+	r.check(errors.Join(r.write(j, "a", "new"), r.append(j, "log", "2\n"), r.write(j, "b", "made")))
 	r.check(errors.Join(r.save("a", "NEW"), r.save("log", "1\n2\n3\n")))
 
 	conflict, ok := errors.AsType[*undo.Conflict](r.undoLatest())
