@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,12 @@ folder, from the last turn that changed it.
 
 A file that was edited since is never overwritten. An undo is a change like any
 other, so a second one reverses it.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) error {
+			if slices.Contains(args, "") { // It would stand for the whole workspace.
+				return errors.New("PATH is empty")
+			}
+			return nil
+		}),
 		RunE: a.view(func(_ context.Context, s *agent.Session, args []string) error {
 			if a.address.SessionID != "" || a.address.Key != "" {
 				sel.Scope = agent.OwnRuns
