@@ -46,7 +46,7 @@ func checkRepeats(v *json5.Value, at *place) error {
 // It looks a key up only if its name is much like a limit's, since every start pays for it.
 func (c *Config) checkGuardKeys(n *node) error {
 	for _, child := range n.children {
-		if !child.isItem && resemblesGuard(child) && !Supports(child.path()) {
+		if !child.isItem && resemblesGuard(child) && narrows(child) && !Supports(child.path()) {
 			hint := c.hint(child, n, topShape().follow(n.path()))
 			if isGuard(hint) {
 				return child.errorf("chela does not read this key, so the limit would have no effect; did you mean %s?", hint)
@@ -67,6 +67,20 @@ func resemblesGuard(n *node) bool {
 	return n.parent.name == "sandbox" || slices.ContainsFunc(guardKeys, func(guard string) bool {
 		return strings.EqualFold(name, guard) || len(name) > 2 && OneSlipApart(name, strings.ToLower(guard))
 	})
+}
+
+// narrows is false for a value that would forbid nothing even under the right key.
+func narrows(n *node) bool {
+	switch n.kind {
+	case json5.Array:
+		return len(n.children) > 0
+	case json5.Object:
+		return slices.ContainsFunc(n.children, func(child *node) bool {
+			isLimit := slices.Contains(guardKeys, child.name) || slices.Contains([]string{"profile", "mode", "ask"}, child.name)
+			return (isLimit || child.kind == json5.Object) && narrows(child)
+		})
+	}
+	return !slices.Contains([]string{"", "false", "off", "full", "open"}, n.text)
 }
 
 // isInUsualPlace spares most configs the loading of the list of keys.

@@ -37,6 +37,7 @@ func TestLimitWithoutEffectIsAnError(t *testing.T) {
 func TestWhatLosesNoLimitLoads(t *testing.T) {
 	for _, text := range []string{
 		"{tools: {deny: ['exec']}, tools: {deny: ['exec']}}",
+		"{sandbox: {mode: 'off'}, agents: {defaults: {tools: {profile: 'full', exec: {security: 'full'}}}}, tools: {dney: []}}",
 		"{meta: {a: 1}, meta: {a: 2}}",
 		"{tools: {deny: [' exec ']}}",
 		"{plugins: {allow: ['a, b'], deny: ['c']}, gateway: {tools: {deny: ['x']}}, channels: {signal: {dmPolicy: 'open', tools: {}}}}",

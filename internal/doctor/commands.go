@@ -52,6 +52,8 @@ var (
 	// programs are those whose name is no ordinary word, so that it means a command also in plain text.
 	programs = strings.Fields("curl wget python python3 node npx npm pnpm bun deno uv uvx bash sh zsh git gh docker kubectl ssh scp rsync " +
 		"psql sqlite3 ffmpeg systemctl journalctl osascript df du")
+	// leadIns are the words after which a program or a script is meant to be run.
+	leadIns        = strings.Fields("run execute exec use using via")
 	scriptSuffixes = []string{".sh", ".py", ".js", ".mjs", ".ts", ".rb"}
 )
 
@@ -87,7 +89,7 @@ func isCommand(words, tools []string) bool {
 func commandsInProse(words []string) (commands []string) {
 	for i := 0; i < len(words); i++ {
 		name := trimPunctuation(words[i])
-		told := i > 0 && slices.Contains([]string{"run", "execute", "exec", "use", "using", "with", "via"}, strings.ToLower(trimPunctuation(words[i-1])))
+		told := i > 0 && slices.Contains(leadIns, strings.ToLower(trimPunctuation(words[i-1])))
 		if !slices.Contains(programs, name) && (!told || !isScript(name)) {
 			continue
 		}

@@ -275,9 +275,10 @@ func (e *exam) explain(prefix string) string {
 // addError reports an error of the form "cause: fix" or "cause; fix" where the
 // fix starts with one of chela's usual verbs, and else gives the fallback.
 func (e *exam) addError(kind Kind, subject, text, fallback string) {
+	verbs := []string{"set", "use", "remove", "shorten", "write", "install", "put"}
 	for i := 0; i+2 < len(text); i++ {
 		verb, _, _ := strings.Cut(text[i+2:], " ")
-		if (text[i:i+2] == ": " || text[i:i+2] == "; ") && slices.Contains([]string{"set", "use", "remove", "shorten", "write", "install", "put"}, verb) {
+		if (text[i:i+2] == ": " || text[i:i+2] == "; ") && slices.Contains(verbs, verb) {
 			e.add(kind, subject, text[:i], text[i+2:])
 			return
 		}

@@ -71,8 +71,8 @@ func (e *exam) failedJob(j cron.Job) {
 	if j.State.ConsecutiveErrors > 1 {
 		problem = fmt.Sprintf("has failed %d times in a row, last on %s", j.State.ConsecutiveErrors, e.when(last))
 	}
-	e.add(Broken, jobSubject(j), problem+": "+j.State.LastError,
-		fmt.Sprintf("mend the cause, with `chela cron edit %s` if it is in the job, and try `chela cron run %[1]s`; or `chela cron rm %[1]s`", j.ID))
+	const fix = "mend the cause, with `chela cron edit %s` if it is in the job, and try `chela cron run %[1]s`; or `chela cron rm %[1]s`"
+	e.add(Broken, jobSubject(j), problem+": "+j.State.LastError, fmt.Sprintf(fix, j.ID))
 }
 
 func jobSubject(j cron.Job) string { return fmt.Sprintf("job %.60q", j.Name) }
@@ -90,7 +90,8 @@ func (e *exam) backlogs(ctx context.Context, gatewayRuns bool) {
 		e.put(storeFinding(err))
 		return
 	}
-	turnFix, deliveryFix := stuckGateway, "they are sent once their channel works; `chela status` shows it, and the gateway's log has each refusal"
+	turnFix := stuckGateway
+	deliveryFix := "they are sent once their channel works; `chela status` shows it, and the gateway's log has each refusal"
 	if !gatewayRuns {
 		turnFix = "no gateway is running; " + startGateway
 		deliveryFix = turnFix

@@ -82,6 +82,7 @@ func TestJobsThatNeedRefusedCommands(t *testing.T) {
 		"Look at `git status` and tell me.":                         "git status",
 		"Remind me to curl my hair, and to learn python and git.":   "",
 		"Read `MEMORY.md`, then `write notes/today.md` with `edit`": "",
+		"Remind me to practise with python tonight.":                "",
 		"Sum up scripts/run.py for me.":                             "",
 	} {
 		s := newSession(t, "")

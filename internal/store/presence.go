@@ -105,7 +105,7 @@ func (s *Store) checkFile() error {
 	f := s.file
 	if f == nil {
 		// The second look is for a process that has created the file, and taken the lock, since the first.
-		if !s.engine.exists() && s.usedElsewhere() && !s.engine.exists() {
+		if !s.engine.exists() && (s.opened.Load() || s.usedElsewhere() && !s.engine.exists()) {
 			return &GoneError{}
 		}
 		return nil
