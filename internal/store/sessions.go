@@ -220,16 +220,12 @@ func eraseRunSummaries(where string, args ...any) Change {
 func (s *Store) vacuum(ctx context.Context) error {
 	db, err := s.open(ctx)
 	if err != nil || s.IsShared() { // PostgreSQL's files, logs and replicas are its operator's
-		return err
+		return s.diagnose(err)
 	}
 	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {
-		return err
+		return s.diagnose(err)
 	}
-	var busy bool
-	if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int)); err != nil || !busy {
-		return err
-	}
-	return errors.New("another program is reading it")
+	return checkpoint(ctx, db)
 }
 
 // LockAll takes the locks of conversations' keys, waiting no longer than patience for their turns.
