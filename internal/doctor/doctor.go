@@ -155,7 +155,7 @@ func (c checkup) examineAgent(ctx context.Context, s *agent.Session) []Finding {
 	e.models()
 	e.hooks()
 	switch preview, err := s.Preview(ctx, ""); {
-	case errors.Is(err, agent.ErrWorkspaceGone):
+	case err != nil && errors.Is(s.CheckWorkspace(ctx, s.Agent.Workspace), agent.ErrWorkspaceGone):
 		e.addError(Broken, "the workspace", err.Error(), "put it back")
 	case err != nil:
 		e.add(Broken, "the prompt", err.Error(), "mend what this names; `chela prompt` then shows the result")

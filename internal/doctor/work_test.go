@@ -74,6 +74,15 @@ func TestStoredWork(t *testing.T) {
 	}
 }
 
+func TestFaultIsReportedOnce(t *testing.T) {
+	s := newSession(t, "")
+	told := store.Notice{ID: "n", At: now, Problem: true, Text: `⚠️ The job "removed since" failed.`}
+	must(t, s.Store.Apply(t.Context(), store.UsedWorkspace(s.Agent.Workspace).Remember(), store.Notify(told, store.Seen)))
+	if got := broken(t, s, true); !strings.HasPrefix(got, "the workspace: ") || strings.Count(got, "\n") != 1 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestJobsThatNeedRefusedCommands(t *testing.T) {
 	for text, want := range map[string]string{
 		"Get the weather with curl -s wttr.in/Oslo, and be brief.":  "curl -s wttr.in/Oslo",
