@@ -52,8 +52,11 @@ func newRig(t tester, home string) *rig {
 
 // configure sets the models' window, and more of agents.defaults.
 func (r *rig) configure(window int, defaults string) {
+	if !strings.HasPrefix(defaults, "model:") {
+		defaults = `model: "test/main", ` + defaults
+	}
 	r.write("../chela.json", fmt.Sprintf(`{
-		agents: {defaults: {userTimezone: "UTC", model: "test/main", %s}},
+		agents: {defaults: {userTimezone: "UTC", %s}},
 		models: {providers: {test: {baseUrl: "http://127.0.0.1:1", api: "anthropic-messages", models: [
 			{id: "main", contextWindow: %[2]d, reasoning: true, input: ["text", "image"]}, {id: "spare", contextWindow: %[2]d},
 			{id: "tiny", contextWindow: 4096},
