@@ -44,15 +44,15 @@ linters:
           allow:
             - $gostd
             - github.com/chela-agent/chela/prompt
-            - github.com/chela-agent/chela/internal/json5
-            - github.com/chela-agent/chela/internal/manifest
-            - github.com/chela-agent/chela/internal/textfile
+            - github.com/chela-agent/chela/internal/base/json5
+            - github.com/chela-agent/chela/internal/base/manifest
+            - github.com/chela-agent/chela/internal/base/textfile
             - github.com/goccy/go-yaml
         imports-point-down:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/command/**", "!**/internal/report/**", "!**/internal/doctor/**", "!**/internal/gateway/**", "!**/internal/web/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/ui/cli/**", "!**/internal/ui/command/**", "!**/internal/ui/report/**", "!**/internal/ui/doctor/**", "!**/internal/gateway/**", "!**/internal/ui/dashboard/**", "!$test"]
           deny:
             - { pkg: github.com/chela-agent/chela/internal/agent, desc: only interfaces call the agent }
-            - { pkg: github.com/chela-agent/chela/internal/cli, desc: only main calls the CLI }
+            - { pkg: github.com/chela-agent/chela/internal/ui/cli, desc: only main calls the CLI }
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/bench/internal/meter"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // invented returns a day whose time grows by 0.1 ms and whose size by 1 kB a turn.

@@ -10,8 +10,8 @@ import (
 	"github.com/clipperhouse/uax29/v2/graphemes"
 	"pgregory.net/rapid"
 
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/testutil/property"
 	"github.com/chela-agent/chela/prompt"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/prompt"
 )
 

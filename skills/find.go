@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/manifest"
+	"github.com/chela-agent/chela/internal/base/manifest"
 )
 
 // gates decide which skills are offered. They must be judged in order of precedence.

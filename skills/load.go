@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/chela-agent/chela/internal/manifest"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/manifest"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 const maxReaders = 4

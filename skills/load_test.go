@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/skills"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
 
-	"github.com/chela-agent/chela/internal/property"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 func parsed(text string) candidate {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 // stateFile is where OpenClaw records that onboarding is over.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/prompt"
 )
 

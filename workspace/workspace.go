@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/prompt"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/chela-agent/chela/bench/internal/fleet"
 	"github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
-	"github.com/chela-agent/chela/internal/fakemodel"
+	"github.com/chela-agent/chela/internal/testutil/fakemodel"
 )
 
 func TestKilledGatewaysLoseNothingAndRepeatNoCall(t *testing.T) {

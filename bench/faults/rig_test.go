@@ -19,9 +19,9 @@ import (
 
 	"github.com/chela-agent/chela/bench/internal/fleet"
 	"github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
-	"github.com/chela-agent/chela/internal/fakemodel"
 	"github.com/chela-agent/chela/internal/store/pgserver"
-	"github.com/chela-agent/chela/internal/testenv"
+	"github.com/chela-agent/chela/internal/testutil/fakemodel"
+	"github.com/chela-agent/chela/internal/testutil/testenv"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // The two files are made up, one in each data set's format. Of the four questions

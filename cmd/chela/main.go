@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	_ "time/tzdata" // for hosts, such as containers, that have no zone files
 
-	"github.com/chela-agent/chela/internal/cli"
+	"github.com/chela-agent/chela/internal/ui/cli"
 )
 
 func main() {

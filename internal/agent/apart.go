@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/reply"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/window"
 	"github.com/chela-agent/chela/workspace"
 )
 

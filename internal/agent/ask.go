@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // ask gets the model's next message and stores it. On the way it makes room, or

@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/chela-agent/chela/internal/approval"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/mcp"
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/tool/mcp"
+	"github.com/chela-agent/chela/llm"
 )
 
 // auditChars bounds an event's texts; the transcript has a call whole.
 const auditChars = 2000
 
 // callTool runs a call. It returns the answer, with secrets masked, and the record of it.
-func (t *turn) callTool(ctx context.Context, box *tools.Box, call llm.ToolCall, room int) (llm.Message, store.AuditEvent) {
-	call = tools.Unwrap(call)
+func (t *turn) callTool(ctx context.Context, box *tool.Box, call llm.ToolCall, room int) (llm.Message, store.AuditEvent) {
+	call = tool.Unwrap(call)
 	event := t.auditEvent(call.Name, call.Arguments, store.Done, "")
 	result, err := box.Call(t.files.share(ctx), call, room)
 	if t.files.journal.TakeDropped() > 0 {

@@ -3,7 +3,7 @@ package agent
 import (
 	"slices"
 
-	"github.com/chela-agent/chela/internal/bundled"
+	"github.com/chela-agent/chela/internal/base/bundled"
 	"github.com/chela-agent/chela/internal/config"
 )
 

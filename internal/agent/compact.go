@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/reply"
-	"github.com/chela-agent/chela/internal/seen"
+	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/base/seen"
+	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tokens"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/window"
 )
 
 // Compact replaces the conversation so far by a summary, which attends to focus
@@ -88,7 +88,7 @@ func (t *turn) saveNotes(ctx context.Context, limit int) error {
 	request := t.window().Aside(instruction, limit)
 	files := t.files.tools(t.Session, t.plan)
 	files.Seen = new(seen.Set) // These steps leave no transcript, so what they show does not count later.
-	box := tools.NewBox(t.policy, t.readTool(t.plan, files), tools.SaveNotes(files))
+	box := tool.NewBox(t.policy, t.readTool(t.plan, files), tool.SaveNotes(files))
 	for range steps {
 		response, err := t.aside(ctx, store.Notes, request)
 		answer := response.Message

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/tokens"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 func isSummary(request llm.Request) bool { return len(request.Tools) == 0 }

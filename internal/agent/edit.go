@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/bundled"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/bundled"
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/workspace"
 )

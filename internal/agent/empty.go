@@ -1,9 +1,9 @@
 package agent
 
 import (
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/reply"
+	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A turn that ends in an empty message gets one more step, after this message. The same request would get the same answer.

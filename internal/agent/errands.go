@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/panics"
-	"github.com/chela-agent/chela/internal/tokens"
+	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/llm"
 )
 
 // An errand is a turn of another conversation that this turn started: a

@@ -7,15 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/atomicfile"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/seen"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/undo"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/base/seen"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/window"
 )
 
 // turnFiles is what a turn's file tools keep from step to step. A preview uses the zero value.
@@ -48,8 +48,8 @@ func (f *turnFiles) share(ctx context.Context) context.Context {
 	return context.WithValue(ctx, journalKey{}, f.journal)
 }
 
-func (f *turnFiles) tools(s *Session, p *plan) tools.Files {
-	return tools.Files{Editor: reach.Editor{Rules: p.site.Reach, Journal: f.journal}, Seen: &f.seen, Mask: s.Mask}
+func (f *turnFiles) tools(s *Session, p *plan) tool.Files {
+	return tool.Files{Editor: fileaccess.Editor{Rules: p.site.Reach, Journal: f.journal}, Seen: &f.seen, Mask: s.Mask}
 }
 
 // observe sets what the model has seen to the text of files in the request that it has just answered.
@@ -58,7 +58,7 @@ func (f *turnFiles) observe(p *plan, w *window.Window, request llm.Request) {
 	for i, injected := range p.draft.Prompt.Files {
 		file := p.site.Files[i]
 		if !file.Missing && !file.Virtual {
-			path := reach.RealPath(filepath.Join(p.site.Agent.Workspace, file.Path))
+			path := fileaccess.RealPath(filepath.Join(p.site.Agent.Workspace, file.Path))
 			spans = append(spans, injectedSpans(path, file.Content, injected, request.System)...)
 		}
 	}

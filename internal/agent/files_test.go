@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/undo"
+	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/llm"
 )
 
 const rewritten = "All new.\n"

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 const (

@@ -3,15 +3,15 @@ package agent
 import (
 	"context"
 
+	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/hooks"
-	"github.com/chela-agent/chela/internal/site"
 )
 
 // Hooks lists the agent's hooks, those that do not run too.
 func (s *Session) Hooks() (*hooks.Set, error) { return hooks.List(s.hookHost()) }
 
 func (s *Session) hookHost() hooks.Host {
-	files := site.HostReach(s.Config, s.Agent, s.Home)
+	files := execenv.HostReach(s.Config, s.Agent, s.Home)
 	files.Lock = sweeper(s).LockForWrite
 	children := service(s.Runtime, "hooks", func() *hooks.Children { return new(hooks.Children) })
 	return hooks.Host{Config: s.Config, Files: files, Children: children, Now: s.now, Mask: s.Mask}

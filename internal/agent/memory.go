@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm/provider"
+	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/memory"
-	"github.com/chela-agent/chela/internal/site"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/workspace"
 )
 
@@ -53,16 +53,16 @@ func (s *Session) memoryOff() (reason string, err error) {
 	return "", nil
 }
 
-func (s *Session) memoryTools(p *plan, files tools.Files) []tools.Tool {
+func (s *Session) memoryTools(p *plan, files tool.Files) []tool.Tool {
 	if reason, err := s.memoryOff(); reason != "" {
 		if err != nil {
 			p.faults = append(p.faults, "memory search is off: "+reason)
 		}
 		return nil
 	}
-	return []tools.Tool{
-		tools.MemorySearch(func(ctx context.Context, q memory.Query) (memory.Found, error) { return s.searchMemory(ctx, p, q) }),
-		tools.MemoryGet(files, p.site.Workdir(), func() memory.Notes { return s.notes(p) }),
+	return []tool.Tool{
+		tool.MemorySearch(func(ctx context.Context, q memory.Query) (memory.Found, error) { return s.searchMemory(ctx, p, q) }),
+		tool.MemoryGet(files, p.site.Workdir(), func() memory.Notes { return s.notes(p) }),
 	}
 }
 
@@ -129,7 +129,7 @@ func (s *Session) searchMemory(ctx context.Context, p *plan, q memory.Query) (me
 
 // notes takes the cut parts from the files as the hooks left them, since a hook may have been redacting.
 func (s *Session) notes(p *plan) memory.Notes {
-	host := site.HostReach(s.Config, s.Agent, s.Home)
+	host := execenv.HostReach(s.Config, s.Agent, s.Home)
 	host.Injected = append([]string{workspace.Memory}, p.site.Reach.Injected...)
 	notes := memory.Notes{Workspace: host.ReadableFS()}
 	for i, injected := range p.draft.Prompt.Files {

@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/llm/provider"
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A model is one that may answer, as the config and the built-in tables describe it.

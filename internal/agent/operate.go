@@ -8,22 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/approval"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/setup/update"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/update"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 )
 
 // operatorTools has none for a heartbeat, in which no user can have asked for a change.
-func (s *Session) operatorTools() []tools.Tool {
+func (s *Session) operatorTools() []tool.Tool {
 	if s.apart.beat {
 		return nil
 	}
-	return []tools.Tool{tools.Gateway(s.Config.Host(), operator{s})}
+	return []tool.Tool{tool.Gateway(s.Config.Host(), operator{s})}
 }
 
 // An operator works the gateway tool in one turn.
@@ -42,14 +42,14 @@ func (o operator) Approve(ctx context.Context, changes []string) error {
 // path is chela's binary or its checkout, as what says, or "".
 func (o operator) approveCode(ctx context.Context, command, what, path string) error {
 	holdsIt := func(workspace string) bool {
-		relative, err := filepath.Rel(reach.RealPath(workspace), reach.RealPath(path))
+		relative, err := filepath.Rel(fileaccess.RealPath(workspace), fileaccess.RealPath(path))
 		return err == nil && filepath.IsLocal(relative)
 	}
 	if path == "" || !slices.ContainsFunc(append(o.Config.Workspaces(), o.Agent.Workspace), holdsIt) {
 		return nil
 	}
 	return o.approve(ctx, command, approval.Request{
-		Question: "Run chela from here?", Script: reach.RealPath(path),
+		Question: "Run chela from here?", Script: fileaccess.RealPath(path),
 		Reason: "chela's " + what + " is in a workspace, where an assistant can change it",
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/window"
 )
 
 // visible returns the conversations that the run may see. Whatever the config
@@ -47,7 +47,7 @@ func (t sessions) find(ctx context.Context, name string) (store.Listing, error) 
 	return store.Listing{}, policy.Refusal(fmt.Sprintf("no session %.80q is within this run's reach; sessions_list shows those that are", name))
 }
 
-func (t sessions) List(ctx context.Context) (list []tools.Session, err error) {
+func (t sessions) List(ctx context.Context) (list []tool.Session, err error) {
 	all, err := t.visible(ctx)
 	kinds := map[policy.Kind]string{policy.Main: "main", policy.Group: "group", policy.Subagent: "subagent"}
 	for _, l := range all {
@@ -56,7 +56,7 @@ func (t sessions) List(ctx context.Context) (list []tools.Session, err error) {
 			kind = "other"
 		}
 		running := l.Depth == 0 || slices.ContainsFunc(t.errands, func(e *errand) bool { return e.key == l.Key && e.running() })
-		list = append(list, tools.Session{Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared, Idle: max(0, t.Now().Sub(l.Updated)), Running: running})
+		list = append(list, tool.Session{Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared, Idle: max(0, t.Now().Sub(l.Updated)), Running: running})
 	}
 	return list, err
 }

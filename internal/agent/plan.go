@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/site"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
+	"github.com/chela-agent/chela/window"
 )
 
 // A plan is all that follows from the sources and the choice of a model. A turn
@@ -21,10 +21,10 @@ import (
 type plan struct {
 	model   model
 	policy  policy.Policy
-	site    *site.Site
+	site    *execenv.Site
 	skills  []skills.Skill // unusable ones too
 	catalog []prompt.Skill
-	box     *tools.Box
+	box     *tool.Box
 	draft   window.Draft
 	faults  []string // in the settings of tools
 }
@@ -33,7 +33,7 @@ func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.
 	p := &plan{model: m, skills: src.Skills, policy: policy.New(s.Config, s.Agent, s.Audience, m.ref)}
 	p.policy.Elevate(s.Elevated(), t.message.Tag == "")
 	eligible := usable(src.Skills, t.message.Skill)
-	p.site = site.New(site.Params{
+	p.site = execenv.New(execenv.Params{
 		Config: s.Config, Agent: s.Agent, Policy: p.policy, Home: s.Home, Self: s.Self,
 		Files: src.Files, Skills: eligible, Docs: src.docs, Code: src.hooks.Code,
 		Instructions: src.instructions, Mask: s.Mask, Warn: t.warn, LockFiles: sweeper(s).LockForWrite,
@@ -44,7 +44,7 @@ func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.
 	if s.Apart() { // it is for what a user asks, and none is there
 		p.policy.Withhold("gateway", "the rule for heartbeats and isolated jobs")
 	}
-	p.box = tools.NewBox(p.policy, s.tools(p, t)...)
+	p.box = tool.NewBox(p.policy, s.tools(p, t)...)
 	if p.box.Has("read") {
 		p.catalog = append(skills.Catalog(eligible), s.heldBack(src.Skills)...)
 		for i := range p.catalog {

@@ -5,19 +5,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/site"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/window"
 )
 
 // A Preview is the next request, short of the user's message.
 type Preview struct {
 	Sources
 	Policy   policy.Policy
-	Site     *site.Site
+	Site     *execenv.Site
 	Tools    []prompt.Tool // those offered
 	AllTools []string
 	// Draft is the head as the files stand now.
@@ -34,7 +34,7 @@ type Preview struct {
 }
 
 // Status returns the card of the session_status tool, for the request that a preview shows.
-func (s *Session) Status(p Preview) tools.Status {
+func (s *Session) Status(p Preview) tool.Status {
 	card := s.status(&plan{model: model{Model: p.Draft.Model}, draft: p.Draft})
 	card.ContextUsed = contextUsed(&s.Conversation.Window, p.Draft.Model, p.Request)
 	return card

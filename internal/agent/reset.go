@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // ErrSuspended is the cause of a cancellation which says that [Session.Resume] will

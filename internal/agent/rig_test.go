@@ -11,10 +11,10 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/llm/provider"
-	"github.com/chela-agent/chela/internal/redact"
+	"github.com/chela-agent/chela/internal/guard/redact"
+	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 // tester is what [testing.T] and [rapid.T] share.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/reply"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 )
 
 // Said is one of the model's messages, as its reader is to get it.
@@ -60,8 +60,8 @@ func (t *turn) attach(ctx context.Context, said *Said, name string) error {
 	if read := t.policy.Permits("read"); !read.Allowed {
 		return errors.New("that takes the read tool: " + read.Reason)
 	}
-	if len(said.Files) == tools.MaxAttachments {
-		return fmt.Errorf("a message takes at most %d", tools.MaxAttachments)
+	if len(said.Files) == tool.MaxAttachments {
+		return fmt.Errorf("a message takes at most %d", tool.MaxAttachments)
 	}
 	file, err := t.Attacher(t.site.Reach).Attach(ctx, name)
 	if err == nil {
@@ -71,11 +71,11 @@ func (t *turn) attach(ctx context.Context, said *Said, name string) error {
 }
 
 // Attacher returns what copies files into the store for this conversation to send.
-func (s *Session) Attacher(files *reach.Rules) tools.Attacher {
+func (s *Session) Attacher(files *fileaccess.Rules) tool.Attacher {
 	save := func(ctx context.Context, name string, content io.Reader) (channel.File, error) {
 		return s.Store.SaveFile(ctx, s.Conversation, name, content)
 	}
-	return tools.Attacher{Files: files, Save: save}
+	return tool.Attacher{Files: files, Save: save}
 }
 
 // Text joins what was said.

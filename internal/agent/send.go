@@ -10,8 +10,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 const (

@@ -15,16 +15,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/chela-agent/chela/internal/approval"
-	"github.com/chela-agent/chela/internal/bundled"
+	"github.com/chela-agent/chela/internal/base/bundled"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/llm/provider"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A Runtime is what all conversations share.
@@ -46,7 +46,7 @@ type Runtime struct {
 	// Serving is nil unless a gateway runs, here or in another process.
 	Serving *Serving
 	// Tools, if set, returns those that work through the gateway's queues: message and cron.
-	Tools func(*Session, *reach.Rules) []tools.Tool
+	Tools func(*Session, *fileaccess.Rules) []tool.Tool
 
 	subagents atomic.Int32 // at work
 
@@ -57,7 +57,7 @@ type Runtime struct {
 // Warm does what a process's first turn needs and no conversation affects. A
 // short-lived process has another core do it while the database opens.
 func Warm() {
-	tools.Warm()
+	tool.Warm()
 	bundled.Checksum()
 }
 

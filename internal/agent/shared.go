@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/hooks"
-	"github.com/chela-agent/chela/internal/policy"
 	"github.com/chela-agent/chela/skills"
 	"github.com/chela-agent/chela/workspace"
 )

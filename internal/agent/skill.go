@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
 )

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/chela-agent/chela/internal/bundled"
+	"github.com/chela-agent/chela/internal/base/bundled"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/hooks"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/reach"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
 	"github.com/chela-agent/chela/workspace"
@@ -106,7 +106,7 @@ func (s *Session) loadFiles(ctx context.Context, src *Sources, host hooks.Host) 
 }
 
 // fileList returns the agent's bootstrapFiles, or nil for the usual ones. Only those may be links to elsewhere.
-func (s *Session) fileList(src *Sources, files *reach.Rules) (names []string, err error) {
+func (s *Session) fileList(src *Sources, files *fileaccess.Rules) (names []string, err error) {
 	if err := s.Config.AgentSection(s.Agent, "bootstrapFiles", &names); err != nil {
 		return nil, err
 	}
@@ -148,17 +148,17 @@ func hasValue(value string, err error) bool { return value != "" && err == nil }
 
 // guard withholds each skill whose file is a link to something that the model must
 // not see, as its first lines would become the description.
-func (s *Session) guard(all []skills.Skill, rules *reach.Rules) {
+func (s *Session) guard(all []skills.Skill, rules *fileaccess.Rules) {
 	fence := sync.OnceValue(rules.Fence)
 	for i, skill := range all {
 		dir, inWorkspace := filepath.Dir(skill.Path), skill.Source == skills.Workspace || skill.Source == skills.Project
 		withheld := skills.Skill{Name: filepath.Base(dir), Path: skill.Path, Source: skill.Source}
 		if rules.DistrustLinks && inWorkspace && (!fence().Holds(skill.Path) || !fence().Holds(dir)) {
-			withheld.Reason, withheld.Broken = reach.ErrLeadsOut.Error(), true
+			withheld.Reason, withheld.Broken = fileaccess.ErrLeadsOut.Error(), true
 			all[i] = withheld
 		}
 		if rules.LinksToSecret(skill.Path) {
-			withheld.Reason, withheld.Broken = reach.ErrLeadsToSecret.Error(), true
+			withheld.Reason, withheld.Broken = fileaccess.ErrLeadsToSecret.Error(), true
 			all[i] = withheld
 		}
 		if !s.Audience.Shared {

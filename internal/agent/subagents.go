@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/site"
+	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
 )
 
 // subagentRole comes before the task in Subagent Context. AGENTS.md is written
@@ -24,19 +24,19 @@ const subagentRole = "You are a sub-agent, working for the main agent and not ta
 const spawnRounds = 4
 
 // sessionTools are none for a sub-agent at the greatest depth.
-func (s *Session) sessionTools(t *turn) []tools.Tool {
+func (s *Session) sessionTools(t *turn) []tool.Tool {
 	if s.Audience.Key.Kind == policy.Subagent {
 		if settings, err := s.Config.Subagents(s.Agent); err != nil || max(s.depth, 1) >= settings.MaxDepth {
 			return nil
 		}
 	}
-	return tools.SessionTools(sessions{t})
+	return tool.SessionTools(sessions{t})
 }
 
 // sessions is a turn, as its session tools see it.
 type sessions struct{ *turn }
 
-func (t sessions) Spawn(ctx context.Context, task tools.Task) (string, error) {
+func (t sessions) Spawn(ctx context.Context, task tool.Task) (string, error) {
 	settings, err := t.Config.Subagents(t.Agent)
 	if err != nil {
 		return "", err
@@ -80,7 +80,7 @@ func (t sessions) admit(settings config.Subagents) error {
 	return nil
 }
 
-func (t sessions) newChild(task tools.Task, settings config.Subagents) (*Session, error) {
+func (t sessions) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
 	agent, err := t.Config.Agent(cmp.Or(task.AgentID, t.Agent.ID))
 	switch {
 	case err != nil:
@@ -103,7 +103,7 @@ func (t sessions) newChild(task tools.Task, settings config.Subagents) (*Session
 
 // childSettings keep the child on the parent's model unless told otherwise, as
 // the user may have chosen that one to keep the conversation at home.
-func (t sessions) childSettings(task tools.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
+func (t sessions) childSettings(task tool.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
 	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: settings.Model}
 	picked := cmp.Or(t.message.Model, t.Conversation.Settings.Model)
 	chosen.Model = cmp.Or(picked, chosen.Model)
@@ -131,7 +131,7 @@ func (t sessions) childSettings(task tools.Task, settings config.Subagents, agen
 func (t sessions) reach(agent config.Agent, key policy.Key, c *store.Conversation) *Session {
 	key.Channel = cmp.Or(key.Channel, t.Audience.Key.Channel) // the sender's id is one of that channel
 	return &Session{
-		Runtime: t.Runtime, Agent: agent, Conversation: c, Asker: site.Remark(t.Asker, "asked by "+cmp.Or(c.Settings.Label, "another session")+", "+c.Key),
+		Runtime: t.Runtime, Agent: agent, Conversation: c, Asker: execenv.Remark(t.Asker, "asked by "+cmp.Or(c.Settings.Label, "another session")+", "+c.Key),
 		Audience: policy.Audience{Key: key, Sender: t.Audience.Sender, Owner: t.Audience.Owner, Shared: c.Shared, Caller: &t.policy},
 		depth:    t.depth + 1,
 	}

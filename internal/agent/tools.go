@@ -6,44 +6,44 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/approval"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/process"
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/site"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // skillsHandle is where the model finds the skills that its catalog had no room for.
-const skillsHandle = tools.HandlePrefix + "skills"
+const skillsHandle = tool.HandlePrefix + "skills"
 
 // tools returns every tool that there is; the policy then narrows them.
-func (s *Session) tools(p *plan, t *turn) []tools.Tool {
-	shell := tools.Shell{Jobs: &t.jobs, Timeout: s.Agent.Exec.Timeout, Elevates: p.policy.Elevates, Sandboxed: p.policy.Sandboxed}
+func (s *Session) tools(p *plan, t *turn) []tool.Tool {
+	shell := tool.Shell{Jobs: &t.jobs, Timeout: s.Agent.Exec.Timeout, Elevates: p.policy.Elevates, Sandboxed: p.policy.Sandboxed}
 	if p.policy.Offers("process").Allowed {
 		shell.Yield = s.Agent.Exec.Background
 	}
-	shell.Launch = func(ctx context.Context, c site.Command) (process.Spec, error) {
-		return p.site.Launch(ctx, c, site.Gate{Ask: s.Asker, Allowed: func(o approval.Outcome) error { return t.recordApproval(ctx, o) }})
+	shell.Launch = func(ctx context.Context, c execenv.Command) (process.Spec, error) {
+		return p.site.Launch(ctx, c, execenv.Gate{Ask: s.Asker, Allowed: func(o approval.Outcome) error { return t.recordApproval(ctx, o) }})
 	}
 	files := t.files.tools(s, p)
-	return slices.Concat([]tools.Tool{
-		s.readTool(p, files), tools.Write(files), tools.Edit(files), tools.ApplyPatch(files),
-		tools.Exec(shell), tools.Process(shell),
-		tools.SessionStatus(func() tools.Status { return s.status(p) }),
+	return slices.Concat([]tool.Tool{
+		s.readTool(p, files), tool.Write(files), tool.Edit(files), tool.ApplyPatch(files),
+		tool.Exec(shell), tool.Process(shell),
+		tool.SessionStatus(func() tool.Status { return s.status(p) }),
 	}, s.memoryTools(p, files), s.webTools(p), s.sessionTools(t), s.gatewayTools(p.site.Reach), s.operatorTools(), s.mcpTools(p))
 }
 
-func (s *Session) gatewayTools(files *reach.Rules) []tools.Tool {
+func (s *Session) gatewayTools(files *fileaccess.Rules) []tool.Tool {
 	if s.Tools == nil {
 		return nil
 	}
 	return s.Tools(s, files)
 }
 
-func (s *Session) readTool(p *plan, files tools.Files) tools.Tool {
-	return tools.Read(files, func(ctx context.Context, handle string) (window.Entry, error) {
+func (s *Session) readTool(p *plan, files tool.Files) tool.Tool {
+	return tool.Read(files, func(ctx context.Context, handle string) (window.Entry, error) {
 		if seq, ok := window.ParseHandle(handle); ok {
 			return s.Store.Entry(ctx, s.Conversation, seq)
 		}
@@ -60,9 +60,9 @@ func (s *Session) readTool(p *plan, files tools.Files) tools.Tool {
 	})
 }
 
-func (s *Session) status(p *plan) tools.Status {
+func (s *Session) status(p *plan) tool.Status {
 	w := &s.Conversation.Window
-	return tools.Status{
+	return tool.Status{
 		Now: s.now(), Zone: s.Agent.ZoneName, TwelveHour: s.twelveHour(),
 		Key: s.Conversation.Key, Model: p.model.Ref(), Thinking: string(p.draft.Thinking), Reasoning: s.Reasoning(),
 		ContextUsed: contextUsed(w, p.model.Model, w.Request()), Window: p.model.ContextWindow,

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/process"
 	"github.com/chela-agent/chela/internal/hooks"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/process"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // maxSteps bounds the model calls of a turn, so that a model in a loop cannot run up a bill.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/undo"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/window"
 )
 
 // UndoStore returns the store of what turns have replaced or deleted.
@@ -97,7 +97,7 @@ func (h FileHistory) inScope(turn undo.Turn, scope Scope) bool {
 }
 
 func (h FileHistory) pathMatcher(paths []string) func(undo.File) bool {
-	rules := reach.Rules{Workspace: h.session.Agent.Workspace, Home: h.session.Home}
+	rules := fileaccess.Rules{Workspace: h.session.Agent.Workspace, Home: h.session.Home}
 	var targets []string
 	for _, path := range paths {
 		targets = append(targets, rules.Target(path))

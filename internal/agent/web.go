@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/brave"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/fetch"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/tool/web/brave"
+	"github.com/chela-agent/chela/internal/tool/web/fetch"
 )
 
 // webTools leaves out a tool whose settings are at fault, since they may have been limits.
-func (s *Session) webTools(p *plan) []tools.Tool {
+func (s *Session) webTools(p *plan) []tool.Tool {
 	fetching, err := s.fetchTool()
 	p.noteOff("web_fetch", err)
 	searching, err := s.searchTool()
@@ -28,12 +28,12 @@ func (p *plan) noteOff(tool string, err error) {
 	}
 }
 
-func (s *Session) fetchTool() ([]tools.Tool, error) {
+func (s *Session) fetchTool() ([]tool.Tool, error) {
 	settings := fetch.Defaults()
 	if err := s.Config.Section("tools.web.fetch", &settings); err != nil || !settings.Enabled {
 		return nil, err
 	}
-	return []tools.Tool{tools.WebFetch(settings)}, nil
+	return []tool.Tool{tool.WebFetch(settings)}, nil
 }
 
 type searchSettings struct {
@@ -45,7 +45,7 @@ type searchSettings struct {
 	TimeoutSeconds int         `key:"timeoutSeconds"`
 }
 
-func (s *Session) searchTool() ([]tools.Tool, error) {
+func (s *Session) searchTool() ([]tool.Tool, error) {
 	settings := searchSettings{Enabled: true, MaxResults: 5, TimeoutSeconds: 30}
 	// Later versions of OpenClaw keep the key with a plug-in.
 	err := cmp.Or(s.Config.Section("plugins.entries.brave.config.webSearch", &settings), s.Config.Section("tools.web.search", &settings))
@@ -63,5 +63,5 @@ func (s *Session) searchTool() ([]tools.Tool, error) {
 		return nil, err
 	}
 	client := brave.Client{BaseURL: settings.BaseURL, Key: cmp.Or(key, inherited), Timeout: time.Duration(settings.TimeoutSeconds) * time.Second}
-	return []tools.Tool{tools.WebSearch(client, settings.MaxResults)}, nil
+	return []tool.Tool{tool.WebSearch(client, settings.MaxResults)}, nil
 }

@@ -13,10 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/property"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/testutil/property"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 func extends(next, previous llm.Request) bool {

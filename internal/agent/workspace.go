@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/chela-agent/chela/internal/bundled"
+	"github.com/chela-agent/chela/internal/base/bundled"
 )
 
 // ErrWorkspaceGone is in the error of [Runtime.CheckWorkspace].

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/chela-agent/chela/internal/blob"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // A Channel is one account on a chat service. It is safe for concurrent use.

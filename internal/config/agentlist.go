@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 const mainAgent = "main"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // A baseline is what OpenClaw's config held when it was last copied or taken over. It has a

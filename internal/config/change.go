@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // A Change is a difference in one setting. Old is nil for one that was added, and New for one that was removed.

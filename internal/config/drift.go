@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/atomicfile"
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // A Drift is how OpenClaw's config has changed since chela.json was copied from it.

@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 // ErrStale reports that the config is no longer the one that a change was made for.

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 type settings = map[string]any

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // maxExpanded stops variables that are defined by one another from doubling

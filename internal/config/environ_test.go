@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/llm/provider"
+	"github.com/chela-agent/chela/internal/provider"
 )
 
 // All that starts with "secret-" is one, and nothing else is.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // A Feature is something that OpenClaw does and chela does not.

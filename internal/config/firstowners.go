@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/chela-agent/chela/internal/atomicfile"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
 )
 
 // A FirstOwner is an owner whom nobody named: the only id that a channel allowed

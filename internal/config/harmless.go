@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // The settings that loosen no guard, run no program and send no key elsewhere,

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
 const (

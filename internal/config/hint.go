@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // hint returns the key that n, an unread member of parent, is a slip for, or "". OpenClaw has hundreds of keys

@@ -1,6 +1,6 @@
 package config
 
-import "github.com/chela-agent/chela/internal/json5"
+import "github.com/chela-agent/chela/internal/base/json5"
 
 // Hooks is hooks.internal.
 type Hooks struct {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 const (

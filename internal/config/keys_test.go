@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/docs"
+	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/json5"
 )
 
 func TestUnsupportedKeys(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // withAgent is a config with global tools, agents.defaults and one agent's entry.

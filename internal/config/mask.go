@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/redact"
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/guard/redact"
 )
 
 // Masked is [Document.Value] with [redact.Mask] for each value that is a secret,

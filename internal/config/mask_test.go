@@ -6,9 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 func (h home) open() *config.Document {

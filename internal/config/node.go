@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 // maxBytes bounds any file read here, and a config with all of its includes.

@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // Patch lays a JSON merge patch (RFC 7396) over v, which may be nil and may be

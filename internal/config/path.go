@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // A Path leads to a value, by keys and by the indexes of items.

@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // become changes the values in n's files so that, merged, they give want. Each

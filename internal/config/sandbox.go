@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // Sandbox is the agent's sandbox over agents.defaults.sandbox. With the mode

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/chela-agent/chela/internal/atomicfile"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
 )
 
 const (

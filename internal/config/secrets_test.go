@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 func TestFirstSourceOfAVariableWins(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 const shortestMasked = 8

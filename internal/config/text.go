@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // Text is a setting that may hold ${VARIABLES} or refer to a secret, and so may

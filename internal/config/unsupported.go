@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // An UnsupportedKey is one that chela does not read. Those below it are not listed.

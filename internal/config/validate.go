@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/json5"
+	"github.com/chela-agent/chela/internal/base/json5"
 )
 
 // validate refuses a revision that brings a fault. Those that the config

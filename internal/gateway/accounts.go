@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/panics"
-	"github.com/chela-agent/chela/internal/route"
 )
 
 type account struct {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/approval"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/guard/approval"
 )
 
 func (g *Gateway) askInChat(chat channel.Chat) approval.Asker {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/command"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/ui/command"
+	"github.com/chela-agent/chela/window"
 )
 
 const (
@@ -165,11 +165,11 @@ func addImage(ctx context.Context, from channel.Channel, attachment channel.Atta
 	if from == nil || len(m.Images) == maxImages {
 		return fmt.Errorf("a turn takes at most %d, from a channel that is on", maxImages)
 	}
-	data, err := from.Fetch(ctx, attachment, tools.MaxImageBytes)
+	data, err := from.Fetch(ctx, attachment, tool.MaxImageBytes)
 	if err != nil {
 		return err
 	}
-	image, err := tools.NewImage(data)
+	image, err := tool.NewImage(data)
 	if err == nil {
 		m.Images = append(m.Images, image)
 	}

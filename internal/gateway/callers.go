@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/approval"
-	"github.com/chela-agent/chela/internal/command"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 // A Request is a message from someone who waits for the answer.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 func (g *Gateway) fireJob(ctx context.Context, gen *generation, job cron.Job) error {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/cron"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 // useCron has a person's message lead to a call of the tool, and returns its result.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/route"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
 // A destination is where the reply of a scheduled run goes.

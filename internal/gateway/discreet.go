@@ -3,7 +3,7 @@ package gateway
 import (
 	"context"
 
-	"github.com/chela-agent/chela/internal/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
 // discreet is [Jobs] for a shared run. It leaves out why a job failed, which can name paths and servers.

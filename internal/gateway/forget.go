@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/undo"
+	"github.com/chela-agent/chela/internal/store/undo"
 )
 
 // Erase deletes sessions, and their text wherever else chela keeps it. It waits up to

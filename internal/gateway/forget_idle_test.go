@@ -10,9 +10,9 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 func TestPruningSparesAllThatIsNewer(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/atomicfile"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // HistoryName is the file, in the state folder, of what was typed in the terminal's chat.

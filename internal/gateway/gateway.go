@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/approval"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/panics"
+	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/llm"
 )
 
 func TestEachPersonHasTheirOwnConversation(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tokens"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // beating returns a household with a task in HEARTBEAT.md, whose first interval has just begun.

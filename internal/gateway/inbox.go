@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/route"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
 )
 
 // Jobs manages cron jobs for a session's sender, from any process.
@@ -24,14 +24,14 @@ type Jobs struct {
 }
 
 // cronTool is none in a run that a schedule began apart, so that jobs do not breed unseen.
-func cronTool(s *agent.Session) []tools.Tool {
+func cronTool(s *agent.Session) []tool.Tool {
 	if enabled, _ := s.Config.CronEnabled(); !enabled || s.Apart() {
 		return nil
 	}
 	if s.Audience.Shared {
-		return []tools.Tool{tools.Cron(discreet{Jobs{Session: s}})}
+		return []tool.Tool{tool.Cron(discreet{Jobs{Session: s}})}
 	}
-	return []tools.Tool{tools.Cron(Jobs{Session: s})}
+	return []tool.Tool{tool.Cron(Jobs{Session: s})}
 }
 
 // sees keeps a shared or sandboxed run to the jobs of its own conversation: it

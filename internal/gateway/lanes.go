@@ -9,7 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/chela-agent/chela/internal/panics"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 

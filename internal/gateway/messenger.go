@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/route"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -28,10 +28,10 @@ type messenger struct {
 	posted   func(lane string)
 }
 
-func (m messenger) Send(ctx context.Context, to tools.Recipient, text, replyTo string, files []channel.File) (tools.Receipt, error) {
+func (m messenger) Send(ctx context.Context, to tool.Recipient, text, replyTo string, files []channel.File) (tool.Receipt, error) {
 	chat, err := m.chat(to)
 	if err != nil {
-		return tools.Receipt{}, err
+		return tool.Receipt{}, err
 	}
 	if replyTo == "current" {
 		if replyTo = ""; m.Origin != nil && m.Origin.Chat.Address() == chat.Address() {
@@ -41,22 +41,22 @@ func (m messenger) Send(ctx context.Context, to tools.Recipient, text, replyTo s
 	return m.deliver(ctx, delivery{Chat: chat, Text: text, Files: files, ReplyTo: replyTo})
 }
 
-func (m messenger) React(ctx context.Context, to tools.Recipient, messageID, emoji string) (tools.Receipt, error) {
+func (m messenger) React(ctx context.Context, to tool.Recipient, messageID, emoji string) (tool.Receipt, error) {
 	chat, err := m.chat(to)
 	if err != nil {
-		return tools.Receipt{}, err
+		return tool.Receipt{}, err
 	}
 	if messageID == "" && to.Target == "" && m.Origin != nil {
 		messageID = m.Origin.ID
 	}
 	if messageID == "" {
-		return tools.Receipt{}, errors.New("messageId is missing")
+		return tool.Receipt{}, errors.New("messageId is missing")
 	}
 	return m.deliver(ctx, delivery{Chat: chat, ReplyTo: messageID, Emoji: emoji})
 }
 
 // deliver posts a message, and waits a while for its outcome.
-func (m messenger) deliver(ctx context.Context, d delivery) (tools.Receipt, error) {
+func (m messenger) deliver(ctx context.Context, d delivery) (tool.Receipt, error) {
 	const lastLook = time.Second // so that a failure at the end of the wait is told twice, and not never
 	d.AwaitedUntil = m.Now().Add(receiptWait - lastLook)
 	if !m.Apart() && m.Audience.Key.Kind != policy.Subagent { // those have no next message
@@ -65,14 +65,14 @@ func (m messenger) deliver(ctx context.Context, d delivery) (tools.Receipt, erro
 	}
 	var id int64
 	if err := m.Store.Apply(ctx, store.PostAs(&id, d.Chat.Address(), m.Now(), d)); err != nil {
-		return tools.Receipt{}, err
+		return tool.Receipt{}, err
 	}
 	m.posted(d.Chat.Address())
 	return awaitReceipt(ctx, m.Store, id)
 }
 
 // awaitReceipt watches an outbox item, which any gateway on the database may be sending.
-func awaitReceipt(ctx context.Context, s *store.Store, id int64) (tools.Receipt, error) {
+func awaitReceipt(ctx context.Context, s *store.Store, id int64) (tool.Receipt, error) {
 	waiting, cancel := context.WithTimeout(ctx, receiptWait)
 	defer cancel()
 	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
@@ -83,12 +83,12 @@ func awaitReceipt(ctx context.Context, s *store.Store, id int64) (tools.Receipt,
 		item, owed, err := s.FindPost(ctx, id)
 		switch {
 		case err != nil:
-			return tools.Receipt{Pending: true, Cause: "its state cannot be read"}, nil
+			return tool.Receipt{Pending: true, Cause: "its state cannot be read"}, nil
 		case !owed:
-			return tools.Receipt{}, lossOf(ctx, s, id)
+			return tool.Receipt{}, lossOf(ctx, s, id)
 		case waiting.Err() != nil:
 			d, _ := decodeDelivery(item) // without it there is only no cause
-			return tools.Receipt{Pending: true, Cause: d.Waiting}, nil
+			return tool.Receipt{Pending: true, Cause: d.Waiting}, nil
 		}
 	}
 }
@@ -106,7 +106,7 @@ func lossOf(ctx context.Context, s *store.Store, id int64) error {
 }
 
 // chat fills in what a recipient leaves out from the chat that the turn is in, or from the only account.
-func (m messenger) chat(to tools.Recipient) (channel.Chat, error) {
+func (m messenger) chat(to tool.Recipient) (channel.Chat, error) {
 	if here := m.Origin; here != nil && cmp.Or(to.Channel, here.Chat.Service) == here.Chat.Service {
 		if to.Target == "" && cmp.Or(to.Account, here.Chat.Account) == here.Chat.Account {
 			chat := here.Chat

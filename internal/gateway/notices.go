@@ -14,9 +14,9 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/command"
-	"github.com/chela-agent/chela/internal/policy"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 // notify has the owner told of something: in their private chat if they have one, and else at their next contact.

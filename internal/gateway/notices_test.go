@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/llm"
 )
 
 func TestAChatIsNotLeftWithoutAnAnswer(t *testing.T) {

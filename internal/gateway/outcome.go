@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 // Why a run has no answer, or only part of one, although nothing failed.

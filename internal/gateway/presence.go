@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/atomicfile"
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tools"
+	"github.com/chela-agent/chela/internal/tool"
 )
 
 // A Presence is what a running gateway tells other processes of itself.
@@ -73,9 +73,9 @@ func equip(rt *agent.Runtime, presence func() Presence, posted func(lane string)
 		return names
 	}
 	rt.Serving = &agent.Serving{Services: services}
-	rt.Tools = func(s *agent.Session, files *reach.Rules) (all []tools.Tool) {
+	rt.Tools = func(s *agent.Session, files *fileaccess.Rules) (all []tool.Tool) {
 		if s.Serving != nil && len(services()) > 0 {
-			all = append(all, tools.Message(messenger{s, presence, posted}, s.Attacher(files)))
+			all = append(all, tool.Message(messenger{s, presence, posted}, s.Attacher(files)))
 		}
 		return append(all, cronTool(s)...)
 	}

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/testutil/property"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A world is a household whose model and chat service answer by themselves, each item as its fate says.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/command"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/route"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 // maxWaiting is the most messages that wait in one conversation; more are a flood.

@@ -21,10 +21,10 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/llm/provider"
-	"github.com/chela-agent/chela/internal/redact"
+	"github.com/chela-agent/chela/internal/guard/redact"
+	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A household is a gateway whose chat service and model the test plays by hand.

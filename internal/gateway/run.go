@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/command"
-	"github.com/chela-agent/chela/internal/panics"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/approval"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store/storetest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/chela-agent/chela/internal/approval"
+	"github.com/chela-agent/chela/internal/guard/approval"
 )
 
 // A signal is a word from one gateway to the others on its database. One field besides To is set.

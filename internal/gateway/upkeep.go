@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chela-agent/chela/internal/panics"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/store"
 )
 

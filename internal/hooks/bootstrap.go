@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/workspace"
 )
@@ -80,7 +80,7 @@ func (d *dispatch) relative(path string) string {
 		return ""
 	}
 	path = d.Files.HostPath(path)
-	for _, dir := range []string{d.Files.Workspace, reach.RealPath(d.Files.Workspace)} {
+	for _, dir := range []string{d.Files.Workspace, fileaccess.RealPath(d.Files.Workspace)} {
 		if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
 			return filepath.ToSlash(inside)
 		}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/textfile"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 	"github.com/chela-agent/chela/workspace"
 )
 

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chela-agent/chela/internal/process"
+	"github.com/chela-agent/chela/internal/base/process"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/process"
+	"github.com/chela-agent/chela/internal/base/process"
 )
 
 //go:embed runner.mjs

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/json5"
-	"github.com/chela-agent/chela/internal/policy"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/window"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/manifest"
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/manifest"
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 )
 
 const maxManifestBytes = 1 << 20
@@ -157,7 +157,7 @@ func findHandler(dir string, entries []fs.DirEntry) (string, error) {
 }
 
 func (s *Set) addConfigured(c config.HookHandler, workspace string) {
-	path := (&reach.Rules{Workspace: workspace, Home: s.Files.Home}).HostPath(c.Module)
+	path := (&fileaccess.Rules{Workspace: workspace, Home: s.Files.Home}).HostPath(c.Module)
 	h := Hook{Name: c.Module, Source: Configured, Location: path, handler: path, export: c.Export}
 	if c.Event == "" || c.Module == "" {
 		h.Name, h.fault = cmp.Or(c.Module, c.Event), errors.New("each of hooks.internal.handlers needs an event and a module")

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/manifest"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/manifest"
-	"github.com/chela-agent/chela/internal/reach"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 )
 
 // A Source is where a hook was found.
@@ -57,7 +57,7 @@ type Hook struct {
 type Host struct {
 	Config *config.Config
 	// Files are the agent's workspace, as the built-in hooks reach it.
-	Files    *reach.Rules
+	Files    *fileaccess.Rules
 	Children *Children
 	Now      func() time.Time
 	Mask     func(string) string

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A record is a line of OpenClaw's session file, as far as hooks read one.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/chela-agent/chela/internal/reach"
-	"github.com/chela-agent/chela/internal/textfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 )
 
 func isTypeScript(path string) bool {
@@ -24,7 +24,7 @@ func isTypeScript(path string) bool {
 // which works wherever it is loaded: each file keeps its own import.meta and
 // __dirname, and all JavaScript stays where it is, for Node to load.
 func transpile(handler string) (string, error) {
-	handler = reach.RealPath(handler)
+	handler = fileaccess.RealPath(handler)
 	result := api.Build(api.BuildOptions{
 		EntryPoints: []string{handler}, AbsWorkingDir: filepath.Dir(handler),
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode,

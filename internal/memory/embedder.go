@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/chela-agent/chela/internal/llm/wire"
+	"github.com/chela-agent/chela/internal/provider/wire"
 )
 
 // maxReplyBytes is several times the largest batch of the widest vectors.

@@ -1,6 +1,6 @@
 package store
 
-import "github.com/chela-agent/chela/internal/window"
+import "github.com/chela-agent/chela/window"
 
 // Adopt stores a session that was held elsewhere. Fill passes its entries to add,
 // one at a time, and returns its window. Unless the session is named, it takes

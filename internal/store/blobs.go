@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/blob"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // BlobsName is the name of the folder of files and pictures in the state folder.

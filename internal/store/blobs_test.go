@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 func picture(content string) llm.Image {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/window"
 )
 
 // ID tells a conversation from the one that /new puts in its place.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A Purpose says why a model was called.

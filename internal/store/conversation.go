@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // A Conversation is a chat's transcript and window. Changes to it are kept by [Store.Commit].

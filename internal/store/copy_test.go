@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 func receive(text string) store.Change {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
 // Why a job could not be added or changed.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entry, after int64) error {

@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/blob"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/base/blob"
+	"github.com/chela-agent/chela/llm"
 )
 
 // missingImage takes the place of a picture whose blob is gone, so that the conversation can go on and says what it lacks.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/window"
 )
 
 // A Listing describes a conversation without loading it.

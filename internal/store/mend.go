@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/blob"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/base/blob"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A mender makes salvaged rows agree with one another, so that every conversation can go on.

@@ -8,7 +8,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/chela-agent/chela/internal/blob"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // A backup is one file, so it carries its blobs in this table, in parts that bound the memory used.

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/window"
 )
 
 // A Session is all that was said under one key and session id to one audience.

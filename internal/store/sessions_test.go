@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/cron"
-	"github.com/chela-agent/chela/internal/llm"
+	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {

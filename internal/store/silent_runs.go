@@ -4,8 +4,8 @@ import (
 	"database/sql"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/llm"
-	"github.com/chela-agent/chela/internal/window"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 // A Span is the entries of one turn. The zero value is none.

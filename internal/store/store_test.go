@@ -13,9 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/chela-agent/chela/internal/llm"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
+	"github.com/chela-agent/chela/llm"
 )
 
 func must(t *testing.T, err error) {

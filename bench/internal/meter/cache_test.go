@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/testutil/property"
 	"pgregory.net/rapid"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 const (

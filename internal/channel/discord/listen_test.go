@@ -14,7 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/discord"
 	fake "github.com/chela-agent/chela/internal/channel/discord/discordtest"
 	"github.com/chela-agent/chela/internal/channel/link/linktest"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // start returns a fake Discord and a bot on it, whose config has these further keys.

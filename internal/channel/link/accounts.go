@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/textfile"
 )
 
 const maxTokenFile = 64 << 10

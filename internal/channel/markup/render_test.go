@@ -11,8 +11,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 func sampleReply(t testing.TB) string {

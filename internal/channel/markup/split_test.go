@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/channel/markup"
-	"github.com/chela-agent/chela/internal/property"
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 func within(limit int) func(string) bool {

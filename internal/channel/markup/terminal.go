@@ -8,7 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
-	"github.com/chela-agent/chela/internal/terminal"
+	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
 // Terminal renders Markdown as rows that fit the look's width. The only escapes in them are its own styles.

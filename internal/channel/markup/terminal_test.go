@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/channel/markup"
-	"github.com/chela-agent/chela/internal/golden"
-	"github.com/chela-agent/chela/internal/terminal"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
 const terminalSample = "# Plan\n\nSome **bold** text, `code` and a [link](https://example.com), long enough to wrap.\n\n" +

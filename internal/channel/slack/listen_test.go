@@ -13,7 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	"github.com/chela-agent/chela/internal/channel/slack"
 	fake "github.com/chela-agent/chela/internal/channel/slack/slacktest"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // start returns a fake Slack and a bot on it.

@@ -14,7 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	fake "github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 // listenWith listens until stop is called, which the end of the test does too.

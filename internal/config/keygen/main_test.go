@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/chela-agent/chela/internal/golden"
+	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
 func TestTheListOfKeysIsCurrent(t *testing.T) {

@@ -1,0 +1,156 @@
+// Package route decides what becomes of a message from a chat service: whether
+// its sender may talk to the assistant there, and in which conversation.
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/ui/command"
+)
+
+// An Action is what to do with a message.
+type Action int
+
+// The actions.
+const (
+	Drop     Action = iota
+	Pair            // tell the sender how to ask for access; the message goes no further
+	Overhear        // keep it as context for the group's next turn
+	Answer
+)
+
+// A Decision is the fate of a message.
+type Decision struct {
+	Action Action
+	Reason string // for the log: the setting that decided, and how to change it
+	Key    string // the conversation, for Overhear and Answer
+
+	HistoryLimit int    // how many overheard messages to keep
+	ReplyToMode  string // "off", "first" or "all"; "" follows the model's tags
+}
+
+// A message is one that is being decided, with the settings of its account.
+type message struct {
+	channel.Inbound
+	*router
+	account *account
+	owner   bool
+}
+
+// Decide routes a message.
+func Decide(cfg *config.Config, in channel.Inbound) Decision {
+	r := routerOf(cfg)
+	m := message{in, r, r.account(in.Chat.Service, in.Chat.Account), cfg.IsOwner(in.Chat.Service, in.Sender.ID)}
+	switch {
+	case m.account.problem != nil:
+		return drop("%v", m.account.problem)
+	case !isID(in.Sender.ID) || !isID(in.Chat.ID) || in.Chat.Thread != "" && !isID(in.Chat.Thread):
+		return drop("the service gave no usable id for the sender or the chat, so no setting can allow it")
+	case in.Chat.Kind == channel.Direct:
+		return m.direct()
+	}
+	return m.group()
+}
+
+func drop(format string, args ...any) Decision { return Decision{Reason: fmt.Sprintf(format, args...)} }
+
+func (m message) direct() Decision {
+	a := m.account
+	switch {
+	case a.DMEnabled != nil && !*a.DMEnabled:
+		return drop("direct messages are off; remove dm.enabled from %s", a.path)
+	case a.DMPolicy == disabled:
+		return drop(`direct messages are off; set %s.dmPolicy to "pairing"`, a.path)
+	case m.mayWriteDirectly():
+		return m.answer(m.boundAgent())
+	case a.DMPolicy == pairing:
+		return Decision{Action: Pair, Reason: fmt.Sprintf("the sender is not paired; see `chela pairing list %s`, or add %q to %s.allowFrom", m.Chat.Service, m.Sender.ID, a.path)}
+	case a.DMPolicy == open:
+		return drop(`dmPolicy "open" needs "*" in %s.allowFrom, and in the channel's own if it has one`, a.path)
+	}
+	return drop("the sender is not allowed; add %q to %s.allowFrom", m.Sender.ID, a.path)
+}
+
+func (m message) mayWriteDirectly() bool {
+	return m.listedIn(m.account.AllowFrom) ||
+		m.account.DMPolicy == pairing && (m.owner || m.cfg.IsPaired(m.Chat.Service, m.Chat.Account, m.Sender.ID))
+}
+
+func (m message) group() Decision {
+	place, err := m.admit()
+	if err != nil {
+		return drop("%v", err)
+	}
+	agent := m.boundAgent()
+	if place.AgentID != "" {
+		agent = m.agent(place.AgentID)
+	}
+	d := m.answer(agent)
+	needsMention := *cmp.Or(place.RequireMention, m.account.RequireMention, new(true))
+	if d.Action != Answer || !needsMention || m.mentions(agent) {
+		return d
+	}
+	if d.HistoryLimit == 0 {
+		return drop("the bot was not mentioned; set requireMention to false for this chat in %s", m.account.path)
+	}
+	d.Action = Overhear
+	return d
+}
+
+func (m message) mentions(a *agent) bool {
+	return m.Addressed || m.owner && m.isCommand() ||
+		slices.ContainsFunc(a.mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(m.Text) })
+}
+
+func (m message) isCommand() bool {
+	_, is := command.Parse(m.Text)
+	return is
+}
+
+func (m message) answer(a *agent) Decision {
+	if a.err != nil {
+		return drop("the chat is routed to an agent that cannot run; check its agentId: %v", a.err)
+	}
+	for _, key := range []string{m.Chat.Service, "*"} {
+		if allowed, found := m.commandsFrom[key]; found {
+			if m.isCommand() && !m.listedIn(allowed) {
+				return drop("the sender may not give commands; add %q to commands.allowFrom.%s", m.Sender.ID, key)
+			}
+			break
+		}
+	}
+	return Decision{Action: Answer, Key: m.key(a.id), HistoryLimit: *m.account.HistoryLimit, ReplyToMode: m.replyToMode()}
+}
+
+func (m message) replyToMode() string {
+	switch mode := cmp.Or(m.account.ReplyToModes[string(m.Chat.Kind)], m.account.ReplyToMode); mode {
+	case "off", "first", "all":
+		return mode
+	}
+	return ""
+}
+
+// listedIn matches the sender by id or by @username, and never by display name.
+func (m message) listedIn(entries []config.Text) bool {
+	// On Slack a username need not be unique, and one of digits could pose as an id.
+	hasUsername := m.Chat.Service != slack && strings.Trim(m.Sender.Username, digits) != ""
+	return hasWildcard(entries) || slices.ContainsFunc(config.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
+		if name, found := strings.CutPrefix(entry, "@"); found {
+			return hasUsername && strings.EqualFold(name, m.Sender.Username)
+		}
+		return strings.EqualFold(entry, m.Sender.ID)
+	})
+}
+
+func hasWildcard(entries []config.Text) bool { return slices.ContainsFunc(entries, isWildcard) }
+
+func isWildcard(entry config.Text) bool {
+	text, _ := entry.Value()
+	return text == "*"
+}

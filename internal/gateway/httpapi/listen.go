@@ -1,0 +1,106 @@
+package httpapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"syscall"
+
+	"github.com/chela-agent/chela/internal/config"
+)
+
+const (
+	defaultPort  = 18789
+	portVariable = "OPENCLAW_GATEWAY_PORT"
+	// windowsAddrInUse is WSAEADDRINUSE, which does not match syscall.EADDRINUSE.
+	windowsAddrInUse = syscall.Errno(10048)
+)
+
+// Flags override the config's address.
+type Flags struct {
+	Port *uint16 // 0 is any free one
+	Bind string
+}
+
+// Listen opens the port that the flags or the config name.
+func Listen(cfg *config.Config, flags Flags) (net.Listener, error) {
+	addr, err := address(cfg, flags)
+	if err != nil {
+		return nil, err
+	}
+	l, err := net.Listen("tcp4", addr.String())
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
+		return nil, fmt.Errorf("port %d is taken, perhaps by OpenClaw or another chela: stop that (for OpenClaw, `openclaw gateway stop`), or choose another port with --port", addr.Port())
+	}
+	return l, err
+}
+
+type networkSettings struct {
+	Port *int   `key:"port"`
+	Bind string `key:"bind"`
+	Host string `key:"customBindHost"`
+	TLS  struct {
+		Enabled bool `key:"enabled"`
+	} `key:"tls"`
+}
+
+func address(cfg *config.Config, flags Flags) (netip.AddrPort, error) {
+	var s networkSettings
+	if err := cfg.Section("gateway", &s); err != nil {
+		return netip.AddrPort{}, err
+	}
+	s.Bind = cmp.Or(flags.Bind, s.Bind)
+	host, err := s.host()
+	if err == nil && s.TLS.Enabled {
+		err = errors.New("gateway.tls is not supported, and the token is not sent in the clear in its place: remove the key, and put a TLS proxy in front")
+	}
+	if flags.Port != nil {
+		return netip.AddrPortFrom(host, *flags.Port), err
+	}
+	port, portErr := s.port(cfg.Getenv(portVariable))
+	return netip.AddrPortFrom(host, port), cmp.Or(err, portErr)
+}
+
+func (s networkSettings) host() (netip.Addr, error) {
+	switch s.Bind {
+	case "", "loopback", "auto":
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1}), nil
+	case "lan":
+		return netip.IPv4Unspecified(), nil
+	case "custom":
+		host, err := netip.ParseAddr(s.Host)
+		if err != nil || !host.Is4() {
+			return host, fmt.Errorf("gateway.customBindHost is %q, not an IPv4 address", s.Host)
+		}
+		return host, nil
+	}
+	return netip.Addr{}, fmt.Errorf("gateway.bind %q is not supported: use loopback, lan, or custom with the address in gateway.customBindHost", s.Bind)
+}
+
+func (s networkSettings) port(variable string) (uint16, error) {
+	source, text := portVariable, variable
+	switch {
+	case variable != "":
+	case s.Port != nil:
+		source, text = "gateway.port", strconv.Itoa(*s.Port)
+	default:
+		return defaultPort, nil
+	}
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%s is %q, not a port from 0 to 65535", source, text)
+	}
+	return uint16(port), nil
+}
+
+// URL returns where a process on this machine reaches a listener.
+func URL(l net.Listener) string {
+	addr := *l.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + addr.String()
+}

@@ -1,0 +1,125 @@
+package httpapi
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/config"
+)
+
+const (
+	tokenVariable    = "OPENCLAW_GATEWAY_TOKEN"
+	passwordVariable = "OPENCLAW_GATEWAY_PASSWORD"
+	maxHeaderBytes   = 64 << 10
+)
+
+type authSettings struct {
+	Mode     string      `key:"mode"`
+	Token    config.Text `key:"token,secret"`
+	Password config.Text `key:"password,secret"`
+}
+
+// token returns the token or password that callers must send. Failing one in the
+// config or its variables, it is the one in the state folder, or "" if none was made.
+func token(cfg *config.Config) (string, error) {
+	var auth authSettings
+	if err := cfg.Section("gateway.auth", &auth); err != nil {
+		return "", err
+	}
+	envToken, envPassword := strings.TrimSpace(cfg.Getenv(tokenVariable)), strings.TrimSpace(cfg.Getenv(passwordVariable))
+	takesToken, takesPassword := auth.Mode != "password", auth.Mode != "token"
+	switch {
+	case takesToken && auth.Token.IsSet():
+		return auth.Token.Value()
+	case takesPassword && auth.Password.IsSet():
+		return auth.Password.Value()
+	case takesToken && envToken != "":
+		return envToken, nil
+	case takesPassword && envPassword != "":
+		return envPassword, nil
+	case !takesToken:
+		return "", fmt.Errorf("gateway.auth.mode is password, but neither gateway.auth.password nor %s is set", passwordVariable)
+	}
+	text, err := textfile.ReadFile(cfg.TokenPath(), maxHeaderBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s: %w", cfg.TokenPath(), err)
+	}
+	return strings.TrimSpace(text.Content), nil
+}
+
+// EnsureToken returns what callers must send, and makes a token if there is none.
+func EnsureToken(cfg *config.Config, log *slog.Logger) (string, error) {
+	secret, err := token(cfg)
+	if secret != "" || err != nil {
+		return secret, err
+	}
+	if err := os.MkdirAll(cfg.StateDir, 0o700); err != nil {
+		return "", err
+	}
+	secret = rand.Text()
+	_ = os.Remove(cfg.TokenPath()) // an empty file would keep its permissions
+	if err := os.WriteFile(cfg.TokenPath(), []byte(secret+"\n"), 0o600); err != nil {
+		return "", err
+	}
+	log.Info("no token is configured, so one was made", "file", cfg.TokenPath())
+	return secret, nil
+}
+
+// A doorkeeper checks tokens against the config in force. It counts no failures,
+// so that nobody can lock the owner out by sending bad ones.
+type doorkeeper struct {
+	config func() *config.Config
+	log    *slog.Logger
+
+	mu     sync.Mutex
+	read   *config.Config
+	digest [sha256.Size]byte
+	broken bool
+}
+
+func (d *doorkeeper) admits(authorization string) bool {
+	offered := sha256.Sum256([]byte(bearer(authorization))) // hides the token's length too
+	digest, usable := d.current()
+	return subtle.ConstantTimeCompare(offered[:], digest[:]) == 1 && usable
+}
+
+// bearer returns "" for any other scheme.
+func bearer(authorization string) string {
+	if scheme, offered, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(offered)
+	}
+	return ""
+}
+
+// current has no usable digest while the config's token cannot be read: the last one may have been withdrawn.
+func (d *doorkeeper) current() (digest [sha256.Size]byte, usable bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if cfg := d.config(); cfg != d.read {
+		secret, err := EnsureToken(cfg, d.log)
+		d.read, d.digest, d.broken = cfg, sha256.Sum256([]byte(secret)), secret == ""
+		if err != nil {
+			d.log.Error("requests are refused until the token can be read", "error", err)
+		}
+	}
+	return d.digest, !d.broken
+}
+
+// warnOfMode says that a mode which asks for less than a token is not followed.
+func warnOfMode(cfg *config.Config, log *slog.Logger) {
+	var auth authSettings
+	_ = cfg.Section("gateway.auth", &auth) // reading the token reports a fault
+	if mode := cmp.Or(auth.Mode, "token"); mode != "token" && mode != "password" {
+		log.Warn("this gateway.auth.mode is not supported, so callers need the token", "mode", mode)
+	}
+}

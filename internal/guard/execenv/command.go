@@ -1,0 +1,163 @@
+package execenv
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/policy"
+)
+
+// A Command is what the model asks to run.
+type Command struct {
+	Text     string
+	Dir      string   // as the model wrote it; "" is the working directory
+	Env      []string // NAME=value
+	Stdin    bool     // the model may write to it later
+	Elevated bool
+}
+
+// A Gate is the people and records that a command on the host must pass.
+type Gate struct {
+	Ask approval.Asker // nil if there is nobody to ask
+	// Allowed is told before a command starts, and can stop it by failing.
+	Allowed func(approval.Outcome) error
+}
+
+// ownCommands are those of chela's that change nothing, and show nothing that
+// the run could not see anyway. The reports are of the default agent's main conversation.
+func (s *Site) ownCommands() []string {
+	commands := []string{"status", "help", "--help", "--version"}
+	if main, err := s.Config.Agent(""); err != nil || main.ID != s.Agent.ID || s.Policy.Caller != nil {
+		return commands
+	}
+	if s.Policy.Permits("memory_search").Allowed {
+		commands = append(commands, "memory search")
+	}
+	return append(commands, "prompt", "context", "skills list", "skills info", "hooks list", "policy explain")
+}
+
+// Launch returns a command as it is to be started, or a [policy.Refusal].
+func (s *Site) Launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
+	switch {
+	case !s.Policy.Sandboxed:
+	case !c.Elevated:
+		if err := gate.Allowed(approval.Outcome{Allowed: true, Script: c.Text, By: approval.ByRule, Reason: "it runs in the sandbox"}); err != nil {
+			return process.Spec{}, err
+		}
+		return s.sandboxed(c)
+	case !s.Policy.Elevated.Allowed:
+		return process.Spec{}, policy.Refusal("elevated exec is refused (" + s.Policy.Elevated.Reason + "); run the command in the sandbox instead")
+	}
+
+	rules, err := s.Approvals()
+	if err != nil {
+		return process.Spec{}, policy.Refusal(err.Error())
+	}
+	env := s.environ()
+	command := s.hostCommand(c, env)
+	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
+		return process.Spec{}, fmt.Errorf("workdir %s is not a folder", command.Dir)
+	}
+	if c.Stdin {
+		gate.Ask = Remark(gate.Ask, "the model can also write to its standard input while it runs")
+	}
+	outcome := rules.Decide(ctx, command, gate.Ask)
+	if !outcome.Allowed {
+		return process.Spec{}, policy.Refusal(outcome.Reason)
+	}
+	return process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: append(env, c.Env...)}, gate.Allowed(outcome)
+}
+
+// ClosedBy returns the setting of an approvals file that forbids every command of this run, or "".
+func (s *Site) ClosedBy() string {
+	hasFile := slices.ContainsFunc([]string{s.Config.Home, s.Config.StateDir}, func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, approval.FileName))
+		return err == nil
+	})
+	if !hasFile || s.Policy.Sandboxed {
+		return ""
+	}
+	if rules, err := s.Approvals(); err == nil && rules.Security.Value == "deny" {
+		return rules.Security.Key
+	}
+	return ""
+}
+
+// Judge says what would become of a command on the host, and asks nobody.
+func (s *Site) Judge(rules *approval.Rules, text string) approval.Verdict {
+	return rules.Judge(s.hostCommand(Command{Text: text}, s.environ()))
+}
+
+// Approvals reads the rules for commands on the host. They are read for each
+// command, so that an entry which the owner removes stops counting at once.
+func (s *Site) Approvals() (*approval.Rules, error) {
+	opts := approval.Options{
+		Exec: s.Agent.Exec, Agent: s.Agent.ID, Home: s.Home, StateDir: s.Config.StateDir,
+		Writable: append(s.Config.Workspaces(), s.Agent.Workspace), Self: s.Self, ReadOnly: s.ownCommands(),
+	}
+	if s.Policy.Unasked {
+		opts.Exec = waived(opts.Exec)
+	}
+	if s.Config.Home != s.Config.StateDir {
+		opts.OpenClawDir = s.Config.Home
+	}
+	if root := s.Agent.Sandbox.WorkspaceRoot; root != "" {
+		opts.Writable = append(opts.Writable, root)
+	}
+	return approval.Load(opts)
+}
+
+// waived returns the config's rules without their need for approval. A "deny"
+// stands, and so does an approvals file, since the stricter applies.
+func waived(rules config.Exec) config.Exec {
+	if rules.Security.Value != "deny" {
+		rules.Security = config.Setting[string]{Value: "full", Key: "/elevated"}
+	}
+	if rules.Ask.Value == "always" {
+		rules.Ask = config.Setting[string]{}
+	}
+	return rules
+}
+
+func (s *Site) hostCommand(c Command, env []string) approval.Command {
+	command := approval.Command{Text: c.Text, Dir: s.Reach.HostPath(c.Dir), Env: c.Env, Shared: s.Policy.Shared}
+	if dir, mounted := s.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // elevated, with a path as the sandbox has it
+		command.Dir = dir
+	}
+	for _, pair := range env {
+		if value, isPath := strings.CutPrefix(pair, "PATH="); isPath {
+			command.Path = value
+		}
+	}
+	return command
+}
+
+// environ has no secret but those that eligible skills declare. A later pair replaces an earlier.
+func (s *Site) environ() []string {
+	env := s.Config.ChildEnviron()
+	for _, skill := range s.Skills {
+		env = append(env, s.Config.SkillEnviron(skill.Key, skill.Env, skill.PrimaryEnv)...)
+	}
+	searched := slices.Concat(s.Agent.Exec.PathPrepend, []string{cmp.Or(s.Config.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")})
+	return append(env, "PATH="+strings.Join(searched, string(os.PathListSeparator)))
+}
+
+// Remark adds to each request what its command's text cannot show. Without an asker it returns none.
+func Remark(ask approval.Asker, remark string) approval.Asker {
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context, request approval.Request) (approval.Answer, error) {
+		request.Reason += "; " + remark
+		return ask(ctx, request)
+	}
+}

@@ -1,0 +1,127 @@
+package fileaccess
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/store/undo"
+)
+
+// An Editor changes the files that some rules allow, at paths that the model gave.
+type Editor struct {
+	*Rules
+	// Journal, if set, keeps what each change takes away.
+	Journal *undo.Journal
+}
+
+// Update replaces a file by what change makes of it, all at once or not at all.
+// For a file that does not exist yet, change gets nil. If nothing differs, the file is not touched.
+func (e Editor) Update(given string, change func(old []byte) ([]byte, error)) error {
+	return e.UpdateAs(given, 0, change)
+}
+
+// UpdateAs is [Editor.Update] that, unless mode is zero, gives the file that mode.
+func (e Editor) UpdateAs(given string, mode fs.FileMode, change func(old []byte) ([]byte, error)) error {
+	return e.locked(given, func(root *os.Root, file undo.File) error {
+		old, oldMode, err := current(root, file.Name)
+		if err != nil {
+			return err
+		}
+		data, err := change(old)
+		if err != nil {
+			return err
+		}
+		newMode := atomicfile.Mode{Perm: cmp.Or(mode, oldMode), Exact: old != nil || mode != 0}
+		if old != nil && bytes.Equal(old, data) && newMode.Perm == oldMode {
+			return nil
+		}
+		return e.replace(root, file, data, newMode)
+	})
+}
+
+func (e Editor) replace(root *os.Root, file undo.File, data []byte, mode atomicfile.Mode) error {
+	return e.apply(undo.Edit{File: file, Content: bytes.NewReader(data)}, func() error {
+		if err := root.MkdirAll(path.Dir(file.Name), 0o755); err != nil {
+			return err
+		}
+		if e.Lock != nil { // A sweep of the workspace misses a folder that is linked, or outside it.
+			atomicfile.SweepFolder(root, path.Dir(file.Name))
+		}
+		return atomicfile.WriteIn(root, file.Name, data, mode)
+	})
+}
+
+// Append adds text to a file as [textfile.Addition] has it, or creates the file. It returns the
+// text that the file gained, and whether the file is new. Its cost does not depend on the file's size.
+func (e Editor) Append(given, text string) (added string, created bool, err error) {
+	err = e.locked(given, func(root *os.Root, file undo.File) error {
+		info, err := statWritable(root, file.Name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			added, created = text, true
+			return e.replace(root, file, []byte(text), atomicfile.Mode{Perm: newFileMode})
+		case err != nil || text == "":
+			return err
+		}
+		added, err = e.extend(root, file, info.Size(), text)
+		return err
+	})
+	return added, created, err
+}
+
+// extend writes in place, so that a program which has the file open as its log goes on writing to it.
+func (e Editor) extend(root *os.Root, file undo.File, size int64, text string) (added string, err error) {
+	out, err := root.OpenFile(file.Name, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return "", err
+	}
+	defer out.Close()
+	data, added, err := textfile.Addition(out, size, text)
+	if err != nil {
+		return "", err
+	}
+	return added, e.apply(undo.Edit{File: file, Offset: size, Content: bytes.NewReader(data)}, func() error {
+		n, err := out.Write(data)
+		if err == nil {
+			err = out.Sync()
+		}
+		if err != nil && n > 0 { // A full disk must not leave half a line.
+			return errors.Join(err, out.Truncate(size))
+		}
+		return err
+	})
+}
+
+// Remove deletes the file that a path leads to.
+func (e Editor) Remove(given string) error {
+	return e.locked(given, func(root *os.Root, file undo.File) error {
+		return e.apply(undo.Edit{File: file}, func() error { return root.Remove(file.Name) })
+	})
+}
+
+// locked runs use on a file that may be changed, while no other run can change it.
+func (e Editor) locked(given string, use func(*os.Root, undo.File) error) error {
+	if e.Lock != nil {
+		unlock, err := e.Lock()
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	return e.open(given, true, func(root *os.Root, name string) error {
+		return use(root, undo.File{Dir: root.Name(), Name: name, Shown: given})
+	})
+}
+
+func (e Editor) apply(edit undo.Edit, change func() error) error {
+	if e.Journal == nil {
+		return change()
+	}
+	return e.Journal.Apply(edit, change)
+}

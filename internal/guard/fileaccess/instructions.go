@@ -1,0 +1,133 @@
+package fileaccess
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/workspace"
+)
+
+// bootFile is what OpenClaw runs at each start, on the same workspace.
+const bootFile = "BOOT.md"
+
+// InstructionPaths returns the files and folders that a private run obeys, and so no shared
+// run may change: injected files, memory and skills. Hooks are among [Rules.CodePaths].
+// The last part of each path stands for all its [Spellings], and need not exist.
+func (r *Rules) InstructionPaths() (paths []string, err error) {
+	for _, name := range slices.Concat(workspace.All(), []string{bootFile, "memory", "skills", ".agents"}, r.Injected) {
+		paths = append(paths, filepath.Join(r.Workspace, name))
+	}
+	if r.Instructions == nil {
+		return paths, nil
+	}
+	more, err := r.Instructions()
+	if err != nil {
+		return nil, fmt.Errorf("a shared chat can write nothing until it is known which files a private one follows: %w", err)
+	}
+	return append(paths, more...), nil
+}
+
+// Spellings returns what exists at a path, with its last part in any letter case.
+func Spellings(path string) (found []string) {
+	dir, base := filepath.Split(path)
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has nothing to load
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), base) {
+			found = append(found, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return found
+}
+
+// checkNotObeyed refuses a write to what a private run obeys, under any name.
+func (r *Rules) checkNotObeyed(given, target string) error {
+	// A hook's pattern can pick up a new file with a bootstrap name from any folder, and any folder can be a root of skills.
+	for _, pair := range [][2]string{{r.Workspace, given}, {RealPath(r.Workspace), target}} {
+		name, ok := relative(pair[0], pair[1])
+		if base := filepath.Base(name); ok && (workspace.IsBootstrapName(base) || strings.EqualFold(base, skillFile)) {
+			return obeyed
+		}
+	}
+	if r.judged.instructions == nil {
+		paths, err := r.InstructionPaths()
+		if err != nil {
+			return err
+		}
+		r.judged.instructions = paths
+	}
+	search := linkSearch{workspace: RealPath(r.Workspace), target: target, seen: map[string]bool{}}
+	search.info, _ = os.Stat(target) // a new file has no other name
+	for _, path := range r.judged.instructions {
+		if search.reaches(path) || slices.ContainsFunc(Spellings(path), search.reaches) {
+			return obeyed
+		}
+	}
+	return nil
+}
+
+// A linkSearch finds whether one file can be reached from others, through folders and links of both kinds.
+type linkSearch struct {
+	workspace, target string
+	info              fs.FileInfo // of target, or nil
+	seen              map[string]bool
+}
+
+func (s linkSearch) reaches(path string) bool {
+	path = followLinks(path)
+	// A link to the workspace, or to a folder above it, would make an instruction of every file.
+	if s.seen[path] || within(s.workspace, path) {
+		return false
+	}
+	s.seen[path] = true
+	if withinFold(s.target, path) {
+		return true
+	}
+	found := false
+	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error { // the function returns no failure
+		switch {
+		case err != nil: // what cannot be listed cannot be loaded
+		case entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git"):
+			return fs.SkipDir
+		case entry.Type()&fs.ModeSymlink != 0 && s.reaches(name), s.isTarget(entry):
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+func (s linkSearch) isTarget(entry fs.DirEntry) bool {
+	if s.info == nil || !entry.Type().IsRegular() {
+		return false
+	}
+	info, err := entry.Info()
+	return err == nil && os.SameFile(info, s.info)
+}
+
+// followLinks is [RealPath] that also follows a link to what does not exist yet.
+func followLinks(path string) string {
+	const maxLinks = 40 // as in Linux
+	for range maxLinks {
+		path = RealPath(path)
+		link, rest := path, ""
+		for ; link != filepath.Dir(link); link, rest = filepath.Dir(link), filepath.Join(filepath.Base(link), rest) {
+			if _, err := os.Lstat(link); err == nil {
+				break
+			}
+		}
+		target, err := os.Readlink(link)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(link), target)
+		}
+		path = filepath.Join(target, rest)
+	}
+	return path
+}

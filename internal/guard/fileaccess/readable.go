@@ -1,0 +1,56 @@
+package fileaccess
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// ReadableFS returns the workspace with links followed only where the file tools
+// would follow them. It is for one pass over many files, by one goroutine.
+func (r *Rules) ReadableFS() fs.FS { return readableFS{r, map[string]place{}} }
+
+type readableFS struct {
+	rules   *Rules
+	folders map[string]place
+}
+
+// locate lets what is no link share its folder's verdict, since one takes dozens of system calls.
+func (f readableFS) locate(name string) (at place, err error) {
+	if info, err := f.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return f.rules.locate(f.path(name), false)
+	}
+	dir := path.Dir(name)
+	at, known := f.folders[dir]
+	if !known {
+		if at, err = f.rules.locate(f.path(dir), false); err != nil {
+			return place{}, err
+		}
+		f.folders[dir] = at
+	}
+	return place{at.area, path.Join(at.name, path.Base(name))}, nil
+}
+
+func (f readableFS) path(name string) string { return filepath.Join(f.rules.Workspace, name) }
+
+func (f readableFS) Open(name string) (fs.File, error) {
+	at, err := f.locate(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.rules.DistrustLinks:
+		return os.OpenInRoot(at.area, at.name)
+	}
+	return os.Open(filepath.Join(at.area, at.name)) // listing a folder through a root costs a call for each entry
+}
+
+func (f readableFS) Stat(name string) (fs.FileInfo, error) {
+	if _, err := f.locate(name); err != nil {
+		return nil, err
+	}
+	return os.Stat(f.path(name))
+}
+
+func (f readableFS) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(f.path(name)) }
+func (f readableFS) ReadLink(name string) (string, error)   { return os.Readlink(f.path(name)) }

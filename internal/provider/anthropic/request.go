@@ -1,0 +1,134 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/chela-agent/chela/internal/provider/wire"
+	"github.com/chela-agent/chela/llm"
+)
+
+const defaultMaxTokens = 8192 // the API insists on a limit
+
+type request struct {
+	Model       string         `json:"model"`
+	Stream      bool           `json:"stream"`
+	MaxTokens   int            `json:"max_tokens"`
+	Temperature *float64       `json:"temperature,omitempty"`
+	Thinking    thinkingConfig `json:"thinking,omitzero"`
+	Output      outputConfig   `json:"output_config,omitzero"`
+	Tools       []tool         `json:"tools,omitempty"`
+	System      []block        `json:"system,omitempty"`
+	Messages    []message      `json:"messages"`
+}
+
+type tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"input_schema"`
+}
+
+type message struct {
+	Role    llm.Role `json:"role"`
+	Content []block  `json:"content"`
+}
+
+// A block is any kind of content; Type says which fields apply.
+type block struct {
+	Type      string             `json:"type"`
+	Text      string             `json:"text,omitempty"`
+	Source    *imageSource       `json:"source,omitempty"`
+	Thinking  *string            `json:"thinking,omitempty"` // sent even when empty
+	Signature *string            `json:"signature,omitempty"`
+	Data      string             `json:"data,omitempty"`
+	ID        string             `json:"id,omitempty"`
+	Name      string             `json:"name,omitempty"`
+	Input     json.RawMessage    `json:"input,omitempty"`
+	ToolUseID string             `json:"tool_use_id,omitempty"`
+	Content   []block            `json:"content,omitempty"`
+	IsError   bool               `json:"is_error,omitempty"`
+	Mark      *wire.CacheControl `json:"cache_control,omitempty"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func newRequest(t wire.Target, req llm.Request) *request {
+	r := &request{
+		Model:     t.Model.ID,
+		Stream:    true,
+		MaxTokens: cmp.Or(t.MaxTokens(req), defaultMaxTokens),
+		Messages:  messages(t.History(req.Messages)),
+	}
+	for _, each := range req.Tools {
+		r.Tools = append(r.Tools, tool{each.Name, each.Description, wire.Schema(each)})
+	}
+	// The first mark lets other conversations, and this one after tidying, reuse the head.
+	mark := wire.Mark(req.Cache)
+	if !wire.Blank(req.System) {
+		r.System = []block{{Type: "text", Text: req.System, Mark: mark}}
+	}
+	if n := len(r.Messages); n > 0 {
+		last := r.Messages[n-1].Content
+		last[len(last)-1].Mark = mark
+	}
+	r.think(t, t.Level(req.Thinking))
+	if temperature := t.Temperature(req); temperature != nil && !r.thinks() {
+		r.Temperature = new(min(*temperature, 1))
+	}
+	return r
+}
+
+// messages merges neighbours of one role, which puts a round's results into one turn, ahead of any text.
+func messages(history []llm.Message) []message {
+	out := make([]message, 0, len(history))
+	for _, m := range history {
+		next := message{Role: llm.User}
+		switch m.Role {
+		case llm.Assistant:
+			next = message{llm.Assistant, assistantContent(m)}
+		case llm.ToolResult:
+			failed := m.Failed && len(m.Images) == 0 // an error may hold nothing but text
+			next.Content = []block{{Type: "tool_result", ToolUseID: m.CallID, Content: content(m), IsError: failed}}
+		default:
+			next.Content = content(m)
+		}
+		switch n := len(out); {
+		case len(next.Content) == 0:
+		case n > 0 && out[n-1].Role == next.Role:
+			out[n-1].Content = append(out[n-1].Content, next.Content...)
+		default:
+			out = append(out, next)
+		}
+	}
+	return out
+}
+
+func content(m llm.Message) []block {
+	var blocks []block
+	if m.Text != "" {
+		blocks = append(blocks, block{Type: "text", Text: m.Text})
+	}
+	for _, image := range m.Images {
+		blocks = append(blocks, block{Type: "image", Source: &imageSource{"base64", image.MediaType, image.Data}})
+	}
+	return blocks
+}
+
+func assistantContent(m llm.Message) []block {
+	var blocks []block
+	for _, part := range wire.Parts[thought](m) {
+		switch call := part.ToolCall; {
+		case part.Thinking != nil:
+			blocks = append(blocks, part.Thinking.blocks()...)
+		case part.Call:
+			blocks = append(blocks, block{Type: "tool_use", ID: call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
+		default:
+			blocks = append(blocks, block{Type: "text", Text: part.Text})
+		}
+	}
+	return blocks
+}

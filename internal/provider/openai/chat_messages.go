@@ -1,0 +1,173 @@
+package openai
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/provider/wire"
+	"github.com/chela-agent/chela/llm"
+)
+
+// unsigned is what Gemini takes for the signature of a call that it did not make, or whose own is gone.
+const unsigned = "skip_thought_signature_validator"
+
+type chatMessage struct {
+	Role             string          `json:"role"`
+	Content          any             `json:"content"` // a string, []chatPart or nil
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	Details          json.RawMessage `json:"reasoning_details,omitempty"`
+	Calls            []chatCall      `json:"tool_calls,omitempty"`
+	CallID           string          `json:"tool_call_id,omitempty"`
+
+	parts []chatPart // become Content once all neighbours are merged
+}
+
+type chatPart struct {
+	Type  string `json:"type"`
+	Text  string `json:"text,omitempty"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+	Mark       *wire.CacheControl `json:"cache_control,omitempty"`
+	Breakpoint *cacheMode         `json:"prompt_cache_breakpoint,omitempty"`
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	Extra extraContent `json:"extra_content,omitzero"`
+}
+
+type extraContent struct {
+	Google struct {
+		Signature string `json:"thought_signature"`
+	} `json:"google"`
+}
+
+// chatReplay is stored in users' databases. Thinking goes back under the name by which it came.
+type chatReplay struct {
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	Details          json.RawMessage `json:"reasoning_details,omitempty"`
+	Signatures       []string        `json:"signatures,omitempty"` // Gemini's, one for each call
+}
+
+func chatMessages(t wire.Target, req llm.Request) []chatMessage {
+	var out []chatMessage
+	var mark *wire.CacheControl
+	if t.Service == wire.OpenRouter && t.Has(wire.Claude) {
+		mark = wire.Mark(req.Cache)
+	}
+	if !wire.Blank(req.System) {
+		head := chatPart{Type: "text", Text: req.System, Mark: mark, Breakpoint: headBreakpoint(t, req.Cache)}
+		out = append(out, chatMessage{Role: systemRole(t), parts: []chatPart{head}})
+	}
+	out = appendHistory(out, t, t.History(req.Messages))
+	for i := range out {
+		m := &out[i]
+		if n := len(m.parts); i == len(out)-1 && n > 0 {
+			m.parts[n-1].Mark = mark
+		}
+		if len(m.parts) == 0 && (t.Service == wire.OpenAI || t.Service == wire.OpenRouter || t.Service == wire.Google) {
+			continue // beside calls, these services expect null; chat templates expect a string
+		}
+		// Where marks are used, a message keeps its form when the mark moves on.
+		m.Content = chatContent(m.parts, mark != nil && m.Role != "assistant")
+	}
+	return out
+}
+
+func appendHistory(out []chatMessage, t wire.Target, history []llm.Message) []chatMessage {
+	var shown []chatPart // a round's images: a tool message takes none, and nothing may come between results
+	for i, m := range history {
+		switch m.Role {
+		case llm.Assistant:
+			out = merge(out, assistantMessage(t, m))
+		case llm.ToolResult:
+			text := resultText(m)
+			if len(m.Images) > 0 {
+				text = wire.Join(text, "[The images follow in the next message.]")
+				shown = append(shown, chatParts("[Images from tool call "+m.CallID+":]", m.Images)...)
+			}
+			out = append(out, chatMessage{Role: "tool", CallID: m.CallID, parts: chatParts(text, nil)})
+		default:
+			out = merge(out, chatMessage{Role: "user", parts: chatParts(m.Text, m.Images)})
+		}
+		if len(shown) > 0 && (i+1 == len(history) || history[i+1].Role != llm.ToolResult) {
+			out, shown = append(out, chatMessage{Role: "user", parts: shown}), nil
+		}
+	}
+	return out
+}
+
+// merge appends m, joining it to a neighbour of its role: many chat templates insist that roles alternate.
+func merge(out []chatMessage, m chatMessage) []chatMessage {
+	n := len(out)
+	if n == 0 || out[n-1].Role != m.Role || len(out[n-1].Calls) > 0 {
+		return append(out, m)
+	}
+	last := &out[n-1]
+	last.parts, last.Calls = append(last.parts, m.parts...), m.Calls
+	return out
+}
+
+func chatParts(text string, images []llm.Image) []chatPart {
+	var parts []chatPart
+	if !wire.Blank(text) {
+		parts = append(parts, chatPart{Type: "text", Text: text})
+	}
+	for _, image := range images {
+		part := chatPart{Type: "image_url"}
+		part.Image.URL = dataURL(image)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// chatContent prefers a plain string, which every server takes.
+func chatContent(parts []chatPart, keepParts bool) any {
+	if keepParts || slices.ContainsFunc(parts, func(p chatPart) bool { return p.Type != "text" || p.Breakpoint != nil }) {
+		return parts
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Text
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func assistantMessage(t wire.Target, m llm.Message) chatMessage {
+	var replay chatReplay
+	if m.Replay != nil && json.Unmarshal(m.Replay.Data, &replay) != nil {
+		replay = chatReplay{} // the model was then served in another wire format
+	}
+	out := chatMessage{
+		Role:             "assistant",
+		ReasoningContent: replay.ReasoningContent,
+		Reasoning:        replay.Reasoning,
+		Details:          replay.Details,
+		parts:            chatParts(m.Text, nil),
+	}
+	// These services refuse a history with tools in which any answer lacks its thinking.
+	if out.ReasoningContent == "" && (t.Service == wire.DeepSeek || t.Service == wire.Moonshot) {
+		out.ReasoningContent = " "
+	}
+	for i, call := range m.Calls {
+		c := chatCall{ID: call.ID, Type: "function"}
+		c.Function.Name, c.Function.Arguments = call.Name, call.Arguments
+		if i < len(replay.Signatures) {
+			c.Extra.Google.Signature = replay.Signatures[i]
+		}
+		if i == 0 && t.Service == wire.Google && c.Extra.Google.Signature == "" {
+			c.Extra.Google.Signature = unsigned
+		}
+		out.Calls = append(out.Calls, c)
+	}
+	return out
+}

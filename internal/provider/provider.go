@@ -1,0 +1,176 @@
+// Package provider knows the built-in providers and model families, and opens a
+// client for a model. It reads no config and no key from the environment.
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/chela-agent/chela/internal/provider/anthropic"
+	"github.com/chela-agent/chela/internal/provider/openai"
+	"github.com/chela-agent/chela/internal/provider/wire"
+	"github.com/chela-agent/chela/llm"
+)
+
+// What is assumed of a model that no table knows.
+const (
+	defaultWindow    = 128_000
+	defaultMaxTokens = 8192
+	ollamaWindow     = 4096 // Ollama's smallest default, past which it drops messages in silence
+)
+
+// An Endpoint says where and as whom to call a provider. Every field is optional for a built-in one.
+type Endpoint struct {
+	BaseURL   string
+	API       string // OpenClaw's api value, as configured
+	Key       string
+	Bearer    bool   // send Key as a bearer token on Anthropic's format too: OAuth, or authHeader
+	KeySource string // completes "the key from …" in a message
+	Headers   map[string]string
+}
+
+// Describe returns what is known of a model, with the provider's usual wire
+// format. An unknown model gets a common window, no price, thinking or images.
+// MaxTokens is the model's own limit, which a small window may not leave room for.
+func Describe(provider, id string) llm.Model {
+	b, f := builtinNamed(provider), familyOf(id)
+	if b.service == wire.Ollama {
+		f = family{} // the server's settings decide, whatever the model could do
+		if !strings.HasSuffix(id, "cloud") {
+			f.window = ollamaWindow
+		}
+	}
+	m := llm.Model{
+		Provider:      provider,
+		ID:            id,
+		API:           cmp.Or(b.api, llm.OpenAICompletions),
+		ContextWindow: cmp.Or(f.window, defaultWindow),
+		MaxTokens:     cmp.Or(f.output, defaultMaxTokens),
+		Reasoning:     len(f.levels) > 0,
+		Images:        f.images,
+	}
+	if f.maker == b.name {
+		m.Price = priceOf(id) // a reseller sets its own
+	}
+	return m
+}
+
+// KeyVariables returns the environment variables that may hold the provider's key, first choice first.
+func KeyVariables(provider string) []string { return strings.Fields(builtinNamed(provider).keys) }
+
+// NeedsKey reports whether a call without a key is sure to fail: the provider is
+// a hosted one, and baseURL is empty or its usual server.
+func NeedsKey(provider, baseURL string) bool {
+	b := builtinNamed(provider)
+	if baseURL != "" && builtinAt(baseURL).name != b.name {
+		return false
+	}
+	return b.name != "" && b.service != wire.Ollama
+}
+
+// WireFormat resolves a configured api value, which may be empty. It fails for
+// a provider or an api that chela does not support.
+func WireFormat(provider, api string) (llm.API, error) {
+	switch format := llm.API(api); format {
+	case llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses:
+		return format, nil
+	case googleAPI, ollamaAPI:
+		return llm.OpenAICompletions, nil
+	case "":
+		if slices.Contains(unsupported, strings.ToLower(provider)) {
+			return "", unsupportedError(provider)
+		}
+		return cmp.Or(builtinNamed(provider).api, llm.OpenAICompletions), nil
+	}
+	return "", fmt.Errorf("the api %q of provider %s is not supported; use %s, %s, %s, %s or %s", api, provider,
+		llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, googleAPI, ollamaAPI)
+}
+
+// Open returns a client for m, without connecting. The wire format is e.API, or else m.API.
+func Open(m llm.Model, e Endpoint) (llm.Client, error) {
+	t, err := target(m, e)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(t), nil
+}
+
+func newClient(t wire.Target) llm.Client {
+	switch t.Model.API {
+	case llm.AnthropicMessages:
+		return anthropic.Client{Target: t}
+	case llm.OpenAIResponses:
+		return openai.Responses{Target: t}
+	}
+	return openai.Chat{Target: t}
+}
+
+func target(m llm.Model, e Endpoint) (t wire.Target, err error) {
+	if m.API, err = WireFormat(m.Provider, cmp.Or(e.API, string(m.API))); err != nil {
+		return t, err
+	}
+	e.BaseURL = cmp.Or(strings.TrimSpace(e.BaseURL), builtinNamed(m.Provider).baseURL)
+	if e.BaseURL == "" {
+		return t, unsupportedError(m.Provider)
+	}
+	server, f := serverOf(m.Provider, e), familyOf(m.ID)
+	t = wire.Target{Model: m, Service: server.service, Traits: f.traits}
+	if m.Reasoning && !server.noLevels {
+		t.Levels = levels(f, server.service, m.API)
+	}
+	if t.URL, err = callURL(m, e.BaseURL, server.service); err != nil {
+		return t, err
+	}
+	if e.Key = strings.TrimSpace(e.Key); e.Key != "" {
+		t.KeySource = cmp.Or(e.KeySource, "the config")
+	}
+	if strings.ContainsFunc(e.Key, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
+		return t, fmt.Errorf("the key from %s holds a line break or another character that no key has; copy it again", t.KeySource)
+	}
+	t.Header, err = header(m, e)
+	return t, err
+}
+
+// levels returns those of the family, or else those that the server takes for any reasoning model.
+func levels(f family, service wire.Service, api llm.API) []llm.Thinking {
+	switch {
+	case len(f.levels) > 0 && service != wire.Ollama:
+		return f.levels
+	case api == llm.AnthropicMessages:
+		return offToHigh
+	case service == wire.Ollama || service == wire.DeepSeek:
+		return offLowToHigh
+	}
+	return lowToHigh
+}
+
+func header(m llm.Model, e Endpoint) (http.Header, error) {
+	h := http.Header{}
+	messages := m.API == llm.AnthropicMessages
+	oauth := messages && (strings.HasPrefix(e.Key, "sk-ant-oat") || e.Bearer && builtinAt(e.BaseURL).name == "anthropic")
+	switch {
+	case e.Key == "":
+	case messages && !e.Bearer && !oauth:
+		h.Set("X-Api-Key", e.Key)
+	default:
+		h.Set("Authorization", "Bearer "+e.Key)
+	}
+	if messages {
+		h.Set("Anthropic-Version", anthropic.Version)
+	}
+	for name, value := range e.Headers {
+		value = strings.TrimSpace(value)
+		if name == "" || strings.ContainsAny(name, " :") || strings.ContainsFunc(name+value, unicode.IsControl) {
+			return nil, fmt.Errorf("the header %q in models.providers.%s.headers has a character that HTTP forbids", name, m.Provider)
+		}
+		h.Set(name, value)
+	}
+	if oauth {
+		h.Add("Anthropic-Beta", "oauth-2025-04-20")
+	}
+	return h, nil
+}

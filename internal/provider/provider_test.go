@@ -1,0 +1,104 @@
+package provider
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/llm"
+)
+
+func TestDescribe(t *testing.T) {
+	var got strings.Builder
+	for ref := range strings.FieldsSeq(`
+		anthropic/claude-opus-4-6 anthropic/claude-haiku-4-5-20251001 anthropic/claude-opus-5-5 anthropic/claude-sonnet-5-6 anthropic/claude-opus-9
+		openai/gpt-6-astra openai/gpt-5.4-mini-2026-03-17 openai/gpt-5.2-chat-latest openai/gpt-4o
+		google/gemini-3.1-pro-preview deepseek/deepseek-v4-pro openrouter/anthropic/claude-sonnet-5.5:nitro
+		ollama/deepseek-v4-pro ollama/kimi-k2.6:cloud minimax/MiniMax-M3 local/model local/`) {
+		m := describe(ref)
+		fmt.Fprintf(&got, "%s: %s, window %d, output %d, reasoning %t, images %t, price %v\n",
+			ref, m.API, m.ContextWindow, m.MaxTokens, m.Reasoning, m.Images, m.Price)
+	}
+	golden.Check(t, "models.txt", got.String())
+}
+
+func TestEveryPriceCanBeReached(t *testing.T) {
+	for _, p := range prices {
+		for name := range strings.FieldsSeq(p.names) {
+			if m := Describe(familyOf(name).maker, name); m.Price.Input != p.input {
+				t.Errorf("%s costs %v", name, m.Price)
+			}
+		}
+	}
+}
+
+func TestManualListsEveryProvider(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/models.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, b := range builtins {
+		row := fmt.Sprintf("| `%s` | `%s` | `%s` |", b.name, strings.Join(KeyVariables(b.name), "`, `"), b.baseURL)
+		if !strings.Contains(string(manual), row) {
+			t.Errorf("the manual lacks %s", row)
+		}
+	}
+}
+
+func TestEndpoints(t *testing.T) {
+	var got strings.Builder
+	for _, c := range []struct {
+		provider string
+		Endpoint
+	}{
+		{"anthropic", Endpoint{Key: " key\r\n"}},
+		{"anthropic", Endpoint{Key: "token", Bearer: true, Headers: map[string]string{"anthropic-beta": "mine"}}},
+		{"anthropic", Endpoint{Key: "sk-ant-oat01-x", BaseURL: "https://proxy.example/v1/"}},
+		{"minimax", Endpoint{Key: "key", Bearer: true}},
+		{"openai", Endpoint{Key: "key"}},
+		{"openai", Endpoint{BaseURL: "http://localhost:8080", API: "openai-completions"}},
+		{"google", Endpoint{}},
+		{"mine", Endpoint{BaseURL: "https://generativelanguage.googleapis.com/v1beta", API: "google-generative-ai"}},
+		{"mine", Endpoint{BaseURL: "https://proxy.example/gemini", API: "google-generative-ai"}},
+		{"ollama", Endpoint{}},
+		{"mine", Endpoint{BaseURL: "http://box:11434/api/", API: "ollama"}},
+		{"mine", Endpoint{BaseURL: "https://openrouter.ai/api"}},
+		{"mine", Endpoint{BaseURL: "https://proxy.example/openai/v1/?api-version=1", API: "openai-responses"}},
+		{"mine", Endpoint{BaseURL: "https://proxy.example/chat/completions"}},
+		{"mine", Endpoint{BaseURL: "https://api.openai.com.example/v1"}},
+		{"zai", Endpoint{}},
+		{"mine", Endpoint{BaseURL: "localhost:8080"}},
+		{"mine", Endpoint{BaseURL: "https://proxy.example", API: "bedrock-converse-stream"}},
+		{"github-copilot", Endpoint{}},
+		{"openai", Endpoint{Key: "“key”", KeySource: "OPENAI_API_KEY"}},
+		{"openai", Endpoint{Headers: map[string]string{"X-Team": "a\r\nb"}}},
+	} {
+		fmt.Fprintf(&got, "%s %q %q\n\t", c.provider, c.BaseURL, c.API)
+		if target, err := target(Describe(c.provider, "m"), c.Endpoint); err != nil {
+			fmt.Fprintln(&got, err)
+		} else {
+			service := []string{"compatible", "OpenAI", "OpenRouter", "Google", "Ollama", "DeepSeek", "Moonshot"}[target.Service]
+			fmt.Fprintln(&got, service, target.URL, target.Header, "needs a key:", NeedsKey(c.provider, c.BaseURL))
+		}
+	}
+	golden.Check(t, "endpoints.txt", got.String())
+}
+
+func TestEnvironmentIsNotRead(t *testing.T) {
+	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ORG_ID", "DEEPSEEK_API_KEY"} {
+		t.Setenv(name, "from-the-environment")
+	}
+	inEveryFormat(t, func(t *testing.T, ref string) {
+		s := start(t)
+		client, err := Open(describe(ref), Endpoint{BaseURL: s.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = client.Stream(t.Context(), llm.Request{}, nil)
+		if sent := fmt.Sprint(s.Requests()[0].Header); strings.Contains(sent, "environment") || !strings.Contains(fmt.Sprint(err), "wants a key") {
+			t.Errorf("sent %s, got %v", sent, err)
+		}
+	})
+}

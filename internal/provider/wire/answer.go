@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+
+	"github.com/chela-agent/chela/llm"
+)
+
+// An Answer gathers a model's output as it streams.
+type Answer struct {
+	Stop  llm.Stop
+	Usage llm.Usage
+
+	emit  func(llm.Delta)
+	text  strings.Builder
+	calls []llm.ToolCall
+}
+
+// NewAnswer returns an answer that passes its pieces to emit, which may be nil.
+func NewAnswer(emit func(llm.Delta)) *Answer {
+	if emit == nil {
+		emit = func(llm.Delta) {}
+	}
+	return &Answer{emit: emit}
+}
+
+// Say adds text.
+func (a *Answer) Say(text string) {
+	if text != "" {
+		a.text.WriteString(text)
+		a.emit(llm.Delta{Text: text})
+	}
+}
+
+// Think shows thinking.
+func (a *Answer) Think(text string) {
+	if text != "" {
+		a.emit(llm.Delta{Thinking: text})
+	}
+}
+
+// Len returns the length in bytes of the text so far.
+func (a *Answer) Len() int { return a.text.Len() }
+
+// Call adds a tool call, with the id and the empty arguments that some servers leave out.
+func (a *Answer) Call(call llm.ToolCall) {
+	if call.ID == "" {
+		call.ID = rand.Text()[:madeIDLength]
+	}
+	if Blank(call.Arguments) {
+		call.Arguments = "{}"
+	}
+	a.calls = append(a.calls, call)
+}
+
+// Partial returns what a caller may keep of an answer that failed.
+func (a *Answer) Partial() llm.Response {
+	return llm.Response{Message: llm.Message{Role: llm.Assistant, Text: a.text.String()}, Usage: a.Usage}
+}
+
+// Response returns the whole answer, with replay stored for model unless it is nil.
+func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
+	res := a.Partial()
+	if res.Stop = a.Stop; a.Stop != llm.Refused {
+		res.Message.Calls = a.calls
+	}
+	if replay != nil {
+		data, err := json.Marshal(replay)
+		if err != nil {
+			return a.Partial(), &llm.Error{Kind: llm.Transient, Message: model.Ref() + " sent thinking that cannot be stored; try again"}
+		}
+		res.Message.Replay = &llm.Replay{Model: model.Ref(), Data: data}
+	}
+	return res, nil
+}

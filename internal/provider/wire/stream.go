@@ -1,0 +1,154 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/llm"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+)
+
+const (
+	// How long a server may send nothing. A local one says nothing while it loads
+	// a model, reads a prompt or writes a tool call, which on a CPU takes long.
+	remotePatience = 5 * time.Minute
+	localPatience  = 30 * time.Minute
+
+	maxErrorBytes = 64 << 10
+	// A stream spends some 300 bytes on a token, so this is several times the longest answer.
+	maxStreamBytes = 512 << 20
+)
+
+// A Decoder turns one wire format's events into an [Answer].
+type Decoder interface {
+	// Decode takes one event's data, and reports whether it was the last. An error
+	// is a [*Fault] that the server sent, or means that the data is malformed.
+	Decode(data []byte) (last bool, err error)
+	// Whole reports whether the answer is complete if the stream closes here.
+	Whole() bool
+}
+
+// Stream posts body as JSON and feeds the events of the reply to d. A failure
+// is an [*llm.Error], or the context's error.
+func (t Target) Stream(ctx context.Context, body any, d Decoder) error {
+	return t.stream(ctx, shared, body, d)
+}
+
+func (t Target) stream(parent context.Context, client *http.Client, body any, d Decoder) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	req, err := t.request(ctx, body)
+	if err != nil {
+		return t.fail(llm.Rejected, "the request for %s cannot be encoded: %v", t.Model.Ref(), err)
+	}
+	patience := t.patience()
+	watchdog := time.AfterFunc(patience, cancel)
+	defer watchdog.Stop()
+
+	res, err := client.Do(req)
+	if err != nil {
+		err = t.connectionError(err)
+	} else {
+		defer res.Body.Close()
+		err = t.read(res, &watchedBody{from: res.Body, alive: func() { watchdog.Reset(patience) }}, d)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case parent.Err() != nil:
+		return parent.Err()
+	case ctx.Err() != nil:
+		return t.fail(llm.Transient, "%s sent nothing for %.0f minutes; try again", t.where(), patience.Minutes())
+	}
+	return err
+}
+
+func (t Target) request(ctx context.Context, body any) (*http.Request, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, t.URL.String(), &encoded)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "chela")
+	maps.Copy(req.Header, t.Header)
+	return req, nil
+}
+
+func (t Target) patience() time.Duration {
+	host := t.URL.Hostname()
+	local := !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
+	if ip, err := netip.ParseAddr(host); err == nil {
+		local = ip.IsLoopback() || ip.IsPrivate()
+	}
+	if local || t.Service == Ollama {
+		return localPatience
+	}
+	return remotePatience
+}
+
+func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
+	if res.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // the status says enough without it
+		return t.statusError(res, text)
+	}
+	// Servers mislabel streams, so the label is not trusted; and some leave out
+	// the blank line after the last event.
+	padded := io.MultiReader(io.LimitReader(body, maxStreamBytes), strings.NewReader("\n\n"))
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(padded)})
+	began := false
+	for events.Next() {
+		data := bytes.TrimSpace(events.Event().Data)
+		if len(data) == 0 {
+			continue
+		}
+		began = true
+		last, err := d.Decode(data)
+		if err != nil {
+			return t.eventError(err)
+		}
+		if last {
+			break
+		}
+	}
+	switch {
+	case body.size >= maxStreamBytes || errors.Is(events.Err(), bufio.ErrTooLong):
+		return t.fail(llm.Rejected, "%s sent far more than any answer holds; check %s", t.where(), t.setting("baseUrl"))
+	case events.Err() == nil && d.Whole():
+		return nil
+	case events.Err() == nil && !began:
+		return t.noEventsError(res, body.head)
+	}
+	return t.cutError()
+}
+
+// watchedBody reports each sign of life, and keeps the start of the body in
+// case it proves not to be a stream.
+type watchedBody struct {
+	from  io.Reader
+	alive func()
+	head  []byte
+	size  int
+}
+
+func (w *watchedBody) Read(p []byte) (int, error) {
+	n, err := w.from.Read(p)
+	w.alive()
+	w.size += n
+	w.head = append(w.head, p[:min(n, maxErrorBytes-len(w.head))]...)
+	return n, err
+}

@@ -1,0 +1,120 @@
+// Package wire holds what the adapters of all wire formats share: one streamed
+// POST, the meaning of its failures, the repair of a history that a service
+// would refuse, and the assembly of an answer.
+//
+// It uses the OpenAI SDK's event-stream decoder, and no more of either SDK:
+// their clients would add 27 MB to the binary, and 10 MB and 3 ms to every process.
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/chela-agent/chela/llm"
+)
+
+// A Target is one model at one address.
+type Target struct {
+	Model     llm.Model
+	Service   Service
+	Traits    Trait
+	Levels    []llm.Thinking // those that the model takes, lowest first
+	URL       *url.URL       // of the call itself; may hold credentials
+	Header    http.Header    // the key included
+	KeySource string         // where the key came from; empty if there is no key
+}
+
+// Service names a server whose dialect departs from its wire format's common ground.
+type Service int
+
+// The services.
+const (
+	Compatible Service = iota
+	OpenAI
+	OpenRouter
+	Google
+	Ollama
+	DeepSeek
+	Moonshot
+)
+
+// Trait is a set of facts about a model that decide what it may be sent.
+type Trait uint
+
+// The traits.
+const (
+	Claude           Trait = 1 << iota // caches only up to a mark, wherever it is served
+	Adaptive                           // takes an effort, where older Claude models take a budget
+	FixedTemperature                   // rejects a temperature
+	CompletionTokens                   // rejects max_tokens on Chat Completions
+	NoChatReasoning                    // on Chat Completions, rejects tools unless it does not reason
+	DayCache                           // takes prompt_cache_retention "24h"
+	Breakpoints                        // bills cache writes, and takes prompt_cache_options
+)
+
+// Has reports whether the model has the trait.
+func (t Target) Has(trait Trait) bool { return t.Traits&trait != 0 }
+
+var ladder = []llm.Thinking{
+	llm.ThinkOff, llm.ThinkMinimal, llm.ThinkLow, llm.ThinkMedium, llm.ThinkHigh, llm.ThinkXHigh, llm.ThinkMax,
+}
+
+// Level returns the nearest level to asked that the model takes: the lower of
+// two equally near, but off only if asked for. Empty means to send no setting.
+func (t Target) Level(asked llm.Thinking) llm.Thinking {
+	if len(t.Levels) == 0 {
+		return ""
+	}
+	if asked == llm.ThinkAdaptive || slices.Contains(t.Levels, asked) {
+		return asked
+	}
+	rung := slices.Index(ladder, asked)
+	if rung < 0 {
+		return ""
+	}
+	distance := func(level llm.Thinking) int {
+		if level == llm.ThinkOff {
+			return len(ladder)
+		}
+		other := slices.Index(ladder, level)
+		return max(other-rung, rung-other)
+	}
+	return slices.MinFunc(t.Levels, func(a, b llm.Thinking) int { return distance(a) - distance(b) })
+}
+
+// MaxTokens returns the output limit to send, or zero if neither the request nor the model has one.
+func (t Target) MaxTokens(req llm.Request) int {
+	if req.MaxTokens <= 0 || t.Model.MaxTokens <= 0 {
+		return max(req.MaxTokens, t.Model.MaxTokens, 0)
+	}
+	return min(req.MaxTokens, t.Model.MaxTokens)
+}
+
+// Temperature returns the temperature to send, or nil.
+func (t Target) Temperature(req llm.Request) *float64 {
+	if t.Has(FixedTemperature) {
+		return nil
+	}
+	return req.Temperature
+}
+
+// A CacheControl is Anthropic's cache mark, which OpenRouter takes too.
+type CacheControl struct {
+	Type string `json:"type"`
+	TTL  string `json:"ttl,omitempty"`
+}
+
+// Mark returns the mark that asks for c, or nil if c asks for nothing.
+func Mark(c llm.Cache) *CacheControl {
+	switch {
+	case c.TTL <= 0:
+		return nil
+	case Long(c):
+		return &CacheControl{Type: "ephemeral", TTL: "1h"}
+	}
+	return &CacheControl{Type: "ephemeral"}
+}
+
+// Long reports whether c is nearer to the long lifetime than to the short one.
+func Long(c llm.Cache) bool { return c.TTL > (llm.ShortTTL+llm.LongTTL)/2 }

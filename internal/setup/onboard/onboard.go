@@ -1,0 +1,144 @@
+// Package onboard finds the models that a new user can reach, and writes their
+// choice to the config. It adds settings, and never changes one.
+package onboard
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider"
+)
+
+// Ollama is the provider that needs no key.
+const Ollama = "ollama"
+
+// Suggested returns a provider's model that suits an assistant at a moderate price, or "".
+func Suggested(name string) string {
+	return map[string]string{"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.4", "google": "gemini-3.8-flash", "deepseek": "deepseek-flash"}[name]
+}
+
+// An Offer is a provider that can be used with no more than what is on this machine.
+type Offer struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model,omitempty"` // "" if the user has to name one
+	Source   string `json:"source"`          // where the key or the server is, and never the key
+}
+
+// Find lists the providers with a key, and then Ollama's models. A remark explains an Ollama that is of no use.
+func Find(ctx context.Context, cfg *config.Config, agent config.Agent, now time.Time) (offers []Offer, remark string) {
+	for _, name := range provider.Names() {
+		if key, err := cfg.Credential(agent, name, now, provider.KeyVariables(name)...); err == nil && name != Ollama {
+			offers = append(offers, Offer{name, Suggested(name), "the key in " + key.Source})
+		}
+	}
+	variable := cfg.Getenv("OLLAMA_HOST")
+	base := ollamaURL(variable)
+	models, err := ollamaModels(ctx, base)
+	for _, model := range models {
+		offers = append(offers, Offer{Ollama, model, "Ollama at " + base})
+	}
+	switch {
+	case err != nil && variable != "":
+		remark = fmt.Sprintf("OLLAMA_HOST is set, but no Ollama answers at %s (%v).", base, err)
+	case err == nil && len(models) == 0:
+		remark = "Ollama runs at " + base + ", but has no model that can call tools; `ollama pull qwen3` gets one."
+	}
+	return offers, remark
+}
+
+// A Choice is what to add to the config. What is zero is left out.
+type Choice struct {
+	Model         config.ModelRef
+	IsNewModel    bool // Model is to become the default, and does not only say whom the rest is for
+	Key           string
+	BaseURL       string
+	ContextWindow int
+	Workspace     string
+}
+
+// ForOllama fills in what Ollama's own variables say.
+func (c *Choice) ForOllama(cfg *config.Config) {
+	if host := cfg.Getenv("OLLAMA_HOST"); host != "" && !cfg.Providers[Ollama].BaseURL.IsSet() {
+		c.BaseURL = cmp.Or(c.BaseURL, ollamaURL(host)+"/v1")
+	}
+	length, _ := strconv.Atoi(cfg.Getenv("OLLAMA_CONTEXT_LENGTH")) // unset, it is zero
+	c.ContextWindow = cmp.Or(c.ContextWindow, max(length, 0))
+}
+
+// CheckKey refuses what cannot be a key, without quoting it.
+func CheckKey(key string) error {
+	if key == "" {
+		return errors.New("the key is empty")
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII || strings.ContainsRune(`"'`, r) }) {
+		return errors.New("that is no key: it holds a space, a quote or a character beyond ASCII; copy the key alone")
+	}
+	return nil
+}
+
+// CheckAddress refuses what cannot be a server's address.
+func CheckAddress(address string) error {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("an address starts with http:// or https://")
+	}
+	return nil
+}
+
+// Save adds the choice in one edit, and returns the keys that it set. If any has another value already, it writes nothing.
+func (c Choice) Save(ctx context.Context, host config.Host) (added []string, err error) {
+	if len(c.settings()) == 0 {
+		return nil, nil
+	}
+	_, err = config.Edit(ctx, host, func(doc *json5.Value) error {
+		for _, s := range c.settings() {
+			switch old := s.path.In(doc); {
+			case old == nil:
+				if err := s.path.Set(doc, s.value); err != nil {
+					return err
+				}
+				added = append(added, s.path.String())
+			case !json5.Equal(old, s.value):
+				return fmt.Errorf("%s is set already, so nothing was written; `chela config set` changes it", s.path)
+			}
+		}
+		return nil
+	})
+	return added, err
+}
+
+type setting struct {
+	path  config.Path
+	value *json5.Value
+}
+
+func (c Choice) settings() (all []setting) {
+	add := func(value string, path ...string) {
+		if value != "" {
+			all = append(all, setting{path, text(value)})
+		}
+	}
+	if c.IsNewModel {
+		add(c.Model.String(), "agents", "defaults", "model", "primary")
+	}
+	add(c.Workspace, "agents", "defaults", "workspace")
+	add(c.BaseURL, "models", "providers", c.Model.Provider, "baseUrl")
+	add(c.Key, "models", "providers", c.Model.Provider, "apiKey")
+	if c.ContextWindow > 0 {
+		quoted, _ := json.Marshal(c.Model.ID)
+		list, _ := json5.Parse(fmt.Sprintf("[{id: %s, contextWindow: %d}]", quoted, c.ContextWindow)) // sound by construction
+		all = append(all, setting{config.Path{"models", "providers", c.Model.Provider, "models"}, list})
+	}
+	return all
+}
+
+func text(s string) *json5.Value { return &json5.Value{Kind: json5.String, Text: s} }

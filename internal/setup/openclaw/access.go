@@ -1,0 +1,130 @@
+package openclaw
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+const maxSettingsBytes = 16 << 20
+
+// pairings lets in those whom OpenClaw let in. It makes nobody an owner: that is the config's to say.
+func (im *importer) pairings(ctx context.Context) {
+	var fresh []config.Paired
+	var memos []store.Change
+	for _, p := range im.findPaired(ctx) {
+		item := pairingItem(p)
+		before, err := im.Store.Recall(ctx, memoName(Pairing, item.Name), new(bool))
+		switch {
+		case !slices.Contains(route.Services, p.Channel):
+			im.record(item, skip("chela has no such channel"))
+		case p.ID == "":
+			im.record(item, fmt.Errorf("an entry or a file in %s cannot be read", filepath.Join(im.Dir, "credentials")))
+		case err != nil || im.Config.IsPaired(p.Channel, p.Account, p.ID):
+			item.Outcome = Unchanged
+			im.record(item, err)
+		case before:
+			im.record(item, skip("it was removed in chela after an earlier import"))
+		default:
+			fresh, memos = append(fresh, p), append(memos, store.Remember(memoName(Pairing, item.Name), true))
+		}
+	}
+	var err error
+	if len(fresh) > 0 && !im.DryRun {
+		if err = route.Admit(im.Config, fresh, im.Now); err == nil {
+			err = im.apply(ctx, memos...)
+		}
+	}
+	for _, p := range fresh {
+		item := pairingItem(p)
+		if len(im.Config.Owners(p.Channel)) == 0 {
+			item.Notes = []string{"as a guest, and the channel has no owner; if that is you, add CHANNEL:ID to commands.ownerAllowFrom, and import again"}
+		}
+		im.record(item, err)
+	}
+}
+
+func pairingItem(p config.Paired) Item {
+	name := p.Channel + ":" + p.ID
+	if p.Account != "default" {
+		name += " on account " + p.Account
+	}
+	return Item{Kind: Pairing, Name: name, Outcome: Imported}
+}
+
+func (im *importer) findPaired(ctx context.Context) []config.Paired {
+	found := im.Config.PairedByFiles(im.Dir)
+	var p config.Paired
+	const table = "channel_pairing_allow_entries"
+	im.check(Pairing, table, im.state.each(ctx, table, `SELECT channel_key, account_id, entry FROM `+table, []any{&p.Channel, &p.Account, &p.ID}, func() error {
+		found = append(found, p)
+		return nil
+	}))
+	slices.SortFunc(found, func(a, b config.Paired) int {
+		return cmp.Or(strings.Compare(a.Channel, b.Channel), strings.Compare(a.Account, b.Account), strings.Compare(a.ID, b.ID))
+	})
+	return slices.Compact(found)
+}
+
+// approvals copies the rules for commands, unless they are in the file that chela reads in place.
+func (im *importer) approvals(ctx context.Context) {
+	const table = "exec_approvals_config"
+	var text string
+	im.check(Approvals, table, im.state.each(ctx, table, `SELECT raw_json FROM `+table, []any{&text}, func() error { return nil }))
+	item := Item{Kind: Approvals, Name: "exec approvals", Outcome: Unchanged}
+	inPlace := text == "" && im.Dir == im.Config.Home
+	if text == "" {
+		path := filepath.Join(im.Dir, approval.FileName)
+		file, err := textfile.ReadFile(path, maxSettingsBytes)
+		im.check(Approvals, path, err)
+		text = file.Content
+	}
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	rules, err := approval.ParseImported(text)
+	if err == nil && !inPlace {
+		item.Outcome, err = im.saveApprovals(ctx, rules)
+	}
+	im.record(item, err)
+	for _, entry := range rules.Unusable {
+		im.record(Item{Kind: Approvals, Name: entry.Name}, skip(entry.Cause))
+	}
+}
+
+func (im *importer) saveApprovals(ctx context.Context, rules approval.Imported) (Outcome, error) {
+	memo, version, last := memoName(Approvals, ""), fmt.Sprintf("%x", sha256.Sum256(rules.JSON)), ""
+	before, err := im.Store.Recall(ctx, memo, &last)
+	if err != nil || last == version {
+		return Unchanged, err
+	}
+	if !im.DryRun {
+		if err := approval.SaveImported(im.Config.StateDir, rules); err != nil {
+			return Failed, err
+		}
+	}
+	if err = im.apply(ctx, store.Remember(memo, version)); before {
+		return Updated, err
+	}
+	return Imported, err
+}
+
+// credentials names the auth profiles in a table's JSON document. They stay there, as
+// nobody expects an import to make a second copy of their secrets.
+func (im *importer) credentials(ctx context.Context, d *database, table, document string) {
+	var id string
+	im.check(Other, table, d.each(ctx, table, `SELECT key FROM json_each(`+document+`, '$.profiles') ORDER BY key`, []any{&id}, func() error {
+		im.record(Item{Kind: Other, Name: "auth profile " + id}, skip("keys are not copied; put it in .env under its provider's variable (chela docs models)"))
+		return nil
+	}))
+}

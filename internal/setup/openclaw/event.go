@@ -1,0 +1,94 @@
+package openclaw
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+)
+
+// An event is what chela reads of a transcript's record.
+type event struct {
+	Type      string  `json:"type"`
+	Timestamp instant `json:"timestamp"`
+	Message   message `json:"message"`
+
+	Summary          string  `json:"summary"`
+	FirstKeptEntryID string  `json:"firstKeptEntryId"`
+	CustomType       string  `json:"customType"`
+	Content          content `json:"content"`
+}
+
+type message struct {
+	Role       string  `json:"role"`
+	Content    content `json:"content"`
+	Provider   string  `json:"provider"`
+	ToolCallID string  `json:"toolCallId"`
+	IsError    bool    `json:"isError"`
+	Origin     struct {
+		SenderID      string `json:"senderId"`
+		SenderName    string `json:"senderName"`
+		SenderIsOwner bool   `json:"senderIsOwner"`
+		Transport     struct {
+			Channel string `json:"channel"`
+		} `json:"transport"`
+	} `json:"__openclaw"`
+}
+
+// An instant is written in RFC 3339 or Unix milliseconds. One that is neither stays zero.
+type instant struct{ time.Time }
+
+func (i *instant) UnmarshalJSON(data []byte) error {
+	var ms int64
+	if json.Unmarshal(data, &i.Time) != nil && json.Unmarshal(data, &ms) == nil && ms > 0 && ms < 1e14 {
+		i.Time = time.UnixMilli(ms)
+	}
+	return nil
+}
+
+// content is written as a text, or as blocks.
+type content []block
+
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text"`
+	Data      string          `json:"data"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]block)(c))
+	}
+	*c = content{{Type: "text"}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
+// neutral leaves out thinking, which is valid only after the prompt that it followed.
+func (c content) neutral(role llm.Role) llm.Message {
+	m := llm.Message{Role: role}
+	var texts []string
+	for _, b := range c {
+		switch {
+		case b.Type == "text" && b.Text != "":
+			texts = append(texts, b.Text)
+		case b.Type == "toolCall" && role == llm.Assistant:
+			m.Calls = append(m.Calls, llm.ToolCall{ID: cmp.Or(b.ID, "call"), Name: b.Name, Arguments: cmp.Or(string(b.Arguments), "{}")})
+		case b.Type == "image" && role != llm.Assistant:
+			data, _ := base64.StdEncoding.DecodeString(b.Data) // what is left of bad data is no image
+			if image, err := tool.NewImage(data); err == nil {
+				m.Images = append(m.Images, image)
+			} else {
+				texts = append(texts, "[an image was not imported: "+err.Error()+"]")
+			}
+		}
+	}
+	m.Text = strings.Join(texts, "\n\n")
+	return m
+}

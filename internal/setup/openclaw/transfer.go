@@ -1,0 +1,191 @@
+package openclaw
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/window"
+)
+
+const (
+	// forkSuffix ends the id of OpenClaw's side of a conversation that went on in both.
+	forkSuffix = "-openclaw"
+	// turnPatience is how long a running turn is waited for.
+	turnPatience = 30 * time.Second
+)
+
+// A receipt is the memo of a conversation's import. Its JSON form is stored.
+type receipt struct {
+	Session store.Session `json:"session"` // as it was left
+	Version string        `json:"version"` // of OpenClaw's
+	Owners  []string      `json:"owners"`  // who decided what the model sees of it
+}
+
+// describes reports whether nothing was said in a session since, not even /new.
+func (r receipt) describes(s store.Session) bool {
+	return s.Messages == r.Session.Messages && s.Conversations == 1
+}
+
+// A transfer is the import of one session.
+type transfer struct {
+	*importer
+	agent  config.Agent
+	source source
+	branch branch
+	item   *Item
+}
+
+func (im *importer) conversation(ctx context.Context, agent config.Agent, s source, item *Item) error {
+	session, err := im.place(agent.ID, s)
+	if err != nil {
+		return err
+	}
+	t := transfer{importer: im, agent: agent, source: s, item: item}
+	if t.branch, err = findBranch(ctx, s.read); err != nil {
+		return err
+	}
+	for id := s.id; ; id += forkSuffix {
+		if err := t.into(ctx, session, id); !errors.Is(err, errForked) {
+			return err
+		}
+		item.Notes = []string{"it went on in both chela and OpenClaw, so OpenClaw's side is a session of its own; --session-id reaches it"}
+		session.SessionID, session.Named = session.SessionID+forkSuffix, true
+	}
+}
+
+var errForked = errors.New("the conversation went on in both")
+
+// into imports the source as session, unless the memo of id shows it to be there.
+func (t transfer) into(ctx context.Context, session store.Session, id string) error {
+	memo := memoName(Conversation, t.agent.ID+" "+id)
+	unlock, last, err := t.lockReceipt(ctx, memo, session.Key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	t.item.Name, t.item.SessionID, t.item.Outcome = session.Key, session.SessionID, Imported
+	if last.Version == "" {
+		return t.write(ctx, memo, session, last, nil)
+	}
+	switch now, err := t.find(ctx, last.Session); {
+	case err != nil:
+		return err
+	case now == nil:
+		return skip("it was deleted in chela after an earlier import")
+	case last.describes(*now):
+		return t.write(ctx, memo, session, last, now)
+	case last.Version != t.branch.version:
+		return errForked
+	}
+	t.item.Name, t.item.SessionID, t.item.Outcome, t.item.Notes = last.Session.Key, last.Session.SessionID, Unchanged, nil
+	return nil
+}
+
+// lockReceipt keeps turns out of the place where a session is to go, and of that where it is.
+func (t transfer) lockReceipt(ctx context.Context, memo, key string) (unlock func(), last receipt, err error) {
+	if _, err := t.Store.Recall(ctx, memo, &last); err != nil || t.DryRun {
+		return func() {}, last, err
+	}
+	if unlock, err = t.Store.LockAll(ctx, turnPatience, key, cmp.Or(last.Session.Key, key)); err != nil {
+		return nil, last, err
+	}
+	if _, err = t.Store.Recall(ctx, memo, &last); err != nil { // another import may have been first
+		unlock()
+	}
+	return unlock, last, err
+}
+
+// find returns how a session stands in the store, or nil.
+func (t transfer) find(ctx context.Context, s store.Session) (*store.Session, error) {
+	all, err := t.Store.SessionsWithID(ctx, s.SessionID)
+	if i := slices.IndexFunc(all, func(other store.Session) bool { return sameSession(s, other) }); i >= 0 {
+		return &all[i], err
+	}
+	return nil, err
+}
+
+func sameSession(a, b store.Session) bool {
+	return a.Key == b.Key && a.SessionID == b.SessionID && a.Shared == b.Shared
+}
+
+// giveWay moves a session aside where chela has a conversation of its own.
+func (t transfer) giveWay(ctx context.Context, session store.Session, replaced *store.Session) (_ store.Session, moved bool, err error) {
+	inTheWay := func(other store.Session) bool {
+		return other.Shared == session.Shared && (replaced == nil || !sameSession(*replaced, other))
+	}
+	if !session.Named {
+		current, err := t.Store.CurrentSessions(ctx, session.Key)
+		for _, other := range current {
+			if err == nil && inTheWay(other) {
+				moved, err = t.isChelas(ctx, other)
+			}
+		}
+		if session.Named = moved; err != nil {
+			return session, false, err
+		}
+	}
+	for {
+		twin, err := t.find(ctx, session)
+		if err != nil || twin == nil || !inTheWay(*twin) {
+			return session, moved, err
+		}
+		session.SessionID, session.Named, moved = session.SessionID+forkSuffix, true, true
+	}
+}
+
+// isChelas reports whether anything in a session was said in chela.
+func (t transfer) isChelas(ctx context.Context, s store.Session) (bool, error) {
+	var last receipt
+	_, err := t.Store.Recall(ctx, memoName(Conversation, t.agent.ID+" "+s.SessionID), &last)
+	return s.Messages > 0 && !last.describes(s), err
+}
+
+// write stores the session in place of any that an earlier import left, all or nothing.
+func (t transfer) write(ctx context.Context, memo string, session store.Session, last receipt, replaced *store.Session) error {
+	session, moved, err := t.giveWay(ctx, session, replaced)
+	if err != nil {
+		return err
+	}
+	next := &receipt{Session: session, Version: t.branch.version, Owners: t.Config.AllOwners()}
+	t.item.SessionID = session.SessionID
+	var changes []store.Change
+	if replaced != nil {
+		if sameSession(*replaced, session) && replaced.Named == session.Named && last.Version == next.Version && slices.Equal(last.Owners, next.Owners) {
+			t.item.Outcome, t.item.Notes = Unchanged, nil
+			return nil
+		}
+		t.item.Outcome, changes = Updated, append(changes, store.Drop(*replaced))
+	}
+	if moved {
+		t.item.Notes = append(t.item.Notes, "chela has a conversation of its own there, which stays the current one; --session-id reaches this")
+	}
+	var fillErr error // as it was, since the store would put its own name to it
+	fill := func(add func(window.Entry) error) (w window.Window, _ error) {
+		w, fillErr = t.translate(ctx, session, add)
+		next.Session.Messages, t.item.Messages = w.State.Last, w.State.Last
+		return w, fillErr
+	}
+	if t.DryRun {
+		_, err := fill(func(window.Entry) error { return nil })
+		return err
+	}
+	err = t.Store.Apply(ctx, append(changes, t.Store.Adopt(session, fill), store.Remember(memo, next))...)
+	return cmp.Or(fillErr, err)
+}
+
+func (t transfer) translate(ctx context.Context, session store.Session, add func(window.Entry) error) (window.Window, error) {
+	tr := translator{cfg: t.Config, zone: t.agent.Zone, shared: session.Shared, branch: t.branch, add: add, at: t.Now}
+	err := tr.translate(ctx, t.source.read)
+	if err == nil && tr.window.State.Last == 0 {
+		if err = skip("it has no messages"); tr.damaged > 0 {
+			err = errors.New("it is damaged: no message in it can be read")
+		}
+	}
+	t.item.Notes = append(t.item.Notes, tr.notes()...)
+	return tr.window, err
+}

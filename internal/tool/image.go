@@ -1,0 +1,39 @@
+package tool
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/chela-agent/chela/llm"
+)
+
+// MaxImageBytes is what fits in Anthropic's 5 MiB once encoded.
+const MaxImageBytes = 5 << 20 * 3 / 4
+
+// NewImage checks that data is a picture that providers take.
+func NewImage(data []byte) (llm.Image, error) {
+	mediaType := imageType(data)
+	if mediaType == "" {
+		return llm.Image{}, errors.New("not a PNG, JPEG, GIF or WebP image")
+	}
+	if err := checkImageSize(int64(len(data))); err != nil {
+		return llm.Image{}, err
+	}
+	return llm.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func checkImageSize(size int64) error {
+	if size > MaxImageBytes {
+		return fmt.Errorf("the image has %d KiB, over the limit of %d; scale it down", size>>10, MaxImageBytes>>10)
+	}
+	return nil
+}
+
+func imageType(data []byte) string {
+	switch mediaType := http.DetectContentType(data); mediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return mediaType
+	}
+	return ""
+}

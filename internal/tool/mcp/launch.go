@@ -1,0 +1,80 @@
+package mcp
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/config"
+)
+
+// CheckProgram says if the server's program is missing, and starts nothing. One given by a relative path passes.
+func (s *Server) CheckProgram() *Error {
+	if !s.settings.Command.IsSet() {
+		return nil
+	}
+	spec, err := command(s.config, s.settings)
+	if err == nil && (filepath.IsAbs(spec.Argv[0]) || filepath.Base(spec.Argv[0]) == spec.Argv[0]) {
+		_, err = exec.LookPath(spec.Argv[0])
+	}
+	if err != nil {
+		return &Error{s.name, err.Error()}
+	}
+	return nil
+}
+
+// command returns that of a server, with its environment.
+func command(cfg *config.Config, s settings) (spec process.Spec, err error) {
+	spec = process.Spec{Env: cfg.ChildEnviron(), Stdin: true}
+	if spec.Argv, err = values(append([]config.Text{s.Command}, s.Args...)); err != nil {
+		return spec, err
+	}
+	if strings.HasPrefix(spec.Argv[0], "~/") {
+		if spec.Argv[0], err = cfg.ResolvePath(s.Command); err != nil {
+			return spec, err
+		}
+	}
+	for name, text := range s.Env {
+		value, err := text.Value()
+		if err != nil {
+			return spec, err
+		}
+		spec.Env = append(spec.Env, name+"="+value) // the last of a name counts
+	}
+	path, _ := s.Env["PATH"].Value()
+	spec.Argv[0] = find(spec.Argv[0], cmp.Or(path, cfg.Getenv("PATH")))
+	return spec, nil
+}
+
+// launch adds the server's folder to its command.
+func launch(cfg *config.Config, s settings) (spec process.Spec, err error) {
+	if spec, err = command(cfg, s); err != nil {
+		return spec, err
+	}
+	if !s.Cwd.IsSet() {
+		s.Cwd = s.WorkingDirectory
+	}
+	if s.Cwd.IsSet() {
+		spec.Dir, err = cfg.ResolvePath(s.Cwd)
+		return spec, err
+	}
+	// npx, python -m and their like run code that they find in the working
+	// directory, so that is a folder which the file tools cannot reach.
+	spec.Dir = filepath.Join(cfg.StateDir, "mcp")
+	return spec, os.MkdirAll(spec.Dir, 0o700)
+}
+
+// find looks for a bare command on the server's own PATH, which os/exec would not.
+func find(name, path string) string {
+	for _, dir := range filepath.SplitList(path) {
+		if filepath.IsAbs(dir) && filepath.Base(name) == name {
+			if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+				return found
+			}
+		}
+	}
+	return name
+}

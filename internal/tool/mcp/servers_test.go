@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/testutil/property"
+	"github.com/chela-agent/chela/internal/tool/mcp/mcptest"
+)
+
+func TestLoad(t *testing.T) {
+	cfg := mcptest.Config(t, `{mcp: {servers: {
+		github: {command: "x"},
+		GitHub: {command: "x"},
+		"Outlook Graph": {command: "x"},
+		"1password.com": {command: "x"},
+		"a-name-that-is-far-too-long-for-a-prefix": {command: "x"},
+		"a-name-that-is-far-too-long-for-a-prefix, too": {command: "x"},
+		off: {enabled: false, args: 5},
+		old: {disabled: true, command: "x"},
+		github__admin: {command: "x"},
+		empty: {},
+		text: "npx server",
+		args: {command: "x", args: "-y"},
+		socket: {url: "x", transport: "websocket"},
+		oauth: {url: "x", auth: "oauth"},
+	}}}`)
+	all := Load(cfg, "test")
+	defer all.Close()
+	var out strings.Builder
+	for _, s := range all.All {
+		fmt.Fprintln(&out, s.Prefix)
+	}
+	for _, fault := range all.Faults {
+		fmt.Fprintln(&out, strings.ReplaceAll(fault.Error(), cfg.Path, "chela.json"))
+	}
+	golden.Check(t, "load.txt", out.String())
+}
+
+func TestAnUnsetVariableWidensNoFilter(t *testing.T) {
+	_, s := open(t, `command: "x", toolFilter: {exclude: ["${NOT_SET}"]}`)
+	_, err := s.Tools(t.Context())
+	wantError(t, err, "toolFilter.exclude[0]", "NOT_SET")
+}
+
+func TestToolFilter(t *testing.T) {
+	_, s := open(t, `command: "x", toolFilter: {include: ["files*", "a.c"], exclude: ["*delete"]}`)
+	wanted, err := s.settings.filter()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"files/read": true, "files/delete": false, "a.c": true, "abc": false, "myfiles": false} {
+		if wanted(name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestToolNamesAreValidDistinctAndStable(t *testing.T) {
+	valid := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	s := &Server{Prefix: strings.Repeat("s", maxServerName) + separator}
+	name := func(own []string) (named []string) {
+		var tools []Tool
+		for _, name := range own {
+			tools = append(tools, Tool{own: name})
+		}
+		for _, tool := range s.named(tools, func(string) bool { return true }) {
+			named = append(named, tool.Name)
+		}
+		return named
+	}
+	if got := name([]string{"a b", "a-b"}); got[1] != s.Prefix+"a-b" {
+		t.Errorf("a name that needs no mapping was lost: %q", got)
+	}
+	property.Check(t, func(t *rapid.T) {
+		own := rapid.SliceOf(rapid.StringMatching(`(x{31})?[aA.é*-]{0,2}(-2)?`)).Draw(t, "names")
+		named, seen := name(own), map[string]bool{}
+		for _, name := range named {
+			if !valid.MatchString(name) || seen[strings.ToLower(name)] {
+				t.Fatalf("%q in %q", name, named)
+			}
+			seen[strings.ToLower(name)] = true
+		}
+		if again := name(rapid.Permutation(own).Draw(t, "order")); !slices.Equal(again, named) {
+			t.Fatalf("%q, then %q", named, again)
+		}
+	})
+}

@@ -1,0 +1,111 @@
+// Package fetch gets a web page as text, from an address that a model chose.
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+)
+
+// Settings are the keys under tools.web.fetch.
+type Settings struct {
+	Enabled bool `key:"enabled"`
+	// MaxChars is the most text that one call gives unless it asks for more; MaxCharsCap, if set, even then.
+	MaxChars       int    `key:"maxChars"`
+	MaxCharsCap    int    `key:"maxCharsCap"`
+	MaxBytes       int    `key:"maxResponseBytes"`
+	MaxRedirects   int    `key:"maxRedirects,zero"`
+	TimeoutSeconds int    `key:"timeoutSeconds"`
+	UserAgent      string `key:"userAgent"`
+	// TrustProxy honours the proxy variables. A proxy looks names up itself, out of the guard's sight.
+	TrustProxy bool  `key:"useTrustedEnvProxy"`
+	Guard      Guard `key:"ssrfPolicy"`
+}
+
+// Defaults returns the settings of a config that says nothing.
+func Defaults() Settings {
+	return Settings{Enabled: true, MaxChars: 20_000, MaxBytes: 2_000_000, MaxRedirects: 5, TimeoutSeconds: 30, UserAgent: "Mozilla/5.0 (compatible; chela)"}
+}
+
+// mostBytes bounds [Settings.MaxBytes].
+const mostBytes = 10_000_000
+
+// A Page is a server's answer, whatever its status.
+type Page struct {
+	URL    string // after redirects
+	Status int
+	Text   string
+	// Cut says that the body went on past the limit.
+	Cut bool
+}
+
+// Get fetches a page. HTML becomes Markdown or, if plain, bare text. What the
+// guard does not allow is a [policy.Refusal].
+func Get(ctx context.Context, s Settings, address string, plain bool) (Page, error) {
+	limit := time.Duration(s.TimeoutSeconds) * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page took over %v (tools.web.fetch.timeoutSeconds)", limit))
+	defer cancel()
+	page, err := get(ctx, s, address, plain)
+	if refusal, refused := errors.AsType[policy.Refusal](err); refused {
+		return Page{}, refusal
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = fmt.Errorf("%.300s", failed.Err.Error()) // it may quote the server
+	}
+	if err != nil {
+		return Page{}, cmp.Or(context.Cause(ctx), err)
+	}
+	return page, nil
+}
+
+func get(ctx context.Context, s Settings, address string, plain bool) (Page, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSpace(address), nil)
+	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return Page{}, errors.New("the url must be a whole address that starts with http:// or https://")
+	}
+	req.Header.Set("User-Agent", s.UserAgent)
+	req.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.5")
+	res, err := s.client().Do(req)
+	if err != nil {
+		return Page{}, err
+	}
+	defer res.Body.Close()
+
+	limit := min(s.MaxBytes, mostBytes)
+	body, err := io.ReadAll(io.LimitReader(res.Body, int64(limit)+1)) // after gzip, which the transport undoes
+	if err != nil {
+		return Page{}, fmt.Errorf("the page broke off: %w", err)
+	}
+	page := Page{URL: res.Request.URL.Redacted(), Status: res.StatusCode, Cut: len(body) > limit}
+	for page.Cut && limit > len(body)-utf8.UTFMax && limit > 0 && !utf8.RuneStart(body[limit]) {
+		limit-- // a split character would make UTF-8 look like another encoding
+	}
+	page.Text, err = extract(body[:min(len(body), limit)], res, plain)
+	if page.Status >= http.StatusMultipleChoices {
+		return page, nil // the status says more than a body that cannot be read
+	}
+	return page, err
+}
+
+func (s Settings) client() *http.Client {
+	transport := guarded{guard: s.Guard}
+	if s.TrustProxy {
+		transport.proxy = http.ProxyFromEnvironment
+	}
+	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > s.MaxRedirects {
+			return fmt.Errorf("the page redirects more than %d times (tools.web.fetch.maxRedirects)", s.MaxRedirects)
+		}
+		next.Header.Del("Referer") // the first address may hold a key
+		return nil
+	}}
+}

@@ -1,0 +1,120 @@
+package fetch
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+)
+
+// A Guard says which hosts may be fetched. The zero value allows public addresses only.
+type Guard struct {
+	AllowPrivate bool `key:"dangerouslyAllowPrivateNetwork"`
+	// These two are for proxies that answer DNS queries with made-up addresses.
+	AllowBenchmark   bool `key:"allowRfc2544BenchmarkRange"`
+	AllowUniqueLocal bool `key:"allowIpv6UniqueLocalRange"`
+	// Allowed hosts may have any address. Blocked ones are refused whatever else is set.
+	Allowed []string `key:"allowedHostnames"`
+	Blocked []string `key:"blockedHostnames"`
+}
+
+const (
+	guardKey = "tools.web.fetch.ssrfPolicy"
+
+	benchmarking = "a benchmarking"
+	uniqueLocal  = "a unique local"
+)
+
+// checkName needs no look-up, so it comes first.
+func (g Guard) checkName(host string) error {
+	if listed(g.Blocked, host) {
+		return policy.Refusal(fmt.Sprintf("%.100s is refused by %s.blockedHostnames", host, guardKey))
+	}
+	return nil
+}
+
+// checkAddress judges an address that host has led to.
+func (g Guard) checkAddress(host string, addr netip.Addr) error {
+	kind := specialUse(addr)
+	if kind == "" || kind == benchmarking && g.AllowBenchmark || kind == uniqueLocal && g.AllowUniqueLocal {
+		return nil
+	}
+	return g.refuse(host, fmt.Sprintf("%s is %s address", addr, kind))
+}
+
+// checkUnresolved judges a host that a proxy will look up, as far as its spelling tells.
+func (g Guard) checkUnresolved(host string) error {
+	name := canonical(host)
+	if addr, err := netip.ParseAddr(name); err == nil {
+		return g.checkAddress(host, addr)
+	}
+	// No top-level domain starts with a digit, but 127.1 and 0x7f.0.0.0x1 are addresses to many resolvers.
+	last := name[strings.LastIndexByte(name, '.')+1:]
+	if last == name || last == "" || last[0] <= '9' || slices.Contains([]string{"localhost", "localdomain", "local", "internal", "lan"}, last) {
+		return g.refuse(host, "it is not a public name")
+	}
+	return nil
+}
+
+func (g Guard) refuse(host, why string) error {
+	if g.AllowPrivate || listed(g.Allowed, host) {
+		return nil
+	}
+	return policy.Refusal(fmt.Sprintf("%.100s is refused: %s, and only public ones are fetched; the owner can list the host in %s.allowedHostnames", host, why, guardKey))
+}
+
+// listed matches whole names, and "*.example.com" as any name under that one.
+func listed(patterns []string, host string) bool {
+	host = canonical(host)
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		suffix, wild := strings.CutPrefix(canonical(pattern), "*")
+		return host == suffix || wild && strings.HasSuffix(host, suffix)
+	})
+}
+
+func canonical(host string) string { return strings.ToLower(strings.Trim(host, "[].")) }
+
+// specialUse names the kind of an address that is not on the public internet, or returns "".
+func specialUse(addr netip.Addr) string {
+	addr = carried(addr.WithZone("").Unmap())
+	in := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool { return netip.MustParsePrefix(p).Contains(addr) })
+	}
+	switch {
+	case addr.IsLoopback():
+		return "a loopback"
+	case addr.IsMulticast():
+		return "a multicast"
+	case addr.IsLinkLocalUnicast():
+		return "a link-local"
+	case addr.IsPrivate() && addr.Is6():
+		return uniqueLocal
+	case addr.IsPrivate():
+		return "a private"
+	case in("100.64.0.0/10"):
+		return "a carrier-grade NAT"
+	case in("198.18.0.0/15"):
+		return benchmarking
+	case in("0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4"),
+		in("168.63.129.16/32"),                        // Azure's host agent
+		in("2001::/23", "2001:db8::/32", "3fff::/20"), // the first holds Teredo
+		!addr.Is4() && !in("2000::/3"):
+		return "a reserved"
+	}
+	return ""
+}
+
+// carried returns the IPv4 address that a translator or tunnel would deliver addr to, or else addr.
+func carried(addr netip.Addr) netip.Addr {
+	b := addr.As16()
+	isatap := b[8]&^2 == 0 && b[9] == 0 && b[10] == 0x5e && b[11] == 0xfe && b[0]&0xe0 == 0x20
+	switch {
+	case netip.MustParsePrefix("2002::/16").Contains(addr): // 6to4
+		return netip.AddrFrom4([4]byte(b[2:6]))
+	case netip.MustParsePrefix("64:ff9b::/96").Contains(addr), isatap: // the first is NAT64
+		return netip.AddrFrom4([4]byte(b[12:]))
+	}
+	return addr
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+// asker returns nil unless a person is at a terminal to see the question and answer it.
+func (a *app) asker() approval.Asker {
+	if !terminal.Is(os.Stdin) {
+		return nil
+	}
+	out := a.err
+	if !terminal.Is(os.Stderr) {
+		tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0) // open until the process ends
+		if err != nil {
+			return nil
+		}
+		out = tty
+	}
+	return func(ctx context.Context, request approval.Request) (approval.Answer, error) {
+		a.floor.Lock() // sub-agents ask one at a time, and nothing is printed over a question
+		defer a.floor.Unlock()
+		return askApproval(ctx, out, terminal.Look{Width: terminal.LookOf(os.Stderr).Width}, request)
+	}
+}
+
+func askApproval(ctx context.Context, out io.Writer, look terminal.Look, request approval.Request) (approval.Answer, error) {
+	if ctx.Err() != nil {
+		return approval.Refuse, ctx.Err()
+	}
+	choices := "[y] once, [a] always, [N] no"
+	if len(request.Always) == 0 {
+		choices = "[y] once, [N] no"
+	}
+	question := fmt.Sprintf("\n%s\n%s %s: ", strings.TrimSpace(request.Within(look.Width)), look.Paint(terminal.Yellow, "Allow?"), choices)
+	line, err := terminal.Ask(ctx, out, question)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return approval.Refuse, err
+	}
+	return parseAnswer(line), nil
+}
+
+func parseAnswer(line string) approval.Answer {
+	switch strings.ToLower(line) {
+	case "y", "yes", "o", "once", "allow-once":
+		return approval.AllowOnce
+	case "a", "always", "allow-always":
+		return approval.AllowAlways
+	}
+	return approval.Refuse
+}

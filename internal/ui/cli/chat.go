@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/ui/command"
+	"github.com/chela-agent/chela/internal/ui/report"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+// longestRemembered keeps an entry, escaped, within the line that the editor can read back.
+const longestRemembered = 8 << 10
+
+func (a *app) chatCommand() *cobra.Command {
+	var local bool
+	cmd := &cobra.Command{
+		Use:     "chat",
+		Aliases: []string{"tui"},
+		Short:   "Talk with the assistant in this terminal",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
+			if !interactive() {
+				return errors.New("a chat needs a terminal; `chela agent` takes a message on standard input, and prints the reply")
+			}
+			return a.chat(ctx, rt, local)
+		}),
+	}
+	cmd.Flags().BoolVar(&local, "local", false, "run turns in this process, and not in the gateway")
+	return a.sessionFlags(cmd)
+}
+
+func interactive() bool { return terminal.Is(os.Stdin) && terminal.LookOf(os.Stdout).Width > 0 }
+
+const welcome = `chela is not set up yet.
+
+  chela onboard   chooses a model and makes a workspace
+  chela prompt    shows what a model would be sent; it needs no key
+  chela --help    lists the commands
+`
+
+// greet is chela without a command: a chat at a terminal, and one turn for a message that is piped in.
+func (a *app) greet(cmd *cobra.Command, args []string) error {
+	return a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
+		switch {
+		case s.Config.Path == "" && s.CanCall(s.Agent.Model) != nil:
+			return a.print(welcome)
+		case interactive():
+			return a.chat(ctx, s.Runtime, false)
+		case terminal.Is(os.Stdin):
+			return cmd.Help()
+		}
+		text, err := readStdin(ctx)
+		if err != nil {
+			return err
+		}
+		if strings.TrimSpace(text) == "" {
+			return cmd.Help()
+		}
+		return a.send(ctx, s.Runtime, turnFlags{message: agent.Message{Text: text}})
+	})(cmd, args)
+}
+
+// A chat is one sitting at the terminal.
+type chat struct {
+	*app
+	rt         *agent.Runtime
+	secrets    []string // as they were when rt was made
+	local      bool
+	interrupts chan os.Signal
+	spent      report.Sitting
+	warned     map[string]bool
+}
+
+func (a *app) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
+	// Here Ctrl-C ends a turn, and only the other signals end the process.
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), endings()...)
+	defer stop()
+	c := &chat{app: a, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
+	signal.Notify(c.interrupts, os.Interrupt)
+	defer signal.Stop(c.interrupts)
+
+	if err := errors.Join(c.banner(ctx), os.MkdirAll(rt.Config.StateDir, 0o700)); err != nil {
+		return err
+	}
+	err := c.converse(ctx)
+	return errors.Join(err, c.rt.CloseServices())
+}
+
+func (c *chat) banner(ctx context.Context) error {
+	s, err := c.rt.Peek(ctx, c.address)
+	if err != nil {
+		return err
+	}
+	refs, err := s.Models("")
+	if err != nil {
+		refs = []config.ModelRef{s.Agent.Model} // the first turn says what is wrong, and /model mends it
+	}
+	facts := []string{refs[0].String(), s.Conversation.Key}
+	_, remote := c.gateway()
+	if remote {
+		facts = append(facts, "through the gateway")
+	}
+	hint := "/help for commands · Alt-Enter for a new line · Ctrl-D to leave"
+	if len(s.Conversation.Window.Entries) > 0 {
+		hint = "This goes on from last time; /new starts afresh.\n" + hint
+	}
+	v := c.newView()
+	v.aside(terminal.Wrap(v.look.Paint(terminal.Bold, "chela")+" "+terminal.Printable(strings.Join(facts, " · ")), v.look.Width))
+	v.remark(terminal.Dim, "", hint)
+	if err := s.CanCall(refs[0]); err != nil && !remote { // a gateway has keys of its own
+		v.remark(terminal.Yellow, "! ", err.Error())
+	}
+	return c.print("\n")
+}
+
+func (c *chat) converse(ctx context.Context) error {
+	choices := []terminal.Choice{{Word: "/exit", Meaning: "leave the chat"}}
+	for name, summary := range command.All() {
+		choices = append(choices, terminal.Choice{Word: name, Meaning: summary})
+	}
+	keep := func(text string) bool { return len(text) <= longestRemembered && c.rt.Mask(text) == text }
+	prompt := terminal.LookOf(os.Stdout).Paint(terminal.Green, "›") + " "
+	editor := terminal.NewEditor(prompt, filepath.Join(c.rt.Config.StateDir, gateway.HistoryName), keep, choices)
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	first := c.rt // later ones share its store
+	watcher.Go(func() { showNotices(watching, first, editor) })
+	defer watcher.Wait()
+	defer stop()
+	for warned := false; ; {
+		text, err := editor.Read(ctx)
+		interrupted := errors.Is(err, terminal.ErrInterrupt)
+		switch {
+		case errors.Is(err, io.EOF), interrupted && warned, text == "/exit", text == "/quit":
+			return nil
+		case interrupted:
+			c.note("Ctrl-C again, or Ctrl-D, leaves.")
+		case err != nil:
+			return err
+		case text != "":
+			if err := c.turn(ctx, text); err != nil {
+				return err
+			}
+		}
+		warned = interrupted
+	}
+}
+
+// turn shows a failure and goes on. It fails only if the terminal or the process is going away.
+func (c *chat) turn(parent context.Context, text string) error {
+	restore, err := terminal.Hush()
+	if err != nil {
+		return err
+	}
+	defer restore()
+	terminal.MarkPastes(c.out, true)
+	defer terminal.MarkPastes(c.out, false)
+
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	for len(c.interrupts) > 0 {
+		<-c.interrupts
+	}
+	go func() {
+		select {
+		case <-c.interrupts:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+
+	v := c.newView()
+	parsed, _ := command.Parse(text)
+	v.verbatim = parsed.Tabular()
+	finish := v.start()
+	answer, err := c.send(ctx, text, v)
+	finish()
+	if err != nil && ctx.Err() != nil {
+		v.remark(terminal.Yellow, "", "Stopped.")
+	} else if err != nil {
+		v.remark(terminal.Red, "✗ ", err.Error())
+	}
+	if len(answer.Calls) > 0 {
+		v.remark(terminal.Dim, "", c.spent.Add(answer.Calls))
+	}
+	return errors.Join(c.print("\n"), parent.Err())
+}
+
+func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answer, error) {
+	if err := c.reload(); err != nil {
+		return gateway.Answer{}, err
+	}
+	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text}, Emit: v.handle, Asker: v.ask}
+	presence, remote := c.gateway()
+	return deliver(ctx, c.rt, request, presence, remote)
+}
+
+func (c *chat) gateway() (p gateway.Presence, remote bool) {
+	p, running := gateway.Find(c.rt)
+	return p, running && !c.local
+}
+
+// reload follows the config and the gateway, as a new process would. While the
+// config stays as it is, so do the MCP servers.
+func (c *chat) reload() error {
+	next, err := c.runtime()
+	if err != nil {
+		return err
+	}
+	if err := next.Config.CanReplace(c.rt.Config); err != nil {
+		return fmt.Errorf("%w, so the message was not sent; put it back, or start the chat again to do without it", err)
+	}
+	if old := c.rt; !reflect.DeepEqual(old.Config.WithoutSecrets(), next.Config.WithoutSecrets()) || !slices.Equal(c.secrets, next.Config.SecretValues()) {
+		next.Store, next.Now = old.Store, old.Now
+		c.rt, c.mask, c.secrets = next, next.Mask, next.Config.SecretValues()
+		err = old.CloseServices()
+	}
+	gateway.Join(c.rt)
+	return err
+}

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/ui/report"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+const (
+	frameTime = 50 * time.Millisecond
+	// widestText keeps prose readable in a wide window.
+	widestText = 110
+)
+
+// A chatView draws one turn. Text is collected as it comes and drawn in frames,
+// so the work does not grow with the number of pieces.
+type chatView struct {
+	mask   func(string) string
+	warned map[string]bool // in this sitting
+	// verbatim says that the text is a command's answer, in columns, and not Markdown.
+	verbatim bool
+
+	mu       sync.Mutex
+	look     terminal.Look
+	live     terminal.Live
+	steady   agent.Steady
+	open     strings.Builder // the text that may still change how it is drawn
+	thinking bool            // open is the model's thinking
+	last     rowKind
+}
+
+func (c *chat) newView() *chatView {
+	v := &chatView{mask: c.rt.Mask, warned: c.warned, live: terminal.Live{Out: c.out}}
+	v.steady = agent.Steady{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.settle() }}
+	v.measure()
+	return v
+}
+
+// measure leaves the last column free, where terminals differ in how they wrap.
+func (v *chatView) measure() {
+	v.look = terminal.LookOf(os.Stdout)
+	v.look.Width = min(v.look.Width-1, widestText)
+}
+
+// start draws frames until finish is called.
+func (v *chatView) start() (finish func()) {
+	began, done := time.Now(), make(chan struct{})
+	var frames sync.WaitGroup
+	frames.Go(func() {
+		for tick := time.Tick(frameTime); ; {
+			select {
+			case <-tick:
+				v.frame(time.Since(began))
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() {
+		close(done)
+		frames.Wait()
+		v.handle(agent.Event{Kind: agent.MessageEnd})
+	}
+}
+
+func (v *chatView) frame(elapsed time.Duration) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.measure()
+	if text := v.open.String(); !v.thinking && !v.verbatim {
+		if n := markup.Settled(text); n > 0 {
+			v.open.Reset()
+			v.open.WriteString(text[n:])
+			v.keep(markup.Terminal(text[:n], v.look), prose)
+		}
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	status := fmt.Sprintf("%c %ds · Ctrl-C stops", spinner[int(elapsed/(2*frameTime))%len(spinner)], int(elapsed.Seconds()))
+	v.live.Show(append(v.spaced(v.openRows(), prose), "", v.look.Paint(terminal.Dim, terminal.Clip(status, v.look.Width))), v.look.Height)
+}
+
+func (v *chatView) handle(e agent.Event) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.steady.Handle(e)
+	switch e.Kind {
+	case agent.ThinkingDelta:
+		v.add(e.Text, true)
+	case agent.MessageEnd:
+		v.settle()
+	case agent.ToolCall:
+		name, summary := report.DescribeCall(e.Text)
+		name = terminal.Clip(terminal.Printable(name), v.look.Width/2)
+		summary = terminal.Clip(terminal.Printable(v.mask(summary)), v.look.Width-terminal.Width(name)-3)
+		v.aside([]string{v.look.Paint(terminal.Green, "▸ ") + name + " " + v.look.Paint(terminal.Dim, summary)})
+	case agent.Attachment:
+		v.remark(terminal.Cyan, "file: ", e.Text)
+	case agent.Warning:
+		if !v.warned[e.Text] {
+			v.warned[e.Text] = true
+			v.remark(terminal.Yellow, "! ", e.Text)
+		}
+	case agent.Progress:
+		v.remark(terminal.Dim, "", e.Text)
+	}
+}
+
+func (v *chatView) ask(ctx context.Context, request approval.Request) (approval.Answer, error) {
+	v.mu.Lock() // so that no frame is drawn over the question
+	defer v.mu.Unlock()
+	v.settle()
+	terminal.MarkPastes(v.live.Out, false)
+	defer terminal.MarkPastes(v.live.Out, true)
+	v.last = prose
+	return askApproval(ctx, v.live.Out, v.look, request)
+}
+
+func (v *chatView) add(piece string, thinking bool) {
+	if thinking != v.thinking {
+		v.settle()
+	}
+	v.thinking = thinking
+	v.open.WriteString(piece)
+}
+
+func (v *chatView) openRows() []string {
+	text := strings.Trim(terminal.Printable(v.open.String()), "\n")
+	switch {
+	case text == "":
+		return nil
+	case v.thinking:
+		return terminal.Wrap(v.look.Paint(terminal.Dim, v.look.Paint(terminal.Italic, text)), v.look.Width)
+	case v.verbatim:
+		return terminal.Wrap(text, v.look.Width)
+	}
+	return markup.Terminal(v.open.String(), v.look)
+}
+
+// settle draws the open text for good, and takes the spinner away.
+func (v *chatView) settle() {
+	v.keep(v.openRows(), prose)
+	v.open.Reset()
+}
+
+// remark shows what chela has to say, which may quote a model or a file.
+func (v *chatView) remark(style terminal.Style, marker, text string) {
+	v.aside(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width))
+}
+
+func (v *chatView) aside(rows []string) {
+	v.settle()
+	v.keep(rows, aside)
+}
+
+func (v *chatView) keep(rows []string, kind rowKind) {
+	v.live.Keep(v.spaced(rows, kind))
+	if len(rows) > 0 {
+		v.last = kind
+	}
+}
+
+// spaced puts a blank row before all but an aside that follows another.
+func (v *chatView) spaced(rows []string, kind rowKind) []string {
+	if len(rows) == 0 || kind == aside && v.last == aside {
+		return rows
+	}
+	return slices.Insert(rows, 0, "")
+}
+
+type rowKind int
+
+const (
+	prose rowKind = iota
+	aside
+)

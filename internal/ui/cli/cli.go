@@ -1,0 +1,207 @@
+// Package cli is the command line. It only presents: results go to standard
+// output and warnings to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/guard/redact"
+	"github.com/chela-agent/chela/internal/provider"
+)
+
+// Main runs the process's command line, and returns its exit status: 0 for
+// success, 1 for failure and 2 for wrong usage.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), append(endings(), os.Interrupt)...)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+
+	a := &app{console: console{out: os.Stdout, err: os.Stderr, floor: new(sync.Mutex)}}
+	cmd, err := a.root().ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case !a.started:
+		a.note("chela: %v\nRun '%s --help' for usage.", err, cmd.CommandPath())
+		return 2
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	}
+	a.note("chela: %v", err)
+	return 1
+}
+
+// endings are the signals, other than Ctrl-C, that end the process.
+func endings() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		return []os.Signal{syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// An app holds the flags that several commands share.
+type app struct {
+	console
+	profile string
+	address agent.Address
+	json    bool
+
+	started        bool // usage was checked, so any error from here on is a failure
+	ownersReported bool
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "chela",
+		Short:         "A personal assistant that shows exactly what its model sees",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          a.greet,
+	}
+	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use the config and state of a named profile")
+	root.PersistentFlags().StringVar(&a.address.Agent, "agent", "", "the agent's id (default: the config's default agent)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	addUnder(root, "Start here:", a.agentCommand(), a.chatCommand(), a.docsCommand(), a.doctorCommand(), a.onboardCommand())
+	addUnder(root, "See what the model sees, and what it did:",
+		a.auditCommand(), a.contextCommand(), a.policyCommand(), a.promptCommand(), a.sessionsCommand(), a.statusCommand())
+	const manage = "Run and manage:"
+	addUnder(root, manage,
+		a.configCommand(), a.cronCommand(), a.dashboardCommand(), a.databaseCommand(), a.gatewayCommand(), a.hooksCommand(),
+		a.importCommand(), a.memoryCommand(), a.pairingCommand(), a.setupCommand(), a.skillsCommand(), a.undoCommand(), a.updateCommand())
+	root.SetHelpCommandGroupID(manage)
+	root.SetCompletionCommandGroupID(manage)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // other starts need not pay for them
+		a.addCompletions(root)
+	}
+	return root
+}
+
+// addUnder adds commands that --help lists under one heading.
+func addUnder(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+	}
+	root.AddCommand(commands...)
+}
+
+// group returns a command that only holds others. Without a Run, cobra would take any word after it for a request for help.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func (a *app) sessionFlags(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.address.SessionID, "session-id", "", "a conversation of your own, by any name")
+	cmd.Flags().StringVar(&a.address.Key, "session-key", "", "a chat, such as agent:main:telegram:group:123; a group's is shared")
+	return cmd
+}
+
+func (a *app) senderFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.address.Sender, "sender", "", "act as this id on the session key's channel (default: the local user, an owner)")
+	return cmd
+}
+
+// action adapts a command's work, which gets the runtime that the process's environment describes.
+func (a *app) action(work func(ctx context.Context, rt *agent.Runtime, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		rt, err := a.runtime()
+		if err != nil {
+			return err
+		}
+		a.mask = rt.Mask
+		gateway.Join(rt)
+		a.beginOwners(cmd, rt.Config)
+		defer a.reportOwners(cmd, rt.Config)
+		return errors.Join(work(cmd.Context(), rt, args), rt.Close())
+	}
+}
+
+// view adapts the work of a command that only looks at a conversation.
+func (a *app) view(work func(ctx context.Context, s *agent.Session, args []string) error) func(*cobra.Command, []string) error {
+	return a.action(func(ctx context.Context, rt *agent.Runtime, args []string) error {
+		s, err := rt.Peek(ctx, a.address)
+		if err != nil {
+			return err
+		}
+		return work(ctx, s, args)
+	})
+}
+
+// result prints a value or its text, as --json says.
+func (a *app) result(value any, text string) error {
+	if a.json {
+		return a.printJSON(value)
+	}
+	return a.print(text)
+}
+
+func (a *app) runtime() (*agent.Runtime, error) {
+	now, err := clock(os.Getenv("CHELA_NOW"))
+	if err != nil {
+		return nil, err
+	}
+	host, err := a.host()
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(host)
+	if err != nil {
+		return nil, err
+	}
+	_ = settleOwners(cfg) // reportOwners says what failed
+	db, err := openStore(cfg)
+	if err != nil {
+		return nil, err
+	}
+	hostname, _ := os.Hostname() // the prompt leaves out what is unknown
+	self, _ := os.Executable()   // without it, chela's own commands need approval like any other
+	return &agent.Runtime{
+		Config: cfg, Store: db, Home: host.Home, Self: self,
+		Hostname: hostname, Version: version(), Now: now, Connect: provider.Open, Mask: redact.New(cfg.SecretValues), Ask: a.asker(),
+	}, nil
+}
+
+func (a *app) host() (config.Host, error) {
+	home, err := os.UserHomeDir()
+	workDir, _ := os.Getwd() // without one there is only no ./.env
+	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile}, err
+}
+
+// clock returns the real clock, or one that runs on from start.
+func clock(start string) (func() time.Time, error) {
+	if start == "" {
+		return time.Now, nil
+	}
+	at, err := time.Parse(time.RFC3339, start)
+	if err != nil {
+		return nil, fmt.Errorf("CHELA_NOW is %q, not a time such as 2027-01-11T07:00:00Z", start)
+	}
+	began := time.Now()
+	return func() time.Time { return at.Add(time.Since(began)) }, nil
+}
+
+// version is that of a tagged build. Any other is "dev", as a commit's hash would change the prompt with each build.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.Contains(info.Main.Version, "-") {
+		return info.Main.Version
+	}
+	return "dev"
+}

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/config"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	set := a.keyCommand("set KEY VALUE", "Set a key to text or JSON5", cobra.ExactArgs(2), a.setKey)
+	set.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; put -- before a value that starts with -", err)
+	})
+	return group("config", "Read and change the config, keeping its comments",
+		a.keyCommand("get [KEY]", "Print a value as written, with secrets masked", cobra.MaximumNArgs(1), a.getKey),
+		set,
+		a.keyCommand("unset KEY", "Remove a key", cobra.ExactArgs(1), a.unsetKey),
+		a.keyCommand("schema [KEY]", "List the keys that chela supports", cobra.MaximumNArgs(1), a.listKeys),
+		a.syncCommand(),
+		a.validateCommand(),
+	)
+}
+
+// keyCommand makes no runtime, so that it works on a config that does not load.
+func (a *app) keyCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, config.Host, config.Path, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
+		var path config.Path
+		if len(args) > 0 {
+			if path, err = config.ParsePath(args[0]); err != nil {
+				return err
+			}
+		}
+		a.started = true
+		host, err := a.host()
+		if err != nil {
+			return err
+		}
+		return work(cmd.Context(), host, path, args)
+	}}
+}
+
+func (a *app) getKey(_ context.Context, host config.Host, path config.Path, _ []string) error {
+	doc, err := config.Open(host)
+	if err != nil {
+		return err
+	}
+	switch value := path.In(doc.Masked()); {
+	case value == nil:
+		return notSet(path)
+	case value.Kind == json5.String:
+		return a.result(value, value.Text+"\n")
+	default:
+		return a.result(value, value.String()+"\n")
+	}
+}
+
+func notSet(path config.Path) error {
+	if !config.Supports(path) {
+		return fmt.Errorf("%s is not set, and chela reads no such key; `chela config schema` lists those that it does", path)
+	}
+	return fmt.Errorf("%s is not set", path)
+}
+
+func (a *app) setKey(ctx context.Context, host config.Host, path config.Path, args []string) error {
+	value, err := parseValue(args[1], path)
+	if err != nil {
+		return err
+	}
+	return a.edit(ctx, host, "Set "+path.String(), func(doc *json5.Value) error { return path.Set(doc, value) })
+}
+
+// parseValue takes a word for text if it is not JSON5, or if it is a number or a boolean where text
+// belongs. For an unknown key, so is a number that would lose its spelling, as +15550100 would.
+func parseValue(word string, path config.Path) (*json5.Value, error) {
+	value, err := json5.Parse(word)
+	switch {
+	case err != nil && strings.IndexAny(strings.TrimSpace(word), "{[") == 0:
+		return nil, fmt.Errorf("the value is not JSON5 (%w); to give it as text, put it in quotes that the shell keeps", err)
+	case err != nil,
+		config.TakesText(path) && (value.Kind == json5.Number || value.Kind == json5.Bool),
+		!config.Supports(path) && value.Kind == json5.Number && value.Text != word:
+		return &json5.Value{Kind: json5.String, Text: word}, nil
+	}
+	return value, nil
+}
+
+func (a *app) unsetKey(ctx context.Context, host config.Host, path config.Path, _ []string) error {
+	return a.edit(ctx, host, "Removed "+path.String(), func(doc *json5.Value) error {
+		if !path.Unset(doc) {
+			return notSet(path)
+		}
+		return nil
+	})
+}
+
+func (a *app) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
+	r, err := config.Edit(ctx, host, change)
+	if err != nil {
+		return fmt.Errorf("%w (nothing was changed)", err)
+	}
+	for _, key := range r.Unread() {
+		a.warn(key.String())
+	}
+	a.warnOfNoOwner(host, r.Changes)
+	files := append([]string{}, r.Files()...)
+	text := fmt.Sprintf("%s in %s.\n", done, strings.Join(files, ", "))
+	switch from := r.Before.Path(); {
+	case len(files) == 0:
+		text = "The config already says that.\n"
+	case from != "" && from != r.After.Path():
+		text = fmt.Sprintf("%s in %s, a new copy of %s.\nchela reads the copy from now on; the original is untouched.\n", done, r.After.Path(), from)
+	}
+	if r.NeedsRestart() {
+		text += "A running gateway needs `chela gateway restart` for it.\n"
+	}
+	return a.result(struct {
+		Files []string `json:"files"`
+		Hash  string   `json:"hash"`
+	}{files, r.After.Hash}, text)
+}
+
+func (a *app) listKeys(_ context.Context, _ config.Host, path config.Path, _ []string) error {
+	keys, err := config.Outline(path)
+	if err != nil {
+		return err
+	}
+	return a.result(struct {
+		Keys config.Schema `json:"keys"`
+	}{keys}, keys.String())
+}
+
+func (a *app) syncCommand() *cobra.Command {
+	var take config.Selection
+	cmd := &cobra.Command{
+		Use:   "sync [KEY...]",
+		Short: "Take over what has changed in OpenClaw's config since chela copied it",
+		Long: "Take over what has changed in OpenClaw's config since chela copied it, or only the keys named.\n" +
+			"What you changed in chela.json stays. Changes that are not taken over are not reported again.",
+		RunE: func(cmd *cobra.Command, keys []string) error {
+			for _, key := range keys {
+				path, err := config.ParsePath(key)
+				if err != nil {
+					return err
+				}
+				take.Only = append(take.Only, path)
+			}
+			if take.None && len(keys) > 0 {
+				return errors.New("--keep takes nothing over, so it goes with no KEY")
+			}
+			a.started = true
+			return a.sync(cmd.Context(), take)
+		},
+	}
+	cmd.Flags().BoolVar(&take.None, "keep", false, "leave chela.json as it is, and stop reporting these changes")
+	return cmd
+}
+
+func (a *app) sync(ctx context.Context, take config.Selection) error {
+	host, err := a.host()
+	if err != nil {
+		return err
+	}
+	drift, r, err := config.Sync(ctx, host, take)
+	if err != nil {
+		return err
+	}
+	taken := []string{}
+	for _, change := range r.Changes {
+		taken = append(taken, change.Path.String())
+	}
+	text := fmt.Sprintf("Took over from %s: %s.\n", drift.Original, strings.Join(taken, ", "))
+	switch {
+	case len(drift.Changes) == 0:
+		text = "There is nothing to take over.\n"
+	case len(taken) == 0:
+		text = fmt.Sprintf("%s stays as it is, and these changes are not reported again.\n", r.Before.Path())
+	case r.NeedsRestart():
+		text += "A running gateway needs `chela gateway restart` for it.\n"
+	}
+	return a.result(struct {
+		Taken []string `json:"taken"`
+	}{taken}, text)
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var loadOnly bool
+	cmd := a.keyCommand("validate", "Check the type of every value", cobra.NoArgs, func(_ context.Context, host config.Host, _ config.Path, _ []string) error {
+		cfg, err := config.Load(host)
+		if err == nil && !loadOnly {
+			err = errors.Join(cfg.WrongValues()...)
+		}
+		if err != nil {
+			return err
+		}
+		return a.result(struct {
+			Valid bool   `json:"valid"`
+			Path  string `json:"path"`
+		}{true, cfg.Path}, cmp.Or(cfg.Path, "The default config")+" is valid.\n")
+	})
+	cmd.Flags().BoolVar(&loadOnly, "load-only", false, "check only what would keep chela from starting")
+	return cmd
+}

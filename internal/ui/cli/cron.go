@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+func (a *app) cronCommand() *cobra.Command {
+	return group("cron", "Schedule reminders and tasks",
+		a.cronListCommand(), a.cronAddCommand(), a.cronEditCommand(), a.cronRemoveCommand(),
+		a.cronSwitchCommand("enable ID", "Let a job run again", true), a.cronSwitchCommand("disable ID", "Keep a job, but stop running it", false),
+		a.cronRunCommand(), a.cronRunsCommand(), a.cronStatusCommand())
+}
+
+func (a *app) withJobs(work func(ctx context.Context, jobs gateway.Jobs, args []string) error) func(*cobra.Command, []string) error {
+	return a.view(func(ctx context.Context, s *agent.Session, args []string) error {
+		return work(ctx, gateway.Jobs{Session: s, All: true}, args)
+	})
+}
+
+func (a *app) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
+	if err != nil {
+		return err
+	}
+	if idle := jobs.Idle(); idle != nil && job.Enabled {
+		a.warn(idle.Error())
+	}
+	return a.result(job, job.Line(jobs.Zone())+"\n")
+}
+
+func (a *app) cronListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the jobs, the soonest first", Args: cobra.NoArgs}
+	all := cmd.Flags().Bool("all", false, "disabled ones too")
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+		list, err := jobs.List(ctx)
+		if err != nil {
+			return err
+		}
+		if a.address.Agent != "" {
+			list = slices.DeleteFunc(list, func(job cron.Job) bool { return !jobs.Owns(job) })
+		}
+		r := report.NewJobs(list, *all)
+		return a.result(r, r.Text(jobs.Zone()))
+	})
+	return cmd
+}
+
+func (a *app) cronAddCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
+		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
+	}
+	flags := newJobFlags(cmd)
+	cmd.Flags().BoolVar(&flags.disable, "disabled", false, "do not run it yet")
+	cmd.MarkFlagsOneRequired("at", "every", "cron")
+	cmd.MarkFlagsOneRequired("system-event", "message")
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+		job, err := jobs.Add(ctx, flags.Patch)
+		return a.showJob(jobs, job, err)
+	})
+	return cmd
+}
+
+func (a *app) cronEditCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "edit ID", Short: "Change what the flags name in a job", Args: cobra.ExactArgs(1)}
+	flags := newJobFlags(cmd)
+	cmd.Flags().BoolVar(&flags.enable, "enable", false, "let it run again")
+	cmd.Flags().BoolVar(&flags.disable, "disable", false, "stop running it")
+	cmd.MarkFlagsMutuallyExclusive("enable", "disable")
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+		before, err := jobs.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if a.address.Agent != "" && !jobs.Owns(before) {
+			return errors.New("the job is another agent's, and cannot be moved; add it anew")
+		}
+		job, err := jobs.Edit(ctx, args[0], flags.Patch)
+		if err == nil && job.SameAs(before) {
+			a.warn("nothing changed, as the flags ask for nothing new")
+		}
+		return a.showJob(jobs, job, err)
+	})
+	return cmd
+}
+
+func (a *app) cronSwitchCommand(use, short string, on bool) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+			job, err := jobs.Edit(ctx, args[0], cron.Patch{Enabled: &on})
+			return a.showJob(jobs, job, err)
+		}),
+	}
+}
+
+func (a *app) cronRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm ID", Aliases: []string{"remove", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
+		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+			if err := jobs.Remove(ctx, args[0]); err != nil {
+				return err
+			}
+			return a.result(struct {
+				Removed bool `json:"removed"`
+			}{true}, "Removed "+args[0]+".\n")
+		}),
+	}
+}
+
+func (a *app) cronRunCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "run ID", Short: "Have the gateway run a job now", Args: cobra.ExactArgs(1)}
+	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+		job, err := jobs.Find(ctx, args[0])
+		if err = cmp.Or(err, jobs.Idle()); err != nil {
+			return err
+		}
+		var result struct {
+			Enqueued bool `json:"enqueued"`
+		}
+		if result.Enqueued = !*onlyDue || job.Due(jobs.Now()); !result.Enqueued {
+			return a.result(result, "It is not due.\n")
+		}
+		if err := jobs.Run(ctx, job.ID); err != nil {
+			return err
+		}
+		return a.result(result, "Queued. `chela cron runs --id "+job.ID+"` shows how it went.\n")
+	})
+	return cmd
+}
+
+func (a *app) cronRunsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "runs [ID]", Short: "Show how the latest runs went", Args: cobra.MaximumNArgs(1)}
+	id := cmd.Flags().String("id", "", "of this job (default: of all)")
+	limit := cmd.Flags().Uint16("limit", 50, "at most so many")
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+		runs, err := jobs.Runs(ctx, cmp.Or(strings.Join(args, ""), *id), int(*limit))
+		if err != nil {
+			return err
+		}
+		r := report.Runs{Entries: append([]cron.Run{}, runs...)}
+		return a.result(r, r.Text(jobs.Zone()))
+	})
+	return cmd
+}
+
+func (a *app) cronStatusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Say whether jobs run, and when the next does", Args: cobra.NoArgs,
+		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+			list, err := jobs.List(ctx)
+			if err != nil {
+				return err
+			}
+			r := report.NewCronStatus(list, jobs.Idle())
+			return a.result(r, r.Text(jobs.Zone()))
+		}),
+	}
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/gateway/cron"
+)
+
+// jobFlags are OpenClaw's, for adding and editing a job. The patch is whole once the command runs.
+type jobFlags struct {
+	cron.Patch
+	every, wake                     string
+	announce, silent                bool
+	enable, disable, keep, throwOut bool
+}
+
+func newJobFlags(cmd *cobra.Command) *jobFlags {
+	j, f := new(jobFlags), cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&j.Name, "name", "", "what to call it (default: the start of its text)")
+	f.StringVar(&j.Description, "description", "", "a note for yourself")
+	f.StringVar(&j.Schedule.At, "at", "", "run once: at a time such as 2027-01-11T09:00, or after a wait such as 20m")
+	f.StringVar(&j.every, "every", "", "run at an interval such as 90s, 6h or 1d")
+	f.StringVar(&j.Schedule.Expr, "cron", "", "run by an expression of five fields, or six with seconds")
+	f.StringVar(&j.Schedule.TZ, "tz", "", "the IANA zone of --cron or --at (default: yours)")
+	f.StringVar(&j.Payload.Text, "system-event", "", "text for the main conversation, such as a reminder")
+	f.StringVar(&j.Payload.Message, "message", "", "a task for an isolated run, which has no history")
+	f.StringVar(&j.SessionTarget, "session", "", "main or isolated (default: as the text implies)")
+	f.StringVar(&j.Payload.Model, "model", "", "a model or alias for its runs")
+	f.StringVar(&j.Payload.Thinking, "thinking", "", "the thinking level of its runs")
+	f.Int32Var(&j.Payload.TimeoutSeconds, "timeout-seconds", 0, "the time limit of a run")
+	f.BoolVar(&j.announce, "announce", false, "send an isolated run's reply to a chat, which is the default")
+	f.BoolVar(&j.silent, "no-deliver", false, "only record the reply")
+	f.StringVar(&j.Delivery.Channel, "channel", "", "telegram, discord or slack (default: where you last wrote in private)")
+	f.StringVar(&j.Delivery.To, "to", "", "a chat's id, user:ID or channel:ID")
+	f.StringVar(&j.Delivery.AccountID, "account", "", "the channel's account")
+	f.BoolVar(&j.keep, "keep-after-run", false, "keep an --at job, disabled, once it has run")
+	f.BoolVar(&j.throwOut, "delete-after-run", false, "remove it then, which is the default")
+
+	// Scripts for OpenClaw pass these. A job here always starts on time, and its delivery is retried.
+	f.BoolVar(&j.announce, "deliver", false, "")
+	f.StringVar(&j.wake, "wake", "now", "")
+	f.Bool("exact", false, "")
+	f.Bool("best-effort-deliver", false, "")
+	for _, name := range []string{"deliver", "wake", "exact", "best-effort-deliver"} {
+		f.Lookup(name).Hidden = true
+	}
+	for _, rivals := range [][]string{{"at", "every", "cron"}, {"every", "tz"}, {"system-event", "message"}, {"announce", "no-deliver"}, {"keep-after-run", "delete-after-run"}} {
+		cmd.MarkFlagsMutuallyExclusive(rivals...)
+	}
+	cmd.PreRunE = func(*cobra.Command, []string) error { return j.complete() }
+	return j
+}
+
+func (j *jobFlags) complete() error {
+	if j.wake != "now" && j.wake != "next-heartbeat" {
+		return errors.New("--wake must be now or next-heartbeat")
+	}
+	if j.every != "" {
+		every, err := cron.ParseSpan(j.every)
+		if err != nil {
+			return fmt.Errorf("--every: %w", err)
+		}
+		j.Schedule.Kind, j.Schedule.EveryMs = cron.Every, every.Milliseconds()
+	}
+	switch {
+	case j.Payload.Text != "":
+		j.Payload.Kind = cron.SystemEvent
+	case j.Payload.Message != "":
+		j.Payload.Kind = cron.AgentTurn
+	}
+	switch {
+	case j.silent:
+		j.Delivery.Mode = cron.None
+	case j.announce:
+		j.Delivery.Mode = cron.Announce
+	}
+	if j.enable || j.disable {
+		j.Enabled = &j.enable
+	}
+	if j.keep || j.throwOut {
+		j.DeleteAfterRun = &j.throwOut
+	}
+	return nil
+}

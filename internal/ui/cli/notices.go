@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+// noticePoll is how often an open chat looks for reminders and failures.
+const noticePoll = 500 * time.Millisecond
+
+// printNotices writes what has waited for the owner to standard error, unless nobody could read it there.
+func (a *app) printNotices(ctx context.Context, rt *agent.Runtime) {
+	if a.address.Sender != "" || a.address.Key != "" { // the output may be for someone else
+		return
+	}
+	notices, _ := gateway.WaitingNotices(ctx, rt) // the turn has reported any fault of the database
+	if len(notices) == 0 || isDiscarded(os.Stderr) {
+		return
+	}
+	for _, n := range notices {
+		a.note("%s", noticeMarker(n)+n.String())
+		_ = gateway.MarkSeen(ctx, rt, n.ID) // or it is shown again
+	}
+}
+
+func isDiscarded(f *os.File) bool {
+	info, err := f.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err != nil || nullErr == nil && os.SameFile(info, null)
+}
+
+// noticeMarker sets a reminder off from a reply. A failure has a sign of its own.
+func noticeMarker(n store.Notice) string {
+	if n.Problem {
+		return ""
+	}
+	return "🔔 "
+}
+
+// showNotices draws each notice in an open chat as it comes, until ctx ends.
+func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor) {
+	shown := map[string]bool{} // in case that cannot be stored
+	for tick := time.Tick(noticePoll); ; {
+		notices, _ := gateway.WaitingNotices(ctx, rt) // the next turn reports a fault of the database
+		for _, n := range notices {
+			if !shown[n.ID] {
+				look := terminal.LookOf(os.Stdout)
+				look.Width = min(look.Width-1, widestText)
+				if editor.ShowAbove(ctx, append(markup.Terminal(noticeMarker(n)+n.String(), look), "")) != nil {
+					return
+				}
+			}
+			shown[n.ID] = true
+			_ = gateway.MarkSeen(ctx, rt, n.ID) // or the next look tries again
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

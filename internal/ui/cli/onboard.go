@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/setup/onboard"
+	"github.com/chela-agent/chela/internal/ui/doctor"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+// An onboarding is one run of `chela onboard`.
+type onboarding struct {
+	*app
+	s      *agent.Session
+	choice onboard.Choice
+	added  []string // keys of the config
+
+	model                string
+	window               uint32
+	keyStdin, unattended bool
+}
+
+func (a *app) onboardCommand() *cobra.Command {
+	o := &onboarding{app: a}
+	cmd := &cobra.Command{
+		Use:   "onboard",
+		Short: "Choose a model and make a workspace, overwriting nothing",
+		Example: `  chela onboard
+  chela onboard --model anthropic/claude-sonnet-4-6 --key-stdin < key.txt
+  chela onboard --model local/qwen --base-url http://127.0.0.1:8080/v1 --context-window 16384`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.view(o.configure)(cmd, args); err != nil {
+				return err
+			}
+			return a.view(o.finish)(cmd, args) // with the config as it now is
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.model, "model", "", "provider/model (default: ask, or take the first that is found)")
+	flags.BoolVar(&o.keyStdin, "key-stdin", false, "read the provider's API key from standard input")
+	flags.StringVar(&o.choice.BaseURL, "base-url", "", "the address of an OpenAI-compatible server")
+	flags.Uint32Var(&o.window, "context-window", 0, "the tokens that a server of your own has room for")
+	flags.StringVar(&o.choice.Workspace, "workspace", "", "the folder of the assistant's files (default: workspace in the state folder)")
+	flags.BoolVar(&o.unattended, "non-interactive", false, "ask nothing, as without a terminal")
+	return cmd
+}
+
+func (o *onboarding) configure(ctx context.Context, s *agent.Session, _ []string) error {
+	o.s, o.choice.ContextWindow = s, int(o.window)
+	o.unattended = o.unattended || o.json || !terminal.Is(os.Stdin) || !terminal.Is(os.Stderr)
+	host, err := o.host()
+	if err != nil {
+		return err
+	}
+	if err := o.choose(ctx); err != nil {
+		return err
+	}
+	o.added, err = o.choice.Save(ctx, host)
+	return err
+}
+
+func (o *onboarding) choose(ctx context.Context) (err error) {
+	if o.choice.Workspace != "" && !strings.HasPrefix(o.choice.Workspace, "~") {
+		if o.choice.Workspace, err = filepath.Abs(o.choice.Workspace); err != nil {
+			return err
+		}
+	}
+	if err := onboard.CheckAddress(o.choice.BaseURL); err != nil && o.choice.BaseURL != "" {
+		return fmt.Errorf("--base-url: %w", err)
+	}
+	if err := o.chooseModel(ctx); err != nil {
+		return err
+	}
+	name := o.choice.Model.Provider
+	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Config.Providers[name].BaseURL.IsSet() {
+		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s", name, strings.Join(provider.Names(), ", "))
+	}
+	if o.choice.IsNewModel && name == onboard.Ollama {
+		o.choice.ForOllama(o.s.Config)
+	}
+	return o.chooseKey(ctx)
+}
+
+func (o *onboarding) chooseModel(ctx context.Context) (err error) {
+	s, c := o.s, &o.choice
+	settled := s.Config.ChoseModel(s.Agent)
+	switch {
+	case o.model != "":
+		if c.Model, err = s.Pick(o.model); err == nil && settled && c.Model != s.Agent.Model {
+			return fmt.Errorf("the model is %s already, so nothing was written; `chela config set agents.defaults.model.primary %s` changes it", s.Agent.Model, c.Model)
+		}
+		c.IsNewModel = !settled
+		return err
+	case settled, s.Config.Path != "" && s.CanCall(s.Agent.Model) == nil:
+		c.Model = s.Agent.Model
+		return nil
+	case o.keyStdin || c.BaseURL != "":
+		return errors.New("say which model that is for, with --model provider/model")
+	}
+	c.IsNewModel = true
+	offers, remark := onboard.Find(ctx, s.Config, s.Agent, s.Now())
+	if remark != "" {
+		o.note("%s", remark)
+	}
+	if !o.unattended {
+		defer o.note("")
+		return o.guide(ctx, offers)
+	}
+	i := slices.IndexFunc(offers, func(offer onboard.Offer) bool { return offer.Model != "" })
+	switch {
+	case i >= 0:
+		c.Model = config.ModelRef{Provider: offers[i].Provider, ID: offers[i].Model}
+		o.note("Found %s.", offers[i].Source)
+		return nil
+	case len(offers) > 0:
+		return fmt.Errorf("found %s; name a model with --model %s/MODEL", offers[0].Source, offers[0].Provider)
+	}
+	return errors.New("found no API key and no Ollama model; give --model and --key-stdin, or run this at a terminal to be guided")
+}
+
+func (o *onboarding) chooseKey(ctx context.Context) (err error) {
+	s, c, name := o.s, &o.choice, o.choice.Model.Provider
+	known, missing := s.Config.Credential(s.Agent, name, s.Now(), provider.KeyVariables(name)...)
+	configuredURL, _ := s.Config.Providers[name].BaseURL.Value() // the check at the end reports a fault
+	needed := errors.Is(missing, config.ErrNoCredential) && provider.NeedsKey(name, cmp.Or(c.BaseURL, configuredURL))
+	switch {
+	case o.keyStdin && missing == nil:
+		return fmt.Errorf("%s has a key already, in %s, so nothing was written", name, known.Source)
+	case o.keyStdin && !terminal.Is(os.Stdin):
+		text, err := readStdin(ctx)
+		c.Key = strings.TrimSpace(text)
+		return cmp.Or(err, onboard.CheckKey(c.Key))
+	case o.keyStdin, needed && !o.unattended:
+		c.Key, err = o.askKey(ctx, "API key for "+name, false)
+		return err
+	case needed:
+		return fmt.Errorf("%w; or give it with --key-stdin", missing)
+	}
+	return nil
+}
+
+func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) error {
+	done := onboarded{Model: s.Agent.Model.String(), Config: s.Config.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
+	if s.Config.Home != s.Config.StateDir {
+		done.OpenClaw = s.Config.Home
+	}
+	var err error
+	if done.NewWorkspace, err = s.CreateWorkspace(); err != nil {
+		return err
+	}
+	done.Report = o.checkUp(ctx, s)
+	if err := o.result(done, done.text(o.choice)); err != nil || done.OK {
+		return err
+	}
+	return fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
+}
+
+// onboarded is how things stand afterwards.
+type onboarded struct {
+	Model        string   `json:"model"`
+	Config       string   `json:"config"`
+	Added        []string `json:"added"` // keys of the config
+	Workspace    string   `json:"workspace"`
+	NewWorkspace bool     `json:"newWorkspace"`
+	OpenClaw     string   `json:"openclaw,omitempty"` // the home that is used in place
+	doctor.Report
+}
+
+func (d onboarded) text(c onboard.Choice) string {
+	var out strings.Builder
+	state := map[bool]string{true: "new", false: "as it was"}
+	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
+	if d.Config != "" {
+		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
+	}
+	if d.OpenClaw != "" {
+		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n`chela import openclaw` brings over its conversations and jobs too.\n", d.OpenClaw)
+	}
+	if c.IsNewModel && c.Model.Provider == onboard.Ollama && c.ContextWindow == 0 {
+		out.WriteString("\nOllama is taken to have room for only 4,096 tokens; `chela docs models` says how to give it more.\n")
+	}
+	if n := len(d.Findings); n > 0 && d.OK {
+		fmt.Fprintf(&out, "\n`chela doctor` has advice on %d thing%s.\n", n, strings.Repeat("s", min(n-1, 1)))
+	}
+	if d.OK {
+		out.WriteString("\nNext: run `chela`, and say hello.\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,104 @@
+package cli_test
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"go/build"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
+)
+
+// BenchmarkPage opens each view from a sign-in link, with 1,000 skills and 5,000 messages that
+// are all in the window. It reports the median time from the start of the navigation to the
+// first frame with the view's content: on a gateway that has just started, and on a reload.
+func BenchmarkPage(b *testing.B) {
+	home := crowdedHome(b)
+	tab := startBrowser(b)
+	for _, view := range [][2]string{{"context", ".tile"}, {"cost", ".plot"}, {"chat", ".message"}, {"health", ".long-list"}} {
+		b.Run(view[0], func(b *testing.B) {
+			open := func(url string) float64 {
+				must(b, browse(tab, "open", url))
+				ms, err := until[float64](tab, `part => document.querySelector(part) &&
+					new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))`, view[1])
+				must(b, err)
+				return ms
+			}
+			var first, again []float64
+			for b.Loop() {
+				link, stop := startDashboard(b, home)
+				first = append(first, open(strings.Replace(link, "#", "#"+view[0]+"&", 1)))
+				again = append(again, open(strings.Split(link, "#")[0]+"#"+view[0]))
+				stop()
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(slices.Sorted(slices.Values(first))[len(first)/2], "ms-first")
+			b.ReportMetric(slices.Sorted(slices.Values(again))[len(again)/2], "ms-again")
+		})
+	}
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func startDashboard(b *testing.B, home string) (link string, stop func()) {
+	cmd := exec.Command("chela", "dashboard", "--no-open", "--port", "0")
+	cmd.Env = []string{"HOME=" + home}
+	out, err := cmd.StdoutPipe()
+	must(b, errors.Join(err, cmd.Start()))
+	stop = func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	b.Cleanup(stop)
+	link, err = bufio.NewReader(out).ReadString('\n')
+	must(b, err)
+	return strings.TrimSpace(link), stop
+}
+
+// crowdedHome takes its words, none twice, from a book that comes with Go: Newton's Opticks.
+func crowdedHome(b *testing.B) (home string) {
+	book, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", "testdata", "Isaac.Newton-Opticks.txt"))
+	must(b, err)
+	words := strings.Fields(string(book))
+	take := func(n int) (text string) {
+		text, words = strings.Join(words[:n], " "), words[n:]
+		return text
+	}
+
+	home = b.TempDir()
+	state := filepath.Join(home, ".chela")
+	write := func(name, text string) {
+		path := filepath.Join(state, "workspace", name)
+		must(b, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+	}
+	write("AGENTS.md", take(2000))
+	for i := range 1000 {
+		write(fmt.Sprintf("skills/skill-%d/SKILL.md", i), fmt.Sprintf("---\ndescription: %q\n---\n", take(15)))
+	}
+
+	db := store.New(state)
+	c, err := db.Load(b.Context(), "agent:main:main", "", false)
+	must(b, err)
+	var calls []store.Record
+	for i := range 2500 {
+		at := time.Now().Add(time.Duration(i-2500) * 10 * time.Minute)
+		c.Window.Append(llm.Message{Role: llm.User, Text: take(10)}, at)
+		c.Window.Append(llm.Message{Role: llm.Assistant, Text: take(22)}, at)
+		calls = append(calls, store.Call{At: at, Purpose: store.Reply, Usage: llm.Usage{Fresh: 40, CacheRead: 50 * i}})
+	}
+	must(b, errors.Join(db.Commit(b.Context(), c, calls...), db.Close()))
+	return home
+}

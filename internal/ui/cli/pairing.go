@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel/route"
+)
+
+func (a *app) pairingCommand() *cobra.Command {
+	return group("pairing", "Let people talk to the assistant", a.pairingListCommand(), a.pairingApproveCommand())
+}
+
+func (a *app) pairingListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list [CHANNEL]",
+		Short: "List the requests that wait for approval",
+		Args:  cobra.MatchAll(cobra.MaximumNArgs(1), channelFirst),
+		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
+			requests, err := route.Pending(rt.Config, strings.ToLower(strings.Join(args, "")), rt.Now())
+			if err != nil {
+				return err
+			}
+			return a.result(struct {
+				Requests []route.Request `json:"requests"`
+			}{requests}, requestsText(requests))
+		}),
+	}
+}
+
+func (a *app) pairingApproveCommand() *cobra.Command {
+	var owner bool
+	cmd := &cobra.Command{
+		Use:   "approve CHANNEL CODE",
+		Short: "Let in the sender who was given a code",
+		Args:  cobra.MatchAll(cobra.ExactArgs(2), channelFirst),
+		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
+			paired, err := route.Approve(rt.Config, strings.ToLower(args[0]), args[1], owner, rt.Now())
+			if err != nil {
+				return err
+			}
+			role := "as a guest: no memory, commands or file changes. If that is you, run this again with --owner."
+			if paired.Owner {
+				role = "as an owner."
+			}
+			return a.result(paired, fmt.Sprintf("Paired with %s on %s, %s\n", paired.ID, paired.Channel, role))
+		}),
+	}
+	cmd.Flags().BoolVar(&owner, "owner", false, "make the sender an owner, who can read your notes and run commands")
+	return cmd
+}
+
+func channelFirst(_ *cobra.Command, args []string) error {
+	if len(args) > 0 && !slices.Contains(route.Services, strings.ToLower(args[0])) {
+		return fmt.Errorf("there is no channel %.40q; expected one of %s", args[0], strings.Join(route.Services, ", "))
+	}
+	return nil
+}
+
+// requestsText quotes the names, which strangers chose.
+func requestsText(requests []route.Request) string {
+	if len(requests) == 0 {
+		return "No request is waiting.\n"
+	}
+	var text strings.Builder
+	for _, r := range requests {
+		fmt.Fprintf(&text, "%-8s  %s  id %s, name %.60q, username %.60q, to account %s\n", r.Channel, r.Code, r.ID, r.Name, r.Username, r.Account)
+	}
+	return text.String()
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"io"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/ui/terminal"
+)
+
+// A turnPrinter streams a turn's events to the console.
+type turnPrinter struct {
+	console
+	quiet   bool // print no reply
+	verbose bool
+
+	text     agent.Steady
+	thinking bool // standard error is in the middle of a line
+	failure  error
+}
+
+func (p *turnPrinter) handle(e agent.Event) {
+	p.floor.Lock()
+	defer p.floor.Unlock()
+	if p.thinking && e.Kind != agent.ThinkingDelta {
+		p.note("")
+	}
+	p.thinking = e.Kind == agent.ThinkingDelta
+	p.text.Write, p.text.Break = p.write, p.endLine
+	p.text.Handle(e)
+	switch e.Kind {
+	case agent.ThinkingDelta:
+		_, _ = io.WriteString(p.err, terminal.Printable(e.Text))
+	case agent.Attachment:
+		p.write(e.Text + "\n")
+	case agent.ToolCall:
+		if p.verbose {
+			p.note("> %s", e.Text)
+		}
+	case agent.Warning:
+		p.warn(e.Text)
+	case agent.Progress:
+		p.note("%s", e.Text)
+	}
+}
+
+func (p *turnPrinter) endLine(printed string) {
+	if !strings.HasSuffix(printed, "\n") {
+		p.write("\n")
+	}
+}
+
+func (p *turnPrinter) write(text string) {
+	if !p.quiet && p.failure == nil {
+		p.failure = p.print(text)
+	}
+}
+
+// finish ends the last line, and returns the first failure to print.
+func (p *turnPrinter) finish() error {
+	p.handle(agent.Event{Kind: agent.MessageEnd})
+	return p.failure
+}

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/httpapi"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/setup/service"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+func (a *app) serviceCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.installServiceCommand(),
+		{Use: "uninstall", Short: "Stop the service and remove it", Args: cobra.NoArgs, RunE: a.endService((*service.Service).Uninstall)},
+		{Use: "start", Short: "Start the service", Args: cobra.NoArgs, RunE: a.withService(a.startService)},
+		{Use: "stop", Short: "Stop the service, until the next login", Args: cobra.NoArgs, RunE: a.endService((*service.Service).Stop)},
+		{Use: "status", Short: "Show how the service and the gateway stand", Args: cobra.NoArgs, RunE: a.withService(a.showService)},
+	}
+}
+
+func serviceOf(rt *agent.Runtime) (*service.Service, error) {
+	return service.New(runtime.GOOS, rt.Home, rt.Config.StateDir)
+}
+
+func (a *app) withService(work func(context.Context, *agent.Runtime, *service.Service) error) func(*cobra.Command, []string) error {
+	return a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
+		s, err := serviceOf(rt)
+		if err != nil {
+			return err
+		}
+		return work(ctx, rt, s)
+	})
+}
+
+// endService reads no config, as a broken one is a common reason to stop a service.
+func (a *app) endService(end func(*service.Service, context.Context) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		a.started = true
+		host, err := a.host()
+		if err != nil {
+			return err
+		}
+		stateDir, err := config.StateDir(host)
+		if err != nil {
+			return err
+		}
+		s, err := service.New(runtime.GOOS, host.Home, stateDir)
+		if err != nil {
+			return err
+		}
+		if err := end(s, cmd.Context()); err != nil {
+			return err
+		}
+		status, err := s.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		r := report.Service{Service: s, Status: status}
+		return a.result(r, r.String())
+	}
+}
+
+func (a *app) installServiceCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "install", Short: "Have systemd or launchd keep the gateway running", Args: cobra.NoArgs}
+	where := listenFlags(cmd)
+	force := cmd.Flags().Bool("force", false, "install though the service would lack a variable that this shell has")
+	cmd.RunE = a.withService(func(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+		if strings.Contains(rt.Self, "/go-build") {
+			return errors.New("`go run` does not keep its binary; `go install ./cmd/chela`, and install the service with that")
+		}
+		host := rt.Config.Unattended()
+		cfg, err := config.Load(host)
+		if err != nil {
+			return fmt.Errorf("without this shell's variables the config does not load: %w", err)
+		}
+		if err := a.checkVariables(rt, cfg, *force); err != nil {
+			return err
+		}
+		if err := checkRoom(ctx, rt, s, cfg, where()); err != nil {
+			return err
+		}
+		argv := []string{rt.Self, "gateway"}
+		for _, name := range []string{"profile", "port", "bind"} {
+			if f := cmd.Flag(name); f.Changed {
+				argv = append(argv, "--"+name+"="+f.Value.String())
+			}
+		}
+		if err := s.Install(ctx, service.Job{Argv: argv, Environ: host.Environ}); err != nil {
+			return err
+		}
+		return a.awaitService(ctx, rt, s)
+	})
+	return cmd
+}
+
+// checkVariables compares the config as the service would have it with the shell's.
+func (a *app) checkVariables(rt *agent.Runtime, cfg *config.Config, force bool) error {
+	needed, others := cfg.Lacks(rt.Config, modelKeys(rt)...)
+	const lack = "the service would not have %s, which only this shell has. No secret goes into a service's file: add NAME=value lines to %s"
+	if len(needed) > 0 && !force {
+		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), cfg.EnvFile())
+	}
+	if names := slices.Concat(needed, others); len(names) > 0 {
+		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), cfg.EnvFile()))
+	}
+	return nil
+}
+
+// modelKeys returns where the agents' models get their keys. What does not resolve is doctor's to report.
+func modelKeys(rt *agent.Runtime) (sources []string) {
+	for _, id := range rt.Config.AgentIDs() {
+		if settings, err := rt.Config.Agent(id); err == nil {
+			name := settings.Model.Provider
+			key, _ := rt.Config.Credential(settings, name, rt.Now(), provider.KeyVariables(name)...)
+			sources = append(sources, key.Source)
+		}
+	}
+	return sources
+}
+
+// checkRoom finds what would have a new service fail over and over.
+func checkRoom(ctx context.Context, rt *agent.Runtime, s *service.Service, cfg *config.Config, where httpapi.Flags) error {
+	status, err := s.Status(ctx)
+	if err := cmp.Or(err, refuseStray(rt, status), httpapi.Check(cfg, where)); err != nil || status.State == service.Running {
+		return err // the port may be the running service's own
+	}
+	l, err := httpapi.Listen(cfg, where)
+	if err != nil {
+		return err
+	}
+	return l.Close()
+}
+
+func refuseStray(rt *agent.Runtime, status service.Status) error {
+	if p, running := gateway.Find(rt); running && p.PID != status.PID {
+		return fmt.Errorf("a gateway already runs on this state folder, outside the service (process %d); stop it first", p.PID)
+	}
+	return nil
+}
+
+func (a *app) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+	status, err := s.Status(ctx)
+	if err = cmp.Or(err, refuseStray(rt, status)); err == nil && status.State != service.Running {
+		err = s.Restart(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return a.awaitService(ctx, rt, s)
+}
+
+func (a *app) awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+	err := s.Await(ctx, func(pid int) bool {
+		p, running := gateway.Find(rt)
+		return running && p.PID == pid
+	})
+	if err != nil {
+		return err
+	}
+	return a.showService(ctx, rt, s)
+}
+
+func (a *app) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+	status, err := s.Status(ctx)
+	if err != nil {
+		return err
+	}
+	g, _ := gatewayStatus(rt)
+	r := report.Service{Service: s, Status: status, Gateway: &g}
+	if s.Installed() {
+		r.Advice = s.Advice(ctx)
+	}
+	return a.result(r, r.String())
+}

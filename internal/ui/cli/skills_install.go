@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/setup/clawhub"
+	"github.com/chela-agent/chela/internal/setup/install"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+// shelfFlags are those of the commands that change a skills folder.
+type shelfFlags struct{ force, global bool }
+
+func (f *shelfFlags) addTo(cmd *cobra.Command, forceUsage string) *cobra.Command {
+	cmd.Flags().BoolVar(&f.force, "force", false, forceUsage)
+	cmd.Flags().BoolVar(&f.global, "global", false, "use the skills folder that all agents share, not the workspace's")
+	return cmd
+}
+
+func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
+	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Now, Lock: s.Store.Lock}
+	if !f.global {
+		return shelf, nil
+	}
+	if shelf.Base = s.Config.Home; shelf.Base != s.Config.StateDir {
+		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; leave out --global to use the workspace", shelf.Base)
+	}
+	return shelf, os.MkdirAll(shelf.Base, 0o700)
+}
+
+func fetcher(s *agent.Session) install.Fetcher {
+	return install.Fetcher{Hub: clawhub.New(s.Config.Getenv), Environ: s.Config.ChildEnviron()}
+}
+
+func (a *app) skillsInstallCommand() *cobra.Command {
+	var flags shelfFlags
+	var name, version, folder string
+	cmd := &cobra.Command{
+		Use:     "install SOURCE",
+		Short:   "Install a skill from ClawHub, a git URL, a folder or a zip file",
+		Example: "  chela skills install @owner/weather\n  chela skills install git:owner/repo@v2 --path skills/weather\n  chela skills install ./weather",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
+			shelf, err := flags.shelf(s)
+			if err != nil {
+				return err
+			}
+			source, err := install.ParseSource(args[0])
+			if err != nil {
+				return err
+			}
+			source.Version, source.Path = cmp.Or(version, source.Version), cmp.Or(folder, source.Path)
+			bundle, err := fetcher(s).Fetch(ctx, source, flags.force)
+			if err == nil && !flags.global {
+				_, err = s.EnsureWorkspace(ctx)
+			}
+			var change install.Change
+			if err == nil {
+				change, err = shelf.Install(ctx, bundle, name, flags.force)
+			}
+			if err != nil {
+				return fmt.Errorf("%s was not installed: %w", args[0], err)
+			}
+			done := a.assess(ctx, s, change).Skills[0]
+			return a.result(done, done.Text())
+		}),
+	}
+	cmd.Flags().StringVar(&version, "version", "", "a version on ClawHub, or a git branch, tag or commit (default: the latest)")
+	cmd.Flags().StringVar(&folder, "path", "", "the skill's folder, in a source that holds several")
+	cmd.Flags().StringVar(&name, "as", "", "the name of the folder to install into (default: the skill's)")
+	return flags.addTo(cmd, "replace a skill of that name, and accept one that ClawHub calls suspicious")
+}
+
+func (a *app) skillsUpdateCommand() *cobra.Command {
+	var flags shelfFlags
+	var all bool
+	var version string
+	cmd := &cobra.Command{
+		Use:   "update {NAME | --all}",
+		Short: "Renew skills from where they were installed",
+		Args: func(_ *cobra.Command, args []string) error {
+			if all && len(args) == 0 && version == "" || !all && len(args) == 1 {
+				return nil
+			}
+			return errors.New("name one skill, or give --all, which takes no --version")
+		},
+		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
+			shelf, err := flags.shelf(s)
+			if err != nil {
+				return err
+			}
+			if all {
+				changes, err := shelf.UpdateAll(ctx, fetcher(s), flags.force)
+				if err != nil && len(changes) == 0 {
+					return err
+				}
+				return cmp.Or(err, a.reportUpdates(ctx, s, changes...))
+			}
+			change, err := shelf.Update(ctx, fetcher(s), args[0], version, flags.force)
+			if err != nil {
+				return fmt.Errorf("%s was not updated: %w", args[0], err)
+			}
+			return a.reportUpdates(ctx, s, change)
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "update every installed skill that is not pinned")
+	cmd.Flags().StringVar(&version, "version", "", "a version on ClawHub, or a git branch, tag or commit (default: the latest)")
+	return flags.addTo(cmd, "update despite local edits, a pin, or ClawHub's calling it suspicious")
+}
+
+func (a *app) reportUpdates(ctx context.Context, s *agent.Session, changes ...install.Change) error {
+	done := a.assess(ctx, s, changes...)
+	err := a.result(done, done.Text())
+	if slices.ContainsFunc(changes, func(c install.Change) bool { return c.Outcome == install.Failed }) {
+		return errors.New("not every skill was updated")
+	}
+	return err
+}
+
+func (a *app) skillsRemoveCommand() *cobra.Command {
+	var flags shelfFlags
+	return flags.addTo(&cobra.Command{
+		Use:     "remove NAME",
+		Aliases: []string{"uninstall"},
+		Short:   "Remove an installed skill",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
+			shelf, err := flags.shelf(s)
+			if err != nil {
+				return err
+			}
+			change, err := shelf.Remove(ctx, args[0], flags.force)
+			if err != nil {
+				return fmt.Errorf("%s was not removed: %w", args[0], err)
+			}
+			done := report.SkillChange{Change: change}
+			return a.result(done, done.Text())
+		}),
+	}, "also remove a skill that was edited or written by hand, or a link")
+}
+
+// assess finds out whether the changed skills are offered. The changes stand even if it cannot.
+func (a *app) assess(ctx context.Context, s *agent.Session, changes ...install.Change) report.SkillChanges {
+	preview, err := s.Preview(ctx, "")
+	if err != nil {
+		a.warn(fmt.Sprintf("cannot tell which skills are offered: %v", err))
+	}
+	for _, change := range changes {
+		if change.Warning != "" {
+			a.warn(change.Name + ": " + change.Warning)
+		}
+	}
+	return report.NewSkillChanges(report.NewSkillList(preview), changes)
+}

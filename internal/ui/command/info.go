@@ -1,0 +1,83 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+func (c call) help() (string, error) {
+	var lines []string
+	for _, e := range table() {
+		if e.anyone || c.Audience.Owner {
+			lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace(strings.ReplaceAll(e.names, " ", ", ")+" "+e.arguments), e.summary))
+		}
+	}
+	if !c.Audience.Owner {
+		return strings.Join(lines, "\n") + "\n\nThe other commands are for an owner.", nil
+	}
+	return strings.Join(lines, "\n") + "\n\nBefore a message, a setting lasts for that turn: `/think high Why is the sky blue?`", nil
+}
+
+func (c call) whoami() (string, error) {
+	who, role := c.Audience, "not an owner"
+	if who.Sender == "" {
+		return "You are the local user, an owner.", nil
+	}
+	if who.Owner {
+		role = "an owner"
+	}
+	answer := fmt.Sprintf("You are `%s:%s`, %s.", who.Key.Channel, who.Sender, role)
+	if c.Origin != nil {
+		answer += fmt.Sprintf(" This chat is `%s`.", c.Origin.Chat.ID)
+	}
+	return answer, nil
+}
+
+func (c call) status() (string, error) {
+	preview, err := c.Preview(c.ctx, "")
+	if err != nil {
+		return "", err
+	}
+	toggles := "Usage footer: " + cmp.Or(c.Conversation.Settings.Usage, "off")
+	if rules := preview.Policy; rules.Sandboxed {
+		level := "ask"
+		if rules.Unasked {
+			level = "full"
+		} else if !rules.Elevated.Allowed {
+			level = "off"
+		}
+		toggles += "; sandboxed; elevated: " + level
+	}
+	return c.asTable(c.Status(preview).String() + "\n" + toggles), nil
+}
+
+func (c call) context() (string, error) {
+	c.argument = cmp.Or(c.argument, "list")
+	view, err := c.choice(report.Views...)
+	if err != nil {
+		return "", err
+	}
+	measured, err := report.NewContext(c.ctx, c.Session)
+	if err != nil {
+		return "", err
+	}
+	for _, warning := range measured.Warnings {
+		c.emit(agent.Event{Kind: agent.Warning, Text: warning})
+	}
+	if c.Audience.Shared { // hooks print what they like
+		measured.Report.WorkspaceDir, measured.Report.Hooks = "not shown in a shared chat", nil
+	}
+	return c.asTable(strings.TrimSuffix(measured.Text(view), "\n")), nil
+}
+
+// asTable keeps a text's columns in line where it is shown as Markdown.
+func (c call) asTable(text string) string {
+	if c.Origin == nil {
+		return text
+	}
+	return "```\n" + strings.ReplaceAll(text, "```", "'''") + "\n```"
+}

@@ -1,0 +1,145 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/llm"
+)
+
+func (c call) reasoning() (string, error) {
+	if c.argument == "" {
+		if c.argument = "off"; c.Reasoning() == "off" {
+			c.argument = "on"
+		}
+	}
+	level, err := c.reasoningLevel()
+	if err != nil {
+		return "", err
+	}
+	c.Conversation.Settings.Reasoning = level
+	answer := "Reasoning visibility: " + level + "."
+	if level != "off" && c.Origin != nil && c.Audience.Shared {
+		answer += " Others can read this chat, so none is sent here."
+	}
+	return answer, c.Save(c.ctx)
+}
+
+func (c call) reasoningOnce(*agent.Message) (err error) {
+	c.Once.Reasoning, err = c.reasoningLevel()
+	return err
+}
+
+func (c call) reasoningLevel() (string, error) { return c.choice("on", "off", "stream") }
+
+func (c call) think() (answer string, err error) {
+	settings := &c.Conversation.Settings
+	if c.argument != "" {
+		if settings.Thinking, err = llm.ParseThinking(c.argument); err != nil {
+			return "", misuse(err)
+		}
+	}
+	level, err := c.Thinking()
+	if answer = "Thinking level: " + string(level) + "."; settings.Thinking != "" && settings.Thinking != level {
+		answer += " This model takes no level; " + string(settings.Thinking) + " is kept for one that does."
+	}
+	return answer, errors.Join(err, c.Save(c.ctx))
+}
+
+func (c call) thinkOnce(m *agent.Message) (err error) {
+	m.Thinking, err = llm.ParseThinking(c.argument)
+	return misuse(err)
+}
+
+func (c call) model() (_ string, err error) {
+	settings := &c.Conversation.Settings
+	switch c.argument {
+	case "", "status", "list":
+	case "default":
+		settings.Model = ""
+	default:
+		if settings.Model, err = c.pickModel(); err != nil {
+			return "", err
+		}
+	}
+	return "Model: " + cmp.Or(settings.Model, c.Agent.Model.String()) + ".", c.Save(c.ctx)
+}
+
+func (c call) modelOnce(m *agent.Message) (err error) {
+	if m.Model = c.Agent.Model.String(); c.argument != "default" {
+		m.Model, err = c.pickModel()
+	}
+	return err
+}
+
+func (c call) pickModel() (string, error) {
+	ref, err := c.Pick(c.argument)
+	if _, configured := c.Config.Providers[ref.Provider]; err == nil && !configured {
+		err = provider.CheckBuiltin(ref.Provider)
+	}
+	if err != nil {
+		return "", misuse(err)
+	}
+	if !c.Config.ModelAllowed(ref) && ref != c.Agent.Model && !slices.Contains(c.Agent.Fallbacks, ref) {
+		return "", Misuse(ref.String() + " is not among agents.defaults.models")
+	}
+	return ref.String(), nil
+}
+
+func (c call) elevated() (string, error) {
+	c.argument = cmp.Or(c.argument, c.Elevated())
+	level, err := c.elevatedLevel()
+	if err != nil {
+		return "", err
+	}
+	c.Conversation.Settings.Elevated = level
+	effect := "A command may leave the sandbox, under the usual approvals."
+	switch level {
+	case "off":
+		effect = "Every command stays in the sandbox."
+	case "full":
+		effect = `A command may leave the sandbox unasked, unless security "deny" or an approvals file says otherwise.`
+	}
+	return "Elevated: " + level + ". " + effect, c.Save(c.ctx)
+}
+
+func (c call) elevatedOnce(*agent.Message) (err error) {
+	c.Once.Elevated, err = c.elevatedLevel()
+	return err
+}
+
+// elevatedLevel returns the level that was asked for, if the sender may have it.
+func (c call) elevatedLevel() (string, error) {
+	level, err := c.choice("off", "ask", "on", "full")
+	if err != nil {
+		return "", err
+	}
+	rules, err := c.Policy()
+	switch {
+	case err != nil:
+		return "", err
+	case !rules.Sandboxed:
+		return "", Misuse("this conversation has no sandbox to leave, so /elevated would change nothing")
+	case !rules.Offers("exec").Allowed:
+		return "", Misuse("this conversation has no exec tool")
+	case !rules.Elevated.Allowed:
+		return "", Misuse("elevated exec is " + rules.Elevated.Reason)
+	case level == "full" && rules.Shared:
+		return "", Misuse("others can read this chat, so commands here always go through approval")
+	}
+	return level, nil
+}
+
+func (c call) usage() (string, error) {
+	settings := &c.Conversation.Settings
+	c.argument = cmp.Or(c.argument, settings.Usage, "off")
+	mode, err := c.choice("off", "tokens", "full", "cost")
+	if err != nil {
+		return "", err
+	}
+	settings.Usage = mode
+	return "Usage footer: " + mode + ".", c.Save(c.ctx)
+}

@@ -1,0 +1,95 @@
+package dashboard
+
+import (
+	"context"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/ui/doctor"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+// Health is what `chela doctor`, `status`, `skills list`, `cron list` and `pairing list` say of an agent.
+type Health struct {
+	Findings  []doctor.Finding     `json:"findings"`
+	Status    report.Status        `json:"status"`
+	Skills    []report.ListedSkill `json:"skills"`
+	Schedules []Schedule           `json:"schedules"`
+	Pairings  []route.Request      `json:"pairings"`
+}
+
+// A Schedule is a cron job, or the heartbeat. Its times are Unix milliseconds, or zero for never.
+type Schedule struct {
+	Name    string `json:"name"`
+	When    string `json:"when"`
+	Enabled bool   `json:"enabled"`
+	Next    int64  `json:"next"`
+	Last    int64  `json:"last"`
+	Error   string `json:"error"` // of the last run
+}
+
+// ShowHealth takes the channels as the gateway has them.
+func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (Health, error) {
+	s, err := rt.Peek(ctx, addr)
+	if err != nil {
+		return Health{}, err
+	}
+	h := Health{
+		Findings: doctor.Check(ctx, s, doctor.Surroundings{Channels: channels, GatewayRuns: true, Quick: true}).Findings,
+		Status:   report.NewStatus(s, report.Gateway{Running: true}, channels),
+		Skills:   []report.ListedSkill{},
+	}
+	if preview, err := s.Preview(ctx, ""); err == nil { // else the findings say why there is none
+		h.Skills = report.NewSkillList(preview).Skills
+	}
+	h.Schedules = schedules(ctx, s)
+	pending, _ := route.Pending(rt.Config, "", rt.Now()) // the findings have any fault
+	h.Pairings = append([]route.Request{}, pending...)
+	return h, nil
+}
+
+func schedules(ctx context.Context, s *agent.Session) []Schedule {
+	jobs, _ := s.Store.Jobs(ctx) // the findings have any fault, here and below
+	running, _ := s.Config.CronEnabled()
+	listed := []Schedule{}
+	if beat, _ := s.Config.Heartbeat(s.Agent); beat.Every > 0 {
+		when := "every " + cron.FormatSpan(beat.Every)
+		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
+	}
+	for _, job := range jobs {
+		if owner, err := s.Config.Agent(job.AgentID); err == nil && owner.ID == s.Agent.ID {
+			state := job.State
+			listed = append(listed, Schedule{
+				Name: job.Name, When: job.Schedule.String(), Enabled: job.Enabled && running,
+				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: s.Mask(state.LastError),
+			})
+		}
+	}
+	return listed
+}
+
+// heartbeatError is what the owner was told of the agent's heartbeats, while they fail.
+func heartbeatError(ctx context.Context, s *agent.Session) string {
+	problems, _ := s.Store.Problems(ctx, s.Now()) // the findings have any fault
+	for _, n := range problems {
+		if strings.HasPrefix(n.Topic, "heartbeat "+s.Agent.ID+" ") {
+			return s.Mask(n.Text)
+		}
+	}
+	return ""
+}
+
+// A Pairing lets in the sender who was given a code.
+type Pairing struct {
+	Channel string `json:"channel"`
+	Code    string `json:"code"`
+	Owner   bool   `json:"owner"`
+}
+
+// Pair is `chela pairing approve`.
+func Pair(_ context.Context, rt *agent.Runtime, p Pairing) (config.Paired, error) {
+	return route.Approve(rt.Config, p.Channel, p.Code, p.Owner, rt.Now())
+}

@@ -1,0 +1,134 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
+)
+
+// A Turn adds up the calls made for one message, by the provider's counts.
+type Turn struct {
+	At     time.Time `json:"at"`
+	Model  string    `json:"model"`
+	Calls  int       `json:"calls"`
+	Usage  llm.Usage `json:"usage"`
+	Cost   *float64  `json:"cost,omitempty"` // US dollars; nil if a price is unknown
+	Misses []string  `json:"misses"`         // the cause of each cache miss
+}
+
+const shownTurns = 20
+
+func latestTurns(calls []store.Call, zone *time.Location) []Turn {
+	turns, all := []Turn{}, byTurn(calls)
+	for _, made := range all[max(0, len(all)-shownTurns):] {
+		turns = append(turns, newTurn(made, zone))
+	}
+	return turns
+}
+
+// byTurn groups one conversation's calls. A compaction is a turn of its own.
+func byTurn(calls []store.Call) (turns [][]store.Call) {
+	for i, call := range calls {
+		if i == 0 || call.Purpose == store.Reply || isAside(call) != isAside(calls[i-1]) {
+			turns = append(turns, nil)
+		}
+		turns[len(turns)-1] = append(turns[len(turns)-1], call)
+	}
+	return turns
+}
+
+func newTurn(calls []store.Call, zone *time.Location) Turn {
+	t := Turn{At: calls[0].At.In(zone), Cost: new(0.0), Misses: []string{}}
+	for _, call := range calls {
+		t.Model, t.Calls, t.Usage = call.Model, t.Calls+1, t.Usage.Add(call.Usage)
+		if t.Cost != nil && call.Cost != nil {
+			*t.Cost += *call.Cost
+		} else {
+			t.Cost = nil
+		}
+		if isAside(call) {
+			call.Cause = "summarising for a compaction"
+		}
+		if call.Cause != "" && !slices.Contains(t.Misses, call.Cause) {
+			t.Misses = append(t.Misses, call.Cause)
+		}
+	}
+	return t
+}
+
+func isAside(call store.Call) bool {
+	return call.Purpose == store.Notes || call.Purpose == store.Summary
+}
+
+// Daily says what each file and skill adds to a day's bill.
+type Daily struct {
+	// Cold and Warm count the requests of the conversation's last 24 hours of
+	// use or, if Assumed, of a typical day.
+	Cold    int  `json:"cold"`
+	Warm    int  `json:"warm"`
+	Assumed bool `json:"assumed"`
+	// Parts are the dearest first.
+	Parts []DailyPart `json:"parts"`
+}
+
+// A DailyPart is a file or a skill.
+type DailyPart struct {
+	Name  string   `json:"name"`
+	Skill bool     `json:"skill"`
+	Bill  int      `json:"bill"` // in tokens at the full price
+	Cost  *float64 `json:"cost,omitempty"`
+}
+
+func newDaily(r Report, draft window.Draft, calls []store.Call) Daily {
+	d := Daily{Parts: []DailyPart{}}
+	read, write := cacheFactors(draft)
+	factor := 0.0 // what a token of the head costs in a day
+	for _, call := range calls {
+		switch {
+		case call.Purpose == store.Summary || calls[len(calls)-1].At.Sub(call.At) > 24*time.Hour:
+		case call.Usage.CacheRead > 0:
+			d.Warm, factor = d.Warm+1, factor+read
+		case call.LongWrite:
+			d.Cold, factor = d.Cold+1, factor+2
+		default:
+			d.Cold, factor = d.Cold+1, factor+write
+		}
+	}
+	if d.Cold+d.Warm == 0 {
+		d.Cold, d.Warm, d.Assumed = 10, 30, true
+		factor = float64(d.Cold)*write + float64(d.Warm)*read
+	}
+
+	add := func(name string, skill bool, tokens int) {
+		part := DailyPart{Name: name, Skill: skill, Bill: int(float64(tokens) * factor)}
+		if price := draft.Model.Price.Input; price > 0 {
+			part.Cost = new(float64(part.Bill) * price / 1e6)
+		}
+		d.Parts = append(d.Parts, part)
+	}
+	for _, f := range r.Files {
+		if !f.Missing {
+			add(f.Name, false, f.Tokens)
+		}
+	}
+	for _, s := range r.Skills.Entries {
+		add(s.Name, true, s.Tokens)
+	}
+	slices.SortStableFunc(d.Parts, func(a, b DailyPart) int { return cmp.Compare(b.Bill, a.Bill) })
+	return d
+}
+
+// cacheFactors returns the price of reading and of writing the cache, as multiples of the input price.
+func cacheFactors(draft window.Draft) (read, write float64) {
+	switch p := draft.Model.Price; {
+	case p.Input > 0:
+		return cmp.Or(p.CacheRead, p.Input) / p.Input, cmp.Or(p.CacheWrite, p.Input) / p.Input
+	case draft.MarksCache():
+		return 0.1, 1.25
+	}
+	return 0.1, 1
+}

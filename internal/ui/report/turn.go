@@ -1,0 +1,48 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+)
+
+// A Sitting adds up the turns of one chat at the terminal.
+type Sitting struct{ all Tally }
+
+// Add counts a turn's calls, and returns a line on them and on the cost so far.
+func (s *Sitting) Add(calls []store.Call) string {
+	var turn Tally
+	for _, call := range calls {
+		turn.add(call)
+		s.all.add(call)
+	}
+	parts := []string{number(turn.Usage.Input()) + " in", number(turn.Usage.Output) + " out"}
+	if turn.Usage.CacheRead > 0 {
+		parts[0] += fmt.Sprintf(" (%d%% cached)", 100*turn.Usage.CacheRead/turn.Usage.Input())
+	}
+	if turn.Unpriced == 0 {
+		parts = append(parts, dollars(&turn.Cost))
+	}
+	if s.all.Cost > 0 {
+		parts = append(parts, pick(s.all.Unpriced > 0, "over ", "")+dollars(&s.all.Cost)+" so far")
+	}
+	return strings.Join(parts, " · ")
+}
+
+// DescribeCall takes the text of a ToolCall event, and returns the tool and what it is aimed at.
+func DescribeCall(text string) (name, aim string) {
+	name, arguments, _ := strings.Cut(text, " ")
+	call := tool.Unwrap(llm.ToolCall{Name: name, Arguments: arguments})
+	var known struct{ Command, Path, Query, URL, Task string }
+	_ = json.Unmarshal([]byte(call.Arguments), &known) // what is not understood is shown as it is
+	for _, aim := range []string{known.Command, known.Path, known.Query, known.URL, known.Task} {
+		if aim != "" {
+			return call.Name, aim
+		}
+	}
+	return call.Name, strings.TrimPrefix(call.Arguments, "{}")
+}

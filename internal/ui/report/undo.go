@@ -1,0 +1,192 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store/undo"
+)
+
+// A FileTurn is a turn, or an undo, that changed files.
+type FileTurn struct {
+	ID     int          `json:"id"`
+	At     time.Time    `json:"at"`
+	Key    string       `json:"key"`
+	Undoes int          `json:"undoes,omitempty"`
+	Files  []FileChange `json:"files"`
+
+	by string // who made the changes, in words
+}
+
+// A FileChange is what a turn did to one file.
+type FileChange struct {
+	Path   string      `json:"path"` // as the model wrote it
+	Action undo.Action `json:"action"`
+}
+
+func newFileTurn(s *agent.Session, t undo.Turn) FileTurn {
+	turn := FileTurn{ID: t.ID, At: t.At.In(s.Agent.Zone), Key: t.Key, Undoes: t.Undoes, Files: []FileChange{}}
+	for _, c := range t.Changes {
+		turn.Files = append(turn.Files, FileChange{c.Shown, c.Action()})
+	}
+	key, _ := policy.ParseKey(t.Key, "") // A stored key is sound.
+	switch job, isJob := strings.CutPrefix(t.Key, agent.JobKey(t.Agent, "")); {
+	case t.Undoes != 0:
+		turn.by = fmt.Sprintf("the undo of %d", t.Undoes)
+	case t.Key == agent.HeartbeatKey(t.Agent):
+		turn.by = "a heartbeat"
+	case isJob:
+		turn.by = "the job " + job
+	case t.Unattended:
+		turn.by = "a job"
+	case key.Kind == policy.Main:
+		turn.by = "the main conversation"
+	case t.Key == s.Conversation.Key:
+		turn.by = "this conversation"
+	default:
+		turn.by = t.Key
+	}
+	return turn
+}
+
+func (t FileTurn) title() string {
+	return fmt.Sprintf("change %d (%s, %s)", t.ID, t.by, t.At.Format("Mon 2006-01-02 15:04"))
+}
+
+// UndoList has the changes that can be undone, latest first.
+type UndoList struct {
+	Turns []FileTurn `json:"turns"`
+	// More says that there are older ones.
+	More bool `json:"more,omitempty"`
+	// DroppedUntil is the time of the latest change whose copies the size cap took away early.
+	DroppedUntil time.Time `json:"droppedUntil,omitzero"`
+}
+
+// NewUndoList lists at most limit turns, or all if that is zero.
+func NewUndoList(s *agent.Session, sel agent.Selection, limit int) (UndoList, error) {
+	wanted := limit
+	if limit > 0 {
+		wanted++
+	}
+	turns, err := s.FileHistory().Turns(sel, wanted)
+	list := UndoList{Turns: []FileTurn{}, More: limit > 0 && len(turns) > limit}
+	if list.More {
+		turns = turns[:limit]
+	}
+	for _, turn := range turns {
+		list.Turns = append(list.Turns, newFileTurn(s, turn))
+	}
+	if dropped := s.UndoStore().DroppedUntil(); !dropped.IsZero() && !s.Audience.Shared {
+		list.DroppedUntil = dropped.In(s.Agent.Zone)
+	}
+	return list, err
+}
+
+// Text returns the list as Markdown that reads well as plain text too.
+func (l UndoList) Text() string {
+	const mostFiles = 10
+	var lines []string
+	for _, turn := range l.Turns {
+		var changes []string
+		for _, f := range turn.Files[:min(len(turn.Files), mostFiles)] {
+			changes = append(changes, fmt.Sprintf("%s `%s`", f.Action, f.Path))
+		}
+		if more := len(turn.Files) - mostFiles; more > 0 {
+			changes = append(changes, fmt.Sprintf("and %d more", more))
+		}
+		lines = append(lines, "- "+turn.title()+": "+strings.Join(changes, ", "))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "No changes to files are kept.")
+	}
+	if l.More {
+		lines = append(lines, "", "There are older ones. Add a file's path to list only its changes.")
+	}
+	if !l.DroppedUntil.IsZero() {
+		lines = append(lines, "", "Changes up to "+l.DroppedUntil.Format("Mon 2006-01-02 15:04")+" were dropped to stay under the size cap.")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// Undone says what an undo did.
+type Undone struct {
+	// Turn is what was reversed, and Undo the change that reversed it.
+	Turn FileTurn `json:"turn"`
+	Undo FileTurn `json:"undo,omitzero"`
+	// Notes are what the owner would not expect.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// An UndoRefusal says why nothing was undone. It names no file outside the conversation's [agent.FileHistory].
+type UndoRefusal string
+
+func (r UndoRefusal) Error() string { return string(r) }
+
+// Undo reverses the latest change of a selection. After an error other than an [UndoRefusal], part of it may have been done.
+func Undo(s *agent.Session, sel agent.Selection) (Undone, error) {
+	turn, result, err := s.FileHistory().Undo(sel)
+	if errors.Is(err, agent.ErrNothingToUndo) {
+		return Undone{}, UndoRefusal(nothingToUndo(sel))
+	}
+	done := Undone{Turn: newFileTurn(s, turn)}
+	if conflict, ok := errors.AsType[*undo.Conflict](err); ok {
+		return Undone{}, UndoRefusal(describeConflict(done.Turn, conflict))
+	}
+	if len(result.Turn.Changes) == 0 {
+		if err == nil {
+			err = UndoRefusal("nothing was undone: the files are already as they were before " + done.Turn.title())
+		}
+		return Undone{}, err
+	}
+	done.Undo = newFileTurn(s, result.Turn)
+	for _, f := range result.Partial {
+		note := fmt.Sprintf("Something else changed `%s` during that turn, so it went back only as far as that.", f.Shown)
+		done.Notes = append(done.Notes, note)
+	}
+	if result.Dropped > 0 {
+		done.Notes = append(done.Notes, "Note: "+agent.CopiesDropped+".")
+	}
+	return done, err
+}
+
+func nothingToUndo(sel agent.Selection) string {
+	switch {
+	case sel.Turn != 0 && len(sel.Paths) == 0:
+		return fmt.Sprintf("there is no change %d to undo", sel.Turn)
+	case len(sel.Paths) > 0:
+		return fmt.Sprintf("there is no change to %.200q to undo", sel.Paths[0])
+	}
+	return agent.ErrNothingToUndo.Error()
+}
+
+func describeConflict(turn FileTurn, conflict *undo.Conflict) string {
+	var names []string
+	for _, f := range conflict.Edited {
+		names = append(names, "`"+f.Shown+"`")
+	}
+	text := fmt.Sprintf("nothing was undone: %s changed again after %s, and that later edit would be lost. "+
+		"Undo the later change first, or rename the file to have its old version beside it",
+		strings.Join(names, ", "), turn.title())
+	if conflict.Others {
+		text += ". The other files can be put back by naming each"
+	}
+	return text
+}
+
+// Text returns the account as Markdown that reads well as plain text too. Redo is the command that takes a change's number.
+func (u Undone) Text(redo string) string {
+	outcomes := map[undo.Action]string{
+		undo.Created: "brought back", undo.Changed: "restored", undo.Deleted: "removed",
+		undo.Shortened: "took the added text off", undo.Appended: "added the text again to",
+	}
+	lines := []string{"Undid " + u.Turn.title() + ":"}
+	for _, f := range u.Undo.Files {
+		lines = append(lines, fmt.Sprintf("- %s `%s`", outcomes[f.Action], f.Path))
+	}
+	lines = append(append(lines, ""), u.Notes...)
+	return strings.Join(append(lines, fmt.Sprintf("`%s %d` reverses this.\n", redo, u.Undo.ID)), "\n")
+}

@@ -1,0 +1,164 @@
+package window
+
+import (
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/prompt"
+)
+
+// Request returns what the model is to be sent now. The caller adds the
+// settings that have no bearing on the prefix.
+func (w *Window) Request() llm.Request { return w.requestFor(w.Entries) }
+
+func (w *Window) requestFor(entries []Entry) llm.Request {
+	messages := make([]llm.Message, 0, len(entries)+1)
+	if summary := w.Head.Summary.render(); summary != "" {
+		messages = append(messages, llm.Message{Role: llm.User, Text: summary})
+	}
+	var unanswered []llm.ToolCall
+	for _, e := range entries {
+		if e.Role == llm.ToolResult {
+			unanswered = unanswered[min(1, len(unanswered)):] // results are stored in the order of their calls
+		} else {
+			messages, unanswered = appendInterrupted(messages, unanswered), e.Calls
+		}
+		messages = append(messages, w.message(e))
+	}
+	return llm.Request{
+		System:   w.Head.System(),
+		Tools:    w.Head.Tools,
+		Messages: appendInterrupted(messages, unanswered),
+		Cache:    llm.Cache{TTL: w.State.Cache.TTL},
+	}
+}
+
+func appendInterrupted(messages []llm.Message, calls []llm.ToolCall) []llm.Message {
+	for _, call := range calls {
+		messages = append(messages, Interrupted(call))
+	}
+	return messages
+}
+
+// Interrupted answers a call whose process ended before its result was stored.
+func Interrupted(call llm.ToolCall) llm.Message {
+	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "Interrupted. This call may or may not have taken effect.", Failed: true}
+}
+
+// message returns an entry as the model sees it.
+func (w *Window) message(e Entry) llm.Message {
+	m := e.Message
+	if e.Seq <= w.State.Rebuilt {
+		// Providers tie thinking to the exact prefix that came before it.
+		m.Replay, e.Notice = nil, ""
+	}
+	if w.stubbed(e) {
+		m.Images, m.Text = nil, e.Stub
+		if m.Role == llm.User {
+			m.Text = e.Text + "\n" + e.Stub
+		}
+	}
+	if len(m.Images) > 0 && !w.Head.Images {
+		m.Images, m.Text = nil, m.Text+"\n[an image was left out, as this model takes only text]"
+	}
+	m.Text = prompt.Escape(m.Text)
+	if e.Tag != "" {
+		m.Text = prompt.Tag(e.Tag, m.Text)
+	}
+	if e.Stamp != "" {
+		m.Text = "[" + e.Stamp + "] " + m.Text
+	}
+	if e.News != "" {
+		m.Text = prompt.Tag("notice", prompt.Escape(e.News)) + "\n" + m.Text
+	}
+	if e.Notice != "" {
+		m.Text = prompt.Tag("notice", e.Notice) + "\n" + m.Text
+	}
+	return m
+}
+
+// Notices returns those that the model is still being sent.
+func (w *Window) Notices() (notices []string) {
+	for _, e := range w.Entries {
+		if e.Notice != "" && e.Seq > w.State.Rebuilt {
+			notices = append(notices, e.Notice)
+		}
+	}
+	return notices
+}
+
+// What a request costs beyond its text, in tokens.
+const (
+	messageTokens = 4
+	imageTokens   = 1600 // providers scale pictures down to about this
+)
+
+// Size measures a request with count, which is [tokens.Estimate] or [tokens.Count].
+func Size(r llm.Request, count func(string) int) int {
+	size := count(r.System)
+	for _, t := range r.Tools {
+		size += count(SchemaText(t))
+	}
+	for _, m := range r.Messages {
+		size += messageSize(m, count)
+	}
+	return size
+}
+
+func messageSize(m llm.Message, count func(string) int) int {
+	size := messageTokens + count(m.Text) + len(m.Images)*imageTokens
+	for _, call := range m.Calls {
+		size += messageTokens + count(call.Name) + count(call.Arguments)
+	}
+	return size
+}
+
+// SchemaText is a tool's definition as a model reads it.
+func SchemaText(t llm.Tool) string {
+	return strings.Join([]string{`{"name":"`, t.Name, `","description":"`, t.Description, `","parameters":`, string(t.Schema), "}"}, "")
+}
+
+// Aside returns a request that puts an instruction from the runtime after the
+// finished turns, for work that leaves no transcript. Old turns are left out as
+// far as they must be for it to fit in limit tokens.
+func (w *Window) Aside(instruction string, limit int) llm.Request {
+	entries := w.Entries
+	if n := len(entries); n > 0 && entries[n-1].Role == llm.User {
+		instruction = strings.TrimSpace(w.unsent(entries[n-1]) + "\n" + instruction)
+		entries = entries[:n-1]
+	}
+	r := w.requestFor(entries)
+	r.Messages = append(r.Messages, llm.Message{Role: llm.User, Text: prompt.Tag("notice", instruction)})
+
+	return w.Trim(r, limit)
+}
+
+// Trim leaves out a request's oldest turns, as far as it takes to fit in limit
+// tokens. The latest stays, whatever its size.
+func (w *Window) Trim(r llm.Request, limit int) llm.Request {
+	excess, start := Estimate(r)-w.uncorrected(limit), 0
+	for i, m := range r.Messages {
+		if m.Role == llm.User {
+			if start = i; excess <= 0 {
+				break
+			}
+		}
+		excess -= messageSize(m, tokens.Estimate)
+	}
+	if start > 0 {
+		r.Messages = r.Messages[start:]
+		for i := range r.Messages {
+			r.Messages[i].Replay = nil
+		}
+	}
+	return r
+}
+
+// unsent returns the notice that an entry still has to deliver.
+func (w *Window) unsent(e Entry) string {
+	if e.Seq <= w.State.Rebuilt {
+		return ""
+	}
+	return e.Notice
+}

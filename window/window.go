@@ -1,0 +1,186 @@
+// Package window decides what a model is sent. It is pure: a prompt, a
+// transcript and the time go in, and a request comes out.
+//
+// Providers bill a repeated prefix at about a tenth, for some minutes. So:
+//
+//   - While the cache is warm, only append. The head (tools and system prompt)
+//     is frozen, and what was added since travels as a notice.
+//   - Right before cheap. When anything was removed or reworded, rebuild the
+//     head at once, and drop the earlier notices.
+//   - When the cache is cold, tidy for free: rebuild, and set bulky tool
+//     results aside behind a handle.
+package window
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/prompt"
+)
+
+// A Window is one conversation as its model sees it.
+type Window struct {
+	Head  Head
+	State State
+	// Entries is the transcript from State.Start on. What State says will not be
+	// sent again (see [Entry]) need not be loaded.
+	Entries []Entry
+	// HeadChanged says that Head differs from the stored one.
+	HeadChanged bool
+}
+
+// A Head is the large part of a window, which seldom changes. Its JSON form is stored.
+type Head struct {
+	Model    string           `json:"model"`
+	Images   bool             `json:"images"` // the model takes them
+	Tools    []llm.Tool       `json:"tools"`
+	Sections []prompt.Section `json:"sections"`
+	// Seen outlines what the model has been told, by the head and the notices since.
+	Seen    []part  `json:"seen"`
+	Summary Summary `json:"summary,omitzero"`
+}
+
+// System returns the system prompt.
+func (h Head) System() string {
+	texts := make([]string, len(h.Sections))
+	for i, s := range h.Sections {
+		texts[i] = s.Text
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// State is the small part of a window, which each call changes. Its JSON form is stored.
+type State struct {
+	// Positions in the transcript, as [Entry.Seq].
+	Last    int64 `json:"last"`
+	Start   int64 `json:"start"`   // the summary stands for what comes before
+	Rebuilt int64 `json:"rebuilt"` // up to here, notices and thinking are dropped
+	Tidied  int64 `json:"tidied"`  // up to here, bulky entries are stubs
+
+	// Cause says why the next request will miss the cache, if it will.
+	Cause string `json:"cause,omitempty"`
+	// Diff is how the head differs from that of the last answered request. It
+	// can hold retracted text, so it is for the owner and never for a model.
+	Diff string `json:"diff,omitempty"`
+	// Suspect says that the provider rejected the last request, so that the next
+	// turn should leave out all that it can.
+	Suspect bool  `json:"suspect,omitempty"`
+	Cache   cache `json:"cache"`
+}
+
+// AfterRejection is the cause of the rebuild that [State.Suspect] asks for.
+const AfterRejection = "the last request was rejected"
+
+// Refresh brings the window up to date before a user's message, and returns the
+// notice, if any, that must travel with that message.
+func (w *Window) Refresh(d Draft, now time.Time) (notice string) {
+	cause := w.staleness(d, now)
+	if cause == "" {
+		notice, cause = changes(w.Head.Seen, d.outline, d.Budget.noticeTokens())
+	}
+	switch {
+	case cause != "":
+		w.rebuild(d, cause)
+		w.State.Cache.TTL = d.Retention.ttl(w.gaps(now))
+	case notice != "" || !sameOutline(w.Head.Seen, d.outline):
+		w.Head.Seen, w.HeadChanged = d.outline, true
+	}
+	return notice
+}
+
+// Sync brings the window up to date where no message follows to carry a notice.
+func (w *Window) Sync(d Draft, now time.Time) {
+	if w.Refresh(d, now) != "" {
+		w.rebuild(d, "the prompt changed")
+	}
+}
+
+// Rewind takes back a rebuild for a model that never answered, if d is for the
+// model of an earlier copy of the window, whose cache may still be warm.
+func (w *Window) Rewind(earlier Window, d Draft) {
+	onlyTheMessageIsNew := w.State.Last == earlier.State.Last+1 && w.State.Start == earlier.State.Start
+	if onlyTheMessageIsNew && earlier.Head.Model == d.Model.Ref() {
+		earlier.State.Last = w.State.Last
+		w.Head, w.State, w.HeadChanged = earlier.Head, earlier.State, true
+	}
+}
+
+// staleness returns why the head cannot serve whatever the prompt now says.
+func (w *Window) staleness(d Draft, now time.Time) string {
+	idle := now.Sub(w.State.Cache.Used)
+	switch {
+	case w.State.Suspect:
+		return AfterRejection
+	case w.Head.Model != "" && w.Head.Model != d.Model.Ref():
+		return "model switched from " + w.Head.Model
+	case w.State.Cache.Used.IsZero():
+		return "first turn"
+	case d.Retention == NoRetention && d.MarksCache():
+		return "cacheRetention is none"
+	case idle > w.State.Cache.lifetime(d):
+		return "went cold (idle " + roughly(idle) + ")"
+	case !d.Retention.allows(w.State.Cache.TTL):
+		return "cacheRetention changed"
+	case w.Head.Images != d.Model.Images:
+		return "the model's input kinds changed"
+	case !slices.EqualFunc(w.Head.Tools, d.Tools, sameTool):
+		return "the tools changed"
+	}
+	return ""
+}
+
+// rebuild takes the draft as the head. The cache is lost from there on, so
+// tidying costs nothing more.
+func (w *Window) rebuild(d Draft, cause string) {
+	if w.Head.Model != d.Model.Ref() {
+		w.State.Cache = cache{Used: w.State.Cache.Used}
+	}
+	head := Head{d.Model.Ref(), d.Model.Images, d.Tools, d.Prompt.Sections, d.outline, w.Head.Summary}
+	if !w.State.Cache.Used.IsZero() {
+		w.State.Diff = clipDiff(w.State.Diff + Diff(w.Head.text(), head.text()))
+	}
+	w.Head, w.HeadChanged = head, true
+	w.State.Rebuilt, w.State.Cause = w.State.Last, cause
+	if turns := w.turnStarts(); len(turns) > 0 {
+		w.State.Tidied = max(w.State.Tidied, w.Entries[turns[len(turns)-1]].Seq-1)
+	}
+	if w.State.Suspect {
+		w.State.Tidied, w.State.Suspect = w.State.Last, false
+	}
+}
+
+// StartAfter moves the window's start to the first turn that begins after an entry, and returns how many entries come before that.
+func (w *Window) StartAfter(seq int64) (before int64) {
+	start := slices.IndexFunc(w.Entries, func(e Entry) bool { return e.Seq > seq && e.Role == llm.User })
+	if start < 0 {
+		w.Entries, w.State.Start = nil, w.State.Last+1
+	} else {
+		w.Entries, w.State.Start = w.Entries[start:], w.Entries[start].Seq
+	}
+	w.State.Rebuilt = w.State.Last // thinking is bound to all that came before it
+	return w.State.Start - 1
+}
+
+// turnStarts returns the index of each of the user's messages.
+func (w *Window) turnStarts() (starts []int) {
+	for i, e := range w.Entries {
+		if e.Role == llm.User {
+			starts = append(starts, i)
+		}
+	}
+	return starts
+}
+
+func sameTool(a, b llm.Tool) bool {
+	return a.Name == b.Name && a.Description == b.Description && slices.Equal(a.Schema, b.Schema)
+}
+
+func roughly(d time.Duration) string {
+	if d < 2*time.Hour {
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	}
+	return fmt.Sprintf("%.0f h", d.Hours())
+}
