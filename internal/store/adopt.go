@@ -8,7 +8,7 @@ import "github.com/chela-agent/chela/window"
 func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
 	return func(tx *txn) (err error) {
 		if !session.Named {
-			if _, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = ? AND shared = ?`, session.Key, session.Shared); err != nil {
+			if _, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = $1 AND shared = $2`, session.Key, session.Shared); err != nil {
 				return err
 			}
 		}
@@ -22,7 +22,7 @@ func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (
 		if _, err := saveConversation(tx, c); err != nil {
 			return err
 		}
-		return statement(`INSERT INTO heads VALUES (?, ?)`, c.id, asJSON(c.Window.Head))(tx)
+		return statement(`INSERT INTO heads VALUES ($1, $2)`, c.id, asJSON(c.Window.Head))(tx)
 	}
 }
 

@@ -29,7 +29,7 @@ type AuditEvent struct {
 }
 
 func (e AuditEvent) insert(tx *txn, conversation int64) error {
-	_, err := tx.Exec(`INSERT INTO audit (conversation, at, outcome, event) VALUES (?, ?, ?, ?)`, conversation, e.At.UnixMilli(), string(e.Outcome), asJSON(e))
+	_, err := tx.Exec(`INSERT INTO audit (conversation, at, outcome, event) VALUES ($1, $2, $3, $4)`, conversation, e.At.UnixMilli(), string(e.Outcome), asJSON(e))
 	return err
 }
 
@@ -44,7 +44,7 @@ type AuditFilter struct {
 func (s *Store) Audit(ctx context.Context, f AuditFilter) (events []AuditEvent, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		events, err = scanReadable[AuditEvent](tx, `SELECT event FROM audit JOIN conversations ON conversations.id = conversation
-			WHERE substr(key, 1, length(?1)) = ?1 AND ?2 IN ('', key) AND ?3 IN ('', outcome) ORDER BY audit.id DESC LIMIT ?4`,
+			WHERE substr(key, 1, length($1)) = $1 AND $2 IN ('', key) AND $3 IN ('', outcome) ORDER BY audit.id DESC LIMIT $4`,
 			f.KeyPrefix, f.Key, string(f.Outcome), f.Limit)
 		return err
 	})

@@ -16,7 +16,7 @@ func (s *Store) Backlogs(ctx context.Context, before time.Time) (turns, deliveri
 	err = s.read(ctx, func(tx *txn) error {
 		for rows, into := range map[string]*Backlog{`inbox WHERE state = 'waiting' AND`: &turns, `outbox WHERE`: &deliveries} {
 			var oldest int64
-			err := tx.QueryRow(`SELECT count(*), coalesce(min(at), 0) FROM `+rows+` at < ?`, before.UnixMilli()).Scan(&into.Count, &oldest)
+			err := tx.QueryRow(`SELECT count(*), coalesce(min(at), 0) FROM `+rows+` at < $1`, before.UnixMilli()).Scan(&into.Count, &oldest)
 			if err != nil {
 				return err
 			}

@@ -29,16 +29,16 @@ type blobRef struct {
 // blob that is written, or found to exist, after this call is there at the commit.
 func (r blobRef) insert(tx *txn) error {
 	if tx.postgres { // SQLite has one writer at a time anyway
-		if _, err := tx.Exec(`SELECT pg_advisory_xact_lock_shared(hashtextextended(?, 0))`, blobsLock); err != nil {
+		if _, err := tx.Exec(`SELECT pg_advisory_xact_lock_shared(hashtextextended($1, 0))`, blobsLock); err != nil {
 			return err
 		}
 	}
-	_, err := tx.Exec(`INSERT INTO blob_refs VALUES (?, ?, ?, ?)`, string(r.blob), r.conversation, r.seq, r.heldUntil)
+	_, err := tx.Exec(`INSERT INTO blob_refs VALUES ($1, $2, $3, $4)`, string(r.blob), r.conversation, r.seq, r.heldUntil)
 	return err
 }
 
-// lapsed picks the rows of blob_refs that no longer hold at a time.
-const lapsed = `held_until <= ? AND NOT EXISTS (
+// lapsed picks the rows of blob_refs that no longer hold at the time $1.
+const lapsed = `held_until <= $1 AND NOT EXISTS (
 	SELECT 1 FROM entries WHERE entries.conversation = blob_refs.conversation AND entries.seq = blob_refs.seq)`
 
 // CollectBlobs removes the files and pictures that nothing refers to any more. It writes nothing if there are none.
@@ -75,11 +75,11 @@ func (s *Store) removeUnused(tx *txn, candidates []blob.ID, now time.Time) error
 		return err
 	}
 	for _, id := range candidates {
-		if _, err := tx.Exec(`DELETE FROM blob_refs WHERE blob_id = ? AND `+lapsed, string(id), now.UnixMilli()); err != nil {
+		if _, err := tx.Exec(`DELETE FROM blob_refs WHERE blob_id = $2 AND `+lapsed, now.UnixMilli(), string(id)); err != nil {
 			return err
 		}
 		var used bool
-		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM blob_refs WHERE blob_id = ?)`, string(id)).Scan(&used)
+		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM blob_refs WHERE blob_id = $1)`, string(id)).Scan(&used)
 		if err == nil && !used {
 			err = s.blobs().Remove(id)
 		}
@@ -100,8 +100,8 @@ func withoutQueued(tx *txn, ids []blob.ID) ([]blob.ID, error) {
 			queued[id] = true
 		}
 		return struct{}{}, err
-	}, `SELECT body FROM inbox WHERE state != 'done' AND body LIKE ?1
-		UNION ALL SELECT body FROM outbox WHERE body LIKE ?1`, "%"+blob.IDPrefix+"%")
+	}, `SELECT body FROM inbox WHERE state != 'done' AND body LIKE $1
+		UNION ALL SELECT body FROM outbox WHERE body LIKE $1`, "%"+blob.IDPrefix+"%")
 	return slices.DeleteFunc(slices.Clone(ids), func(id blob.ID) bool { return queued[id] }), err
 }
 

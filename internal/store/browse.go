@@ -18,7 +18,7 @@ func (l Listing) ID() int64 { return l.id }
 func (s *Store) Between(ctx context.Context, conversation, after, before int64, limit int) (entries []window.Entry, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
-			WHERE conversation = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?`, conversation, after, before, limit)
+			WHERE conversation = $1 AND seq > $2 AND seq < $3 ORDER BY seq DESC LIMIT $4`, conversation, after, before, limit)
 		return err
 	})
 	slices.Reverse(entries)
@@ -35,7 +35,7 @@ type KeyedCall struct {
 func (s *Store) CallsSince(ctx context.Context, keyPrefix string, since time.Time) (calls []KeyedCall, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		calls, err = scanAll(tx, scanKeyedCall, `SELECT c.key, calls.call FROM calls JOIN conversations c ON c.id = calls.conversation
-			WHERE substr(c.key, 1, length(?1)) = ?1 AND calls.at >= ?2 ORDER BY calls.at, calls.id`, keyPrefix, since.UnixMilli())
+			WHERE substr(c.key, 1, length($1)) = $1 AND calls.at >= $2 ORDER BY calls.at, calls.id`, keyPrefix, since.UnixMilli())
 		return err
 	})
 	return calls, err

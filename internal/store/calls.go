@@ -38,14 +38,14 @@ type Call struct {
 }
 
 func (call Call) insert(tx *txn, conversation int64) error {
-	_, err := tx.Exec(`INSERT INTO calls (conversation, at, call) VALUES (?, ?, ?)`, conversation, call.At.UnixMilli(), asJSON(call))
+	_, err := tx.Exec(`INSERT INTO calls (conversation, at, call) VALUES ($1, $2, $3)`, conversation, call.At.UnixMilli(), asJSON(call))
 	return err
 }
 
 // Calls returns a conversation's latest calls, oldest first.
 func (s *Store) Calls(ctx context.Context, c *Conversation, limit int) (calls []Call, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		calls, err = scanReadable[Call](tx, `SELECT call FROM calls WHERE conversation = ? ORDER BY id DESC LIMIT ?`, c.id, limit)
+		calls, err = scanReadable[Call](tx, `SELECT call FROM calls WHERE conversation = $1 ORDER BY id DESC LIMIT $2`, c.id, limit)
 		return err
 	})
 	slices.Reverse(calls)

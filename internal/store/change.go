@@ -36,14 +36,14 @@ func statement(query string, args ...any) Change {
 
 // Remember sets a memo.
 func Remember(name string, value any) Change {
-	return statement(`INSERT INTO memos VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE memos.value != ?2`, name, asJSON(value))
+	return statement(`INSERT INTO memos VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2 WHERE memos.value != $2`, name, asJSON(value))
 }
 
 // Recall reads a memo into value, and reports whether there is one. One that cannot be read counts as none.
 func (s *Store) Recall(ctx context.Context, name string, value any) (found bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		var data []byte
-		if err := tx.QueryRow(`SELECT value FROM memos WHERE name = ?`, name).Scan(&data); errors.Is(err, sql.ErrNoRows) {
+		if err := tx.QueryRow(`SELECT value FROM memos WHERE name = $1`, name).Scan(&data); errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
@@ -59,7 +59,7 @@ func Revise[T any](name string, revise func(*T) error) Change {
 	return func(tx *txn) error {
 		// Reading by an update locks the row, in any database.
 		var data []byte
-		err := tx.QueryRow(`INSERT INTO memos VALUES (?, 'null') ON CONFLICT (name) DO UPDATE SET value = memos.value RETURNING value`, name).Scan(&data)
+		err := tx.QueryRow(`INSERT INTO memos VALUES ($1, 'null') ON CONFLICT (name) DO UPDATE SET value = memos.value RETURNING value`, name).Scan(&data)
 		if err != nil {
 			return err
 		}

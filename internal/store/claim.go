@@ -23,7 +23,7 @@ func (s *Store) Claimed(ctx context.Context, name string) (claimed bool, err err
 		return claimed, nil
 	}
 	err = s.read(ctx, func(tx *txn) error {
-		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM claims WHERE name = ?)`, name).Scan(&claimed)
+		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM claims WHERE name = $1)`, name).Scan(&claimed)
 	})
 	return claimed, err
 }
@@ -35,7 +35,7 @@ func (s *Store) ClaimedElsewhere(ctx context.Context) (map[string]bool, error) {
 	}
 	claimed := map[string]bool{}
 	return claimed, s.read(ctx, func(tx *txn) error {
-		names, err := scanAll(tx, scanText, `SELECT name FROM claims WHERE node != ?`, s.node.currentID())
+		names, err := scanAll(tx, scanText, `SELECT name FROM claims WHERE node != $1`, s.node.currentID())
 		for _, name := range names {
 			claimed[name] = true
 		}

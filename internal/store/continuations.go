@@ -15,8 +15,8 @@ type Fingerprint struct {
 // OfferContinuation records that the client with this fingerprint may continue the key's conversation, as that now stands.
 func OfferContinuation(key string, f Fingerprint) Change {
 	return statement(`INSERT INTO continuations
-		SELECT id, (SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = c.id), ?2, ?3
-		FROM conversations c WHERE id = (SELECT max(id) FROM conversations WHERE key = ?1)
+		SELECT id, (SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = c.id), $2, $3
+		FROM conversations c WHERE id = (SELECT max(id) FROM conversations WHERE key = $1)
 		ON CONFLICT (conversation) DO UPDATE SET seq = excluded.seq, history = excluded.history, instructions = excluded.instructions`,
 		key, f.History, f.Instructions)
 }
@@ -30,15 +30,15 @@ func (s *Store) TakeContinuation(ctx context.Context, f Fingerprint) (key string
 		}
 		var id int64
 		err := tx.QueryRow(`SELECT c.id, c.key FROM continuations offer JOIN conversations c ON c.id = offer.conversation
-			WHERE history = ? AND seq = (SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = c.id)
+			WHERE history = $1 AND seq = (SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = c.id)
 				AND c.id = (SELECT max(id) FROM conversations WHERE key = c.key)
-			ORDER BY instructions = ? DESC, c.id DESC LIMIT 1`, f.History, f.Instructions).Scan(&id, &key)
+			ORDER BY instructions = $2 DESC, c.id DESC LIMIT 1`, f.History, f.Instructions).Scan(&id, &key)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		return statement(`DELETE FROM continuations WHERE conversation = ?`, id)(tx)
+		return statement(`DELETE FROM continuations WHERE conversation = $1`, id)(tx)
 	})
 	return key, err
 }
@@ -46,7 +46,7 @@ func (s *Store) TakeContinuation(ctx context.Context, f Fingerprint) (key string
 // HasConversation reports whether anything is stored under a key.
 func (s *Store) HasConversation(ctx context.Context, key string) (stored bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations WHERE key = ?)`, key).Scan(&stored)
+		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations WHERE key = $1)`, key).Scan(&stored)
 	})
 	return stored, err
 }

@@ -72,7 +72,7 @@ func newSessionID() string { return strings.ToLower(rand.Text()) }
 // Keys returns the keys of the conversations that have a session id, newest first.
 func (s *Store) Keys(ctx context.Context, sessionID string) (keys []string, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		keys, err = scanAll(tx, scanText, `SELECT key FROM conversations WHERE session_id = ? ORDER BY id DESC`, sessionID)
+		keys, err = scanAll(tx, scanText, `SELECT key FROM conversations WHERE session_id = $1 ORDER BY id DESC`, sessionID)
 		return err
 	})
 	return keys, err
@@ -85,7 +85,7 @@ func (s *Store) Load(ctx context.Context, key, sessionID string, shared bool) (*
 	return c, s.read(ctx, func(tx *txn) error {
 		var settings, state, head []byte
 		err := tx.QueryRow(`SELECT id, session_id, named, settings, state, coalesce(head, '{}') FROM conversations LEFT JOIN heads ON conversation = id
-			WHERE key = ?1 AND shared = ?2 AND (session_id = ?3 OR ?3 = '' AND named = 0) ORDER BY id DESC LIMIT 1`, key, shared, sessionID).
+			WHERE key = $1 AND shared = $2 AND (session_id = $3 OR $3 = '' AND named = 0) ORDER BY id DESC LIMIT 1`, key, shared, sessionID).
 			Scan(&c.id, &c.SessionID, &c.named, &settings, &state, &head)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
@@ -105,7 +105,7 @@ func (s *Store) loadWindow(tx *txn, c *Conversation, settings, state, head []byt
 	}
 	if json.Unmarshal(state, &w.State) != nil {
 		w.State, c.Damage = window.State{}, "the model is sent all of it again"
-		if err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = ?`, c.id).Scan(&w.State.Last); err != nil {
+		if err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = $1`, c.id).Scan(&w.State.Last); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) 
 			return err
 		}
 		if c.Window.HeadChanged {
-			if _, err := tx.Exec(`INSERT INTO heads VALUES (?1, ?2) ON CONFLICT (conversation) DO UPDATE SET head = excluded.head`, id, asJSON(c.Window.Head)); err != nil {
+			if _, err := tx.Exec(`INSERT INTO heads VALUES ($1, $2) ON CONFLICT (conversation) DO UPDATE SET head = excluded.head`, id, asJSON(c.Window.Head)); err != nil {
 				return err
 			}
 		}
@@ -157,11 +157,11 @@ func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) 
 func saveConversation(tx *txn, c *Conversation) (id int64, err error) {
 	settings, state := asJSON(c.Settings), asJSON(c.Window.State)
 	if c.id != 0 {
-		_, err = tx.Exec(`UPDATE conversations SET settings = ?, state = ? WHERE id = ?`, settings, state, c.id)
+		_, err = tx.Exec(`UPDATE conversations SET settings = $1, state = $2 WHERE id = $3`, settings, state, c.id)
 		return c.id, err
 	}
 	err = tx.QueryRow(`INSERT INTO conversations (key, session_id, shared, named, settings, state, parent)
-		VALUES (?, ?, ?, ?, ?, ?, nullif(CAST(? AS BIGINT), 0)) RETURNING id`,
+		VALUES ($1, $2, $3, $4, $5, $6, nullif(CAST($7 AS BIGINT), 0)) RETURNING id`,
 		c.Key, c.SessionID, c.Shared, c.named, settings, state, c.parent).Scan(&id)
 	return id, err
 }

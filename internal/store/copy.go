@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -48,12 +46,16 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 	if !s.engine.exists() {
 		return copied, fmt.Errorf("there is no %s yet", s)
 	}
+	tables, err := latestTables(ctx)
+	if err != nil {
+		return copied, err
+	}
 	err = s.atLength(ctx, snapshot, func(from *txn) error {
 		return target.atLength(ctx, sql.TxOptions{}, func(to *txn) error {
 			if err := forgetWorkspaces(to); err != nil {
 				return err
 			}
-			for _, table := range tables() {
+			for _, table := range tables {
 				n, err := copyTable(from, to, table)
 				if err != nil {
 					return fmt.Errorf("copying %s from %s to %s: %w", table.name, s, target, err)
@@ -76,24 +78,6 @@ func (s *Store) atLength(ctx context.Context, options sql.TxOptions, work func(*
 	}
 	defer release()
 	return s.diagnose(txn{ctx: ctx, postgres: s.IsShared()}.run(db, options, work))
-}
-
-type table struct {
-	name    string
-	counter string // the column that numbers its rows, if one does
-}
-
-// tables returns those of the schema, each after any that it refers to.
-func tables() (all []table) {
-	scripts, _, _ := migrations(0) // they are embedded
-	for _, found := range regexp.MustCompile(`(?s)CREATE TABLE (\w+) (.*?)\n\)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1) {
-		t := table{name: found[1]}
-		if counter := counterColumn().FindStringSubmatch(found[2]); counter != nil {
-			t.counter = counter[1]
-		}
-		all = append(all, t)
-	}
-	return all
 }
 
 func copyTable(from, to *txn, t table) (n int, err error) {
@@ -120,26 +104,31 @@ func copyTable(from, to *txn, t table) (n int, err error) {
 
 // insertRows sends many rows at a time, since the database may be a network away.
 func insertRows(to *txn, table string, rows *sql.Rows) (n int, err error) {
-	const batchRows, batchBytes = 50, 4 << 20
+	const batchBytes = 4 << 20
+	batchRows := 50
+	if !to.postgres {
+		batchRows = 5 // SQLite looks each placeholder up in a list, so a long statement costs more than it saves.
+	}
 	columns, err := rows.Columns()
 	if err != nil {
 		return 0, err
 	}
-	marks := "(?" + strings.Repeat(",?", len(columns)-1) + ")"
 	for more := rows.Next(); more; {
+		var tuples []string
 		var values []any
-		count := 0
-		for size := 0; more && count < batchRows && size < batchBytes; more, count = rows.Next(), count+1 {
+		for size := 0; more && len(tuples) < batchRows && size < batchBytes; more = rows.Next() {
 			row, bytes, err := scanValues(rows, len(columns))
 			if err != nil {
 				return n, err
 			}
-			values, size = append(values, row...), size+bytes
+			tuples = append(tuples, placeholders(len(values)+1, len(row)))
+			values = append(values, row...)
+			size += bytes
 		}
-		if _, err := to.Exec(`INSERT INTO `+table+` VALUES `+strings.Join(slices.Repeat([]string{marks}, count), ","), values...); err != nil {
+		if _, err := to.Exec(`INSERT INTO `+table+` VALUES `+strings.Join(tuples, ","), values...); err != nil {
 			return n, err
 		}
-		n += count
+		n += len(tuples)
 	}
 	return n, rows.Err()
 }
@@ -159,16 +148,16 @@ func scanValues(rows *sql.Rows, columns int) (values []any, bytes int, err error
 
 // copyCounter keeps the numbers of deleted rows from being used again: a conversation remembers the last that it took from the inbox.
 func copyCounter(from, to *txn, t table) error {
-	query, args := `SELECT max(coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0), coalesce(max(`+t.counter+`), 0)) FROM `+t.name, []any{t.name}
+	query, args := `SELECT max(coalesce((SELECT seq FROM sqlite_sequence WHERE name = $1), 0), coalesce(max(`+t.counter+`), 0)) FROM `+t.name, []any{t.name}
 	if from.postgres {
-		query, args = `SELECT coalesce(pg_sequence_last_value(CAST(pg_get_serial_sequence(?, ?) AS regclass)), 0)`, []any{t.name, t.counter}
+		query, args = `SELECT coalesce(pg_sequence_last_value(CAST(pg_get_serial_sequence($1, $2) AS regclass)), 0)`, []any{t.name, t.counter}
 	}
 	var last int64
 	if err := from.QueryRow(query, args...).Scan(&last); err != nil || last == 0 {
 		return err
 	}
 	if to.postgres {
-		return statement(`SELECT setval(pg_get_serial_sequence(?, ?), ?)`, t.name, t.counter, last)(to)
+		return statement(`SELECT setval(pg_get_serial_sequence($1, $2), $3)`, t.name, t.counter, last)(to)
 	}
-	return errors.Join(statement(`DELETE FROM sqlite_sequence WHERE name = ?`, t.name)(to), statement(`INSERT INTO sqlite_sequence VALUES (?, ?)`, t.name, last)(to))
+	return errors.Join(statement(`DELETE FROM sqlite_sequence WHERE name = $1`, t.name)(to), statement(`INSERT INTO sqlite_sequence VALUES ($1, $2)`, t.name, last)(to))
 }

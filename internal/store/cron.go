@@ -24,7 +24,7 @@ const maxJobs = 10_000
 func AddJob(j cron.Job) Change {
 	return func(tx *txn) error {
 		var count int
-		err := tx.QueryRow(`INSERT INTO cron_jobs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING (SELECT count(*) FROM cron_jobs other WHERE other.id != ?)`,
+		err := tx.QueryRow(`INSERT INTO cron_jobs VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING (SELECT count(*) FROM cron_jobs other WHERE other.id != $5)`,
 			j.ID, j.State.NextRunAtMs, j.State.ArmedAtMs, asJSON(j), j.ID).Scan(&count)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
@@ -41,7 +41,7 @@ func AddJob(j cron.Job) Change {
 func ReviseJob(id string, revise func(*cron.Job) (keep bool, err error)) Change {
 	return func(tx *txn) error {
 		// Reading by an update locks the row, in any database.
-		found, err := scanReadable[cron.Job](tx, `UPDATE cron_jobs SET armed = armed WHERE id = ? RETURNING job`, id)
+		found, err := scanReadable[cron.Job](tx, `UPDATE cron_jobs SET armed = armed WHERE id = $1 RETURNING job`, id)
 		if err != nil {
 			return err
 		} else if len(found) == 0 {
@@ -53,12 +53,12 @@ func ReviseJob(id string, revise func(*cron.Job) (keep bool, err error)) Change 
 		} else if !keep {
 			return RemoveJob(id)(tx)
 		}
-		return statement(`UPDATE cron_jobs SET next_at = ?, armed = ?, job = ? WHERE id = ?`, j.State.NextRunAtMs, j.State.ArmedAtMs, asJSON(j), id)(tx)
+		return statement(`UPDATE cron_jobs SET next_at = $1, armed = $2, job = $3 WHERE id = $4`, j.State.NextRunAtMs, j.State.ArmedAtMs, asJSON(j), id)(tx)
 	}
 }
 
 // RemoveJob deletes a job, if there is one with that id.
-func RemoveJob(id string) Change { return statement(`DELETE FROM cron_jobs WHERE id = ?`, id) }
+func RemoveJob(id string) Change { return statement(`DELETE FROM cron_jobs WHERE id = $1`, id) }
 
 // A DamagedJob is a row that cannot be read as a job. Lists of jobs leave it out.
 type DamagedJob struct{ ID, Row string }
@@ -86,7 +86,7 @@ func (s *Store) Jobs(ctx context.Context) ([]cron.Job, error) {
 
 // Job returns one job, or [ErrNoJob].
 func (s *Store) Job(ctx context.Context, id string) (cron.Job, error) {
-	found, err := s.jobs(ctx, `WHERE id = ?`, id)
+	found, err := s.jobs(ctx, `WHERE id = $1`, id)
 	if err != nil {
 		return cron.Job{}, err
 	} else if len(found) == 0 {
@@ -97,7 +97,7 @@ func (s *Store) Job(ctx context.Context, id string) (cron.Job, error) {
 
 // DueJobs returns those whose time has come, and those that may be [cron.Job.Stranded].
 func (s *Store) DueJobs(ctx context.Context, now time.Time) ([]cron.Job, error) {
-	return s.jobs(ctx, `WHERE next_at > 0 AND (next_at <= ? OR armed > ?) ORDER BY next_at`, now.UnixMilli(), now.Add(cron.Skew).UnixMilli())
+	return s.jobs(ctx, `WHERE next_at > 0 AND (next_at <= $1 OR armed > $2) ORDER BY next_at`, now.UnixMilli(), now.Add(cron.Skew).UnixMilli())
 }
 
 func (s *Store) jobs(ctx context.Context, clauses string, args ...any) (jobs []cron.Job, err error) {

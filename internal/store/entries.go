@@ -22,7 +22,7 @@ func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entr
 		}
 		attached := llm.Message{Images: images, Replay: e.Replay}
 		e.Images, e.Replay = nil, nil
-		if _, err := tx.Exec(`INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, conversation, e.Seq, e.At.UnixMilli(),
+		if _, err := tx.Exec(`INSERT INTO entries VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, conversation, e.Seq, e.At.UnixMilli(),
 			string(e.Role), e.Stub, jsonValue{e, true}, e.Text, jsonValue{attached, true}); err != nil {
 			return err
 		}
@@ -44,9 +44,9 @@ func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (
 		return e, err
 	}
 	entries, err = scanAll(tx, scan, `SELECT seq, at, role, stub, detail,
-			CASE WHEN seq <= ?3 AND role = 'tool' AND stub != '' THEN '' ELSE text END,
-			CASE WHEN seq <= ?3 OR seq <= ?4 AND role = 'assistant' THEN '' ELSE attached END
-		FROM entries WHERE conversation = ?1 AND seq >= ?2 ORDER BY seq`, conversation, state.Start, state.Tidied, state.Rebuilt)
+			CASE WHEN seq <= $3 AND role = 'tool' AND stub != '' THEN '' ELSE text END,
+			CASE WHEN seq <= $3 OR seq <= $4 AND role = 'assistant' THEN '' ELSE attached END
+		FROM entries WHERE conversation = $1 AND seq >= $2 ORDER BY seq`, conversation, state.Start, state.Tidied, state.Rebuilt)
 	return entries, unreadable, err
 }
 
@@ -54,7 +54,7 @@ func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (
 func (s *Store) Entry(ctx context.Context, c *Conversation, seq int64) (window.Entry, error) {
 	var found []window.Entry
 	err := s.read(ctx, func(tx *txn) (err error) {
-		found, err = scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries WHERE conversation = ? AND seq = ?`, c.id, seq)
+		found, err = scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries WHERE conversation = $1 AND seq = $2`, c.id, seq)
 		return err
 	})
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -18,9 +17,9 @@ func (s *Store) IdleSessions(ctx context.Context, sessions []Session, since time
 			}
 			var active bool
 			err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations c WHERE id IN `+withSubagents(ofSession)+`
-					AND (SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1) >= ?)
-				OR EXISTS (SELECT 1 FROM inbox WHERE lane = ? AND state = 'waiting')`,
-				append(session.identity(), since.UnixMilli(), session.Key)...).Scan(&active)
+					AND (SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1) >= $4)
+				OR EXISTS (SELECT 1 FROM inbox WHERE lane = $1 AND state = 'waiting')`,
+				append(session.identity(), since.UnixMilli())...).Scan(&active)
 			if err != nil {
 				return err
 			}
@@ -43,7 +42,7 @@ func EraseIdle(sessions []Session) Change {
 			if err != nil {
 				return err
 			}
-			if _, err := tx.Exec(`DELETE FROM notices WHERE key = ? AND state = 'seen'`, session.Key); err != nil {
+			if _, err := tx.Exec(`DELETE FROM notices WHERE key = $1 AND state = 'seen'`, session.Key); err != nil {
 				return err
 			}
 			for _, id := range own {
@@ -52,7 +51,7 @@ func EraseIdle(sessions []Session) Change {
 		}
 		const mostParameters = 1000 // each /new adds a conversation, so a session may have any number
 		for some := range slices.Chunk(ids, mostParameters) {
-			where := `id IN (?` + strings.Repeat(",?", len(some)-1) + `)`
+			where := `id IN ` + placeholders(1, len(some))
 			if err := All(eraseRunSummaries(where, some...), eraseConversations(where, some...))(tx); err != nil {
 				return err
 			}

@@ -53,8 +53,8 @@ func Receive(in Incoming) Change {
 		var known bool
 		var open int
 		// A row from schema 5 has no time in its source, but cannot be the original of a message that was written after it.
-		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE source = ? OR source = ? AND at >= ?),
-			(SELECT count(*) FROM inbox WHERE lane = ? AND state != 'done' AND state = ?)`,
+		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE source = $1 OR source = $2 AND at >= $3),
+			(SELECT count(*) FROM inbox WHERE lane = $4 AND state != 'done' AND state = $5)`,
 			source, in.Source, in.Written.UnixMilli(), in.Lane, string(in.State)).Scan(&known, &open)
 		switch {
 		case err != nil:
@@ -64,7 +64,7 @@ func Receive(in Incoming) Change {
 		case in.State == Waiting && open >= in.Limit:
 			return ErrFlood
 		}
-		_, err = tx.Exec(`INSERT INTO inbox (lane, source, at, state, body) VALUES (?, nullif(?, ''), ?, ?, ?)`,
+		_, err = tx.Exec(`INSERT INTO inbox (lane, source, at, state, body) VALUES ($1, nullif($2, ''), $3, $4, $5)`,
 			in.Lane, source, in.At.UnixMilli(), string(in.State), asJSON(in.Body))
 		if err != nil || in.State != Overheard || open < in.Limit {
 			return err
@@ -75,11 +75,11 @@ func Receive(in Incoming) Change {
 
 // dropOverheard drops a lane's oldest overheard messages, and has the next one count them.
 func dropOverheard(tx *txn, lane string, count int) error {
-	const oldest = `SELECT id FROM inbox WHERE lane = ?1 AND state != 'done' AND state = 'overheard' ORDER BY id`
+	const oldest = `SELECT id FROM inbox WHERE lane = $1 AND state != 'done' AND state = 'overheard' ORDER BY id`
 	return All(
-		statement(`UPDATE inbox SET omitted = (SELECT sum(omitted + 1) FROM inbox WHERE id IN (`+oldest+` LIMIT ?2))
-			WHERE id IN (`+oldest+` LIMIT 1 OFFSET ?2)`, lane, count),
-		statement(`UPDATE inbox SET state = 'done', body = '' WHERE id IN (`+oldest+` LIMIT ?2)`, lane, count),
+		statement(`UPDATE inbox SET omitted = (SELECT sum(omitted + 1) FROM inbox WHERE id IN (`+oldest+` LIMIT $2))
+			WHERE id IN (`+oldest+` LIMIT 1 OFFSET $2)`, lane, count),
+		statement(`UPDATE inbox SET state = 'done', body = '' WHERE id IN (`+oldest+` LIMIT $2)`, lane, count),
 	)(tx)
 }
 
@@ -104,7 +104,7 @@ func scanItem(rows *sql.Rows) (item Item, err error) {
 // Inbox returns the messages of a lane that have not been handled, oldest first.
 func (s *Store) Inbox(ctx context.Context, lane string) (items []Item, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox WHERE lane = ? AND state != 'done' ORDER BY id`, lane)
+		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox WHERE lane = $1 AND state != 'done' ORDER BY id`, lane)
 		return err
 	})
 	return items, err
@@ -112,22 +112,22 @@ func (s *Store) Inbox(ctx context.Context, lane string) (items []Item, err error
 
 // Attempt counts another try at a message in the inbox.
 func Attempt(id int64) Change {
-	return statement(`UPDATE inbox SET attempts = attempts + 1 WHERE id = ?`, id)
+	return statement(`UPDATE inbox SET attempts = attempts + 1 WHERE id = $1`, id)
 }
 
 // Handle marks a lane's messages up to an id as dealt with, and drops their text.
 func Handle(lane string, through int64) Change {
-	return statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = ? AND state != 'done' AND id <= ?`, lane, through)
+	return statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = $1 AND state != 'done' AND id <= $2`, lane, through)
 }
 
 // HandleOne is [Handle] for one message.
 func HandleOne(id int64) Change {
-	return statement(`UPDATE inbox SET state = 'done', body = '' WHERE id = ?`, id)
+	return statement(`UPDATE inbox SET state = 'done', body = '' WHERE id = $1`, id)
 }
 
 // Prune forgets messages from before a time that await no answer: the oldest, and no more than keep the transaction short.
 func Prune(before time.Time) Change {
-	return statement(`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE at < ? AND state != 'waiting' ORDER BY at LIMIT 20000)`, before.UnixMilli())
+	return statement(`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE at < $1 AND state != 'waiting' ORDER BY at LIMIT 20000)`, before.UnixMilli())
 }
 
 // Owed returns the lanes of the inbox and of the outbox that have work waiting, those with the oldest first.
@@ -145,7 +145,7 @@ func (s *Store) Owed(ctx context.Context) (turns, deliveries []string, err error
 // Waits reports whether a lane of the inbox has a message to answer.
 func (s *Store) Waits(ctx context.Context, lane string) (waits bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE lane = ? AND state = 'waiting')`, lane).Scan(&waits)
+		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE lane = $1 AND state = 'waiting')`, lane).Scan(&waits)
 	})
 	return waits, err
 }

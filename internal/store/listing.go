@@ -33,7 +33,7 @@ func (s *Store) List(ctx context.Context, c *Conversation, others bool) (listing
 	}
 	err = s.read(ctx, func(tx *txn) error {
 		listings, err = scanAll(tx, scanListing, `
-			WITH RECURSIVE tree (id, depth) AS (SELECT CAST(? AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
+			WITH RECURSIVE tree (id, depth) AS (SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
 			SELECT * FROM (
 				SELECT c.id, key, session_id, shared, settings, coalesce(depth, -1) AS depth,
 					coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS updated
@@ -60,7 +60,7 @@ func scanListing(rows *sql.Rows) (l Listing, err error) {
 func (s *Store) History(ctx context.Context, l Listing, limit int, results bool) (entries []window.Entry, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
-			WHERE conversation = ? AND (? = 1 OR role != 'tool' AND text != '') ORDER BY seq DESC LIMIT ?`, l.id, results, limit)
+			WHERE conversation = $1 AND ($2 = 1 OR role != 'tool' AND text != '') ORDER BY seq DESC LIMIT $3`, l.id, results, limit)
 		return err
 	})
 	slices.Reverse(entries)

@@ -45,7 +45,7 @@ func (m mender) mend(agentID string) error {
 // adoptTranscripts gives a conversation to the entries that have none. Its audience is unknown, so only the owner can read it.
 func (m mender) adoptTranscripts(agentID string) (err error) {
 	m.result.Recovered, err = scanAll(m.tx, scanText, `INSERT INTO conversations (id, key, session_id, shared, named, settings, state)
-		SELECT conversation, ? || conversation, 'recovered-' || conversation, 0, 1, '{}', json_object('last', max(seq))
+		SELECT conversation, $1 || conversation, 'recovered-' || conversation, 0, 1, '{}', json_object('last', max(seq))
 		FROM entries WHERE conversation NOT IN (SELECT id FROM conversations) GROUP BY conversation RETURNING key`,
 		"agent:"+agentID+":explicit:recovered-")
 	m.result.Recovered = append([]string{}, m.result.Recovered...)
@@ -125,8 +125,8 @@ func (m mender) markGaps() error {
 // no call, so the results that follow the gap get a stand-in for the message that made their calls.
 func (m mender) markGap(s stretch) error {
 	var before int64
-	err := m.tx.QueryRow(`SELECT coalesce((SELECT at FROM entries WHERE conversation = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT 1),
-		(SELECT min(at) FROM entries WHERE conversation = ?1), 0)`, s.conversation, s.first).Scan(&before)
+	err := m.tx.QueryRow(`SELECT coalesce((SELECT at FROM entries WHERE conversation = $1 AND seq < $2 ORDER BY seq DESC LIMIT 1),
+		(SELECT min(at) FROM entries WHERE conversation = $1), 0)`, s.conversation, s.first).Scan(&before)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (m mender) markGap(s stretch) error {
 	}
 	insert := func(seq int64, role llm.Role, text string, calls []llm.ToolCall) Change {
 		detail := jsonValue{llm.Message{Calls: calls}, true}
-		return statement(`INSERT INTO entries (conversation, seq, at, role, stub, detail, text, attached) VALUES (?, ?, ?, ?, '', ?, ?, '')`,
+		return statement(`INSERT INTO entries (conversation, seq, at, role, stub, detail, text, attached) VALUES ($1, $2, $3, $4, '', $5, $6, '')`,
 			s.conversation, seq, before, string(role), detail, text)
 	}
 	text := fmt.Sprintf("[Messages lost here to damage in the database: %d]", s.last-s.first+1)
@@ -150,16 +150,16 @@ func (m mender) markGap(s stretch) error {
 		return err
 	}
 	// The next turn then leaves out replayed thinking, whose signatures no longer match what is before it.
-	return statement(`UPDATE conversations SET state = json_set(state, '$.suspect', json('true'), '$.last', max(?, state ->> '$.last'))
-		WHERE id = ?`, s.last, s.conversation)(m.tx)
+	return statement(`UPDATE conversations SET state = json_set(state, '$.suspect', json('true'), '$.last', max($1, state ->> '$.last'))
+		WHERE id = $2`, s.last, s.conversation)(m.tx)
 }
 
 // renameResults gives new ids to the tool results in a row from seq on, and returns calls with those ids.
 func (m mender) renameResults(conversation, seq int64) (calls []llm.ToolCall, err error) {
 	for ; ; seq++ {
 		id := fmt.Sprint("lost_", seq)
-		result, err := m.tx.Exec(`UPDATE entries SET detail = json_set(coalesce(nullif(detail, ''), '{}'), '$.callId', ?)
-			WHERE conversation = ? AND seq = ? AND role = 'tool'`, id, conversation, seq)
+		result, err := m.tx.Exec(`UPDATE entries SET detail = json_set(coalesce(nullif(detail, ''), '{}'), '$.callId', $1)
+			WHERE conversation = $2 AND seq = $3 AND role = 'tool'`, id, conversation, seq)
 		if err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func (n *node) join(ctx context.Context) (id string, err error) {
 		return n.id, nil
 	}
 	id = rand.Text()
-	if err := n.store.transact(ctx, false, statement(`INSERT INTO nodes VALUES (?, now() + make_interval(secs => ?))`, id, n.lease.Seconds())); err != nil {
+	if err := n.store.transact(ctx, false, statement(`INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))`, id, n.lease.Seconds())); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -72,7 +72,7 @@ func (n *node) leave() {
 	n.mu.Unlock()
 	if id != "" {
 		stop()
-		_ = n.store.transact(context.Background(), false, statement(`DELETE FROM nodes WHERE id = ?`, id)) // or it expires
+		_ = n.store.transact(context.Background(), false, statement(`DELETE FROM nodes WHERE id = $1`, id)) // or it expires
 	}
 }
 
@@ -87,9 +87,9 @@ func (n *node) forget() {
 func (n *node) stay(ctx context.Context, id string) {
 	for {
 		err := n.store.Apply(ctx,
-			statement(`UPDATE nodes SET expires = now() + make_interval(secs => ?) WHERE id = ?`, n.lease.Seconds(), id),
+			statement(`UPDATE nodes SET expires = now() + make_interval(secs => $1) WHERE id = $2`, n.lease.Seconds(), id),
 			statement(`DELETE FROM nodes WHERE id IN (SELECT id FROM nodes
-				WHERE expires < now() AND pg_postmaster_start_time() + make_interval(secs => ?) < now() FOR UPDATE SKIP LOCKED)`, n.lease.Seconds()))
+				WHERE expires < now() AND pg_postmaster_start_time() + make_interval(secs => $1) < now() FOR UPDATE SKIP LOCKED)`, n.lease.Seconds()))
 		if err == nil {
 			n.releaseDoubtful()
 		}
@@ -106,7 +106,7 @@ func (n *node) fence(tx *txn) error {
 	if id == "" {
 		return nil // it has claimed nothing
 	}
-	err := tx.QueryRow(`SELECT id FROM nodes WHERE id = ? FOR KEY SHARE`, id).Scan(&id)
+	err := tx.QueryRow(`SELECT id FROM nodes WHERE id = $1 FOR KEY SHARE`, id).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
 		n.evict.Do(func() { close(n.evicted) })
 		return ErrEvicted
@@ -138,8 +138,8 @@ func (n *node) insertClaim(ctx context.Context, name string) error {
 		return err
 	}
 	return n.store.write(ctx, func(tx *txn) error {
-		return tx.QueryRow(`WITH made AS (INSERT INTO claims VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING node)
-			SELECT node FROM made UNION SELECT node FROM claims WHERE name = ?1 AND node = ?2`, name, id).Scan(&id)
+		return tx.QueryRow(`WITH made AS (INSERT INTO claims VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING node)
+			SELECT node FROM made UNION SELECT node FROM claims WHERE name = $1 AND node = $2`, name, id).Scan(&id)
 	})
 }
 
@@ -153,7 +153,7 @@ func (n *node) holdsOnly(name string) bool {
 }
 
 func (n *node) release(name string) {
-	if n.store.transact(context.Background(), false, statement(`DELETE FROM claims WHERE name = ? AND node = ?`, name, n.currentID())) != nil {
+	if n.store.transact(context.Background(), false, statement(`DELETE FROM claims WHERE name = $1 AND node = $2`, name, n.currentID())) != nil {
 		n.doubtful.Store(name, true)
 		return
 	}

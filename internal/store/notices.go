@@ -44,7 +44,7 @@ const (
 // Notify stores a notice, and then makes further changes. It does neither while the notice's topic is open.
 func Notify(n Notice, state NoticeState, then ...Change) Change {
 	return ifAny(then, `INSERT INTO notices (id, at, state, topic, problem, key, text, quote, damaged)
-		VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
 		n.ID, n.At.UnixMilli(), string(state), n.Topic, n.Problem, n.Key, storable(n.Text), storable(n.Quote), storable(n.Damaged))
 }
 
@@ -55,12 +55,12 @@ func storable(text string) string {
 
 // Resolve says that a topic's fault is over, and then makes further changes. It does neither if the topic is not open.
 func Resolve(topic string, then ...Change) Change {
-	return ifAny(then, `UPDATE notices SET topic = NULL, problem = 0 WHERE topic = ?`, topic)
+	return ifAny(then, `UPDATE notices SET topic = NULL, problem = 0 WHERE topic = $1`, topic)
 }
 
 // ResolveUnder is [Resolve] for each topic that starts with a prefix.
 func ResolveUnder(prefix string) Change {
-	return statement(`UPDATE notices SET topic = NULL, problem = 0 WHERE topic > '' AND substr(topic, 1, length(?1)) = ?1`, prefix)
+	return statement(`UPDATE notices SET topic = NULL, problem = 0 WHERE topic > '' AND substr(topic, 1, length($1)) = $1`, prefix)
 }
 
 // ifAny runs a statement and, if that changed a row, the other changes.
@@ -81,24 +81,24 @@ func ifAny(then []Change, query string, args ...any) Change {
 func MarkNotices(state NoticeState, ids ...string) Change {
 	var changes []Change
 	for _, id := range ids {
-		changes = append(changes, statement(`UPDATE notices SET state = ? WHERE id = ? AND state != 'seen'`, string(state), id))
+		changes = append(changes, statement(`UPDATE notices SET state = $1 WHERE id = $2 AND state != 'seen'`, string(state), id))
 	}
 	return All(changes...)
 }
 
 // PruneNotices forgets the old notices that need nothing more.
 func PruneNotices(now time.Time) Change {
-	return statement(`DELETE FROM notices WHERE state = 'seen' AND topic IS NULL AND damaged = '' AND at < ?`, now.Add(-keptNotices).UnixMilli())
+	return statement(`DELETE FROM notices WHERE state = 'seen' AND topic IS NULL AND damaged = '' AND at < $1`, now.Add(-keptNotices).UnixMilli())
 }
 
 // UnseenNotices returns those that wait for the owner, oldest first. One that is in the outbox counts if it was made before stuck.
 func (s *Store) UnseenNotices(ctx context.Context, stuck time.Time) ([]Notice, error) {
-	return s.notices(ctx, `state != 'seen' AND (state = 'waiting' OR at < ?)`, stuck.UnixMilli())
+	return s.notices(ctx, `state != 'seen' AND (state = 'waiting' OR at < $1)`, stuck.UnixMilli())
 }
 
 // Problems returns the notices of faults that still last, and of single failures from a time on, oldest first.
 func (s *Store) Problems(ctx context.Context, since time.Time) ([]Notice, error) {
-	return s.notices(ctx, `problem = 1 AND (topic IS NOT NULL OR at >= ?)`, since.UnixMilli())
+	return s.notices(ctx, `problem = 1 AND (topic IS NOT NULL OR at >= $1)`, since.UnixMilli())
 }
 
 // ErrNoNotice says that no notice has an id.
@@ -106,7 +106,7 @@ var ErrNoNotice = errors.New("there is no such notice")
 
 // Notice returns the one with an id, or [ErrNoNotice].
 func (s *Store) Notice(ctx context.Context, id string) (Notice, error) {
-	found, err := s.notices(ctx, `id = ?`, id)
+	found, err := s.notices(ctx, `id = $1`, id)
 	if err != nil {
 		return Notice{}, err
 	}

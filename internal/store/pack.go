@@ -53,7 +53,7 @@ func (s *Store) packBlob(tx *txn, id blob.ID, buffer []byte) error {
 			return err
 		}
 		if n > 0 {
-			if _, err := tx.Exec(`INSERT INTO packed_blobs VALUES (?, ?, ?)`, string(id), part, buffer[:n]); err != nil {
+			if _, err := tx.Exec(`INSERT INTO packed_blobs VALUES ($1, $2, $3)`, string(id), part, buffer[:n]); err != nil {
 				return err
 			}
 		}
@@ -106,7 +106,7 @@ type packedBlob struct {
 
 func (p *packedBlob) Read(into []byte) (int, error) {
 	if len(p.unread) == 0 {
-		err := p.tx.QueryRow(`SELECT data FROM packed_blobs WHERE blob_id = ? AND part = ?`, string(p.id), p.next).Scan(&p.unread)
+		err := p.tx.QueryRow(`SELECT data FROM packed_blobs WHERE blob_id = $1 AND part = $2`, string(p.id), p.next).Scan(&p.unread)
 		if errors.Is(err, sql.ErrNoRows) {
 			return 0, io.EOF
 		} else if err != nil {

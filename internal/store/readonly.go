@@ -53,65 +53,29 @@ func (e sqlite) openUnwritable(ctx context.Context) (*sql.DB, error) {
 
 // viewAsLatest stands in for the migrations, which only add tables and columns. Views in memory supply what an older schema lacks.
 func viewAsLatest(ctx context.Context, db *sql.DB) error {
-	latest, err := latestColumns(ctx)
+	latest, err := latestTables(ctx)
 	if err != nil {
 		return err
 	}
 	script := []string{`PRAGMA temp_store = MEMORY`}
-	for table, columns := range latest {
+	for _, t := range latest {
 		var had int
-		if err := db.QueryRowContext(ctx, `SELECT count(*) FROM pragma_table_info(?)`, table).Scan(&had); err != nil {
+		if err := db.QueryRowContext(ctx, `SELECT count(*) FROM pragma_table_info($1)`, t.name).Scan(&had); err != nil {
 			return err
 		}
-		if had >= len(columns) {
+		if had >= len(t.columns) {
 			continue
 		}
 		var added []string
-		for _, c := range columns[had:] {
+		for _, c := range t.columns[had:] {
 			added = append(added, c.fallback+" AS "+c.name)
 		}
-		query := fmt.Sprintf(`SELECT *, %s FROM main.%s`, strings.Join(added, ", "), table)
+		query := fmt.Sprintf(`SELECT *, %s FROM main.%s`, strings.Join(added, ", "), t.name)
 		if had == 0 {
 			query = fmt.Sprintf(`SELECT %s WHERE false`, strings.Join(added, ", "))
 		}
-		script = append(script, fmt.Sprintf(`CREATE TEMP VIEW %s AS %s`, table, query))
+		script = append(script, fmt.Sprintf(`CREATE TEMP VIEW %s AS %s`, t.name, query))
 	}
 	_, err = db.ExecContext(ctx, strings.Join(script, ";"))
 	return err
-}
-
-// A column is one of the latest schema's.
-type column struct {
-	name     string
-	kind     string // INTEGER, BIGINT, TEXT or BLOB
-	required bool   // it is NOT NULL
-	fallback string // its default, as SQL
-	isRowID  bool
-}
-
-// latestColumns returns the columns of each table.
-func latestColumns(ctx context.Context) (map[string][]column, error) {
-	db, err := sql.Open("sqlite", ":memory:")
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	scripts, _, _ := migrations(0) // they are embedded
-	all := map[string][]column{}
-	return all, txn{ctx: ctx}.run(db, sql.TxOptions{}, func(tx *txn) error {
-		if _, err := tx.Exec(strings.Join(scripts, "\n")); err != nil {
-			return err
-		}
-		for _, t := range tables() {
-			all[t.name], err = scanAll(tx, func(rows *sql.Rows) (c column, err error) {
-				err = rows.Scan(&c.name, &c.kind, &c.required, &c.fallback, &c.isRowID)
-				return c, err
-			}, `SELECT name, type, "notnull", coalesce(dflt_value, 'NULL'),
-				pk = 1 AND type = 'INTEGER' AND (SELECT max(pk) FROM pragma_table_info(?1)) = 1 FROM pragma_table_info(?1)`, t.name)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

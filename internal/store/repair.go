@@ -98,7 +98,7 @@ func (e sqlite) salvageInto(ctx context.Context, target *Store, agentID string) 
 		sources[i] = io.NewSectionReader(file, 0, info.Size())
 	}
 	damaged := sqlitefile.New(sources[0], sources[1])
-	if _, _, err := migrations(damaged.Version); err != nil {
+	if _, err := sqliteSchema.migrations(damaged.Version); err != nil {
 		return r, err
 	}
 	db, err := target.open(ctx)

@@ -23,27 +23,27 @@ type RunID struct {
 // LogRun records the run that an inbox item asked for, and forgets its job's oldest.
 func LogRun(item Item, run cron.Run) Change {
 	return func(tx *txn) error {
-		if _, err := tx.Exec(`INSERT INTO cron_runs VALUES (?, ?, ?, ?)`, run.JobID, item.ID, run.RunAtMs, asJSON(run)); err != nil {
+		if _, err := tx.Exec(`INSERT INTO cron_runs VALUES ($1, $2, $3, $4)`, run.JobID, item.ID, run.RunAtMs, asJSON(run)); err != nil {
 			return err
 		}
-		return statement(`DELETE FROM cron_runs WHERE job = ? AND seq <= (SELECT seq FROM cron_runs WHERE job = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)`,
+		return statement(`DELETE FROM cron_runs WHERE job = $1 AND seq <= (SELECT seq FROM cron_runs WHERE job = $2 ORDER BY seq DESC LIMIT 1 OFFSET $3)`,
 			run.JobID, run.JobID, keptRuns)(tx)
 	}
 }
 
 // PruneRuns forgets the old runs of jobs that are gone.
 func PruneRuns(now time.Time) Change {
-	return statement(`DELETE FROM cron_runs WHERE at < ? AND job NOT IN (SELECT id FROM cron_jobs)`, now.Add(-keptOrphans).UnixMilli())
+	return statement(`DELETE FROM cron_runs WHERE at < $1 AND job NOT IN (SELECT id FROM cron_jobs)`, now.Add(-keptOrphans).UnixMilli())
 }
 
 // Runs returns the latest runs of a job, or of all for "", the latest first.
 func (s *Store) Runs(ctx context.Context, id string, limit int) (runs []cron.Run, err error) {
-	where := `job = ?`
+	where := `job = $1`
 	if id == "" {
-		where = `job != ?`
+		where = `job != $1`
 	}
 	err = s.read(ctx, func(tx *txn) error {
-		runs, err = scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT ?`, id, limit)
+		runs, err = scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT $2`, id, limit)
 		return err
 	})
 	return runs, err
@@ -57,7 +57,7 @@ func FinishRun(item Item, run cron.Run, now time.Time) Change {
 // SettleRun records how the delivery of a run's reply ended: well, if failure is "".
 func SettleRun(id RunID, failure string, now time.Time) Change {
 	return func(tx *txn) error {
-		found, err := scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE job = ? AND seq = ?`, id.Job, id.Seq)
+		found, err := scanReadable[cron.Run](tx, `SELECT run FROM cron_runs WHERE job = $1 AND seq = $2`, id.Job, id.Seq)
 		if err != nil || len(found) == 0 {
 			return err
 		}
@@ -66,7 +66,7 @@ func SettleRun(id RunID, failure string, now time.Time) Change {
 			run.Status = cron.Failed
 		}
 		return All(
-			statement(`UPDATE cron_runs SET run = ? WHERE job = ? AND seq = ?`, asJSON(run), id.Job, id.Seq),
+			statement(`UPDATE cron_runs SET run = $1 WHERE job = $2 AND seq = $3`, asJSON(run), id.Job, id.Seq),
 			reviseIfThere(id.Job, func(j *cron.Job) bool { return j.Settle(run, now) }),
 		)(tx)
 	}

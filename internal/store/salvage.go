@@ -24,9 +24,13 @@ type salvager struct {
 }
 
 func salvage(damaged *sqlitefile.File, tx *txn, agentID string) (Repaired, error) {
-	columns, err := latestColumns(tx.ctx)
+	latest, err := latestTables(tx.ctx)
 	if err != nil {
 		return Repaired{}, err
+	}
+	columns := map[string][]column{}
+	for _, t := range latest {
+		columns[t.name] = t.columns
 	}
 	s := &salvager{tx: tx, columns: columns, result: Repaired{Incomplete: []string{}, Gaps: []Gap{}, Recovered: []string{}}}
 	roots := damaged.Roots()
@@ -35,8 +39,9 @@ func salvage(damaged *sqlitefile.File, tx *txn, agentID string) (Repaired, error
 	if err != nil {
 		return Repaired{}, err
 	}
-	for _, t := range tables() {
-		if root, named := roots[t.name]; named || existedAt(damaged.Version, t.name) {
+	for _, t := range latest {
+		root, named := roots[t.name]
+		if named || t.since <= damaged.Version || damaged.Version == 0 { // Zero is an unknown version, which may have any table.
 			if err := s.copyTree(damaged, root, t.name); err != nil {
 				return Repaired{}, err
 			}
@@ -64,12 +69,6 @@ func salvage(damaged *sqlitefile.File, tx *txn, agentID string) (Repaired, error
 	m := mender{tx: tx, result: &s.result}
 	err = m.mend(agentID)
 	return s.result, err
-}
-
-// existedAt reports whether a schema version has a table. Zero stands for an unknown version, which may have any.
-func existedAt(version int, table string) bool {
-	scripts, _, _ := migrations(0) // they are embedded
-	return version == 0 || strings.Contains(strings.Join(scripts[:version], ""), "CREATE TABLE "+table+" ")
 }
 
 func (s *salvager) copyTree(damaged *sqlitefile.File, root uint32, table string) error {
@@ -152,8 +151,8 @@ func (s *salvager) insert(row sqlitefile.Row, table string) (stored bool, err er
 			row.Values[i] = row.ID
 		}
 	}
-	marks := "?" + strings.Repeat(", ?", len(names)-1)
-	result, err := s.tx.Exec(fmt.Sprintf(`INSERT OR IGNORE INTO %s (%s) VALUES (%s)`, table, strings.Join(names, ", "), marks), row.Values...)
+	query := fmt.Sprintf(`INSERT OR IGNORE INTO %s (%s) VALUES %s`, table, strings.Join(names, ", "), placeholders(1, len(names)))
+	result, err := s.tx.Exec(query, row.Values...)
 	if err != nil {
 		return false, err
 	}
@@ -181,8 +180,8 @@ func restoreCounters(tx *txn, damaged *sqlitefile.File, root uint32) error {
 	}
 	for table, last := range counters {
 		err := All(
-			statement(`INSERT INTO sqlite_sequence SELECT ?1, 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = ?1)`, table),
-			statement(`UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?`, last, table))(tx)
+			statement(`INSERT INTO sqlite_sequence SELECT $1, 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = $1)`, table),
+			statement(`UPDATE sqlite_sequence SET seq = max(seq, $1) WHERE name = $2`, last, table))(tx)
 		if err != nil {
 			return err
 		}
@@ -208,7 +207,7 @@ func noteIndexedEntries(tx *txn, damaged *sqlitefile.File, root uint32) (whole b
 			whole = false
 			continue
 		}
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO expected VALUES (?, ?)`, conversation, seq); err != nil {
+		if _, err := tx.Exec(`INSERT OR IGNORE INTO expected VALUES ($1, $2)`, conversation, seq); err != nil {
 			return false, err
 		}
 	}

@@ -1,33 +1,125 @@
 package store
 
 import (
+	"context"
+	"database/sql"
 	"embed"
 	"fmt"
-	"regexp"
+	"slices"
 )
 
-// schema holds the migrations, in order. A released one is never edited.
-//
-//go:embed schema/*.sql
-var schema embed.FS
+//go:embed schema
+var schemaFiles embed.FS
 
-// migrations returns the scripts that bring a database from a version to the latest.
-func migrations(version int) (scripts []string, latest int, err error) {
-	files, err := schema.ReadDir("schema")
+// A schema is the folder of one database's migrations. The two folders hold files of the same names,
+// so a version number means the same in both. A released file is never edited.
+type schema string
+
+const (
+	sqliteSchema   schema = "schema/sqlite"
+	postgresSchema schema = "schema/postgres"
+)
+
+// migrations returns, in order, the scripts that bring a database from a version to the latest.
+func (s schema) migrations(version int) (scripts []string, err error) {
+	files, err := schemaFiles.ReadDir(string(s))
+	if err != nil {
+		return nil, err
+	}
 	if version > len(files) || version < 0 {
-		return nil, 0, fmt.Errorf("written by a newer chela (schema %d; this one knows %d), so it is left untouched; upgrade chela", version, len(files))
+		return nil, fmt.Errorf("written by a newer chela (schema %d; this one knows %d), so it is left untouched; upgrade chela",
+			version, len(files))
 	}
 	for _, file := range files[version:] {
-		script, err := schema.ReadFile("schema/" + file.Name())
+		script, err := schemaFiles.ReadFile(string(s) + "/" + file.Name())
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		scripts = append(scripts, string(script))
 	}
-	return scripts, len(files), err
+	return scripts, nil
 }
 
-// counterColumn matches a column by which the database numbers a table's rows.
-func counterColumn() *regexp.Regexp {
-	return regexp.MustCompile(`(\w+) +INTEGER PRIMARY KEY(?: AUTOINCREMENT)?,`)
+// A table is one that both databases have.
+type table struct {
+	name    string
+	since   int    // the schema version that added it
+	counter string // the column in which the database numbers its rows, or ""
+	columns []column
+}
+
+// A column is described as SQLite has it.
+type column struct {
+	name     string
+	kind     string // INTEGER, BIGINT, TEXT or BLOB
+	required bool   // whether it is NOT NULL
+	fallback string // its default, as SQL
+	isRowID  bool
+}
+
+// latestTables returns the tables of the latest schema, each after any that it refers to.
+// It runs the migrations on a database in memory, and asks SQLite what they made.
+func latestTables(ctx context.Context) (tables []table, err error) {
+	scripts, err := sqliteSchema.migrations(0)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	err = txn{ctx: ctx}.run(db, sql.TxOptions{}, func(tx *txn) error {
+		since := map[string]int{}
+		var names []string
+		for i, script := range scripts {
+			if _, err := tx.Exec(script); err != nil {
+				return err
+			}
+			names, err = scanAll(tx, scanText, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
+			if err != nil {
+				return err
+			}
+			for _, name := range names {
+				if since[name] == 0 {
+					since[name] = i + 1
+				}
+			}
+		}
+		for _, name := range names {
+			t, err := describeTable(tx, name)
+			if err != nil {
+				return err
+			}
+			t.since = since[name]
+			tables = append(tables, t)
+		}
+		return nil
+	})
+	return tables, err
+}
+
+// describeTable reads a table's columns from SQLite's catalog.
+func describeTable(tx *txn, name string) (table, error) {
+	columns, err := scanAll(tx, scanColumn, `SELECT name, type, "notnull", coalesce(dflt_value, 'NULL'),
+		pk = 1 AND type = 'INTEGER' AND (SELECT max(pk) FROM pragma_table_info($1)) = 1 FROM pragma_table_info($1)`, name)
+	if err != nil {
+		return table{}, err
+	}
+	references, err := scanAll(tx, scanText, `SELECT "from" FROM pragma_foreign_key_list($1)`, name)
+	if err != nil {
+		return table{}, err
+	}
+	t := table{name: name, columns: columns}
+	for _, c := range columns {
+		if c.isRowID && !slices.Contains(references, c.name) {
+			t.counter = c.name
+		}
+	}
+	return t, nil
+}
+
+func scanColumn(rows *sql.Rows) (c column, err error) {
+	err = rows.Scan(&c.name, &c.kind, &c.required, &c.fallback, &c.isRowID)
+	return c, err
 }

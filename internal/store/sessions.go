@@ -29,8 +29,8 @@ type Session struct {
 	Updated       time.Time `json:"updatedAt,omitzero"`
 }
 
-// ofSession picks a session's conversations, given [Session.identity].
-const ofSession = `key = ? AND session_id = ? AND shared = ?`
+// ofSession picks a session's conversations, given [Session.identity] as the first three arguments.
+const ofSession = `key = $1 AND session_id = $2 AND shared = $3`
 
 func (s Session) identity() []any { return []any{s.Key, s.SessionID, s.Shared} }
 
@@ -39,12 +39,12 @@ func (s *Store) Sessions(ctx context.Context) ([]Session, error) { return s.sess
 
 // SessionsWithID returns those that have a session id.
 func (s *Store) SessionsWithID(ctx context.Context, id string) ([]Session, error) {
-	return s.sessions(ctx, `WHERE session_id = ?`, id)
+	return s.sessions(ctx, `WHERE session_id = $1`, id)
 }
 
 // CurrentSessions returns those that a key alone means, one for each audience.
 func (s *Store) CurrentSessions(ctx context.Context, key string) ([]Session, error) {
-	return s.sessions(ctx, `WHERE key = ? AND named = 0`, key)
+	return s.sessions(ctx, `WHERE key = $1 AND named = 0`, key)
 }
 
 func (s *Store) sessions(ctx context.Context, where string, args ...any) (sessions []Session, err error) {
@@ -77,7 +77,7 @@ func (s *Store) Transcript(ctx context.Context, session Session, skip int64, use
 			}
 			return struct{}{}, use(e)
 		}, `SELECT seq, at, role, stub, detail, text, attached FROM entries
-			WHERE conversation IN (SELECT id FROM conversations WHERE `+ofSession+`) ORDER BY conversation, seq LIMIT ? OFFSET ?`,
+			WHERE conversation IN (SELECT id FROM conversations WHERE `+ofSession+`) ORDER BY conversation, seq LIMIT $4 OFFSET $5`,
 			append(session.identity(), int64(1<<62), skip)...)
 		return err
 	})
@@ -90,7 +90,7 @@ func (s *Store) Erase(ctx context.Context, sessions ...Session) error {
 	for _, session := range sessions {
 		identity := session.identity()
 		changes = append(changes, eraseQueued(session), eraseRunSummaries(ofSession, identity...), eraseConversations(ofSession, identity...),
-			statement(`DELETE FROM notices WHERE key = ?`, session.Key))
+			statement(`DELETE FROM notices WHERE key = $1`, session.Key))
 	}
 	if err := s.Apply(ctx, changes...); err != nil {
 		return err
@@ -145,7 +145,7 @@ func eraseQueued(session Session) Change {
 			return err
 		}
 		return errors.Join(
-			statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = ? AND state = 'overheard'`, session.Key)(tx),
+			statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = $1 AND state = 'overheard'`, session.Key)(tx),
 			eraseUndelivered(tx, session.Key))
 	}
 }
@@ -173,7 +173,7 @@ func eraseUndelivered(tx *txn, key string) error {
 // owedToChatsOf returns what the outbox holds for the chats that have written to a key. A message's
 // source is its chat's name and then its id, and each of a chat's lanes starts with that name.
 func owedToChatsOf(tx *txn, key string) ([]Item, error) {
-	sources, err := scanAll(tx, scanText, `SELECT source FROM inbox WHERE lane = ? AND source IS NOT NULL`, key)
+	sources, err := scanAll(tx, scanText, `SELECT source FROM inbox WHERE lane = $1 AND source IS NOT NULL`, key)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +185,7 @@ func owedToChatsOf(tx *txn, key string) ([]Item, error) {
 	var owed []Item
 	for chat := range chats {
 		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox
-			WHERE substr(lane || ' ', 1, length(?1)) = ?1`, chat)
+			WHERE substr(lane || ' ', 1, length($1)) = $1`, chat)
 		if err != nil {
 			return nil, err
 		}
@@ -209,7 +209,7 @@ func eraseRunSummaries(where string, args ...any) Change {
 			i, _ := slices.BinarySearch(spoke, run.RunAtMs)
 			if err == nil && run.Summary != "" && i < len(spoke) && spoke[i] <= run.RunAtMs+run.DurationMs+slack {
 				run.Summary = ""
-				_, err = tx.Exec(`UPDATE cron_runs SET run = ? WHERE job = ? AND at = ?`, asJSON(run), run.JobID, run.RunAtMs)
+				_, err = tx.Exec(`UPDATE cron_runs SET run = $1 WHERE job = $2 AND at = $3`, asJSON(run), run.JobID, run.RunAtMs)
 			}
 		}
 		return err

@@ -12,7 +12,7 @@ func (s *Store) Signal(ctx context.Context, value any) error {
 	if s.node == nil {
 		return nil
 	}
-	return s.Apply(ctx, statement(`SELECT pg_notify('chela', ?)`, asJSON(value)))
+	return s.Apply(ctx, statement(`SELECT pg_notify('chela', $1)`, asJSON(value)))
 }
 
 // Listen passes on each signal, in the background, until ctx ends. It returns once it has tried to connect.

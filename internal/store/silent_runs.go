@@ -32,13 +32,13 @@ func (c *Conversation) TurnSpan(ticket int64) Span {
 // MarkSilent has the entries of a run that sent nothing deleted with its record. Those of a run that
 // was not isolated also wait until they have left the window, which must only grow while it is cached.
 func MarkSilent(id RunID, span Span, isolated bool) Change {
-	return statement(`INSERT INTO silent_runs SELECT CAST(? AS TEXT), CAST(? AS BIGINT), id, CAST(? AS BIGINT), CAST(? AS BIGINT), CAST(? AS BIGINT)
-		FROM conversations WHERE id = ?`, id.Job, id.Seq, span.first, span.last, isolated, span.conversation)
+	return statement(`INSERT INTO silent_runs SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), id, CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
+		FROM conversations WHERE id = $6`, id.Job, id.Seq, span.first, span.last, isolated, span.conversation)
 }
 
 // ForgetSilentRuns deletes the records of a job's silent runs, and their entries as [PruneSilentRuns] does.
 func ForgetSilentRuns(job string) Change {
-	return All(statement(`DELETE FROM cron_runs WHERE job = ?1 AND seq IN (SELECT seq FROM silent_runs WHERE job = ?1)`, job), PruneSilentRuns)
+	return All(statement(`DELETE FROM cron_runs WHERE job = $1 AND seq IN (SELECT seq FROM silent_runs WHERE job = $1)`, job), PruneSilentRuns)
 }
 
 // PruneSilentRuns is the [Change] that deletes the entries of silent runs whose records are gone.
@@ -68,15 +68,15 @@ func PruneSilentRuns(tx *txn) error {
 		}
 		if c.unseen || c.last < starts[c.conversation] {
 			changes = append(changes,
-				statement(`DELETE FROM entries WHERE conversation = ? AND seq BETWEEN ? AND ?`, c.conversation, c.first, c.last),
-				statement(`DELETE FROM silent_runs WHERE job = ? AND seq = ?`, c.Job, c.Seq))
+				statement(`DELETE FROM entries WHERE conversation = $1 AND seq BETWEEN $2 AND $3`, c.conversation, c.first, c.last),
+				statement(`DELETE FROM silent_runs WHERE job = $1 AND seq = $2`, c.Job, c.Seq))
 		}
 	}
 	return All(changes...)(tx)
 }
 
 func windowStart(tx *txn, conversation int64) (int64, error) {
-	states, err := scanReadable[window.State](tx, `SELECT state FROM conversations WHERE id = ?`, conversation)
+	states, err := scanReadable[window.State](tx, `SELECT state FROM conversations WHERE id = $1`, conversation)
 	if len(states) == 0 {
 		return 0, err
 	}

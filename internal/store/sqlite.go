@@ -101,9 +101,9 @@ func (sqlite) pending(ctx context.Context, db *sql.DB) (string, error) {
 	if err := db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
 		return "", err
 	}
-	scripts, latest, err := migrations(version)
+	scripts, err := sqliteSchema.migrations(version)
 	if len(scripts) == 0 {
 		return "", err
 	}
-	return fmt.Sprintf("%s\nPRAGMA user_version = %d;", strings.Join(scripts, "\n"), latest), nil
+	return fmt.Sprintf("%s\nPRAGMA user_version = %d;", strings.Join(scripts, "\n"), version+len(scripts)), nil
 }

@@ -3,12 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
-	"regexp"
 	"strconv"
-	"sync"
+	"strings"
 )
 
-// A txn takes SQL with SQLite's placeholders, ? or ?1, on either database.
+// A txn is a transaction on either database. Its SQL uses the placeholders $1, $2 and so on, which both understand.
 type txn struct {
 	ctx      context.Context
 	tx       *sql.Tx
@@ -28,38 +27,32 @@ func (t txn) run(db *sql.DB, options sql.TxOptions, work func(*txn) error) (err 
 }
 
 func (t *txn) Exec(query string, args ...any) (sql.Result, error) {
-	return t.tx.ExecContext(t.ctx, t.bind(query), t.values(args)...)
+	return t.tx.ExecContext(t.ctx, query, t.values(args)...)
 }
 
 func (t *txn) Query(query string, args ...any) (*sql.Rows, error) {
-	return t.tx.QueryContext(t.ctx, t.bind(query), t.values(args)...)
+	return t.tx.QueryContext(t.ctx, query, t.values(args)...)
 }
 
 func (t *txn) QueryRow(query string, args ...any) *sql.Row {
-	return t.tx.QueryRowContext(t.ctx, t.bind(query), t.values(args)...)
+	return t.tx.QueryRowContext(t.ctx, query, t.values(args)...)
 }
 
 // serialize waits for other transactions that gave the same name. SQLite has one writer at a time anyway.
 func (t *txn) serialize(name string) (err error) {
 	if t.postgres {
-		_, err = t.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, name)
+		_, err = t.Exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
 	}
 	return err
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\?\d*`) })
-
-func (t *txn) bind(query string) string {
-	if !t.postgres {
-		return query
+// placeholders returns a list of count placeholders in parentheses, such as ($3, $4), numbered from first.
+func placeholders(first, count int) string {
+	marks := make([]string, count)
+	for i := range marks {
+		marks[i] = "$" + strconv.Itoa(first+i)
 	}
-	n := 0
-	return placeholder().ReplaceAllStringFunc(query, func(mark string) string {
-		if n++; mark == "?" {
-			return "$" + strconv.Itoa(n)
-		}
-		return "$" + mark[1:]
-	})
+	return "(" + strings.Join(marks, ", ") + ")"
 }
 
 // values turns booleans into the integers that the schema has for them.

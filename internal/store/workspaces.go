@@ -11,7 +11,7 @@ func (path UsedWorkspace) insert(tx *txn, _ int64) error { return path.Remember(
 
 // Remember makes the record outside a turn. It locks no row that exists, as every turn makes it.
 func (path UsedWorkspace) Remember() Change {
-	return statement(`INSERT INTO memos VALUES (?, 'true') ON CONFLICT DO NOTHING`, path.memo())
+	return statement(`INSERT INTO memos VALUES ($1, 'true') ON CONFLICT DO NOTHING`, path.memo())
 }
 
 // WorkspaceWasUsed reports whether a path has a [UsedWorkspace].
@@ -21,5 +21,5 @@ func (s *Store) WorkspaceWasUsed(ctx context.Context, path string) (bool, error)
 
 // forgetWorkspaces is for a database that is to be filled from another: having been tried out does not make it less empty.
 func forgetWorkspaces(tx *txn) error {
-	return statement(`DELETE FROM memos WHERE name LIKE ?`, UsedWorkspace("%").memo())(tx)
+	return statement(`DELETE FROM memos WHERE name LIKE $1`, UsedWorkspace("%").memo())(tx)
 }
