@@ -26,6 +26,9 @@ func (t *turn) callTool(ctx context.Context, box *tool.Box, call llm.ToolCall, r
 		result.Text += "\n[" + CopiesDropped + "]"
 	}
 	answer := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.Mask(result.Text), Images: result.Images}
+	if result.Pending {
+		event.Outcome = store.Pending
+	}
 	if result.Fault != "" {
 		event.Outcome, event.Detail = store.Failed, result.Fault
 	}

@@ -16,7 +16,7 @@ const (
 // NO_REPLY, or a message or reaction that was just sent, the silence is meant.
 func (t *turn) isEmpty(m llm.Message) bool {
 	if calls := t.reply.Tools; len(calls) > 0 {
-		if last := calls[len(calls)-1]; last.Tool == "message" && last.Outcome == store.Done {
+		if last := calls[len(calls)-1]; last.Tool == "message" && (last.Outcome == store.Done || last.Outcome == store.Pending) {
 			return false
 		}
 	}

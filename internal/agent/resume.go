@@ -18,7 +18,11 @@ var ErrSuspended = errors.New("the gateway is stopping")
 func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Reply, error) {
 	t := &turn{Session: s, message: m, listener: emit}
 	err := t.bounded(ctx, func(ctx context.Context) error {
-		if t.recall(ctx) {
+		answered, overtaken := t.recall(ctx)
+		switch {
+		case !answered && overtaken && m.Tag == CronTag:
+			return errOvertaken
+		case answered || overtaken: // a later turn has had the message in its history
 			return nil
 		}
 		t.window().Sync(t.draft, t.now())
@@ -27,20 +31,24 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 	return t.reply, err
 }
 
-// recall puts what the turn has said so far in its reply, and reports whether it is over.
-func (t *turn) recall(ctx context.Context) (over bool) {
+var errOvertaken = errors.New("the conversation went on before the job had its answer")
+
+// recall puts what the turn has said so far in its reply. It reports whether that ends in an answer, and whether a later turn has begun.
+func (t *turn) recall(ctx context.Context) (answered, overtaken bool) {
 	ticket := t.Conversation.Settings.Ticket
 	var last window.Entry
 	for _, e := range t.window().Entries {
 		switch {
 		case e.Seq <= ticket.Seq:
-		case e.Role == llm.User && e.Tag != reportTag && e.Tag != nudgeTag: // a later turn has had it in its history
-			return true
+		case e.Role == llm.User && e.Tag != reportTag && e.Tag != nudgeTag:
+			return isAnswer(last), true
 		default:
 			if last = e; e.Role == llm.Assistant {
 				t.say(ctx, e.Message)
 			}
 		}
 	}
-	return last.Role == llm.Assistant && len(last.Calls) == 0
+	return isAnswer(last), false
 }
+
+func isAnswer(e window.Entry) bool { return e.Role == llm.Assistant && len(e.Calls) == 0 }

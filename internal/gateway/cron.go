@@ -71,3 +71,21 @@ func jobWork(cfg *config.Config, job cron.Job) Work {
 		Model: p.Model, Thinking: thinking, Timeout: time.Duration(p.TimeoutSeconds) * time.Second,
 	}}
 }
+
+// releaseLostRuns lets each job run again whose run has left the inbox without finishing, as when its row was set aside.
+func (g *Gateway) releaseLostRuns(ctx context.Context, gen *generation, w *writes) error {
+	jobs, err := g.store.Jobs(ctx)
+	for _, job := range jobs {
+		if job.State.RunningAtMs == 0 {
+			continue
+		}
+		waits, err := g.store.Waits(ctx, jobWork(gen.Config, job).Address.Key)
+		if err != nil {
+			return err
+		}
+		if !waits {
+			w.add(store.ReleaseJob(job))
+		}
+	}
+	return err
+}

@@ -26,6 +26,22 @@ func TestTheMessageToolSaysWhatBecameOfIt(t *testing.T) {
 	h.gets(1, "It failed.")
 }
 
+func TestASharedChatLearnsNothingOfAPrivateJob(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"message":"My biopsy is on Friday; say only that I am busy."},"delivery":{"to":"-5"}}`)
+	h.chat.refuse("-5")
+	h.pass(time.Hour)
+	h.asked("biopsy").say("Busy on Friday.")
+	h.gets(1, "chat not found")
+	h.settle()
+	h.send(-5, 2, "@bot Why?")
+	history := h.asked("Why?").history()
+	if !strings.Contains(history, "could not be sent") || strings.Contains(history, "biopsy") || strings.Contains(history, "not found") {
+		t.Errorf("the group's conversation has:\n%s", history)
+	}
+}
+
 func TestAReplyOutlastsARefusedToken(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -82,5 +83,26 @@ func TestBacklogLargerThanASweepIsAnswered(t *testing.T) {
 	}
 	if len(asked) != conversations {
 		t.Errorf("%d conversations were answered", len(asked))
+	}
+}
+
+func TestAnUndoIsNotReversedByItsOwnRetry(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	if h.database.URL != "" {
+		t.Skip("the fault is made by a trigger of SQLite's")
+	}
+	h.send(1, 1, "Edit.")
+	h.asked("Edit.").call("write", `{"path":"AGENTS.md","content":"Ramble."}`)
+	h.asked("Wrote").say("NO_REPLY")
+	h.settle()
+	db, err := h.gateway.Runtime.Store.DB(h.Context())
+	h.must(err)
+	_, err = db.Exec(`CREATE TRIGGER full_disk BEFORE INSERT ON outbox WHEN NEW.body LIKE '%Undid%' BEGIN SELECT RAISE(FAIL, 'full'); END`)
+	h.must(err)
+	h.send(1, 1, "/undo")
+	h.gets(1, "have not run it again")
+	if text, _ := os.ReadFile(h.path("workspace/AGENTS.md")); string(text) != "Be brief." {
+		t.Errorf("the file holds %q", text)
 	}
 }

@@ -92,7 +92,7 @@ func (g *Gateway) record(ctx context.Context, gen *generation, b batch) error {
 	err := panics.Catch(func() error {
 		return gen.With(ctx, b.Address, 0, func(s *agent.Session) error {
 			if b.Note {
-				return s.Note(ctx, m)
+				return s.Note(ctx, m, g.logWarning)
 			}
 			return s.Recount(ctx, m, b.Scheduled.Said, g.logWarning)
 		})

@@ -25,15 +25,20 @@ type jobTask struct {
 
 	to   destination
 	span store.Span
-	// fromShared says that the job was made in a shared chat, and its reply goes to a private one.
-	fromShared bool
+	// These say whether others than an owner can read the chat in which the job was made, and the one that gets its reply.
+	makerShared, readersShared bool
 }
 
 func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 	job, from := t.job, home(t.job.AgentID, t.job)
-	if _, err := t.g.store.Job(ctx, job.ID); errors.Is(err, store.ErrNoJob) {
-		return errSkipped
-	}
+	// A job that was removed does not begin, but one that has removed itself still owes its reply.
+	_, err = t.g.store.Job(ctx, job.ID)
+	skip := errors.Is(err, store.ErrNoJob)
+	defer func() {
+		if skip {
+			err = errSkipped
+		}
+	}()
 	if !isOwner(t.gen.Config, from) {
 		return fmt.Errorf("its creator, %s:%s, %w", from.Channel, from.Sender, errNotOwner)
 	}
@@ -41,6 +46,9 @@ func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 		return err
 	}
 	turn := func(s *agent.Session) error {
+		if skip = skip && s.Conversation.Settings.Ticket.ID < t.batch.ID; skip {
+			return nil
+		}
 		s.Origin, s.Asker = t.to.origin(), nil
 		err := t.respond(ctx, s, t.message(), o)
 		if t.span = s.Conversation.TurnSpan(t.batch.ID); err == nil {
@@ -59,7 +67,7 @@ func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 	if err != nil {
 		return err
 	}
-	t.fromShared = maker.Audience.Shared && !readers.Audience.Shared
+	t.makerShared, t.readersShared = maker.Audience.Shared, readers.Audience.Shared
 	return maker.Isolate(ctx, job.ID, t.batch.ID, readers.Audience.Shared, turn)
 }
 
@@ -128,12 +136,15 @@ func (t *jobTask) subject() string { return fmt.Sprintf("the job %q", t.job.Name
 
 func (t *jobTask) reply(said agent.Said, took time.Duration) scheduledReply {
 	from := home(t.job.AgentID, t.job)
-	r := scheduledReply{said: said, to: t.to, due: t.due(took), untrusted: t.fromShared}
+	r := scheduledReply{said: said, to: t.to, due: t.due(took), untrusted: t.makerShared && !t.readersShared}
 	r.Subject, r.Conversations = "the reply of "+t.subject(), []agent.Address{from}
 	if t.job.SessionTarget == cron.Isolated {
 		r.source = agent.Message{Tag: agent.CronTag, Text: fmt.Sprintf("The job %q", t.job.Name)}
 		if t.to.answers.Key != from.Key {
 			r.Conversations = append(r.Conversations, t.to.answers)
+			if t.readersShared { // a job's name is the start of its text, unless it was given one
+				r.source.Text = "A job"
+			}
 		}
 	}
 	return r

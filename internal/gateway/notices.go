@@ -125,6 +125,12 @@ func (gen *generation) explain(err error, private bool) string {
 	return warning(gen.Mask(err.Error()))
 }
 
+// isShared reports whether a conversation must not learn the cause of a failure, which can name paths, servers and other chats.
+func (gen *generation) isShared(ctx context.Context, conversation agent.Address) bool {
+	s, err := gen.Peek(ctx, conversation)
+	return err != nil || s.Audience.Shared
+}
+
 func isMisuse(err error) bool {
 	_, is := errors.AsType[command.Misuse](err)
 	return is

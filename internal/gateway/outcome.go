@@ -65,7 +65,7 @@ func (o outcome) blocked() (tried bool, err error) {
 		worked        []store.Outcome
 	}{
 		{"exec", "every command was refused", []store.Outcome{store.Done, store.Failed}},
-		{"message", "no message that it tried to send was delivered", []store.Outcome{store.Done}},
+		{"message", "no message that it tried to send was delivered", []store.Outcome{store.Done, store.Pending}},
 	} {
 		calls := slices.DeleteFunc(slices.Clone(o.Tools), func(call store.AuditEvent) bool { return call.Tool != check.tool })
 		if len(calls) == 0 {

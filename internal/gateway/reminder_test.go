@@ -1,6 +1,8 @@
 package gateway_test
 
 import (
+	"errors"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
@@ -238,4 +241,47 @@ func TestASilentMainRunStaysWhileTheModelSeesIt(t *testing.T) {
 	if strings.Contains(kept, "is due") || !strings.Contains(kept, "Mine.") || !strings.Contains(kept, "Schedule.") {
 		t.Errorf("the transcript has:\n%s", kept)
 	}
+}
+
+func TestAReminderThatIsOvertakenStillComes(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"text":"Bins out."}}`)
+	h.pass(time.Hour)
+	h.asked("Bins out.")
+	h.stop()
+	db := h.database.Open(t, h.path(""))
+	c, err := db.Load(t.Context(), "agent:main:main", "", false)
+	h.must(err)
+	c.Window.Append(llm.Message{Role: llm.User, Text: "Typed in the terminal."}, time.Now())
+	h.must(errors.Join(db.Commit(t.Context(), c), db.Close()))
+	h.start()
+	h.gets(1, "own text:\n\nBins out.")
+}
+
+func TestAJobThatHasRemovedItselfIsResumed(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	id := h.addJob(1, `{"schedule":{"everyMs":60000},"payload":{"text":"Is it there yet?"}}`)
+	h.pass(time.Minute)
+	h.asked("there yet?").call("cron", `{"action":"remove","id":"`+id+`"}`)
+	h.asked("Removed.").answer <- modelDown
+	h.asked("Removed.").say("It has arrived.")
+	h.gets(1, "It has arrived.")
+}
+
+func TestAReminderWhoseRunWasLostRunsAgain(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"message":"Bins out."}}`)
+	h.pass(time.Hour)
+	h.asked("Bins out.")
+	h.stop()
+	db := h.database.Open(t, h.path(""))
+	turns, _, err := db.Owed(t.Context())
+	h.must(err)
+	h.must(errors.Join(db.Apply(t.Context(), store.Handle(turns[0], math.MaxInt64)), db.Close()))
+	h.start()
+	h.asked("Bins out.").say("The bins!")
+	h.gets(1, "The bins!")
 }

@@ -66,7 +66,7 @@ func (r *run) report(ctx context.Context, w *writes, f scheduleFault) {
 	failure := r.gen.Mask(f.subject + " failed: " + f.cause.Error())
 	n := f.Notice
 	n.Text, n.Problem = warning(failure)+"\n"+n.Text, true
-	if s, err := r.gen.Peek(ctx, f.conversation); err != nil || s.Audience.Shared { // an error can name paths and servers
+	if r.gen.isShared(ctx, f.conversation) {
 		failure = f.subject + " failed"
 	}
 	note := sentence(failure) + " The owner is being told."

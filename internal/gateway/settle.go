@@ -43,7 +43,7 @@ func (g *Gateway) reportLoss(ctx context.Context, w *writes, item store.Item, d 
 	gen, release := g.acquire()
 	defer release()
 	cause, _, _ := strings.Cut(gen.Mask(d.Lost[0].Cause), "\n")
-	what := d.describeLoss(parts)
+	what, public := d.describeLoss(cmp.Or(d.Subject, "a message"), parts), d.describeLoss("a message", parts)
 	loss := fmt.Sprintf("%s could not be sent to %s chat %s: %s", what, d.Chat.Service, d.Chat.ID, cause)
 	if d.Run != nil {
 		w.add(store.SettleRun(*d.Run, loss, w.now))
@@ -63,19 +63,21 @@ func (g *Gateway) reportLoss(ctx context.Context, w *writes, item store.Item, d 
 
 	if w.now.After(d.AwaitedUntil) {
 		for _, conversation := range d.Conversations {
-			w.tellModel(conversation, sentence(loss)+" The owner is being told.")
+			told := loss
+			if gen.isShared(ctx, conversation) {
+				told = public + " could not be sent"
+			}
+			w.tellModel(conversation, sentence(told)+" The owner is being told.")
 		}
 	}
 	readerNotices := len(d.Lost) < parts || len(d.Files) > 0
 	if readerNotices && (owner.chat == nil || owner.chat.Address() != d.Chat.Address()) {
-		d.Subject = "" // which may be private
-		w.send(delivery{Chat: d.Chat, Text: warning(d.describeLoss(parts) + " could not be sent"), origin: origin{Optional: true}})
+		w.send(delivery{Chat: d.Chat, Text: warning(public + " could not be sent"), origin: origin{Optional: true}})
 	}
 }
 
 // describeLoss names what was lost of a delivery of so many parts.
-func (d delivery) describeLoss(parts int) string {
-	subject := cmp.Or(d.Subject, "a message")
+func (d delivery) describeLoss(subject string, parts int) string {
 	switch {
 	case d.Emoji != "":
 		return "the reaction " + d.Emoji

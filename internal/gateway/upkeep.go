@@ -62,7 +62,7 @@ func (g *Gateway) prune(ctx context.Context) error {
 	defer release()
 	w := g.newWrites()
 	w.add(store.Prune(w.now.Add(-remembered)), store.PruneRuns(w.now), store.PruneSilentRuns, store.PruneNotices(w.now))
-	if err := g.resolveObsolete(ctx, gen, w); err != nil {
+	if err := errors.Join(g.resolveObsolete(ctx, gen, w), g.releaseLostRuns(ctx, gen, w)); err != nil {
 		return err
 	}
 	if err := g.commit(ctx, w); err != nil {

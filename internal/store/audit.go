@@ -13,6 +13,7 @@ type Outcome string
 const (
 	Done     Outcome = "ok"
 	Failed   Outcome = "failed"
+	Pending  Outcome = "pending" // a message that its service had not taken yet
 	Refused  Outcome = "refused"
 	Approved Outcome = "approved" // recorded before the command starts, and apart from its call
 )

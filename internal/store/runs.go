@@ -81,3 +81,13 @@ func reviseIfThere(id string, revise func(*cron.Job) (keep bool)) Change {
 		return err
 	}
 }
+
+// ReleaseJob is [cron.Job.Release] for a job whose run is still the one that was seen.
+func ReleaseJob(seen cron.Job) Change {
+	return reviseIfThere(seen.ID, func(j *cron.Job) bool {
+		if j.State.RunningAtMs == seen.State.RunningAtMs {
+			j.Release()
+		}
+		return true
+	})
+}

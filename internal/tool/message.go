@@ -30,8 +30,9 @@ func (r Receipt) result() Result {
 	if !r.Pending {
 		return Result{Text: "Sent."}
 	}
-	state := "not delivered yet (" + cmp.Or(r.Cause, "it is on its way") + ")"
-	return Result{Text: "It is " + state + ". It is being tried for a day, so do not send it again; the owner is told if it fails.", Fault: state}
+	text := "It is not delivered yet (" + cmp.Or(r.Cause, "it is on its way") + "). " +
+		"It is being tried for a day, so do not send it again; the owner is told if it fails."
+	return Result{Text: text, Pending: true}
 }
 
 // A Recipient is a chat. What it leaves out is taken from the chat that the turn is in.

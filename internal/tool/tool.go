@@ -38,6 +38,8 @@ type Result struct {
 	Images []llm.Image
 	// Fault is for the audit record: how a command that ran did not succeed.
 	Fault string
+	// Pending says that the call's work goes on after it, and may yet fail.
+	Pending bool
 	// Warning is for the user, who must learn it whatever the model passes on.
 	Warning string
 }

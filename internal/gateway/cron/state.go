@@ -103,6 +103,14 @@ func (j *Job) Settle(run Run, now time.Time) (keep bool) {
 	return run.Status != OK || !to.IsZero() || j.DeleteAfterRun != nil && !*j.DeleteAfterRun
 }
 
+// Release gives up a run that will never finish. A job that was to run once is due again.
+func (j *Job) Release() {
+	if j.Schedule.Kind == At && j.Enabled && j.State.NextRunAtMs == 0 {
+		j.State.NextRunAtMs = j.State.RunningAtMs
+	}
+	j.State.RunningAtMs = 0
+}
+
 // skipTo moves a recurring job's next run past a time.
 func (j *Job) skipTo(now, resume time.Time) {
 	if j.Schedule.Kind == At || !j.Due(resume) {

@@ -37,6 +37,8 @@ type entry struct {
 	names, arguments, summary string
 	anyone                    bool // and not only an owner
 
+	// once says that carrying it out again would reverse it.
+	once bool
 	// run answers the command.
 	run func(call) (string, error)
 	// shape changes one message on its way to the model. With run, it makes a directive.
@@ -51,7 +53,7 @@ func table() []entry {
 		{names: "/context", arguments: "[list|detail|why]", summary: "what the model is sent", run: call.context},
 		{names: "/new /reset", arguments: "[MODEL]", summary: "start afresh", run: call.reset},
 		{names: "/compact", arguments: "[FOCUS]", summary: "replace the history by a summary", run: call.compact},
-		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo},
+		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo, once: true},
 		{names: "/stop", summary: "end the turn under way", run: call.stop},
 		{names: "/approve", arguments: "ID allow-once|allow-always|deny", summary: "answer a request", run: call.approve},
 		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", shape: call.skill},

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/store"
 )
 
 // maxDirectives is how many may stand before a message; there are four kinds.
@@ -28,7 +29,7 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 	}
 	commands, text := split(m.Text)
 	if n := len(commands); n > 0 && text == "" && commands[n-1].run != nil {
-		return answer(ctx, s, commands, emit)
+		return answer(ctx, s, commands, m.Ticket, emit)
 	}
 	m.Text = text
 	for _, c := range commands {
@@ -64,10 +65,10 @@ func split(message string) (commands []Command, text string) {
 }
 
 // answer runs commands that leave nothing for the model, so that directives among them last.
-func answer(ctx context.Context, s *agent.Session, commands []Command, emit func(agent.Event)) (agent.Reply, error) {
+func answer(ctx context.Context, s *agent.Session, commands []Command, ticket int64, emit func(agent.Event)) (agent.Reply, error) {
 	var reply agent.Reply
 	for _, c := range commands {
-		text, err := c.Run(ctx, s, emit)
+		text, err := c.runFor(ctx, s, ticket, emit)
 		if err != nil {
 			return reply, err
 		}
@@ -76,6 +77,21 @@ func answer(ctx context.Context, s *agent.Session, commands []Command, emit func
 		reply.Said = append(reply.Said, agent.Said{Text: text})
 	}
 	return reply, nil
+}
+
+// runFor is [Command.Run] for a message from the inbox, which comes again if the gateway stops before it has stored the answer.
+func (c Command) runFor(ctx context.Context, s *agent.Session, ticket int64, emit func(agent.Event)) (string, error) {
+	if !c.once || ticket == 0 || !s.Audience.Owner {
+		return c.Run(ctx, s, emit)
+	}
+	if s.Conversation.Settings.Ticket.ID >= ticket {
+		return "I was interrupted during this command, and have not run it again. `" + c.name + " list` shows whether it took effect.", nil
+	}
+	s.Conversation.Settings.Ticket = store.Ticket{ID: ticket, Seq: s.Conversation.Window.State.Last}
+	if err := s.Save(ctx); err != nil {
+		return "", err
+	}
+	return c.Run(ctx, s, emit)
 }
 
 func (c call) skill(m *agent.Message) error {
