@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/guard/redact"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"

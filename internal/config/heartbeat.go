@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 const (
@@ -106,7 +106,7 @@ func (r *resolver) interval(t Text) time.Duration {
 	if strings.Trim(text, "0123456789.") == "" {
 		text += "m"
 	}
-	every, err := cron.ParseSpan(text)
+	every, err := timespan.Parse(text)
 	if err != nil || every > 0 && every < time.Second {
 		r.err = cmp.Or(r.err, t.at.errorf(`expected a second or more, such as "45s", "30m" or "2h", or "0m" for never; found %.40q`, text))
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/json5"
-	"github.com/chela-agent/chela/internal/guard/redact"
+	"github.com/chela-agent/chela/internal/base/redact"
 )
 
 // Masked is [Document.Value] with [redact.Mask] for each value that is a secret,

@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/guard/redact"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store/storetest"
 	"github.com/chela-agent/chela/llm"

@@ -6,10 +6,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
-	"github.com/chela-agent/chela/internal/guard/redact"
 )
 
 // Files is what the file tools share.

@@ -12,10 +12,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/guard/policy"
-	"github.com/chela-agent/chela/internal/guard/redact"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/internal/testutil/property"
 	"github.com/chela-agent/chela/llm"

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	robfig "github.com/robfig/cron/v3"
+
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 // The kinds of [Schedule].
@@ -18,9 +19,6 @@ const (
 	Every = "every"
 	Cron  = "cron"
 )
-
-// longest bounds an interval, so that sums of times cannot overflow.
-const longest = 100 * 365 * 24 * time.Hour
 
 // A Schedule says when a job runs. Only the fields of its kind are set.
 type Schedule struct {
@@ -42,7 +40,7 @@ func (s Schedule) Next(after time.Time) (time.Time, error) {
 		}
 		return at, nil
 	case Every:
-		if s.EveryMs < 1000 || s.EveryMs > longest.Milliseconds() {
+		if s.EveryMs < 1000 || s.EveryMs > timespan.Max.Milliseconds() {
 			return time.Time{}, errors.New("the interval must be from one second to a hundred years")
 		}
 		passed := max(0, after.UnixMilli()-s.AnchorMs+s.EveryMs) / s.EveryMs
@@ -135,7 +133,7 @@ func (s Schedule) String() string {
 	case At:
 		return "at " + s.At
 	case Every:
-		return "every " + FormatSpan(time.Duration(s.EveryMs)*time.Millisecond)
+		return "every " + timespan.Format(time.Duration(s.EveryMs)*time.Millisecond)
 	}
 	return strings.TrimSpace(s.Expr + " " + s.TZ)
 }
@@ -153,7 +151,7 @@ func loadZone(name string, otherwise *time.Location) (*time.Location, error) {
 
 func parseTime(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
-	if wait, err := ParseSpan(strings.TrimPrefix(text, "+")); err == nil {
+	if wait, err := timespan.Parse(strings.TrimPrefix(text, "+")); err == nil {
 		return now.Add(wait + time.Second - 1).Truncate(time.Second), nil
 	}
 	iso := strings.Replace(text, " ", "T", 1)
@@ -166,31 +164,6 @@ func parseTime(text string, now time.Time, zone *time.Location) (time.Time, erro
 		}
 	}
 	return time.Time{}, fmt.Errorf("%.80q is neither a time such as 2027-01-11T09:00 nor a wait such as 20m", text)
-}
-
-// ParseSpan reads a length of time such as "45s", "1h30m" or "2d".
-func ParseSpan(text string) (time.Duration, error) {
-	rest := strings.ToLower(strings.TrimSpace(text))
-	days, after, found := strings.Cut(rest, "d")
-	var whole uint64
-	var dayErr error
-	if found {
-		whole, dayErr = strconv.ParseUint(days, 10, 15)
-		rest = "0s" + after
-	}
-	span, err := time.ParseDuration(rest)
-	if dayErr != nil || err != nil || span < 0 || span > longest {
-		return 0, fmt.Errorf("%.40q is not a length of time such as 45s, 30m, 1h or 2d", text)
-	}
-	return span + time.Duration(whole)*24*time.Hour, nil
-}
-
-// FormatSpan writes a length of time without its trailing zero units.
-func FormatSpan(span time.Duration) string {
-	if day := 24 * time.Hour; span >= day && span%day == 0 {
-		return fmt.Sprint(int64(span/day), "d")
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(span.String())
 }
 
 func parseExpr(expr string) (*robfig.SpecSchedule, error) {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
-	"github.com/chela-agent/chela/internal/guard/redact"
 )
 
 const (

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
@@ -60,7 +61,7 @@ func (j *jobFlags) complete() error {
 		return errors.New("--wake must be now or next-heartbeat")
 	}
 	if j.every != "" {
-		every, err := cron.ParseSpan(j.every)
+		every, err := timespan.Parse(j.every)
 		if err != nil {
 			return fmt.Errorf("--every: %w", err)
 		}

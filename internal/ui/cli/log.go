@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/guard/redact"
 )
 
 // secrets are those of every config that a gateway has read: a turn may outlive its own.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -26,7 +26,7 @@ func (a *app) sessionsPruneCommand() *cobra.Command {
 			if olderThan == "" {
 				return errors.New("give --older-than, such as --older-than 90d")
 			}
-			if age, err = cron.ParseSpan(olderThan); err != nil {
+			if age, err = timespan.Parse(olderThan); err != nil {
 				return fmt.Errorf("--older-than: %w", err)
 			}
 			if age == 0 {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/guard/redact"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/command"

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -56,7 +56,7 @@ func schedules(ctx context.Context, s *agent.Session) []Schedule {
 	running, _ := s.Config.CronEnabled()
 	listed := []Schedule{}
 	if beat, _ := s.Config.Heartbeat(s.Agent); beat.Every > 0 {
-		when := "every " + cron.FormatSpan(beat.Every)
+		when := "every " + timespan.Format(beat.Every)
 		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
 	}
 	for _, job := range jobs {
