@@ -7,12 +7,12 @@ import (
 	"runtime/debug"
 	_ "time/tzdata" // for hosts, such as containers, that have no zone files
 
-	"github.com/chela-agent/chela/internal/ui/cli"
+	"github.com/chela-agent/chela/internal/app"
 )
 
 func main() {
 	delayFirstCollection()
-	os.Exit(cli.Main())
+	os.Exit(app.Main())
 }
 
 // delayFirstCollection lets the heap reach 12 MB, not 4, before the first

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
-	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -20,55 +20,65 @@ import (
 // Compact replaces the conversation so far by a summary, which attends to focus
 // if that is given. It reports false if there was nothing to summarise.
 func (s *Session) Compact(ctx context.Context, focus string, emit func(Event)) (compacted bool, err error) {
-	t := &turn{Session: s, listener: emit}
-	err = t.bounded(ctx, func(ctx context.Context) error {
-		t.window().Sync(t.draft, t.now())
-		compacted, err = t.compact(ctx, window.Requested, t.draft.Budget.Input(), focus)
+	t := newTurn(s, Message{}, newEmitter(emit))
+	err = t.run(ctx, func(ctx context.Context) error {
+		draft := t.planner.plan.draft
+		t.transcript.window().Sync(draft, s.now())
+		compacted, err = t.compactor.compact(ctx, window.Requested, draft.Budget.Input(), focus)
 		return err
 	})
 	return compacted, err
 }
 
+// A compactor replaces the earlier part of a conversation by a summary.
+type compactor struct {
+	planner    *planner
+	requester  *requester
+	tools      toolCaller
+	transcript transcript
+	events     *emitter
+}
+
 // compact lets the model save notes, and then summarises, in requests of at
 // most limit tokens. If it fails, the conversation is as it was.
-func (t *turn) compact(ctx context.Context, trigger window.Trigger, limit int, focus string) (bool, error) {
-	w := t.window()
+func (c compactor) compact(ctx context.Context, trigger window.Trigger, limit int, focus string) (bool, error) {
+	w := c.transcript.window()
 	compaction, worthwhile := w.PlanCompaction(limit, trigger)
 	if !worthwhile {
 		return false, nil
 	}
-	t.emit(Event{Progress, "compacting the conversation"})
-	if err := t.saveNotes(ctx, limit); err != nil {
-		t.warn(fmt.Sprintf("no notes were saved before compacting: %v", err))
+	c.events.emit(Event{Progress, "compacting the conversation"})
+	if err := c.saveNotes(ctx, limit); err != nil {
+		c.events.warn(fmt.Sprintf("no notes were saved before compacting: %v", err))
 	}
-	summary, err := t.summarise(ctx, compaction, limit, focus)
+	summary, err := c.summarise(ctx, compaction, limit, focus)
 	if err != nil {
 		return false, fmt.Errorf("cannot compact the conversation: %w", err)
 	}
-	if err := t.load(ctx, t.model); err != nil { // the notes may have gone into an injected file
+	if err := c.planner.load(ctx, c.planner.plan.model); err != nil { // the notes may have gone into an injected file
 		return false, err
 	}
-	w.Compact(t.draft, compaction, summary)
-	return true, t.Save(ctx)
+	w.Compact(c.planner.plan.draft, compaction, summary)
+	return true, c.transcript.commit(ctx)
 }
 
 // summarise folds the transcript into the earlier summary, a piece at a time.
-func (t *turn) summarise(ctx context.Context, c window.Compaction, limit int, focus string) (string, error) {
+func (c compactor) summarise(ctx context.Context, planned window.Compaction, limit int, focus string) (string, error) {
 	const leastPiece = 500
-	summary, size := t.window().Head.Summary.Text, max(limit*3/4-c.SummaryTokens, leastPiece)
-	for rest := c.Transcript; rest != ""; {
+	summary, size := c.transcript.window().Head.Summary.Text, max(limit*3/4-planned.SummaryTokens, leastPiece)
+	for rest := planned.Transcript; rest != ""; {
 		piece := tokens.Prefix(rest, size)
 		if end := strings.LastIndexByte(piece, '\n'); end > len(piece)/2 {
 			piece = piece[:end+1]
 		}
-		answer, err := t.aside(ctx, store.Summary, window.SummaryRequest(summary, piece, focus, c.SummaryTokens))
+		answer, err := c.sideRequest(ctx, store.Summary, window.SummaryRequest(summary, piece, focus, planned.SummaryTokens))
 		if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Overflow && size > leastPiece {
 			size = min(size, tokens.Estimate(piece)) / 2
 			continue
 		} else if err != nil {
 			return "", err
 		}
-		if summary = tokens.Prefix(reply.Parse(answer.Message.Text).Text, c.SummaryTokens); summary == "" || answer.Stop == llm.Refused {
+		if summary = tokens.Prefix(reply.Parse(answer.Message.Text).Text, planned.SummaryTokens); summary == "" || answer.Stop == llm.Refused {
 			return "", errors.New("the model wrote no summary; try again, or start afresh with /new")
 		}
 		rest = rest[len(piece):]
@@ -78,27 +88,31 @@ func (t *turn) summarise(ctx context.Context, c window.Compaction, limit int, fo
 
 // saveNotes gives the model a few silent steps to write down what a summary may
 // lose. Nobody is watching, so it can only read and add.
-func (t *turn) saveNotes(ctx context.Context, limit int) error {
+func (c compactor) saveNotes(ctx context.Context, limit int) error {
 	const steps = 4
-	if !t.Agent.Compaction.MemoryFlush || t.Audience.Shared || t.mode() == prompt.Minimal || !t.box.Has("write") || !t.site.WritesWorkspace() {
+	p := c.planner.plan
+	canWrite := p.tools.Has("write") && p.run.Env.WritesWorkspace()
+	if !p.run.Agent.Compaction.MemoryFlush || p.run.Policy.Shared || promptMode(p.session) == prompt.Minimal || !canWrite {
 		return nil
 	}
-	instruction := cmp.Or(prompt.Escape(t.Agent.Compaction.FlushPrompt), "This conversation is about to be summarised. If it holds anything worth keeping "+
-		"that is not written down yet, append it to memory/"+t.now().Format("2006-01-02")+".md with `write` now. Then reply with only NO_REPLY; the user will not see it.")
-	request := t.window().Aside(instruction, limit)
-	files := t.files.tools(t.Session, t.plan)
-	files.Seen = new(seen.Set) // These steps leave no transcript, so what they show does not count later.
-	box := tool.NewBox(t.policy, t.readTool(t.plan, files), tool.SaveNotes(files))
+	instruction := cmp.Or(prompt.Escape(p.run.Agent.Compaction.FlushPrompt),
+		"This conversation is about to be summarised. If it holds anything worth keeping "+
+			"that is not written down yet, append it to memory/"+p.run.Now().Format(time.DateOnly)+".md with `write` now. "+
+			"Then reply with only NO_REPLY; the user will not see it.")
+	request := c.transcript.window().Aside(instruction, limit)
+	run := *p.run
+	run.State = &tool.State{Journal: run.State.Journal} // These steps leave no transcript, so what they show does not count later.
+	tools := tool.Gather(&run, p.session.Runtime.NoteTools)
 	for range steps {
-		response, err := t.aside(ctx, store.Notes, request)
+		response, err := c.sideRequest(ctx, store.Notes, request)
 		answer := response.Message
 		if err != nil || len(answer.Calls) == 0 {
 			return err
 		}
 		request.Messages = append(request.Messages, answer)
 		for _, call := range answer.Calls {
-			result, event := t.callTool(ctx, box, call, t.model.ContextWindow/16/len(answer.Calls))
-			if err := t.Store.Commit(ctx, t.Conversation, event); err != nil {
+			result, event := c.tools.call(ctx, &run, tools, call, p.model.ContextWindow/16/len(answer.Calls))
+			if err := c.transcript.commit(ctx, event); err != nil {
 				return err
 			}
 			result.Text = prompt.Escape(result.Text)
@@ -108,11 +122,11 @@ func (t *turn) saveNotes(ctx context.Context, limit int) error {
 	return nil
 }
 
-// aside makes a request that leaves no transcript, only a record of its cost.
-func (t *turn) aside(ctx context.Context, purpose store.Purpose, request llm.Request) (llm.Response, error) {
-	answer, call, err := t.send(ctx, purpose, request, window.Estimate(request))
+// sideRequest makes a request that leaves no transcript, only a record of its cost.
+func (c compactor) sideRequest(ctx context.Context, purpose store.Purpose, request llm.Request) (llm.Response, error) {
+	answer, call, err := c.requester.send(ctx, purpose, request, window.Estimate(request))
 	if err != nil {
 		return answer, err
 	}
-	return answer, t.Store.Commit(ctx, t.Conversation, call)
+	return answer, c.transcript.commit(ctx, call)
 }

@@ -6,10 +6,11 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 )
 
 func (r *rig) save(name, was, text string) error {
-	return r.with(r.t.Context(), func(s *agent.Session) error { return s.SaveFile(r.t.Context(), name, was, text) })
+	return r.with(r.t.Context(), func(s *agent.Session) error { return s.Workspace().Editor().Save(r.t.Context(), name, was, text) })
 }
 
 func TestSaveKeepsTheEncoding(t *testing.T) {
@@ -30,7 +31,7 @@ func TestSaveKeepsTheEncoding(t *testing.T) {
 func TestSaveLosesNothing(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	r.write("SOUL.md", "Newer.")
-	if err := r.save("SOUL.md", "Older.", "Mine."); !errors.Is(err, agent.ErrChanged) || r.read("SOUL.md") != "Newer." {
+	if err := r.save("SOUL.md", "Older.", "Mine."); !errors.Is(err, workspaces.ErrChanged) || r.read("SOUL.md") != "Newer." {
 		t.Errorf("a stale save gave %v, and left %q", err, r.read("SOUL.md"))
 	}
 	r.write("SOUL.md", "caf\xe9")
@@ -54,7 +55,7 @@ func TestAMissKeepsItsDiff(t *testing.T) {
 	}
 	r.send("Three.")
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		made, err := s.Store.Calls(t.Context(), s.Conversation, 3)
+		made, err := s.Runtime.Store.Calls(t.Context(), s.Conversation, 3)
 		if made[0].Diff != "" || !strings.Contains(made[1].Diff, "\n-Be flowery.\n+Be blunt.\n") || made[2].Diff != "" {
 			t.Errorf("the calls are %+v, want a diff with the second alone", made)
 		}

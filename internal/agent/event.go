@@ -1,5 +1,7 @@
 package agent
 
+import "sync"
+
 // An Event is something that happened in a turn, for whoever presents it.
 type Event struct {
 	Kind EventKind
@@ -22,23 +24,31 @@ const (
 	Attachment                     // a file goes with the message that has just ended; Text is its path on the host
 )
 
-func (t *turn) emit(e Event) {
-	t.speaking.Lock()
-	defer t.speaking.Unlock()
-	t.listener(e)
+// An emitter passes a turn's events to its listener, one at a time. Child runs use it from their own goroutines.
+type emitter struct {
+	mu       sync.Mutex
+	listener func(Event)
+	warned   map[string]bool
+}
+
+func newEmitter(listener func(Event)) *emitter {
+	return &emitter{listener: listener, warned: map[string]bool{}}
+}
+
+func (e *emitter) emit(event Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.listener(event)
 }
 
 // warn says each thing once in a turn.
-func (t *turn) warn(warnings ...string) {
-	t.speaking.Lock()
-	defer t.speaking.Unlock()
-	if t.warned == nil {
-		t.warned = map[string]bool{}
-	}
+func (e *emitter) warn(warnings ...string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	for _, text := range warnings {
-		if !t.warned[text] {
-			t.warned[text] = true
-			t.listener(Event{Warning, text})
+		if !e.warned[text] {
+			e.warned[text] = true
+			e.listener(Event{Warning, text})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/store/undo"
 	"github.com/chela-agent/chela/llm"
 )
@@ -205,7 +206,7 @@ func TestTheNewsOfAnUndoOutlastsARebuild(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	r.send("Write.", replaces("new.md"))
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		_, _, err := s.FileHistory().Undo(agent.Selection{})
+		_, _, err := s.Workspace().History(s.Conversation).Undo(workspaces.Selection{})
 		return err
 	}))
 	for range 2 {
@@ -221,12 +222,12 @@ func TestTheOwnerAndTheModelHearOfDroppedCopies(t *testing.T) {
 	r.send("Write.", replaces("a.md"))
 	r.write(fmt.Sprintf("../%s/1.%d.large", undo.DirName, undo.DefaultMaxBytes), "") // The store takes a copy's size from its name.
 	sent := transcript(r.send("Write.", replaces("b.md")))
-	if !strings.Contains(sent, agent.CopiesDropped) || !r.warned(agent.CopiesDropped) {
+	if !strings.Contains(sent, workspaces.CopiesDropped) || !r.warned(workspaces.CopiesDropped) {
 		t.Errorf("the events are %v, after:\n%s", r.events, sent)
 	}
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		notices, err := s.Store.UnseenNotices(t.Context(), time.Time{})
-		if len(notices) != 1 || !strings.Contains(notices[0].Text, agent.CopiesDropped) {
+		notices, err := s.Runtime.Store.UnseenNotices(t.Context(), time.Time{})
+		if len(notices) != 1 || !strings.Contains(notices[0].Text, workspaces.CopiesDropped) {
 			t.Errorf("the notices are %v", notices)
 		}
 		return err

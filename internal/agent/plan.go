@@ -1,126 +1,101 @@
 package agent
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"runtime"
-	"slices"
-	"strings"
 
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
-	"github.com/chela-agent/chela/skills"
 	"github.com/chela-agent/chela/window"
 )
 
 // A plan is all that follows from the sources and the choice of a model. A turn
 // and a preview make theirs with the same code, so what is shown is what is sent.
 type plan struct {
-	model   model
-	policy  policy.Policy
-	site    *execenv.Site
-	skills  []skills.Skill // unusable ones too
+	session *Session
+	sources workspaces.Sources
+	model   models.Model
+	run     *tool.Run
+	tools   *tool.Set
 	catalog []prompt.Skill
-	box     *tool.Box
 	draft   window.Draft
-	faults  []string // in the settings of tools
 }
 
-func (s *Session) plan(src Sources, m model, thinking llm.Thinking, mode prompt.Mode, t *turn) *plan {
-	p := &plan{model: m, skills: src.Skills, policy: policy.New(s.Config, s.Agent, s.Audience, m.ref)}
-	p.policy.Elevate(s.Elevated(), t.message.Tag == "")
-	eligible := usable(src.Skills, t.message.Skill)
-	p.site = execenv.New(execenv.Params{
-		Config: s.Config, Agent: s.Agent, Policy: p.policy, Home: s.Home, Self: s.Self,
-		Files: src.Files, Skills: eligible, Docs: src.docs, Code: src.hooks.Code,
-		Instructions: src.instructions, Mask: s.Mask, Warn: t.warn, LockFiles: sweeper(s).LockForWrite,
-	})
-	if setting := p.site.ClosedBy(); setting != "" {
-		p.policy.Withhold("exec", setting)
-	}
-	if s.Apart() { // it is for what a user asks, and none is there
-		p.policy.Withhold("gateway", "the rule for heartbeats and isolated jobs")
-	}
-	p.box = tool.NewBox(p.policy, s.tools(p, t)...)
-	if p.box.Has("read") {
-		p.catalog = append(skills.Catalog(eligible), s.heldBack(src.Skills)...)
+// planInput is what a plan takes from its turn. A preview leaves all but the mode empty.
+type planInput struct {
+	mode     prompt.Mode
+	message  Message
+	state    *tool.State
+	sessions tool.Sessions
+	warn     func(...string)
+}
+
+func newPlan(s *Session, src workspaces.Sources, m models.Model, in planInput) *plan {
+	p := &plan{session: s, sources: src, model: m}
+	p.run = newRun(p, in)
+	p.tools = tool.Gather(p.run, s.Runtime.Tools...)
+	if p.tools.Has("read") {
+		p.catalog = src.Catalog(in.message.Skill, s.Audience.Shared)
 		for i := range p.catalog {
-			p.catalog[i].Location = p.site.Reach.Show(p.catalog[i].Location)
+			p.catalog[i].Location = p.run.Env.Access.Show(p.catalog[i].Location)
 		}
 	}
 	p.draft = window.Draft{
 		Model:     m.Model,
-		Retention: window.Retention(m.params.CacheRetention),
-		Thinking:  s.thinking(m, thinking),
+		Retention: window.Retention(m.Params.CacheRetention),
+		Thinking:  thinkingLevel(s, m, in.message.Thinking),
 		Budget:    window.Budget{Window: m.ContextWindow, Reserve: s.Agent.Compaction.ReserveTokens},
-		Tools:     p.box.Definitions(),
+		Tools:     p.tools.Definitions(),
 	}
-	p.draft = p.draft.Build(s.promptParams(src, p, mode))
+	p.draft = p.draft.Build(promptParams(p, in.mode))
 	return p
 }
 
-// sharedContext spares the model from trying, and failing, to read private files.
-const sharedContext = "People other than the owner can read this chat, so USER.md and memory are withheld."
-
-func (s *Session) promptParams(src Sources, p *plan, mode prompt.Mode) prompt.Params {
-	key, limits := s.Audience.Key, s.Config.Skills.Limits
-	params := prompt.Params{
-		Mode:       mode,
-		Tools:      p.box.Lines(),
-		Skills:     p.catalog,
-		SkillIndex: skillsHandle,
-		Files:      p.site.ShownFiles(),
-		Limits: prompt.Limits{
-			FileChars: s.Agent.BootstrapMaxChars, TotalChars: s.Agent.BootstrapTotalMaxChars,
-			SkillChars: limits.MaxSkillsPromptChars, Skills: limits.MaxSkillsInPrompt,
-		},
-		Workspace: p.site.Workdir(),
-		Sandbox:   p.site.Sandbox(),
-		Owners:    s.Config.AllOwners(),
-		TimeZone:  s.Agent.ZoneName,
-		Reasoning: s.Reasoning(),
-		Heartbeat: s.heartbeatPrompt(),
-		Runtime: prompt.Runtime{
-			Host: s.host(), OS: runtime.GOOS, Version: s.Version,
-			Model: p.model.Ref(), Thinking: string(p.draft.Thinking),
-		},
+// newRun settles the policy and the execution environment, which the tools are then made for.
+func newRun(p *plan, in planInput) *tool.Run {
+	s, rt, src := p.session, p.session.Runtime, p.sources
+	rules := policy.New(rt.Config, s.Agent, s.Audience, p.model.Name)
+	rules.Elevate(s.Elevated(), in.message.Tag == "")
+	env := execenv.New(execenv.Params{
+		Config: rt.Config, Agent: s.Agent, Policy: rules, Home: rt.Home, Self: rt.Self,
+		Files: src.Files, Skills: src.Usable(in.message.Skill), Docs: src.Docs, Code: src.Hooks.Code,
+		Instructions: src.Instructions, Mask: rt.Mask, Warn: in.warn, LockFiles: s.Workspace().Sweeper().LockForWrite,
+	})
+	if setting := env.ClosedBy(); setting != "" {
+		rules.Withhold("exec", setting)
 	}
-	for _, alias := range s.Config.Aliases() {
-		params.Aliases = append(params.Aliases, prompt.Alias{Name: alias.Name, Model: alias.Model.String()})
+	isolated := s.files != workspaces.AllFiles
+	if isolated { // That tool is for what a user asks, and none is there.
+		rules.Withhold("gateway", "the rule for heartbeats and isolated jobs")
 	}
-	if src.docs != "" && p.box.Has("read") {
-		params.Docs = prompt.Docs{Path: p.site.Reach.Show(src.docs), CanStatus: p.box.Has("exec") && !p.policy.Shared && !p.policy.Sandboxed}
+	run := &tool.Run{
+		Config: rt.Config, Store: rt.Store, Now: s.now, Mask: rt.Mask,
+		Agent: s.Agent, Conversation: s.Conversation, Policy: rules, Env: env,
+		Isolated: isolated, Heartbeat: s.files == workspaces.HeartbeatFiles, Ask: s.Asker,
+		State: in.state, Turn: p,
 	}
-	if !p.policy.Sandboxed {
-		params.Runtime.Repo = s.repoRoot()
+	if mayStartChildren(s) {
+		run.Sessions = in.sessions
 	}
-	if s.Audience.Shared {
-		params.Extra, params.Owners = sharedContext, s.Config.Owners(key.Channel) // not their ids elsewhere, such as phone numbers
-	}
-	if s.Serving != nil {
-		services := s.Serving.Services()
-		params.Messaging = len(services) > 0
-		params.ReplyTags = key.Kind == policy.Main && params.Messaging || slices.Contains(services, key.Channel)
-	}
-	params.Silent = key.Kind == policy.Group || s.Serving != nil
-	if key.Kind == policy.Subagent {
-		params.Extra += "\n" + subagentRole + "\nTask: " + cmp.Or(s.Conversation.Settings.Task, "the message below")
-	}
-	if key.Kind == policy.Group {
-		params.Extra += "\n" + s.Mask(s.Config.GroupPrompt(key.Channel, key.Peer))
-	}
-	return params
+	return run
 }
 
-// mode is the runtime's choice, and no setting.
-func (s *Session) mode() prompt.Mode {
-	if s.Audience.Key.Kind == policy.Subagent || s.apart.beat {
-		return prompt.Minimal
-	}
-	return prompt.Full
+// Prompt is part of [tool.Turn], as are the next three.
+func (p *plan) Prompt() prompt.Prompt { return p.draft.Prompt }
+
+func (p *plan) Skills() []prompt.Skill { return p.catalog }
+
+func (p *plan) Status() tool.Status {
+	return statusCard(p.session, p.draft, p.session.Conversation.Window.Request())
+}
+
+func (p *plan) RecordApproval(ctx context.Context, name, input, reason string) error {
+	return p.run.Store.Commit(ctx, p.run.Conversation, auditEvent(p.run, name, input, store.Approved, reason))
 }
 
 // warnings tells the owner what the model does not get.
@@ -128,53 +103,16 @@ func (p *plan) warnings() (warnings []string) {
 	built := p.draft.Prompt
 	for _, f := range built.Files {
 		if f.Cut != nil {
-			warnings = append(warnings, describeCut(f))
+			warnings = append(warnings, workspaces.DescribeCut(f))
 		}
 	}
 	if built.Catalog.Omitted > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d of %d skills do not fit in the prompt, so the model must look them up; `chela skills list` names them",
 			built.Catalog.Omitted, len(p.catalog)))
 	}
-	warnings = append(warnings, p.policy.Typos(p.box.Known())...)
-	if p.policy.Unenforced != "" {
-		warnings = append(warnings, "exec is off: "+p.policy.Unenforced)
+	warnings = append(warnings, p.run.Policy.Typos(p.tools.Known())...)
+	if p.run.Policy.Unenforced != "" {
+		warnings = append(warnings, "exec is off: "+p.run.Policy.Unenforced)
 	}
-	return append(warnings, p.faults...)
-}
-
-// fileFaults returns [Reply.FileFaults].
-func (p *plan) fileFaults(src Sources) map[string]string {
-	faults := map[string]string{}
-	for _, f := range p.draft.Prompt.Files {
-		faults[f.Name] = describeCut(f)
-	}
-	for _, problem := range src.problems {
-		name := problem.Path
-		if i := slices.IndexFunc(src.Files, func(f prompt.File) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
-			name = src.Files[i].Name
-		}
-		faults[name] = problem.String()
-	}
-	return faults
-}
-
-// describeCut returns "" for a file that is whole.
-func describeCut(f prompt.InjectedFile) string {
-	if f.Cut == nil {
-		return ""
-	}
-	headings := ""
-	if len(f.Cut.Headings) > 0 {
-		headings = " (" + strings.Join(f.Cut.Headings, "; ") + strings.Repeat("; …", min(f.Cut.MoreHeadings, 1)) + ")"
-	}
-	return fmt.Sprintf("%s: truncated by %s from %d to %d characters; lines %d-%d are left out%s",
-		f.Name, f.Cut.Cap, f.RawChars, f.Chars, f.Cut.FirstLine, f.Cut.LastLine, headings)
-}
-
-// host is one word for all machines on a database, so that a conversation keeps its cache whichever of them has it.
-func (s *Session) host() string {
-	if s.Store.IsShared() {
-		return "cluster"
-	}
-	return s.Hostname
+	return append(warnings, p.run.Faults...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/tool"
@@ -15,9 +16,9 @@ import (
 
 // A Preview is the next request, short of the user's message.
 type Preview struct {
-	Sources
+	workspaces.Sources
 	Policy   policy.Policy
-	Site     *execenv.Site
+	Env      *execenv.Environment
 	Tools    []prompt.Tool // those offered
 	AllTools []string
 	// Draft is the head as the files stand now.
@@ -31,52 +32,65 @@ type Preview struct {
 	Cause string
 	// Diff is how its head differs from the last request's.
 	Diff string
-}
-
-// Status returns the card of the session_status tool, for the request that a preview shows.
-func (s *Session) Status(p Preview) tool.Status {
-	card := s.status(&plan{model: model{Model: p.Draft.Model}, draft: p.Draft})
-	card.ContextUsed = contextUsed(&s.Conversation.Window, p.Draft.Model, p.Request)
-	return card
+	// Status is the card of the session_status tool, for this request.
+	Status tool.Status
 }
 
 // Preview shows what a turn would send now, and changes nothing. A mode other
 // than "" shows what a new run in that mode would get. Unsaved texts stand in
 // for the files of their names, unless a hook has the last word on those.
 func (s *Session) Preview(ctx context.Context, mode prompt.Mode, unsaved ...prompt.File) (Preview, error) {
-	refs, err := s.Models("")
-	if err != nil {
-		return Preview{}, err
-	}
 	viewed, w := *s, s.Conversation.Window
-	if mode != "" && mode != s.mode() {
+	if mode != "" && mode != promptMode(s) {
 		w = window.Window{}
 	}
 	if mode == prompt.Minimal {
 		viewed.Audience.Key.Kind = policy.Subagent
 	}
-
-	src, err := viewed.Sources(ctx)
+	p, err := dryPlan(ctx, &viewed, cmp.Or(mode, promptMode(s)), unsaved)
 	if err != nil {
 		return Preview{}, err
 	}
-	src.suppose(unsaved)
-	p := viewed.plan(src, s.describe(refs[0]), "", cmp.Or(mode, s.mode()), new(turn))
+	src := p.sources
 	src.Warnings = append(src.Warnings, p.warnings()...)
-	for _, err := range []error{p.model.unsupported, p.draft.Check(llm.Message{})} {
+	for _, err := range []error{p.model.Unsupported, p.draft.Check(llm.Message{})} {
 		if err != nil {
-			src.warnf("%v", err)
+			src.Warnings = append(src.Warnings, err.Error())
 		}
 	}
 
 	pending := w.Refresh(p.draft, s.now())
 	preview := Preview{
-		Sources: src, Policy: p.policy, Site: p.site, Tools: p.box.Lines(), AllTools: p.box.Known(), Draft: p.draft,
+		Sources: src, Policy: p.run.Policy, Env: p.run.Env, Tools: p.tools.Lines(), AllTools: p.tools.Known(), Draft: p.draft,
 		Sections: w.Head.Sections, Notices: w.Notices(), Request: w.Request(), Cause: w.State.Cause, Diff: w.State.Diff,
 	}
 	if pending != "" {
 		preview.Notices = append(preview.Notices, pending)
 		preview.Request.Messages = slices.Concat(preview.Request.Messages, []llm.Message{{Role: llm.User, Text: prompt.Tag("notice", pending)}})
 	}
+	preview.Status = statusCard(s, p.draft, preview.Request)
 	return preview, nil
+}
+
+// ToolRun returns what the tools of the conversation's next turn would have, for a command that does a tool's work.
+func (s *Session) ToolRun(ctx context.Context) (*tool.Run, error) {
+	p, err := dryPlan(ctx, s, promptMode(s), nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.run, nil
+}
+
+// dryPlan plans a turn that will not take place.
+func dryPlan(ctx context.Context, s *Session, mode prompt.Mode, unsaved []prompt.File) (*plan, error) {
+	m, err := s.nextModel()
+	if err != nil {
+		return nil, err
+	}
+	src, err := s.Workspace().Load(ctx, s.reader())
+	if err != nil {
+		return nil, err
+	}
+	src.Suppose(unsaved)
+	return newPlan(s, src, m, planInput{mode: mode, state: new(tool.State), sessions: new(sessions), warn: func(...string) {}}), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
@@ -24,37 +25,53 @@ type resetRule struct {
 	IdleMinutes *int   `key:"idleMinutes,zero"`
 }
 
+// Reset starts a new conversation at the same address, with the same settings.
+// The old transcript stays in the store. Hooks hear of it as action, "new" or
+// "reset", and may have messages for the user.
+func (s *Session) Reset(ctx context.Context, action string, emit func(Event)) (messages []string, err error) {
+	ended := s.Hooks()
+	s.Conversation = s.Conversation.Successor()
+	if err := s.Save(ctx); err != nil {
+		return nil, err
+	}
+	messages, warnings := ended.Reset(ctx, action, s.Conversation.SessionID)
+	for _, warning := range warnings {
+		emit(Event{Warning, warning})
+	}
+	return messages, nil
+}
+
 // resetIfDue starts a new conversation, as /new does, if session.reset says that this one is over.
-func (t *turn) resetIfDue(ctx context.Context) error {
-	entries := t.window().Entries
-	if len(entries) == 0 || t.depth > 0 || t.message.Stateless || t.Audience.Key.Kind == policy.Subagent {
+func resetIfDue(ctx context.Context, s *Session, events *emitter) error {
+	entries := s.Conversation.Window.Entries
+	if len(entries) == 0 || s.depth > 0 || s.Audience.Key.Kind == policy.Subagent {
 		return nil
 	}
-	rule, err := t.resetRule()
+	rule, err := resetRuleFor(s.Runtime.Config, s.Audience.Key)
 	if err != nil {
-		t.warn("conversations are not reset until this is fixed: " + err.Error())
+		events.warn("conversations are not reset until this is fixed: " + err.Error())
 		return nil
 	}
-	if rule == nil || !rule.due(entries[len(entries)-1].At, t.now()) {
+	if rule == nil || !rule.due(entries[len(entries)-1].At, s.now()) {
 		return nil
 	}
-	messages, err := t.Reset(ctx, "new", t.emit)
-	t.warn(messages...) // for the owner, since the sender may be anyone and did not ask
+	messages, err := s.Reset(ctx, "new", events.emit)
+	events.warn(messages...) // for the owner, since the sender may be anyone and did not ask
 	return err
 }
 
-// resetRule returns the channel's rule, or else that of the kind of chat over the general one, or nil.
-func (s *Session) resetRule() (*resetRule, error) {
+// resetRuleFor returns the channel's rule, or else that of the kind of chat over the general one, or nil.
+func resetRuleFor(cfg *config.Config, key policy.Key) (*resetRule, error) {
 	var settings struct {
 		Reset       *resetRule            `key:"reset"`
 		ByType      map[string]*resetRule `key:"resetByType"`
 		ByChannel   map[string]*resetRule `key:"resetByChannel"`
 		IdleMinutes *int                  `key:"idleMinutes,zero"` // the older form
 	}
-	if err := s.Config.Section("session", &settings); err != nil {
+	if err := cfg.Section("session", &settings); err != nil {
 		return nil, err
 	}
-	key, general := s.Audience.Key, settings.Reset
+	general := settings.Reset
 	rule := cmp.Or(settings.ByType["direct"], settings.ByType["dm"])
 	if text := key.String(); strings.Contains(text, ":thread:") || strings.Contains(text, ":topic:") {
 		rule = settings.ByType["thread"]

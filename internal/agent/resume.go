@@ -16,8 +16,8 @@ var ErrSuspended = errors.New("the gateway is stopping")
 // a process began and did not see through. The reply has all that the model
 // said in it. No tool call is made twice: one without a result is answered as interrupted.
 func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Reply, error) {
-	t := &turn{Session: s, message: m, listener: emit}
-	err := t.bounded(ctx, func(ctx context.Context) error {
+	t := newTurn(s, m, newEmitter(emit))
+	err := t.run(ctx, func(ctx context.Context) error {
 		answered, overtaken := t.recall(ctx)
 		switch {
 		case !answered && overtaken && m.Tag == CronTag:
@@ -25,26 +25,27 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 		case answered || overtaken: // a later turn has had the message in its history
 			return nil
 		}
-		t.window().Sync(t.draft, t.now())
-		return t.work(ctx)
+		t.transcript.window().Sync(t.planner.plan.draft, s.now())
+		return t.loop(ctx)
 	})
-	return t.reply, err
+	return *t.reply, err
 }
 
 var errOvertaken = errors.New("the conversation went on before the job had its answer")
 
 // recall puts what the turn has said so far in its reply. It reports whether that ends in an answer, and whether a later turn has begun.
 func (t *turn) recall(ctx context.Context) (answered, overtaken bool) {
-	ticket := t.Conversation.Settings.Ticket
+	ticket := t.session.Conversation.Settings.Ticket
 	var last window.Entry
-	for _, e := range t.window().Entries {
+	for _, e := range t.transcript.window().Entries {
 		switch {
 		case e.Seq <= ticket.Seq:
-		case e.Role == llm.User && e.Tag != reportTag && e.Tag != nudgeTag:
+		case e.Role == llm.User && e.Tag != reportTag && e.Tag != retryTag:
 			return isAnswer(last), true
 		default:
-			if last = e; e.Role == llm.Assistant {
-				t.say(ctx, e.Message)
+			last = e
+			if e.Role == llm.Assistant {
+				t.output.add(ctx, t.planner.plan.run, e.Message)
 			}
 		}
 	}

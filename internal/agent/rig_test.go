@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/redact"
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
@@ -91,11 +91,10 @@ func (r *rig) with(ctx context.Context, use func(*agent.Session) error) error {
 	if err != nil {
 		return err
 	}
-	rt := &agent.Runtime{
-		Config: cfg, Store: store.New(cfg.StateDir), Home: r.home, Now: func() time.Time { return r.now },
-		Mask:    redact.New(cfg.SecretValues),
-		Connect: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return client{r, m.ID}, nil },
-	}
+	rt := app.Base{
+		Store: store.New(cfg.StateDir), Now: func() time.Time { return r.now },
+		OpenModel: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return client{r, m.ID}, nil },
+	}.Runtime(cfg)
 	defer func() { r.check(rt.Close()) }()
 	return rt.With(ctx, r.address, 0, use)
 }
@@ -124,7 +123,7 @@ func (r *rig) wait(d time.Duration) { r.now = r.now.Add(d) }
 // lastCause returns why the latest turn's first request missed the cache.
 func (r *rig) lastCause() (cause string) {
 	r.check(r.with(r.t.Context(), func(s *agent.Session) error {
-		calls, err := s.Store.Calls(r.t.Context(), s.Conversation, 10)
+		calls, err := s.Runtime.Store.Calls(r.t.Context(), s.Conversation, 10)
 		for _, call := range calls {
 			if call.Purpose == store.Reply {
 				cause = call.Cause

@@ -4,7 +4,6 @@ package channel
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/blob"
@@ -118,15 +117,7 @@ type Outbound struct {
 }
 
 // A File is an attachment to send. An adapter uses only its Name, Size and Open.
-type File struct {
-	Name string  `json:"name"`
-	Size int64   `json:"size"`
-	Blob blob.ID `json:"blob,omitempty"`
-	// Inline holds the content, in place of Blob, in rows that were queued under schema 5.
-	Inline []byte `json:"data,omitempty"`
-	// Open returns the content from its start, at each call. The gateway sets it before sending.
-	Open func() (io.ReadCloser, error) `json:"-"`
-}
+type File = blob.File
 
 // An Error is a failure, as the service's adapter classified it.
 type Error struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
@@ -41,7 +42,7 @@ func (t *beatTask) perform(ctx context.Context, o *outcome) error {
 	if err != nil {
 		return err
 	}
-	switch hasTasks, err := s.HasTasks(h); {
+	switch hasTasks, err := s.Workspace().HasTasks(h, s.Audience.Shared); {
 	case err != nil:
 		return err
 	case !hasTasks:
@@ -55,8 +56,7 @@ func (t *beatTask) perform(ctx context.Context, o *outcome) error {
 	if err := g.apply(ctx, store.Attempt(t.batch.ID)); err != nil {
 		return err
 	}
-	s.Origin = t.to.origin()
-	o.Reply, o.last, err = s.Beat(ctx, h, t.pulse.Alert.note(t.to.own.Key, g.now()), t.emit)
+	o.Reply, o.last, err = s.Heartbeat(channel.WithOrigin(ctx, t.to.origin()), h, t.pulse.Alert.note(t.to.own.Key, g.now()), t.emit)
 	return err
 }
 

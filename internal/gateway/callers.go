@@ -47,7 +47,7 @@ func (g *Gateway) Ask(ctx context.Context, r Request) (Answer, error) {
 	if cmd, isCommand := command.Parse(r.Message.Text); isCommand && cmd.Urgent() {
 		text, err := g.runUrgent(ctx, gen, r.Address, cmd)
 		r.Emit(agent.Event{Kind: agent.TextDelta, Text: text})
-		return Answer{Reply: agent.Reply{Said: []agent.Said{{Text: text}}}}, err
+		return Answer{Reply: agent.Reply{Outputs: []agent.Output{{Text: text}}}}, err
 	}
 
 	message, saveImages := r.Message.ForInbox(g.store)

@@ -32,7 +32,7 @@ func (t chatTask) perform(ctx context.Context, o *outcome) error {
 		t.caller.emit(agent.Event{Kind: agent.Start})
 		b := t.batch
 		m := b.message(s.Agent.Zone)
-		s.Origin, s.Asker = b.last.Inbound, t.caller.ask
+		s.Asker = t.caller.ask
 		if b.Inbound != nil {
 			from := t.g.channelOf(b.Inbound.Chat)
 			s.Asker = t.g.askInChat(b.Inbound.Chat)
@@ -41,7 +41,7 @@ func (t chatTask) perform(ctx context.Context, o *outcome) error {
 				b.addImages(ctx, from, &m)
 			}
 		}
-		return t.respond(ctx, s, m, o)
+		return t.respond(channel.WithOrigin(ctx, b.last.Inbound), s, m, o)
 	})
 }
 
@@ -72,7 +72,7 @@ func (t chatTask) conclude(ctx context.Context, o outcome, w *writes) {
 		return
 	}
 	if b.Deliver != nil {
-		for i, said := range o.Said {
+		for i, said := range o.Outputs {
 			d := messageFrom(said, *b.Deliver, b.Address)
 			d.ReplyTo = b.replyTo(said, i == 0)
 			w.send(d)
@@ -112,7 +112,7 @@ func (b batch) expectsAnswer() bool {
 	return in != nil && (in.Addressed || in.Chat.Kind == channel.Direct)
 }
 
-func (b batch) replyTo(said agent.Said, first bool) string {
+func (b batch) replyTo(said agent.Output, first bool) string {
 	switch {
 	case b.Inbound == nil || b.ReplyToMode == "off":
 		return ""

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -59,7 +60,7 @@ func jobWork(cfg *config.Config, job cron.Job) Work {
 	job.AgentID = agentOf(cfg, job)
 	lane, p := home(job.AgentID, job), job.Payload
 	if job.SessionTarget == cron.Isolated {
-		lane = agent.Address{Key: agent.JobKey(job.AgentID, job.ID)}
+		lane = agent.Address{Key: policy.JobKey(job.AgentID, job.ID)}
 	}
 	fate := "Your reply is sent to the user."
 	if job.Delivery.Mode == cron.None {

@@ -39,7 +39,7 @@ func (h *household) addJob(chat int, job string) (id string) {
 func (h *household) jobs() gateway.Jobs {
 	s, err := h.gateway.Runtime.Peek(h.Context(), agent.Address{})
 	h.must(err)
-	return gateway.Jobs{Session: s, All: true}
+	return gateway.AllJobs(s)
 }
 
 func (h *household) statuses(id string) (all []string) {

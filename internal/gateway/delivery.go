@@ -130,6 +130,6 @@ func (d *delivery) lose(index int, part channel.Outbound, cause error) {
 }
 
 // messageFrom returns the delivery of what a model said.
-func messageFrom(said agent.Said, to channel.Chat, from ...agent.Address) delivery {
+func messageFrom(said agent.Output, to channel.Chat, from ...agent.Address) delivery {
 	return delivery{Chat: to, Text: said.Text, Files: said.Files, origin: origin{Conversations: from}}
 }

@@ -53,10 +53,10 @@ func TestCallerWhoComesAfterTheStopIsTold(t *testing.T) {
 	db := h.database.Open(t, h.path(""))
 	defer db.Close()
 	h.stop()
-	rt, err := h.gateway.Reload()
-	h.must(err)
-	rt.Store = db
-	late, err := gateway.New(gateway.Options{Runtime: rt, Reload: h.gateway.Reload, Accounts: h.gateway.Accounts, Log: h.gateway.Log})
+	h.base.Store = db
+	options := h.gateway.Options
+	options.NewRuntime = h.base.LinkedRuntime
+	late, err := gateway.New(options)
 	h.must(err)
 	ctx, stop := context.WithCancel(h.Context())
 	h.must(late.Run(ctx, stop))

@@ -39,7 +39,7 @@ func forgetElsewhere(ctx context.Context, rt *agent.Runtime, sessions []store.Se
 		}
 		conversations = append(conversations, undo.Conversation{Key: session.Key, SessionID: session.SessionID, Shared: session.Shared})
 	}
-	if err := rt.UndoStore().Forget(conversations...); err != nil {
+	if err := rt.Workspaces.UndoStore().Forget(conversations...); err != nil {
 		return err
 	}
 	return forgetTyped(ctx, rt.Store, sessions, filepath.Join(rt.Config.StateDir, HistoryName))

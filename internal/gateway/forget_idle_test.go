@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/store"
@@ -54,7 +54,7 @@ func TestPruningSparesAllThatIsNewer(t *testing.T) {
 	check(err)
 	write("revived", recent, nil)
 
-	deleted, err := gateway.PruneSessions(ctx, &agent.Runtime{Config: cfg, Store: st}, listed, since)
+	deleted, err := gateway.PruneSessions(ctx, app.Base{Store: st, Now: time.Now}.Runtime(cfg), listed, since)
 	left, listErr := st.Sessions(ctx)
 	heard, inboxErr := st.Inbox(ctx, key("overheard"))
 	_, owed, outboxErr := st.Owed(ctx)

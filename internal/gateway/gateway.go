@@ -27,9 +27,11 @@ import (
 
 // Options say how to run a gateway.
 type Options struct {
-	// Runtime is the first; Reload makes a later one, on the same store, from the config as it then is.
-	Runtime *agent.Runtime
-	Reload  func() (*agent.Runtime, error)
+	// First is the config to start with, and Reload reads it again.
+	First  *config.Config
+	Reload func() (*config.Config, error)
+	// NewRuntime returns the runtime for a config. All have the same store and clock.
+	NewRuntime func(*config.Config, Link) *agent.Runtime
 	// Accounts returns the chat accounts that a config has.
 	Accounts func(*config.Config, *slog.Logger) []channel.Account
 	// URL is where its HTTP server listens, for other processes to find.
@@ -44,7 +46,9 @@ type Options struct {
 // A Gateway is safe for concurrent use.
 type Gateway struct {
 	Options
-	Stats Stats
+	// Runtime is that of the first config.
+	Runtime *agent.Runtime
+	Stats   Stats
 
 	id    string // among the gateways on its database
 	store *store.Store
@@ -86,16 +90,17 @@ const remembered = 7 * 24 * time.Hour
 // New returns a gateway that can take messages, and answers them once it runs.
 func New(opts Options) (*Gateway, error) {
 	g := &Gateway{
-		Options: opts, id: rand.Text(), store: opts.Runtime.Store,
+		Options: opts, id: rand.Text(),
 		warned: map[string]bool{}, lastBeats: map[string]time.Time{},
 		running: map[string]context.CancelCauseFunc{}, callers: map[string]*caller{}, asked: map[string]chan<- approval.Answer{},
 	}
-	settings, err := readSettings(opts.Runtime.Config)
+	settings, err := readSettings(opts.First)
 	if err != nil {
 		return nil, err
 	}
 	g.monitor = newMonitor(g)
-	g.current = g.newGeneration(opts.Runtime, settings)
+	g.current = g.newGeneration(opts.First, settings)
+	g.Runtime, g.store = g.current.Runtime, g.current.Store
 	g.lanes, err = newLanes(context.Background(), opts.Log, g.store, map[laneKind]laneWork{
 		turnLane:     {settings.MaxConcurrent, g.runNext, g.store.Waits},
 		deliveryLane: {deliveryWorkers, g.deliverLane, g.owesDelivery},
@@ -149,7 +154,7 @@ func (g *Gateway) announceStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range s.AfterStartup(ctx) {
+	for _, warning := range s.Hooks().Started(ctx) {
 		g.warnOnce(warning)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -100,7 +101,7 @@ func (g *Gateway) fireBeat(ctx context.Context, agentID string, h config.Heartbe
 		p.Last = last
 		return nil
 	})
-	lane := agent.HeartbeatKey(agentID)
+	lane := policy.HeartbeatKey(agentID)
 	if !due || g.busy(ctx, lane) {
 		return g.store.Apply(ctx, move)
 	}

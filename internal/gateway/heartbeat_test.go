@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -117,7 +117,7 @@ func TestBeat200IsTheSizeOfBeat1(t *testing.T) {
 		h.settle()
 	}
 	db := h.gateway.Runtime.Store
-	c, err := db.Load(t.Context(), agent.HeartbeatKey("main"), "", false)
+	c, err := db.Load(t.Context(), policy.HeartbeatKey("main"), "", false)
 	h.must(err)
 	calls, err := db.Calls(t.Context(), c, 1000)
 	h.must(err)
@@ -256,7 +256,7 @@ func TestABeatGivesWay(t *testing.T) {
 	busy := h.asked("Think hard.")
 	h.pass(30 * time.Minute)
 	for late := time.After(time.Minute); ; {
-		waits, err := h.gateway.Runtime.Store.Waits(t.Context(), agent.HeartbeatKey("main"))
+		waits, err := h.gateway.Runtime.Store.Waits(t.Context(), policy.HeartbeatKey("main"))
 		if h.must(err); !waits {
 			break
 		}

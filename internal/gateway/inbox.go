@@ -89,13 +89,12 @@ func (g *Gateway) submit(ctx context.Context, w Work, also ...store.Change) erro
 func (g *Gateway) record(ctx context.Context, gen *generation, b batch) error {
 	m := b.Message
 	m.Ticket = b.ID
+	said := ""
+	if !b.Note {
+		said = b.Scheduled.Said
+	}
 	err := panics.Catch(func() error {
-		return gen.With(ctx, b.Address, 0, func(s *agent.Session) error {
-			if b.Note {
-				return s.Note(ctx, m, g.logWarning)
-			}
-			return s.Recount(ctx, m, b.Scheduled.Said, g.logWarning)
-		})
+		return gen.With(ctx, b.Address, 0, func(s *agent.Session) error { return s.Record(ctx, m, said, g.logWarning) })
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()

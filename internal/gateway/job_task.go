@@ -49,10 +49,9 @@ func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 		if skip = skip && s.Conversation.Settings.Ticket.ID < t.batch.ID; skip {
 			return nil
 		}
-		s.Origin, s.Asker = t.to.origin(), nil
-		err := t.respond(ctx, s, t.message(), o)
+		err := t.respond(channel.WithOrigin(ctx, t.to.origin()), s, t.message(), o)
 		if t.span = s.Conversation.TurnSpan(t.batch.ID); err == nil {
-			o.last = s.LastWords(o.Reply)
+			o.last = s.LastOutput(o.Reply)
 		}
 		return err
 	}
@@ -134,7 +133,7 @@ func (t *jobTask) conclude(ctx context.Context, o outcome, w *writes) {
 
 func (t *jobTask) subject() string { return fmt.Sprintf("the job %q", t.job.Name) }
 
-func (t *jobTask) reply(said agent.Said, took time.Duration) scheduledReply {
+func (t *jobTask) reply(said agent.Output, took time.Duration) scheduledReply {
 	from := home(t.job.AgentID, t.job)
 	r := scheduledReply{said: said, to: t.to, due: t.due(took), untrusted: t.makerShared && !t.readersShared}
 	r.Subject, r.Conversations = "the reply of "+t.subject(), []agent.Address{from}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -107,7 +107,7 @@ func (m *monitor) faults(ctx context.Context, gen *generation) (map[string]strin
 			appeared, records = append(appeared, path), append(records, store.UsedWorkspace(path).Remember())
 		} else if err == nil {
 			continue
-		} else if err := gen.CheckWorkspace(ctx, path); errors.Is(err, agent.ErrWorkspaceGone) {
+		} else if err := gen.Workspaces.Check(ctx, path); errors.Is(err, workspaces.ErrGone) {
 			faults[workspaceTopic+path] = err.Error()
 		}
 	}

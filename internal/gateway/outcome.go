@@ -26,7 +26,7 @@ type outcome struct {
 	err     error
 	private bool
 	// last is the message with which a job or a heartbeat ended, which is all that is sent of it.
-	last agent.Said
+	last agent.Output
 	// resumed counts the times that the run has been taken up again.
 	resumed int
 }

@@ -8,13 +8,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/atomicfile"
-	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tool"
 )
 
 // A Presence is what a running gateway tells other processes of itself.
@@ -51,34 +48,6 @@ func presencePath(rt *agent.Runtime) string {
 func Find(rt *agent.Runtime) (p Presence, running bool) {
 	data, err := os.ReadFile(presencePath(rt))
 	return p, err == nil && json.Unmarshal(data, &p) == nil && rt.Store.Held(presenceName(rt))
-}
-
-// Join gives another process's runtime what a gateway adds, so that its turns and
-// previews are a running gateway's, byte for byte. With none it still gets the cron tool.
-func Join(rt *agent.Runtime) {
-	p, running := Find(rt)
-	equip(rt, func() Presence { return p }, func(string) {}) // the gateway's sweep finds what is posted
-	if !running {
-		rt.Serving = nil
-	}
-}
-
-func equip(rt *agent.Runtime, presence func() Presence, posted func(lane string)) {
-	services := func() (names []string) {
-		for _, c := range presence().Channels {
-			if c.State != "off" && !slices.Contains(names, c.Service) {
-				names = append(names, c.Service)
-			}
-		}
-		return names
-	}
-	rt.Serving = &agent.Serving{Services: services}
-	rt.Tools = func(s *agent.Session, files *fileaccess.Rules) (all []tool.Tool) {
-		if s.Serving != nil && len(services()) > 0 {
-			all = append(all, tool.Message(messenger{s, presence, posted}, s.Attacher(files)))
-		}
-		return append(all, cronTool(s)...)
-	}
 }
 
 // claim makes the gateway known to other gateways and to this machine's commands.

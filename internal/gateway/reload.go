@@ -48,9 +48,11 @@ type generation struct {
 	rejected   error  // why the config as it now is has not taken this one's place
 }
 
-func (g *Gateway) newGeneration(rt *agent.Runtime, s settings) *generation {
-	rt.Ask = nil
-	equip(rt, g.presence, func(lane string) { g.lanes.wake(deliveryLane, lane) })
+func (g *Gateway) newGeneration(cfg *config.Config, s settings) *generation {
+	rt := g.NewRuntime(cfg, Link{
+		find:   func() (Presence, bool) { return g.presence(), true },
+		posted: func(lane string) { g.lanes.wake(deliveryLane, lane) },
+	})
 	return &generation{
 		Runtime: rt, settings: s, beats: g.readHeartbeats(rt.Config), files: fileStates(rt.Config),
 		workspaces: rt.Config.Workspaces(), drift: rt.Config.Drift().Notice(),
@@ -80,12 +82,12 @@ func (g *Gateway) refresh(ctx context.Context) error {
 		return nil
 	}
 	old.files = files
-	rt, s, err := g.reload(old.Config)
+	cfg, s, err := g.reload(old.Config)
 	if old.rejected = err; err != nil {
 		g.Log.Error("the changed config is not used; the last good one stays", "error", err)
 		return nil
 	}
-	next := g.newGeneration(rt, s)
+	next := g.newGeneration(cfg, s)
 	next.files = files // as they were before they were read, or a save just after that would be missed
 	g.mu.Lock()
 	g.current = next
@@ -94,22 +96,22 @@ func (g *Gateway) refresh(ctx context.Context) error {
 		old.users.Wait()
 		g.check("closing the old config's services", old.CloseServices())
 	}()
-	g.listen(ctx, g.setAccounts(rt.Config))
+	g.listen(ctx, g.setAccounts(cfg))
 	g.lanes.hurry() // what waits for an account may have one now
 	g.Log.Info("config reloaded")
 	return nil
 }
 
-func (g *Gateway) reload(old *config.Config) (*agent.Runtime, settings, error) {
-	rt, err := g.Reload()
+func (g *Gateway) reload(old *config.Config) (*config.Config, settings, error) {
+	cfg, err := g.Reload()
 	if err != nil {
 		return nil, settings{}, err
 	}
-	if err := rt.Config.CanReplace(old); err != nil {
+	if err := cfg.CanReplace(old); err != nil {
 		return nil, settings{}, err
 	}
-	s, err := readSettings(rt.Config)
-	return rt, s, err
+	s, err := readSettings(cfg)
+	return cfg, s, err
 }
 
 // fileStates changes when a file of the config does, or when one appears.

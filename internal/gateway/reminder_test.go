@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -186,7 +186,7 @@ func TestASilentRunsTranscriptGoesWithItsRecord(t *testing.T) {
 	id := h.addJob(1, `{"schedule":{"everyMs":300000},"payload":{"message":"Check."}}`)
 	stored := func() (texts []string) {
 		db := h.gateway.Runtime.Store
-		sessions, err := db.CurrentSessions(t.Context(), agent.JobKey("main", id))
+		sessions, err := db.CurrentSessions(t.Context(), policy.JobKey("main", id))
 		h.must(err)
 		h.must(db.Transcript(t.Context(), sessions[0], 0, func(e window.Entry) error {
 			texts = append(texts, e.Text)

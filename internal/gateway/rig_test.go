@@ -17,8 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/redact"
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
@@ -35,6 +34,7 @@ type household struct {
 	database storetest.Database
 	chat     *chatService
 	requests chan question
+	base     app.Base
 	gateway  *gateway.Gateway
 	stop     func()
 	elapsed  *atomic.Int64 // since Monday at 07:00, on a clock that stands still
@@ -98,7 +98,7 @@ func (h *household) must(err error) {
 // start runs a gateway, as a new process would. Its stop suspends turns at once.
 func (h *household) start() {
 	db := h.database.Open(h, h.path(""))
-	load := func() (*agent.Runtime, error) {
+	load := func() (*config.Config, error) {
 		cfg, err := config.Load(config.Host{Home: h.home, Environ: []string{"PATH=" + os.Getenv("PATH")}})
 		if err != nil {
 			return nil, err
@@ -108,18 +108,20 @@ func (h *household) start() {
 			then()
 		default:
 		}
-		return &agent.Runtime{
-			Config: cfg, Store: db, Home: h.home, Mask: redact.New(cfg.SecretValues),
-			Now: func() time.Time {
-				return time.Date(2027, time.January, 11, 7, 0, 0, 0, time.UTC).Add(time.Duration(h.elapsed.Load()))
-			},
-			Connect: func(llm.Model, provider.Endpoint) (llm.Client, error) { return handModel(h.requests), nil },
-		}, nil
+		return cfg, nil
 	}
-	rt, err := load()
+	h.base = app.Base{
+		Store: db,
+		Now: func() time.Time {
+			return time.Date(2027, time.January, 11, 7, 0, 0, 0, time.UTC).Add(time.Duration(h.elapsed.Load()))
+		},
+		OpenModel: func(llm.Model, provider.Endpoint) (llm.Client, error) { return handModel(h.requests), nil },
+	}
+	cfg, err := load()
 	h.must(err)
 	h.gateway, err = gateway.New(gateway.Options{
-		Runtime: rt, Reload: load, Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
+		First: cfg, Reload: load, NewRuntime: h.base.LinkedRuntime,
+		Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
 		Accounts: func(*config.Config, *slog.Logger) []channel.Account {
 			accounts := []channel.Account{{Service: "telegram", ID: channel.DefaultAccount, Channel: h.chat}}
 			if h.broken {

@@ -11,7 +11,7 @@ import (
 
 // A scheduledReply is the last message of a job or a heartbeat, on its way to whoever is to get it.
 type scheduledReply struct {
-	said agent.Said
+	said agent.Output
 	to   destination
 	// source names the run in the destination's conversation. It is empty for a run that took place there.
 	source agent.Message
@@ -21,7 +21,7 @@ type scheduledReply struct {
 	origin
 }
 
-func isSilent(said agent.Said) bool { return said.Text == "" && len(said.Files) == 0 }
+func isSilent(said agent.Output) bool { return said.Text == "" && len(said.Files) == 0 }
 
 // publish sends a reply to its chat or, for a destination with none, leaves it for the terminal and the page.
 func (w *writes) publish(r scheduledReply) {

@@ -24,8 +24,8 @@ type Conversation struct {
 	Shared   bool
 	Settings Settings
 	Window   window.Window
-	// Fleeting says that new entries are not stored, as a heartbeat's are not.
-	Fleeting bool
+	// Unsaved says that new entries are not stored, as a heartbeat's are not.
+	Unsaved bool
 
 	// Damage says what follows from a part of it that could not be read, or is "". The next commit stores it without that part.
 	Damage string
@@ -143,7 +143,7 @@ func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) 
 				return err
 			}
 		}
-		if c.Fleeting {
+		if c.Unsaved {
 			return nil
 		}
 		return s.insertEntries(tx, id, c.Window.Entries, c.committed)

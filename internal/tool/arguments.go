@@ -69,12 +69,13 @@ func holdsValue(value any) bool {
 	return value != nil && value != ""
 }
 
-// childPath names a member of the object at path. The arguments themselves have the path "".
-func childPath(path, key string) string {
+// ChildPath names a member of the object at path. The arguments themselves have the path "".
+func ChildPath(path, key string) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s.%.60s", path, key), ".")
 }
 
-func itemPath(path string, index int) string { return fmt.Sprintf("%s[%d]", path, index) }
+// ItemPath names an item of the list at a path.
+func ItemPath(path string, index int) string { return fmt.Sprintf("%s[%d]", path, index) }
 
 // problems collects all that is wrong with a call, so that one more try can mend it.
 type problems []string

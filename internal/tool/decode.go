@@ -74,7 +74,7 @@ func (d *decoder) list(path string, raw json.RawMessage, into reflect.Value) {
 	_ = json.Unmarshal(raw, &items) // it is a valid list
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
-		d.value(itemPath(path, i), item, into.Index(i))
+		d.value(ItemPath(path, i), item, into.Index(i))
 	}
 }
 
@@ -82,9 +82,9 @@ func (d *decoder) mapping(path string, object json.RawMessage, into reflect.Valu
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, arg := range members(object) {
 		key, value := reflect.ValueOf(arg.key), reflect.New(into.Type().Elem()).Elem()
-		d.value(childPath(path, arg.key), arg.value, value)
+		d.value(ChildPath(path, arg.key), arg.value, value)
 		if earlier := into.MapIndex(key); earlier.IsValid() && !equal(earlier, value) {
-			d.conflict(childPath(path, arg.key), childPath(path, arg.key))
+			d.conflict(ChildPath(path, arg.key), ChildPath(path, arg.key))
 		}
 		into.SetMapIndex(key, value)
 	}
@@ -97,10 +97,10 @@ func (d *decoder) structure(path string, object json.RawMessage, into reflect.Va
 		i := slices.IndexFunc(parameters, func(p parameter) bool { return p.answersTo(arg.key) })
 		switch {
 		case i < 0 && !isBlank(arg.value):
-			d.unknown(childPath(path, arg.key))
+			d.unknown(ChildPath(path, arg.key))
 		case i >= 0 && !parameters[i].isLeftOut(arg.value):
 			p := parameters[i]
-			bound[p.name] = d.merge(bound[p.name], d.bind(p, childPath(path, arg.key), arg.value))
+			bound[p.name] = d.merge(bound[p.name], d.bind(p, ChildPath(path, arg.key), arg.value))
 		}
 	}
 	action := chosenAction(parameters, bound)
@@ -108,7 +108,7 @@ func (d *decoder) structure(path string, object json.RawMessage, into reflect.Va
 		b, given := bound[p.name]
 		switch {
 		case !given && p.required:
-			d.add("%s is missing", childPath(path, p.name))
+			d.add("%s is missing", ChildPath(path, p.name))
 		case !given:
 		case !b.empty && action != "" && len(p.actions) > 0 && !slices.Contains(p.actions, action):
 			d.add("%s is not used by action %s, only by %s", b.path, action, orList(p.actions))

@@ -10,7 +10,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/internal/testutil/property"
-	"github.com/chela-agent/chela/internal/tool/mcp"
 )
 
 // sampleInput has every tag, and every kind of field.
@@ -112,7 +111,7 @@ func TestMCPArguments(t *testing.T) {
 		`{"id":7,"open":{"Repo":"a"}}`:                     "open.Repo is spelled repo",
 		`{"id":7,"any":{"a":1,"a":2}}`:                     "any.a is given twice, with different values",
 	} {
-		got, err := mcpArguments(mcp.Tool{Schema: json.RawMessage(sampleSchema)}, arguments)
+		got, err := checkArguments(json.RawMessage(sampleSchema), false, arguments)
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -133,7 +132,7 @@ func FuzzArguments(f *testing.F) {
 		if decode(arguments, &in) == nil && (in.Action != "add" && in.Action != "list" || in.Count < 0 || in.Pty) {
 			t.Errorf("%s was accepted as %+v", arguments, in)
 		}
-		sent, err := mcpArguments(mcp.Tool{Schema: json.RawMessage(sampleSchema)}, arguments)
+		sent, err := checkArguments(json.RawMessage(sampleSchema), false, arguments)
 		if err == nil && !json.Valid(sent) {
 			t.Errorf("%s was sent as %s", arguments, sent)
 		}

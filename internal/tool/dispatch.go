@@ -12,44 +12,44 @@ import (
 type dispatchInput struct {
 	Name string `json:"name"`
 	// A string, because some providers reject an object with no properties.
-	Arguments jsonText `json:"arguments,omitempty" jsonschema:"JSON object"`
+	Arguments JSONText `json:"arguments,omitempty" jsonschema:"JSON object"`
 }
 
-// jsonText is JSON in a string. It takes the bare JSON too, which is what models often send.
-type jsonText string
+// JSONText is JSON in a string. It takes the bare JSON too, which is what models often send.
+type JSONText string
 
-func (j *jsonText) UnmarshalJSON(data []byte) error {
+func (j *JSONText) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*string)(j)) != nil {
-		*j = jsonText(data)
+		*j = JSONText(data)
 	}
 	return nil
 }
 
 // dispatcher describes and calls the tools whose schemas are not sent, so that
 // adding one leaves the request's tools, and so the cache, as they were.
-func (b *Box) dispatcher() Tool {
-	return define(Tool{
+func (s *Set) dispatcher() Tool {
+	return Define(Tool{
 		Name:        prompt.DispatchTool,
 		Description: "Call another listed tool. Omit arguments to see its parameters first.",
 	}, func(ctx context.Context, in dispatchInput, room int) (Result, error) {
-		t, err := b.permitted(ctx, in.Name) // a call with arguments was unwrapped before it got here
+		t, err := s.permitted(ctx, in.Name) // a call with arguments was unwrapped before it got here
 		switch {
 		case err != nil:
 			return Result{}, err
 		case t.members != nil:
 			return t.run(ctx, "", room)
 		}
-		description := clip(t.Description, room/2) // however long, it leaves room for the schema
-		return Result{Text: clip(fmt.Sprintf("%s\nParameters: %s", description, t.definition().Schema), room)}, nil
+		description := Clip(t.Description, room/2) // however long, it leaves room for the schema
+		return Result{Text: Clip(fmt.Sprintf("%s\nParameters: %s", description, t.definition().Schema), room)}, nil
 	})
 }
 
 // describe answers a call of the dispatcher that [Unwrap] left as it was.
-func (b *Box) describe(ctx context.Context, arguments string, room int) (Result, error) {
+func (s *Set) describe(ctx context.Context, arguments string, room int) (Result, error) {
 	if err := decode(arguments, new(dispatchInput)); err != nil {
 		return Result{}, fmt.Errorf(`%w; the form is {"name":"a tool","arguments":{that tool's own arguments}}`, err)
 	}
-	return b.dispatcher().run(ctx, arguments, room)
+	return s.dispatcher().run(ctx, arguments, room)
 }
 
 // Unwrap turns a call through the dispatcher into a direct one. Any other stays as it is.

@@ -13,24 +13,24 @@ const MaxImageBytes = 5 << 20 * 3 / 4
 
 // NewImage checks that data is a picture that providers take.
 func NewImage(data []byte) (llm.Image, error) {
-	mediaType := imageType(data)
+	mediaType := ImageType(data)
 	if mediaType == "" {
 		return llm.Image{}, errors.New("not a PNG, JPEG, GIF or WebP image")
 	}
-	if err := checkImageSize(int64(len(data))); err != nil {
+	if err := CheckImageSize(int64(len(data))); err != nil {
 		return llm.Image{}, err
 	}
 	return llm.Image{MediaType: mediaType, Data: data}, nil
 }
 
-func checkImageSize(size int64) error {
+func CheckImageSize(size int64) error {
 	if size > MaxImageBytes {
 		return fmt.Errorf("the image has %d KiB, over the limit of %d; scale it down", size>>10, MaxImageBytes>>10)
 	}
 	return nil
 }
 
-func imageType(data []byte) string {
+func ImageType(data []byte) string {
 	switch mediaType := http.DetectContentType(data); mediaType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
 		return mediaType

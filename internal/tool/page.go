@@ -12,59 +12,61 @@ import (
 	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/base/textfile"
-	"github.com/chela-agent/chela/internal/base/tokens"
 )
 
 // The most that one read returns.
 const (
-	maxReadLines = 2000
-	maxReadBytes = 50 << 10
+	MaxPageLines = 2000
+	maxPageBytes = 50 << 10
 )
 
 // maxCountedBytes is the size up to which a page says how many lines the whole has. Counting them means reading it all.
 const maxCountedBytes = 1 << 20
 
-// A page is the part of a text that one result holds.
-type page struct {
-	text  string
-	start int    // its offset in the whole
+// A Range asks for some lines of a text, from a column of the first. Zero means from the start, and as many as fit.
+type Range struct{ Offset, Limit, Column int }
+
+// A Page is the part of a text that one result holds.
+type Page struct {
+	Text  string
+	Start int    // its offset in the whole
 	more  string // how to get the rest, if there is any
 }
 
-func (p page) String() string { return cmp.Or(p.text+p.more, "[empty]") }
+func (p Page) String() string { return cmp.Or(p.Text+p.more, "[empty]") }
 
-// pageOf is [readPage] for text that is at hand.
-func pageOf(text string, in readInput, room int) (page, error) {
-	return readPage(strings.NewReader(text), int64(len(text)), in, room)
+// PageOf is [ReadPage] for text that is at hand.
+func PageOf(text string, in Range, room int) (Page, error) {
+	return ReadPage(strings.NewReader(text), int64(len(text)), in, room)
 }
 
-// readPage returns the lines asked for, as far as they fit, of valid UTF-8 with LF line ends. Size is
+// ReadPage returns the lines asked for, as far as they fit, of valid UTF-8 with LF line ends. Size is
 // that of the text as it is saved. It holds no more than a page, and of a large text reads no further.
-func readPage(text io.Reader, size int64, in readInput, room int) (page, error) {
-	c := cursor{text: bufio.NewReaderSize(text, maxReadBytes+utf8.UTFMax)}
+func ReadPage(text io.Reader, size int64, in Range, room int) (Page, error) {
+	c := cursor{text: bufio.NewReaderSize(text, maxPageBytes+utf8.UTFMax)}
 	first := max(in.Offset, 1)
 	if err := c.skipTo(first); err != nil {
-		return page{}, err
+		return Page{}, err
 	}
 	skipped, err := c.skipInLine(in.Column - 1)
 	if err != nil {
-		return page{}, err
+		return Page{}, err
 	}
 	ahead, err := c.text.Peek(c.text.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
-		return page{}, err
+		return Page{}, err
 	}
 
-	p := page{text: firstLines(string(ahead), min(cmp.Or(in.Limit, maxReadLines), maxReadLines), room), start: c.offset}
-	switch next := first + strings.Count(p.text, "\n"); {
-	case len(p.text) == len(ahead):
+	p := Page{Text: firstLines(string(ahead), min(cmp.Or(in.Limit, MaxPageLines), MaxPageLines), room), Start: c.offset}
+	switch next := first + strings.Count(p.Text, "\n"); {
+	case len(p.Text) == len(ahead):
 	case next == first:
-		column := skipped + utf8.RuneCountInString(p.text) + 1
+		column := skipped + utf8.RuneCountInString(p.Text) + 1
 		p.more = fmt.Sprintf("\n[line %d goes on: read with offset %d and column %d]", first, first, column)
 	default:
 		whole, err := c.describeWhole(size)
 		if err != nil {
-			return page{}, err
+			return Page{}, err
 		}
 		p.more = fmt.Sprintf("[lines %d-%d of %s; the rest is from offset %d]", first, next-1, whole, next)
 	}
@@ -151,17 +153,9 @@ func firstLines(text string, n, room int) string {
 			break
 		}
 	}
-	shown := fit(text[:size], room)
+	shown := Fit(text[:size], room)
 	if end := strings.LastIndexByte(shown, '\n'); len(shown) < size && end >= 0 {
 		return shown[:end+1]
 	}
 	return shown
-}
-
-// fit returns as much of the start of text as one result may hold.
-func fit(text string, room int) string {
-	if len(text) > maxReadBytes {
-		text = strings.ToValidUTF8(text[:maxReadBytes], "")
-	}
-	return tokens.Prefix(text, room)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -69,7 +70,7 @@ func (p parameter) isLeftOut(raw json.RawMessage) bool {
 	switch {
 	case string(raw) == "null":
 		return true
-	case p.required || t == reflect.TypeFor[jsonText]() || !isBlank(raw):
+	case p.required || t == reflect.TypeFor[JSONText]() || !isBlank(raw):
 		return false
 	case t.Kind() == reflect.String:
 		return raw[0] != '"'
@@ -133,4 +134,12 @@ func withoutPointer(t reflect.Type) reflect.Type {
 		return t.Elem()
 	}
 	return t
+}
+
+// Duration reads a number that the model gave, of at most a day.
+func Duration(n float64, unit, otherwise time.Duration) time.Duration {
+	if n <= 0 {
+		return otherwise
+	}
+	return max(time.Duration(min(n*float64(unit), float64(24*time.Hour))), time.Millisecond)
 }

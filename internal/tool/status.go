@@ -1,10 +1,7 @@
 package tool
 
 import (
-	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -33,38 +30,3 @@ func (s Status) String() string {
 }
 
 // statusInput is OpenClaw's, where the tool also shows other sessions and switches the model.
-type statusInput struct {
-	SessionKey string `json:"sessionKey,omitempty"`
-	Model      string `json:"model,omitempty"`
-}
-
-// SessionStatus returns the session_status tool.
-func SessionStatus(status func() Status) Tool {
-	return define(Tool{
-		Name:        "session_status",
-		Summary:     "time, model and context use",
-		Description: "This session's status card.",
-		Everyday:    true,
-		unlisted:    []string{"sessionKey", "model"},
-	}, func(_ context.Context, in statusInput, _ int) (Result, error) {
-		s := status()
-		if err := in.check(s); err != nil {
-			return Result{}, err
-		}
-		return Result{Text: s.String()}, nil
-	})
-}
-
-// check accepts only the session and the model that are in use.
-func (in statusInput) check(s Status) error {
-	_, agentAndKey, _ := strings.Cut(s.Key, ":")
-	_, shortKey, _ := strings.Cut(agentAndKey, ":")
-	_, modelID, _ := strings.Cut(s.Model, "/")
-	switch {
-	case !slices.Contains([]string{"", "current", s.Key, shortKey}, strings.ToLower(in.SessionKey)):
-		return fmt.Errorf("sessionKey can only be this session's, %s; leave it out", s.Key)
-	case !slices.Contains([]string{"", s.Model, modelID}, in.Model):
-		return fmt.Errorf("model cannot be changed here, and is still %s; the user can change it with /model", s.Model)
-	}
-	return nil
-}

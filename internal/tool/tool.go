@@ -1,5 +1,5 @@
-// Package tool holds what the model can call, a file for each. A tool's schema
-// comes from its input type, so the two cannot drift apart. So do the rules for its
+// Package tool defines what the model can call, and the [Source] that tools come from; each
+// subpackage is one. A tool's schema comes from its input type, so the two cannot drift apart. So do the rules for its
 // arguments (see [parameter]): each is understood, or the call fails and names it.
 package tool
 
@@ -21,8 +21,8 @@ type Tool struct {
 	// described when the model asks.
 	Everyday bool
 
-	// unlisted parameters are accepted, as models know them from elsewhere, but not worth their tokens.
-	unlisted []string
+	// Unlisted parameters are accepted, as models know them from elsewhere, but not worth their tokens.
+	Unlisted []string
 
 	schema func() json.RawMessage
 	run    func(ctx context.Context, arguments string, room int) (Result, error)
@@ -44,10 +44,10 @@ type Result struct {
 	Warning string
 }
 
-// define completes t with a function of typed input. Room is the most tokens
+// Define completes t with a function of typed input. Room is the most tokens
 // that the result should have.
-func define[In any](t Tool, run func(ctx context.Context, in In, room int) (Result, error)) Tool {
-	t.schema = func() json.RawMessage { return schemaOf[In](t.unlisted) }
+func Define[In any](t Tool, run func(ctx context.Context, in In, room int) (Result, error)) Tool {
+	t.schema = func() json.RawMessage { return schemaOf[In](t.Unlisted) }
 	t.run = func(ctx context.Context, arguments string, room int) (Result, error) {
 		var in In
 		if err := decode(arguments, &in); err != nil {
@@ -63,4 +63,10 @@ func (t Tool) definition() llm.Tool {
 		return llm.Tool{Name: t.Name, Description: t.Description, Schema: t.given}
 	}
 	return llm.Tool{Name: t.Name, Description: t.Description, Schema: t.schema()}
+}
+
+// An OwnerError is a failure that only the owner can mend, and of which they are therefore warned.
+type OwnerError interface {
+	error
+	ForOwner()
 }

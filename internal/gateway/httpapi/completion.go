@@ -92,7 +92,7 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	text := strings.Join(slices.Concat(paragraphs(answer.Said), x.remarks(answer)), betweenMessages)
+	text := strings.Join(slices.Concat(paragraphs(answer.Outputs), x.remarks(answer)), betweenMessages)
 	s.conclude(r.Context(), x, answer, text)
 	whole := &said{Role: "assistant", Content: &text, Reasoning: thinking.String()}
 	c.Choices, c.Usage = []choice{{Message: whole, FinishReason: finishReason(answer.Stop)}}, usageOf(answer.Usage)
@@ -131,7 +131,7 @@ func (s *server) conclude(ctx context.Context, x exchange, answer gateway.Answer
 }
 
 // paragraphs returns the text of each message, and after it a line for each of its files.
-func paragraphs(all []agent.Said) (texts []string) {
+func paragraphs(all []agent.Output) (texts []string) {
 	for _, said := range all {
 		if said.Text != "" {
 			texts = append(texts, said.Text)

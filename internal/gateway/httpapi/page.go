@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/dashboard"
@@ -72,7 +73,7 @@ func serve[Query, Result any](s *server, work func(context.Context, *agent.Runti
 		defer release()
 		result, err := work(r.Context(), rt, query)
 		switch {
-		case errors.Is(err, agent.ErrChanged):
+		case errors.Is(err, workspaces.ErrChanged):
 			return refuse(http.StatusConflict, "changed", "%v", err)
 		case err != nil:
 			return refuse(http.StatusUnprocessableEntity, "failed", "%v", err)

@@ -34,36 +34,36 @@ type Gate struct {
 
 // ownCommands are those of chela's that change nothing, and show nothing that
 // the run could not see anyway. The reports are of the default agent's main conversation.
-func (s *Site) ownCommands() []string {
+func (e *Environment) ownCommands() []string {
 	commands := []string{"status", "help", "--help", "--version"}
-	if main, err := s.Config.Agent(""); err != nil || main.ID != s.Agent.ID || s.Policy.Caller != nil {
+	if main, err := e.Config.Agent(""); err != nil || main.ID != e.Agent.ID || e.Policy.Caller != nil {
 		return commands
 	}
-	if s.Policy.Permits("memory_search").Allowed {
+	if e.Policy.Permits("memory_search").Allowed {
 		commands = append(commands, "memory search")
 	}
 	return append(commands, "prompt", "context", "skills list", "skills info", "hooks list", "policy explain")
 }
 
 // Launch returns a command as it is to be started, or a [policy.Refusal].
-func (s *Site) Launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
+func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
 	switch {
-	case !s.Policy.Sandboxed:
+	case !e.Policy.Sandboxed:
 	case !c.Elevated:
 		if err := gate.Allowed(approval.Outcome{Allowed: true, Script: c.Text, By: approval.ByRule, Reason: "it runs in the sandbox"}); err != nil {
 			return process.Spec{}, err
 		}
-		return s.sandboxed(c)
-	case !s.Policy.Elevated.Allowed:
-		return process.Spec{}, policy.Refusal("elevated exec is refused (" + s.Policy.Elevated.Reason + "); run the command in the sandbox instead")
+		return e.sandboxed(c)
+	case !e.Policy.Elevated.Allowed:
+		return process.Spec{}, policy.Refusal("elevated exec is refused (" + e.Policy.Elevated.Reason + "); run the command in the sandbox instead")
 	}
 
-	rules, err := s.Approvals()
+	rules, err := e.Approvals()
 	if err != nil {
 		return process.Spec{}, policy.Refusal(err.Error())
 	}
-	env := s.environ()
-	command := s.hostCommand(c, env)
+	env := e.environ()
+	command := e.hostCommand(c, env)
 	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
 		return process.Spec{}, fmt.Errorf("workdir %s is not a folder", command.Dir)
 	}
@@ -78,39 +78,39 @@ func (s *Site) Launch(ctx context.Context, c Command, gate Gate) (process.Spec, 
 }
 
 // ClosedBy returns the setting of an approvals file that forbids every command of this run, or "".
-func (s *Site) ClosedBy() string {
-	hasFile := slices.ContainsFunc([]string{s.Config.Home, s.Config.StateDir}, func(dir string) bool {
+func (e *Environment) ClosedBy() string {
+	hasFile := slices.ContainsFunc([]string{e.Config.Home, e.Config.StateDir}, func(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, approval.FileName))
 		return err == nil
 	})
-	if !hasFile || s.Policy.Sandboxed {
+	if !hasFile || e.Policy.Sandboxed {
 		return ""
 	}
-	if rules, err := s.Approvals(); err == nil && rules.Security.Value == "deny" {
+	if rules, err := e.Approvals(); err == nil && rules.Security.Value == "deny" {
 		return rules.Security.Key
 	}
 	return ""
 }
 
 // Judge says what would become of a command on the host, and asks nobody.
-func (s *Site) Judge(rules *approval.Rules, text string) approval.Verdict {
-	return rules.Judge(s.hostCommand(Command{Text: text}, s.environ()))
+func (e *Environment) Judge(rules *approval.Rules, text string) approval.Verdict {
+	return rules.Judge(e.hostCommand(Command{Text: text}, e.environ()))
 }
 
 // Approvals reads the rules for commands on the host. They are read for each
 // command, so that an entry which the owner removes stops counting at once.
-func (s *Site) Approvals() (*approval.Rules, error) {
+func (e *Environment) Approvals() (*approval.Rules, error) {
 	opts := approval.Options{
-		Exec: s.Agent.Exec, Agent: s.Agent.ID, Home: s.Home, StateDir: s.Config.StateDir,
-		Writable: append(s.Config.Workspaces(), s.Agent.Workspace), Self: s.Self, ReadOnly: s.ownCommands(),
+		Exec: e.Agent.Exec, Agent: e.Agent.ID, Home: e.Home, StateDir: e.Config.StateDir,
+		Writable: append(e.Config.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.ownCommands(),
 	}
-	if s.Policy.Unasked {
+	if e.Policy.Unasked {
 		opts.Exec = waived(opts.Exec)
 	}
-	if s.Config.Home != s.Config.StateDir {
-		opts.OpenClawDir = s.Config.Home
+	if e.Config.Home != e.Config.StateDir {
+		opts.OpenClawDir = e.Config.Home
 	}
-	if root := s.Agent.Sandbox.WorkspaceRoot; root != "" {
+	if root := e.Agent.Sandbox.WorkspaceRoot; root != "" {
 		opts.Writable = append(opts.Writable, root)
 	}
 	return approval.Load(opts)
@@ -128,9 +128,9 @@ func waived(rules config.Exec) config.Exec {
 	return rules
 }
 
-func (s *Site) hostCommand(c Command, env []string) approval.Command {
-	command := approval.Command{Text: c.Text, Dir: s.Reach.HostPath(c.Dir), Env: c.Env, Shared: s.Policy.Shared}
-	if dir, mounted := s.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // elevated, with a path as the sandbox has it
+func (e *Environment) hostCommand(c Command, env []string) approval.Command {
+	command := approval.Command{Text: c.Text, Dir: e.Access.HostPath(c.Dir), Env: c.Env, Shared: e.Policy.Shared}
+	if dir, mounted := e.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // elevated, with a path as the sandbox has it
 		command.Dir = dir
 	}
 	for _, pair := range env {
@@ -142,12 +142,12 @@ func (s *Site) hostCommand(c Command, env []string) approval.Command {
 }
 
 // environ has no secret but those that eligible skills declare. A later pair replaces an earlier.
-func (s *Site) environ() []string {
-	env := s.Config.ChildEnviron()
-	for _, skill := range s.Skills {
-		env = append(env, s.Config.SkillEnviron(skill.Key, skill.Env, skill.PrimaryEnv)...)
+func (e *Environment) environ() []string {
+	env := e.Config.ChildEnviron()
+	for _, skill := range e.Skills {
+		env = append(env, e.Config.SkillEnviron(skill.Key, skill.Env, skill.PrimaryEnv)...)
 	}
-	searched := slices.Concat(s.Agent.Exec.PathPrepend, []string{cmp.Or(s.Config.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")})
+	searched := slices.Concat(e.Agent.Exec.PathPrepend, []string{cmp.Or(e.Config.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")})
 	return append(env, "PATH="+strings.Join(searched, string(os.PathListSeparator)))
 }
 

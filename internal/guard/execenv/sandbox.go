@@ -30,34 +30,34 @@ const (
 )
 
 // layOutSandbox mounts all that the prompt will name, for commands and file tools alike.
-func (s *Site) layOutSandbox() {
-	settings := s.Agent.Sandbox
-	work := sandbox.Mount{Host: s.scratch(), Guest: s.Workdir(), Writable: true}
+func (e *Environment) layOutSandbox() {
+	settings := e.Agent.Sandbox
+	work := sandbox.Mount{Host: e.scratch(), Guest: e.Workdir(), Writable: true}
 	if settings.WorkspaceAccess.Value == "rw" {
-		work.Host = s.Agent.Workspace
+		work.Host = e.Agent.Workspace
 	}
 	work.Host = fileaccess.RealPath(work.Host)
-	s.mounts = sandbox.Mounts{work}
+	e.mounts = sandbox.Mounts{work}
 
 	files := agentMount
 	if settings.WorkspaceAccess.Value != "none" {
-		s.show(s.Agent.Workspace, agentMount)
+		e.show(e.Agent.Workspace, agentMount)
 		files = linkedMount
 	}
-	for _, name := range s.Reach.Injected {
-		s.show(filepath.Join(s.Agent.Workspace, name), path.Join(files, name))
+	for _, name := range e.Access.Injected {
+		e.show(filepath.Join(e.Agent.Workspace, name), path.Join(files, name))
 	}
-	if s.Docs != "" {
-		s.show(s.Docs, docsMount)
+	if e.Docs != "" {
+		e.show(e.Docs, docsMount)
 	}
-	s.showSkills()
+	e.showSkills()
 	extra, err := binds(settings)
-	s.mounts, s.fault = append(s.mounts, extra...), err
+	e.mounts, e.fault = append(e.mounts, extra...), err
 
-	for i, readable := range s.Reach.Readable {
-		s.Reach.Readable[i] = fileaccess.RealPath(readable)
+	for i, readable := range e.Access.Readable {
+		e.Access.Readable[i] = fileaccess.RealPath(readable)
 	}
-	s.Reach.Mounts, s.Reach.Workdir = s.mounts, work.Guest
+	e.Access.Mounts, e.Access.Workdir = e.mounts, work.Guest
 }
 
 // binds returns the mounts that the config adds, and the faults of any that it cannot.
@@ -73,31 +73,31 @@ func binds(settings config.Sandbox) (mounts sandbox.Mounts, faults error) {
 }
 
 // show mounts a file or folder read-only at guest, unless it is in view already.
-func (s *Site) show(host, guest string) {
+func (e *Environment) show(host, guest string) {
 	host = fileaccess.RealPath(host)
-	if _, visible := s.mounts.ToGuest(host); !visible {
-		s.mounts = append(s.mounts, sandbox.Mount{Host: host, Guest: guest})
+	if _, visible := e.mounts.ToGuest(host); !visible {
+		e.mounts = append(e.mounts, sandbox.Mount{Host: host, Guest: guest})
 	}
 }
 
 // showSkills mounts each standard root whole, since a mount for every skill
 // would slow each command. A skill kept elsewhere gets its own.
-func (s *Site) showSkills() {
-	for _, root := range (skills.Folders{Workspace: s.Agent.Workspace, Home: s.Home, State: s.Config.Home, Agent: s.Agent.AgentDir}).Roots() {
-		if slices.ContainsFunc(s.Skills, func(skill skills.Skill) bool { return skill.Source == root.Source }) {
-			s.show(root.Dir, path.Join(skillsMount, string(root.Source)))
+func (e *Environment) showSkills() {
+	for _, root := range (skills.Folders{Workspace: e.Agent.Workspace, Home: e.Home, State: e.Config.Home, Agent: e.Agent.AgentDir}).Roots() {
+		if slices.ContainsFunc(e.Skills, func(skill skills.Skill) bool { return skill.Source == root.Source }) {
+			e.show(root.Dir, path.Join(skillsMount, string(root.Source)))
 		}
 	}
-	for _, skill := range s.Skills {
+	for _, skill := range e.Skills {
 		dir := filepath.Dir(skill.Path)
-		s.show(dir, s.freeName(skillsMount, filepath.Base(dir)))
-		s.show(skill.Path, s.freeName(linkedMount, filepath.Base(dir)+".md"))
+		e.show(dir, e.freeName(skillsMount, filepath.Base(dir)))
+		e.show(skill.Path, e.freeName(linkedMount, filepath.Base(dir)+".md"))
 	}
 }
 
-func (s *Site) freeName(dir, name string) string {
+func (e *Environment) freeName(dir, name string) string {
 	guest := path.Join(dir, name)
-	for n := 2; slices.ContainsFunc(s.mounts, func(m sandbox.Mount) bool { return m.Guest == guest }); n++ {
+	for n := 2; slices.ContainsFunc(e.mounts, func(m sandbox.Mount) bool { return m.Guest == guest }); n++ {
 		guest = path.Join(dir, strconv.Itoa(n)+"-"+name)
 	}
 	return guest
@@ -106,57 +106,57 @@ func (s *Site) freeName(dir, name string) string {
 // scratch is the working directory of a sandbox that cannot write to the
 // workspace. Whatever the scope, shared runs never get that of private ones,
 // which may have left notes there.
-func (s *Site) scratch() string {
+func (e *Environment) scratch() string {
 	name := "shared"
-	switch s.Agent.Sandbox.Scope.Value {
+	switch e.Agent.Sandbox.Scope.Value {
 	case "agent":
-		name = "agent-" + s.Agent.ID
+		name = "agent-" + e.Agent.ID
 	case "session":
-		name = fmt.Sprintf("session-%.8x", sha256.Sum256([]byte(s.Policy.Key.String())))
+		name = fmt.Sprintf("session-%.8x", sha256.Sum256([]byte(e.Policy.Key.String())))
 	}
 	audience := "private"
-	if s.Policy.Shared {
+	if e.Policy.Shared {
 		audience = "public"
 	}
-	return filepath.Join(s.Agent.Sandbox.WorkspaceRoot, audience, name)
+	return filepath.Join(e.Agent.Sandbox.WorkspaceRoot, audience, name)
 }
 
 // Prepare creates what the tools need before they run.
-func (s *Site) Prepare() error {
-	if s.Reach.DistrustLinks {
-		sandbox.RemoveStalePlaceholders(s.Agent.Workspace)
+func (e *Environment) Prepare() error {
+	if e.Access.DistrustLinks {
+		sandbox.RemoveStalePlaceholders(e.Agent.Workspace)
 	}
-	if s.mounts == nil {
+	if e.mounts == nil {
 		return nil
 	}
-	return os.MkdirAll(s.mounts[0].Host, 0o700)
+	return os.MkdirAll(e.mounts[0].Host, 0o700)
 }
 
 // Sandbox returns what the prompt says of the sandbox, or nil on the host.
-func (s *Site) Sandbox() *prompt.Sandbox {
-	if s.mounts == nil {
+func (e *Environment) Sandbox() *prompt.Sandbox {
+	if e.mounts == nil {
 		return nil
 	}
-	mount, _ := s.mounts.ToGuest(fileaccess.RealPath(s.Agent.Workspace))
-	settings := s.Agent.Sandbox
+	mount, _ := e.mounts.ToGuest(fileaccess.RealPath(e.Agent.Workspace))
+	settings := e.Agent.Sandbox
 	return &prompt.Sandbox{
-		Workdir: s.Workdir(), Access: settings.WorkspaceAccess.Value, Mount: mount, Elevated: s.Policy.Elevates,
+		Workdir: e.Workdir(), Access: settings.WorkspaceAccess.Value, Mount: mount, Elevated: e.Policy.Elevates,
 		Offline: settings.Backend.Value != string(sandbox.Docker) || settings.Docker.Network == "none",
 	}
 }
 
 // sandboxed returns a command in the sandbox. It gets none of the host's environment.
-func (s *Site) sandboxed(c Command) (process.Spec, error) {
-	spec, err := emptySandbox(s.Agent.Sandbox)
+func (e *Environment) sandboxed(c Command) (process.Spec, error) {
+	spec, err := emptySandbox(e.Agent.Sandbox)
 	if err != nil {
 		return process.Spec{}, err
-	} else if s.fault != nil {
-		return process.Spec{}, &sandbox.Error{Cause: s.fault}
+	} else if e.fault != nil {
+		return process.Spec{}, &sandbox.Error{Cause: e.fault}
 	}
-	spec.Mounts, spec.Workdir, spec.Env = s.mounts, s.Reach.GuestPath(c.Dir), append(spec.Env, c.Env...)
-	spec.Hide, spec.Protect = s.hidden(), s.Reach.CodePaths()
-	if s.Policy.Shared && s.writesHost() {
-		return s.sharedCommand(spec, c.Text)
+	spec.Mounts, spec.Workdir, spec.Env = e.mounts, e.Access.GuestPath(c.Dir), append(spec.Env, c.Env...)
+	spec.Hide, spec.Protect = e.hidden(), e.Access.CodePaths()
+	if e.Policy.Shared && e.writesHost() {
+		return e.sharedCommand(spec, c.Text)
 	}
 	return spec.Command(c.Text)
 }
@@ -210,21 +210,21 @@ func TrySandbox(ctx context.Context, settings config.Sandbox) error {
 }
 
 // hidden lists what the file tools refuse, in case a mount holds it.
-func (s *Site) hidden() []string {
-	own := fileaccess.RealPath(s.Agent.Workspace)
-	paths := slices.DeleteFunc(slices.Clone(s.Reach.Closed), func(dir string) bool { return fileaccess.RealPath(dir) == own })
-	paths = append(paths, s.Reach.Secrets...)
-	for _, path := range s.Config.SecretPaths() {
+func (e *Environment) hidden() []string {
+	own := fileaccess.RealPath(e.Agent.Workspace)
+	paths := slices.DeleteFunc(slices.Clone(e.Access.Closed), func(dir string) bool { return fileaccess.RealPath(dir) == own })
+	paths = append(paths, e.Access.Secrets...)
+	for _, path := range e.Config.SecretPaths() {
 		if filepath.Ext(path) != "" {
 			backups, _ := filepath.Glob(path + ".*") // a path that is no pattern has none
 			paths = append(paths, backups...)
 		}
 	}
-	if s.Policy.Shared {
-		for _, name := range append([]string{".git"}, s.Reach.Private().Names()...) {
-			paths = append(paths, filepath.Join(s.Agent.Workspace, name))
+	if e.Policy.Shared {
+		for _, name := range append([]string{".git"}, e.Access.Private().Names()...) {
+			paths = append(paths, filepath.Join(e.Agent.Workspace, name))
 		}
-		paths = append(paths, s.privatePaths()...)
+		paths = append(paths, e.privatePaths()...)
 	}
 	return paths
 }

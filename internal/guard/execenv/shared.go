@@ -15,28 +15,28 @@ import (
 
 // findPrivate searches what the sandbox shows of the workspace and the skills. The
 // scratch folder is the shared runs' own, and a bind is the owner's choice.
-func (s *Site) findPrivate() (paths []string) {
-	workspace := fileaccess.RealPath(s.Agent.Workspace)
-	for _, m := range s.mounts {
+func (e *Environment) findPrivate() (paths []string) {
+	workspace := fileaccess.RealPath(e.Agent.Workspace)
+	for _, m := range e.mounts {
 		top, _, _ := strings.Cut(strings.TrimPrefix(m.Guest, "/"), "/")
 		if m.Host == workspace || slices.Contains([]string{agentMount, skillsMount, linkedMount}, "/"+top) {
-			paths = append(paths, s.Reach.FindPrivateIn(m.Host)...)
+			paths = append(paths, e.Access.FindPrivateIn(m.Host)...)
 		}
 	}
 	return paths
 }
 
 // writesHost reports whether the sandbox can write anywhere but in its scratch folder.
-func (s *Site) writesHost() bool {
-	return s.WritesWorkspace() || slices.ContainsFunc(s.mounts[1:], func(m sandbox.Mount) bool { return m.Writable })
+func (e *Environment) writesHost() bool {
+	return e.WritesWorkspace() || slices.ContainsFunc(e.mounts[1:], func(m sandbox.Mount) bool { return m.Writable })
 }
 
 // sharedCommand returns a shared run's command, which cannot change what a private run obeys.
 //
 // Mounts protect what exists, and the usual name of what does not. They cannot cover every
 // spelling, or every match of a hook's pattern, so such a file is set aside when the command ends.
-func (s *Site) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
-	paths, err := s.Reach.InstructionPaths()
+func (e *Environment) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
+	paths, err := e.Access.InstructionPaths()
 	if err != nil {
 		return process.Spec{}, &sandbox.Error{Cause: err}
 	}
@@ -54,10 +54,10 @@ func (s *Site) sharedCommand(spec sandbox.Spec, script string) (process.Spec, er
 	release := command.Cleanup
 	command.Cleanup = func() {
 		defer release()
-		after, _ := s.Reach.InstructionPaths() // on failure, private runs fail too
+		after, _ := e.Access.InstructionPaths() // on failure, private runs fail too
 		for _, path := range existing(slices.Concat(paths, after)...) {
-			if !slices.Contains(spec.Protect, path) && s.isWritable(path) { // what came to a protected place is the host's doing
-				s.setAside(path)
+			if !slices.Contains(spec.Protect, path) && e.isWritable(path) { // what came to a protected place is the host's doing
+				e.setAside(path)
 			}
 		}
 	}
@@ -74,19 +74,19 @@ func existing(paths ...string) (found []string) {
 }
 
 // setAside renames a file so that no run loads it.
-func (s *Site) setAside(path string) {
+func (e *Environment) setAside(path string) {
 	aside := path + ".from-shared-chat-" + rand.Text()[:6]
-	outcome := "it is now " + s.Reach.Show(aside)
+	outcome := "it is now " + e.Access.Show(aside)
 	if err := os.Rename(path, aside); err != nil {
 		outcome = "remove it, as it could not be renamed: " + err.Error()
 	}
-	s.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", s.Reach.Show(path), outcome))
+	e.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", e.Access.Show(path), outcome))
 }
 
 // isWritable reports whether a writable mount holds a path.
-func (s *Site) isWritable(path string) bool {
+func (e *Environment) isWritable(path string) bool {
 	resolved := filepath.Join(fileaccess.RealPath(filepath.Dir(path)), filepath.Base(path))
-	return slices.ContainsFunc(s.mounts, func(m sandbox.Mount) bool {
+	return slices.ContainsFunc(e.mounts, func(m sandbox.Mount) bool {
 		_, shown := sandbox.Mounts{m}.ToGuest(resolved)
 		return m.Writable && shown
 	})

@@ -82,3 +82,11 @@ func (k *Key) classify(words []string) {
 }
 
 func (k Key) String() string { return "agent:" + k.Agent + ":" + k.rest }
+
+// HeartbeatKey names the conversation that has the cost and the tool calls of an agent's heartbeats, and no transcript.
+func HeartbeatKey(agentID string) string { return "agent:" + agentID + ":heartbeat" }
+
+// JobKey names the conversation that has the transcript of an isolated job's runs.
+func JobKey(agentID, jobID string) string {
+	return "agent:" + agentID + ":cron:" + strings.ToLower(jobID)
+}

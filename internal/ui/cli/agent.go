@@ -34,7 +34,7 @@ type turnFlags struct {
 	local             bool
 }
 
-func (a *app) agentCommand() *cobra.Command {
+func (a *invocation) agentCommand() *cobra.Command {
 	var f turnFlags
 	cmd := &cobra.Command{
 		Use:   "agent --message TEXT",
@@ -121,18 +121,18 @@ func (f *turnFlags) readFiles() error {
 }
 
 // send has the message answered, by the gateway if it may be and one runs, and prints the reply.
-func (a *app) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
+func (a *invocation) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
 	defer a.printNotices(ctx, rt)
 	began := time.Now()
 	printer := &turnPrinter{console: a.console, quiet: a.json, verbose: f.verbose == "on"}
 	presence, remote := a.findGateway(rt, f)
-	answer, err := deliver(ctx, rt, gateway.Request{Address: a.address, Message: f.message, Emit: printer.handle, Asker: rt.Ask}, presence, remote)
+	answer, err := deliver(ctx, rt, gateway.Request{Address: a.address, Message: f.message, Emit: printer.handle, Asker: a.asker()}, presence, remote)
 
 	result := newTurnResult(answer, time.Since(began), err != nil)
 	switch {
 	case !a.json:
 		return errors.Join(err, printer.finish())
-	case err != nil && len(answer.Said) == 0:
+	case err != nil && len(answer.Outputs) == 0:
 		return err
 	case f.local:
 		return errors.Join(err, a.printJSON(result))
@@ -160,7 +160,7 @@ func deliver(ctx context.Context, rt *agent.Runtime, r gateway.Request, p gatewa
 	return answer, err
 }
 
-func (a *app) findGateway(rt *agent.Runtime, f turnFlags) (p gateway.Presence, running bool) {
+func (a *invocation) findGateway(rt *agent.Runtime, f turnFlags) (p gateway.Presence, running bool) {
 	if f.local {
 		return p, false
 	}
@@ -196,7 +196,7 @@ type payload struct {
 
 func newTurnResult(reply gateway.Answer, took time.Duration, aborted bool) turnResult {
 	r := turnResult{Payloads: []payload{}}
-	for _, said := range reply.Said {
+	for _, said := range reply.Outputs {
 		r.Payloads = append(r.Payloads, payload{said.Text, cmp.Or(said.Paths...), said.Paths})
 	}
 	r.Meta.DurationMs, r.Meta.Aborted = took.Milliseconds(), aborted

@@ -13,7 +13,7 @@ import (
 )
 
 // asker returns nil unless a person is at a terminal to see the question and answer it.
-func (a *app) asker() approval.Asker {
+func (a *invocation) asker() approval.Asker {
 	if !terminal.Is(os.Stdin) {
 		return nil
 	}

@@ -26,7 +26,7 @@ import (
 // longestRemembered keeps an entry, escaped, within the line that the editor can read back.
 const longestRemembered = 8 << 10
 
-func (a *app) chatCommand() *cobra.Command {
+func (a *invocation) chatCommand() *cobra.Command {
 	var local bool
 	cmd := &cobra.Command{
 		Use:     "chat",
@@ -54,10 +54,10 @@ const welcome = `chela is not set up yet.
 `
 
 // greet is chela without a command: a chat at a terminal, and one turn for a message that is piped in.
-func (a *app) greet(cmd *cobra.Command, args []string) error {
+func (a *invocation) greet(cmd *cobra.Command, args []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		switch {
-		case s.Config.Path == "" && s.CanCall(s.Agent.Model) != nil:
+		case s.Runtime.Config.Path == "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) != nil:
 			return a.print(welcome)
 		case interactive():
 			return a.chat(ctx, s.Runtime, false)
@@ -77,7 +77,7 @@ func (a *app) greet(cmd *cobra.Command, args []string) error {
 
 // A chat is one sitting at the terminal.
 type chat struct {
-	*app
+	*invocation
 	rt         *agent.Runtime
 	secrets    []string // as they were when rt was made
 	local      bool
@@ -86,11 +86,11 @@ type chat struct {
 	warned     map[string]bool
 }
 
-func (a *app) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
+func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
 	// Here Ctrl-C ends a turn, and only the other signals end the process.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), endings()...)
 	defer stop()
-	c := &chat{app: a, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
+	c := &chat{invocation: a, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
 
@@ -122,7 +122,7 @@ func (c *chat) banner(ctx context.Context) error {
 	v := c.newView()
 	v.aside(terminal.Wrap(v.look.Paint(terminal.Bold, "chela")+" "+terminal.Printable(strings.Join(facts, " · ")), v.look.Width))
 	v.remark(terminal.Dim, "", hint)
-	if err := s.CanCall(refs[0]); err != nil && !remote { // a gateway has keys of its own
+	if err := s.Runtime.Models.Check(s.Agent, refs[0]); err != nil && !remote { // a gateway has keys of its own
 		v.remark(terminal.Yellow, "! ", err.Error())
 	}
 	return c.print("\n")
@@ -215,21 +215,21 @@ func (c *chat) gateway() (p gateway.Presence, remote bool) {
 	return p, running && !c.local
 }
 
-// reload follows the config and the gateway, as a new process would. While the
+// reload follows the config, as a new process would. While the
 // config stays as it is, so do the MCP servers.
 func (c *chat) reload() error {
-	next, err := c.runtime()
+	cfg, err := c.loadConfig()
 	if err != nil {
 		return err
 	}
-	if err := next.Config.CanReplace(c.rt.Config); err != nil {
+	old := c.rt
+	if err := cfg.CanReplace(old.Config); err != nil {
 		return fmt.Errorf("%w, so the message was not sent; put it back, or start the chat again to do without it", err)
 	}
-	if old := c.rt; !reflect.DeepEqual(old.Config.WithoutSecrets(), next.Config.WithoutSecrets()) || !slices.Equal(c.secrets, next.Config.SecretValues()) {
-		next.Store, next.Now = old.Store, old.Now
-		c.rt, c.mask, c.secrets = next, next.Mask, next.Config.SecretValues()
-		err = old.CloseServices()
+	if reflect.DeepEqual(old.Config.WithoutSecrets(), cfg.WithoutSecrets()) && slices.Equal(c.secrets, cfg.SecretValues()) {
+		return nil
 	}
-	gateway.Join(c.rt)
-	return err
+	c.rt, c.secrets = c.wiring.Reopen(old, cfg), cfg.SecretValues()
+	c.mask = c.rt.Mask
+	return old.CloseServices()
 }

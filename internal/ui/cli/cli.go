@@ -5,32 +5,26 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/provider"
 )
 
 // Main runs the process's command line, and returns its exit status: 0 for
 // success, 1 for failure and 2 for wrong usage.
-func Main() int {
+func Main(wiring Wiring) int {
 	ctx, stop := signal.NotifyContext(context.Background(), append(endings(), os.Interrupt)...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
 
-	a := &app{console: console{out: os.Stdout, err: os.Stderr, floor: new(sync.Mutex)}}
+	a := &invocation{wiring: wiring, console: console{out: os.Stdout, err: os.Stderr, floor: new(sync.Mutex)}}
 	cmd, err := a.root().ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -53,9 +47,10 @@ func endings() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
-// An app holds the flags that several commands share.
-type app struct {
+// An invocation is one run of the program. It holds the flags that several commands share.
+type invocation struct {
 	console
+	wiring  Wiring
 	profile string
 	address agent.Address
 	json    bool
@@ -64,11 +59,11 @@ type app struct {
 	ownersReported bool
 }
 
-func (a *app) root() *cobra.Command {
+func (a *invocation) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "chela",
 		Short:         "A personal assistant that shows exactly what its model sees",
-		Version:       version(),
+		Version:       a.wiring.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE:          a.greet,
@@ -107,19 +102,19 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) sessionFlags(cmd *cobra.Command) *cobra.Command {
+func (a *invocation) sessionFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&a.address.SessionID, "session-id", "", "a conversation of your own, by any name")
 	cmd.Flags().StringVar(&a.address.Key, "session-key", "", "a chat, such as agent:main:telegram:group:123; a group's is shared")
 	return cmd
 }
 
-func (a *app) senderFlag(cmd *cobra.Command) *cobra.Command {
+func (a *invocation) senderFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&a.address.Sender, "sender", "", "act as this id on the session key's channel (default: the local user, an owner)")
 	return cmd
 }
 
 // action adapts a command's work, which gets the runtime that the process's environment describes.
-func (a *app) action(work func(ctx context.Context, rt *agent.Runtime, args []string) error) func(*cobra.Command, []string) error {
+func (a *invocation) action(work func(ctx context.Context, rt *agent.Runtime, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
 		rt, err := a.runtime()
@@ -127,7 +122,6 @@ func (a *app) action(work func(ctx context.Context, rt *agent.Runtime, args []st
 			return err
 		}
 		a.mask = rt.Mask
-		gateway.Join(rt)
 		a.beginOwners(cmd, rt.Config)
 		defer a.reportOwners(cmd, rt.Config)
 		return errors.Join(work(cmd.Context(), rt, args), rt.Close())
@@ -135,7 +129,7 @@ func (a *app) action(work func(ctx context.Context, rt *agent.Runtime, args []st
 }
 
 // view adapts the work of a command that only looks at a conversation.
-func (a *app) view(work func(ctx context.Context, s *agent.Session, args []string) error) func(*cobra.Command, []string) error {
+func (a *invocation) view(work func(ctx context.Context, s *agent.Session, args []string) error) func(*cobra.Command, []string) error {
 	return a.action(func(ctx context.Context, rt *agent.Runtime, args []string) error {
 		s, err := rt.Peek(ctx, a.address)
 		if err != nil {
@@ -146,62 +140,36 @@ func (a *app) view(work func(ctx context.Context, s *agent.Session, args []strin
 }
 
 // result prints a value or its text, as --json says.
-func (a *app) result(value any, text string) error {
+func (a *invocation) result(value any, text string) error {
 	if a.json {
 		return a.printJSON(value)
 	}
 	return a.print(text)
 }
 
-func (a *app) runtime() (*agent.Runtime, error) {
-	now, err := clock(os.Getenv("CHELA_NOW"))
+// runtime opens the one that the process's environment describes.
+func (a *invocation) runtime() (*agent.Runtime, error) {
+	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
 	}
+	return a.wiring.Open(cfg)
+}
+
+func (a *invocation) loadConfig() (*config.Config, error) {
 	host, err := a.host()
 	if err != nil {
 		return nil, err
 	}
 	cfg, err := config.Load(host)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_ = settleOwners(cfg) // reportOwners says what failed.
 	}
-	_ = settleOwners(cfg) // reportOwners says what failed
-	db, err := openStore(cfg)
-	if err != nil {
-		return nil, err
-	}
-	hostname, _ := os.Hostname() // the prompt leaves out what is unknown
-	self, _ := os.Executable()   // without it, chela's own commands need approval like any other
-	return &agent.Runtime{
-		Config: cfg, Store: db, Home: host.Home, Self: self,
-		Hostname: hostname, Version: version(), Now: now, Connect: provider.Open, Mask: redact.New(cfg.SecretValues), Ask: a.asker(),
-	}, nil
+	return cfg, err
 }
 
-func (a *app) host() (config.Host, error) {
+func (a *invocation) host() (config.Host, error) {
 	home, err := os.UserHomeDir()
 	workDir, _ := os.Getwd() // without one there is only no ./.env
 	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile}, err
-}
-
-// clock returns the real clock, or one that runs on from start.
-func clock(start string) (func() time.Time, error) {
-	if start == "" {
-		return time.Now, nil
-	}
-	at, err := time.Parse(time.RFC3339, start)
-	if err != nil {
-		return nil, fmt.Errorf("CHELA_NOW is %q, not a time such as 2027-01-11T07:00:00Z", start)
-	}
-	began := time.Now()
-	return func() time.Time { return at.Add(time.Since(began)) }, nil
-}
-
-// version is that of a tagged build. Any other is "dev", as a commit's hash would change the prompt with each build.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.Contains(info.Main.Version, "-") {
-		return info.Main.Version
-	}
-	return "dev"
 }

@@ -33,12 +33,12 @@ func firstArgument(v values) cobra.CompletionFunc {
 func words(text string) values { return func(*cobra.Command) []string { return strings.Fields(text) } }
 
 // addCompletions gives each flag and argument of a known kind its values, in a command and all below it.
-func (a *app) addCompletions(cmd *cobra.Command) {
+func (a *invocation) addCompletions(cmd *cobra.Command) {
 	keys := a.fromStored(func(s store.Session) string { return s.Key })
 	flags := map[string]values{
 		"session-key": keys,
 		"session-id":  a.fromStored(func(s store.Session) string { return s.SessionID }),
-		"agent":       a.fromSession(func(s *agent.Session) []string { return s.Config.AgentIDs() }),
+		"agent":       a.fromSession(func(s *agent.Session) []string { return s.Runtime.Config.AgentIDs() }),
 		"model":       a.fromSession(modelNames),
 		"thinking":    words("off minimal low medium high xhigh max adaptive"),
 	}
@@ -52,7 +52,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 	case strings.HasPrefix(path, "chela sessions ") && strings.Contains(cmd.Use, "KEY"):
 		cmd.ValidArgsFunction = firstArgument(keys)
 	case strings.HasPrefix(path, "chela skills ") && strings.Contains(cmd.Use, "NAME"):
-		cmd.ValidArgsFunction = firstArgument(a.fromSession((*agent.Session).SkillNames))
+		cmd.ValidArgsFunction = firstArgument(a.fromSession(func(s *agent.Session) []string { return s.Workspace().SkillNames(s.Audience) }))
 	}
 	for name, v := range flags {
 		if cmd.Flag(name) != nil {
@@ -64,7 +64,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 	}
 }
 
-func (a *app) fromSession(list func(*agent.Session) []string) values {
+func (a *invocation) fromSession(list func(*agent.Session) []string) values {
 	return func(cmd *cobra.Command) []string {
 		rt, err := a.runtime()
 		if err != nil {
@@ -80,7 +80,7 @@ func (a *app) fromSession(list func(*agent.Session) []string) values {
 }
 
 // fromStored lists one field of the stored sessions.
-func (a *app) fromStored(field func(store.Session) string) values {
+func (a *invocation) fromStored(field func(store.Session) string) values {
 	return func(cmd *cobra.Command) []string {
 		return a.fromSession(func(s *agent.Session) (names []string) {
 			sessions, _ := a.sessions(cmd.Context(), s)
@@ -108,10 +108,10 @@ func modelNames(s *agent.Session) (names []string) {
 	for _, ref := range append(slices.Clone(s.Agent.Fallbacks), s.Agent.Model) {
 		names = append(names, ref.String())
 	}
-	for _, alias := range s.Config.Aliases() {
+	for _, alias := range s.Runtime.Config.Aliases() {
 		names = append(names, alias.Name, alias.Model.String())
 	}
-	for name, provider := range s.Config.Providers {
+	for name, provider := range s.Runtime.Config.Providers {
 		for _, model := range provider.Models {
 			names = append(names, name+"/"+model.ID)
 		}

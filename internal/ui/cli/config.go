@@ -13,7 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-func (a *app) configCommand() *cobra.Command {
+func (a *invocation) configCommand() *cobra.Command {
 	set := a.keyCommand("set KEY VALUE", "Set a key to text or JSON5", cobra.ExactArgs(2), a.setKey)
 	set.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; put -- before a value that starts with -", err)
@@ -29,7 +29,7 @@ func (a *app) configCommand() *cobra.Command {
 }
 
 // keyCommand makes no runtime, so that it works on a config that does not load.
-func (a *app) keyCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, config.Host, config.Path, []string) error) *cobra.Command {
+func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, config.Host, config.Path, []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
 		var path config.Path
 		if len(args) > 0 {
@@ -46,7 +46,7 @@ func (a *app) keyCommand(use, short string, args cobra.PositionalArgs, work func
 	}}
 }
 
-func (a *app) getKey(_ context.Context, host config.Host, path config.Path, _ []string) error {
+func (a *invocation) getKey(_ context.Context, host config.Host, path config.Path, _ []string) error {
 	doc, err := config.Open(host)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func notSet(path config.Path) error {
 	return fmt.Errorf("%s is not set", path)
 }
 
-func (a *app) setKey(ctx context.Context, host config.Host, path config.Path, args []string) error {
+func (a *invocation) setKey(ctx context.Context, host config.Host, path config.Path, args []string) error {
 	value, err := parseValue(args[1], path)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func parseValue(word string, path config.Path) (*json5.Value, error) {
 	return value, nil
 }
 
-func (a *app) unsetKey(ctx context.Context, host config.Host, path config.Path, _ []string) error {
+func (a *invocation) unsetKey(ctx context.Context, host config.Host, path config.Path, _ []string) error {
 	return a.edit(ctx, host, "Removed "+path.String(), func(doc *json5.Value) error {
 		if !path.Unset(doc) {
 			return notSet(path)
@@ -100,7 +100,7 @@ func (a *app) unsetKey(ctx context.Context, host config.Host, path config.Path, 
 	})
 }
 
-func (a *app) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
+func (a *invocation) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
 	r, err := config.Edit(ctx, host, change)
 	if err != nil {
 		return fmt.Errorf("%w (nothing was changed)", err)
@@ -126,7 +126,7 @@ func (a *app) edit(ctx context.Context, host config.Host, done string, change fu
 	}{files, r.After.Hash}, text)
 }
 
-func (a *app) listKeys(_ context.Context, _ config.Host, path config.Path, _ []string) error {
+func (a *invocation) listKeys(_ context.Context, _ config.Host, path config.Path, _ []string) error {
 	keys, err := config.Outline(path)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (a *app) listKeys(_ context.Context, _ config.Host, path config.Path, _ []s
 	}{keys}, keys.String())
 }
 
-func (a *app) syncCommand() *cobra.Command {
+func (a *invocation) syncCommand() *cobra.Command {
 	var take config.Selection
 	cmd := &cobra.Command{
 		Use:   "sync [KEY...]",
@@ -162,7 +162,7 @@ func (a *app) syncCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) sync(ctx context.Context, take config.Selection) error {
+func (a *invocation) sync(ctx context.Context, take config.Selection) error {
 	host, err := a.host()
 	if err != nil {
 		return err
@@ -189,7 +189,7 @@ func (a *app) sync(ctx context.Context, take config.Selection) error {
 	}{taken}, text)
 }
 
-func (a *app) validateCommand() *cobra.Command {
+func (a *invocation) validateCommand() *cobra.Command {
 	var loadOnly bool
 	cmd := a.keyCommand("validate", "Check the type of every value", cobra.NoArgs, func(_ context.Context, host config.Host, _ config.Path, _ []string) error {
 		cfg, err := config.Load(host)

@@ -15,20 +15,20 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) cronCommand() *cobra.Command {
+func (a *invocation) cronCommand() *cobra.Command {
 	return group("cron", "Schedule reminders and tasks",
 		a.cronListCommand(), a.cronAddCommand(), a.cronEditCommand(), a.cronRemoveCommand(),
 		a.cronSwitchCommand("enable ID", "Let a job run again", true), a.cronSwitchCommand("disable ID", "Keep a job, but stop running it", false),
 		a.cronRunCommand(), a.cronRunsCommand(), a.cronStatusCommand())
 }
 
-func (a *app) withJobs(work func(ctx context.Context, jobs gateway.Jobs, args []string) error) func(*cobra.Command, []string) error {
+func (a *invocation) withJobs(work func(ctx context.Context, jobs gateway.Jobs, args []string) error) func(*cobra.Command, []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, args []string) error {
-		return work(ctx, gateway.Jobs{Session: s, All: true}, args)
+		return work(ctx, gateway.AllJobs(s), args)
 	})
 }
 
-func (a *app) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
+func (a *invocation) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (a *app) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
 	return a.result(job, job.Line(jobs.Zone())+"\n")
 }
 
-func (a *app) cronListCommand() *cobra.Command {
+func (a *invocation) cronListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the jobs, the soonest first", Args: cobra.NoArgs}
 	all := cmd.Flags().Bool("all", false, "disabled ones too")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
@@ -55,7 +55,7 @@ func (a *app) cronListCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cronAddCommand() *cobra.Command {
+func (a *invocation) cronAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
 		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
@@ -71,7 +71,7 @@ func (a *app) cronAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cronEditCommand() *cobra.Command {
+func (a *invocation) cronEditCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit ID", Short: "Change what the flags name in a job", Args: cobra.ExactArgs(1)}
 	flags := newJobFlags(cmd)
 	cmd.Flags().BoolVar(&flags.enable, "enable", false, "let it run again")
@@ -94,7 +94,7 @@ func (a *app) cronEditCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cronSwitchCommand(use, short string, on bool) *cobra.Command {
+func (a *invocation) cronSwitchCommand(use, short string, on bool) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
 		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
@@ -104,7 +104,7 @@ func (a *app) cronSwitchCommand(use, short string, on bool) *cobra.Command {
 	}
 }
 
-func (a *app) cronRemoveCommand() *cobra.Command {
+func (a *invocation) cronRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Aliases: []string{"remove", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
 		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
@@ -118,7 +118,7 @@ func (a *app) cronRemoveCommand() *cobra.Command {
 	}
 }
 
-func (a *app) cronRunCommand() *cobra.Command {
+func (a *invocation) cronRunCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "run ID", Short: "Have the gateway run a job now", Args: cobra.ExactArgs(1)}
 	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
@@ -140,7 +140,7 @@ func (a *app) cronRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cronRunsCommand() *cobra.Command {
+func (a *invocation) cronRunsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "runs [ID]", Short: "Show how the latest runs went", Args: cobra.MaximumNArgs(1)}
 	id := cmd.Flags().String("id", "", "of this job (default: of all)")
 	limit := cmd.Flags().Uint16("limit", 50, "at most so many")
@@ -155,7 +155,7 @@ func (a *app) cronRunsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cronStatusCommand() *cobra.Command {
+func (a *invocation) cronStatusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether jobs run, and when the next does", Args: cobra.NoArgs,
 		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {

@@ -19,7 +19,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-func (a *app) dashboardCommand() *cobra.Command {
+func (a *invocation) dashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dashboard",
 		Short: "Open the web page, signed in",
@@ -47,7 +47,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) offerPage(ctx context.Context, rt *agent.Runtime, url string, open bool) error {
+func (a *invocation) offerPage(ctx context.Context, rt *agent.Runtime, url string, open bool) error {
 	client, err := httpapi.NewClient(rt.Config, gateway.Presence{URL: url})
 	if err != nil {
 		return err

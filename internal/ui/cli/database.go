@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,30 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-const leaseVariable = "CHELA_LEASE_SECONDS"
-
-// openStore returns the PostgreSQL store that the environment names, or else the state folder's.
-func openStore(cfg *config.Config) (*store.Store, error) {
-	url := cfg.Getenv(config.DatabaseVariable)
-	if url == "" {
-		return store.New(cfg.StateDir), nil
-	}
-	lease := store.DefaultLease
-	if text := cfg.Getenv(leaseVariable); text != "" {
-		seconds, err := strconv.ParseUint(text, 10, 16)
-		if err != nil || seconds == 0 {
-			return nil, fmt.Errorf("%s is %q, not a whole number of seconds", leaseVariable, text)
-		}
-		lease = time.Duration(seconds) * time.Second
-	}
-	s, err := store.NewPostgres(cfg.StateDir, url, lease)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", config.DatabaseVariable, err)
-	}
-	return s, nil
-}
-
-func (a *app) databaseCommand() *cobra.Command {
+func (a *invocation) databaseCommand() *cobra.Command {
 	return group("database", "Back up or repair the database, or move it to PostgreSQL",
 		&cobra.Command{Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is in use", Args: cobra.ExactArgs(1), RunE: a.action(a.backUp)},
 		&cobra.Command{Use: "move", Short: "Copy the state folder's SQLite database to the empty one at " + config.DatabaseVariable, Args: cobra.NoArgs, RunE: a.action(a.move)},
@@ -53,11 +28,11 @@ type copyResult struct {
 	store.Copied
 }
 
-func (a *app) copied(r copyResult, advice string) error {
+func (a *invocation) copied(r copyResult, advice string) error {
 	return a.result(r, fmt.Sprintf("Copied %s to %s (conversations: %d; rows in all: %d).\n%s\n", r.From, r.To, r.Conversations, r.Rows, advice))
 }
 
-func (a *app) backUp(ctx context.Context, rt *agent.Runtime, args []string) error {
+func (a *invocation) backUp(ctx context.Context, rt *agent.Runtime, args []string) error {
 	copied, err := rt.Store.BackUp(ctx, args[0])
 	if err != nil {
 		return err
@@ -65,7 +40,7 @@ func (a *app) backUp(ctx context.Context, rt *agent.Runtime, args []string) erro
 	return a.copied(copyResult{rt.Store.String(), args[0], copied}, "The config and the workspace are plain files, and are not in it.")
 }
 
-func (a *app) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
+func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
 	if !rt.Store.IsShared() {
 		return fmt.Errorf("set %s to the PostgreSQL database that is to get the state", config.DatabaseVariable)
 	}
@@ -81,7 +56,7 @@ func (a *app) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
 	return a.copied(copyResult{source.String(), rt.Store.String(), copied}, "The SQLite file is as it was, and is not used while "+config.DatabaseVariable+" is set.")
 }
 
-func (a *app) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
+func (a *invocation) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
 	settings, err := rt.Config.Agent(a.address.Agent)
 	if err != nil {
 		return err

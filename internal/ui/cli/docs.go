@@ -27,7 +27,7 @@ func topics() (names []string) {
 	return names
 }
 
-func (a *app) docsCommand() *cobra.Command {
+func (a *invocation) docsCommand() *cobra.Command {
 	topic := indexTopic
 	return &cobra.Command{
 		Use:               "docs [TOPIC]",
@@ -51,7 +51,7 @@ func (a *app) docsCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printPage(topic string) error {
+func (a *invocation) printPage(topic string) error {
 	page, err := fs.ReadFile(docs.Pages, topic+".md")
 	if err != nil {
 		return err

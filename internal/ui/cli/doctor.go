@@ -19,7 +19,7 @@ import (
 
 var errBroken = errors.New("something is broken")
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *invocation) doctorCommand() *cobra.Command {
 	check := a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		r := a.checkUp(ctx, s)
 		if err := ctx.Err(); err != nil {
@@ -44,24 +44,24 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 // checkUp examines the agent that --agent names, or else all.
-func (a *app) checkUp(ctx context.Context, s *agent.Session) doctor.Report {
+func (a *invocation) checkUp(ctx context.Context, s *agent.Session) doctor.Report {
 	check := doctor.CheckAll
 	if a.address.Agent != "" {
 		check = doctor.Check
 	}
-	return check(ctx, s, surroundings(s))
+	return check(ctx, s, a.surroundings(s))
 }
 
-func surroundings(s *agent.Session) doctor.Surroundings {
-	_, channels := gatewayStatus(s.Runtime)
-	around := doctor.Surroundings{Channels: channels, GatewayFault: httpapi.Check(s.Config, httpapi.Flags{})}
+func (a *invocation) surroundings(s *agent.Session) doctor.Surroundings {
+	_, channels := a.gatewayStatus(s.Runtime)
+	around := doctor.Surroundings{Channels: channels, GatewayFault: httpapi.Check(s.Runtime.Config, httpapi.Flags{})}
 	if presence, running := gateway.Find(s.Runtime); running {
 		around.GatewayRuns, around.GatewayProblem = true, presence.Problem
 	}
 	return around
 }
 
-func (a *app) printFindings(r doctor.Report) (err error) {
+func (a *invocation) printFindings(r doctor.Report) (err error) {
 	if a.json {
 		err = a.printJSON(r)
 	} else {

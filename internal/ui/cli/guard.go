@@ -11,7 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) policyCommand() *cobra.Command {
+func (a *invocation) policyCommand() *cobra.Command {
 	var command string
 	explain := &cobra.Command{
 		Use:   "explain",
@@ -31,7 +31,7 @@ func (a *app) policyCommand() *cobra.Command {
 	return group("policy", "Look into who may do what", a.senderFlag(a.sessionFlags(explain)))
 }
 
-func (a *app) auditCommand() *cobra.Command {
+func (a *invocation) auditCommand() *cobra.Command {
 	var filter store.AuditFilter
 	var refused bool
 	cmd := &cobra.Command{
@@ -53,7 +53,7 @@ func (a *app) auditCommand() *cobra.Command {
 			if refused {
 				filter.Outcome = store.Refused
 			}
-			events, err := s.Store.Audit(ctx, filter)
+			events, err := s.Runtime.Store.Audit(ctx, filter)
 			if err != nil {
 				return err
 			}

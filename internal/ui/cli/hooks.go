@@ -9,13 +9,13 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) hooksCommand() *cobra.Command {
+func (a *invocation) hooksCommand() *cobra.Command {
 	return group("hooks", "Work with hooks", &cobra.Command{
 		Use:   "list",
 		Short: "List every hook, with the reason for each that does not run",
 		Args:  cobra.NoArgs,
 		RunE: a.view(func(_ context.Context, s *agent.Session, _ []string) error {
-			set, err := s.Hooks()
+			set, err := s.Hooks().List()
 			if err != nil {
 				return err
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/chela-agent/chela/prompt"
 )
 
-func (a *app) promptCommand() *cobra.Command {
+func (a *invocation) promptCommand() *cobra.Command {
 	var mode string
 	cmd := &cobra.Command{
 		Use:   "prompt",
@@ -45,7 +45,7 @@ func (a *app) promptCommand() *cobra.Command {
 	return a.sessionFlags(cmd)
 }
 
-func (a *app) printPrompt(p agent.Preview) error {
+func (a *invocation) printPrompt(p agent.Preview) error {
 	if a.json {
 		return a.printJSON(struct {
 			Text     string           `json:"text"`
@@ -63,7 +63,7 @@ func (a *app) printPrompt(p agent.Preview) error {
 	return err
 }
 
-func (a *app) contextCommand() *cobra.Command {
+func (a *invocation) contextCommand() *cobra.Command {
 	return a.sessionFlags(&cobra.Command{
 		Use:   "context [list|detail|why]",
 		Short: "Show what the next request holds, and what recent turns cost",
@@ -86,14 +86,14 @@ func (a *app) contextCommand() *cobra.Command {
 }
 
 // preface says what a reader should know before trusting a preview.
-func (a *app) preface(s *agent.Session, starter bool, warnings []string) {
+func (a *invocation) preface(s *agent.Session, starter bool, warnings []string) {
 	if starter {
 		a.note("There is no workspace at %s, so this shows the built-in starter workspace; `chela setup` writes it there.", s.Agent.Workspace)
 	}
 	a.warn(warnings...)
 }
 
-func (a *app) statusCommand() *cobra.Command {
+func (a *invocation) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
 		Short: "Show the model, workspace, gateway and channels, and what is broken",
@@ -102,15 +102,15 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 }
 
-func (a *app) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
+func (a *invocation) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
 	a.warn(s.Agent.Warnings...)
-	around := surroundings(s)
+	around := a.surroundings(s)
 	around.Quick = true
 	health := doctor.Check(ctx, s, around).Gravest()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	running, channels := gatewayStatus(s.Runtime)
+	running, channels := a.gatewayStatus(s.Runtime)
 	status := report.NewStatus(s, running, channels)
 	if a.json {
 		return a.printJSON(struct {

@@ -16,7 +16,7 @@ import (
 // TestShownCommandsExist covers the README, the manual, the bundled skills, and
 // the backquoted commands in the program's own messages and prompt.
 func TestShownCommandsExist(t *testing.T) {
-	root := new(app).root()
+	root := (&invocation{wiring: Wiring{Version: "dev"}}).root()
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	checked := 0
@@ -49,7 +49,7 @@ func TestEveryCommandIsListed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, top := range new(app).root().Commands() {
+	for _, top := range (&invocation{wiring: Wiring{Version: "dev"}}).root().Commands() {
 		cells := regexp.MustCompile("(?m)^\\|[^|]*`chela "+top.Name()+`\b[^|]*`).FindAllString(string(page), -1)
 		for _, cmd := range append(slices.Clone(top.Commands()), top) {
 			if !cmd.Hidden && !regexp.MustCompile(`\b`+cmd.Name()+`\b`).MatchString(strings.Join(cells, "")) {
@@ -75,7 +75,7 @@ func TestCheckCommand(t *testing.T) {
 		lines := shownCommands(text)
 		if len(lines) != 1 {
 			t.Errorf("%q shows %q", text, lines)
-		} else if got := checkCommand(new(app).root(), lines[0]); got != want {
+		} else if got := checkCommand((&invocation{wiring: Wiring{Version: "dev"}}).root(), lines[0]); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}

@@ -10,13 +10,14 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/memory"
+	"github.com/chela-agent/chela/internal/tool/notes"
 )
 
-func (a *app) memoryCommand() *cobra.Command {
+func (a *invocation) memoryCommand() *cobra.Command {
 	return group("memory", "Work with the agent's notes", a.memorySearchCommand(), a.memoryIndexCommand())
 }
 
-func (a *app) memorySearchCommand() *cobra.Command {
+func (a *invocation) memorySearchCommand() *cobra.Command {
 	var q memory.Query
 	search := &cobra.Command{
 		Use:   "search QUERY...",
@@ -31,7 +32,11 @@ func (a *app) memorySearchCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
-			found, err := s.SearchMemory(ctx, q)
+			run, err := s.ToolRun(ctx)
+			if err != nil {
+				return err
+			}
+			found, err := notesOf(s.Runtime).Search(ctx, run, q)
 			if err != nil {
 				return err
 			}
@@ -47,13 +52,17 @@ func (a *app) memorySearchCommand() *cobra.Command {
 	return search
 }
 
-func (a *app) memoryIndexCommand() *cobra.Command {
+func (a *invocation) memoryIndexCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "index",
 		Short: "Index and embed all notes now, which searches otherwise do on the way",
 		Args:  cobra.NoArgs,
 		RunE: a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
-			indexed, err := s.IndexMemory(ctx)
+			run, err := s.ToolRun(ctx)
+			if err != nil {
+				return err
+			}
+			indexed, err := notesOf(s.Runtime).Index(ctx, run)
 			if err != nil {
 				return err
 			}
@@ -79,4 +88,8 @@ func memoryText(results []memory.Result) string {
 		}
 	}
 	return strings.Join(blocks, "\n")
+}
+
+func notesOf(rt *agent.Runtime) notes.Source {
+	return notes.Source{Models: rt.Models, Hostname: rt.Hostname}
 }

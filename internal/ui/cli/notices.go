@@ -16,7 +16,7 @@ import (
 const noticePoll = 500 * time.Millisecond
 
 // printNotices writes what has waited for the owner to standard error, unless nobody could read it there.
-func (a *app) printNotices(ctx context.Context, rt *agent.Runtime) {
+func (a *invocation) printNotices(ctx context.Context, rt *agent.Runtime) {
 	if a.address.Sender != "" || a.address.Key != "" { // the output may be for someone else
 		return
 	}

@@ -22,7 +22,7 @@ import (
 
 // An onboarding is one run of `chela onboard`.
 type onboarding struct {
-	*app
+	*invocation
 	s      *agent.Session
 	choice onboard.Choice
 	added  []string // keys of the config
@@ -32,8 +32,8 @@ type onboarding struct {
 	keyStdin, unattended bool
 }
 
-func (a *app) onboardCommand() *cobra.Command {
-	o := &onboarding{app: a}
+func (a *invocation) onboardCommand() *cobra.Command {
+	o := &onboarding{invocation: a}
 	cmd := &cobra.Command{
 		Use:   "onboard",
 		Short: "Choose a model and make a workspace, overwriting nothing",
@@ -85,33 +85,33 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 		return err
 	}
 	name := o.choice.Model.Provider
-	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Config.Providers[name].BaseURL.IsSet() {
+	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Runtime.Config.Providers[name].BaseURL.IsSet() {
 		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s", name, strings.Join(provider.Names(), ", "))
 	}
 	if o.choice.IsNewModel && name == onboard.Ollama {
-		o.choice.ForOllama(o.s.Config)
+		o.choice.ForOllama(o.s.Runtime.Config)
 	}
 	return o.chooseKey(ctx)
 }
 
 func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 	s, c := o.s, &o.choice
-	settled := s.Config.ChoseModel(s.Agent)
+	settled := s.Runtime.Config.ChoseModel(s.Agent)
 	switch {
 	case o.model != "":
-		if c.Model, err = s.Pick(o.model); err == nil && settled && c.Model != s.Agent.Model {
+		if c.Model, err = s.Runtime.Models.Pick(o.model); err == nil && settled && c.Model != s.Agent.Model {
 			return fmt.Errorf("the model is %s already, so nothing was written; `chela config set agents.defaults.model.primary %s` changes it", s.Agent.Model, c.Model)
 		}
 		c.IsNewModel = !settled
 		return err
-	case settled, s.Config.Path != "" && s.CanCall(s.Agent.Model) == nil:
+	case settled, s.Runtime.Config.Path != "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) == nil:
 		c.Model = s.Agent.Model
 		return nil
 	case o.keyStdin || c.BaseURL != "":
 		return errors.New("say which model that is for, with --model provider/model")
 	}
 	c.IsNewModel = true
-	offers, remark := onboard.Find(ctx, s.Config, s.Agent, s.Now())
+	offers, remark := onboard.Find(ctx, s.Runtime.Config, s.Agent, s.Runtime.Now())
 	if remark != "" {
 		o.note("%s", remark)
 	}
@@ -133,8 +133,8 @@ func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 
 func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 	s, c, name := o.s, &o.choice, o.choice.Model.Provider
-	known, missing := s.Config.Credential(s.Agent, name, s.Now(), provider.KeyVariables(name)...)
-	configuredURL, _ := s.Config.Providers[name].BaseURL.Value() // the check at the end reports a fault
+	known, missing := s.Runtime.Config.Credential(s.Agent, name, s.Runtime.Now(), provider.KeyVariables(name)...)
+	configuredURL, _ := s.Runtime.Config.Providers[name].BaseURL.Value() // the check at the end reports a fault
 	needed := errors.Is(missing, config.ErrNoCredential) && provider.NeedsKey(name, cmp.Or(c.BaseURL, configuredURL))
 	switch {
 	case o.keyStdin && missing == nil:
@@ -153,12 +153,12 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 }
 
 func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) error {
-	done := onboarded{Model: s.Agent.Model.String(), Config: s.Config.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
-	if s.Config.Home != s.Config.StateDir {
-		done.OpenClaw = s.Config.Home
+	done := onboarded{Model: s.Agent.Model.String(), Config: s.Runtime.Config.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
+	if s.Runtime.Config.Home != s.Runtime.Config.StateDir {
+		done.OpenClaw = s.Runtime.Config.Home
 	}
 	var err error
-	if done.NewWorkspace, err = s.CreateWorkspace(); err != nil {
+	if done.NewWorkspace, err = s.Workspace().Create(); err != nil {
 		return err
 	}
 	done.Report = o.checkUp(ctx, s)

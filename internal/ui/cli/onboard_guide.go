@@ -54,7 +54,7 @@ func (o *onboarding) askProvider(ctx context.Context) error {
 func (o *onboarding) askModel(ctx context.Context, name, id, usual string) (err error) {
 	if id == "" {
 		id, err = o.askUntil(ctx, "Model", usual, func(answer string) error {
-			_, err := o.s.Pick(name + "/" + answer)
+			_, err := o.s.Runtime.Models.Pick(name + "/" + answer)
 			return err
 		})
 	}

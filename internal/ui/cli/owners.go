@@ -24,7 +24,7 @@ func settleOwners(cfg *config.Config) error {
 
 // beginOwners runs before a command's work. One that runs for long cannot leave the
 // record to its end, since the config may change meanwhile, or the process be killed.
-func (a *app) beginOwners(cmd *cobra.Command, cfg *config.Config) {
+func (a *invocation) beginOwners(cmd *cobra.Command, cfg *config.Config) {
 	top := topCommand(cmd)
 	if slices.Contains([]string{"agent", "chat", "dashboard"}, top) || isServe(cmd) && !isCheck(cmd) || top == "" && cfg.Path != "" {
 		_ = cfg.SettleOwners() // reportOwners tries again, and says what failed
@@ -33,7 +33,7 @@ func (a *app) beginOwners(cmd *cobra.Command, cfg *config.Config) {
 }
 
 // reportOwners settles the owners, and names those whom chela took for one unasked, once.
-func (a *app) reportOwners(cmd *cobra.Command, cfg *config.Config) {
+func (a *invocation) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 	if _, err := os.Stat(cfg.StateDir); err != nil || a.ownersReported || isCheck(cmd) {
 		return
 	}
@@ -61,7 +61,7 @@ func (a *app) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 
 // warnOfNoOwner says how to become an owner on each channel that an edit touched, if it has none. It also
 // records at once that an owner has lapsed.
-func (a *app) warnOfNoOwner(host config.Host, changes []config.Change) {
+func (a *invocation) warnOfNoOwner(host config.Host, changes []config.Change) {
 	cfg, err := config.Load(host)
 	if err != nil {
 		return

@@ -12,11 +12,11 @@ import (
 	"github.com/chela-agent/chela/internal/channel/route"
 )
 
-func (a *app) pairingCommand() *cobra.Command {
+func (a *invocation) pairingCommand() *cobra.Command {
 	return group("pairing", "Let people talk to the assistant", a.pairingListCommand(), a.pairingApproveCommand())
 }
 
-func (a *app) pairingListCommand() *cobra.Command {
+func (a *invocation) pairingListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [CHANNEL]",
 		Short: "List the requests that wait for approval",
@@ -33,7 +33,7 @@ func (a *app) pairingListCommand() *cobra.Command {
 	}
 }
 
-func (a *app) pairingApproveCommand() *cobra.Command {
+func (a *invocation) pairingApproveCommand() *cobra.Command {
 	var owner bool
 	cmd := &cobra.Command{
 		Use:   "approve CHANNEL CODE",

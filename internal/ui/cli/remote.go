@@ -53,14 +53,14 @@ func askGateway(ctx context.Context, rt *agent.Runtime, p gateway.Presence, r ga
 }
 
 // gatewayStatus gives the channels as a running gateway has them or, failing one, as the config does.
-func gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channels []report.Channel) {
+func (a *invocation) gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channels []report.Channel) {
 	if p, running := gateway.Find(rt); running {
 		for _, c := range p.Channels {
 			channels = append(channels, report.Channel(c))
 		}
 		return report.Gateway{Running: true, URL: p.URL, PID: p.PID}, channels
 	}
-	for _, account := range accounts(rt.Config, slog.New(slog.DiscardHandler)) {
+	for _, account := range a.wiring.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
 		problem := ""
 		if account.Err != nil {
 			problem = account.Err.Error()

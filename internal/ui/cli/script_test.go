@@ -73,11 +73,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/store/storetest"
 	"github.com/chela-agent/chela/internal/testutil/fakemodel"
 	"github.com/chela-agent/chela/internal/testutil/testenv"
-	"github.com/chela-agent/chela/internal/ui/cli"
 )
 
 // patience bounds the wait for what a passing script does at once.
@@ -92,7 +92,7 @@ var (
 	// setups run in order before each script, once its files are unpacked.
 	setups = []func(*testscript.Env) error{setUpHome, setUpModel}
 	// programs can be run by a script, each as a process of its own.
-	programs = map[string]func(){"chela": func() { os.Exit(cli.Main()) }}
+	programs = map[string]func(){"chela": func() { os.Exit(app.Main()) }}
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }

@@ -20,7 +20,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) serviceCommands() []*cobra.Command {
+func (a *invocation) serviceCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.installServiceCommand(),
 		{Use: "uninstall", Short: "Stop the service and remove it", Args: cobra.NoArgs, RunE: a.endService((*service.Service).Uninstall)},
@@ -34,7 +34,7 @@ func serviceOf(rt *agent.Runtime) (*service.Service, error) {
 	return service.New(runtime.GOOS, rt.Home, rt.Config.StateDir)
 }
 
-func (a *app) withService(work func(context.Context, *agent.Runtime, *service.Service) error) func(*cobra.Command, []string) error {
+func (a *invocation) withService(work func(context.Context, *agent.Runtime, *service.Service) error) func(*cobra.Command, []string) error {
 	return a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
 		s, err := serviceOf(rt)
 		if err != nil {
@@ -45,7 +45,7 @@ func (a *app) withService(work func(context.Context, *agent.Runtime, *service.Se
 }
 
 // endService reads no config, as a broken one is a common reason to stop a service.
-func (a *app) endService(end func(*service.Service, context.Context) error) func(*cobra.Command, []string) error {
+func (a *invocation) endService(end func(*service.Service, context.Context) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		a.started = true
 		host, err := a.host()
@@ -72,7 +72,7 @@ func (a *app) endService(end func(*service.Service, context.Context) error) func
 	}
 }
 
-func (a *app) installServiceCommand() *cobra.Command {
+func (a *invocation) installServiceCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "install", Short: "Have systemd or launchd keep the gateway running", Args: cobra.NoArgs}
 	where := listenFlags(cmd)
 	force := cmd.Flags().Bool("force", false, "install though the service would lack a variable that this shell has")
@@ -106,7 +106,7 @@ func (a *app) installServiceCommand() *cobra.Command {
 }
 
 // checkVariables compares the config as the service would have it with the shell's.
-func (a *app) checkVariables(rt *agent.Runtime, cfg *config.Config, force bool) error {
+func (a *invocation) checkVariables(rt *agent.Runtime, cfg *config.Config, force bool) error {
 	needed, others := cfg.Lacks(rt.Config, modelKeys(rt)...)
 	const lack = "the service would not have %s, which only this shell has. No secret goes into a service's file: add NAME=value lines to %s"
 	if len(needed) > 0 && !force {
@@ -150,7 +150,7 @@ func refuseStray(rt *agent.Runtime, status service.Status) error {
 	return nil
 }
 
-func (a *app) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+func (a *invocation) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	status, err := s.Status(ctx)
 	if err = cmp.Or(err, refuseStray(rt, status)); err == nil && status.State != service.Running {
 		err = s.Restart(ctx)
@@ -161,7 +161,7 @@ func (a *app) startService(ctx context.Context, rt *agent.Runtime, s *service.Se
 	return a.awaitService(ctx, rt, s)
 }
 
-func (a *app) awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+func (a *invocation) awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	err := s.Await(ctx, func(pid int) bool {
 		p, running := gateway.Find(rt)
 		return running && p.PID == pid
@@ -172,12 +172,12 @@ func (a *app) awaitService(ctx context.Context, rt *agent.Runtime, s *service.Se
 	return a.showService(ctx, rt, s)
 }
 
-func (a *app) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+func (a *invocation) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	status, err := s.Status(ctx)
 	if err != nil {
 		return err
 	}
-	g, _ := gatewayStatus(rt)
+	g, _ := a.gatewayStatus(rt)
 	r := report.Service{Service: s, Status: status, Gateway: &g}
 	if s.Installed() {
 		r.Advice = s.Advice(ctx)

@@ -21,7 +21,7 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-func (a *app) sessionsCommand() *cobra.Command {
+func (a *invocation) sessionsCommand() *cobra.Command {
 	list := &cobra.Command{
 		Use:   "list",
 		Short: "List the conversations, latest first",
@@ -49,7 +49,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) sessionsShowCommand() *cobra.Command {
+func (a *invocation) sessionsShowCommand() *cobra.Command {
 	var limit int64
 	cmd := &cobra.Command{
 		Use:   "show [KEY|ID]",
@@ -68,7 +68,7 @@ func (a *app) sessionsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) sessionsDeleteCommand() *cobra.Command {
+func (a *invocation) sessionsDeleteCommand() *cobra.Command {
 	var all bool
 	var wait time.Duration
 	cmd := &cobra.Command{
@@ -98,8 +98,8 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 }
 
 // sessions returns those of the agent that --agent names, or else all.
-func (a *app) sessions(ctx context.Context, s *agent.Session) ([]store.Session, error) {
-	all, err := s.Store.Sessions(ctx)
+func (a *invocation) sessions(ctx context.Context, s *agent.Session) ([]store.Session, error) {
+	all, err := s.Runtime.Store.Sessions(ctx)
 	sessions := []store.Session{}
 	for _, session := range all {
 		if a.address.Agent == "" || strings.HasPrefix(session.Key, "agent:"+s.Agent.ID+":") {
@@ -111,7 +111,7 @@ func (a *app) sessions(ctx context.Context, s *agent.Session) ([]store.Session, 
 }
 
 // findSessions returns those with a key or, failing that, with a session id. The one that a key means comes first.
-func (a *app) findSessions(ctx context.Context, s *agent.Session, name string) ([]store.Session, error) {
+func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name string) ([]store.Session, error) {
 	all, err := a.sessions(ctx, s)
 	if err != nil {
 		return nil, err
@@ -138,7 +138,7 @@ func (a *app) findSessions(ctx context.Context, s *agent.Session, name string) (
 
 // printTranscript prints a session's last messages in brief or, with no limit, all
 // of them whole. It holds one at a time.
-func (a *app) printTranscript(ctx context.Context, s *agent.Session, args []string, limit int64) error {
+func (a *invocation) printTranscript(ctx context.Context, s *agent.Session, args []string, limit int64) error {
 	found, err := a.findSessions(ctx, s, append(args, "main")[0])
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (a *app) printTranscript(ctx context.Context, s *agent.Session, args []stri
 	}
 	_, _ = out.WriteString(format.open(session))
 	first := true
-	err = s.Store.Transcript(ctx, session, skip, func(e window.Entry) error {
+	err = s.Runtime.Store.Transcript(ctx, session, skip, func(e window.Entry) error {
 		_, err := out.WriteString(format.message(report.NewMessage(e, s.Agent.Zone), first))
 		first = false
 		return err

@@ -15,7 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) sessionsPruneCommand() *cobra.Command {
+func (a *invocation) sessionsPruneCommand() *cobra.Command {
 	var olderThan string
 	var age time.Duration
 	var yes bool
@@ -39,8 +39,8 @@ func (a *app) sessionsPruneCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			since := s.Now().Add(-age)
-			idle, err := s.Store.IdleSessions(ctx, all, since)
+			since := s.Runtime.Now().Add(-age)
+			idle, err := s.Runtime.Store.IdleSessions(ctx, all, since)
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (a *app) sessionsPruneCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printPruned(sessions []store.Session, age string, dryRun bool) error {
+func (a *invocation) printPruned(sessions []store.Session, age string, dryRun bool) error {
 	listing := report.Sessions{Sessions: sessions}.Text()
 	text := "Deleted:\n" + listing
 	switch {

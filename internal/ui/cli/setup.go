@@ -11,7 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/bundled"
 )
 
-func (a *app) setupCommand() *cobra.Command {
+func (a *invocation) setupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "setup",
 		Short: "Write the starter workspace, overwriting nothing",

@@ -13,13 +13,13 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) skillsCommand() *cobra.Command {
+func (a *invocation) skillsCommand() *cobra.Command {
 	return group("skills", "Work with skills",
 		a.skillsListCommand(), a.skillsInfoCommand(), a.skillsSearchCommand(),
 		a.skillsInstallCommand(), a.skillsUpdateCommand(), a.skillsRemoveCommand())
 }
 
-func (a *app) skillsListCommand() *cobra.Command {
+func (a *invocation) skillsListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List every skill, with the reason for each that is not offered",
@@ -37,7 +37,7 @@ func (a *app) skillsListCommand() *cobra.Command {
 }
 
 // skillsInfoCommand never asks ClawHub, as the model may run it without approval.
-func (a *app) skillsInfoCommand() *cobra.Command {
+func (a *invocation) skillsInfoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "info NAME",
 		Short: "Describe a skill, and say where it came from",
@@ -56,7 +56,7 @@ func (a *app) skillsInfoCommand() *cobra.Command {
 	}
 }
 
-func (a *app) skillsSearchCommand() *cobra.Command {
+func (a *invocation) skillsSearchCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "search WORDS...",

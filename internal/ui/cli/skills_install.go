@@ -26,21 +26,21 @@ func (f *shelfFlags) addTo(cmd *cobra.Command, forceUsage string) *cobra.Command
 }
 
 func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
-	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Now, Lock: s.Store.Lock}
+	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Runtime.Now, Lock: s.Runtime.Store.Lock}
 	if !f.global {
 		return shelf, nil
 	}
-	if shelf.Base = s.Config.Home; shelf.Base != s.Config.StateDir {
+	if shelf.Base = s.Runtime.Config.Home; shelf.Base != s.Runtime.Config.StateDir {
 		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; leave out --global to use the workspace", shelf.Base)
 	}
 	return shelf, os.MkdirAll(shelf.Base, 0o700)
 }
 
 func fetcher(s *agent.Session) install.Fetcher {
-	return install.Fetcher{Hub: clawhub.New(s.Config.Getenv), Environ: s.Config.ChildEnviron()}
+	return install.Fetcher{Hub: clawhub.New(s.Runtime.Config.Getenv), Environ: s.Runtime.Config.ChildEnviron()}
 }
 
-func (a *app) skillsInstallCommand() *cobra.Command {
+func (a *invocation) skillsInstallCommand() *cobra.Command {
 	var flags shelfFlags
 	var name, version, folder string
 	cmd := &cobra.Command{
@@ -60,7 +60,7 @@ func (a *app) skillsInstallCommand() *cobra.Command {
 			source.Version, source.Path = cmp.Or(version, source.Version), cmp.Or(folder, source.Path)
 			bundle, err := fetcher(s).Fetch(ctx, source, flags.force)
 			if err == nil && !flags.global {
-				_, err = s.EnsureWorkspace(ctx)
+				_, err = s.Workspace().Ensure(ctx)
 			}
 			var change install.Change
 			if err == nil {
@@ -79,7 +79,7 @@ func (a *app) skillsInstallCommand() *cobra.Command {
 	return flags.addTo(cmd, "replace a skill of that name, and accept one that ClawHub calls suspicious")
 }
 
-func (a *app) skillsUpdateCommand() *cobra.Command {
+func (a *invocation) skillsUpdateCommand() *cobra.Command {
 	var flags shelfFlags
 	var all bool
 	var version string
@@ -116,7 +116,7 @@ func (a *app) skillsUpdateCommand() *cobra.Command {
 	return flags.addTo(cmd, "update despite local edits, a pin, or ClawHub's calling it suspicious")
 }
 
-func (a *app) reportUpdates(ctx context.Context, s *agent.Session, changes ...install.Change) error {
+func (a *invocation) reportUpdates(ctx context.Context, s *agent.Session, changes ...install.Change) error {
 	done := a.assess(ctx, s, changes...)
 	err := a.result(done, done.Text())
 	if slices.ContainsFunc(changes, func(c install.Change) bool { return c.Outcome == install.Failed }) {
@@ -125,7 +125,7 @@ func (a *app) reportUpdates(ctx context.Context, s *agent.Session, changes ...in
 	return err
 }
 
-func (a *app) skillsRemoveCommand() *cobra.Command {
+func (a *invocation) skillsRemoveCommand() *cobra.Command {
 	var flags shelfFlags
 	return flags.addTo(&cobra.Command{
 		Use:     "remove NAME",
@@ -148,7 +148,7 @@ func (a *app) skillsRemoveCommand() *cobra.Command {
 }
 
 // assess finds out whether the changed skills are offered. The changes stand even if it cannot.
-func (a *app) assess(ctx context.Context, s *agent.Session, changes ...install.Change) report.SkillChanges {
+func (a *invocation) assess(ctx context.Context, s *agent.Session, changes ...install.Change) report.SkillChanges {
 	preview, err := s.Preview(ctx, "")
 	if err != nil {
 		a.warn(fmt.Sprintf("cannot tell which skills are offered: %v", err))

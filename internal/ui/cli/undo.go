@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *app) undoCommand() *cobra.Command {
+func (a *invocation) undoCommand() *cobra.Command {
 	var list bool
-	var sel agent.Selection
+	var sel workspaces.Selection
 	cmd := &cobra.Command{
 		Use:   "undo [PATH]",
 		Short: "Put back what the last turn that changed files changed",
@@ -32,7 +33,7 @@ other, so a second one reverses it.`,
 		}),
 		RunE: a.view(func(_ context.Context, s *agent.Session, args []string) error {
 			if a.address.SessionID != "" || a.address.Key != "" {
-				sel.Scope = agent.OwnRuns
+				sel.Scope = workspaces.OwnRuns
 			}
 			for _, path := range args {
 				fromHere, err := filepath.Abs(path)

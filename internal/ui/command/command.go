@@ -26,7 +26,7 @@ func (m Misuse) Error() string { return string(m) }
 
 // A call is a command at work.
 type call struct {
-	*agent.Session
+	session *agent.Session
 	Command
 	ctx  context.Context
 	emit func(agent.Event)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/redact"
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
@@ -52,10 +52,10 @@ func newRuntime(t *testing.T) *agent.Runtime {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rt := &agent.Runtime{
-		Config: cfg, Store: store.New(cfg.StateDir), Home: home, Now: time.Now, Mask: redact.New(cfg.SecretValues),
-		Connect: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return echo(m.ID), nil },
-	}
+	rt := app.Base{
+		Store: store.New(cfg.StateDir), Now: time.Now,
+		OpenModel: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return echo(m.ID), nil },
+	}.Runtime(cfg)
 	t.Cleanup(func() { _ = rt.Close() })
 	return rt
 }
@@ -64,9 +64,9 @@ func newRuntime(t *testing.T) *agent.Runtime {
 func chat(t *testing.T, rt *agent.Runtime, key, text string) (texts []string) {
 	t.Helper()
 	err := rt.With(t.Context(), agent.Address{Key: key, Channel: "telegram", Sender: "7"}, 0, func(s *agent.Session) error {
-		s.Origin = &channel.Inbound{Text: text}
-		reply, err := command.Respond(t.Context(), s, agent.Message{Text: text}, func(agent.Event) {})
-		for _, said := range reply.Said {
+		ctx := channel.WithOrigin(t.Context(), &channel.Inbound{Text: text})
+		reply, err := command.Respond(ctx, s, agent.Message{Text: text}, func(agent.Event) {})
+		for _, said := range reply.Outputs {
 			texts = append(texts, said.Text)
 		}
 		return err

@@ -11,6 +11,7 @@ import (
 
 // extras are what /reasoning and /usage add to a reply. The model never sees them.
 type extras struct {
+	inChat   bool
 	session  *agent.Session
 	emit     func(agent.Event)
 	thinking []byte
@@ -34,18 +35,18 @@ func (x *extras) listen(e agent.Event) {
 
 // addTo leaves a silent reply silent.
 func (x *extras) addTo(reply agent.Reply) agent.Reply {
-	if len(reply.Said) == 0 {
+	if len(reply.Outputs) == 0 {
 		return reply
 	}
 	if footer := footer(x.session.Conversation.Settings.Usage, reply); footer != "" {
-		last := &reply.Said[len(reply.Said)-1]
+		last := &reply.Outputs[len(reply.Outputs)-1]
 		last.Text = strings.TrimSpace(last.Text + "\n\n" + footer)
 		x.emit(agent.Event{Kind: agent.TextDelta, Text: footer})
 		x.emit(agent.Event{Kind: agent.MessageEnd})
 	}
 	// Other surfaces have shown the thinking as it came.
-	if thinking := strings.TrimSpace(string(x.thinking)); thinking != "" && x.session.Origin != nil && !x.session.Audience.Shared {
-		reply.Said = slices.Insert(reply.Said, 0, agent.Said{Text: "Reasoning:\n" + thinking})
+	if thinking := strings.TrimSpace(string(x.thinking)); thinking != "" && x.inChat && !x.session.Audience.Shared {
+		reply.Outputs = slices.Insert(reply.Outputs, 0, agent.Output{Text: "Reasoning:\n" + thinking})
 	}
 	return reply
 }

@@ -10,15 +10,15 @@ func (c call) reset() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("send /new alone, or with a model: %w", err)
 	}
-	messages, err := c.Reset(c.ctx, strings.TrimPrefix(c.name, "/"), c.emit)
-	if c.Audience.Shared { // what a hook says can name anything
+	messages, err := c.session.Reset(c.ctx, strings.TrimPrefix(c.name, "/"), c.emit)
+	if c.session.Audience.Shared { // what a hook says can name anything
 		messages = nil
 	}
 	return strings.Join(append(messages, "Started a new conversation. "+model), "\n\n"), err
 }
 
 func (c call) compact() (string, error) {
-	compacted, err := c.Compact(c.ctx, c.argument, c.emit)
+	compacted, err := c.session.Compact(c.ctx, c.argument, c.emit)
 	if !compacted {
 		return "There is nothing to compact.", err
 	}

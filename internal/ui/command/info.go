@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
 func (c call) help() (string, error) {
 	var lines []string
 	for _, e := range table() {
-		if e.anyone || c.Audience.Owner {
+		if e.anyone || c.session.Audience.Owner {
 			lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace(strings.ReplaceAll(e.names, " ", ", ")+" "+e.arguments), e.summary))
 		}
 	}
-	if !c.Audience.Owner {
+	if !c.session.Audience.Owner {
 		return strings.Join(lines, "\n") + "\n\nThe other commands are for an owner.", nil
 	}
 	return strings.Join(lines, "\n") + "\n\nBefore a message, a setting lasts for that turn: `/think high Why is the sky blue?`", nil
 }
 
 func (c call) whoami() (string, error) {
-	who, role := c.Audience, "not an owner"
+	who, role := c.session.Audience, "not an owner"
 	if who.Sender == "" {
 		return "You are the local user, an owner.", nil
 	}
@@ -31,18 +32,18 @@ func (c call) whoami() (string, error) {
 		role = "an owner"
 	}
 	answer := fmt.Sprintf("You are `%s:%s`, %s.", who.Key.Channel, who.Sender, role)
-	if c.Origin != nil {
-		answer += fmt.Sprintf(" This chat is `%s`.", c.Origin.Chat.ID)
+	if channel.Origin(c.ctx) != nil {
+		answer += fmt.Sprintf(" This chat is `%s`.", channel.Origin(c.ctx).Chat.ID)
 	}
 	return answer, nil
 }
 
 func (c call) status() (string, error) {
-	preview, err := c.Preview(c.ctx, "")
+	preview, err := c.session.Preview(c.ctx, "")
 	if err != nil {
 		return "", err
 	}
-	toggles := "Usage footer: " + cmp.Or(c.Conversation.Settings.Usage, "off")
+	toggles := "Usage footer: " + cmp.Or(c.session.Conversation.Settings.Usage, "off")
 	if rules := preview.Policy; rules.Sandboxed {
 		level := "ask"
 		if rules.Unasked {
@@ -52,7 +53,7 @@ func (c call) status() (string, error) {
 		}
 		toggles += "; sandboxed; elevated: " + level
 	}
-	return c.asTable(c.Status(preview).String() + "\n" + toggles), nil
+	return c.asTable(preview.Status.String() + "\n" + toggles), nil
 }
 
 func (c call) context() (string, error) {
@@ -61,14 +62,14 @@ func (c call) context() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	measured, err := report.NewContext(c.ctx, c.Session)
+	measured, err := report.NewContext(c.ctx, c.session)
 	if err != nil {
 		return "", err
 	}
 	for _, warning := range measured.Warnings {
 		c.emit(agent.Event{Kind: agent.Warning, Text: warning})
 	}
-	if c.Audience.Shared { // hooks print what they like
+	if c.session.Audience.Shared { // hooks print what they like
 		measured.Report.WorkspaceDir, measured.Report.Hooks = "not shown in a shared chat", nil
 	}
 	return c.asTable(strings.TrimSuffix(measured.Text(view), "\n")), nil
@@ -76,7 +77,7 @@ func (c call) context() (string, error) {
 
 // asTable keeps a text's columns in line where it is shown as Markdown.
 func (c call) asTable(text string) string {
-	if c.Origin == nil {
+	if channel.Origin(c.ctx) == nil {
 		return text
 	}
 	return "```\n" + strings.ReplaceAll(text, "```", "'''") + "\n```"

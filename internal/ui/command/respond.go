@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -40,9 +42,9 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 			return agent.Reply{}, err
 		}
 	}
-	extras := extras{session: s, emit: emit}
+	extras := extras{session: s, inChat: channel.Origin(ctx) != nil, emit: emit}
 	reply, err := turn(ctx, m, extras.listen)
-	if refusal, ok := errors.AsType[agent.SkillError](err); ok {
+	if refusal, ok := errors.AsType[workspaces.SkillError](err); ok {
 		err = misuse(refusal)
 	}
 	return extras.addTo(reply), err
@@ -74,7 +76,7 @@ func answer(ctx context.Context, s *agent.Session, commands []Command, ticket in
 		}
 		emit(agent.Event{Kind: agent.TextDelta, Text: text})
 		emit(agent.Event{Kind: agent.MessageEnd})
-		reply.Said = append(reply.Said, agent.Said{Text: text})
+		reply.Outputs = append(reply.Outputs, agent.Output{Text: text})
 	}
 	return reply, nil
 }

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/llm"
 )
 
 func (c call) reasoning() (string, error) {
 	if c.argument == "" {
-		if c.argument = "off"; c.Reasoning() == "off" {
+		if c.argument = "off"; c.session.Reasoning() == "off" {
 			c.argument = "on"
 		}
 	}
@@ -20,33 +21,33 @@ func (c call) reasoning() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c.Conversation.Settings.Reasoning = level
+	c.session.Conversation.Settings.Reasoning = level
 	answer := "Reasoning visibility: " + level + "."
-	if level != "off" && c.Origin != nil && c.Audience.Shared {
+	if level != "off" && channel.Origin(c.ctx) != nil && c.session.Audience.Shared {
 		answer += " Others can read this chat, so none is sent here."
 	}
-	return answer, c.Save(c.ctx)
+	return answer, c.session.Save(c.ctx)
 }
 
 func (c call) reasoningOnce(*agent.Message) (err error) {
-	c.Once.Reasoning, err = c.reasoningLevel()
+	c.session.Once.Reasoning, err = c.reasoningLevel()
 	return err
 }
 
 func (c call) reasoningLevel() (string, error) { return c.choice("on", "off", "stream") }
 
 func (c call) think() (answer string, err error) {
-	settings := &c.Conversation.Settings
+	settings := &c.session.Conversation.Settings
 	if c.argument != "" {
 		if settings.Thinking, err = llm.ParseThinking(c.argument); err != nil {
 			return "", misuse(err)
 		}
 	}
-	level, err := c.Thinking()
+	level, err := c.session.Thinking()
 	if answer = "Thinking level: " + string(level) + "."; settings.Thinking != "" && settings.Thinking != level {
 		answer += " This model takes no level; " + string(settings.Thinking) + " is kept for one that does."
 	}
-	return answer, errors.Join(err, c.Save(c.ctx))
+	return answer, errors.Join(err, c.session.Save(c.ctx))
 }
 
 func (c call) thinkOnce(m *agent.Message) (err error) {
@@ -55,7 +56,7 @@ func (c call) thinkOnce(m *agent.Message) (err error) {
 }
 
 func (c call) model() (_ string, err error) {
-	settings := &c.Conversation.Settings
+	settings := &c.session.Conversation.Settings
 	switch c.argument {
 	case "", "status", "list":
 	case "default":
@@ -65,37 +66,37 @@ func (c call) model() (_ string, err error) {
 			return "", err
 		}
 	}
-	return "Model: " + cmp.Or(settings.Model, c.Agent.Model.String()) + ".", c.Save(c.ctx)
+	return "Model: " + cmp.Or(settings.Model, c.session.Agent.Model.String()) + ".", c.session.Save(c.ctx)
 }
 
 func (c call) modelOnce(m *agent.Message) (err error) {
-	if m.Model = c.Agent.Model.String(); c.argument != "default" {
+	if m.Model = c.session.Agent.Model.String(); c.argument != "default" {
 		m.Model, err = c.pickModel()
 	}
 	return err
 }
 
 func (c call) pickModel() (string, error) {
-	ref, err := c.Pick(c.argument)
-	if _, configured := c.Config.Providers[ref.Provider]; err == nil && !configured {
+	ref, err := c.session.Runtime.Models.Pick(c.argument)
+	if _, configured := c.session.Runtime.Config.Providers[ref.Provider]; err == nil && !configured {
 		err = provider.CheckBuiltin(ref.Provider)
 	}
 	if err != nil {
 		return "", misuse(err)
 	}
-	if !c.Config.ModelAllowed(ref) && ref != c.Agent.Model && !slices.Contains(c.Agent.Fallbacks, ref) {
+	if !c.session.Runtime.Config.ModelAllowed(ref) && ref != c.session.Agent.Model && !slices.Contains(c.session.Agent.Fallbacks, ref) {
 		return "", Misuse(ref.String() + " is not among agents.defaults.models")
 	}
 	return ref.String(), nil
 }
 
 func (c call) elevated() (string, error) {
-	c.argument = cmp.Or(c.argument, c.Elevated())
+	c.argument = cmp.Or(c.argument, c.session.Elevated())
 	level, err := c.elevatedLevel()
 	if err != nil {
 		return "", err
 	}
-	c.Conversation.Settings.Elevated = level
+	c.session.Conversation.Settings.Elevated = level
 	effect := "A command may leave the sandbox, under the usual approvals."
 	switch level {
 	case "off":
@@ -103,11 +104,11 @@ func (c call) elevated() (string, error) {
 	case "full":
 		effect = `A command may leave the sandbox unasked, unless security "deny" or an approvals file says otherwise.`
 	}
-	return "Elevated: " + level + ". " + effect, c.Save(c.ctx)
+	return "Elevated: " + level + ". " + effect, c.session.Save(c.ctx)
 }
 
 func (c call) elevatedOnce(*agent.Message) (err error) {
-	c.Once.Elevated, err = c.elevatedLevel()
+	c.session.Once.Elevated, err = c.elevatedLevel()
 	return err
 }
 
@@ -117,7 +118,7 @@ func (c call) elevatedLevel() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	rules, err := c.Policy()
+	rules, err := c.session.Policy()
 	switch {
 	case err != nil:
 		return "", err
@@ -134,12 +135,12 @@ func (c call) elevatedLevel() (string, error) {
 }
 
 func (c call) usage() (string, error) {
-	settings := &c.Conversation.Settings
+	settings := &c.session.Conversation.Settings
 	c.argument = cmp.Or(c.argument, settings.Usage, "off")
 	mode, err := c.choice("off", "tokens", "full", "cost")
 	if err != nil {
 		return "", err
 	}
 	settings.Usage = mode
-	return "Usage footer: " + mode + ".", c.Save(c.ctx)
+	return "Usage footer: " + mode + ".", c.session.Save(c.ctx)
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
@@ -15,13 +15,13 @@ const listedTurns = 10
 // undo reaches, by itself, what the owner is likely to mean: this conversation's last change, or a
 // heartbeat's or job's, which has no chat in which to ask. A number or a path reaches the others too.
 func (c call) undo() (string, error) {
-	var sel agent.Selection
+	var sel workspaces.Selection
 	word, rest := cutWord(c.argument)
 	listing := strings.EqualFold(word, "list") || word == "--list"
 	id, err := strconv.Atoi(word)
 	switch {
 	case word == "":
-		sel.Scope = agent.OwnAndUnattended
+		sel.Scope = workspaces.OwnAndUnattended
 	case err == nil && id > 0:
 		sel.Turn = id
 	case !listing:
@@ -34,7 +34,7 @@ func (c call) undo() (string, error) {
 		return c.listChanges(sel)
 	}
 
-	done, err := report.Undo(c.Session, sel)
+	done, err := report.Undo(c.session, sel)
 	if refusal, ok := errors.AsType[report.UndoRefusal](err); ok {
 		return "", Misuse(string(refusal) + ". `/undo list` shows the changes that are kept")
 	}
@@ -44,8 +44,8 @@ func (c call) undo() (string, error) {
 	return strings.TrimSpace(done.Text("/undo")), err
 }
 
-func (c call) listChanges(sel agent.Selection) (string, error) {
-	list, err := report.NewUndoList(c.Session, sel, listedTurns)
+func (c call) listChanges(sel workspaces.Selection) (string, error) {
+	list, err := report.NewUndoList(c.session, sel, listedTurns)
 	if len(list.Turns) == 0 {
 		return strings.TrimSpace(list.Text()), err
 	}

@@ -61,7 +61,7 @@ func ShowContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Contex
 	if err != nil {
 		return Context{}, err
 	}
-	saved, err := s.SavedFiles()
+	saved, err := s.Workspace().Editor().Files()
 	return Context{measured, measured.Report.Groups(preview), notes(preview, saved), preview.Diff}, err
 }
 
@@ -108,17 +108,17 @@ func OpenFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	saved, err := s.SavedFile(f.Name)
+	saved, err := s.Workspace().Editor().File(f.Name)
 	return File{f.Agent, f.Name, saved.Content, saved.Content}, err
 }
 
-// SaveFile fails with [agent.ErrChanged] rather than overwrite a newer text.
+// SaveFile fails with [workspaces.ErrChanged] rather than overwrite a newer text.
 func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
 		return File{}, err
 	}
-	if err := s.SaveFile(ctx, f.Name, f.Was, f.Text); err != nil {
+	if err := s.Workspace().Editor().Save(ctx, f.Name, f.Was, f.Text); err != nil {
 		return File{}, err
 	}
 	return OpenFile(ctx, rt, f)

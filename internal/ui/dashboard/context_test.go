@@ -12,9 +12,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/testutil/property"
+	"github.com/chela-agent/chela/internal/tool"
+	filetools "github.com/chela-agent/chela/internal/tool/files"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 )
@@ -30,7 +35,14 @@ func newRuntime(t *testing.T) *agent.Runtime {
 	if err = errors.Join(err, loadErr); err != nil {
 		t.Fatal(err)
 	}
-	rt := &agent.Runtime{Config: cfg, Store: store.New(state), Home: home, Now: func() time.Time { return now }, Mask: strings.Clone}
+	db, clock := store.New(state), func() time.Time { return now }
+	rt := &agent.Runtime{
+		Config: cfg, Store: db, Home: home, Now: clock, Mask: strings.Clone,
+		Models:     &models.Catalog{Config: cfg, Now: clock},
+		Workspaces: &workspaces.Set{Config: cfg, Store: db, Home: home, Now: clock, Mask: strings.Clone},
+		Tools:      []tool.Source{filetools.Tools},
+		Gateway:    func() ([]string, bool) { return nil, false },
+	}
 	t.Cleanup(func() { _ = rt.Close() })
 	return rt
 }
@@ -75,7 +87,7 @@ func TestCostGoesByTheUsersDayWithHeartbeatsApart(t *testing.T) {
 	spend("agent:main:main", store.Reply, 15*time.Hour, 100, new(1.0))
 	spend("agent:main:explicit:b", store.Reply, 14*time.Hour, 1000, nil)
 	spend("agent:main:main", store.Step, 13*time.Hour, 200, new(2.0))
-	spend(agent.HeartbeatKey("main"), store.Heartbeat, time.Hour, 7, new(0.25))
+	spend(policy.HeartbeatKey("main"), store.Heartbeat, time.Hour, 7, new(0.25))
 	spend("agent:other:main", store.Reply, time.Hour, 5000, nil)
 
 	spent, err := ShowCost(t.Context(), rt, agent.Address{})

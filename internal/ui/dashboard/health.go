@@ -52,19 +52,19 @@ func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 }
 
 func schedules(ctx context.Context, s *agent.Session) []Schedule {
-	jobs, _ := s.Store.Jobs(ctx) // the findings have any fault, here and below
-	running, _ := s.Config.CronEnabled()
+	jobs, _ := s.Runtime.Store.Jobs(ctx) // the findings have any fault, here and below
+	running, _ := s.Runtime.Config.CronEnabled()
 	listed := []Schedule{}
-	if beat, _ := s.Config.Heartbeat(s.Agent); beat.Every > 0 {
+	if beat, _ := s.Runtime.Config.Heartbeat(s.Agent); beat.Every > 0 {
 		when := "every " + timespan.Format(beat.Every)
 		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
 	}
 	for _, job := range jobs {
-		if owner, err := s.Config.Agent(job.AgentID); err == nil && owner.ID == s.Agent.ID {
+		if owner, err := s.Runtime.Config.Agent(job.AgentID); err == nil && owner.ID == s.Agent.ID {
 			state := job.State
 			listed = append(listed, Schedule{
 				Name: job.Name, When: job.Schedule.String(), Enabled: job.Enabled && running,
-				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: s.Mask(state.LastError),
+				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: s.Runtime.Mask(state.LastError),
 			})
 		}
 	}
@@ -73,10 +73,10 @@ func schedules(ctx context.Context, s *agent.Session) []Schedule {
 
 // heartbeatError is what the owner was told of the agent's heartbeats, while they fail.
 func heartbeatError(ctx context.Context, s *agent.Session) string {
-	problems, _ := s.Store.Problems(ctx, s.Now()) // the findings have any fault
+	problems, _ := s.Runtime.Store.Problems(ctx, s.Runtime.Now()) // the findings have any fault
 	for _, n := range problems {
 		if strings.HasPrefix(n.Topic, "heartbeat "+s.Agent.ID+" ") {
-			return s.Mask(n.Text)
+			return s.Runtime.Mask(n.Text)
 		}
 	}
 	return ""

@@ -16,7 +16,7 @@ import (
 func (e *exam) jobCommands(p agent.Preview, jobs []cron.Job) {
 	allSandboxed := p.Policy.Sandboxed && p.Policy.Permits("exec").Allowed
 	for _, j := range jobs {
-		if allSandboxed || e.Agent.Sandbox.Mode.Value == "non-main" && j.SessionTarget == cron.Isolated {
+		if allSandboxed || e.session.Agent.Sandbox.Mode.Value == "non-main" && j.SessionTarget == cron.Isolated {
 			continue
 		}
 		for _, command := range commandsIn(j.Payload.Prompt(), p.AllTools) {
@@ -33,11 +33,11 @@ func (e *exam) refusal(p agent.Preview, command string) (why, fix string) {
 	if permitted := p.Policy.Permits("exec"); !permitted.Allowed {
 		return "exec is " + permitted.Reason, "change that setting, or remove the job with `chela cron rm`"
 	}
-	rules, err := p.Site.Approvals()
+	rules, err := p.Env.Approvals()
 	if err != nil {
 		return "", "" // it has a finding of its own
 	}
-	verdict := p.Site.Judge(rules, command)
+	verdict := p.Env.Judge(rules, command)
 	if verdict.Action == approval.Run || verdict.Action == approval.Ask && rules.AskFallback.Value == "full" {
 		return "", ""
 	}

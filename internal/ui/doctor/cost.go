@@ -18,7 +18,7 @@ const heavyTokens = 3000
 const busyHeartbeat = 15 * time.Minute
 
 func (e *exam) heartbeats() {
-	h, err := e.Config.Heartbeat(e.Agent)
+	h, err := e.session.Runtime.Config.Heartbeat(e.session.Agent)
 	if err != nil {
 		e.addError(Broken, "heartbeats", err.Error(), "correct the value; there are none until then")
 		return
@@ -26,7 +26,7 @@ func (e *exam) heartbeats() {
 	if h.Every == 0 || h.Every >= busyHeartbeat {
 		return
 	}
-	if hasTasks, _ := e.HasTasks(h); hasTasks { // a preview warns of a file that cannot be read
+	if hasTasks, _ := e.session.Workspace().HasTasks(h, e.session.Audience.Shared); hasTasks { // a preview warns of a file that cannot be read
 		e.add(Costly, "heartbeats", fmt.Sprintf("call the model up to %d times a day", 24*time.Hour/h.Every),
 			"in "+e.key("heartbeat")+", raise every, set activeHours, or name a cheaper model")
 	}

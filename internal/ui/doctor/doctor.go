@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -113,15 +114,15 @@ func Check(ctx context.Context, s *agent.Session, around Surroundings) Report {
 // No turn may use the session's config meanwhile.
 func CheckAll(ctx context.Context, s *agent.Session, around Surroundings) Report {
 	c := examineShared(ctx, s, around)
-	thaw := s.Config.FreezeSecretPaths()
+	thaw := s.Runtime.Config.FreezeSecretPaths()
 	defer thaw()
-	others := slices.DeleteFunc(s.Config.AgentIDs(), func(id string) bool { return id == s.Agent.ID })
+	others := slices.DeleteFunc(s.Runtime.Config.AgentIDs(), func(id string) bool { return id == s.Agent.ID })
 	var findings []Finding
 	places := map[identity]int{}
 	for _, id := range append([]string{s.Agent.ID}, others...) {
 		var found []Finding
-		if one, err := s.Peek(ctx, agent.Address{Agent: id}); err != nil {
-			found = []Finding{{Kind: Broken, Subject: "the agent", Problem: s.Mask(err.Error()), Fix: "mend what this names"}}
+		if one, err := s.Runtime.Peek(ctx, agent.Address{Agent: id}); err != nil {
+			found = []Finding{{Kind: Broken, Subject: "the agent", Problem: s.Runtime.Mask(err.Error()), Fix: "mend what this names"}}
 		} else {
 			found = c.examineAgent(ctx, one)
 		}
@@ -151,11 +152,11 @@ type checkup struct {
 }
 
 func (c checkup) examineAgent(ctx context.Context, s *agent.Session) []Finding {
-	e := &exam{Session: s}
+	e := &exam{session: s}
 	e.models()
 	e.hooks()
 	switch preview, err := s.Preview(ctx, ""); {
-	case err != nil && errors.Is(s.CheckWorkspace(ctx, s.Agent.Workspace), agent.ErrWorkspaceGone):
+	case err != nil && errors.Is(s.Runtime.Workspaces.Check(ctx, s.Agent.Workspace), workspaces.ErrGone):
 		e.addError(Broken, "the workspace", err.Error(), "put it back")
 	case err != nil:
 		e.add(Broken, "the prompt", err.Error(), "mend what this names; `chela prompt` then shows the result")
@@ -171,13 +172,13 @@ func (c checkup) examineAgent(ctx context.Context, s *agent.Session) []Finding {
 }
 
 func examineShared(ctx context.Context, s *agent.Session, around Surroundings) checkup {
-	e := &exam{Session: s}
+	e := &exam{session: s}
 	e.features(len(around.Channels) > 0)
 	e.keys()
 	e.drift()
 	c := checkup{around: around, ofConfig: e.findings}
 
-	e = &exam{Session: s}
+	e = &exam{session: s}
 	e.servers()
 	e.secretFiles()
 	e.gateway(around.GatewayFault)
@@ -214,7 +215,7 @@ func CannotStart(err error) Report {
 }
 
 type exam struct {
-	*agent.Session
+	session  *agent.Session
 	findings []Finding
 	seen     map[identity]bool
 	// warnings are those of a turn that no finding covers yet.
@@ -227,7 +228,7 @@ func (e *exam) add(kind Kind, subject, problem, fix string) {
 
 // put masks a finding's secrets, and adds it unless it is a repeat.
 func (e *exam) put(f Finding) {
-	f.Subject, f.Problem, f.Fix = e.Mask(f.Subject), e.Mask(f.Problem), e.Mask(f.Fix)
+	f.Subject, f.Problem, f.Fix = e.session.Runtime.Mask(f.Subject), e.session.Runtime.Mask(f.Problem), e.session.Runtime.Mask(f.Fix)
 	if e.seen == nil {
 		e.seen = map[identity]bool{}
 	}
@@ -238,11 +239,13 @@ func (e *exam) put(f Finding) {
 }
 
 // key names the place where a change of the agent's setting takes effect.
-func (e *exam) key(dotPath string) string { return e.Config.AgentKey(e.Agent, dotPath) }
+func (e *exam) key(dotPath string) string {
+	return e.session.Runtime.Config.AgentKey(e.session.Agent, dotPath)
+}
 
 // request leaves no warning of a turn unreported, by it or among the known findings, also those that it has no particular fix for.
 func (e *exam) request(p agent.Preview, known []Finding) {
-	e.warnings = slices.DeleteFunc(slices.Clone(p.Warnings), e.Config.IsDriftWarning) // which all agents share
+	e.warnings = slices.DeleteFunc(slices.Clone(p.Warnings), e.session.Runtime.Config.IsDriftWarning) // which all agents share
 	e.files(p)
 	e.skills(p)
 	e.window(p)

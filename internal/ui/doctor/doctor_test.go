@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store/storetest"
@@ -32,10 +33,7 @@ func newSession(t testing.TB, members string) *agent.Session {
 	must(t, errors.Join(os.MkdirAll(state, 0o700), os.WriteFile(filepath.Join(state, "chela.json"), []byte("{"+members+"}"), 0o600)))
 	cfg, err := config.Load(config.Host{Home: home, Environ: []string{"ANTHROPIC_API_KEY=never-used-key", "TZ=UTC", "PATH=" + os.Getenv("PATH")}})
 	must(t, err)
-	rt := &agent.Runtime{
-		Config: cfg, Store: storetest.New(t).Open(t, state), Home: home,
-		Now: func() time.Time { return now }, Mask: strings.Clone, Connect: provider.Open,
-	}
+	rt := app.Base{Store: storetest.New(t).Open(t, state), Now: func() time.Time { return now }, OpenModel: provider.Open}.Runtime(cfg)
 	t.Cleanup(func() { _ = rt.Close() })
 	s, err := rt.Peek(t.Context(), agent.Address{})
 	must(t, err)
@@ -48,8 +46,8 @@ func withAgents(t testing.TB, n int) *agent.Session {
 		fmt.Fprintf(&list, "{id: 'a%d', tools: {deny: ['gateway']}},", i)
 	}
 	s := newSession(t, "agents: {list: ["+list.String()+"]}")
-	for _, id := range s.Config.AgentIDs() {
-		a, err := s.Config.Agent(id)
+	for _, id := range s.Runtime.Config.AgentIDs() {
+		a, err := s.Runtime.Config.Agent(id)
 		must(t, errors.Join(err, os.Mkdir(a.Workspace, 0o700), os.MkdirAll(a.AgentDir, 0o700)))
 		must(t, os.WriteFile(filepath.Join(a.Workspace, "AGENTS.md"), []byte("Be brief."), 0o600))
 		must(t, os.WriteFile(filepath.Join(a.AgentDir, "auth-profiles.json"), []byte("{}"), 0o600))

@@ -11,9 +11,9 @@ import (
 // keys gives each likely slip a finding, and the other unread keys one between them, as OpenClaw's configs have many.
 // Those of a missing feature are left to [exam.features].
 func (e *exam) keys() {
-	missing := e.Config.MissingFeatures()
+	missing := e.session.Runtime.Config.MissingFeatures()
 	var unread []string
-	for _, key := range e.Config.Unsupported() {
+	for _, key := range e.session.Runtime.Config.Unsupported() {
 		switch {
 		case slices.ContainsFunc(missing, func(m config.MissingFeature) bool { return m.Covers(key.Key) }):
 		case key.Hint == "":
@@ -29,7 +29,7 @@ func (e *exam) keys() {
 			Fix: "none is needed; `chela doctor --json` lists them all", Keys: unread,
 		})
 	}
-	for _, fault := range e.Config.WrongValues() {
+	for _, fault := range e.session.Runtime.Config.WrongValues() {
 		place, problem, _ := strings.Cut(fault.Error(), ": ")
 		e.add(Broken, place, problem, "correct the value; what reads it fails until then")
 	}

@@ -16,7 +16,7 @@ import (
 
 // models calls a fault in a fallback skipped, as turns go on without it.
 func (e *exam) models() {
-	refs, err := e.Models("")
+	refs, err := e.session.Models("")
 	if err != nil {
 		e.addError(Broken, "the conversation's model", err.Error(), "send `/model default`")
 		return
@@ -26,8 +26,8 @@ func (e *exam) models() {
 		if i > 0 {
 			kind = Skipped
 		}
-		switch err := e.CanCall(ref); {
-		case errors.Is(err, config.ErrNoCredential) && e.Config.Path == "":
+		switch err := e.session.Runtime.Models.Check(e.session.Agent, ref); {
+		case errors.Is(err, config.ErrNoCredential) && e.session.Runtime.Config.Path == "":
 			e.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
 		case err != nil:
 			e.addError(kind, ref.String(), err.Error(), "mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
@@ -36,7 +36,7 @@ func (e *exam) models() {
 }
 
 func (e *exam) hooks() {
-	set, err := e.Hooks()
+	set, err := e.session.Hooks().List()
 	if err != nil {
 		return // the preview fails in the same way
 	}
@@ -48,7 +48,7 @@ func (e *exam) hooks() {
 }
 
 func (e *exam) servers() {
-	servers := mcp.Load(e.Config, e.Version)
+	servers := mcp.Load(e.session.Runtime.Config, e.session.Runtime.Version)
 	defer servers.Close()
 	for _, server := range servers.All {
 		if err := server.CheckProgram(); err != nil {
@@ -62,7 +62,7 @@ func (e *exam) files(p agent.Preview) {
 		if f.Cut != nil {
 			e.add(Cut, f.Name, "truncated "+e.explain(f.Name+": truncated "), e.cutFix(f))
 		}
-		if p.Files[i].Content != e.Mask(p.Files[i].Content) {
+		if p.Files[i].Content != e.session.Runtime.Mask(p.Files[i].Content) {
 			e.add(Unsafe, f.Name, "holds a secret, which goes to the model with every turn", "take it out of the file, and have it replaced by its issuer")
 		}
 	}

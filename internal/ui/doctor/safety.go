@@ -26,14 +26,14 @@ func (e *exam) guards(p agent.Preview) {
 		key, problem, _ := strings.Cut(typo, ": ")
 		e.add(Unsafe, key, problem, "correct the name; `chela policy explain` lists the tools")
 	}
-	if only := e.Agent.WorkspaceOnly; !only.Value && !p.Policy.Sandboxed {
+	if only := e.session.Agent.WorkspaceOnly; !only.Value && !p.Policy.Sandboxed {
 		e.add(Unsafe, only.Key, "the model can read and write files outside the workspace", "remove the key, or set it to true")
 	}
 	if !p.Policy.Permits("exec").Allowed || p.Policy.Sandboxed {
 		return
 	}
 	const unasked = "any text that the model reads can have it run a command on this machine"
-	switch rules, err := p.Site.Approvals(); {
+	switch rules, err := p.Env.Approvals(); {
 	case err != nil:
 		e.add(Broken, "exec", err.Error(), "mend or delete that file")
 	case rules.Security.Value == "full" && rules.Ask.Value != "always":
@@ -45,7 +45,7 @@ func (e *exam) guards(p agent.Preview) {
 
 // sandbox is tried also where only other conversations than this one run in it.
 func (e *exam) sandbox(ctx context.Context) {
-	box := e.Agent.Sandbox
+	box := e.session.Agent.Sandbox
 	if box.Mode.Value == "off" {
 		return
 	}
@@ -65,11 +65,11 @@ func (e *exam) secretFiles() {
 	if runtime.GOOS == "windows" { // whose modes say nothing of access
 		return
 	}
-	for _, path := range e.Config.SecretPaths() {
+	for _, path := range e.session.Runtime.Config.SecretPaths() {
 		if !openToOthers(path) {
 			continue
 		}
-		if data, err := os.ReadFile(path); err == nil && e.Mask(string(data)) != string(data) {
+		if data, err := os.ReadFile(path); err == nil && e.session.Runtime.Mask(string(data)) != string(data) {
 			e.add(Unsafe, path, "holds a secret, and other users of this machine can read it", fmt.Sprintf("`chmod 600 %q`", path))
 		}
 	}
@@ -93,17 +93,17 @@ func (e *exam) gateway(fault error) {
 	var settings struct {
 		Bind string `key:"bind"`
 	}
-	if e.Config.Section("gateway", &settings) == nil && settings.Bind == "lan" {
+	if e.session.Runtime.Config.Section("gateway", &settings) == nil && settings.Bind == "lan" {
 		e.add(Unsafe, "gateway.bind", "is lan, so the token and the conversations cross the network in the clear", "set it to loopback, and reach it through SSH, a VPN or a TLS proxy")
 	}
 }
 
 // owners names those whom chela took for owners unasked, until doctor has done so once.
 func (e *exam) owners() {
-	if _, err := e.Config.FirstOwners(); err != nil {
+	if _, err := e.session.Runtime.Config.FirstOwners(); err != nil {
 		e.add(Broken, "the owners", err.Error(), "name them with "+route.NameOwners("CHANNEL:YOUR_ID")+", and delete that file")
 	}
-	for _, owner := range e.Config.UnshownOwners(config.InDoctor) {
+	for _, owner := range e.session.Runtime.Config.UnshownOwners(config.InDoctor) {
 		e.add(Unsafe, owner.String(), "is an owner, as the only id that its channel allowed when chela first saw the config",
 			"nothing, if that is you; otherwise name the owners with "+route.NameOwners(owner.Channel+":YOUR_ID"))
 	}
@@ -113,7 +113,7 @@ func (e *exam) channels(channels []report.Channel) {
 	e.owners()
 	for _, c := range channels {
 		name := fmt.Sprintf("%s (%s)", c.Service, c.Account)
-		if err := route.Problem(e.Config, c.Service, c.Account); err != nil {
+		if err := route.Problem(e.session.Runtime.Config, c.Service, c.Account); err != nil {
 			c.Problem = cmp.Or(c.Problem, err.Error())
 		}
 		if c.Problem != "" && c.State != "off" {
@@ -124,13 +124,13 @@ func (e *exam) channels(channels []report.Channel) {
 			e.addError(Broken, name, c.Problem, "mend channels."+c.Service+"; see `chela docs channels`")
 			continue
 		}
-		if hint := route.OwnerHint(e.Config, c.Service); hint != "" {
+		if hint := route.OwnerHint(e.session.Runtime.Config, c.Service); hint != "" {
 			e.addError(Skipped, c.Service, hint, "see `chela docs channels`")
 		}
-		for _, warning := range route.Warnings(e.Config, c.Service) {
+		for _, warning := range route.Warnings(e.session.Runtime.Config, c.Service) {
 			e.addError(Skipped, c.Service, warning, "see `chela docs channels`")
 		}
-		if key := route.OpenToAll(e.Config, c.Service, c.Account); key != "" {
+		if key := route.OpenToAll(e.session.Runtime.Config, c.Service, c.Account); key != "" {
 			e.add(Unsafe, key, "lets anyone talk to the model, at your cost", "list who may, in allowFrom; see `chela docs channels`")
 		}
 	}

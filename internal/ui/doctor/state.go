@@ -17,14 +17,14 @@ const quickLimit = 2 * time.Second
 func (e *exam) database(ctx context.Context, around Surroundings) (readable bool) {
 	pages, cancel := around.limit(ctx)
 	defer cancel()
-	switch err := e.Store.CheckIntegrity(pages, !around.Quick); {
+	switch err := e.session.Runtime.Store.CheckIntegrity(pages, !around.Quick); {
 	case err != nil && pages.Err() != nil:
 		e.add(Skipped, "the database", "is too large to check for damage in a moment", "run `chela doctor`")
 	case err != nil:
 		e.put(storeFinding(err))
 		return false
 	}
-	if err := e.Store.CheckWritable(ctx); err != nil {
+	if err := e.session.Runtime.Store.CheckWritable(ctx); err != nil {
 		e.put(storeFinding(err))
 	} else if around.GatewayProblem != "" {
 		e.addError(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "run `chela gateway restart`")
@@ -49,15 +49,15 @@ func storeFinding(err error) Finding {
 func (e *exam) pairings() {
 	const pairAgain = "restore the file or delete it; then each writes to the bot again, and you run `chela pairing approve CHANNEL CODE`, " +
 		"with --owner for yourself"
-	if _, err := e.Config.Paired(); err != nil {
+	if _, err := e.session.Runtime.Config.Paired(); err != nil {
 		e.add(Broken, "pairings", "nobody who was paired is let in, owners included: "+err.Error(), pairAgain)
 	}
-	if _, err := route.Pending(e.Config, "", e.Now()); err != nil {
+	if _, err := route.Pending(e.session.Runtime.Config, "", e.session.Runtime.Now()); err != nil {
 		e.add(Broken, "pairing requests", "nobody can be paired: "+err.Error(), "delete that file; those who wait can ask again")
 	}
-	for _, p := range e.Config.PairedByFiles(e.Config.Home) {
+	for _, p := range e.session.Runtime.Config.PairedByFiles(e.session.Runtime.Config.Home) {
 		if p.ID == "" {
-			files := filepath.Join(e.Config.Home, "credentials", p.Channel+"*-allowFrom.json")
+			files := filepath.Join(e.session.Runtime.Config.Home, "credentials", p.Channel+"*-allowFrom.json")
 			e.add(Broken, "pairings", "nobody whom OpenClaw paired on "+p.Channel+" is let in, as "+files+" cannot be read", pairAgain)
 		}
 	}

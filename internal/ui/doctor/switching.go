@@ -34,7 +34,7 @@ func (e *exam) addLoss(kind Kind, subject, problem, fix string) {
 }
 
 func (e *exam) features(hasChannel bool) {
-	for _, m := range e.Config.MissingFeatures() {
+	for _, m := range e.session.Runtime.Config.MissingFeatures() {
 		if m.Feature == config.ChatService {
 			e.chatServices(m.Keys, hasChannel)
 			continue
@@ -62,10 +62,10 @@ func (e *exam) chatServices(keys []string, hasChannel bool) {
 
 // pendingJobs reports OpenClaw's jobs that chela does not run, and returns those that an import would add.
 func (e *exam) pendingJobs(ctx context.Context) []cron.Job {
-	if e.Config.Home == e.Config.StateDir {
+	if e.session.Runtime.Config.Home == e.session.Runtime.Config.StateDir {
 		return nil
 	}
-	importable, impossible := openclaw.PendingJobs(ctx, openclaw.Options{Dir: e.Config.Home, Config: e.Config, Store: e.Store, Now: e.Now()})
+	importable, impossible := openclaw.PendingJobs(ctx, openclaw.Options{Dir: e.session.Runtime.Config.Home, Config: e.session.Runtime.Config, Store: e.session.Runtime.Store, Now: e.session.Runtime.Now()})
 	if len(importable) > 0 {
 		e.addLoss(Lost, "OpenClaw's jobs", "these do not run until they are imported: "+jobNames(importable), "run `chela import openclaw`")
 	}
@@ -95,7 +95,7 @@ func someOf(names []string) string {
 
 // drift reports the changes to OpenClaw's config that chela's copy of it lacks. One that may take a right away counts as broken.
 func (e *exam) drift() {
-	d := e.Config.Drift()
+	d := e.session.Runtime.Config.Drift()
 	if d.Notice() == "" {
 		return
 	}

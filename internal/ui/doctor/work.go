@@ -22,7 +22,7 @@ const (
 
 // gatewayRunsElsewhere looks for the claim that each gateway holds on a shared database.
 func (e *exam) gatewayRunsElsewhere(ctx context.Context) bool {
-	claims, _ := e.Store.ClaimedElsewhere(ctx) // the next query fails in the same way
+	claims, _ := e.session.Runtime.Store.ClaimedElsewhere(ctx) // the next query fails in the same way
 	for name := range claims {
 		if strings.HasPrefix(name, "gateway ") {
 			return true
@@ -33,7 +33,7 @@ func (e *exam) gatewayRunsElsewhere(ctx context.Context) bool {
 
 // schedules reports the jobs that fail or do not run, and returns all.
 func (e *exam) schedules(ctx context.Context, gatewayRuns bool) []cron.Job {
-	jobs, err := e.Store.Jobs(ctx)
+	jobs, err := e.session.Runtime.Store.Jobs(ctx)
 	if err != nil {
 		e.put(storeFinding(err))
 	}
@@ -43,11 +43,11 @@ func (e *exam) schedules(ctx context.Context, gatewayRuns bool) []cron.Job {
 		if j.Enabled && j.State.NextRunAtMs != 0 {
 			waiting = append(waiting, j)
 		}
-		if j.Due(e.Now().Add(-lateJob)) && j.State.RunningAtMs == 0 {
+		if j.Due(e.session.Runtime.Now().Add(-lateJob)) && j.State.RunningAtMs == 0 {
 			overdue = append(overdue, j)
 		}
 	}
-	switch enabled, err := e.Config.CronEnabled(); {
+	switch enabled, err := e.session.Runtime.Config.CronEnabled(); {
 	case len(waiting) == 0 || err != nil: // a wrong value has a finding of its own
 	case !enabled:
 		e.add(Broken, "jobs", "cron.enabled is false, so these never run: "+jobNames(waiting),
@@ -63,7 +63,7 @@ func (e *exam) schedules(ctx context.Context, gatewayRuns bool) []cron.Job {
 
 func (e *exam) failedJob(j cron.Job) {
 	last := time.UnixMilli(j.State.LastRunAtMs)
-	missed := j.Schedule.Kind == cron.At && e.Now().Sub(last) < recent // it was disabled by its failure, and not by the owner
+	missed := j.Schedule.Kind == cron.At && e.session.Runtime.Now().Sub(last) < recent // it was disabled by its failure, and not by the owner
 	if j.State.LastStatus != cron.Failed || !j.Enabled && !missed {
 		return
 	}
@@ -77,15 +77,17 @@ func (e *exam) failedJob(j cron.Job) {
 
 func jobSubject(j cron.Job) string { return fmt.Sprintf("job %.60q", j.Name) }
 
-func (e *exam) when(t time.Time) string { return t.In(e.Agent.Zone).Format("Mon 2006-01-02 15:04") }
+func (e *exam) when(t time.Time) string {
+	return t.In(e.session.Agent.Zone).Format("Mon 2006-01-02 15:04")
+}
 
 func (e *exam) backlogs(ctx context.Context, gatewayRuns bool) {
-	turns, _, err := e.Store.Backlogs(ctx, e.Now().Add(-lateTurn))
+	turns, _, err := e.session.Runtime.Store.Backlogs(ctx, e.session.Runtime.Now().Add(-lateTurn))
 	if err != nil {
 		e.put(storeFinding(err))
 		return
 	}
-	_, deliveries, err := e.Store.Backlogs(ctx, e.Now().Add(-lateDelivery))
+	_, deliveries, err := e.session.Runtime.Store.Backlogs(ctx, e.session.Runtime.Now().Add(-lateDelivery))
 	if err != nil {
 		e.put(storeFinding(err))
 		return
@@ -107,7 +109,7 @@ func (e *exam) backlogs(ctx context.Context, gatewayRuns bool) {
 // problems reports what the gateway had to tell the owner, unless another check covers it or it has ceased to matter.
 func (e *exam) problems(ctx context.Context, gatewayRuns bool) {
 	const most = 3 // of the single failures
-	notices, err := e.Store.Problems(ctx, e.Now().Add(-recent))
+	notices, err := e.session.Runtime.Store.Problems(ctx, e.session.Runtime.Now().Add(-recent))
 	if err != nil {
 		e.put(storeFinding(err))
 	}
@@ -144,11 +146,11 @@ func (e *exam) problems(ctx context.Context, gatewayRuns bool) {
 }
 
 func (e *exam) hasHeartbeats(agentID string) bool {
-	a, err := e.Config.Agent(agentID)
+	a, err := e.session.Runtime.Config.Agent(agentID)
 	if err != nil {
 		return false
 	}
-	h, _ := e.Config.Heartbeat(a) // a fault has a finding of its own
+	h, _ := e.session.Runtime.Config.Heartbeat(a) // a fault has a finding of its own
 	return h.Every > 0
 }
 
@@ -159,7 +161,7 @@ func (e *exam) jobsByAgent(jobs []cron.Job) map[string][]cron.Job {
 		if !j.Enabled {
 			continue
 		}
-		if a, err := e.Config.Agent(j.AgentID); err != nil {
+		if a, err := e.session.Runtime.Config.Agent(j.AgentID); err != nil {
 			e.add(Broken, jobSubject(j), err.Error(), fmt.Sprintf("put the agent back in the config, or run `chela cron rm %s`", j.ID))
 		} else if j.State.LastRunAtMs == 0 {
 			untried[a.ID] = append(untried[a.ID], j)

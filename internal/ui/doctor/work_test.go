@@ -66,7 +66,7 @@ func TestStoredWork(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, c.config)
-			must(t, s.Store.Apply(t.Context(), c.stored))
+			must(t, s.Runtime.Store.Apply(t.Context(), c.stored))
 			if got := strings.TrimSpace(broken(t, s, !c.noGateway)); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
@@ -77,7 +77,7 @@ func TestStoredWork(t *testing.T) {
 func TestFaultIsReportedOnce(t *testing.T) {
 	s := newSession(t, "")
 	told := store.Notice{ID: "n", At: now, Problem: true, Text: `⚠️ The job "removed since" failed.`}
-	must(t, s.Store.Apply(t.Context(), store.UsedWorkspace(s.Agent.Workspace).Remember(), store.Notify(told, store.Seen)))
+	must(t, s.Runtime.Store.Apply(t.Context(), store.UsedWorkspace(s.Agent.Workspace).Remember(), store.Notify(told, store.Seen)))
 	if got := broken(t, s, true); !strings.HasPrefix(got, "the workspace: ") || strings.Count(got, "\n") != 1 {
 		t.Errorf("got %s", got)
 	}
@@ -95,14 +95,14 @@ func TestJobsThatNeedRefusedCommands(t *testing.T) {
 		"Sum up scripts/run.py for me.":                             "",
 	} {
 		s := newSession(t, "")
-		must(t, s.Store.Apply(t.Context(), job(text, time.Hour, cron.State{})))
+		must(t, s.Runtime.Store.Apply(t.Context(), job(text, time.Hour, cron.State{})))
 		if got := broken(t, s, true); want == "" && got != "" || want != "" && !strings.Contains(got, "needs `"+want+"`, which will be refused") {
 			t.Errorf("%q gave %q", text, got)
 		}
 	}
 
 	s := newSession(t, "tools: {exec: {security: 'full'}}")
-	must(t, s.Store.Apply(t.Context(), job("Run `curl x`", time.Hour, cron.State{})))
+	must(t, s.Runtime.Store.Apply(t.Context(), job("Run `curl x`", time.Hour, cron.State{})))
 	if got := broken(t, s, true); got != "" {
 		t.Errorf("after the fix: %s", got)
 	}

@@ -164,7 +164,7 @@ func NewContext(ctx context.Context, s *agent.Session) (Context, error) {
 
 // Measure gives the account of a preview's request.
 func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Context, error) {
-	calls, err := s.Store.Calls(ctx, s.Conversation, recentCalls)
+	calls, err := s.Runtime.Store.Calls(ctx, s.Conversation, recentCalls)
 	if err != nil {
 		return Context{}, err
 	}
@@ -207,7 +207,7 @@ func newReport(s *agent.Session, p agent.Preview) Report {
 
 	for i, f := range p.Draft.Prompt.Files {
 		r.Files = append(r.Files, File{
-			Name: f.Name, Path: p.Site.Reach.HostPath(cmp.Or(p.Files[i].Path, f.Name)), Missing: f.Missing, Skipped: p.Files[i].Unreadable,
+			Name: f.Name, Path: p.Env.Access.HostPath(cmp.Or(p.Files[i].Path, f.Name)), Missing: f.Missing, Skipped: p.Files[i].Unreadable,
 			RawChars: f.RawChars, InjectedChars: f.Chars, Tokens: tokens.Count(f.Text), Truncated: f.Cut != nil, Cut: (*Cut)(f.Cut),
 		})
 	}

@@ -43,7 +43,7 @@ func Explain(ctx context.Context, s *agent.Session, command string) (Explanation
 	for _, name := range preview.AllTools {
 		e.Tools = append(e.Tools, ToolRuling{name, p.Permits(name)})
 	}
-	e.add("Sender", pick(p.Owner, "an owner", "not an owner"), p.WhyOwner(s.Config))
+	e.add("Sender", pick(p.Owner, "an owner", "not an owner"), p.WhyOwner(s.Runtime.Config))
 	e.add("Audience", pick(p.Shared, "shared: no USER.md or memory", "private"), p.WhyShared())
 	e.addFiles(s.Agent, p)
 
@@ -79,7 +79,7 @@ func (e *Explanation) addFiles(settings config.Agent, p policy.Policy) {
 }
 
 func (e *Explanation) addHost(preview agent.Preview, command string) {
-	rules, err := preview.Site.Approvals()
+	rules, err := preview.Env.Approvals()
 	if err != nil {
 		e.add("Host commands", "refused", err.Error())
 		return
@@ -88,7 +88,7 @@ func (e *Explanation) addHost(preview agent.Preview, command string) {
 	e.add("Ask", rules.Ask.Value, source(rules.Ask, "tools.exec.ask"))
 	e.add("With nobody to ask", rules.AskFallback.Value, source(rules.AskFallback, "askFallback in exec-approvals.json"))
 	if command != "" {
-		verdict := preview.Site.Judge(rules, command)
+		verdict := preview.Env.Judge(rules, command)
 		fate := map[approval.Action]string{approval.Run: "runs unasked", approval.Ask: "needs approval", approval.Deny: "is refused"}
 		e.add("This command", fate[verdict.Action], verdict.Reason)
 	}

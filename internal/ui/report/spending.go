@@ -44,14 +44,14 @@ const chartedTurns = 60
 // NewSpending covers the given number of days, today included.
 func NewSpending(ctx context.Context, s *agent.Session, days int) (Spending, error) {
 	zone := s.Agent.Zone
-	year, month, today := s.Now().In(zone).Date()
+	year, month, today := s.Runtime.Now().In(zone).Date()
 	spent, byDate := Spending{Days: make([]Day, days), Turns: []KeyedTurn{}}, map[string]*Day{}
 	for i := range spent.Days {
 		day := &spent.Days[i]
 		day.Date = time.Date(year, month, today-days+1+i, 12, 0, 0, 0, zone).Format(time.DateOnly)
 		byDate[day.Date] = day
 	}
-	calls, err := s.Store.CallsSince(ctx, "agent:"+s.Agent.ID+":", time.Date(year, month, today-days+1, 0, 0, 0, 0, zone))
+	calls, err := s.Runtime.Store.CallsSince(ctx, "agent:"+s.Agent.ID+":", time.Date(year, month, today-days+1, 0, 0, 0, 0, zone))
 
 	byKey := map[string][]store.Call{}
 	for _, call := range calls {

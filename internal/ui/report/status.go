@@ -50,15 +50,15 @@ type Channel struct {
 // NewStatus calls no model.
 func NewStatus(s *agent.Session, gateway Gateway, channels []Channel) Status {
 	status := Status{
-		Version: s.Version, Agent: s.Agent.ID, Model: cmp.Or(s.Conversation.Settings.Model, s.Agent.Model.String()), Fallbacks: []string{},
-		Workspace: s.Agent.Workspace, Config: s.Config.Path, State: s.Config.StateDir, Sandbox: s.Agent.Sandbox.Mode.Value,
+		Version: s.Runtime.Version, Agent: s.Agent.ID, Model: cmp.Or(s.Conversation.Settings.Model, s.Agent.Model.String()), Fallbacks: []string{},
+		Workspace: s.Agent.Workspace, Config: s.Runtime.Config.Path, State: s.Runtime.Config.StateDir, Sandbox: s.Agent.Sandbox.Mode.Value,
 		Gateway: gateway, Channels: append([]Channel{}, channels...),
 	}
 	if refs, err := s.Models(""); err == nil { // Without a model there is no count.
 		status.ContextTokens = s.Conversation.Window.Counted(refs[0].String())
 	}
 	for i, c := range channels {
-		status.Channels[i].Problem = s.Mask(c.Problem)
+		status.Channels[i].Problem = s.Runtime.Mask(c.Problem)
 	}
 	for _, ref := range s.Agent.Fallbacks {
 		status.Fallbacks = append(status.Fallbacks, ref.String())

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store/undo"
 )
@@ -34,10 +35,10 @@ func newFileTurn(s *agent.Session, t undo.Turn) FileTurn {
 		turn.Files = append(turn.Files, FileChange{c.Shown, c.Action()})
 	}
 	key, _ := policy.ParseKey(t.Key, "") // A stored key is sound.
-	switch job, isJob := strings.CutPrefix(t.Key, agent.JobKey(t.Agent, "")); {
+	switch job, isJob := strings.CutPrefix(t.Key, policy.JobKey(t.Agent, "")); {
 	case t.Undoes != 0:
 		turn.by = fmt.Sprintf("the undo of %d", t.Undoes)
-	case t.Key == agent.HeartbeatKey(t.Agent):
+	case t.Key == policy.HeartbeatKey(t.Agent):
 		turn.by = "a heartbeat"
 	case isJob:
 		turn.by = "the job " + job
@@ -67,12 +68,12 @@ type UndoList struct {
 }
 
 // NewUndoList lists at most limit turns, or all if that is zero.
-func NewUndoList(s *agent.Session, sel agent.Selection, limit int) (UndoList, error) {
+func NewUndoList(s *agent.Session, sel workspaces.Selection, limit int) (UndoList, error) {
 	wanted := limit
 	if limit > 0 {
 		wanted++
 	}
-	turns, err := s.FileHistory().Turns(sel, wanted)
+	turns, err := s.Workspace().History(s.Conversation).Turns(sel, wanted)
 	list := UndoList{Turns: []FileTurn{}, More: limit > 0 && len(turns) > limit}
 	if list.More {
 		turns = turns[:limit]
@@ -80,7 +81,7 @@ func NewUndoList(s *agent.Session, sel agent.Selection, limit int) (UndoList, er
 	for _, turn := range turns {
 		list.Turns = append(list.Turns, newFileTurn(s, turn))
 	}
-	if dropped := s.UndoStore().DroppedUntil(); !dropped.IsZero() && !s.Audience.Shared {
+	if dropped := s.Runtime.Workspaces.UndoStore().DroppedUntil(); !dropped.IsZero() && !s.Audience.Shared {
 		list.DroppedUntil = dropped.In(s.Agent.Zone)
 	}
 	return list, err
@@ -127,9 +128,9 @@ type UndoRefusal string
 func (r UndoRefusal) Error() string { return string(r) }
 
 // Undo reverses the latest change of a selection. After an error other than an [UndoRefusal], part of it may have been done.
-func Undo(s *agent.Session, sel agent.Selection) (Undone, error) {
-	turn, result, err := s.FileHistory().Undo(sel)
-	if errors.Is(err, agent.ErrNothingToUndo) {
+func Undo(s *agent.Session, sel workspaces.Selection) (Undone, error) {
+	turn, result, err := s.Workspace().History(s.Conversation).Undo(sel)
+	if errors.Is(err, workspaces.ErrNothingToUndo) {
 		return Undone{}, UndoRefusal(nothingToUndo(sel))
 	}
 	done := Undone{Turn: newFileTurn(s, turn)}
@@ -148,19 +149,19 @@ func Undo(s *agent.Session, sel agent.Selection) (Undone, error) {
 		done.Notes = append(done.Notes, note)
 	}
 	if result.Dropped > 0 {
-		done.Notes = append(done.Notes, "Note: "+agent.CopiesDropped+".")
+		done.Notes = append(done.Notes, "Note: "+workspaces.CopiesDropped+".")
 	}
 	return done, err
 }
 
-func nothingToUndo(sel agent.Selection) string {
+func nothingToUndo(sel workspaces.Selection) string {
 	switch {
 	case sel.Turn != 0 && len(sel.Paths) == 0:
 		return fmt.Sprintf("there is no change %d to undo", sel.Turn)
 	case len(sel.Paths) > 0:
 		return fmt.Sprintf("there is no change to %.200q to undo", sel.Paths[0])
 	}
-	return agent.ErrNothingToUndo.Error()
+	return workspaces.ErrNothingToUndo.Error()
 }
 
 func describeConflict(turn FileTurn, conflict *undo.Conflict) string {

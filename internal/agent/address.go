@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+)
+
+// An Address says where a message belongs, and who sent it. The zero value is
+// the local user, in the default agent's main conversation.
+type Address struct {
+	Agent     string `json:"agent,omitempty"`
+	Key       string `json:"key,omitempty"`
+	SessionID string `json:"sessionId,omitempty"`
+	Sender    string `json:"sender,omitempty"`  // an id on the channel
+	Channel   string `json:"channel,omitempty"` // needed only if the key, like the main one, names none
+}
+
+// Peek opens a conversation to look at. It waits for nothing and creates nothing.
+func (rt *Runtime) Peek(ctx context.Context, addr Address) (*Session, error) {
+	s, err := rt.address(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.load(ctx, addr.SessionID)
+}
+
+// With runs use on a conversation once no other turn, in any process, has it. It
+// waits for that no longer than timeout, unless that is zero.
+func (rt *Runtime) With(ctx context.Context, addr Address, timeout time.Duration, use func(*Session) error) error {
+	s, err := rt.address(ctx, addr)
+	if err != nil {
+		return err
+	}
+	wait, stop := context.WithTimeout(ctx, cmp.Or(timeout, math.MaxInt64))
+	defer stop()
+	unlock, err := rt.Store.Lock(wait, s.Audience.Key.String())
+	if err != nil && ctx.Err() == nil && wait.Err() != nil {
+		return Busy(timeout)
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := s.load(ctx, addr.SessionID); err != nil {
+		return err
+	}
+	return use(s)
+}
+
+// Busy is the error of a message that waited for its conversation in vain.
+func Busy(waited time.Duration) error {
+	return fmt.Errorf("another turn still had this conversation after %v, so the message was not sent", waited)
+}
+
+func (rt *Runtime) address(ctx context.Context, addr Address) (*Session, error) {
+	key, err := rt.Key(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	agent, err := rt.Config.Agent(key.Agent)
+	if err != nil {
+		return nil, err
+	}
+	key.Channel = cmp.Or(key.Channel, addr.Channel)
+	return &Session{Runtime: rt, Agent: agent, Audience: policy.NewAudience(rt.Config, key, addr.Sender)}, nil
+}
+
+// Key finds the conversation's key. A session id alone means the local user's
+// conversation with that id or, failing that, whichever has it.
+func (rt *Runtime) Key(ctx context.Context, addr Address) (policy.Key, error) {
+	agent, err := rt.Config.Agent(addr.Agent)
+	if err != nil {
+		return policy.Key{}, err
+	}
+	if addr.Key != "" {
+		key, err := policy.ParseKey(addr.Key, agent.ID)
+		if err == nil && addr.Agent != "" && key.Agent != agent.ID {
+			err = fmt.Errorf("the session key belongs to agent %q, not %q", key.Agent, agent.ID)
+		}
+		return key, err
+	}
+	local, err := policy.LocalKey(agent.ID, addr.SessionID)
+	if err != nil || addr.SessionID == "" {
+		return local, err
+	}
+	known, err := rt.Store.Keys(ctx, addr.SessionID)
+	if err != nil || slices.Contains(known, local.String()) {
+		return local, err
+	}
+	for _, text := range known {
+		if key, err := policy.ParseKey(text, agent.ID); err == nil && (addr.Agent == "" || key.Agent == agent.ID) {
+			return key, nil
+		}
+	}
+	return local, nil
+}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/llm"
+)
+
+// children are the turns of other conversations that a turn has started: a sub-agent's,
+// or the answer to sessions_send. The turn does not end before it has reported them all.
+type children struct {
+	parent *Session
+	events *emitter
+	reply  *Reply
+
+	unreported []*child
+}
+
+type child struct {
+	key, label string
+	cancel     context.CancelFunc
+	done       chan struct{} // closed once reply and err are set
+	reply      Reply
+	err        error
+}
+
+// start runs a message in other, which the caller must then leave alone. Of its events, the owner sees only warnings.
+func (c *children) start(ctx context.Context, other *Session, m Message, finished func()) *child {
+	ctx, cancel := context.WithCancel(ctx)
+	run := &child{key: other.Conversation.Key, label: other.Conversation.Settings.Label, cancel: cancel, done: make(chan struct{})}
+	c.unreported = append(c.unreported, run)
+	own := c.parent.Conversation.Key
+	go func() {
+		defer close(run.done)
+		defer finished()
+		defer cancel()
+		run.err = panics.Catch(func() error {
+			unlock, err := lockFor(ctx, other.Runtime.Store, own, run.key)
+			if err != nil {
+				return err
+			}
+			defer unlock()
+			if err := other.load(ctx, other.Conversation.SessionID); err != nil { // it may have moved on meanwhile
+				return err
+			}
+			run.reply, err = other.Turn(ctx, m, func(event Event) {
+				if event.Kind == Warning {
+					c.events.warn(event.Text)
+				}
+			})
+			return err
+		})
+	}()
+	return run
+}
+
+func (run *child) running() bool {
+	select {
+	case <-run.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// collect waits for a child, takes it off the list, and returns its outcome for the model.
+func (c *children) collect(run *child) string {
+	<-run.done
+	c.unreported = slices.DeleteFunc(c.unreported, func(other *child) bool { return other == run })
+	c.reply.Usage, c.reply.Calls = c.reply.Usage.Add(run.reply.Usage), append(c.reply.Calls, run.reply.Calls...)
+
+	name, last := run.key, "(no reply)"
+	if run.label != "" {
+		name += fmt.Sprintf(" (%q)", run.label)
+	}
+	if n := len(run.reply.Outputs); n > 0 {
+		last = run.reply.Outputs[n-1].Text
+	}
+	if run.err != nil {
+		c.events.warn(fmt.Sprintf("%s failed: %v", name, run.err))
+		cause, _, _ := strings.Cut(run.err.Error(), "\n") // a stack is for the log
+		return c.parent.Runtime.Mask(fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last))
+	}
+	if run.reply.Stop == llm.Cut {
+		return c.parent.Runtime.Mask(name + " was cut off at the model's output limit, after:\n" + last)
+	}
+	return c.parent.Runtime.Mask(name + " answered:\n" + last)
+}
+
+func (c *children) any() bool { return len(c.unreported) > 0 }
+
+// running counts those that are at work, in the conversation with a key or, for "", in any.
+func (c *children) running(key string) (count int) {
+	for _, run := range c.unreported {
+		if run.running() && (key == "" || key == run.key) {
+			count++
+		}
+	}
+	return count
+}
+
+// collectAll is collect for each, in about room tokens in all.
+func (c *children) collectAll(ctx context.Context, room int) string {
+	if c.running("") > 0 && ctx.Err() == nil {
+		c.events.emit(Event{Progress, "waiting for sub-agents"})
+	}
+	room /= len(c.unreported)
+	var outcomes []string
+	for c.any() {
+		outcome := c.collect(c.unreported[0])
+		if start := tokens.Prefix(outcome, room); start != outcome {
+			outcome = start + "\n[truncated; sessions_history has all of it]"
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return strings.Join(outcomes, "\n\n")
+}
+
+// cancelAll stops them, and reports whether any is still to be collected.
+func (c *children) cancelAll() bool {
+	for _, run := range c.unreported {
+		run.cancel()
+		<-run.done
+	}
+	return c.any()
+}

@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/window"
+)
+
+// Heartbeat runs one for the session's audience, with a note after its prompt. The alert is empty if it was quiet.
+func (s *Session) Heartbeat(ctx context.Context, h config.Heartbeat, note string, emit func(Event)) (r Reply, alert Output, err error) {
+	m := Message{Tag: HeartbeatTag, Model: h.Model, Text: h.Prompt}
+	if rules, err := s.Policy(); err == nil && rules.Offers("read").Allowed { // the catalog would cost more than all the rest
+		m.Text += "\nIf a task needs a skill, `read` " + tool.SkillsHandle + " for the list."
+	}
+	m.Text += "\nIf nothing needs attention, reply with only HEARTBEAT_OK. Otherwise reply with the alert alone: it is sent for you." + note
+	err = isolate(ctx, s, policy.HeartbeatKey(s.Agent.ID), s.Audience, workspaces.HeartbeatFiles, func(beat *Session) (err error) {
+		beat.Conversation.Unsaved = true
+		clearWindow(beat.Conversation)
+		r, err = beat.Turn(ctx, m, emit)
+		alert = beat.LastOutput(r)
+		return err
+	})
+	if err != nil || r.Quiet && len(alert.Files) == 0 && reply.RemarkLength(alert.Text) <= h.AckMaxChars {
+		alert = Output{}
+	}
+	return r, alert, err
+}
+
+// Isolate gives use the conversation for a run of a job that s's sender made. It is
+// empty, unless the run with that ticket has begun. Shared says that others get its reply.
+func (s *Session) Isolate(ctx context.Context, jobID string, ticket int64, shared bool, use func(*Session) error) error {
+	key, err := policy.ParseKey(policy.JobKey(s.Agent.ID, jobID), "")
+	if err != nil {
+		return err
+	}
+	audience := s.Audience
+	audience.Shared = audience.Shared || shared
+	if audience.Key.Kind == policy.Main { // a job is not the main conversation, to sandbox.mode and to hooks; a group's rules go with it
+		key.Channel = audience.Key.Channel
+		audience.Key = key
+	}
+	return isolate(ctx, s, key.String(), audience, workspaces.JobFiles, func(run *Session) error {
+		if run.Conversation.Settings.Ticket.ID < ticket {
+			clearWindow(run.Conversation)
+		}
+		return use(run)
+	})
+}
+
+// isolate gives use the conversation with a key, for the agent of s.
+func isolate(ctx context.Context, s *Session, key string, audience policy.Audience, files workspaces.FileSet, use func(*Session) error) error {
+	unlock, err := s.Runtime.Store.Lock(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	c, err := s.Runtime.Store.Load(ctx, key, "", audience.Shared)
+	if err != nil {
+		return err
+	}
+	return use(&Session{Runtime: s.Runtime, Agent: s.Agent, Audience: audience, Conversation: c, files: files})
+}
+
+// clearWindow moves the window past all that the transcript holds.
+func clearWindow(c *store.Conversation) {
+	last := c.Window.State.Last
+	c.Window = window.Window{State: window.State{Last: last, Start: last + 1, Rebuilt: last, Tidied: last}}
+}

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
+)
+
+// A Message is what a user sent. Its options last for one turn. Its JSON form is stored.
+type Message struct {
+	Text   string      `json:"text,omitempty"`
+	Images []llm.Image `json:"images,omitempty"`
+
+	Model    string        `json:"model,omitempty"` // a ref or an alias
+	Thinking llm.Thinking  `json:"thinking,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Skill    string        `json:"skill,omitempty"` // one for the model to follow
+
+	// Instructions are an app's system messages, and History its earlier ones.
+	Instructions string    `json:"instructions,omitempty"`
+	History      []Earlier `json:"history,omitempty"`
+	// Stateless says that the app holds the conversation: History is exactly what chela lacks of it, and it is never reset.
+	Stateless bool `json:"stateless,omitempty"`
+	// ReplyFormat is what an app asks of the form of this one reply.
+	ReplyFormat string `json:"replyFormat,omitempty"`
+
+	// From goes into the message's stamp, in place of the sender's id.
+	From string `json:"from,omitempty"`
+	// Tag names the runtime's tag round a message that no user wrote.
+	Tag string `json:"tag,omitempty"`
+	// Ticket is the message's place in the inbox, if it has one.
+	Ticket int64 `json:"-"`
+	// Written is the time for its stamp, if it had to wait. Zero is now.
+	Written time.Time `json:"-"`
+}
+
+func (m Message) forModel() llm.Message {
+	return llm.Message{Role: llm.User, Text: m.Text, Images: m.Images}
+}
+
+// Tags enclose a message in the user's role that no user wrote. None is a notice, since a model or an app may have written the text.
+const (
+	HeartbeatTag = "heartbeat"
+	CronTag      = "cron"
+	FailureTag   = "failure" // what went wrong after a turn, or outside any
+
+	instructionsTag = "instructions" // what an app asks of all its turns
+	formatTag       = "format"       // what it asks of one reply
+	reportTag       = "report"       // the outcomes of child runs
+	relayTag        = "relay"        // a message from another session
+	retryTag        = "retry"        // the request to answer after an empty message
+)
+
+// An Earlier message is one of a conversation that was held elsewhere.
+type Earlier struct {
+	Role   llm.Role    `json:"role"`
+	Text   string      `json:"text,omitempty"`
+	Images []llm.Image `json:"images,omitempty"`
+	From   string      `json:"from,omitempty"` // as in [Message]
+}
+
+func (e Earlier) forModel() llm.Message {
+	m := llm.Message{Role: e.Role, Text: e.Text, Images: e.Images}
+	if e.From != "" {
+		m.Text = "[" + e.From + "] " + m.Text
+	}
+	return m
+}
+
+// ForInbox returns the message without the content of its pictures, and the change that stores that outside the row.
+func (m Message) ForInbox(st *store.Store) (Message, store.Change) {
+	changes := make([]store.Change, len(m.History)+1)
+	m.History = slices.Clone(m.History)
+	for i := range m.History {
+		m.History[i].Images, changes[i] = st.SaveImages(m.History[i].Images)
+	}
+	m.Images, changes[len(m.History)] = st.SaveImages(m.Images)
+	return m, store.All(changes...)
+}
+
+// withImages undoes [Message.ForInbox].
+func (m Message) withImages(st *store.Store) (Message, error) {
+	m.History = slices.Clone(m.History)
+	for i, earlier := range m.History {
+		whole, err := st.LoadImages(llm.Message{Text: earlier.Text, Images: earlier.Images})
+		if err != nil {
+			return m, err
+		}
+		m.History[i].Text, m.History[i].Images = whole.Text, whole.Images
+	}
+	whole, err := st.LoadImages(m.forModel())
+	m.Text, m.Images = whole.Text, whole.Images
+	return m, err
+}

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+)
+
+// An outputWriter turns the model's messages into the outputs of a reply.
+type outputWriter struct {
+	events *emitter
+	reply  *Reply
+	// forModel says that the reader is another model, which gets a file's name and may pass it on.
+	forModel bool
+}
+
+// add takes a message whose text has been shown as it came. What the runtime adds to it is shown now.
+func (w outputWriter) add(ctx context.Context, run *tool.Run, m llm.Message) {
+	parsed := reply.Parse(m.Text)
+	output := Output{Text: parsed.Text, ReplyTo: parsed.ReplyTo}
+	w.reply.Quiet = parsed.Quiet
+	for _, name := range parsed.Media {
+		if w.forModel {
+			w.addLine(&output, "MEDIA:"+name)
+		} else if err := attach(ctx, run, &output, name); err != nil {
+			w.events.warn(run.Mask("a file was not attached: " + err.Error()))
+			w.addLine(&output, fmt.Sprintf("(%.80s could not be attached.)", path.Base(name)))
+		}
+	}
+	if output.Text != "" || len(output.Files) > 0 {
+		w.reply.Outputs = append(w.reply.Outputs, output)
+	}
+	w.events.emit(Event{Kind: MessageEnd})
+	for _, hostPath := range output.Paths {
+		w.events.emit(Event{Attachment, hostPath})
+	}
+}
+
+func (w outputWriter) addLine(output *Output, line string) {
+	if output.Text != "" {
+		line = "\n" + line
+	}
+	output.Text += line
+	w.events.emit(Event{TextDelta, line})
+}
+
+// attach sends only what the read tool would show.
+func attach(ctx context.Context, run *tool.Run, output *Output, name string) error {
+	if read := run.Policy.Permits("read"); !read.Allowed {
+		return errors.New("that takes the read tool: " + read.Reason)
+	}
+	if len(output.Files) == tool.MaxAttachments {
+		return fmt.Errorf("a message takes at most %d", tool.MaxAttachments)
+	}
+	file, err := run.Attacher().Attach(ctx, name)
+	if err == nil {
+		output.Files, output.Paths = append(output.Files, file), append(output.Paths, run.Env.Access.HostPath(name))
+	}
+	return err
+}
+
+// retryRequest follows an empty message, once in a turn. The same request would get the same answer.
+const retryRequest = "Your last message was empty, so nobody got an answer. Give it now."
+
+// isEmpty reports whether a final message leaves its reader with nothing. After
+// NO_REPLY, or a message or reaction that was just sent, the silence is meant.
+func (w outputWriter) isEmpty(m llm.Message) bool {
+	if calls := w.reply.Tools; len(calls) > 0 {
+		if last := calls[len(calls)-1]; last.Tool == "message" && (last.Outcome == store.Done || last.Outcome == store.Pending) {
+			return false
+		}
+	}
+	parsed := reply.Parse(m.Text)
+	return parsed.Text == "" && len(parsed.Media) == 0 && !parsed.Quiet
+}

@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/prompt"
+)
+
+// sharedContext spares the model from trying, and failing, to read private files.
+const sharedContext = "People other than the owner can read this chat, so USER.md and memory are withheld."
+
+// subagentRole comes before the task in Subagent Context. AGENTS.md is written
+// for the main agent, and often has it read files that a sub-agent is spared.
+const subagentRole = "You are a sub-agent, working for the main agent and not talking to the user. Do only the task below; " +
+	"skip any start-up routine in AGENTS.md, such as reading SOUL.md or memory. Your last message is your report; if you work in a sandbox, put all results in it, not in files."
+
+// promptParams gathers all that the system prompt is made from.
+func promptParams(p *plan, mode prompt.Mode) prompt.Params {
+	s, cfg, env, rules := p.session, p.run.Config, p.run.Env, p.run.Policy
+	limits := cfg.Skills.Limits
+	params := prompt.Params{
+		Mode:       mode,
+		Tools:      p.tools.Lines(),
+		Skills:     p.catalog,
+		SkillIndex: tool.SkillsHandle,
+		Files:      env.ShownFiles(),
+		Limits: prompt.Limits{
+			FileChars: s.Agent.BootstrapMaxChars, TotalChars: s.Agent.BootstrapTotalMaxChars,
+			SkillChars: limits.MaxSkillsPromptChars, Skills: limits.MaxSkillsInPrompt,
+		},
+		Workspace: env.Workdir(),
+		Sandbox:   env.Sandbox(),
+		TimeZone:  s.Agent.ZoneName,
+		Reasoning: s.Reasoning(),
+		Runtime: prompt.Runtime{
+			Host: hostName(s.Runtime), OS: runtime.GOOS, Version: s.Runtime.Version,
+			Model: p.model.Ref(), Thinking: string(p.draft.Thinking),
+		},
+	}
+	for _, alias := range cfg.Aliases() {
+		params.Aliases = append(params.Aliases, prompt.Alias{Name: alias.Name, Model: alias.Model.String()})
+	}
+	if p.sources.Docs != "" && p.tools.Has("read") {
+		canStatus := p.tools.Has("exec") && !rules.Shared && !rules.Sandboxed
+		params.Docs = prompt.Docs{Path: env.Access.Show(p.sources.Docs), CanStatus: canStatus}
+	}
+	if !rules.Sandboxed {
+		params.Runtime.Repo = s.Workspace().RepoRoot()
+	}
+	addAudience(&params, p.run)
+	if services, running := s.Runtime.Gateway(); running {
+		addGateway(&params, p.run, services)
+	}
+	return params
+}
+
+// addAudience adds what depends on who asks, and who can read the reply.
+func addAudience(params *prompt.Params, run *tool.Run) {
+	key := run.Policy.Key
+	params.Owners = run.Config.AllOwners()
+	if run.Policy.Shared {
+		// The owners' ids on other channels, such as phone numbers, are left out.
+		params.Extra, params.Owners = sharedContext, run.Config.Owners(key.Channel)
+	}
+	switch key.Kind {
+	case policy.Subagent:
+		params.Extra += "\n" + subagentRole + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
+	case policy.Group:
+		params.Extra += "\n" + run.Mask(run.Config.GroupPrompt(key.Channel, key.Peer))
+		params.Silent = true
+	}
+}
+
+// addGateway adds what holds only while a gateway runs, on these chat services.
+func addGateway(params *prompt.Params, run *tool.Run, services []string) {
+	key := run.Policy.Key
+	params.Silent = true
+	params.Messaging = len(services) > 0
+	params.ReplyTags = key.Kind == policy.Main && params.Messaging || slices.Contains(services, key.Channel)
+	if run.Isolated || run.Policy.Shared {
+		return
+	}
+	if h, _ := run.Config.Heartbeat(run.Agent); h.Every > 0 { // The gateway reports a fault.
+		params.Heartbeat = h.Prompt
+	}
+}
+
+// promptMode is the runtime's choice, and no setting.
+func promptMode(s *Session) prompt.Mode {
+	if s.Audience.Key.Kind == policy.Subagent || s.files == workspaces.HeartbeatFiles {
+		return prompt.Minimal
+	}
+	return prompt.Full
+}
+
+// hostName is one word for all machines on a database, so that a conversation keeps its cache whichever of them has it.
+func hostName(rt *Runtime) string {
+	if rt.Store.IsShared() {
+		return "cluster"
+	}
+	return rt.Hostname
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
+)
+
+const (
+	maxAttempts  = 4
+	firstBackoff = 500 * time.Millisecond
+	// A provider that asks for a longer wait than this is out of service, as far as a turn goes.
+	longestWait = time.Minute
+
+	// defaultMaxTokens is far above any chat reply; providers count the allowance against rate limits.
+	defaultMaxTokens = 32_000
+	leastMaxTokens   = 64
+)
+
+// A requester sends a turn's requests to the model of its plan, and counts their cost.
+type requester struct {
+	planner *planner
+	events  *emitter
+	reply   *Reply
+	// showThinking says that the user asked to see the model's reasoning.
+	showThinking bool
+}
+
+// send makes a request of the estimated size, again if the failure may pass.
+// Only replies and steps are shown to the user.
+func (r *requester) send(ctx context.Context, purpose store.Purpose, request llm.Request, size int) (llm.Response, store.Call, error) {
+	p := r.planner.plan
+	r.configure(&request, size)
+	for attempt := 1; ; attempt++ {
+		call := store.Call{At: p.session.Runtime.Now(), Purpose: purpose, Model: p.model.Ref()}
+		if p.run.Heartbeat {
+			call.Purpose = store.Heartbeat
+		}
+		answer, err := r.attempt(ctx, purpose, request)
+		r.reply.Usage = r.reply.Usage.Add(answer.Usage)
+		if err == nil {
+			call.Usage, call.LongWrite = answer.Usage, request.Cache.TTL == llm.LongTTL && p.draft.MarksCache()
+			call.Cost = p.model.Cost(call.Usage, call.LongWrite)
+			r.reply.Calls = append(r.reply.Calls, call)
+			return answer, call, nil
+		}
+		if ctx.Err() != nil {
+			return answer, call, err
+		}
+		r.events.emit(Event{Kind: Restart})
+		if !r.waitToRetry(ctx, err, attempt) {
+			return llm.Response{}, call, cmp.Or(ctx.Err(), err)
+		}
+	}
+}
+
+// configure adds the settings that have no bearing on the prefix.
+func (r *requester) configure(request *llm.Request, size int) {
+	p := r.planner.plan
+	request.MaxTokens = maxTokens(p, p.run.Conversation.Window.Corrected(size))
+	request.Temperature = p.model.Params.Temperature
+	if p.model.Reasoning {
+		request.Thinking, request.ShowThinking = p.draft.Thinking, r.showThinking
+	}
+	if request.Cache.TTL > 0 {
+		sum := sha256.Sum256([]byte(p.run.Conversation.Key)) // the key can hold a phone number
+		request.Cache.Key = hex.EncodeToString(sum[:16])
+	}
+}
+
+// maxTokens returns the output to allow after a request of about that size.
+func maxTokens(p *plan, size int) int {
+	budget := p.draft.Budget
+	half := (budget.Window - budget.Input()) / 2
+	wanted := cmp.Or(p.model.Params.MaxTokens, min(p.model.MaxTokens, defaultMaxTokens))
+	left := budget.Window - size - min(size/10, half) // the size is an estimate
+	if left < wanted && p.model.Reasoning {
+		left = min(left, half) // a thinking budget follows this, and each change of one loses the cache
+	}
+	return min(wanted, max(left, leastMaxTokens))
+}
+
+// attempt makes a request once. What the filter holds back of a failed one is dropped.
+func (r *requester) attempt(ctx context.Context, purpose store.Purpose, request llm.Request) (llm.Response, error) {
+	if purpose == store.Notes || purpose == store.Summary {
+		return r.planner.client.Stream(ctx, request, func(llm.Delta) {})
+	}
+	history := r.planner.plan.run.Conversation.Window.Entries
+	shown := &stream{events: r.events, showThinking: r.showThinking, whole: thinksUnmarked(history)}
+	answer, err := r.planner.client.Stream(ctx, request, shown.write)
+	if err == nil || ctx.Err() != nil {
+		shown.close()
+	}
+	return answer, err
+}
+
+// waitToRetry reports whether another attempt is worth making, once it is time for it.
+func (r *requester) waitToRetry(ctx context.Context, err error, attempt int) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		return false
+	}
+	wait := firstBackoff << (attempt - 1)
+	wait = cmp.Or(failure.RetryAfter, wait-rand.N(wait/4))
+	switch {
+	case failure.Kind == llm.Unreachable && attempt == 1: // a server may be restarting; one that is down should be named soon
+	case failure.Kind == llm.Transient && attempt < maxAttempts && wait <= longestWait:
+		r.events.emit(Event{Progress, fmt.Sprintf("%v; trying again", failure)})
+	default:
+		return false
+	}
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

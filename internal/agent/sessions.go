@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/window"
+)
+
+// sessions is the [tool.Sessions] of one turn.
+type sessions struct {
+	session  *Session
+	planner  *planner
+	children *children
+	spawned  int
+}
+
+// visible returns the conversations that the run may see. Whatever the config
+// says, a shared or sandboxed run, or a sub-agent, sees only its own and its sub-agents'.
+func (s *sessions) visible(ctx context.Context) ([]store.Listing, error) {
+	v, err := s.session.Runtime.Config.Visibility()
+	if err != nil {
+		return nil, err
+	}
+	rules := s.planner.plan.run.Policy
+	others := v.Covers(s.session.Agent.ID, s.session.Agent.ID) && !rules.Shared && !rules.Sandboxed && rules.Key.Kind != policy.Subagent
+	all, err := s.session.Runtime.Store.List(ctx, s.session.Conversation, others)
+	return slices.DeleteFunc(all, func(l store.Listing) bool {
+		return l.Depth > 0 && v.Scope == "self" || l.Depth < 0 && !v.Covers(s.session.Agent.ID, keyOf(l).Agent)
+	}), err
+}
+
+func keyOf(l store.Listing) policy.Key {
+	key, _ := policy.ParseKey(l.Key, "") // it was parsed before it was stored
+	return key
+}
+
+func (s *sessions) find(ctx context.Context, name string) (store.Listing, error) {
+	all, err := s.visible(ctx)
+	if err != nil {
+		return store.Listing{}, err
+	}
+	key, _ := policy.ParseKey(name, s.session.Agent.ID) // a label need not be one
+	for _, l := range all {
+		if name != "" && (l.Key == key.String() || l.SessionID == name || strings.EqualFold(l.Settings.Label, name)) {
+			return l, nil
+		}
+	}
+	return store.Listing{}, policy.Refusal(fmt.Sprintf("no session %.80q is within this run's reach; sessions_list shows those that are", name))
+}
+
+func (s *sessions) List(ctx context.Context) (list []tool.Session, err error) {
+	all, err := s.visible(ctx)
+	kinds := map[policy.Kind]string{policy.Main: "main", policy.Group: "group", policy.Subagent: "subagent"}
+	for _, l := range all {
+		kind, named := kinds[keyOf(l).Kind]
+		if !named {
+			kind = "other"
+		}
+		running := l.Depth == 0 || s.children.running(l.Key) > 0
+		list = append(list, tool.Session{
+			Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared, Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,
+		})
+	}
+	return list, err
+}
+
+func (s *sessions) History(ctx context.Context, name string, limit int, results bool) ([]window.Entry, error) {
+	l, err := s.find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.session.Runtime.Store.History(ctx, l, limit, results)
+}
+
+func (s *sessions) Send(ctx context.Context, name, text string, wait time.Duration) (string, error) {
+	l, err := s.find(ctx, name)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.TrimSpace(text) == "":
+		return "", errors.New("message is empty")
+	case l.Key == s.session.Conversation.Key:
+		return "", errors.New("that is this chat; just reply")
+	case s.session.depth > 0: // two sessions could otherwise write to each other for ever
+		return "", policy.Refusal("this turn answers another session, and cannot write to one; just reply")
+	}
+	agent, err := s.session.Runtime.Config.Agent(keyOf(l).Agent)
+	if err != nil {
+		return "", err
+	}
+	other := s.open(agent, keyOf(l), &store.Conversation{Key: l.Key, SessionID: l.SessionID, Shared: l.Shared, Settings: l.Settings})
+	other.depth = max(l.Depth, 1)
+	m := Message{Text: "From " + s.session.Conversation.Key + ":\n" + text, Tag: relayTag}
+	if settings, err := s.session.Runtime.Config.Subagents(s.session.Agent); err == nil && keyOf(l).Kind == policy.Subagent {
+		m.Timeout = settings.Timeout
+	}
+	e := s.children.start(ctx, other, m, func() {})
+	select {
+	case <-e.done:
+		return s.children.collect(e), nil
+	case <-time.After(wait):
+		return "Sent. The answer will come as a message after your reply.", nil
+	}
+}

@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
+)
+
+// A stepper gets the model's next message, whatever that takes.
+type stepper struct {
+	planner    *planner
+	requester  *requester
+	compactor  compactor
+	output     outputWriter
+	transcript transcript
+	events     *emitter
+	// before is the window as the turn found it.
+	before window.Window
+}
+
+// step gets the model's next message and stores it. On the way it makes room, or
+// moves to a fallback, as it must. It also returns the request's estimated size.
+func (s *stepper) step(ctx context.Context, purpose store.Purpose) (llm.Response, int, error) {
+	w, overflowed := s.transcript.window(), false
+	for {
+		request, size, err := s.requestThatFits(ctx)
+		var answer llm.Response
+		if err == nil {
+			answer, err = s.attempt(ctx, purpose, request, size)
+		}
+		failure, fromProvider := errors.AsType[*llm.Error](err)
+		switch {
+		case !fromProvider:
+			return answer, size, err
+		case failure.Kind == llm.Rejected:
+			if w.State.Cause == window.AfterRejection {
+				err = fmt.Errorf("%w; if the fault is in the history, /new starts afresh", err)
+			}
+			w.State.Suspect = true
+			return answer, size, errors.Join(err, s.transcript.commit(ctx))
+		case failure.Kind == llm.Overflow:
+			err, overflowed = s.recoverFromOverflow(ctx, failure, size, overflowed), true
+		default:
+			err = s.fallBack(ctx, failure)
+		}
+		if err != nil {
+			return answer, size, err
+		}
+	}
+}
+
+// attempt sends a request of the conversation, and stores what comes of it.
+func (s *stepper) attempt(ctx context.Context, purpose store.Purpose, request llm.Request, size int) (llm.Response, error) {
+	answer, call, err := s.requester.send(ctx, purpose, request, size)
+	if err != nil {
+		if ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrSuspended) { // the user has seen this much
+			err = errors.Join(err, s.record(ctx, llm.Message{Text: answer.Message.Text}))
+		}
+		return answer, err
+	}
+	seen := s.transcript.window().Observe(s.planner.plan.draft, size, call.At, call.Usage)
+	if call.Cause, call.Diff = seen.Cause, seen.Diff; seen.Truncated {
+		s.warnOfTruncation(call.Usage.Input(), size)
+	}
+	if len(answer.Message.Calls) > 0 {
+		s.planner.plan.run.Observe(request)
+	}
+	return answer, s.record(ctx, answer.Message, call)
+}
+
+func (s *stepper) warnOfTruncation(counted, estimated int) {
+	sign := fmt.Sprintf("the server counted %d tokens of about %d sent", counted, estimated)
+	if counted >= estimated*9/10 { // within the estimate's error, so the sign was that the count stalled
+		sign = fmt.Sprintf("the request grew, but the server's count of it (%d tokens) did not", counted)
+	}
+	s.events.warn(fmt.Sprintf("%s, so it seems to drop part of the prompt in silence; "+
+		"give it a larger context (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size), "+
+		"or set contextWindow for %s to the size that it really has",
+		sign, s.planner.plan.model.Ref()))
+}
+
+func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error) {
+	w := s.transcript.window()
+	request := w.Request()
+	size := window.Estimate(request)
+	if !w.Full(s.planner.plan.draft.Budget, size) {
+		return request, size, nil
+	}
+	var err error
+	switch {
+	case s.planner.temporary:
+		s.events.warn(s.planner.plan.model.Ref() + " has too small a window for this conversation, so it sees only the latest turns")
+		w.Squeeze(s.planner.plan.draft)
+		request = w.Trim(w.Request(), s.planner.plan.draft.Budget.Input())
+		w.State.Cause = "trimmed for a smaller window"
+	case w.Squeeze(s.planner.plan.draft):
+		request = w.Request()
+	default:
+		_, err = s.compactor.compact(ctx, window.NearLimit, s.planner.plan.draft.Budget.Input(), "")
+		request = w.Request()
+	}
+	return request, window.Estimate(request), err
+}
+
+// recoverFromOverflow compacts to well under the size that the provider refused. It gets one try.
+func (s *stepper) recoverFromOverflow(ctx context.Context, failure error, size int, again bool) error {
+	if !again && !s.planner.temporary {
+		limit := min(s.planner.plan.draft.Budget.Input(), s.transcript.window().Corrected(size)*3/4)
+		if compacted, err := s.compactor.compact(ctx, window.Overflowed, limit, ""); compacted || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s refused about %d tokens as too long, though its window is taken to be %d; "+
+		"set its contextWindow in models.providers to the real size (%w)",
+		s.planner.plan.model.Ref(), size, s.planner.plan.model.ContextWindow, failure)
+}
+
+// fallBack moves a turn that has begun to the next model, if there is one.
+func (s *stepper) fallBack(ctx context.Context, failure error) error {
+	if err := s.planner.fallBack(ctx, failure); err != nil {
+		return err
+	}
+	w, draft := s.transcript.window(), s.planner.plan.draft
+	w.Rewind(s.before, draft)
+	w.Sync(draft, s.transcript.now())
+	return nil
+}
+
+// record adds the model's message to the transcript and the reply. One with
+// nothing in it is not kept, since providers reject it as history.
+func (s *stepper) record(ctx context.Context, m llm.Message, records ...store.Record) error {
+	s.output.add(ctx, s.planner.plan.run, m)
+	m.Role = llm.Assistant
+	if strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 {
+		s.transcript.window().Append(m, s.transcript.now())
+	}
+	return s.transcript.commit(ctx, records...)
+}

@@ -1,0 +1,64 @@
+// Package workspaces is an agent's files as a turn needs them: it creates the workspace, loads what
+// a prompt is made from, runs the hooks, and keeps the history of changes for undo.
+package workspaces
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/hooks"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/undo"
+)
+
+// A Set is the workspaces of one config's agents. It is safe for concurrent use.
+type Set struct {
+	Config *config.Config
+	Store  *store.Store
+	Home   string // the user's home folder
+	Now    func() time.Time
+	Mask   func(string) string
+
+	hookProcesses hooks.Children
+}
+
+// Open returns an agent's workspace. It reads and creates nothing.
+func (s *Set) Open(agent config.Agent) Workspace {
+	return Workspace{Config: s.Config, Store: s.Store, Home: s.Home, Mask: s.Mask, Agent: agent, set: s}
+}
+
+// Close ends the processes that run hooks.
+func (s *Set) Close() error { return s.hookProcesses.Close() }
+
+// ErrGone is in the error of [Set.Check].
+var ErrGone = errors.New("the workspace is gone")
+
+// Check fails if a workspace that was in use is gone. A starter in its place
+// would answer as a stranger, and collect notes that the real one lacks.
+func (s *Set) Check(ctx context.Context, path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	used, err := s.Store.WorkspaceWasUsed(ctx, path)
+	if err != nil || !used {
+		return err
+	}
+	return fmt.Errorf("%w from %s, and nothing is answered without it; put it back, "+
+		"set agents.defaults.workspace to where it is now, or start a new one with `chela setup`", ErrGone, path)
+}
+
+// UndoStore returns the store of what turns have replaced or deleted.
+func (s *Set) UndoStore() *undo.Store {
+	return &undo.Store{
+		Dir: filepath.Join(s.Config.StateDir, undo.DirName),
+		Now: s.Now,
+		// The lock is held for one change, or one undo.
+		Lock: func() (func(), error) { return s.Store.Lock(context.Background(), undo.DirName) },
+	}
+}

@@ -1,0 +1,124 @@
+package app
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/base/redact"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/setup/update"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/tool/admin"
+	"github.com/chela-agent/chela/internal/tool/exec"
+	"github.com/chela-agent/chela/internal/tool/files"
+	"github.com/chela-agent/chela/internal/tool/mcp"
+	"github.com/chela-agent/chela/internal/tool/notes"
+	"github.com/chela-agent/chela/internal/tool/sessions"
+	"github.com/chela-agent/chela/internal/tool/web"
+	"github.com/chela-agent/chela/llm"
+)
+
+// A Base is what all of a process's runtimes have in common, whatever the config says.
+type Base struct {
+	Store *store.Store
+	Now   func() time.Time
+	// OpenModel is [provider.Open], unless a test scripts the model.
+	OpenModel func(llm.Model, provider.Endpoint) (models.Client, error)
+}
+
+// Runtime returns the runtime for a config, in a process that runs no gateway.
+func (b Base) Runtime(cfg *config.Config) (rt *agent.Runtime) {
+	return b.LinkedRuntime(cfg, gateway.RemoteLink(func() (gateway.Presence, bool) { return gateway.Find(rt) }))
+}
+
+// LinkedRuntime returns the runtime for a config. Its turns reach the gateway through the link.
+func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtime {
+	hostname, _ := os.Hostname() // The prompt leaves out what is unknown.
+	self, _ := os.Executable()   // Without it, chela's own commands need approval like any other.
+	home, mask := cfg.Host().Home, redact.New(cfg.SecretValues)
+	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel}
+	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
+	servers := &mcp.Source{Config: cfg, Version: version()}
+	return &agent.Runtime{
+		Config: cfg, Store: b.Store, Home: home, Self: self, Hostname: hostname, Version: version(), Now: b.Now, Mask: mask,
+		Models: catalog, Workspaces: folders, Gateway: link.Services,
+		Tools: []tool.Source{
+			files.Tools,
+			exec.Tools,
+			sessions.StatusTool,
+			notes.Source{Models: catalog, Hostname: hostname}.Tools,
+			web.Tools,
+			sessions.Tools,
+			link.MessageTool,
+			link.CronTool(catalog),
+			admin.Source(update.Installation{Self: self, Version: version()}),
+			servers.Tools,
+		},
+		NoteTools: files.NoteTools,
+		Services:  []io.Closer{folders, servers},
+	}
+}
+
+// open returns a runtime on the store and the clock that the environment names.
+func open(cfg *config.Config) (*agent.Runtime, error) {
+	now, err := clock(os.Getenv("CHELA_NOW"))
+	if err != nil {
+		return nil, err
+	}
+	db, err := openStore(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return Base{Store: db, Now: now, OpenModel: provider.Open}.Runtime(cfg), nil
+}
+
+func reopen(rt *agent.Runtime, cfg *config.Config) *agent.Runtime { return baseOf(rt).Runtime(cfg) }
+
+func baseOf(rt *agent.Runtime) Base {
+	return Base{Store: rt.Store, Now: rt.Now, OpenModel: rt.Models.Open}
+}
+
+const leaseVariable = "CHELA_LEASE_SECONDS"
+
+// openStore returns the PostgreSQL store that the environment names, or else the state folder's.
+func openStore(cfg *config.Config) (*store.Store, error) {
+	url := cfg.Getenv(config.DatabaseVariable)
+	if url == "" {
+		return store.New(cfg.StateDir), nil
+	}
+	lease := store.DefaultLease
+	if text := cfg.Getenv(leaseVariable); text != "" {
+		seconds, err := strconv.ParseUint(text, 10, 16)
+		if err != nil || seconds == 0 {
+			return nil, fmt.Errorf("%s is %q, not a whole number of seconds", leaseVariable, text)
+		}
+		lease = time.Duration(seconds) * time.Second
+	}
+	s, err := store.NewPostgres(cfg.StateDir, url, lease)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", config.DatabaseVariable, err)
+	}
+	return s, nil
+}
+
+// clock returns the real clock, or one that runs on from start.
+func clock(start string) (func() time.Time, error) {
+	if start == "" {
+		return time.Now, nil
+	}
+	at, err := time.Parse(time.RFC3339, start)
+	if err != nil {
+		return nil, fmt.Errorf("CHELA_NOW is %q, not a time such as 2027-01-11T07:00:00Z", start)
+	}
+	began := time.Now()
+	return func() time.Time { return at.Add(time.Since(began)) }, nil
+}

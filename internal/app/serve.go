@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/httpapi"
+	"github.com/chela-agent/chela/internal/ui/cli"
+)
+
+// serve runs a gateway with its HTTP interface, until ctx ends.
+func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error {
+	l, err := httpapi.Listen(rt.Config, opts.Where)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	var known secrets
+	log := newLog(opts.Log, opts.Level, known.mask)
+	if _, err := httpapi.EnsureToken(rt.Config, log); err != nil {
+		return err
+	}
+	known.learn(rt.Config)
+	reload := func() (*config.Config, error) {
+		cfg, err := opts.Reload()
+		if err == nil {
+			known.learn(cfg)
+		}
+		return cfg, err
+	}
+	url := httpapi.URL(l)
+	s := supervisor{
+		Options: gateway.Options{First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime, Accounts: accounts, URL: url, Log: log},
+		runtime: rt, where: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
+	}
+	return s.keepServing(ctx, l)
+}
+
+// checkServe does what a gateway does before it takes its first message.
+func checkServe(ctx context.Context, rt *agent.Runtime, where httpapi.Flags) error {
+	l, err := httpapi.Listen(rt.Config, where)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	log := slog.New(slog.DiscardHandler)
+	if _, err := httpapi.EnsureToken(rt.Config, log); err != nil {
+		return err
+	}
+	if _, err := gateway.New(gateway.Options{First: rt.Config, NewRuntime: baseOf(rt).LinkedRuntime, Log: log}); err != nil {
+		return err
+	}
+	return rt.Store.Apply(ctx) // last, as an older binary cannot undo what this does to the schema
+}

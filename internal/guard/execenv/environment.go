@@ -1,0 +1,125 @@
+// Package execenv sets up where a run's tools work, on the host or in a sandbox:
+// which files they reach, under which paths, and how a command is started.
+package execenv
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/guard/sandbox"
+	"github.com/chela-agent/chela/internal/memory"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/skills"
+)
+
+// Params describe a run.
+type Params struct {
+	Config *config.Config
+	Agent  config.Agent
+	Policy policy.Policy
+	Home   string // the user's home folder
+	Self   string // the running binary
+
+	Files  []prompt.File
+	Skills []skills.Skill // the eligible ones
+	Docs   string
+	Code   []string // where hooks are loaded from
+
+	// Instructions and Mask are those of [fileaccess.Rules], for a shared run.
+	Instructions func() ([]string, error)
+	Mask         func(string) string
+	// Warn tells the owner something. It may be called from any goroutine.
+	Warn func(...string)
+	// LockFiles is [fileaccess.Rules.Lock].
+	LockFiles func() (unlock func(), err error)
+}
+
+// An Environment is where one run's tools work.
+type Environment struct {
+	Params
+	// Access confines the file tools, and gives paths as the model must write them.
+	Access *fileaccess.Rules
+
+	mounts sandbox.Mounts // nil on the host
+	fault  error          // why the sandbox cannot start
+	// privatePaths are what a shared run's sandbox must not show. Finding them reads the mounts, so it is done once.
+	privatePaths func() []string
+}
+
+// New lays out an environment. It creates nothing, so that a preview can use it.
+func New(p Params) *Environment {
+	e := &Environment{Params: p, Access: HostAccess(p.Config, p.Agent, p.Home)}
+	e.Access.Shared, e.Access.Guest, e.Access.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
+	e.Access.Instructions, e.Access.Mask, e.privatePaths = p.Instructions, p.Mask, sync.OnceValue(e.findPrivate)
+	e.Access.Lock = p.LockFiles
+	if p.Policy.Shared { // another workspace inside this one has private files of its own
+		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
+	}
+	for _, f := range p.Files {
+		if !f.Missing && !f.Virtual {
+			e.Access.Injected = append(e.Access.Injected, f.Path)
+		}
+	}
+	if p.Docs != "" {
+		e.Access.Readable = append(e.Access.Readable, p.Docs)
+	}
+	for _, skill := range p.Skills {
+		e.Access.Readable = append(e.Access.Readable, filepath.Dir(skill.Path), skill.Path)
+	}
+	if p.Policy.Sandboxed {
+		e.layOutSandbox()
+	}
+	return e
+}
+
+// HostAccess returns the rules that hold for an agent in every run.
+func HostAccess(cfg *config.Config, agent config.Agent, home string) *fileaccess.Rules {
+	rules := &fileaccess.Rules{
+		Workspace: agent.Workspace,
+		Home:      home,
+		Anywhere:  !agent.WorkspaceOnly.Value,
+		Closed:    []string{cfg.StateDir, cfg.Home, filepath.Join(home, ".openclaw"), filepath.Join(cfg.Home, "agents"), agent.AgentDir},
+		Secrets:   append(cfg.SecretPaths(), filepath.Join(agent.AgentDir, "openclaw-agent.sqlite"), filepath.Join(agent.AgentDir, "models.json")),
+
+		DistrustLinks: agent.Sandbox.WorkspaceAccess.Value == "rw",
+	}
+	// These matter where a workspace is one of the closed folders, or a link leads into one.
+	rules.Secrets = append(rules.Secrets, cfg.TokenPath())
+	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, store.BlobsName, config.PairingDir, memory.IndexDir, undo.DirName} {
+		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.StateDir, name))
+	}
+	for _, name := range []string{".env", "openclaw.json", "exec-approvals.json", "credentials", "identity", "state"} {
+		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.Home, name))
+	}
+	return rules
+}
+
+// ShownFiles returns the bootstrap files with the paths at which the tools find them.
+func (e *Environment) ShownFiles() []prompt.File {
+	files := slices.Clone(e.Files)
+	for i, f := range files {
+		if !f.Missing && !f.Virtual {
+			files[i].Path = e.Access.Show(filepath.Join(e.Agent.Workspace, f.Path))
+		}
+	}
+	return files
+}
+
+// Workdir is the working directory, as the tools see it.
+func (e *Environment) Workdir() string {
+	if e.Policy.Sandboxed {
+		return e.Agent.Sandbox.Docker.Workdir
+	}
+	return e.Agent.Workspace
+}
+
+// WritesWorkspace reports whether what the tools write lands in the user's workspace.
+func (e *Environment) WritesWorkspace() bool {
+	return !e.Policy.Sandboxed || e.Agent.Sandbox.WorkspaceAccess.Value == "rw"
+}

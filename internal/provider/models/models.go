@@ -1,0 +1,149 @@
+// Package models lays the config over the built-in tables: what a model's name means, what the model can do and costs, and how to reach it.
+package models
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/llm"
+)
+
+// A Catalog is the models of one config. It is safe for concurrent use.
+type Catalog struct {
+	Config *config.Config
+	Now    func() time.Time
+	// Open is [provider.Open], unless a test scripts the model.
+	Open func(llm.Model, provider.Endpoint) (Client, error)
+}
+
+// A Client makes requests to one model.
+type Client = llm.Client
+
+// A Model is one that may answer.
+type Model struct {
+	llm.Model
+	Name   config.ModelRef
+	Params config.ModelParams
+	// Unsupported is why it cannot be called. Its prompt can still be previewed.
+	Unsupported error
+
+	api string // as configured
+}
+
+// Chain returns an agent's models in the order in which they are tried. One that the user picked
+// has no fallback: they may have picked it to keep the conversation on their own machine.
+func (c *Catalog) Chain(agent config.Agent, picked string) ([]config.ModelRef, error) {
+	if picked != "" {
+		ref, err := c.Pick(picked)
+		return []config.ModelRef{ref}, err
+	}
+	refs := []config.ModelRef{agent.Model}
+	for _, ref := range agent.Fallbacks {
+		if !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, nil
+}
+
+// Pick resolves a model as a user types it. A stray word is refused, where the
+// config would take it for a model of Anthropic's and send the conversation there.
+func (c *Catalog) Pick(text string) (config.ModelRef, error) {
+	ref, err := c.Config.ResolveModel(text)
+	if err != nil {
+		return ref, err
+	}
+	guessed := ref.ID == text && ref.Provider == "anthropic" && !strings.HasPrefix(text, "claude")
+	if guessed || strings.ContainsFunc(ref.String(), unicode.IsSpace) {
+		return ref, fmt.Errorf("%.40q is no model or alias; write one as provider/model", text)
+	}
+	return ref, c.Describe(config.Agent{}, ref).Unsupported
+}
+
+// Describe returns a model as an agent has it.
+func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
+	configured := c.Config.Providers[ref.Provider]
+	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.ModelParams(ref), api: configured.API}
+	if i := slices.IndexFunc(configured.Models, func(listed config.Model) bool { return listed.ID == ref.ID }); i >= 0 {
+		m.overlay(configured.Models[i])
+	}
+	m.API, m.Unsupported = provider.WireFormat(ref.Provider, m.api)
+	if agent.ContextTokens > 0 {
+		m.ContextWindow = min(m.ContextWindow, agent.ContextTokens)
+	}
+	return m
+}
+
+func (m *Model) overlay(listed config.Model) {
+	m.api = cmp.Or(listed.API, m.api)
+	m.ContextWindow = cmp.Or(listed.ContextWindow, m.ContextWindow)
+	m.MaxTokens = cmp.Or(listed.MaxTokens, m.MaxTokens)
+	if listed.Reasoning != nil {
+		m.Reasoning = *listed.Reasoning
+	}
+	if listed.Input != nil {
+		m.Images = slices.Contains(listed.Input, "image")
+	}
+	if listed.Cost != nil && *listed.Cost != (config.Cost{}) {
+		m.Price = llm.Price(*listed.Cost)
+	}
+}
+
+// Connect is the first point at which a key, or any other secret, is needed.
+func (c *Catalog) Connect(agent config.Agent, m Model) (Client, error) {
+	if m.Unsupported != nil {
+		return nil, m.Unsupported
+	}
+	configured := c.Config.Providers[m.Provider]
+	configured.API = m.api
+	endpoint, err := c.Endpoint(agent, m.Provider, configured)
+	if err != nil {
+		return nil, err
+	}
+	return c.Open(m.Model, endpoint)
+}
+
+// Endpoint resolves a provider's settings. If only the key is missing, the rest is still returned.
+func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Provider) (endpoint provider.Endpoint, err error) {
+	endpoint = provider.Endpoint{API: configured.API, Headers: map[string]string{}}
+	if endpoint.BaseURL, err = configured.BaseURL.Value(); err != nil {
+		return endpoint, err
+	}
+	for header, value := range configured.Headers {
+		if endpoint.Headers[header], err = value.Value(); err != nil {
+			return endpoint, err
+		}
+	}
+	key, err := c.Config.Credential(agent, name, c.Now(), provider.KeyVariables(name)...)
+	if err != nil && (!errors.Is(err, config.ErrNoCredential) || provider.NeedsKey(name, endpoint.BaseURL)) {
+		return endpoint, err
+	}
+	endpoint.Key, endpoint.KeySource, endpoint.Bearer = key.Secret, key.Source, key.Bearer || configured.AuthHeader
+	return endpoint, nil
+}
+
+// Cost returns what a call cost in US dollars, or nil if the price is unknown.
+func (m Model) Cost(u llm.Usage, longWrite bool) *float64 {
+	p := m.Price
+	if p == (llm.Price{}) {
+		return nil
+	}
+	write := cmp.Or(p.CacheWrite, p.Input)
+	if longWrite {
+		write = 2 * p.Input
+	}
+	return new((float64(u.Fresh)*p.Input + float64(u.CacheRead)*cmp.Or(p.CacheRead, p.Input) + float64(u.CacheWrite)*write + float64(u.Output)*p.Output) / 1e6)
+}
+
+// Check returns what would stop a call to a model before it is sent, such as a missing key.
+func (c *Catalog) Check(agent config.Agent, ref config.ModelRef) error {
+	_, err := c.Connect(agent, c.Describe(agent, ref))
+	return err
+}

@@ -1,0 +1,151 @@
+// Package exec has the tools that run commands: exec, and process for those that go on in the background.
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+// A Shell is what the exec and process tools share.
+type Shell struct {
+	Jobs *process.Table
+	// Launch applies the guards, and returns the command as it is to be started.
+	Launch func(context.Context, execenv.Command) (process.Spec, error)
+	// Timeout ends a command. After Yield it becomes a background job; with a
+	// zero Yield, as there is no tool to manage jobs, it never does.
+	Timeout, Yield time.Duration
+	// Elevates says that the model should know of the elevated parameter.
+	Elevates bool
+	// Sandboxed says that a command runs in a sandbox, unless it is elevated.
+	Sandboxed bool
+}
+
+// Tools is the [tool.Source].
+func Tools(run *tool.Run) []tool.Tool {
+	sh := Shell{Jobs: &run.State.Jobs, Timeout: run.Agent.Exec.Timeout, Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed}
+	if run.Policy.Offers("process").Allowed {
+		sh.Yield = run.Agent.Exec.Background
+	}
+	sh.Launch = func(ctx context.Context, c execenv.Command) (process.Spec, error) {
+		record := func(outcome approval.Outcome) error {
+			if outcome.Warning != nil {
+				run.Env.Warn(outcome.Warning.Error())
+			}
+			return run.Turn.RecordApproval(ctx, "exec", outcome.Script, string(outcome.By)+": "+outcome.Reason)
+		}
+		return run.Env.Launch(ctx, c, execenv.Gate{Ask: run.Ask, Allowed: record})
+	}
+	return []tool.Tool{Exec(sh), Process(sh)}
+}
+
+type execInput struct {
+	Command    string            `json:"command"`
+	Workdir    string            `json:"workdir,omitempty"`
+	Timeout    float64           `json:"timeout,omitempty" alias:"timeoutSeconds" max:"86400" jsonschema:"seconds"`
+	Background bool              `json:"background,omitempty"`
+	Elevated   bool              `json:"elevated,omitempty"`
+	Env        map[string]string `json:"env,omitempty"`
+	YieldMs    float64           `json:"yieldMs,omitempty" max:"86400000"`
+	Pty        bool              `json:"pty,omitempty" unsupported:"run the program in its non-interactive mode"`
+	Host       string            `json:"host,omitempty" oneof:"auto gateway sandbox"`
+	Node       string            `json:"node,omitempty" unsupported:"commands run only on this machine"`
+	Security   string            `json:"security,omitempty" unsupported:"the owner's config decides what may run; leave it out"`
+	Ask        string            `json:"ask,omitempty" unsupported:"the owner's config decides what needs approval; leave it out"`
+}
+
+// Exec returns the exec tool.
+func Exec(sh Shell) tool.Tool {
+	t := tool.Tool{
+		Name:        "exec",
+		Summary:     "run a shell command",
+		Description: "Returns the output. Plain commands need approval least often.",
+		Everyday:    true,
+		Unlisted:    []string{"env", "yieldMs", "host"},
+	}
+	if !sh.Elevates {
+		t.Unlisted = append(t.Unlisted, "elevated")
+	}
+	if sh.Yield == 0 {
+		t.Unlisted = append(t.Unlisted, "background")
+	}
+	return tool.Define(t, sh.exec)
+}
+
+func (sh Shell) exec(ctx context.Context, in execInput, room int) (tool.Result, error) {
+	command, err := in.command(sh)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	spec, err := sh.Launch(ctx, command)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	spec.Label, spec.Stdin, spec.Timeout = in.Command, command.Stdin, tool.Duration(in.Timeout, time.Second, sh.Timeout)
+	job, err := sh.Jobs.Start(spec)
+	if err != nil {
+		return tool.Result{}, err
+	}
+
+	yield := sh.Yield
+	if in.Background {
+		yield = 200 * time.Millisecond // long enough to see it fail to start
+	}
+	yield = tool.Duration(in.YieldMs, time.Millisecond, yield)
+	return report(job, job.Wait(ctx, yield), job.Poll(), room)
+}
+
+func (in execInput) command(sh Shell) (execenv.Command, error) {
+	c := execenv.Command{Text: in.Command, Dir: in.Workdir, Stdin: in.Background, Elevated: in.Elevated}
+	inSandbox := sh.Sandboxed && !in.Elevated
+	switch {
+	case strings.TrimSpace(in.Command) == "":
+		return c, errors.New("command is empty")
+	case (in.Background || in.YieldMs > 0) && sh.Yield == 0:
+		return c, errors.New("background jobs need the process tool, which this run lacks; leave out background and yieldMs")
+	case in.Host == "sandbox" && !inSandbox:
+		return c, errors.New("host cannot be sandbox, as this command would not run in one")
+	case in.Host == "gateway" && inSandbox:
+		return c, errors.New("host cannot be gateway, as this run's commands go to a sandbox; leave it out")
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return c, fmt.Errorf("%q cannot name a variable", name)
+		}
+		c.Env = append(c.Env, name+"="+in.Env[name])
+	}
+	return c, nil
+}
+
+// report gives a job's output and, unless it simply succeeded, how it stands.
+func report(job *process.Job, status process.Status, output process.Output, room int) (tool.Result, error) {
+	if status.State == process.NotStarted {
+		return tool.Result{}, status.Err
+	}
+	var lines []string
+	output.End = strings.TrimRight(output.End, "\n")
+	silent := output == process.Output{}
+	if !silent {
+		lines = append(lines, tool.OutputEnds(output, room))
+	}
+	switch {
+	case status.State == process.Running:
+		lines = append(lines, fmt.Sprintf("[still running; follow it with process {\"action\":\"poll\",\"sessionId\":%q}. It is ended when you give your reply]", job.ID))
+	case !status.OK() || silent:
+		lines = append(lines, "["+status.String()+"]")
+	}
+	result := tool.Result{Text: strings.Join(lines, "\n")}
+	if !status.OK() && status.State != process.Running {
+		result.Fault = status.String()
+	}
+	return result, nil
+}

@@ -1,0 +1,102 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+const pollWait = 10 * time.Second
+
+type processInput struct {
+	Action    string   `json:"action" oneof:"list poll log write submit paste kill remove clear" jsonschema:"list, poll, log, write, submit, kill or remove"`
+	SessionID string   `json:"sessionId,omitempty" for:"poll log write submit paste kill remove clear" jsonschema:"the job, if there are several"`
+	Data      string   `json:"data,omitempty" alias:"text" for:"write submit paste"`
+	EOF       bool     `json:"eof,omitempty" for:"write submit paste" jsonschema:"close the input after writing"`
+	Offset    int      `json:"offset,omitempty" for:"log" jsonschema:"first line of the log, from 1"`
+	Limit     int      `json:"limit,omitempty" for:"log"`
+	Column    int      `json:"column,omitempty" for:"log"`
+	Timeout   float64  `json:"timeout,omitempty" for:"poll" max:"86400000" jsonschema:"milliseconds that poll waits"`
+	Keys      []string `json:"keys,omitempty" unsupported:"a job has no terminal; send text with write or submit, or end it with kill"`
+}
+
+// Process returns the process tool.
+func Process(sh Shell) tool.Tool {
+	return tool.Define(tool.Tool{
+		Name:    "process",
+		Summary: "manage exec's background jobs",
+		Description: fmt.Sprintf("poll waits up to %v for a job to end, and gives its new output; log gives all that was kept. "+
+			"write sends data to a job started with background=true, and submit adds a line end.", pollWait),
+		Unlisted: []string{"column"},
+	}, func(ctx context.Context, in processInput, room int) (tool.Result, error) {
+		if in.Action == "list" {
+			return tool.Result{Text: listJobs(sh.Jobs)}, nil
+		}
+		job := sh.Jobs.Get(in.SessionID)
+		switch all := sh.Jobs.List(); {
+		case in.SessionID == "" && len(all) == 1:
+			job = all[0]
+		case in.SessionID == "" && len(all) > 1:
+			return tool.Result{}, errors.New("sessionId is missing, and there are several jobs:\n" + listJobs(sh.Jobs))
+		}
+		if job == nil {
+			return tool.Result{}, fmt.Errorf("there is no job %.40q; jobs last until the end of their turn, and list shows this turn's", in.SessionID)
+		}
+		return in.apply(ctx, sh.Jobs, job, room)
+	})
+}
+
+func (in processInput) apply(ctx context.Context, jobs *process.Table, job *process.Job, room int) (tool.Result, error) {
+	switch in.Action {
+	case "poll":
+		return report(job, job.Watch(ctx, tool.Duration(in.Timeout, time.Millisecond, pollWait)), job.Poll(), room)
+	case "log":
+		return in.log(job.Output(), room)
+	case "write", "paste", "submit":
+		return tool.Result{Text: "Sent."}, in.write(ctx, job)
+	case "kill":
+		job.Kill()
+		return report(job, job.Status(), job.Poll(), room)
+	default: // remove or clear
+		jobs.Remove(job)
+		return tool.Result{Text: "Removed."}, nil
+	}
+}
+
+// log gives a page of what was kept of a job's output. Every page says how much was not.
+func (in processInput) log(output process.Output, room int) (tool.Result, error) {
+	p, err := tool.PageOf(output.String(), tool.Range{Offset: in.Offset, Limit: in.Limit, Column: in.Column}, room)
+	if err != nil || output.Dropped == 0 {
+		return tool.Result{Text: p.String()}, err
+	}
+	return tool.Result{Text: fmt.Sprintf("[this log lacks %d bytes, which came before its last %d]\n%s", output.Dropped, len(output.End), p)}, nil
+}
+
+func (in processInput) write(ctx context.Context, job *process.Job) error {
+	data := in.Data
+	if in.Action == "submit" {
+		data += "\n"
+	}
+	if data == "" && !in.EOF {
+		return errors.New("data is missing")
+	}
+	err := job.Write(ctx, data)
+	if in.EOF {
+		job.CloseStdin()
+	}
+	return err
+}
+
+func listJobs(jobs *process.Table) string {
+	var lines []string
+	for _, job := range jobs.List() {
+		lines = append(lines, fmt.Sprintf("%s (%s): %.100q", job.ID, job.Status(), job.Label))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No jobs.")
+}

@@ -1,0 +1,118 @@
+package files
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+// SaveNotes returns the write tool for a turn that nobody is watching. It only ever adds
+// to a file, and only what the file lacks, since models often send a whole note again.
+func SaveNotes(files Files) tool.Tool {
+	return writeTool(func(in writeInput, _ bool) (string, error) {
+		var done string
+		err := files.Update(in.Path, func(old []byte) ([]byte, error) {
+			if old == nil {
+				done = "Wrote " + in.Path
+				return []byte(in.Content), nil
+			}
+			return textfile.Revise(old, func(saved string, asSaved func(string) string) (string, error) {
+				body := strings.TrimPrefix(saved, "\uFEFF")
+				note := strings.ReplaceAll(body, asSaved("\n"), "\n")
+				merged := mergeNote(note, strings.ReplaceAll(in.Content, "\r\n", "\n"))
+				if merged == note {
+					done = unchanged(in.Path, "it has all of this already")
+					return saved, nil
+				}
+				done = "Added the new lines to " + in.Path
+				if added, atEnd := strings.CutPrefix(merged, note); atEnd {
+					return saved + asSaved(added), nil
+				}
+				return strings.TrimSuffix(saved, body) + asSaved(merged), nil
+			})
+		})
+		return done, err
+	})
+}
+
+// mergeNote returns a note with the lines of sent that it lacks. It loses none of its own.
+func mergeNote(note, sent string) string {
+	added := newLines(note, sent)
+	switch {
+	case !hasWords(added):
+		return note
+	case keepsAll(sent, note): // The new lines stay under the headings that the model chose.
+		return sent
+	case !strings.HasSuffix(note, "\n") && !strings.HasPrefix(added, "\n"):
+		return note + "\n" + added
+	}
+	return note + added
+}
+
+// newLines returns sent without the lines that repeat the note's. If sent has most
+// of the note, it is the note over again. Otherwise it is an addition, which keeps its
+// blank lines, rules and fences, and all that stands under a heading of its own.
+func newLines(note, sent string) string {
+	unmatched := map[string]int{}
+	for line := range strings.Lines(note) {
+		unmatched[strings.TrimSpace(line)]++
+	}
+	again := hasMostOf(sent, note)
+	var added strings.Builder
+	newSection := false
+	for line := range strings.Lines(sent) {
+		key := strings.TrimSpace(line)
+		count, known := unmatched[key]
+		if strings.HasPrefix(key, "#") {
+			newSection = !known
+		}
+		if count > 0 && (again || !newSection && hasWords(key)) {
+			unmatched[key]--
+		} else {
+			added.WriteString(line)
+		}
+	}
+	return added.String()
+}
+
+// hasMostOf reports whether sent has more than half of the note's lines with words.
+func hasMostOf(sent, note string) bool {
+	inSent := map[string]bool{}
+	for line := range strings.Lines(sent) {
+		inSent[strings.TrimSpace(line)] = true
+	}
+	lead := 0
+	for line := range strings.Lines(note) {
+		switch {
+		case !hasWords(line):
+		case inSent[strings.TrimSpace(line)]:
+			lead++
+		default:
+			lead--
+		}
+	}
+	return lead > 0
+}
+
+// keepsAll reports whether sent has every line of the note that is not blank, in the note's order.
+func keepsAll(sent, note string) bool {
+	rest := strings.Split(sent, "\n")
+	for line := range strings.SplitSeq(note, "\n") {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		i := slices.Index(rest, line)
+		if i < 0 {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.So) })
+}

@@ -1,0 +1,90 @@
+package files
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chela-agent/chela/internal/base/redact"
+	"github.com/chela-agent/chela/internal/base/seen"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+)
+
+var owner = policy.Policy{Audience: policy.Audience{Owner: true}}
+
+func filesIn(workspace string) Files {
+	return Files{Editor: fileaccess.Editor{Rules: &fileaccess.Rules{Workspace: workspace}}, Seen: new(seen.Set), Mask: redact.New(func() []string { return nil })}
+}
+
+// fileBox returns the file tools on a workspace whose file "f" has the content.
+func fileBox(t *testing.T, content string) (box *tool.Set, saved func() string) {
+	files := filesIn(t.TempDir())
+	path := filepath.Join(files.Workspace, "f")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return tool.NewSet(owner, Read(files, nil), Write(files), Edit(files)), func() string {
+		data, _ := os.ReadFile(path)
+		return string(data)
+	}
+}
+
+func call(t *testing.T, box *tool.Set, name, arguments string) tool.Result {
+	result, err := box.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 10_000)
+	if err != nil {
+		return tool.Result{Text: "Error: " + err.Error()}
+	}
+	return result
+}
+
+func TestFileTools(t *testing.T) {
+	const edit = `{"path":"f","oldText":"a\nb","newText":"x\ny"}`
+	var got strings.Builder
+	for _, c := range [][3]string{
+		{"a\nb\nc\n", "read", `{"path":"f","offset":2,"limit":1}`},
+		{"a\nb\nc", "read", `{"file_path":"f","offset":3}`},
+		{"a\n", "read", `{"path":"f","offset":2}`},
+		{"", "read", `{"path":"f"}`},
+		{"a\x00b", "read", `{"path":"f"}`},
+		{"GIF89a", "read", `{"path":"f"}`},
+		{"a", "read", `{"path":"absent"}`},
+		{"a", "read", `{"path":"f","offset":"2"}`},
+		{"a", "write", `{"path":"f","content":""}`},
+		{" \n", "write", `{"path":"f","content":"b"}`},
+		{"a", "write", `{"path":"f","content":"a"}`},
+		{"caf\xe9", "write", `{"path":"f","content":"b"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"append"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"prepend"}`},
+		{"a", "write", `{"path":"f","content":"b","mode":"overwrite","append":true}`},
+		{"a", "write", `{"path":"f","content":"","append":true}`},
+		{"\xfe\xff\x00a\x00\r", "write", `{"path":"f","content":"b\n","append":true}`},
+		{"a", "edit", `{"path":"f","oldText":"a","newText":"a"}`},
+		{"a", "write", `{"path":"f"}`},
+		{"a\x00", "write", `{"path":"f","content":"b"}`},
+		{"key=abc", "write", `{"path":"f","content":"key=[secret masked]"}`},
+		{"a", "write", `{"path":"f","content":"cut off`},
+		{"a\r\nb", "write", `{"path":"f","content":"c\n","append":true}`},
+		{"a\nb", "edit", `{"file_path":"f","old_string":"a","new_string":""}`},
+		{"\uFEFFa\r\nb\r\n\xe1", "edit", edit},
+		{"\xff\xfea\x00\r\x00\n\x00b\x00", "edit", edit},
+		{"a\nb\r\n", "edit", edit},
+		{"a\nb a\nb", "edit", edit},
+		{"aaa", "edit", `{"path":"f","oldText":"aa","newText":"b"}`},
+		{"c", "edit", edit},
+		{"c", "edit", `{"path":"f","oldText":"","newText":"b"}`},
+		{"c", "edit", `{"path":"absent","oldText":"a","newText":"b"}`},
+		{"c", "remove", `{}`},
+	} {
+		box, saved := fileBox(t, c[0])
+		result := call(t, box, c[1], c[2])
+		text, _, _ := strings.Cut(result.Text, "; the parameters")
+		fmt.Fprintf(&got, "%s %s on %q\n\t%q%s, leaving %q\n", c[1], c[2], c[0], text, strings.Repeat(" and an image", len(result.Images)), saved())
+	}
+	golden.Check(t, "files.txt", got.String())
+}

@@ -1,0 +1,96 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/chela-agent/chela/internal/base/seen"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+type writeInput struct {
+	Path    string `json:"path" alias:"file_path"`
+	Content string `json:"content"`
+	Append  bool   `json:"append,omitempty"`
+	Mode    string `json:"mode,omitempty"` // how other agents' tools ask for an append
+}
+
+// Write returns the write tool.
+func Write(files Files) tool.Tool {
+	return writeTool(func(in writeInput, appends bool) (string, error) {
+		if appends {
+			return appendTo(files, in.Path, in.Content)
+		}
+		return replace(files, in.Path, in.Content)
+	})
+}
+
+// writeTool checks a call's arguments, and leaves the writing to write.
+func writeTool(write func(in writeInput, appends bool) (string, error)) tool.Tool {
+	return tool.Define(tool.Tool{
+		Name:        "write",
+		Summary:     "create, replace or append to a file",
+		Description: "Replaces the file, unless append is true. Makes folders.",
+		Everyday:    true,
+		Unlisted:    []string{"mode"},
+	}, func(_ context.Context, in writeInput, _ int) (tool.Result, error) {
+		appends, err := in.appends()
+		if err != nil {
+			return tool.Result{}, err
+		}
+		if err := checkUnmasked(in.Content); err != nil {
+			return tool.Result{}, err
+		}
+		done, err := write(in, appends)
+		return tool.Result{Text: done}, err
+	})
+}
+
+func (in writeInput) appends() (bool, error) {
+	switch in.Mode {
+	case "":
+		return in.Append, nil
+	case "append", "a":
+		return true, nil
+	case "overwrite", "replace", "write", "w":
+		if in.Append {
+			return false, errors.New("mode and append contradict each other; give only append")
+		}
+		return false, nil
+	}
+	return false, fmt.Errorf("mode cannot be %.40q; leave it out, and set append to true to add to the file", in.Mode)
+}
+
+func replace(files Files, path, content string) (string, error) {
+	data, same := []byte(content), false
+	err := files.Update(path, func(old []byte) ([]byte, error) {
+		if same = old != nil && string(old) == content; same {
+			return old, nil
+		}
+		return data, files.checkReplace(path, old)
+	})
+	if err != nil {
+		return "", err
+	}
+	files.recordWritten(path, data, nil)
+	if same {
+		return unchanged(path, "it holds this text already"), nil
+	}
+	return "Wrote " + path, nil
+}
+
+func appendTo(files Files, path, content string) (string, error) {
+	added, created, err := files.Append(path, content)
+	switch {
+	case err != nil:
+		return "", err
+	case created:
+		files.recordWritten(path, []byte(content), nil)
+		return "Wrote " + path, nil
+	case added == "":
+		return unchanged(path, "content is empty"), nil
+	}
+	files.Seen.Record(seen.NewSpan(seen.Appended, files.Target(path), 0, added))
+	return "Appended to " + path, nil
+}

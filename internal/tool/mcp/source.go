@@ -1,0 +1,99 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+// maxImages bounds those of one result.
+const maxImages = 5
+
+// A Source gives each run an entry for each configured server, and starts none until it is used.
+type Source struct {
+	Config  *config.Config
+	Version string // of chela
+
+	once    sync.Once
+	servers *Servers
+}
+
+// Tools is the [tool.Source].
+func (s *Source) Tools(run *tool.Run) (entries []tool.Tool) {
+	s.once.Do(func() { s.servers = Load(s.Config, s.Version) })
+	if s.servers == nil { // it is closed
+		return nil
+	}
+	for _, fault := range s.servers.Faults {
+		run.Faults = append(run.Faults, fault.Error())
+	}
+	for _, server := range s.servers.All {
+		entries = append(entries, server.Entry())
+	}
+	return entries
+}
+
+// Close ends the servers that were started.
+func (s *Source) Close() error {
+	s.once.Do(func() {})
+	if s.servers == nil {
+		return nil
+	}
+	return s.servers.Close()
+}
+
+// ForOwner makes it a [tool.OwnerError].
+func (*Error) ForOwner() {}
+
+// Entry returns the one entry that stands for all of the server's tools.
+func (s *Server) Entry() tool.Tool {
+	return tool.Group(s.Prefix, "list this MCP server's tools", func(ctx context.Context) ([]tool.Tool, error) {
+		found, err := s.Tools(ctx)
+		members := make([]tool.Tool, len(found))
+		for i, t := range found {
+			members[i] = tool.External(t.Name, t.Description, t.Schema, t.Closed, t.run)
+		}
+		return members, err
+	})
+}
+
+func (t Tool) run(ctx context.Context, arguments json.RawMessage, room int) (tool.Result, error) {
+	answer, err := t.Call(ctx, arguments)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	result := toResult(answer.Parts, room)
+	if answer.Failed {
+		return tool.Result{}, errors.New(result.Text)
+	}
+	return result, nil
+}
+
+func toResult(parts []Part, room int) (result tool.Result) {
+	var lines []string
+	for _, part := range parts {
+		if len(part.Data) == 0 {
+			lines = append(lines, part.Text)
+			continue
+		}
+		image, err := tool.NewImage(part.Data)
+		if err == nil && len(result.Images) == maxImages {
+			err = fmt.Errorf("a result holds %d images at most", maxImages)
+		}
+		if err != nil {
+			lines = append(lines, fmt.Sprintf("[%d bytes of %.80s left out: %v]", len(part.Data), cmp.Or(part.MediaType, "data"), err))
+			continue
+		}
+		result.Images = append(result.Images, image)
+		lines = append(lines, fmt.Sprintf("[image %d]", len(result.Images)))
+	}
+	result.Text = tool.Clip(cmp.Or(strings.Join(lines, "\n"), "[empty]"), room)
+	return result
+}

@@ -1,0 +1,79 @@
+package notes
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/memory"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+// embedder is nil unless the config names a provider or a server. A key that
+// happens to be set is no permission to send the notes anywhere.
+func (s Source) embedder(run *tool.Run, settings settings) (*memory.Embedder, error) {
+	name := strings.ToLower(settings.Provider)
+	switch name {
+	case "none":
+		return nil, nil
+	case "local":
+		return nil, errors.New(`memorySearch.provider "local" is not supported; serve the model with Ollama or llama.cpp`)
+	case "", "auto", "openai-compatible":
+		if name = ""; !settings.Remote.BaseURL.IsSet() {
+			return nil, nil
+		}
+	case "gemini":
+		name = "google"
+	}
+	usual := usualEmbeddings(name)
+	endpoint, err := s.embeddingsEndpoint(run, name, settings.Remote, usual)
+	if err != nil {
+		return nil, err
+	}
+	e := &memory.Embedder{Model: cmp.Or(settings.Model, usual.model), Mask: run.Mask}
+	if e.URL, e.Header, err = provider.Embeddings(name, endpoint); err != nil && settings.Remote.BaseURL.IsSet() {
+		err = fmt.Errorf("memorySearch.remote: %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// embeddingsEndpoint lays memorySearch.remote over the provider's own settings.
+func (s Source) embeddingsEndpoint(run *tool.Run, name string, remote config.Provider, usual embeddingsService) (provider.Endpoint, error) {
+	configured, headers := run.Config.Providers[name], map[string]config.Text{}
+	maps.Copy(headers, configured.Headers)
+	maps.Copy(headers, remote.Headers)
+	if configured.Headers = headers; remote.BaseURL.IsSet() {
+		configured.BaseURL = remote.BaseURL
+	}
+	endpoint, err := s.Models.Endpoint(run.Agent, name, configured)
+	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
+		endpoint.KeySource = "memorySearch.remote.apiKey"
+		endpoint.Key, err = remote.APIKey.Value()
+	}
+	endpoint.BaseURL, endpoint.Key = cmp.Or(endpoint.BaseURL, usual.baseURL), cmp.Or(endpoint.Key, run.Config.Getenv(usual.keyVariable))
+	return endpoint, err
+}
+
+// An embeddingsService has an address and a key variable only if it is no built-in provider of models.
+type embeddingsService struct{ model, baseURL, keyVariable string }
+
+func usualEmbeddings(provider string) embeddingsService {
+	switch provider {
+	case "google":
+		return embeddingsService{model: "gemini-embedding-001"}
+	case "ollama":
+		return embeddingsService{model: "nomic-embed-text"}
+	case "voyage":
+		return embeddingsService{"voyage-4-large", "https://api.voyageai.com/v1", "VOYAGE_API_KEY"}
+	case "mistral":
+		return embeddingsService{"mistral-embed", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"}
+	}
+	return embeddingsService{model: "text-embedding-3-small"}
+}

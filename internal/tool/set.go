@@ -1,0 +1,107 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/prompt"
+)
+
+// A Set is the tools of one run. One policy gives both what the prompt lists
+// and what a call may do, so the two cannot disagree.
+type Set struct {
+	policy  policy.Policy
+	offered []Tool
+	known   []string
+}
+
+// NewSet keeps the tools that the policy offers. Their order does not matter.
+func NewSet(p policy.Policy, all ...Tool) *Set {
+	s := &Set{policy: p}
+	for _, t := range all {
+		s.known = append(s.known, t.Name)
+		if p.Offers(t.Name).Allowed {
+			s.offered = append(s.offered, t)
+		}
+	}
+	slices.SortFunc(s.offered, func(x, y Tool) int { return cmp.Compare(x.Name, y.Name) })
+	return s
+}
+
+// Known names all the tools, withheld ones too.
+func (s *Set) Known() []string { return s.known }
+
+// Has reports whether the conversation has a tool.
+func (s *Set) Has(name string) bool {
+	return slices.ContainsFunc(s.offered, func(t Tool) bool { return t.Name == name })
+}
+
+// Lines returns the Tooling section's entries.
+func (s *Set) Lines() (lines []prompt.Tool) {
+	for _, t := range s.offered {
+		lines = append(lines, prompt.Tool{Name: t.Name, Summary: t.Summary, OnDemand: !t.Everyday, OwnerOnly: s.policy.Shared && policy.OwnerOnly(t.Name)})
+	}
+	return lines
+}
+
+// Definitions returns the request's tools: the everyday ones, and one that reaches the rest.
+func (s *Set) Definitions() (definitions []llm.Tool) {
+	for _, t := range s.offered {
+		if t.Everyday {
+			definitions = append(definitions, t.definition())
+		}
+	}
+	if len(definitions) < len(s.offered) {
+		definitions = append(definitions, s.dispatcher().definition())
+	}
+	return definitions
+}
+
+// Call runs a tool, if the policy permits; if not, the error is a [policy.Refusal].
+// Room is the most tokens that the result should have.
+func (s *Set) Call(ctx context.Context, call llm.ToolCall, room int) (Result, error) {
+	if call = Unwrap(call); call.Name == prompt.DispatchTool {
+		return s.describe(ctx, call.Arguments, room)
+	}
+	t, err := s.permitted(ctx, call.Name)
+	if err != nil {
+		return Result{}, err
+	}
+	return t.run(ctx, call.Arguments, room)
+}
+
+// permitted finds a tool. The policy is asked first, so that a refused name starts no server.
+func (s *Set) permitted(ctx context.Context, name string) (Tool, error) {
+	if server := strings.TrimSuffix(name, "__") + "__*"; !slices.Contains(s.known, name) && slices.Contains(s.known, server) {
+		name = server
+	}
+	if decision := s.policy.Permits(name); !decision.Allowed {
+		return Tool{}, policy.Refusal(fmt.Sprintf("%.80s is refused (%s); %s", name, decision.Reason, s.usable()))
+	}
+	for _, t := range s.offered {
+		switch server := t.members != nil; {
+		case t.Name == name && server:
+			return s.lister(t), nil
+		case t.Name == name:
+			return t, nil
+		case server && strings.HasPrefix(name, strings.TrimSuffix(t.Name, "*")):
+			return t.member(ctx, name)
+		}
+	}
+	return Tool{}, fmt.Errorf("there is no tool %.80q; %s", name, s.usable())
+}
+
+func (s *Set) usable() string {
+	var names []string
+	for _, t := range s.offered {
+		if s.policy.Permits(t.Name).Allowed {
+			names = append(names, t.Name)
+		}
+	}
+	return "you can use: " + cmp.Or(strings.Join(names, ", "), "no tools")
+}

@@ -1,0 +1,67 @@
+package tool
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/base/seen"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/prompt"
+)
+
+// State is what a turn's tools keep from step to step. A preview uses the zero value.
+type State struct {
+	Jobs process.Table
+	// Seen is the text of files that the model has in front of it.
+	Seen seen.Set
+	// Journal keeps what the turn replaces or deletes.
+	Journal *undo.Journal
+}
+
+// Close ends the background jobs, and returns a warning for each that was still running.
+func (s *State) Close() (warnings []string) {
+	for _, job := range s.Jobs.List() {
+		if job.Status().State == process.Running {
+			warnings = append(warnings, fmt.Sprintf("the turn is over, so this background job was ended: %.80q", job.Label))
+		}
+	}
+	s.Jobs.Close()
+	return warnings
+}
+
+// Observe sets what the model has seen to the text of files in the request that it has just answered.
+func (r *Run) Observe(request llm.Request) {
+	var spans []seen.Span
+	for i, injected := range r.Turn.Prompt().Files {
+		file := r.Env.Files[i]
+		if !file.Missing && !file.Virtual {
+			path := fileaccess.RealPath(filepath.Join(r.Agent.Workspace, file.Path))
+			spans = append(spans, injectedSpans(path, file.Content, injected, request.System)...)
+		}
+	}
+	r.State.Seen.Reset(append(spans, r.Conversation.Window.FileSpans(request)...))
+}
+
+// injectedSpans returns what the prompt shows of a bootstrap file: all of it, or the lines before and after its cut.
+func injectedSpans(path, content string, injected prompt.InjectedFile, system string) []seen.Span {
+	switch {
+	case injected.Cut == nil:
+		return []seen.Span{seen.NewSpan(seen.Shown, path, 0, content)}
+	case !strings.Contains(system, injected.Text): // The cached prompt is older, and was cut elsewhere.
+		return nil
+	}
+	var headEnd, tailStart, number int
+	for line := range strings.Lines(content) {
+		if number++; number > injected.Cut.LastLine {
+			break
+		}
+		if tailStart += len(line); number < injected.Cut.FirstLine {
+			headEnd = tailStart
+		}
+	}
+	return []seen.Span{seen.NewSpan(seen.Shown, path, 0, content[:headEnd]), seen.NewSpan(seen.Shown, path, tailStart, content[tailStart:])}
+}

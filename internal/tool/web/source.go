@@ -1,0 +1,68 @@
+// Package web has the tools web_fetch and web_search.
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/tool/web/brave"
+	"github.com/chela-agent/chela/internal/tool/web/fetch"
+)
+
+// Tools is the [tool.Source]. It leaves out a tool whose settings are at fault, since they may have been limits.
+func Tools(run *tool.Run) []tool.Tool {
+	fetching, err := configuredFetch(run.Config)
+	noteOff(run, "web_fetch", err)
+	searching, err := configuredSearch(run.Config)
+	noteOff(run, "web_search", err)
+	return append(fetching, searching...)
+}
+
+// noteOff tells the owner why a tool that the run could have had is missing.
+func noteOff(run *tool.Run, name string, err error) {
+	if err != nil && run.Policy.Offers(name).Allowed {
+		run.Faults = append(run.Faults, fmt.Sprintf("%s is off: %v", name, err))
+	}
+}
+
+func configuredFetch(cfg *config.Config) ([]tool.Tool, error) {
+	settings := fetch.Defaults()
+	if err := cfg.Section("tools.web.fetch", &settings); err != nil || !settings.Enabled {
+		return nil, err
+	}
+	return []tool.Tool{fetchTool(settings)}, nil
+}
+
+type searchSettings struct {
+	Enabled        bool        `key:"enabled"`
+	Provider       string      `key:"provider"`
+	APIKey         config.Text `key:"apiKey,secret"`
+	BaseURL        string      `key:"baseUrl"`
+	MaxResults     int         `key:"maxResults"`
+	TimeoutSeconds int         `key:"timeoutSeconds"`
+}
+
+func configuredSearch(cfg *config.Config) ([]tool.Tool, error) {
+	settings := searchSettings{Enabled: true, MaxResults: 5, TimeoutSeconds: 30}
+	// Later versions of OpenClaw keep the key with a plug-in.
+	err := cmp.Or(cfg.Section("plugins.entries.brave.config.webSearch", &settings), cfg.Section("tools.web.search", &settings))
+	inherited := cfg.Getenv("BRAVE_API_KEY")
+	switch {
+	case err != nil || !settings.Enabled:
+		return nil, err
+	case settings.Provider != "" && !strings.EqualFold(settings.Provider, "brave"):
+		return nil, fmt.Errorf("tools.web.search.provider is %q, which is not supported; only \"brave\" is", settings.Provider)
+	case !settings.APIKey.IsSet() && inherited == "":
+		return nil, nil
+	}
+	key, err := settings.APIKey.Value()
+	if err != nil {
+		return nil, err
+	}
+	client := brave.Client{BaseURL: settings.BaseURL, Key: cmp.Or(key, inherited), Timeout: time.Duration(settings.TimeoutSeconds) * time.Second}
+	return []tool.Tool{searchTool(client, settings.MaxResults)}, nil
+}
