@@ -7,7 +7,6 @@ import (
 	"path"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
-	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 )
@@ -63,19 +62,4 @@ func attach(ctx context.Context, run *tool.Run, output *Output, name string) err
 		output.Files, output.Paths = append(output.Files, file), append(output.Paths, run.Env.Access.HostPath(name))
 	}
 	return err
-}
-
-// retryRequest follows an empty message, once in a turn. The same request would get the same answer.
-const retryRequest = "Your last message was empty, so nobody got an answer. Give it now."
-
-// isEmpty reports whether a final message leaves its reader with nothing. After
-// NO_REPLY, or a message or reaction that was just sent, the silence is meant.
-func (w outputWriter) isEmpty(m llm.Message) bool {
-	if calls := w.reply.Tools; len(calls) > 0 {
-		if last := calls[len(calls)-1]; last.Tool == "message" && (last.Outcome == store.Done || last.Outcome == store.Pending) {
-			return false
-		}
-	}
-	parsed := reply.Parse(m.Text)
-	return parsed.Text == "" && len(parsed.Media) == 0 && !parsed.Quiet
 }

@@ -143,7 +143,11 @@ func (t *turn) answer(ctx context.Context) error {
 	}
 	t.transcript.takeTicket(t.message.Ticket)
 	told := t.tools.history.Tell(w, t.events.warn)
-	if err := t.transcript.commit(ctx, store.UsedWorkspace(s.Agent.Workspace)); err != nil {
+	var records []store.Record
+	if t.planner.plan.sources.HasFiles() {
+		records = append(records, store.UsedWorkspace(s.Agent.Workspace))
+	}
+	if err := t.transcript.commit(ctx, records...); err != nil {
 		return err
 	}
 	told()
@@ -174,9 +178,9 @@ func (t *turn) loop(ctx context.Context) error {
 			err = t.runTools(ctx, answer.Message, size)
 		case t.children.any():
 			err = t.reportChildren(ctx)
-		case !retried && answer.Stop != llm.Cut && answer.Stop != llm.Refused && t.output.isEmpty(answer.Message):
+		case !retried && answer.Stop != llm.Cut && answer.Stop != llm.Refused && isEmpty(answer.Message, t.message):
 			retried = true
-			t.transcript.appendTagged(retryTag, retryRequest)
+			t.transcript.appendTagged(retryTag, retryRequest(t.reply.Tools))
 		default:
 			t.finish(answer)
 			return nil
@@ -218,7 +222,7 @@ func (t *turn) reportChildren(ctx context.Context) error {
 
 // finish takes in the last message, and tells the owner of an ending that its text does not show.
 func (t *turn) finish(answer llm.Response) {
-	t.reply.Stop, t.reply.Empty = answer.Stop, t.output.isEmpty(answer.Message)
+	t.reply.Stop, t.reply.Empty = answer.Stop, isEmpty(answer.Message, t.message)
 	switch {
 	case answer.Stop == llm.Cut:
 		t.events.warn("the reply was cut off at the model's output limit; ask it to go on, or raise maxTokens")

@@ -208,3 +208,20 @@ func TestConversationsThatAppendAtOnceLoseNothing(t *testing.T) {
 		t.Errorf("%d of %d facts are there", got, len(rigs))
 	}
 }
+
+func TestOnlySilenceThatIsMeantEndsATurn(t *testing.T) {
+	for _, c := range []struct {
+		message, answer string
+		requests        int
+	}{
+		{"Hi.", "NO_REPLY", 1},
+		{"Hi.", "HEARTBEAT_OK", 2},
+		{"Say HEARTBEAT_OK if all is well.", "HEARTBEAT_OK", 1},
+		{"Hi.", "<think>NO_REPLY?</think>", 2},
+	} {
+		r := newRig(t, t.TempDir())
+		if r.send(c.message, answers(says(c.answer))); len(r.requests) != c.requests {
+			t.Errorf("%q to %q took %d requests", c.answer, c.message, len(r.requests))
+		}
+	}
+}

@@ -192,6 +192,7 @@ func TestWhatRebuildsAWarmHead(t *testing.T) {
 		},
 	} {
 		r := newRig(t, t.TempDir())
+		r.write("notes.md", "It keeps the workspace from being empty.")
 		r.send("Hi.", reads("AGENTS.md"))
 		change(r)
 		if request := r.send("Again."); r.lastCause() != cause || strings.Contains(transcript(request), "+thinking") {

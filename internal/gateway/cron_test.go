@@ -282,8 +282,8 @@ func TestGatewaysOnOneDatabaseFireEachOnce(t *testing.T) {
 		firing.Go(func() { other.pass(0) })
 		h.pass(0)
 		firing.Wait()
-		h.asked("").say("HEARTBEAT_OK")
-		h.asked("").say("HEARTBEAT_OK")
+		h.asked("").say("NO_REPLY")
+		h.asked("").say("NO_REPLY")
 		h.settle()
 	}
 	if runs := h.statuses(job.ID); len(runs) != 10 {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -103,12 +102,12 @@ func (m *monitor) faults(ctx context.Context, gen *generation) (map[string]strin
 	var appeared []string
 	var records []store.Change
 	for _, path := range gen.workspaces {
-		if _, err := os.Stat(path); err == nil && !m.present[path] {
+		if workspaces.IsVacant(path) {
+			if err := gen.Workspaces.Check(ctx, path); errors.Is(err, workspaces.ErrGone) {
+				faults[workspaceTopic+path] = err.Error()
+			}
+		} else if !m.present[path] {
 			appeared, records = append(appeared, path), append(records, store.UsedWorkspace(path).Remember())
-		} else if err == nil {
-			continue
-		} else if err := gen.Workspaces.Check(ctx, path); errors.Is(err, workspaces.ErrGone) {
-			faults[workspaceTopic+path] = err.Error()
 		}
 	}
 	if len(records) == 0 {

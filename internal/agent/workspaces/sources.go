@@ -189,3 +189,8 @@ func DescribeCut(f prompt.InjectedFile) string {
 	return fmt.Sprintf("%s: truncated by %s from %d to %d characters; lines %d-%d are left out%s",
 		f.Name, f.Cut.Cap, f.RawChars, f.Chars, f.Cut.FirstLine, f.Cut.LastLine, headings)
 }
+
+// HasFiles reports whether the workspace holds any bootstrap file.
+func (src *Sources) HasFiles() bool {
+	return slices.ContainsFunc(src.Files, func(f prompt.File) bool { return !f.Missing && !f.Virtual })
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,10 +40,21 @@ func (s *Set) Close() error { return s.hookProcesses.Close() }
 // ErrGone is in the error of [Set.Check].
 var ErrGone = errors.New("the workspace is gone")
 
-// Check fails if a workspace that was in use is gone. A starter in its place
-// would answer as a stranger, and collect notes that the real one lacks.
+// IsVacant reports whether a folder is missing or empty, as a mount point is without its disk.
+func IsVacant(path string) bool {
+	dir, err := os.Open(filepath.Clean(path) + string(filepath.Separator)) // Only a folder opens so, where a pipe would block.
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	defer dir.Close()
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+// Check fails if a workspace that was in use with files is now vacant. Without them the
+// agent would answer as a stranger, and collect notes that the real workspace lacks.
 func (s *Set) Check(ctx context.Context, path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+	if !IsVacant(path) {
 		return nil
 	}
 	used, err := s.Store.WorkspaceWasUsed(ctx, path)

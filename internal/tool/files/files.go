@@ -74,15 +74,16 @@ func (f Files) recordEdited(oldPath string, old []byte, path string, data []byte
 	}
 }
 
+const insteadOfReplacing = "use edit to change a part, or write with append: true to add to it"
+
 // checkReplace refuses to lose text that the model has not seen.
 func (f Files) checkReplace(path string, old []byte) error {
-	const instead = "use edit to change a part, or write with append: true to add to it"
 	text, err := textfile.Decode(old)
 	switch {
 	case err != nil:
 		return errors.New("it exists but cannot be read as text, so it is not replaced; tell the owner")
 	case text.BadLine > 0:
-		return fmt.Errorf("not replaced, as line %d is not UTF-8 and you cannot see it as it is; %s", text.BadLine, instead)
+		return fmt.Errorf("not replaced, as line %d is not UTF-8 and you cannot see it as it is; %s", text.BadLine, insteadOfReplacing)
 	case strings.TrimSpace(text.Content) == "":
 		return nil
 	}
@@ -91,11 +92,11 @@ func (f Files) checkReplace(path string, old []byte) error {
 	case unseen == "":
 		return nil
 	case f.Mask(unseen) != unseen:
-		return errors.New("not replaced, as it holds a secret that you cannot see; " + instead)
+		return errors.New("not replaced, as it holds a secret that you cannot see; " + insteadOfReplacing)
 	}
 	line := strings.Count(text.Content[:known], "\n") + 1
 	return fmt.Errorf("not replaced, as you have not seen all of it as it is now; %s. "+
-		"To replace it all, first read it from offset %d to its end", instead, line)
+		"To replace it all, first read it from offset %d to its end", insteadOfReplacing, line)
 }
 
 // checkUnmasked keeps the mask, which is all that the model saw of a secret, from taking the secret's place.

@@ -62,7 +62,16 @@ func (in writeInput) appends() (bool, error) {
 	return false, fmt.Errorf("mode cannot be %.40q; leave it out, and set append to true to add to the file", in.Mode)
 }
 
+// maxSeenBytes is more text than any model's window holds, so that a larger file need not be read to be refused.
+const maxSeenBytes = 16 << 20
+
 func replace(files Files, path, content string) (string, error) {
+	if file, err := files.Read(path); err == nil && file.Content != nil {
+		_ = file.Content.Close() // It was only opened for its size.
+		if file.Size > maxSeenBytes {
+			return "", fmt.Errorf("%s: not replaced, as it is too large for you to have seen; %s", path, insteadOfReplacing)
+		}
+	}
 	data, same := []byte(content), false
 	err := files.Update(path, func(old []byte) ([]byte, error) {
 		if same = old != nil && string(old) == content; same {
