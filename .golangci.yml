@@ -48,11 +48,141 @@ linters:
             - github.com/chela-agent/chela/internal/base/manifest
             - github.com/chela-agent/chela/internal/base/textfile
             - github.com/goccy/go-yaml
-        imports-point-down:
-          files: ["**/internal/**", "!**/internal/ui/cli/**", "!**/internal/ui/command/**", "!**/internal/ui/report/**", "!**/internal/ui/doctor/**", "!**/internal/gateway/**", "!**/internal/ui/dashboard/**", "!$test"]
+        # Each layer may import only itself and those below it, in the order of docs/architecture.md.
+        layer-ui:
+          files: ["**/internal/ui/**", "!$test", "!**/*test/*.go"]
           deny:
-            - { pkg: github.com/chela-agent/chela/internal/agent, desc: only interfaces call the agent }
-            - { pkg: github.com/chela-agent/chela/internal/ui/cli, desc: only main calls the CLI }
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above ui }
+        layer-setup:
+          files: ["**/internal/setup/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above setup }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above setup }
+        layer-gateway:
+          files: ["**/internal/gateway/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above gateway }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above gateway }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above gateway }
+        layer-channel:
+          files: ["**/internal/channel/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above channel }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above channel }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above channel }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above channel }
+        layer-agent:
+          files: ["**/internal/agent/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above agent }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above agent }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above agent }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above agent }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above agent }
+        layer-tool:
+          files: ["**/internal/tool/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above tool }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above tool }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above tool }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above tool }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above tool }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above tool }
+        layer-hooks:
+          files: ["**/internal/hooks/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above hooks }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above hooks }
+        layer-memory:
+          files: ["**/internal/memory/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above memory }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above memory }
+        layer-guard:
+          files: ["**/internal/guard/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above guard }
+            - { pkg: github.com/chela-agent/chela/internal/memory, desc: memory is above guard }
+        layer-provider:
+          files: ["**/internal/provider/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/memory, desc: memory is above provider }
+            - { pkg: github.com/chela-agent/chela/internal/guard, desc: guard is above provider }
+        layer-store:
+          files: ["**/internal/store/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above store }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above store }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above store }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above store }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above store }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above store }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above store }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above store }
+            - { pkg: github.com/chela-agent/chela/internal/memory, desc: memory is above store }
+            - { pkg: github.com/chela-agent/chela/internal/guard, desc: guard is above store }
+            - { pkg: github.com/chela-agent/chela/internal/provider, desc: provider is above store }
+        layer-config:
+          files: ["**/internal/config/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above config }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above config }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above config }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above config }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above config }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above config }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above config }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above config }
+            - { pkg: github.com/chela-agent/chela/internal/memory, desc: memory is above config }
+            - { pkg: github.com/chela-agent/chela/internal/guard, desc: guard is above config }
+            - { pkg: github.com/chela-agent/chela/internal/provider, desc: provider is above config }
+            - { pkg: github.com/chela-agent/chela/internal/store, desc: store is above config }
+        layer-base:
+          files: ["**/internal/base/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/app, desc: app is above base }
+            - { pkg: github.com/chela-agent/chela/internal/ui, desc: ui is above base }
+            - { pkg: github.com/chela-agent/chela/internal/setup, desc: setup is above base }
+            - { pkg: github.com/chela-agent/chela/internal/gateway, desc: gateway is above base }
+            - { pkg: github.com/chela-agent/chela/internal/channel, desc: channel is above base }
+            - { pkg: github.com/chela-agent/chela/internal/agent, desc: agent is above base }
+            - { pkg: github.com/chela-agent/chela/internal/tool, desc: tool is above base }
+            - { pkg: github.com/chela-agent/chela/internal/hooks, desc: hooks is above base }
+            - { pkg: github.com/chela-agent/chela/internal/memory, desc: memory is above base }
+            - { pkg: github.com/chela-agent/chela/internal/guard, desc: guard is above base }
+            - { pkg: github.com/chela-agent/chela/internal/provider, desc: provider is above base }
+            - { pkg: github.com/chela-agent/chela/internal/store, desc: store is above base }
+            - { pkg: github.com/chela-agent/chela/internal/config, desc: config is above base }
+        only-tests-use-testutil:
+          files: ["**/internal/**", "**/cmd/**", "!$test", "!**/*test/*.go", "!**/internal/testutil/**", "!**/bench/**"]
+          deny:
+            - { pkg: github.com/chela-agent/chela/internal/testutil, desc: it is for tests }
   exclusions:
     presets: [std-error-handling]
     rules:
