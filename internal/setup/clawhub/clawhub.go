@@ -61,7 +61,7 @@ func (c Client) Search(ctx context.Context, query string, limit int) ([]Match, e
 	err := c.getJSON(ctx, "search", url.Values{"q": {query}, "limit": {strconv.Itoa(limit)}}, &answer)
 	matches := []Match{}
 	for _, result := range answer.Results {
-		if result.Source != "skills-sh" { // another catalog's, whose slug here would be a different skill
+		if result.Source != "skills-sh" { // That is another catalog, whose slug would mean a different skill here.
 			matches = append(matches, result.Match)
 		}
 	}
@@ -87,7 +87,7 @@ type Moderation struct {
 	Summary    string `json:"summary"`
 }
 
-// Flag words the verdict, or is empty if there is nothing against the skill.
+// Flag returns the verdict in words, or "" if there is nothing against the skill.
 func (m Moderation) Flag() string {
 	detail := ""
 	if m.Summary != "" {
@@ -120,7 +120,8 @@ type Archive struct {
 // Download gets a version or, given none, what the registry points to on GitHub.
 func (c Client) Download(ctx context.Context, ref Ref, version string) (Archive, error) {
 	query := ownedBy(ref)
-	if query.Set("slug", ref.Slug); version != "" {
+	query.Set("slug", ref.Slug)
+	if version != "" {
 		query.Set("version", version)
 	}
 	body, err := c.get(ctx, c.endpoint("download", query), maxArchiveBytes)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxArchiveBytes = 64 << 20 // the registry takes skills of up to 50 MiB
+	maxArchiveBytes = 64 << 20 // The registry takes skills of up to 50 MiB.
 	maxJSONBytes    = 8 << 20
 	timeout         = 2 * time.Minute
 )
@@ -79,7 +79,7 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(req)
 }
 
-// failure quotes the registry, whose errors are plain text but for the list of a slug's publishers.
+// failure returns the error for a refused request. The registry's errors are plain text, except for the list of a slug's publishers.
 func failure(res *http.Response, body []byte) error {
 	var ambiguous struct{ Matches []struct{ Ref string } }
 	if json.Unmarshal(body, &ambiguous) == nil && len(ambiguous.Matches) > 0 {
@@ -90,7 +90,7 @@ func failure(res *http.Response, body []byte) error {
 		return fmt.Errorf("several publishers use this name; choose one of %.1000s", strings.Join(refs, ", "))
 	}
 	why := strings.Join(strings.Fields(string(body[:min(len(body), 300)])), " ")
-	if strings.HasPrefix(why, "<") { // a proxy's page
+	if strings.HasPrefix(why, "<") { // This is a proxy's HTML page.
 		why = ""
 	}
 	why = cmp.Or(why, http.StatusText(res.StatusCode))

@@ -22,15 +22,16 @@ func digestFiles(files []file) digests {
 	return d
 }
 
-// digestFolder covers all that the user could miss: dot files and links too.
+// digestFolder returns the digest of everything in a folder that the user could miss, which includes dot files and links.
 func digestFolder(dir string) (digests, error) {
-	entries, err := listFolder(dir, func(name string) bool { return isDebris(name) || isRecord(name) })
+	entries, err := listFolder(dir, func(name string) bool { return isJunk(name) || isRecord(name) })
 	if err != nil {
 		return nil, err
 	}
 	d := digests{}
 	for _, e := range entries {
-		if d[e.name] = "not a plain file"; e.info.Mode().IsRegular() {
+		d[e.name] = "not a plain file"
+		if e.info.Mode().IsRegular() {
 			sum := sha256.New()
 			if err := e.copyTo(sum); err != nil {
 				return nil, err
@@ -48,7 +49,7 @@ func (d digests) changed(baseline digests) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(name string) bool { return d[name] == baseline[name] })
 }
 
-// visible leaves out what the clawhub program does not look at.
+// visible returns the digests without the files that the clawhub program does not look at.
 func (d digests) visible() digests {
 	shown := maps.Clone(d)
 	maps.DeleteFunc(shown, func(name, _ string) bool { return strings.Contains("/"+name, "/.") || hasPart(name, "node_modules") })

@@ -34,11 +34,11 @@ func (f Fetcher) Fetch(ctx context.Context, s Source, force bool) (Bundle, error
 	return f.fetch(ctx, s, force, "")
 }
 
-// fetch leaves out the files if ClawHub's version is the one in hand.
-func (f Fetcher) fetch(ctx context.Context, s Source, force bool, inHand string) (b Bundle, err error) {
+// fetch gets a skill, but not its files if ClawHub's version is the installed one.
+func (f Fetcher) fetch(ctx context.Context, s Source, force bool, installed string) (b Bundle, err error) {
 	switch s.Kind {
 	case Hub:
-		b, err = f.fromHub(ctx, s, force, inHand)
+		b, err = f.fromHub(ctx, s, force, installed)
 	case Git:
 		b, err = f.fromGit(ctx, s)
 	default:
@@ -48,7 +48,7 @@ func (f Fetcher) fetch(ctx context.Context, s Source, force bool, inHand string)
 	return b, err
 }
 
-func (f Fetcher) fromHub(ctx context.Context, s Source, force bool, inHand string) (Bundle, error) {
+func (f Fetcher) fromHub(ctx context.Context, s Source, force bool, installed string) (Bundle, error) {
 	ref, err := clawhub.ParseRef(s.Location)
 	if err != nil {
 		return Bundle{}, err
@@ -66,7 +66,7 @@ func (f Fetcher) fromHub(ctx context.Context, s Source, force bool, inHand strin
 	switch {
 	case listing.Moderation.Malware:
 		return Bundle{}, errors.New(b.warning)
-	case version != "" && version == inHand:
+	case version != "" && version == installed:
 		return b, nil
 	case listing.Moderation.Suspicious && !force:
 		return Bundle{}, fmt.Errorf("%s; read it on ClawHub, and use --force if you trust it", b.warning)
@@ -89,7 +89,7 @@ func (f Fetcher) download(ctx context.Context, ref clawhub.Ref, version, dir str
 		dir = path.Join(top, archive.Path)
 	}
 	files, err = unpack(entries, dir)
-	for i := range files { // the registry keeps no modes
+	for i := range files { // The registry keeps no file modes.
 		files[i].executable = files[i].executable || bytes.HasPrefix(files[i].data, []byte("#!"))
 	}
 	return files, cmp.Or(archive.Version, "latest"), err
@@ -126,7 +126,7 @@ func listPath(location string) ([]entry, error) {
 	case err != nil:
 		return nil, errors.Unwrap(err)
 	case info.IsDir():
-		return listFolder(location, isClutter)
+		return listFolder(location, isExcluded)
 	case !isZip(location):
 		return nil, errors.New("it is neither a folder nor a zip file")
 	}

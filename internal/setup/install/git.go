@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -61,7 +60,10 @@ func (r repository) fetch(ctx context.Context, url, ref string) error {
 		return err
 	}
 	info := filepath.Join(r.dir, "info")
-	if err := errors.Join(os.MkdirAll(info, 0o700), os.WriteFile(filepath.Join(info, "attributes"), []byte(asCommitted), 0o600)); err != nil {
+	if err := os.MkdirAll(info, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(info, "attributes"), []byte(asCommitted), 0o600); err != nil {
 		return err
 	}
 	_, err := r.git(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, cmp.Or(ref, "HEAD"))
@@ -69,14 +71,17 @@ func (r repository) fetch(ctx context.Context, url, ref string) error {
 }
 
 func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--git-dir=" + r.dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}, args)...)
+	options := []string{"--git-dir=" + r.dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	// The last value wins, so the user's own ssh command is kept.
 	cmd.Env = slices.Concat([]string{"GIT_SSH_COMMAND=ssh -o BatchMode=yes"}, r.environ, []string{
-		"GIT_ALLOW_PROTOCOL=https:http:ssh:git:file", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
+		"GIT_ALLOW_PROTOCOL=https:http:ssh:git:file",
+		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
 	})
-	stdout, stderr := &capped{room: maxBytes}, &capped{room: 1 << 20}
+	stdout, stderr := &limitedBuffer{room: maxBytes}, &limitedBuffer{room: 1 << 20}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, time.Second
-	switch err := cmd.Run(); {
+	err := cmd.Run()
+	switch {
 	case err == nil:
 		return stdout.data, nil
 	case ctx.Err() != nil:
@@ -91,14 +96,15 @@ func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
 	}
 }
 
-// capped is a buffer that fails once it is full.
-type capped struct {
+// A limitedBuffer refuses a write that would take it past its limit.
+type limitedBuffer struct {
 	data []byte
 	room int
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if c.room -= len(p); c.room < 0 {
+func (c *limitedBuffer) Write(p []byte) (int, error) {
+	c.room -= len(p)
+	if c.room < 0 {
 		return 0, io.ErrShortBuffer
 	}
 	c.data = append(c.data, p...)

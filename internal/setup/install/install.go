@@ -59,12 +59,13 @@ func (s Shelf) Install(ctx context.Context, b Bundle, name string, force bool) (
 	if name != "" && b.source.Kind == Hub {
 		return Change{}, errors.New("a skill from ClawHub keeps its name, since the lock file goes by it")
 	}
-	return s.with(ctx, func(t *transaction) (Change, error) {
+	return s.transact(ctx, func(t *transaction) (Change, error) {
 		ownName, err := t.stage(b)
 		if err != nil {
 			return Change{}, err
 		}
-		if name = cmp.Or(name, b.origin.Slug, ownName); !clawhub.IsSlug(name) {
+		name = cmp.Or(name, b.origin.Slug, ownName)
+		if !clawhub.IsSlug(name) {
 			return Change{}, fmt.Errorf("%q cannot name its folder; choose a name of letters, digits and hyphens with --as", name)
 		}
 		old, err := t.slot(cmp.Or(t.lockedAs(b.origin), name))
@@ -79,9 +80,9 @@ func (s Shelf) Install(ctx context.Context, b Bundle, name string, force bool) (
 }
 
 // Update renews a skill from its source, to a version or else the latest. Force
-// overrides local edits, a pin and ClawHub's doubts.
+// overrides local edits, a pin and ClawHub's flag for a suspicious skill.
 func (s Shelf) Update(ctx context.Context, f Fetcher, name, version string, force bool) (Change, error) {
-	return s.with(ctx, func(t *transaction) (Change, error) {
+	return s.transact(ctx, func(t *transaction) (Change, error) {
 		old, err := t.find(name)
 		if err != nil {
 			return Change{}, err
@@ -99,16 +100,17 @@ func (t *transaction) update(ctx context.Context, f Fetcher, old slot, version s
 		return Change{}, err
 	}
 	source.Version = cmp.Or(version, source.Version)
-	careful, inHand := old.exists && !force, ""
-	if careful {
-		inHand = old.origin.Release
+	protectEdits, installed := old.exists && !force, ""
+	if protectEdits {
+		installed = old.origin.Release
 	}
-	b, err := f.fetch(ctx, source, force, inHand)
+	b, err := f.fetch(ctx, source, force, installed)
 	if err != nil {
 		return Change{}, err
 	}
-	if careful {
-		if b.files == nil || source == old.origin.source() && b.origin.Release == inHand && maps.Equal(digestFiles(b.files), old.origin.Files) {
+	if protectEdits {
+		sameRelease := source == old.origin.source() && b.origin.Release == installed
+		if b.files == nil || sameRelease && maps.Equal(digestFiles(b.files), old.origin.Files) {
 			change := old.change(Current)
 			change.Warning = b.warning
 			return change, nil
@@ -137,7 +139,8 @@ func (s Shelf) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []
 	names := slices.Collect(maps.Keys(lock.Skills))
 	for _, folder := range folders {
 		// A copy under another name is the user's own.
-		if o, _ := readOrigin(filepath.Join(s.dir(), folder.Name())); folder.IsDir() && o.Slug == folder.Name() && o.Catalog == "" {
+		o, _ := readOrigin(filepath.Join(s.dir(), folder.Name()))
+		if folder.IsDir() && o.Slug == folder.Name() && o.Catalog == "" {
 			names = append(names, folder.Name())
 		}
 	}
@@ -147,7 +150,8 @@ func (s Shelf) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []
 		change, err := s.Update(ctx, f, name, "", force && !entry.Pinned)
 		if ctx.Err() != nil && err != nil {
 			return changes, err
-		} else if err != nil {
+		}
+		if err != nil {
 			change = Change{Name: name, Outcome: Failed, Error: err.Error()}
 		}
 		changes = append(changes, change)
@@ -158,7 +162,8 @@ func (s Shelf) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []
 // Remove takes away a skill that was installed and not edited. Force also takes
 // any other folder, and a link, but not what it leads to.
 func (s Shelf) Remove(ctx context.Context, name string, force bool) (Change, error) {
-	return s.with(ctx, func(t *transaction) (Change, error) {
+	const hint = "--force removes it, and keeps a copy"
+	return s.transact(ctx, func(t *transaction) (Change, error) {
 		old, err := t.find(name)
 		switch {
 		case err != nil:
@@ -167,9 +172,9 @@ func (s Shelf) Remove(ctx context.Context, name string, force bool) (Change, err
 		case old.link:
 			return Change{}, fmt.Errorf("%s is a link; --force removes the link, and leaves what it leads to", old.dir)
 		case !old.tracked:
-			return Change{}, fmt.Errorf("%s has no record of an install, so it may be your own work; --force removes it, and keeps a copy", old.dir)
+			return Change{}, fmt.Errorf("%s has no record of an install, so it may be your own work; %s", old.dir, hint)
 		case len(old.edits()) > 0:
-			return Change{}, fmt.Errorf("it has local edits (%.300s); --force removes it, and keeps a copy", strings.Join(old.edits(), ", "))
+			return Change{}, fmt.Errorf("it has local edits (%.300s); %s", strings.Join(old.edits(), ", "), hint)
 		}
 		change := old.change(Removed)
 		change.Kept, err = t.swap(ctx, old, false, func() error { return t.lock.forget(old.name, old.origin.Catalog) })

@@ -49,7 +49,7 @@ func readLock(dir string) (*lockFile, error) {
 
 func (l *lockFile) entry(name string) (e lockEntry, listed bool) {
 	members, listed := l.Skills[name]
-	_ = json.Unmarshal(encode(members), &e) // a member of another type counts as absent
+	_ = json.Unmarshal(encode(members), &e) // A member of another type counts as absent.
 	return e, listed
 }
 
@@ -80,7 +80,8 @@ func (l *lockFile) save() error {
 		return err
 	}
 	defer root.Close()
-	if err = root.MkdirAll(path.Dir(lockName), 0o755); err == nil {
+	err = root.MkdirAll(path.Dir(lockName), 0o755)
+	if err == nil {
 		err = atomicfile.WriteIn(root, lockName, encode(l.all.updated(l)), atomicfile.Mode{Perm: 0o644})
 	}
 	if err != nil {

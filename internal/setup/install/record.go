@@ -14,7 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/setup/clawhub"
 )
 
-// Where a skill's folder records its origin.
+// These are the files in which a skill's folder can record its origin.
 const (
 	hubRecord    = ".clawhub/origin.json"
 	legacyRecord = ".clawdhub/origin.json"
@@ -86,7 +86,7 @@ func (o origin) record() file {
 // An object is JSON whose members are kept, known or not.
 type object map[string]json.RawMessage
 
-// updated lays a struct's members over a copy of o. What described the files of the earlier version is dropped.
+// updated lays a struct's members over a copy of o. It drops those that described the files of the earlier version.
 func (o object) updated(members any) object {
 	next := object{}
 	for key, value := range o {
@@ -95,7 +95,7 @@ func (o object) updated(members any) object {
 		}
 	}
 	if err := json.Unmarshal(encode(members), &next); err != nil {
-		panic(err) // not a struct
+		panic(err) // The caller passed something other than a struct.
 	}
 	return next
 }
@@ -103,7 +103,7 @@ func (o object) updated(members any) object {
 func encode(value any) []byte {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
-		panic(err) // a type that JSON cannot express
+		panic(err) // The caller passed a type that JSON cannot express.
 	}
 	return append(data, '\n')
 }
@@ -117,7 +117,9 @@ func readFirst(dir string, names []string, targets ...any) error {
 			continue
 		}
 		for _, target := range targets {
-			err = cmp.Or(err, json.Unmarshal([]byte(text.Content), target))
+			if err == nil {
+				err = json.Unmarshal([]byte(text.Content), target)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("%s cannot be read, so mend or delete it: %w", path, err)

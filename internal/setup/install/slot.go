@@ -14,7 +14,7 @@ import (
 	"github.com/chela-agent/chela/skills"
 )
 
-// A slot is a place on the shelf, and what is known of the skill in it.
+// A slot is the folder that a skill has or would have, and what is known of the skill in it.
 type slot struct {
 	name, dir    string // the name is "slug", or "@owner/slug" as the clawhub program lays it out
 	exists, link bool
@@ -66,12 +66,16 @@ func (t *transaction) find(name string) (slot, error) {
 	var folders []string
 	for _, skill := range skills.Load([]skills.Root{{Dir: t.dir()}}, skills.Options{}) {
 		folder, _ := filepath.Rel(t.dir(), filepath.Dir(skill.Path))
-		if folder = filepath.ToSlash(folder); skill.Name == name || path.Base(folder) == name {
+		folder = filepath.ToSlash(folder)
+		if skill.Name == name || path.Base(folder) == name {
 			folders = append(folders, folder)
 		}
 	}
+	if len(folders) == 0 && err != nil {
+		return slot{}, err
+	}
 	if len(folders) == 0 {
-		return slot{}, cmp.Or(err, fmt.Errorf("there is no such skill in %s", t.dir()))
+		return slot{}, fmt.Errorf("there is no such skill in %s", t.dir())
 	}
 	if s, err := t.slot(folders[0]); err == nil && s.exists && len(folders) == 1 {
 		return s, nil
@@ -127,7 +131,8 @@ func (s slot) disposable() bool { return s.link || s.baseline() != nil && len(s.
 // checkUnedited fetches the installed version again, if the record alone cannot show that the folder is unedited.
 func (s *slot) checkUnedited(ctx context.Context, f Fetcher) error {
 	if s.origin.Files == nil && !s.disposable() && s.origin.fromHub() && s.origin.Release != "" {
-		if files, _, err := f.download(ctx, clawhub.Ref{Owner: s.origin.Owner, Slug: s.origin.Slug}, s.origin.Release, ""); err == nil {
+		files, _, err := f.download(ctx, clawhub.Ref{Owner: s.origin.Owner, Slug: s.origin.Slug}, s.origin.Release, "")
+		if err == nil {
 			s.origin.Files = digestFiles(files)
 		}
 	}
@@ -143,6 +148,6 @@ func (s *slot) checkUnedited(ctx context.Context, f Fetcher) error {
 
 // Origin returns where the skill in a folder was installed from, and its version; both are empty if it was not.
 func Origin(dir string) (source, version string) {
-	o, _ := readOrigin(dir) // a broken record is reported by what needs it
+	o, _ := readOrigin(dir) // A broken record is reported by the command that needs it.
 	return o.source().Location, o.version()
 }

@@ -35,12 +35,13 @@ type Source struct {
 }
 
 // ParseSource tells from its form what the user wants to install. A skill's
-// folder that is at hand wins over a stranger's skill of that name.
+// folder on the disk wins over a stranger's skill of that name.
 func ParseSource(text string) (Source, error) {
 	text = cmp.Or(clawhub.PageName(text), text)
 	host, _, hasColon := strings.Cut(text, ":")
 	switch {
-	case strings.HasPrefix(text, "git:"), strings.Contains(text, "://"), strings.HasSuffix(text, ".git"), hasColon && strings.Contains(host, "@"):
+	case strings.HasPrefix(text, "git:"), strings.Contains(text, "://"), strings.HasSuffix(text, ".git"),
+		hasColon && strings.Contains(host, "@"):
 		return parseGit(text)
 	case isPath(text):
 		location, err := filepath.Abs(text)
@@ -64,7 +65,7 @@ func isPath(text string) bool {
 	return err == nil
 }
 
-// isZip also knows .skill, under which skills are passed round as zip files.
+// isZip reports whether a name is a zip file's. Skills are also shared as zip files that end in .skill.
 func isZip(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
 	return extension == ".zip" || extension == ".skill"

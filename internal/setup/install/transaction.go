@@ -15,20 +15,21 @@ import (
 	"github.com/chela-agent/chela/skills"
 )
 
-// These lie in the skills folder, so that a rename reaches them, and are skipped there for their dot.
+// These folders are inside the skills folder, so that a rename can reach them. The loader skips them for their leading dot.
 const (
 	staging = ".installing"
 	kept    = ".kept"
 )
 
-// A transaction has the shelf to itself.
+// A transaction is a change to a skills folder, made while no other process can change it.
 type transaction struct {
 	Shelf
 	root *os.Root // the skills folder
 	lock *lockFile
 }
 
-func (s Shelf) with(ctx context.Context, work func(*transaction) (Change, error)) (Change, error) {
+// transact runs work under the folder's lock, with an empty staging folder.
+func (s Shelf) transact(ctx context.Context, work func(*transaction) (Change, error)) (Change, error) {
 	if err := os.Mkdir(s.dir(), 0o755); errors.Is(err, os.ErrNotExist) {
 		return Change{}, fmt.Errorf("there are no skills in %s, which does not exist", s.Base)
 	}
@@ -50,11 +51,11 @@ func (s Shelf) with(ctx context.Context, work func(*transaction) (Change, error)
 		return Change{}, err
 	}
 	defer t.root.Close()
-	if err := t.root.RemoveAll(staging); err != nil { // of a process that was killed
+	if err := t.root.RemoveAll(staging); err != nil { // A process that was killed may have left it.
 		return Change{}, err
 	}
 	change, err := work(t)
-	_ = t.root.RemoveAll(staging) // or else the next transaction does
+	_ = t.root.RemoveAll(staging) // If this fails, the next transaction removes it.
 	return change, err
 }
 
@@ -79,7 +80,7 @@ func (t *transaction) stage(b Bundle) (name string, err error) {
 	return strings.ToLower(strings.Join(strings.Fields(found[i].Name), "-")), nil
 }
 
-// write never replaces a file, which also catches names that only this file system takes for the same.
+// write creates the file under dir. It never replaces one, which also catches two names that this file system takes for the same.
 func (f file) write(root *os.Root, dir string) error {
 	name, mode := path.Join(dir, f.name), os.FileMode(0o644)
 	if f.executable {
@@ -93,7 +94,7 @@ func (f file) write(root *os.Root, dir string) error {
 		return err
 	}
 	_, err = out.Write(f.data)
-	return cmp.Or(err, out.Close())
+	return errors.Join(err, out.Close())
 }
 
 // replace puts the staged skill in a slot.
@@ -134,7 +135,7 @@ func (t *transaction) swap(ctx context.Context, old slot, staged bool, commit fu
 		return "", err
 	}
 	keptAt = filepath.Join(t.dir(), aside)
-	if !old.link { // a file may have been saved during the download
+	if !old.link { // The user may have saved a file during the download.
 		old.files, err = digestFolder(keptAt)
 	}
 	if err == nil && old.disposable() && t.root.RemoveAll(aside) == nil {
@@ -148,7 +149,10 @@ func (t *transaction) move(moves [][2]string, commit func() error) error {
 		return commit()
 	}
 	from, to := moves[0][0], moves[0][1]
-	if err := cmp.Or(t.root.MkdirAll(path.Dir(to), 0o755), t.root.Rename(from, to)); err != nil {
+	if err := t.root.MkdirAll(path.Dir(to), 0o755); err != nil {
+		return err
+	}
+	if err := t.root.Rename(from, to); err != nil {
 		return err
 	}
 	if err := t.move(moves[1:], commit); err != nil {

@@ -42,32 +42,33 @@ type entry struct {
 
 func listZip(data []byte) (entries []entry, err error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // which is refused below, by name
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // An insecure path is refused below, with its name.
 		return nil, fmt.Errorf("the archive cannot be read: %w", err)
 	}
 	if len(archive.File) > maxEntries {
 		return nil, fmt.Errorf("the archive has over %d entries", maxEntries)
 	}
 	for _, f := range archive.File {
-		name := strings.TrimPrefix(strings.ReplaceAll(f.Name, `\`, "/"), "./") // Windows PowerShell writes backslashes
+		name := strings.TrimPrefix(strings.ReplaceAll(f.Name, `\`, "/"), "./") // Windows PowerShell writes backslashes.
 		if !utf8.ValidString(name) {
 			return nil, fmt.Errorf("the name %.200q is not UTF-8; unpack the archive, and install its folder", f.Name)
 		}
 		if name != "" && (!fs.ValidPath(strings.TrimSuffix(name, "/")) || name == ".") {
 			return nil, fmt.Errorf("%.200q is not a path inside the skill's folder", f.Name)
 		}
-		if !f.Mode().IsDir() && !strings.HasSuffix(name, "/") && !isClutter(name) {
+		if !f.Mode().IsDir() && !strings.HasSuffix(name, "/") && !isExcluded(name) {
 			entries = append(entries, entry{name, f.FileInfo(), f.Open})
 		}
 	}
 	return entries, nil
 }
 
-// listFolder follows no link below dir. It leaves out what skip picks.
+// listFolder lists what is below dir, except the paths that skip accepts. It follows no link.
 func listFolder(dir string, skip func(name string) bool) (entries []entry, err error) {
 	folder, seen := os.DirFS(dir), 0
 	err = fs.WalkDir(folder, ".", func(name string, d fs.DirEntry, err error) error {
-		switch seen++; {
+		seen++
+		switch {
 		case err != nil:
 			return err
 		case seen > maxEntries:
@@ -84,13 +85,13 @@ func listFolder(dir string, skip func(name string) bool) (entries []entry, err e
 	return entries, err
 }
 
-// isDebris picks what systems and interpreters leave about, and nobody would miss.
-func isDebris(name string) bool {
+// isJunk reports whether a path is one that systems and interpreters leave behind, and that nobody would miss.
+func isJunk(name string) bool {
 	return hasPart(name, ".ds_store", "thumbs.db", "__macosx", "__pycache__")
 }
 
-// isClutter picks what is never installed. A .git folder can make git run commands.
-func isClutter(name string) bool { return isDebris(name) || hasPart(name, ".git") }
+// isExcluded reports whether a path is never installed. A .git folder can make git run commands.
+func isExcluded(name string) bool { return isJunk(name) || hasPart(name, ".git") }
 
 func hasPart(name string, parts ...string) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool { return slices.Contains(parts, part) })
@@ -155,7 +156,7 @@ func check(entries []entry) error {
 	left, taken := int64(maxBytes), names{}
 	for _, e := range entries {
 		switch size := e.info.Size(); {
-		case len(e.name) > maxNameBytes || strings.ContainsAny(e.name, `\:`) || strings.ContainsFunc(e.name, unicode.IsControl) || !filepath.IsLocal(e.name):
+		case !isSafeName(e.name):
 			return fmt.Errorf("%.200q is not a safe name for a file", e.name)
 		case e.info.Mode()&fs.ModeSymlink != 0:
 			return fmt.Errorf("%q is a link, and a skill may hold only plain files", e.name)
@@ -173,6 +174,11 @@ func check(entries []entry) error {
 	return nil
 }
 
+func isSafeName(name string) bool {
+	return len(name) <= maxNameBytes && filepath.IsLocal(name) &&
+		!strings.ContainsAny(name, `\:`) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
 // names maps each path, in lower case, to its spelling, which ends in a slash for a folder.
 type names map[string]string
 
@@ -187,7 +193,7 @@ func (n names) claim(name string) error {
 	return nil
 }
 
-// copyTo believes the size that was checked, whatever an archive then inflates to.
+// copyTo writes the content to w. It reads no more than the size that was checked, whatever an archive would inflate to.
 func (e entry) copyTo(w io.Writer) error {
 	r, err := e.open()
 	if err != nil {

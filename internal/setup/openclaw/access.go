@@ -18,7 +18,7 @@ import (
 
 const maxSettingsBytes = 16 << 20
 
-// pairings lets in those whom OpenClaw let in. It makes nobody an owner: that is the config's to say.
+// pairings lets in those whom OpenClaw let in. It makes nobody an owner, which only the config can do.
 func (im *importer) pairings(ctx context.Context) {
 	var fresh []config.Paired
 	var memos []store.Change
@@ -36,19 +36,23 @@ func (im *importer) pairings(ctx context.Context) {
 		case before:
 			im.record(item, skip("it was removed in chela after an earlier import"))
 		default:
-			fresh, memos = append(fresh, p), append(memos, store.Remember(memoName(Pairing, item.Name), true))
+			fresh = append(fresh, p)
+			memos = append(memos, store.Remember(memoName(Pairing, item.Name), true))
 		}
 	}
 	var err error
 	if len(fresh) > 0 && !im.DryRun {
-		if err = route.Admit(im.Config, fresh, im.Now); err == nil {
+		err = route.Admit(im.Config, fresh, im.Now)
+		if err == nil {
 			err = im.apply(ctx, memos...)
 		}
 	}
 	for _, p := range fresh {
 		item := pairingItem(p)
 		if len(im.Config.Owners(p.Channel)) == 0 {
-			item.Notes = []string{"as a guest, and the channel has no owner; if that is you, add CHANNEL:ID to commands.ownerAllowFrom, and import again"}
+			item.Notes = []string{
+				"as a guest, and the channel has no owner; if that is you, add CHANNEL:ID to commands.ownerAllowFrom, and import again",
+			}
 		}
 		im.record(item, err)
 	}
@@ -66,7 +70,8 @@ func (im *importer) findPaired(ctx context.Context) []config.Paired {
 	found := im.Config.PairedByFiles(im.Dir)
 	var p config.Paired
 	const table = "channel_pairing_allow_entries"
-	im.check(Pairing, table, im.state.each(ctx, table, `SELECT channel_key, account_id, entry FROM `+table, []any{&p.Channel, &p.Account, &p.ID}, func() error {
+	const query = `SELECT channel_key, account_id, entry FROM ` + table
+	im.check(Pairing, table, im.state.each(ctx, table, query, []any{&p.Channel, &p.Account, &p.ID}, func() error {
 		found = append(found, p)
 		return nil
 	}))
@@ -113,7 +118,8 @@ func (im *importer) saveApprovals(ctx context.Context, rules approval.Imported) 
 			return Failed, err
 		}
 	}
-	if err = im.apply(ctx, store.Remember(memo, version)); before {
+	err = im.apply(ctx, store.Remember(memo, version))
+	if before {
 		return Updated, err
 	}
 	return Imported, err
@@ -124,7 +130,8 @@ func (im *importer) saveApprovals(ctx context.Context, rules approval.Imported) 
 func (im *importer) credentials(ctx context.Context, d *database, table, document string) {
 	var id string
 	im.check(Other, table, d.each(ctx, table, `SELECT key FROM json_each(`+document+`, '$.profiles') ORDER BY key`, []any{&id}, func() error {
-		im.record(Item{Kind: Other, Name: "auth profile " + id}, skip("keys are not copied; put it in .env under its provider's variable (chela docs models)"))
+		im.record(Item{Kind: Other, Name: "auth profile " + id},
+			skip("keys are not copied; put it in .env under its provider's variable (chela docs models)"))
 		return nil
 	}))
 }

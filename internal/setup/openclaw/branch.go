@@ -6,22 +6,21 @@ import (
 	"fmt"
 )
 
-// none is the place of no event.
+// none is the index of no event.
 const none = -1
 
-// A branch is the line through a transcript's tree of events that ends at the
-// latest. Events off it were taken back, by an edit or a retry. They are known
-// by their place in the transcript.
+// A branch is the path through a transcript's tree of events that ends at the latest event.
+// The events off it were taken back by an edit or a retry. An event is known by its index in the transcript.
 type branch struct {
-	on      []bool
-	places  map[string]int // by id
+	on      []bool         // by index, whether the event is on the branch
+	indexes map[string]int // by id
 	damaged int            // records that are not JSON objects
 	// version changes when the conversation does, and not when OpenClaw moves it to another file or form.
 	version string
 }
 
-// A link is where an event hangs in the tree.
-type link struct {
+// A treeNode holds the fields that say where an event is in the tree.
+type treeNode struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
 	// ParentID is null for a root, and absent in the oldest, linear, transcripts.
@@ -30,46 +29,47 @@ type link struct {
 	AppendMode string          `json:"appendMode"`
 }
 
-// findBranch keeps a few words for each event, and none of their text.
+// findBranch reads a transcript and returns its current branch. It keeps only the events' ids in memory, and none of their text.
 func findBranch(ctx context.Context, read records) (branch, error) {
-	b := branch{places: map[string]int{}}
+	b := branch{indexes: map[string]int{}}
 	var parents []int
-	aside, leaf, leafID := map[int]bool{}, none, ""
+	onSideBranch, leaf, leafID := map[int]bool{}, none, ""
 	err := read(ctx, func(record []byte) error {
-		place := len(parents)
+		index := len(parents)
 		parents = append(parents, none)
-		var l link
-		if json.Unmarshal(record, &l) != nil || l.Type == "" {
+		var node treeNode
+		if json.Unmarshal(record, &node) != nil || node.Type == "" {
 			b.damaged++
 			return nil
-		} else if l.Type == "session" {
+		}
+		if node.Type == "session" {
 			return nil
 		}
-		if l.Type == "leaf" {
-			l.ParentID, l.AppendMode = l.TargetID, ""
+		if node.Type == "leaf" {
+			node.ParentID, node.AppendMode = node.TargetID, ""
 		}
-		// Where the parent is lost, the event follows the one before.
+		// An event whose parent is lost follows the event before it.
 		var parentID string
-		_ = json.Unmarshal(l.ParentID, &parentID)
-		if parent, known := b.places[parentID]; known && !aside[parent] {
-			parents[place] = parent
-		} else if string(l.ParentID) != "null" {
-			parents[place] = leaf
+		_ = json.Unmarshal(node.ParentID, &parentID)
+		if parent, known := b.indexes[parentID]; known && !onSideBranch[parent] {
+			parents[index] = parent
+		} else if string(node.ParentID) != "null" {
+			parents[index] = leaf
 		}
-		if l.ID != "" {
-			b.places[l.ID] = place
+		if node.ID != "" {
+			b.indexes[node.ID] = index
 		}
-		if l.AppendMode == "side" {
-			aside[place] = true
+		if node.AppendMode == "side" {
+			onSideBranch[index] = true
 		} else {
-			leaf, leafID = place, l.ID
+			leaf, leafID = index, node.ID
 		}
 		return nil
 	})
 	b.on = make([]bool, len(parents))
 	length := 0
-	for place := leaf; place != none; place = parents[place] {
-		b.on[place] = true
+	for index := leaf; index != none; index = parents[index] {
+		b.on[index] = true
 		length++
 	}
 	b.version = fmt.Sprintf("%d %.64s", length, leafID)
@@ -77,11 +77,12 @@ func findBranch(ctx context.Context, read records) (branch, error) {
 }
 
 // walk passes the branch's records to use, in order.
-func (b branch) walk(ctx context.Context, read records, use func(place int, record []byte) error) error {
-	place := none
+func (b branch) walk(ctx context.Context, read records, use func(index int, record []byte) error) error {
+	index := none
 	return read(ctx, func(record []byte) error {
-		if place++; place < len(b.on) && b.on[place] {
-			return use(place, record)
+		index++
+		if index < len(b.on) && b.on[index] {
+			return use(index, record)
 		}
 		return nil
 	})

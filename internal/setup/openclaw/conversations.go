@@ -30,13 +30,13 @@ func (im *importer) agent(ctx context.Context, id, dir string) {
 	defer d.close()
 	im.credentials(ctx, d, "auth_profile_store", `(SELECT store_json FROM auth_profile_store)`)
 	sources := im.findSources(ctx, dir, d)
-	agent, unknown := im.Config.Agent(id)
+	agent, agentErr := im.Config.Agent(id)
 	for i, s := range sources {
 		if ctx.Err() != nil {
 			return
 		}
 		im.Progress(id, i, len(sources))
-		if unknown != nil {
+		if agentErr != nil {
 			s.err = skip(fmt.Sprintf("the config has no agent %.64q", id))
 		}
 		item := Item{Kind: Conversation, Name: cmp.Or(s.key, "agent "+id), SessionID: s.id}
@@ -48,9 +48,9 @@ func (im *importer) agent(ctx context.Context, id, dir string) {
 	}
 }
 
-// place returns where a session belongs in chela. One whose key is lost may have
+// destination returns the session that a source becomes in chela. A source whose key is lost may have
 // been anybody's, so it becomes the local user's, and reaches no chat.
-func (im *importer) place(agent string, s source) (store.Session, error) {
+func (im *importer) destination(agent string, s source) (store.Session, error) {
 	key, err := policy.ParseKey(s.key, agent)
 	if s.key == "" {
 		key, err = policy.LocalKey(agent, s.id)
@@ -69,20 +69,21 @@ func (im *importer) place(agent string, s source) (store.Session, error) {
 		key, err = im.directKey(key, rest, s.channel)
 	}
 	session := store.Session{Key: key.String(), SessionID: s.id, Shared: policy.NewAudience(im.Config, key, "").Shared, Named: !s.current}
-	if key.Kind == policy.Local && (s.current || s.key == "") { // such a key leads to the id that it holds
+	if key.Kind == policy.Local && (s.current || s.key == "") { // A local key always leads to the session id that is part of it.
 		session.SessionID, session.Named = key.Peer, true
 	}
 	return session, err
 }
 
-// directKey follows the gateway, which names the channel in the key of anyone but an owner.
+// directKey returns the key of a direct chat as the gateway would make it. The gateway names the channel in the key of anyone but an owner.
 func (im *importer) directKey(key policy.Key, rest, channel string) (policy.Key, error) {
 	rest = strings.TrimPrefix(strings.Replace(":"+rest, ":dm:", ":direct:", 1), ":")
 	key, err := policy.ParseKey(rest, key.Agent)
 	if err != nil || key.Channel != "" || channel == "" {
 		return key, err
 	}
-	if key.Channel = channel; policy.NewAudience(im.Config, key, "").Shared {
+	key.Channel = channel
+	if policy.NewAudience(im.Config, key, "").Shared {
 		return policy.ParseKey(channel+":"+rest, key.Agent)
 	}
 	return key, nil

@@ -1,7 +1,6 @@
 package openclaw
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,8 +21,8 @@ type database struct {
 	scratch string // the folder of a copy, if one was needed
 }
 
-// sideFiles end the names of those that hold a database's latest changes.
-var sideFiles = []string{"-wal", "-journal"}
+// journalSuffixes end the names of the files that hold a database's latest changes.
+var journalSuffixes = []string{"-wal", "-journal"}
 
 // openDatabase reads a database in place if it is all in one file. Otherwise it
 // reads a copy, since SQLite writes beside a log even when it only reads.
@@ -32,7 +31,7 @@ func openDatabase(ctx context.Context, path string) (_ *database, err error) {
 		return nil, nil
 	}
 	d, options := &database{}, "?mode=ro&immutable=1"
-	if before, logged := footprint(path); logged {
+	if before, hasJournal := fingerprint(path); hasJournal {
 		if d.scratch, err = os.MkdirTemp("", "chela-import-"); err != nil {
 			return nil, err
 		}
@@ -51,25 +50,25 @@ func openDatabase(ctx context.Context, path string) (_ *database, err error) {
 	return d, nil
 }
 
-// footprint changes when a database does. Logged says that a side file has content.
-func footprint(path string) (mark string, logged bool) {
-	for _, suffix := range append([]string{""}, sideFiles...) {
+// fingerprint returns text that changes whenever a database does, and whether one of its journal files has content.
+func fingerprint(path string) (mark string, hasJournal bool) {
+	for _, suffix := range append([]string{""}, journalSuffixes...) {
 		if info, err := os.Stat(path + suffix); err == nil {
 			mark += fmt.Sprintln(suffix, info.Size(), info.ModTime().UnixNano())
-			logged = logged || suffix != "" && info.Size() > 0
+			hasJournal = hasJournal || suffix != "" && info.Size() > 0
 		}
 	}
-	return mark, logged
+	return mark, hasJournal
 }
 
 func copyDatabase(path, dir, before string) (string, error) {
 	target := filepath.Join(dir, "copy")
-	for _, suffix := range append([]string{""}, sideFiles...) {
+	for _, suffix := range append([]string{""}, journalSuffixes...) {
 		if err := copyFile(path+suffix, target+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}
-	if after, _ := footprint(path); after != before {
+	if after, _ := fingerprint(path); after != before {
 		return "", errors.New("it changed while it was read; stop OpenClaw, and import again")
 	}
 	return target, nil
@@ -91,7 +90,7 @@ func copyFile(from, to string) error {
 
 func (d *database) close() {
 	if d != nil {
-		_ = d.Close() // nothing was written
+		_ = d.Close() // Nothing was written, so nothing can be lost.
 		_ = os.RemoveAll(d.scratch)
 	}
 }
@@ -112,12 +111,12 @@ func (d *database) each(ctx context.Context, table, query string, fields []any, 
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err = rows.Scan(fields...); err == nil {
-			err = use()
+		if err := rows.Scan(fields...); err != nil {
+			return err
 		}
-		if err != nil {
-			break
+		if err := use(); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(err, rows.Err())
+	return rows.Err()
 }

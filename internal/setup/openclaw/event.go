@@ -13,9 +13,9 @@ import (
 
 // An event is what chela reads of a transcript's record.
 type event struct {
-	Type      string  `json:"type"`
-	Timestamp instant `json:"timestamp"`
-	Message   message `json:"message"`
+	Type      string    `json:"type"`
+	Timestamp timestamp `json:"timestamp"`
+	Message   message   `json:"message"`
 
 	Summary          string  `json:"summary"`
 	FirstKeptEntryID string  `json:"firstKeptEntryId"`
@@ -39,10 +39,10 @@ type message struct {
 	} `json:"__openclaw"`
 }
 
-// An instant is written in RFC 3339 or Unix milliseconds. One that is neither stays zero.
-type instant struct{ time.Time }
+// A timestamp is written in RFC 3339 or Unix milliseconds. One that is neither stays zero.
+type timestamp struct{ time.Time }
 
-func (i *instant) UnmarshalJSON(data []byte) error {
+func (i *timestamp) UnmarshalJSON(data []byte) error {
 	var ms int64
 	if json.Unmarshal(data, &i.Time) != nil && json.Unmarshal(data, &ms) == nil && ms > 0 && ms < 1e14 {
 		i.Time = time.UnixMilli(ms)
@@ -50,7 +50,7 @@ func (i *instant) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// content is written as a text, or as blocks.
+// content is the body of a message, which is written as a string or as a list of blocks.
 type content []block
 
 type block struct {
@@ -70,8 +70,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*c)[0].Text)
 }
 
-// neutral leaves out thinking, which is valid only after the prompt that it followed.
-func (c content) neutral(role llm.Role) llm.Message {
+// toMessage converts the content to chela's form. It leaves out thinking, which is valid only after the prompt that it followed.
+func (c content) toMessage(role llm.Role) llm.Message {
 	m := llm.Message{Role: role}
 	var texts []string
 	for _, b := range c {
@@ -81,7 +81,7 @@ func (c content) neutral(role llm.Role) llm.Message {
 		case b.Type == "toolCall" && role == llm.Assistant:
 			m.Calls = append(m.Calls, llm.ToolCall{ID: cmp.Or(b.ID, "call"), Name: b.Name, Arguments: cmp.Or(string(b.Arguments), "{}")})
 		case b.Type == "image" && role != llm.Assistant:
-			data, _ := base64.StdEncoding.DecodeString(b.Data) // what is left of bad data is no image
+			data, _ := base64.StdEncoding.DecodeString(b.Data) // Bad data is then refused as an image.
 			if image, err := tool.NewImage(data); err == nil {
 				m.Images = append(m.Images, image)
 			} else {

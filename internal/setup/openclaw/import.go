@@ -26,9 +26,9 @@ type Options struct {
 	Config *config.Config
 	Store  *store.Store
 	Now    time.Time
-	// DryRun reads and checks all, and stores nothing.
+	// DryRun has the import read and check everything, and store nothing.
 	DryRun bool
-	// Progress hears how many of an agent's conversations are done.
+	// Progress is called with how many of an agent's conversations are done.
 	Progress func(agent string, done, total int)
 }
 
@@ -67,21 +67,21 @@ type Item struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// A skip is the cause of an item's being left out on purpose.
+// A skip is an error that says why an item is left out on purpose.
 type skip string
 
 func (s skip) Error() string { return string(s) }
 
 type importer struct {
 	Options
-	state *database // OpenClaw's shared one
+	state *database // the database that OpenClaw's agents share
 	items []Item
 	// addedJobs are those that were imported or, in a dry run, would be.
 	addedJobs []cron.Job
 }
 
-// Import brings over all that it can. What fails is an item of the result; an
-// error means that it could not start, or that ctx ended.
+// Import brings over all that it can. Each failure is an item of the result. An
+// error means that the import could not start, or that ctx ended.
 func Import(ctx context.Context, o Options) (Result, error) {
 	if _, err := os.ReadDir(o.Dir); errors.Is(err, fs.ErrNotExist) {
 		return Result{}, fmt.Errorf("OpenClaw has no state folder at %s; --from names another", o.Dir)
@@ -91,7 +91,8 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	im := &importer{Options: o, items: []Item{}}
 	im.state = im.open(ctx, filepath.Join(o.Dir, "state", "openclaw.sqlite"))
 	defer im.state.close()
-	im.credentials(ctx, im.state, "config_machine_state", `(SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store')`)
+	const authProfiles = `(SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store')`
+	im.credentials(ctx, im.state, "config_machine_state", authProfiles)
 	for _, step := range []func(context.Context){im.pairings, im.approvals, im.jobs, im.agents} {
 		if ctx.Err() == nil {
 			step(ctx)
@@ -100,7 +101,7 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	return Result{o.Dir, o.DryRun, im.items}, ctx.Err()
 }
 
-// record adds an item, which an error makes a skipped or failed one.
+// record adds an item to the result. With an error, the item counts as skipped or failed.
 func (im *importer) record(item Item, err error) {
 	if cause, ok := errors.AsType[skip](err); ok {
 		item.Outcome, item.Messages, item.Notes = Skipped, 0, []string{string(cause)}

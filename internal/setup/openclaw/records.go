@@ -101,7 +101,7 @@ func (d *database) records(sessionID string) records {
 				}
 				record, err := decompressor.DecodeAll(packed, nil)
 				if err != nil {
-					record = nil // which counts as damaged
+					record = nil // An empty record counts as damaged.
 				}
 				return use(record)
 			}, sessionID)

@@ -22,8 +22,8 @@ var ownClients = []string{
 	"openclaw-control-ui", "openclaw-tui", "openclaw-macos", "openclaw-ios", "openclaw-android",
 }
 
-// isStranger reports whether the sender is known, and no owner.
-func (s sender) isStranger(cfg *config.Config) bool {
+// isGuest reports whether the sender is known and is not an owner.
+func (s sender) isGuest(cfg *config.Config) bool {
 	switch {
 	case s.id == "" || s.owner || cfg.IsOwner(s.channel, s.id):
 		return false
@@ -36,7 +36,7 @@ func (s sender) isStranger(cfg *config.Config) bool {
 	})
 }
 
-// An envelope is a user's message, parted from what OpenClaw put round it.
+// An envelope is a user's message, separated from what OpenClaw wrapped it in.
 type envelope struct {
 	sender
 	// preface is what the runtime had to tell the model, and the chat never saw.
@@ -50,8 +50,8 @@ const (
 	personTitle = "Sender"
 )
 
-// open takes the sender from a message's fields or else from its first block, as a sender can write others.
-func open(m message, text string) envelope {
+// parseEnvelope takes the sender from a message's fields, or else from its first block, since a sender can forge later blocks.
+func parseEnvelope(m message, text string) envelope {
 	o := m.Origin
 	e := envelope{sender: sender{o.Transport.Channel, o.SenderID, o.SenderName, o.SenderIsOwner}, text: text}
 	if before, named, after, found := cutBlock(text, infoTitle); found && (e.id == "" || before == "") {
@@ -64,17 +64,21 @@ func open(m message, text string) envelope {
 	return e
 }
 
-// holdsStranger also looks at later blocks, since OpenClaw merges the messages that
-// come while it is busy. A forged block can only lower the trust in a message.
-func (e envelope) holdsStranger(cfg *config.Config) bool {
-	for s, rest, more := e.sender, e.text, true; more; _, s, rest, more = cutBlock(rest, infoTitle) {
-		if s.isStranger(cfg) {
-			return true
+// includesGuest reports whether a guest wrote any part of the message. It also looks at later blocks, since OpenClaw
+// merges the messages that come while it is busy. A forged block can only lower the trust in a message.
+func (e envelope) includesGuest(cfg *config.Config) bool {
+	author, rest := e.sender, e.text
+	for !author.isGuest(cfg) {
+		var found bool
+		_, author, rest, found = cutBlock(rest, infoTitle)
+		if !found {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
+// cutBlock cuts text around the first block of JSON that has a title, and returns the sender whom that block names.
 func cutBlock(text, title string) (before string, named sender, after string, found bool) {
 	before, rest, opened := strings.Cut(text, title+" (untrusted metadata):\n```json\n")
 	body, after, closed := strings.Cut(rest, "\n```")
@@ -83,7 +87,7 @@ func cutBlock(text, title string) (before string, named sender, after string, fo
 		Sender   string `json:"sender"`
 		Name     string `json:"name"`
 	}
-	_ = json.Unmarshal([]byte(body), &fields) // then it names nobody
+	_ = json.Unmarshal([]byte(body), &fields) // A block that cannot be read names nobody.
 	return before, sender{id: cmp.Or(fields.SenderID, fields.Sender), name: fields.Name}, strings.TrimLeft(after, "\n"), opened && closed
 }
 

@@ -43,7 +43,7 @@ type indexEntry struct {
 func (e indexEntry) channel() string { return cmp.Or(e.Delivery.Context.Channel, e.LastChannel) }
 
 // findSources lists an agent's sessions, the current ones last. Files that were
-// left behind by a move to the database give way to it.
+// left behind by a move to the database are ignored.
 func (im *importer) findSources(ctx context.Context, dir string, d *database) []source {
 	found, err := databaseSources(ctx, d)
 	im.check(Conversation, filepath.Join(dir, agentDatabase), err)
@@ -52,7 +52,8 @@ func (im *importer) findSources(ctx context.Context, dir string, d *database) []
 		ids[s.id], keys[s.key] = true, true
 	}
 	for _, s := range im.fileSources(filepath.Join(dir, "sessions")) {
-		if s.current = s.current && !keys[s.key]; !ids[s.id] {
+		s.current = s.current && !keys[s.key]
+		if !ids[s.id] {
 			found = append(found, s)
 		}
 	}
@@ -64,22 +65,24 @@ func databaseSources(ctx context.Context, d *database) (found []source, err erro
 	cold := map[string]bool{}
 	var s source
 	var entryJSON []byte
-	err = d.each(ctx, "session_transcript_cold_archives", `SELECT session_id FROM session_transcript_cold_archives`, []any{&s.id}, func() error {
+	const coldTable = "session_transcript_cold_archives"
+	coldErr := d.each(ctx, coldTable, `SELECT session_id FROM `+coldTable, []any{&s.id}, func() error {
 		cold[s.id] = true
 		return nil
 	})
 	const query = `SELECT session_id, session_key, session_id = current_session_id, entry_json
 		FROM session_windows JOIN session_nodes USING (session_key) ORDER BY session_key, session_id`
-	err = cmp.Or(err, d.each(ctx, "transcript_events", query, []any{&s.id, &s.key, &s.current, &entryJSON}, func() error {
+	err = d.each(ctx, "transcript_events", query, []any{&s.id, &s.key, &s.current, &entryJSON}, func() error {
 		var entry indexEntry
-		_ = json.Unmarshal(entryJSON, &entry) // it adds only the channel
-		if s.channel, s.read, s.err = entry.channel(), d.records(s.id), nil; cold[s.id] {
+		_ = json.Unmarshal(entryJSON, &entry) // The entry adds only the channel, which may be unknown.
+		s.channel, s.read, s.err = entry.channel(), d.records(s.id), nil
+		if cold[s.id] {
 			s.err = skip("it is in OpenClaw's cold storage; open it there once, and import again")
 		}
 		found = append(found, s)
 		return nil
-	}))
-	return found, err
+	})
+	return found, cmp.Or(coldErr, err)
 }
 
 // fileSources finds transcripts by their names, in this folder alone: the paths
@@ -88,8 +91,9 @@ func (im *importer) fileSources(dir string) (found []source) {
 	files, err := os.ReadDir(dir)
 	im.check(Conversation, dir, err)
 	index, err := readIndex(filepath.Join(dir, "sessions.json"))
-	if im.check(Conversation, filepath.Join(dir, "sessions.json"), err); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil // each would be taken for an old one
+	im.check(Conversation, filepath.Join(dir, "sessions.json"), err)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil // Without the index, each transcript would be taken for an old one.
 	}
 	unclaimed, ids := map[string]bool{}, map[string]bool{}
 	for _, file := range files {
@@ -105,27 +109,29 @@ func (im *importer) fileSources(dir string) (found []source) {
 		if !unclaimed[name] {
 			s.err = skip("it has no transcript")
 		}
-		found, ids[s.id], unclaimed[name] = append(found, s), true, false
+		found = append(found, s)
+		ids[s.id], unclaimed[name] = true, false
 	}
 	for _, file := range files {
 		id, suffix, isTranscript := strings.Cut(file.Name(), ".jsonl")
 		if !isTranscript || !unclaimed[file.Name()] || suffix == ".lock" {
 			continue
 		}
-		s := source{id: id, read: fileRecords(filepath.Join(dir, file.Name())), err: whyNotTranscript(id, suffix)}
-		if ids[id] || s.err != nil { // as after the reset of a session whose id was chosen
+		s := source{id: id, read: fileRecords(filepath.Join(dir, file.Name())), err: reasonToSkip(id, suffix)}
+		if ids[id] || s.err != nil { // An id is used twice after the reset of a session whose id was chosen.
 			s.id = id + strings.TrimSuffix(suffix, ".zst")
 		}
-		found, ids[s.id] = append(found, s), true
+		found = append(found, s)
+		ids[s.id] = true
 	}
 	return found
 }
 
-func whyNotTranscript(id, suffix string) error {
+func reasonToSkip(id, suffix string) error {
 	switch {
 	case strings.HasPrefix(suffix, ".deleted."):
 		return skip("it was deleted in OpenClaw")
-	case strings.HasSuffix(id, ".trajectory") || strings.Contains(id, ".checkpoint.") || suffix != "" && !strings.HasPrefix(suffix, ".reset."):
+	case strings.HasSuffix(id, ".trajectory"), strings.Contains(id, ".checkpoint."), suffix != "" && !strings.HasPrefix(suffix, ".reset."):
 		return skip("it is a backup or a trace of another")
 	}
 	return nil

@@ -31,23 +31,23 @@ type translator struct {
 	branch branch
 	add    func(window.Entry) error
 
-	window   window.Window // with no entries
-	at       time.Time     // of the latest event that gave a time
-	seqs     []int64       // for each event, the first entry that can come of it or after it
-	round    round
-	lastSaid string // by the assistant, since the last user's message
+	window    window.Window // with no entries
+	at        time.Time     // of the latest event that gave a time
+	seqs      []int64       // for each event, the first entry that can come of it or after it
+	round     round
+	lastReply string // by the assistant, since the last user's message
 
 	sendersNamed bool // the transcript names who wrote, so a message with no name came from the runtime
-	inStranger   bool // in a turn that is not an owner's
-	tally
+	inGuestTurn  bool // in a turn that is not an owner's
+	omissions
 }
 
-// A tally counts what did not come over as it was.
-type tally struct {
-	damaged   int
-	strangers int // their messages since the last reset
-	unseen    int // left out of a shared conversation
-	unknown   int // of a role that chela lacks, or results of no call
+// omissions count what was not imported as it was.
+type omissions struct {
+	damaged       int
+	guestMessages int // since the last reset
+	withheld      int // left out of a shared conversation
+	unknown       int // of a role that chela lacks, or results of no call
 }
 
 // A round is an assistant's calls, held back until their results are in. Providers
@@ -61,7 +61,7 @@ type round struct {
 // translate passes the entries to add. The window is complete once it returns.
 func (t *translator) translate(ctx context.Context, read records) error {
 	t.damaged, t.seqs = t.branch.damaged, make([]int64, len(t.branch.on))
-	err := t.branch.walk(ctx, read, func(place int, record []byte) error {
+	err := t.branch.walk(ctx, read, func(index int, record []byte) error {
 		var e event
 		if json.Unmarshal(record, &e) != nil {
 			t.damaged++
@@ -75,19 +75,20 @@ func (t *translator) translate(ctx context.Context, read records) error {
 				return err
 			}
 		}
-		t.seqs[place] = t.next()
+		t.seqs[index] = t.next()
 		return t.take(e)
 	})
 	if err == nil {
 		err = t.endRound()
 	}
-	t.endStrangersTurn()
+	t.endGuestTurn()
 	return err
 }
 
 func (e event) endsRound() bool {
 	m := e.Message
-	return e.Type == "reset" || m.Role == "user" || m.Role == "assistant" && m.Provider != "openclaw" // which copies in what a tool sent
+	fromModel := m.Role == "assistant" && m.Provider != "openclaw" // OpenClaw adds a copy of what a tool sent under its own name.
+	return e.Type == "reset" || m.Role == "user" || fromModel
 }
 
 func (t *translator) next() int64 { return t.window.State.Last + 1 }
@@ -98,18 +99,19 @@ func (t *translator) take(e event) error {
 		return t.takeMessage(e.Message)
 	case "compaction":
 		t.startAt(e.FirstKeptEntryID)
-		if t.window.Head.Summary.Text = e.Summary; t.shared || t.strangers > 0 {
+		t.window.Head.Summary.Text = e.Summary
+		if t.shared || t.guestMessages > 0 {
 			t.window.Head.Summary.Text = ""
 		}
 	case "reset":
-		t.endStrangersTurn()
+		t.endGuestTurn()
 		t.startAt(e.FirstKeptEntryID)
-		t.window.Head.Summary.Text, t.strangers = "", 0
+		t.window.Head.Summary.Text, t.guestMessages = "", 0
 	case "branch_summary":
 		return t.note(e.Summary)
 	case "custom_message":
-		if e.CustomType != "openclaw.runtime-context" { // which held for one turn
-			return t.note(e.Content.neutral(llm.User).Text)
+		if e.CustomType != "openclaw.runtime-context" { // That context was meant for one turn only.
+			return t.note(e.Content.toMessage(llm.User).Text)
 		}
 	}
 	return nil
@@ -118,8 +120,8 @@ func (t *translator) take(e event) error {
 // startAt has the model's view begin no earlier than an event or, if that is unknown, here.
 func (t *translator) startAt(id string) {
 	seq := t.next()
-	if place, known := t.branch.places[id]; known && t.seqs[place] > 0 {
-		seq = t.seqs[place]
+	if index, known := t.branch.indexes[id]; known && t.seqs[index] > 0 {
+		seq = t.seqs[index]
 	}
 	t.window.State.Start = max(t.window.State.Start, seq)
 }
@@ -129,7 +131,7 @@ func (t *translator) takeMessage(m message) error {
 	case "user":
 		return t.takeUser(m)
 	case "assistant":
-		return t.takeAssistant(m.Content.neutral(llm.Assistant))
+		return t.takeAssistant(m.Content.toMessage(llm.Assistant))
 	case "toolResult":
 		t.takeResult(m)
 	default:
@@ -139,39 +141,42 @@ func (t *translator) takeMessage(m message) error {
 }
 
 func (t *translator) takeUser(m message) error {
-	said := m.Content.neutral(llm.User)
-	e := open(m, said.Text)
-	said.Text, t.lastSaid = e.text, ""
+	converted := m.Content.toMessage(llm.User)
+	e := parseEnvelope(m, converted.Text)
+	converted.Text, t.lastReply = e.text, ""
 	t.sendersNamed = t.sendersNamed || e.id != ""
-	if t.shared && e.id == "" && (t.sendersNamed || strings.HasPrefix(e.text, "System: ") || strings.HasPrefix(e.text, "[System Message]")) {
-		t.unseen++
+	fromRuntime := t.sendersNamed || strings.HasPrefix(e.text, "System: ") || strings.HasPrefix(e.text, "[System Message]")
+	if t.shared && e.id == "" && fromRuntime {
+		t.withheld++
 		return nil
 	}
-	t.endStrangersTurn()
-	if t.inStranger = !t.shared && e.holdsStranger(t.cfg); t.inStranger {
-		t.strangers++
+	t.endGuestTurn()
+	t.inGuestTurn = !t.shared && e.includesGuest(t.cfg)
+	if t.inGuestTurn {
+		t.guestMessages++
 	}
 	if err := t.note(e.preface); err != nil {
 		return err
 	}
 	from := ""
-	if (t.inStranger || t.shared) && e.id != "" {
+	if (t.inGuestTurn || t.shared) && e.id != "" {
 		from = fmt.Sprintf("from %.64q %.40q", e.id, e.name)
 	}
 	t.window.State.Tidied = t.window.State.Last
-	return t.emit(window.Entry{Message: said, At: t.at, Stamp: window.Stamp(t.at.In(t.zone), strings.TrimSuffix(from, ` ""`))})
+	return t.emit(window.Entry{Message: converted, At: t.at, Stamp: window.Stamp(t.at.In(t.zone), strings.TrimSuffix(from, ` ""`))})
 }
 
-func (t *translator) endStrangersTurn() {
-	if t.inStranger {
-		t.window.State.Start, t.window.Head.Summary.Text, t.inStranger = t.next(), "", false
+func (t *translator) endGuestTurn() {
+	if t.inGuestTurn {
+		t.window.State.Start, t.window.Head.Summary.Text, t.inGuestTurn = t.next(), "", false
 	}
 }
 
 func (t *translator) takeAssistant(m llm.Message) error {
 	if t.shared {
-		if m.Text = reply.Parse(m.Text).Text; len(m.Calls) > 0 {
-			t.unseen++
+		m.Text = reply.Parse(m.Text).Text
+		if len(m.Calls) > 0 {
+			t.withheld++
 			return nil
 		}
 	}
@@ -181,21 +186,21 @@ func (t *translator) takeAssistant(m llm.Message) error {
 		t.round = round{calls: e, results: make([]window.Entry, len(m.Calls))}
 		return err
 	}
-	if strings.TrimSpace(m.Text) == "" || m.Text == t.lastSaid { // a failed request, or the copy of a delivery
+	if strings.TrimSpace(m.Text) == "" || m.Text == t.lastReply { // This is a failed request, or the copy of a delivery.
 		return nil
 	}
-	t.lastSaid = m.Text
+	t.lastReply = m.Text
 	return t.emit(e)
 }
 
 func (t *translator) takeResult(m message) {
 	if t.shared {
-		t.unseen++
+		t.withheld++
 		return
 	}
 	for i, call := range t.round.calls.Calls {
 		if result := &t.round.results[i]; call.ID == m.ToolCallID && result.Role == "" {
-			result.Message, result.At = m.Content.neutral(llm.ToolResult), t.at
+			result.Message, result.At = m.Content.toMessage(llm.ToolResult), t.at
 			result.CallID, result.Failed = call.ID, m.IsError
 			return
 		}
@@ -206,8 +211,9 @@ func (t *translator) takeResult(m message) {
 func (t *translator) note(text string) error {
 	if text == "" {
 		return nil
-	} else if t.shared {
-		t.unseen++
+	}
+	if t.shared {
+		t.withheld++
 		return nil
 	}
 	return t.emit(window.Entry{Message: llm.Message{Role: llm.User, Text: text}, At: t.at, Tag: noteTag})
@@ -244,7 +250,7 @@ func (t *translator) emit(e window.Entry) error {
 	return t.add(e)
 }
 
-func (t tally) notes() (notes []string) {
+func (t omissions) notes() (notes []string) {
 	note := func(count int, text string) {
 		if count > 0 {
 			notes = append(notes, fmt.Sprintf("%s (%d)", text, count))
@@ -252,7 +258,7 @@ func (t tally) notes() (notes []string) {
 	}
 	note(t.damaged, "damaged records are left out")
 	note(t.unknown, "messages of an unknown kind, and results of no call, are left out")
-	note(t.unseen, "others can read this chat, so tool calls, results and runtime notes are left out")
-	note(t.strangers, "the model sees only what follows the last of the messages from people who are not in commands.ownerAllowFrom")
+	note(t.withheld, "others can read this chat, so tool calls, results and runtime notes are left out")
+	note(t.guestMessages, "the model sees only what follows the last of the messages from people who are not in commands.ownerAllowFrom")
 	return notes
 }

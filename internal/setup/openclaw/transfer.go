@@ -15,19 +15,19 @@ import (
 const (
 	// forkSuffix ends the id of OpenClaw's side of a conversation that went on in both.
 	forkSuffix = "-openclaw"
-	// turnPatience is how long a running turn is waited for.
-	turnPatience = 30 * time.Second
+	// lockTimeout is how long the import waits for a running turn.
+	lockTimeout = 30 * time.Second
 )
 
 // A receipt is the memo of a conversation's import. Its JSON form is stored.
 type receipt struct {
-	Session store.Session `json:"session"` // as it was left
-	Version string        `json:"version"` // of OpenClaw's
+	Session store.Session `json:"session"` // as the import left it
+	Version string        `json:"version"` // of OpenClaw's transcript
 	Owners  []string      `json:"owners"`  // who decided what the model sees of it
 }
 
-// describes reports whether nothing was said in a session since, not even /new.
-func (r receipt) describes(s store.Session) bool {
+// matches reports whether a session is as the import left it, with no later message and no /new.
+func (r receipt) matches(s store.Session) bool {
 	return s.Messages == r.Session.Messages && s.Conversations == 1
 }
 
@@ -41,7 +41,7 @@ type transfer struct {
 }
 
 func (im *importer) conversation(ctx context.Context, agent config.Agent, s source, item *Item) error {
-	session, err := im.place(agent.ID, s)
+	session, err := im.destination(agent.ID, s)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (im *importer) conversation(ctx context.Context, agent config.Agent, s sour
 		return err
 	}
 	for id := s.id; ; id += forkSuffix {
-		if err := t.into(ctx, session, id); !errors.Is(err, errForked) {
+		if err := t.importAs(ctx, session, id); !errors.Is(err, errForked) {
 			return err
 		}
 		item.Notes = []string{"it went on in both chela and OpenClaw, so OpenClaw's side is a session of its own; --session-id reaches it"}
@@ -60,10 +60,10 @@ func (im *importer) conversation(ctx context.Context, agent config.Agent, s sour
 
 var errForked = errors.New("the conversation went on in both")
 
-// into imports the source as session, unless the memo of id shows it to be there.
-func (t transfer) into(ctx context.Context, session store.Session, id string) error {
+// importAs imports the source as a session, unless the receipt for id shows that it is there already.
+func (t transfer) importAs(ctx context.Context, session store.Session, id string) error {
 	memo := memoName(Conversation, t.agent.ID+" "+id)
-	unlock, last, err := t.lockReceipt(ctx, memo, session.Key)
+	unlock, last, err := t.lockAndRecall(ctx, memo, session.Key)
 	if err != nil {
 		return err
 	}
@@ -72,13 +72,14 @@ func (t transfer) into(ctx context.Context, session store.Session, id string) er
 	if last.Version == "" {
 		return t.write(ctx, memo, session, last, nil)
 	}
-	switch now, err := t.find(ctx, last.Session); {
+	stored, err := t.find(ctx, last.Session)
+	switch {
 	case err != nil:
 		return err
-	case now == nil:
+	case stored == nil:
 		return skip("it was deleted in chela after an earlier import")
-	case last.describes(*now):
-		return t.write(ctx, memo, session, last, now)
+	case last.matches(*stored):
+		return t.write(ctx, memo, session, last, stored)
 	case last.Version != t.branch.version:
 		return errForked
 	}
@@ -86,21 +87,21 @@ func (t transfer) into(ctx context.Context, session store.Session, id string) er
 	return nil
 }
 
-// lockReceipt keeps turns out of the place where a session is to go, and of that where it is.
-func (t transfer) lockReceipt(ctx context.Context, memo, key string) (unlock func(), last receipt, err error) {
+// lockAndRecall returns the receipt of the last import. It locks out turns under the session's new key and under its earlier one.
+func (t transfer) lockAndRecall(ctx context.Context, memo, key string) (unlock func(), last receipt, err error) {
 	if _, err := t.Store.Recall(ctx, memo, &last); err != nil || t.DryRun {
 		return func() {}, last, err
 	}
-	if unlock, err = t.Store.LockAll(ctx, turnPatience, key, cmp.Or(last.Session.Key, key)); err != nil {
+	if unlock, err = t.Store.LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key)); err != nil {
 		return nil, last, err
 	}
-	if _, err = t.Store.Recall(ctx, memo, &last); err != nil { // another import may have been first
+	if _, err = t.Store.Recall(ctx, memo, &last); err != nil { // Another import may have finished during the wait.
 		unlock()
 	}
 	return unlock, last, err
 }
 
-// find returns how a session stands in the store, or nil.
+// find returns the stored form of a session, or nil.
 func (t transfer) find(ctx context.Context, s store.Session) (*store.Session, error) {
 	all, err := t.Store.SessionsWithID(ctx, s.SessionID)
 	if i := slices.IndexFunc(all, func(other store.Session) bool { return sameSession(s, other) }); i >= 0 {
@@ -113,8 +114,9 @@ func sameSession(a, b store.Session) bool {
 	return a.Key == b.Key && a.SessionID == b.SessionID && a.Shared == b.Shared
 }
 
-// giveWay moves a session aside where chela has a conversation of its own.
-func (t transfer) giveWay(ctx context.Context, session store.Session, replaced *store.Session) (_ store.Session, moved bool, err error) {
+// avoidCollision makes the session a named one, with a free id, where chela has a conversation of its own.
+func (t transfer) avoidCollision(ctx context.Context, session store.Session, replaced *store.Session) (store.Session, bool, error) {
+	var moved bool
 	inTheWay := func(other store.Session) bool {
 		return other.Shared == session.Shared && (replaced == nil || !sameSession(*replaced, other))
 	}
@@ -122,10 +124,11 @@ func (t transfer) giveWay(ctx context.Context, session store.Session, replaced *
 		current, err := t.Store.CurrentSessions(ctx, session.Key)
 		for _, other := range current {
 			if err == nil && inTheWay(other) {
-				moved, err = t.isChelas(ctx, other)
+				moved, err = t.continuedInChela(ctx, other)
 			}
 		}
-		if session.Named = moved; err != nil {
+		session.Named = moved
+		if err != nil {
 			return session, false, err
 		}
 	}
@@ -138,16 +141,16 @@ func (t transfer) giveWay(ctx context.Context, session store.Session, replaced *
 	}
 }
 
-// isChelas reports whether anything in a session was said in chela.
-func (t transfer) isChelas(ctx context.Context, s store.Session) (bool, error) {
+// continuedInChela reports whether anything in a session was said in chela.
+func (t transfer) continuedInChela(ctx context.Context, s store.Session) (bool, error) {
 	var last receipt
 	_, err := t.Store.Recall(ctx, memoName(Conversation, t.agent.ID+" "+s.SessionID), &last)
-	return s.Messages > 0 && !last.describes(s), err
+	return s.Messages > 0 && !last.matches(s), err
 }
 
 // write stores the session in place of any that an earlier import left, all or nothing.
 func (t transfer) write(ctx context.Context, memo string, session store.Session, last receipt, replaced *store.Session) error {
-	session, moved, err := t.giveWay(ctx, session, replaced)
+	session, moved, err := t.avoidCollision(ctx, session, replaced)
 	if err != nil {
 		return err
 	}
@@ -155,16 +158,18 @@ func (t transfer) write(ctx context.Context, memo string, session store.Session,
 	t.item.SessionID = session.SessionID
 	var changes []store.Change
 	if replaced != nil {
-		if sameSession(*replaced, session) && replaced.Named == session.Named && last.Version == next.Version && slices.Equal(last.Owners, next.Owners) {
+		samePlace := sameSession(*replaced, session) && replaced.Named == session.Named
+		if samePlace && last.Version == next.Version && slices.Equal(last.Owners, next.Owners) {
 			t.item.Outcome, t.item.Notes = Unchanged, nil
 			return nil
 		}
 		t.item.Outcome, changes = Updated, append(changes, store.Drop(*replaced))
 	}
 	if moved {
-		t.item.Notes = append(t.item.Notes, "chela has a conversation of its own there, which stays the current one; --session-id reaches this")
+		t.item.Notes = append(t.item.Notes,
+			"chela has a conversation of its own there, which stays the current one; --session-id reaches this")
 	}
-	var fillErr error // as it was, since the store would put its own name to it
+	var fillErr error // It is kept apart, since the store would report it as a fault of its own.
 	fill := func(add func(window.Entry) error) (w window.Window, _ error) {
 		w, fillErr = t.translate(ctx, session, add)
 		next.Session.Messages, t.item.Messages = w.State.Last, w.State.Last
@@ -182,7 +187,8 @@ func (t transfer) translate(ctx context.Context, session store.Session, add func
 	tr := translator{cfg: t.Config, zone: t.agent.Zone, shared: session.Shared, branch: t.branch, add: add, at: t.Now}
 	err := tr.translate(ctx, t.source.read)
 	if err == nil && tr.window.State.Last == 0 {
-		if err = skip("it has no messages"); tr.damaged > 0 {
+		err = skip("it has no messages")
+		if tr.damaged > 0 {
 			err = errors.New("it is damaged: no message in it can be read")
 		}
 	}

@@ -49,7 +49,7 @@ func newLaunchd(label, home, stateDir string) *Service {
 func (m launchd) target() string { return m.domain + "/" + m.label }
 
 func (m launchd) define(job Job) string {
-	escape := html.EscapeString // which is XML's too
+	escape := html.EscapeString // XML has the same escapes as HTML.
 	var arguments, variables strings.Builder
 	for _, arg := range job.Argv {
 		fmt.Fprintf(&arguments, "    <string>%s</string>\n", escape(arg))
@@ -61,7 +61,7 @@ func (m launchd) define(job Job) string {
 	return fmt.Sprintf(plistFormat, m.label, &arguments, &variables, escape(m.log), retrySeconds, stopSeconds)
 }
 
-// describe returns "" if the job is not loaded.
+// describe returns what launchctl prints of the job, or "" if the job is not loaded.
 func (m launchd) describe(ctx context.Context) (string, error) {
 	out, err := run(ctx, "launchctl", "print", m.target())
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() == exitNoService {
@@ -84,13 +84,13 @@ func (m launchd) status(ctx context.Context) (Status, error) {
 }
 
 func (m launchd) restart(ctx context.Context) error {
-	if err := m.stop(ctx); err != nil { // launchd reads the file only as it loads the job
+	if err := m.stop(ctx); err != nil { // launchd reads the file only when it loads the job.
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(m.log), 0o700); err != nil {
 		return err
 	}
-	if _, err := run(ctx, "launchctl", "enable", m.target()); err != nil { // a job that was once disabled does not load
+	if _, err := run(ctx, "launchctl", "enable", m.target()); err != nil { // A job that was once disabled does not load.
 		return err
 	}
 	_, err := run(ctx, "launchctl", "bootstrap", m.domain, m.file)
@@ -108,7 +108,7 @@ func (m launchd) stop(ctx context.Context) error {
 	if _, err := run(ctx, "launchctl", "bootout", m.target()); err != nil {
 		return err
 	}
-	return poll(ctx, unloaded) // bootout returns at once, and until the job has ended it cannot be loaded again
+	return poll(ctx, unloaded) // bootout returns at once, and the job cannot be loaded again until it has ended.
 }
 
 func (m launchd) remove(ctx context.Context) error {

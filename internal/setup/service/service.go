@@ -34,7 +34,7 @@ type Job struct {
 	Environ []string // NAME=value
 }
 
-// State is how a service stands.
+// State is the condition of a service.
 type State string
 
 // The states of a service.
@@ -100,7 +100,7 @@ func (s *Service) Installed() bool {
 	return err == nil
 }
 
-// Status asks the manager how the service stands.
+// Status asks the manager for the service's state.
 func (s *Service) Status(ctx context.Context) (Status, error) {
 	if !s.Installed() {
 		return Status{State: Absent}, nil
@@ -115,7 +115,7 @@ func (s *Service) Install(ctx context.Context, job Job) error {
 			return fmt.Errorf("a service's file cannot hold %q, which has a control character or is not UTF-8", text)
 		}
 	}
-	if _, err := s.manager.status(ctx); err != nil { // with no manager to be had, leave no file
+	if _, err := s.manager.status(ctx); err != nil { // If the manager cannot be reached, no file is written.
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(s.File), 0o755); err != nil {
@@ -170,10 +170,11 @@ func (s *Service) Await(ctx context.Context, ready func(pid int) bool) error {
 func (s *Service) Advice(ctx context.Context) string { return s.manager.advice(ctx) }
 
 func poll(ctx context.Context, done func() (bool, error)) error {
-	const patience = 2 * stopSeconds * time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%v have passed", patience))
+	const timeout = 2 * stopSeconds * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%v have passed", timeout))
 	defer cancel()
-	for tick := time.Tick(pollEvery); ; {
+	tick := time.Tick(pollEvery)
+	for {
 		if finished, err := done(); finished || err != nil {
 			return err
 		}
@@ -185,7 +186,7 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// run returns a program's output. An error quotes what it complained of.
+// run returns a program's output. An error quotes its standard error.
 func run(ctx context.Context, program string, args ...string) (string, error) {
 	out, err := exec.CommandContext(ctx, program, args...).Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {

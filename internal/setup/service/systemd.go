@@ -69,7 +69,7 @@ func (m systemd) status(ctx context.Context) (Status, error) {
 }
 
 func (m systemd) restart(ctx context.Context) error {
-	if err := systemctl(ctx, "enable", m.unit); err != nil { // which reads the files anew
+	if err := systemctl(ctx, "enable", m.unit); err != nil { // This also has systemd read the files again.
 		return err
 	}
 	return systemctl(ctx, "restart", m.unit)
@@ -88,7 +88,8 @@ func (m systemd) remove(ctx context.Context) error {
 }
 
 func (systemd) advice(ctx context.Context) string {
-	out, _ := run(ctx, "loginctl", "show-user", "--property=Linger", strconv.Itoa(os.Getuid())) // it fails for one who neither lingers nor is logged in
+	// The command fails for a user who neither lingers nor is logged in.
+	out, _ := run(ctx, "loginctl", "show-user", "--property=Linger", strconv.Itoa(os.Getuid()))
 	if field(out, "Linger=") == "yes" {
 		return ""
 	}

@@ -24,7 +24,7 @@ type Editor struct {
 	shell  *readline.Shell
 	pastes []string // labels, each followed by its text
 
-	interjections chan interjection
+	pending chan pendingOutput
 
 	margin    int // the prompt's width
 	cursorRow int // from 1, as last drawn
@@ -35,21 +35,21 @@ type Choice struct{ Word, Meaning string }
 
 // NewEditor keeps its history in a file. Only what keep accepts is written there.
 func NewEditor(prompt, historyFile string, keep func(string) bool, choices []Choice) *Editor {
-	e := &Editor{shell: readline.NewShell(inputrc.WithApp("chela")), margin: Width(prompt), interjections: make(chan interjection, 1)}
+	e := &Editor{shell: readline.NewShell(inputrc.WithApp("chela")), margin: Width(prompt), pending: make(chan pendingOutput, 1)}
 	e.shell.Prompt.Primary(func() string { return prompt })
 	e.shell.PasteTransformer = e.paste
 	e.shell.Hint.SetProvider(e.makeRoom)
 	e.shell.Completer = func(line []rune, cursor int) readline.Completions { return complete(string(line[:cursor]), choices) }
 	e.shell.Keymap.Register(map[string]func(){"insert-newline": func() { e.shell.Cursor().InsertAt('\n') }})
-	_ = e.shell.Config.Bind("emacs", string(inputrc.Enmeta('\r')), "insert-newline", false) // neither Bind nor Set can fail
+	_ = e.shell.Config.Bind("emacs", string(inputrc.Enmeta('\r')), "insert-newline", false) // Neither Bind nor Set can fail.
 	for name, value := range map[string]any{
 		"enable-bracketed-paste": true, "menu-complete-display-prefix": true, "multiline-column": false, "cursor-emacs": "default",
-		"convert-meta":          false, // or é is read as Alt-i
-		"cursor-position-probe": false, // or keys that arrive with the terminal's answer are lost
+		"convert-meta":          false, // Otherwise é is read as Alt-i.
+		"cursor-position-probe": false, // Otherwise keys that arrive with the terminal's answer are lost.
 	} {
 		_ = e.shell.Config.Set(name, value)
 	}
-	file, _ := readline.NewHistoryFromFile(historyFile) // with no file yet it starts empty
+	file, _ := readline.NewHistoryFromFile(historyFile) // Without a file, the history starts empty.
 	e.shell.History.Add("history", history{file, e, keep})
 	return e
 }
@@ -75,12 +75,13 @@ func (e *Editor) Read(ctx context.Context) (string, error) {
 		fmt.Fprint(os.Stdout, "\r\n")
 		return "", errors.Join(ctx.Err(), term.Restore(int(os.Stdin.Fd()), before))
 	case err := <-done:
-		if errors.Is(err, readline.ErrInterrupt) && line == "" {
+		switch {
+		case !errors.Is(err, readline.ErrInterrupt):
+			return strings.TrimSpace(e.expand(line)), err
+		case line == "":
 			return "", ErrInterrupt
-		} else if errors.Is(err, readline.ErrInterrupt) {
-			return "", nil
 		}
-		return strings.TrimSpace(e.expand(line)), err
+		return "", nil
 	}
 }
 
@@ -89,13 +90,17 @@ var ErrInterrupt = errors.New("interrupted")
 
 // MarkPastes has the terminal mark what is pasted, so that text pasted before a [Editor.Read] is one message too.
 func MarkPastes(out io.Writer, on bool) {
-	_, _ = io.WriteString(out, map[bool]string{true: "\x1b[?2004h", false: "\x1b[?2004l"}[on])
+	escape := "\x1b[?2004l"
+	if on {
+		escape = "\x1b[?2004h"
+	}
+	_, _ = io.WriteString(out, escape)
 }
 
 // makeRoom runs before each redraw, and gives no hint. It scrolls until the text and a row below it are on
 // the screen: without its probe the editor cannot tell where that ends, and would draw over what is above.
 func (e *Editor) makeRoom(text []rune, cursor int) []rune {
-	e.interject()
+	e.drawPending()
 	look := LookOf(os.Stdout)
 	rows := func(text []rune) (n int) {
 		for line := range strings.SplitSeq(string(text), "\n") {

@@ -49,10 +49,12 @@ func ask(ctx context.Context, out io.Writer, question string, m mode) (string, e
 // and one left over would take the keys that are meant for the next reader.
 func readLine(ctx context.Context) (string, error) {
 	for ctx.Err() == nil {
-		if ready, err := typed(int(os.Stdin.Fd()), 50*time.Millisecond); err != nil {
+		ready, err := awaitInput(int(os.Stdin.Fd()), 50*time.Millisecond)
+		if err != nil {
 			return "", err
-		} else if ready {
-			line := make([]byte, 4096) // the most that a terminal holds
+		}
+		if ready {
+			line := make([]byte, 4096) // A terminal holds no longer line.
 			n, err := os.Stdin.Read(line)
 			return string(line[:n]), err
 		}

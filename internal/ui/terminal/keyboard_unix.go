@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// setMode leaves Ctrl-C a signal in every mode.
+// setMode changes how the terminal takes input. Ctrl-C stays a signal in every mode.
 func setMode(fd int, m mode) (restore func(), err error) {
 	before, err := unix.IoctlGetTermios(fd, getTermios)
 	if err != nil {
@@ -26,8 +26,8 @@ func setMode(fd int, m mode) (restore func(), err error) {
 	return func() { _ = unix.IoctlSetTermios(fd, setTermios, before) }, unix.IoctlSetTermios(fd, setTermios, &next)
 }
 
-// typed uses select, as poll does not work on the terminals of macOS.
-func typed(fd int, within time.Duration) (bool, error) {
+// awaitInput reports whether there is input within a time. It uses select, as poll does not work on the terminals of macOS.
+func awaitInput(fd int, within time.Duration) (bool, error) {
 	var readable unix.FdSet
 	readable.Set(fd)
 	n, err := unix.Select(fd+1, &readable, nil, nil, new(unix.NsecToTimeval(int64(within))))

@@ -8,7 +8,7 @@ import (
 
 func discardTyped(fd int) error { return windows.FlushConsoleInputBuffer(windows.Handle(fd)) }
 
-// setMode leaves Ctrl-C a signal in every mode.
+// setMode changes how the console takes input. Ctrl-C stays a signal in every mode.
 func setMode(fd int, m mode) (restore func(), err error) {
 	var before uint32
 	if err := windows.GetConsoleMode(windows.Handle(fd), &before); err != nil {
@@ -24,12 +24,12 @@ func setMode(fd int, m mode) (restore func(), err error) {
 	return func() { _ = windows.SetConsoleMode(windows.Handle(fd), before) }, windows.SetConsoleMode(windows.Handle(fd), next)
 }
 
-func typed(fd int, within time.Duration) (bool, error) {
+func awaitInput(fd int, within time.Duration) (bool, error) {
 	event, err := windows.WaitForSingleObject(windows.Handle(fd), uint32(within.Milliseconds()))
 	return event == windows.WAIT_OBJECT_0, err
 }
 
-// takesEscapes also switches them on.
+// takesEscapes switches escape sequences on, and reports whether the console has them.
 func takesEscapes(fd int) bool {
 	var mode uint32
 	return windows.GetConsoleMode(windows.Handle(fd), &mode) == nil &&

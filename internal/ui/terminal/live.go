@@ -35,6 +35,6 @@ func (l *Live) draw(rows []string) {
 	for _, row := range rows[same:] {
 		frame.WriteString(row + "\n")
 	}
-	_, _ = io.WriteString(l.Out, frame.String()) // a terminal that is gone also sends a signal
+	_, _ = io.WriteString(l.Out, frame.String()) // A terminal that is gone also sends a signal, which ends the program.
 	l.shown = rows
 }

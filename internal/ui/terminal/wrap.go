@@ -17,7 +17,8 @@ func cells(text string) iter.Seq2[string, int] {
 			} else {
 				cell, _, width, _ = uniseg.FirstGraphemeClusterInString(text, -1)
 			}
-			if text = text[len(cell):]; !yield(cell, width) {
+			text = text[len(cell):]
+			if !yield(cell, width) {
 				return
 			}
 		}
@@ -63,9 +64,11 @@ func Clip(text string, width int) string {
 	text = strings.Join(strings.Fields(text), " ")
 	end, columns := 0, 0
 	for cell, w := range cells(text) {
-		if columns += w; columns > width {
+		columns += w
+		if columns > width {
 			return text[:end] + "…"
-		} else if columns < width {
+		}
+		if columns < width {
 			end += len(cell)
 		}
 	}
@@ -77,7 +80,7 @@ type wrapper struct {
 	rows    []string
 	row     strings.Builder
 	columns int
-	styles  string // in force
+	styles  string // the escapes of the styles that are on
 }
 
 // word moves a word to the next row, unless it would be broken there too.
@@ -94,7 +97,8 @@ func (w *wrapper) word(word string) {
 		case cell != " " && w.columns+width > w.width:
 			w.endRow()
 		}
-		if w.columns += width; w.columns <= w.width || width == 0 {
+		w.columns += width
+		if w.columns <= w.width || width == 0 {
 			w.row.WriteString(cell)
 		}
 	}
