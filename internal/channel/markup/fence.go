@@ -2,7 +2,7 @@ package markup
 
 import "strings"
 
-// codeIndent is the indentation from which a line is code, and no fence.
+// codeIndent is the indentation from which a line is indented code, and cannot be a fence.
 const codeIndent = 4
 
 // A fence is the line that opens a block of code.
@@ -21,7 +21,8 @@ func openingFence(line string, listed bool) (f fence, ok bool) {
 		rest := strings.TrimLeft(line, " \t>")
 		marker := listMarker(rest)
 		margin.WriteString(line[:len(line)-len(rest)] + strings.Repeat(" ", marker))
-		if line = rest[marker:]; marker == 0 {
+		line = rest[marker:]
+		if marker == 0 {
 			break
 		}
 	}

@@ -15,38 +15,38 @@ type outline struct {
 }
 
 type line struct {
-	start  int
-	seam   seam   // between it and the line before
-	listed bool   // it is part of a list
-	frame  *frame // what a cut in it or just before it breaks
+	start    int
+	boundary boundary // between it and the line before
+	listed   bool     // it is part of a list
+	frame    *frame   // what a cut in it or just before it breaks
 }
 
-// A seam says how good a place for a cut is.
-type seam int
+// A boundary says how good a place for a cut is.
+type boundary int
 
 const (
-	inseparable seam = iota
+	inseparable boundary = iota
 	betweenLines
 	betweenBlocks
 )
 
-// A frame is the lines round code, or above the rows of a table.
+// A frame is the fence around code, or the header of a table. A piece that starts inside one must repeat it.
 type frame struct {
 	opening, closing string
-	margin           string // what the lists and quotes round it put before each line
+	margin           string // what the lists and quotes around it put before each line
 	// text[contentEnd:end] is the closing fence, with the white space before it.
 	contentEnd, end int
 }
 
-// newOutline leaves out any frame that would take up half a piece.
+// newOutline reads a text's blocks. It leaves out any frame that would take up half a piece.
 func newOutline(text string, fits func(string) bool) outline {
 	o := outline{text: text, lines: make([]line, 0, strings.Count(text, "\n")+2)}
 	start := 0
 	for content := range strings.Lines(text) {
-		o.lines = append(o.lines, line{start: start, seam: betweenLines})
+		o.lines = append(o.lines, line{start: start, boundary: betweenLines})
 		start += len(content)
 	}
-	o.lines = append(o.lines, line{start: len(text), seam: betweenBlocks})
+	o.lines = append(o.lines, line{start: len(text), boundary: betweenBlocks})
 
 	listed := false
 	for i := 0; i < len(o.lines)-1; {
@@ -104,17 +104,17 @@ func (o outline) mark(i, body, end int, f *frame, listed bool) {
 			o.lines[j].frame = f
 		}
 		if f != nil && j > i && j <= body {
-			o.lines[j].seam = inseparable
+			o.lines[j].boundary = inseparable
 		}
 	}
 	if f != nil {
-		o.lines[i].seam, o.lines[end].seam = betweenBlocks, betweenBlocks
+		o.lines[i].boundary, o.lines[end].boundary = betweenBlocks, betweenBlocks
 	}
 	if i > 0 && isBlank(o.line(i-1)) {
-		o.lines[i].seam = betweenBlocks
+		o.lines[i].boundary = betweenBlocks
 	}
 	if o.followsHeading(i) {
-		o.lines[i].seam = inseparable
+		o.lines[i].boundary = inseparable
 	}
 }
 
@@ -139,19 +139,19 @@ func (o outline) indexAt(offset int) int {
 
 func (o outline) lineAt(offset int) line { return o.lines[o.indexAt(offset)] }
 
-// lineCuts yields the starts of the lines in (start, end] that follow a good enough seam.
-func (o outline) lineCuts(start, end int, least seam) iter.Seq[int] {
+// lineCuts yields the starts of the lines in (start, end] that follow a good enough boundary.
+func (o outline) lineCuts(start, end int, least boundary) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for _, l := range o.lines[o.indexAt(start)+1 : o.indexAt(end)+1] {
-			if l.seam >= least && !yield(l.start) {
+			if l.boundary >= least && !yield(l.start) {
 				return
 			}
 		}
 	}
 }
 
-// settle moves an offset forward, out of a character or a closing fence.
-func (o outline) settle(offset int) int {
+// align moves an offset forward, out of a character or a closing fence.
+func (o outline) align(offset int) int {
 	for range utf8.UTFMax - 1 {
 		if offset < len(o.text) && !utf8.RuneStart(o.text[offset]) {
 			offset++
@@ -166,5 +166,5 @@ func (o outline) settle(offset int) int {
 // canEnd reports whether a cut at offset leaves something on both sides of a frame.
 func (o outline) canEnd(offset int) bool {
 	l := o.lineAt(offset)
-	return o.settle(offset) == offset && (l.start < offset || l.seam != inseparable)
+	return o.align(offset) == offset && (l.start < offset || l.boundary != inseparable)
 }

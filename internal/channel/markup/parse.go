@@ -36,18 +36,9 @@ func inOrder(parsers ...any) (ordered []util.PrioritizedValue) {
 	return ordered
 }
 
-// A style is a kind of emphasis, or a set of them.
-type style int
-
-const (
-	italic style = 1 << iota
-	bold
-	struck
-)
-
 type styled struct {
 	ast.Emphasis
-	style style
+	style Style
 }
 
 // styleParser reads emphasis as CommonMark does, except in what is more likely
@@ -88,10 +79,10 @@ func dunderName(line []byte) int {
 	return len(line) - len(rest) + len("__")
 }
 
-func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// isASCIIWord leaves out the scripts without spaces, where all emphasis is inside a word.
-func isASCIIWord(r rune) bool { return r < utf8.RuneSelf && isWord(r) }
+// isASCIIWord reports whether r is part of a word. It is limited to ASCII, since in scripts without spaces all emphasis is inside a word.
+func isASCIIWord(r rune) bool {
+	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
 
 // A delimiter is the character on both sides of styled text.
 type delimiter byte
@@ -105,9 +96,9 @@ func (delimiter) CanOpenCloser(opener, closer *parser.Delimiter) bool {
 func (d delimiter) OnMatch(length int) ast.Node {
 	switch {
 	case d == '~':
-		return &styled{style: struck}
+		return &styled{style: Struck}
 	case length == 2:
-		return &styled{style: bold}
+		return &styled{style: Bold}
 	}
-	return &styled{style: italic}
+	return &styled{style: Italic}
 }

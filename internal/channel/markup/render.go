@@ -6,46 +6,29 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
-// longestParsed is far more than a message holds. Longer Markdown is shown as
-// written, since parsing can take quadratic time.
-const longestParsed = 64 << 10
-
-// A dialect writes a service's markup. Arguments named inner are already in it.
-type dialect interface {
-	// text escapes prose; a link's label can hold no code.
-	text(s string, isLabel bool) string
-	style(s style, inner string) string
-	code(s string) string
-	codeBlock(s, language string) string
-	link(url, inner string) string
-	quote(inner string) string
-	// join puts the parts of a paragraph together.
-	join(inner []string) string
-}
-
-// render gives nothing blank for Markdown that is not: services refuse that.
-func render(markdown string, d dialect) string {
+// Render converts Markdown to a syntax. If the result would be blank, it gives
+// the Markdown as text instead, since services refuse a blank message.
+func Render(markdown string, syntax Syntax) string {
 	markdown = strings.ToValidUTF8(strings.ReplaceAll(markdown, "\r\n", "\n"), "\uFFFD")
-	if len(markdown) <= longestParsed {
-		r := renderer{dialect: d, source: []byte(markdown)}
-		if out := r.blocks(chatParser().Parse(text.NewReader(r.source)), "\n\n"); !isBlank(out) {
+	if doc, ok := Parse(markdown); ok {
+		out := renderer{Syntax: syntax, source: doc.Source}.blocks(doc.Root, "\n\n")
+		if !isBlank(out) {
 			return out
 		}
 	}
-	return d.text(markdown, false)
+	return syntax.Text(markdown, false)
 }
 
 // A renderer is copied on the way down the tree, to note what a node is inside
 // of: no service nests a style, link or quote in itself.
 type renderer struct {
-	dialect
+	Syntax
 	source          []byte
 	margin          string // of the list item
-	styles          style
+	styles          Style
 	inLink, inQuote bool
 	inTable         bool
 }
@@ -63,15 +46,15 @@ func (r renderer) blocks(parent ast.Node, gap string) string {
 func (r renderer) block(node ast.Node) string {
 	switch n := node.(type) {
 	case *ast.Heading:
-		return r.indented(r.styled(n, bold))
+		return r.indented(r.styled(n, Bold))
 	case *ast.ThematicBreak:
 		return r.indented("———")
 	case *ast.FencedCodeBlock:
 		return r.preformatted(string(n.Lines().Value(r.source)), string(n.Language(r.source)))
 	case *ast.CodeBlock:
 		return r.preformatted(string(n.Lines().Value(r.source)), "")
-	case *table:
-		return r.preformatted(layOut(r.cells(n)), "")
+	case *Table:
+		return r.preformatted(alignColumns(Document{Source: r.source}.Cells(n, Plain{})), "")
 	case *ast.Blockquote:
 		return r.quoted(n)
 	case *ast.List:
@@ -88,19 +71,7 @@ func (r renderer) preformatted(code, language string) string {
 	if isBlank(code) {
 		return ""
 	}
-	return r.codeBlock(strings.TrimRight(code, "\n"), language)
-}
-
-func (r renderer) cells(t *table) (rows [][]string) {
-	plain := renderer{dialect: bare{}, source: r.source, inTable: true}
-	for row := t.FirstChild(); row != nil; row = row.NextSibling() {
-		var cells []string
-		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, plain.inlines(cell))
-		}
-		rows = append(rows, cells)
-	}
-	return rows
+	return r.CodeBlock(strings.TrimRight(code, "\n"), language)
 }
 
 func (r renderer) quoted(n ast.Node) string {
@@ -110,7 +81,7 @@ func (r renderer) quoted(n ast.Node) string {
 	if nested || inner == "" {
 		return inner
 	}
-	return r.quote(inner)
+	return r.Quote(inner)
 }
 
 func (r renderer) list(n *ast.List) string {
@@ -130,7 +101,7 @@ func (r renderer) list(n *ast.List) string {
 		}
 		content, isProse := strings.CutPrefix(r.blocks(item, gap), r.margin)
 		if !isProse && content != "" {
-			marker += "\n" // code and quotes begin a line
+			marker += "\n" // Code and quotes must begin a line.
 		}
 		items = append(items, outer+marker+content)
 	}
@@ -144,7 +115,8 @@ func (r renderer) inlines(parent ast.Node) string {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		t, isText := n.(*ast.Text)
 		if !isText {
-			parts, run = append(parts, r.text(string(run), r.inLink), r.inline(n)), nil
+			parts = append(parts, r.Text(string(run), r.inLink), r.inline(n))
+			run = nil
 			continue
 		}
 		run = append(run, util.UnescapePunctuations(t.Value(r.source))...)
@@ -152,7 +124,7 @@ func (r renderer) inlines(parent ast.Node) string {
 			run = append(run, '\n')
 		}
 	}
-	return r.join(append(parts, r.text(string(run), r.inLink)))
+	return r.Join(append(parts, r.Text(string(run), r.inLink)))
 }
 
 func (r renderer) inline(node ast.Node) string {
@@ -166,19 +138,19 @@ func (r renderer) inline(node ast.Node) string {
 	case *ast.Image:
 		return r.linked(n, n.Destination)
 	case *ast.AutoLink:
-		return r.text(string(n.Label(r.source)), r.inLink) // services link a bare address
+		return r.Text(string(n.Label(r.source)), r.inLink) // Services make a link of a bare address themselves.
 	}
 	return r.inlines(node)
 }
 
-func (r renderer) styled(n ast.Node, s style) string {
+func (r renderer) styled(n ast.Node, s Style) string {
 	nested := r.styles&s != 0
 	r.styles |= s
 	inner := r.inlines(n)
 	if nested || isBlank(inner) {
 		return inner
 	}
-	return r.style(s, inner)
+	return r.Style(s, inner)
 }
 
 func (r renderer) codeSpan(n ast.Node) string {
@@ -191,25 +163,25 @@ func (r renderer) codeSpan(n ast.Node) string {
 	}
 	s := strings.ReplaceAll(string(code), "\n", " ")
 	if r.inLink || isBlank(s) {
-		return r.text(s, r.inLink)
+		return r.Text(s, r.inLink)
 	}
-	return r.code(s)
+	return r.Code(s)
 }
 
-// linked spells out any address but a web or mail one: a file's path leads
-// nowhere, and tg://user or Slack's !channel would notify people.
+// linked makes a link of a web or mail address, and spells any other out: a file's
+// path leads nowhere, and a service's own schemes could notify people.
 func (r renderer) linked(n ast.Node, destination []byte) string {
 	url := string(util.UnescapePunctuations(destination))
 	scheme, _, found := strings.Cut(strings.ToLower(url), ":")
 	if r.inLink || !found || scheme != "http" && scheme != "https" && scheme != "mailto" {
-		return spellOut(r.text(url, r.inLink), r.inlines(n))
+		return spellOut(r.Text(url, r.inLink), r.inlines(n))
 	}
 	r.inLink = true
 	label := r.inlines(n)
 	if isBlank(label) {
-		label = r.text(url, true)
+		label = r.Text(url, true)
 	}
-	return r.link(url, label)
+	return r.Link(url, label)
 }
 
 func spellOut(url, label string) string {
@@ -220,21 +192,4 @@ func spellOut(url, label string) string {
 		return url
 	}
 	return label + " (" + url + ")"
-}
-
-// bare is the dialect without markup.
-type bare struct{}
-
-func (bare) text(s string, _ bool) string       { return s }
-func (bare) style(_ style, inner string) string { return inner }
-func (bare) code(s string) string               { return s }
-func (bare) codeBlock(s, _ string) string       { return s }
-func (bare) link(url, inner string) string      { return spellOut(url, inner) }
-func (bare) quote(inner string) string          { return "> " + strings.ReplaceAll(inner, "\n", "\n> ") }
-func (bare) join(inner []string) string         { return strings.Join(inner, "") }
-
-// escape covers what both HTML and Slack reserve.
-func escape(s string) string {
-	s = strings.ReplaceAll(s, "&", "&amp;")
-	return strings.ReplaceAll(strings.ReplaceAll(s, "<", "&lt;"), ">", "&gt;")
 }

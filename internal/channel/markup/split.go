@@ -1,5 +1,5 @@
 // Package markup fits a reply in Markdown to a chat service: it cuts the reply
-// into messages, and renders each in the service's own markup.
+// into messages, and renders each in the [Syntax] that the service defines.
 package markup
 
 import (
@@ -39,7 +39,7 @@ type splitter struct {
 
 // next returns the piece that begins at start, and where it ends.
 func (s splitter) next(start int) (piece string, end int) {
-	end = s.reach(start)
+	end = s.furthestEnd(start)
 	if end == start {
 		_, size := utf8.DecodeRuneInString(s.text[start:])
 		return s.text[start : start+size], start + size
@@ -50,9 +50,9 @@ func (s splitter) next(start int) (piece string, end int) {
 	return s.piece(start, end), end
 }
 
-// reach returns how far a piece can go, by doubling its size and then bisecting.
-func (s splitter) reach(start int) int {
-	fitsTo := func(end int) bool { return s.fits(s.piece(start, s.settle(end))) }
+// furthestEnd returns how far a piece can go. It finds that by doubling its size and then bisecting.
+func (s splitter) furthestEnd(start int) int {
+	fitsTo := func(end int) bool { return s.fits(s.piece(start, s.align(end))) }
 	good, bad := start, min(start+1024, len(s.text))
 	for fitsTo(bad) {
 		if bad == len(s.text) {
@@ -70,14 +70,14 @@ func (s splitter) reach(start int) int {
 	if good == start {
 		return start
 	}
-	return s.settle(good)
+	return s.align(good)
 }
 
-// bestCut returns the end of the largest unit of text that ends by reach. It
+// bestCut returns the end of the largest unit of text that ends by limit. It
 // settles for a half-empty piece only to keep the following unit whole.
-func (s splitter) bestCut(start, reach int) int {
-	room := reach - start
-	horizon := s.settle(min(reach+2*room, len(s.text)))
+func (s splitter) bestCut(start, limit int) int {
+	room := limit - start
+	horizon := s.align(min(limit+2*room, len(s.text)))
 	for _, cuts := range []iter.Seq[int]{
 		s.lineCuts(start, horizon, betweenBlocks),
 		s.lineCuts(start, horizon, betweenLines),
@@ -87,7 +87,7 @@ func (s splitter) bestCut(start, reach int) int {
 	} {
 		before, after := start, horizon
 		for cut := range cuts {
-			if cut > reach {
+			if cut > limit {
 				after = cut
 				break
 			}
@@ -100,7 +100,7 @@ func (s splitter) bestCut(start, reach int) int {
 			return before
 		}
 	}
-	return reach
+	return limit
 }
 
 // proseCuts yields the ends of sentences, of which code has none.

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/channel/markup/markuptest"
 	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
@@ -102,17 +103,24 @@ func TestSplitKeepsTextAndCodeApart(t *testing.T) {
 	})
 }
 
+// codeMarker is a syntax that puts each block of code in a tag that is named after its language.
+type codeMarker struct{ markup.Plain }
+
+func (codeMarker) CodeBlock(s, language string) string {
+	return "<" + language + ">" + s + "</" + language + ">"
+}
+
 func codeAndProse(piece string) (code, prose string) {
-	prose, rest, _ := strings.Cut(markup.TelegramHTML(piece), `<pre><code class="language-zz">`)
-	for part := range strings.SplitSeq(rest, `<pre><code class="language-zz">`) {
-		inside, after, _ := strings.Cut(part, "</code></pre>")
+	prose, rest, _ := strings.Cut(markup.Render(piece, codeMarker{}), "<zz>")
+	for part := range strings.SplitSeq(rest, "<zz>") {
+		inside, after, _ := strings.Cut(part, "</zz>")
 		code, prose = code+inside, prose+after
 	}
 	return code, prose
 }
 
 func FuzzSplit(f *testing.F) {
-	f.Add(sampleReply(f), uint8(60))
+	f.Add(markuptest.Reply, uint8(60))
 	f.Add("> - ```\n>   \xff\x80\x80\x80\x80\n\n|\n|-\n", uint8(3))
 	f.Fuzz(func(t *testing.T, text string, limit uint8) {
 		fits := within(int(limit) + 1)

@@ -13,8 +13,8 @@ import (
 // widestColumn bounds padding, so that one long cell does not swell every row.
 const widestColumn = 40
 
-// A table's children are its rows, and theirs are its cells.
-type table struct{ ast.TextBlock }
+// A Table is a node whose children are its rows. Their children are the cells.
+type Table struct{ ast.TextBlock }
 
 func isRow(line string) bool { return strings.Contains(line, "|") }
 
@@ -36,7 +36,7 @@ func (tableFinder) Transform(paragraph *ast.Paragraph, reader text.Reader, _ par
 		if i > taken {
 			parent.InsertBefore(parent, paragraph, textBlock(reader.Source(), lines[taken:i]...))
 		}
-		t := &table{}
+		t := &Table{}
 		t.AppendChild(t, tableRow(lines[i], reader.Source()))
 		for taken = i + 2; taken < len(lines) && isRow(line(taken)); taken++ {
 			t.AppendChild(t, tableRow(lines[taken], reader.Source()))
@@ -44,7 +44,8 @@ func (tableFinder) Transform(paragraph *ast.Paragraph, reader text.Reader, _ par
 		parent.InsertBefore(parent, paragraph, t)
 		i = taken - 1
 	}
-	if paragraph.Lines().SetSliced(taken, len(lines)); taken == len(lines) {
+	paragraph.Lines().SetSliced(taken, len(lines))
+	if taken == len(lines) {
 		parent.RemoveChild(parent, paragraph)
 	}
 }
@@ -73,7 +74,8 @@ func tableRow(line text.Segment, source []byte) ast.Node {
 func textBlock(source []byte, lines ...text.Segment) ast.Node {
 	block := ast.NewTextBlock()
 	for i, line := range lines {
-		if line = line.TrimLeftSpace(source); i == len(lines)-1 {
+		line = line.TrimLeftSpace(source)
+		if i == len(lines)-1 {
 			line = line.TrimRightSpace(source)
 		}
 		block.Lines().Append(line)
@@ -81,8 +83,8 @@ func textBlock(source []byte, lines ...text.Segment) ast.Node {
 	return block
 }
 
-// layOut lines the cells up for a fixed-width font, with a rule under the first row.
-func layOut(rows [][]string) string {
+// alignColumns lines the cells up for a fixed-width font, with a rule under the first row.
+func alignColumns(rows [][]string) string {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {

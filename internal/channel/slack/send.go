@@ -19,7 +19,7 @@ import (
 // Split measures the mrkdwn, escapes and all.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
-		return len(utf16.Encode([]rune(markup.Slack(piece)))) <= b.chunkLimit
+		return len(utf16.Encode([]rune(toMrkdwn(piece)))) <= b.chunkLimit
 	})
 }
 
@@ -45,7 +45,7 @@ func (b *bot) post(ctx context.Context, target, thread string, out channel.Outbo
 		return b.upload(ctx, target, thread, *out.File)
 	}
 	// A preview would make Slack fetch any address that the model was talked into writing.
-	_, _, err := b.api.PostMessageContext(ctx, target, web.MsgOptionText(markup.Slack(out.Text), false), web.MsgOptionTS(thread),
+	_, _, err := b.api.PostMessageContext(ctx, target, web.MsgOptionText(toMrkdwn(out.Text), false), web.MsgOptionTS(thread),
 		web.MsgOptionDisableLinkUnfurl(), web.MsgOptionDisableMediaUnfurl())
 	return err
 }

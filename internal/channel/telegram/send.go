@@ -19,7 +19,7 @@ import (
 // Split measures the Markdown too, which bounds the markup that Telegram does not count.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
-		return length(piece) <= b.chunkLimit && length(markup.TelegramPlain(piece)) <= b.chunkLimit
+		return length(piece) <= b.chunkLimit && length(renderPlain(piece)) <= b.chunkLimit
 	})
 }
 
@@ -81,12 +81,12 @@ func topicOf(chat channel.Chat) (int, error) {
 func (b *bot) sendText(ctx context.Context, to destination, markdown string) error {
 	params := &tg.SendMessageParams{
 		ChatID: to.chat, MessageThreadID: to.topic, ReplyParameters: to.reply,
-		Text: markup.TelegramHTML(markdown), ParseMode: models.ParseModeHTML,
+		Text: renderHTML(markdown), ParseMode: models.ParseModeHTML,
 		LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: new(!b.linkPreview)},
 	}
 	_, err := b.api.SendMessage(ctx, params)
 	if isBadRequest(err) {
-		params.Text, params.ParseMode = markup.TelegramPlain(markdown), ""
+		params.Text, params.ParseMode = renderPlain(markdown), ""
 		_, err = b.api.SendMessage(ctx, params)
 	}
 	return err

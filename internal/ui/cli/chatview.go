@@ -81,7 +81,7 @@ func (v *chatView) frame(elapsed time.Duration) {
 		if n := markup.Settled(text); n > 0 {
 			v.open.Reset()
 			v.open.WriteString(text[n:])
-			v.keep(markup.Terminal(text[:n], v.look), prose)
+			v.keep(v.look.Markdown(text[:n]), prose)
 		}
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
@@ -143,7 +143,7 @@ func (v *chatView) openRows() []string {
 	case v.verbatim:
 		return terminal.Wrap(text, v.look.Width)
 	}
-	return markup.Terminal(v.open.String(), v.look)
+	return v.look.Markdown(v.open.String())
 }
 
 // settle draws the open text for good, and takes the spinner away.

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/docs"
-	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
@@ -68,5 +67,5 @@ func (a *invocation) printPage(topic string) error {
 		}{topic, text, topics()}, text)
 	}
 	look.Width = min(look.Width, widestText)
-	return a.printRows(markup.TerminalPage(text, look))
+	return a.printRows(look.Document(text))
 }

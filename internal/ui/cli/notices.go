@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/terminal"
@@ -53,7 +52,7 @@ func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor
 			if !shown[n.ID] {
 				look := terminal.LookOf(os.Stdout)
 				look.Width = min(look.Width-1, widestText)
-				if editor.ShowAbove(ctx, append(markup.Terminal(noticeMarker(n)+n.String(), look), "")) != nil {
+				if editor.ShowAbove(ctx, append(look.Markdown(noticeMarker(n)+n.String()), "")) != nil {
 					return
 				}
 			}

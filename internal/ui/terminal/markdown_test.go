@@ -1,4 +1,4 @@
-package markup_test
+package terminal_test
 
 import (
 	"fmt"
@@ -17,20 +17,20 @@ const terminalSample = "# Plan\n\nSome **bold** text, `code` and a [link](https:
 	"```go\nif x {\n\n\treturn\n}\n```\n\n---\n\n" +
 	"| Model | Notes |\n|---|---|\n| `a\\|b` | quick, and good enough for most errands of the day |\n| 日本語 | slow |\n"
 
-func TestTerminal(t *testing.T) {
+func TestMarkdown(t *testing.T) {
 	var out strings.Builder
 	for _, look := range []terminal.Look{{Width: 70, Color: true}, {Width: 40}, {Width: 24}} {
-		fmt.Fprintf(&out, "== %+v\n%s\n", look, strings.Join(markup.Terminal(terminalSample, look), "\n"))
+		fmt.Fprintf(&out, "== %+v\n%s\n", look, strings.Join(look.Markdown(terminalSample), "\n"))
 	}
-	golden.Check(t, "terminal.txt", strings.ReplaceAll(out.String(), "\x1b", "␛"))
+	golden.Check(t, "markdown.txt", strings.ReplaceAll(out.String(), "\x1b", "␛"))
 }
 
 func TestSettledBlocksAreDrawnAsInTheWhole(t *testing.T) {
 	look, longest := terminal.Look{Width: 40}, 0
-	whole := markup.Terminal(terminalSample, look)
+	whole := look.Markdown(terminalSample)
 	for end := range terminalSample {
 		longest = markup.Settled(terminalSample[:end])
-		if rows := markup.Terminal(terminalSample[:longest], look); !slices.Equal(rows, whole[:len(rows)]) {
+		if rows := look.Markdown(terminalSample[:longest]); !slices.Equal(rows, whole[:len(rows)]) {
 			t.Fatalf("%q is settled too soon", terminalSample[:longest])
 		}
 	}
@@ -39,14 +39,14 @@ func TestSettledBlocksAreDrawnAsInTheWhole(t *testing.T) {
 	}
 }
 
-func FuzzTerminal(f *testing.F) {
+func FuzzMarkdown(f *testing.F) {
 	for _, seed := range []string{terminalSample, "\x1b[2J\u009b2J\x9b\r&#27;[2J [a](\x1b]8;;x\a)", strings.Repeat("> - ", 40) + "deep", "||\n|-|\n|a|b|c|", "123456789. x"} {
 		f.Add(seed, uint8(0))
 	}
 	ownStyles := regexp.MustCompile(`\x1b\[(0|1|2|3|4|9|36)m`)
 	f.Fuzz(func(t *testing.T, markdown string, extra uint8) {
 		look := terminal.Look{Width: 10 + int(extra), Color: true}
-		for _, row := range markup.Terminal(markdown, look) {
+		for _, row := range look.Markdown(markdown) {
 			if bare := ownStyles.ReplaceAllString(row, ""); terminal.Printable(bare) != bare || strings.ContainsAny(bare, "\n\t") {
 				t.Fatalf("%q has a control character", row)
 			}

@@ -1,0 +1,106 @@
+package slack
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/channel/markup"
+)
+
+// toMrkdwn renders a piece as mrkdwn. Every < in the text is escaped, so it notifies nobody.
+func toMrkdwn(markdown string) string { return markup.Render(markdown, mrkdwn{}) }
+
+// mrkdwn has no escape for its marks, which count only at the edge of a word. An
+// invisible character beside a mark makes such an edge, or takes it away.
+const (
+	marks  = "*_~`"
+	edge   = "\u200b" // zero-width space
+	noEdge = "\u00ad" // soft hyphen
+)
+
+// mrkdwn is Slack's markup.
+type mrkdwn struct{ markup.Plain }
+
+// Text disarms only a mark that could open a span and has a partner, so that
+// snake_case and *.go can be copied as they are.
+func (mrkdwn) Text(s string, _ bool) string {
+	var out strings.Builder
+	for line := range strings.Lines(markup.Escape(s)) {
+		var last [len(marks)]int
+		for i := range last {
+			last[i] = strings.LastIndexByte(line, marks[i])
+		}
+		before := ' '
+		for i, r := range line {
+			mark := strings.IndexRune(marks, r)
+			if mark >= 0 && i < last[mark] && !isWord(before) && before != '/' && before != r && line[i+1] != ' ' {
+				out.WriteString(noEdge)
+			}
+			out.WriteRune(r)
+			before = r
+		}
+	}
+	return out.String()
+}
+
+// Style marks each line, since a span ends with its line.
+func (mrkdwn) Style(s markup.Style, inner string) string {
+	mark := "~"
+	switch s {
+	case markup.Bold:
+		mark = "*"
+	case markup.Italic:
+		mark = "_"
+	}
+	lines := strings.Split(inner, "\n")
+	for i, line := range lines {
+		if words := strings.TrimSpace(line); words != "" {
+			lines[i] = strings.Replace(line, words, mark+words+mark, 1)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d mrkdwn) Code(s string) string {
+	if strings.Contains(s, "`") {
+		return d.Text(s, false)
+	}
+	return "`" + markup.Escape(s) + "`"
+}
+
+func (mrkdwn) CodeBlock(s, _ string) string {
+	for strings.Contains(s, "```") {
+		s = strings.ReplaceAll(s, "```", "``"+edge+"`")
+	}
+	return "```\n" + markup.Escape(s) + "\n```"
+}
+
+func (mrkdwn) Link(url, inner string) string {
+	url = strings.NewReplacer("|", "%7C", " ", "%20").Replace(markup.Escape(url))
+	return "<" + url + "|" + strings.ReplaceAll(inner, "\n", " ") + ">"
+}
+
+// Join makes an edge where a span touches a word, as it does in Chinese or in "`id`s".
+func (mrkdwn) Join(inner []string) string {
+	var out strings.Builder
+	before := ' '
+	for _, part := range inner {
+		if part == "" {
+			continue
+		}
+		after, _ := utf8.DecodeRuneInString(part)
+		if touches(before, after) || touches(after, before) {
+			out.WriteString(edge)
+		}
+		out.WriteString(part)
+		before, _ = utf8.DecodeLastRuneInString(part)
+	}
+	return out.String()
+}
+
+func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func touches(mark, other rune) bool {
+	return strings.ContainsRune(marks, mark) && (isWord(other) || other >= utf8.RuneSelf && !unicode.IsSpace(other))
+}
