@@ -11,7 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 )
 
-// Fetch sends no token: an attachment's address is signed.
+// Fetch downloads an attachment. It sends no token, since the address is signed.
 func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, a.Ref, nil)
 	if err != nil || !b.servesFiles(req.URL) {

@@ -13,8 +13,8 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 )
 
-// A message is what matters of MESSAGE_CREATE. discordgo's type knows no forwards,
-// and fails on components that are newer than it.
+// A message holds the fields that chela uses of MESSAGE_CREATE. discordgo's type
+// has no forwards, and fails on components that are newer than it.
 type message struct {
 	ID        string                `json:"id"`
 	ChannelID string                `json:"channel_id"`
@@ -38,7 +38,7 @@ type message struct {
 	} `json:"message_snapshots"`
 }
 
-// A guild is what matters of GUILD_CREATE.
+// A guild holds the fields that chela uses of GUILD_CREATE.
 type guild struct {
 	ID    string `json:"id"`
 	Name  string `json:"name"`
@@ -70,7 +70,7 @@ func (m message) isFromPerson() bool {
 func (l *listener) chatOf(ctx context.Context, m message) (channel.Chat, error) {
 	chat := channel.Chat{Service: service, Account: l.account, Kind: channel.Direct, ID: m.ChannelID}
 	if m.GuildID == "" {
-		return chat, nil // a bot cannot join a group DM
+		return chat, nil // A bot cannot join a group DM, so this one has a single person.
 	}
 	room, err := l.room(ctx, m.ChannelID)
 	if err == nil && room.IsThread() {

@@ -58,19 +58,19 @@ func (l *listener) connect(ctx context.Context, ready func()) error {
 	}
 	s := &socket{conn: conn, seq: &l.seq}
 	alive, end := context.WithCancelCause(ctx)
-	var helpers sync.WaitGroup
-	defer helpers.Wait()
-	helpers.Go(func() {
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() {
 		<-alive.Done()
 		s.close(ctx.Err() != nil)
 	})
 	interval, err := s.hello()
 	if err == nil {
-		helpers.Go(func() { end(s.keepAlive(alive, interval)) })
+		background.Go(func() { end(s.keepAlive(alive, interval)) })
 		err = l.serve(ctx, s)
 	}
 	end(err)
-	return l.explain(context.Cause(alive))
+	return l.handleClose(context.Cause(alive))
 }
 
 func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
@@ -89,14 +89,18 @@ func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 }
 
 func (l *listener) serve(ctx context.Context, s *socket) error {
-	err := l.logIn(s)
-	for err == nil {
-		var f frame
-		if f, err = s.next(); err == nil {
-			err = l.handle(ctx, f)
+	if err := l.logIn(s); err != nil {
+		return err
+	}
+	for {
+		f, err := s.next()
+		if err != nil {
+			return err
+		}
+		if err := l.handle(ctx, f); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 func (l *listener) logIn(s *socket) error {
@@ -160,7 +164,7 @@ func (l *listener) dispatch(ctx context.Context, f frame) error {
 	return nil
 }
 
-// decode passes over an event that it cannot read: resuming would only bring it again.
+// decode reports whether it could read an event. One that it cannot read is skipped, since resuming would only bring it again.
 func (l *listener) decode(f frame, into any) bool {
 	err := json.Unmarshal(f.Data, into)
 	if err != nil {
@@ -193,21 +197,22 @@ func (l *listener) forgetSession() {
 	l.seq.Store(0)
 }
 
-// explain acts on the code that the gateway closed a connection with, if it did.
-func (l *listener) explain(err error) error {
+// handleClose classifies the code with which the gateway closed a connection, and drops a session that cannot be resumed.
+func (l *listener) handleClose(err error) error {
 	closed, ok := errors.AsType[*websocket.CloseError](err)
 	if !ok {
 		return err
 	}
 	switch closed.Code {
-	case 4004:
+	case 4004: // authentication failed
 		return link.Unauthorized(badToken)
-	case 4014:
-		return link.Permanent("Discord does not let the bot read messages: turn on Message Content Intent on the Bot page of the developer portal")
-	case 4010, 4011, 4012, 4013:
+	case 4014: // an intent is not allowed
+		return link.Permanent("Discord does not let the bot read messages: " +
+			"turn on Message Content Intent on the Bot page of the developer portal")
+	case 4010, 4011, 4012, 4013: // invalid shard, version or intents
 		reason := cmp.Or(closed.Text, "it does not accept this client's shards, version or intents")
 		return link.Permanent(fmt.Sprintf("Discord closed the connection with code %d: %s", closed.Code, reason))
-	case 4003, 4007, 4009:
+	case 4003, 4007, 4009: // not authenticated, invalid sequence, or session timed out
 		l.forgetSession()
 	}
 	return err

@@ -14,7 +14,8 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 )
 
-const badToken = "Discord rejected the token: reset it on the Bot page of the developer portal, and set channels.discord.token or DISCORD_BOT_TOKEN"
+const badToken = "Discord rejected the token: reset it on the Bot page of the developer portal, " +
+	"and set channels.discord.token or DISCORD_BOT_TOKEN"
 
 // newSession returns a client that makes one attempt at each request, under root.
 func newSession(token string, root *url.URL) (*discordgo.Session, error) {
@@ -67,12 +68,12 @@ func classify(err error) error {
 	code := refusal.Message.Code
 	return &channel.Error{
 		Message:   fmt.Sprintf("Discord answered %d: %s%s", status, refusal.Message.Message, remedy(code)),
-		Permanent: link.IsLasting(status) && !isPassing(code),
+		Permanent: link.IsLasting(status) && !isTransient(code),
 	}
 }
 
-// isPassing reports whether a refusal goes away by itself, although its status says otherwise.
-func isPassing(code int) bool {
+// isTransient reports whether a refusal goes away by itself, although its status says otherwise.
+func isTransient(code int) bool {
 	const openingDMsTooFast, sendingPaused, blockedByCloudflare = 40003, 40004, 40333
 	return code == openingDMsTooFast || code == sendingPaused || code == blockedByCloudflare
 }

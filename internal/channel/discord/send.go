@@ -17,7 +17,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
-// Split counts UTF-16 units, which is safe however Discord counts characters.
+// Split measures each piece in UTF-16 units, which is safe however Discord counts characters.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
 		return len(utf16.Encode([]rune(piece))) <= b.chunkLimit
@@ -30,13 +30,13 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	if err != nil {
 		return classify(err)
 	}
-	if wait := b.untilMayPost(bucketOf(target, out)); wait > 0 {
+	if wait := b.rateLimitWait(bucketOf(target, out)); wait > 0 {
 		return rateLimited(wait)
 	}
 	if out.File != nil {
 		err = b.upload(ctx, target, out)
 	} else {
-		_, err = b.rest.ChannelMessageSendComplex(target, draft(out), discordgo.WithContext(ctx))
+		_, err = b.rest.ChannelMessageSendComplex(target, newMessage(out), discordgo.WithContext(ctx))
 	}
 	if out.ReplyTo != "" && hasCode(err, discordgo.ErrCodeCannotReplyWithoutPermissionToReadMessageHistory) {
 		out.ReplyTo = ""
@@ -45,7 +45,7 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	return classify(err)
 }
 
-func draft(out channel.Outbound) *discordgo.MessageSend {
+func newMessage(out channel.Outbound) *discordgo.MessageSend {
 	m := &discordgo.MessageSend{
 		Content:         out.Text,
 		AllowedMentions: &discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
@@ -58,9 +58,9 @@ func draft(out channel.Outbound) *discordgo.MessageSend {
 	return m
 }
 
-// untilMayPost returns what is left of a limit that Discord announced for a
-// channel. discordgo would sleep through it, deaf to the context.
-func (b *bot) untilMayPost(bucketID string) time.Duration {
+// rateLimitWait returns what is left of a limit that Discord announced for a
+// channel. discordgo would sleep through it and ignore the context.
+func (b *bot) rateLimitWait(bucketID string) time.Duration {
 	bucket := b.rest.Ratelimiter.GetBucket(bucketID)
 	bucket.Lock()
 	defer bucket.Unlock()
@@ -78,7 +78,10 @@ func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {
 // React takes a Unicode emoji, or a guild's own as "<:name:id>".
 func (b *bot) React(ctx context.Context, chat channel.Chat, messageID, emoji string) error {
 	target, err := b.target(ctx, chat)
-	if err = cmp.Or(err, checkID(messageID)); err != nil {
+	if err == nil {
+		err = checkID(messageID)
+	}
+	if err != nil {
 		return classify(err)
 	}
 	emoji = strings.Trim(strings.TrimPrefix(emoji, "<a:"), "<:>")

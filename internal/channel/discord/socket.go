@@ -24,10 +24,10 @@ const (
 	opHeartbeatAck   = 11
 )
 
-// patience is how long a greeting or a write may take.
-const patience = 30 * time.Second
+// ioTimeout is how long a greeting or a write may take.
+const ioTimeout = 30 * time.Second
 
-var errSilent = errors.New("a heartbeat went unanswered")
+var errNoHeartbeatAck = errors.New("a heartbeat went unanswered")
 
 // A frame is one message from the gateway.
 type frame struct {
@@ -53,7 +53,7 @@ func (s *socket) hello() (time.Duration, error) {
 			Milliseconds int32 `json:"heartbeat_interval"`
 		} `json:"d"`
 	}
-	_ = s.conn.SetReadDeadline(time.Now().Add(patience))
+	_ = s.conn.SetReadDeadline(time.Now().Add(ioTimeout))
 	if err := s.conn.ReadJSON(&f); err != nil {
 		return 0, err
 	}
@@ -73,7 +73,7 @@ func (s *socket) next() (frame, error) {
 		case f.Op == opHeartbeatAck:
 			s.unacked.Store(false)
 		case f.Op == opHeartbeat:
-			err = s.beat()
+			err = s.sendHeartbeat()
 		default:
 			return f, nil
 		}
@@ -92,15 +92,15 @@ func (s *socket) keepAlive(ctx context.Context, interval time.Duration) error {
 		case <-time.After(wait):
 		}
 		if s.unacked.Swap(true) {
-			return errSilent
+			return errNoHeartbeatAck
 		}
-		if err := s.beat(); err != nil {
+		if err := s.sendHeartbeat(); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *socket) beat() error {
+func (s *socket) sendHeartbeat() error {
 	if seq := s.seq.Load(); seq > 0 {
 		return s.send(opHeartbeat, seq)
 	}
@@ -110,17 +110,16 @@ func (s *socket) beat() error {
 func (s *socket) send(op int, data any) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	_ = s.conn.SetWriteDeadline(time.Now().Add(patience))
+	_ = s.conn.SetWriteDeadline(time.Now().Add(ioTimeout))
 	return s.conn.WriteJSON(struct {
 		Op   int `json:"op"`
 		Data any `json:"d"`
 	}{op, data})
 }
 
-// close hangs up. A goodbye ends the session, so that the bot shows as offline
-// at once; without one the session can be resumed.
-func (s *socket) close(goodbye bool) {
-	if goodbye {
+// close closes the connection. With endSession the bot shows as offline at once; without it the session can be resumed.
+func (s *socket) close(endSession bool) {
+	if endSession {
 		message := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 		_ = s.conn.WriteControl(websocket.CloseMessage, message, time.Now().Add(time.Second))
 	}

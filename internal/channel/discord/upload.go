@@ -11,9 +11,9 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 )
 
-// upload posts a message with a file. Only ctx limits its time, as a slow line may need an hour.
+// upload posts a message with a file. Only ctx limits its time, as a slow connection may need an hour.
 func (b *bot) upload(ctx context.Context, channelID string, out channel.Outbound) error {
-	payload, err := json.Marshal(draft(out))
+	payload, err := json.Marshal(newMessage(out))
 	if err != nil {
 		return err
 	}

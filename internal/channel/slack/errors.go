@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	badBotToken = "Slack rejected the bot token: copy it from the app's OAuth & Permissions page to channels.slack.botToken or SLACK_BOT_TOKEN"
+	badBotToken = "Slack rejected the bot token: copy it from the app's OAuth & Permissions page " +
+		"to channels.slack.botToken or SLACK_BOT_TOKEN"
 	badAppToken = "Slack rejected the app token: make one with the scope connections:write on the app's Basic Information page, " +
 		"and set channels.slack.appToken or SLACK_APP_TOKEN"
 )

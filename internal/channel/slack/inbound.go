@@ -21,7 +21,7 @@ const (
 	slackbot      = "USLACKBOT"
 )
 
-// A message is what matters of the events message and app_mention. A mention
+// A message holds the fields that chela uses of the events message and app_mention. A mention
 // comes as both, with one ts.
 type message struct {
 	Type        string    `json:"type"`
@@ -61,11 +61,11 @@ func (m message) written() time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	rest, _ := time.ParseDuration("0." + fraction + "s") // zero if there is none
+	rest, _ := time.ParseDuration("0." + fraction + "s") // It is zero if there is no fraction.
 	return time.Unix(seconds, 0).Add(rest).UTC()
 }
 
-// chatOf fails only where a later attempt may learn more, since access can hang on a channel's name.
+// chatOf returns a message's chat. Access can depend on a channel's name, so it fails if a later attempt may learn that.
 func (l *listener) chatOf(ctx context.Context, m message, team string) (channel.Chat, error) {
 	chat := channel.Chat{Service: service, Account: l.account, Kind: channel.Room, ID: m.Channel, Space: team}
 	if m.Thread != m.TS {
@@ -84,7 +84,8 @@ func (l *listener) chatOf(ctx context.Context, m message, team string) (channel.
 	room, err := l.rooms.Get(m.Channel, func() (*web.Channel, error) {
 		return l.api.GetConversationInfoContext(ctx, &web.GetConversationInfoInput{ChannelID: m.Channel})
 	})
-	switch err = classify(err); {
+	err = classify(err)
+	switch {
 	case err != nil && !link.Failure(err).Permanent:
 		return chat, err
 	case err != nil:
@@ -128,8 +129,8 @@ func (l *listener) inbound(ctx context.Context, m message, chat channel.Chat) ch
 	return in
 }
 
-// readThread takes a message that follows the bot's for a reply to it. A thread is
-// a conversation of its own, so its first human reply quotes what came before.
+// readThread adds what a message's thread shows. A message that follows one of the bot's counts as a reply to it. A thread
+// is a conversation of its own, so its first human reply quotes what came before.
 func (l *listener) readThread(ctx context.Context, in *channel.Inbound) {
 	earlier, more, _, err := l.api.GetConversationRepliesContext(ctx, &web.GetConversationRepliesParameters{
 		ChannelID: in.Chat.ID, Timestamp: in.Chat.Thread, Latest: in.ID, Limit: maxThread,

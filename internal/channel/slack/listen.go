@@ -56,16 +56,21 @@ func (l *listener) connect(ctx context.Context, ready func()) error {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	expectMore := func() error { return conn.SetReadDeadline(time.Now().Add(l.maxSilence)) }
+	extendDeadline := func() error { return conn.SetReadDeadline(time.Now().Add(l.maxSilence)) }
 	pong := conn.PingHandler()
-	conn.SetPingHandler(func(data string) error { return errors.Join(expectMore(), pong(data)) })
-	for err == nil {
+	conn.SetPingHandler(func(data string) error { return errors.Join(extendDeadline(), pong(data)) })
+	for {
+		if err := extendDeadline(); err != nil {
+			return err
+		}
 		var e envelope
-		if err = errors.Join(expectMore(), conn.ReadJSON(&e)); err == nil {
-			err = l.handle(ctx, conn, e)
+		if err := conn.ReadJSON(&e); err != nil {
+			return err
+		}
+		if err := l.handle(ctx, conn, e); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
-// Split measures the mrkdwn, escapes and all.
+// Split measures each piece as mrkdwn, with its escapes.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
 		return len(utf16.Encode([]rune(toMrkdwn(piece)))) <= b.chunkLimit
@@ -33,7 +33,8 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	if _, err := strconv.ParseFloat(out.ReplyTo, 64); err == nil && thread == "" {
 		thread = out.ReplyTo
 	}
-	switch err = b.post(ctx, target, thread, out); codeOf(err) {
+	err = b.post(ctx, target, thread, out)
+	switch codeOf(err) {
 	case "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message":
 		err = b.post(ctx, target, "", out)
 	}
@@ -66,7 +67,7 @@ func (b *bot) upload(ctx context.Context, target, thread string, file channel.Fi
 	return err
 }
 
-// Fetch relies on the library to send the token to Slack alone.
+// Fetch downloads an attachment. It relies on the library to send the token to Slack alone.
 func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
 	file := link.Download{Limit: limit}
 	err := b.api.GetFileContext(ctx, a.Ref, &file)
@@ -90,14 +91,15 @@ func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {
 	if _, pending := b.typing.LoadOrStore(chat, true); !pending {
 		context.AfterFunc(ctx, func() {
 			b.typing.Delete(chat)
-			_ = b.setStatus(context.WithoutCancel(ctx), chat, "") // it expires anyway
+			_ = b.setStatus(context.WithoutCancel(ctx), chat, "") // If this fails, the status expires by itself.
 		})
 	}
 	return classify(err)
 }
 
 func (b *bot) setStatus(ctx context.Context, chat channel.Chat, status string) error {
-	return b.api.SetAssistantThreadsStatusContext(ctx, web.AssistantThreadsSetStatusParameters{ChannelID: chat.ID, ThreadTS: chat.Thread, Status: status})
+	params := web.AssistantThreadsSetStatusParameters{ChannelID: chat.ID, ThreadTS: chat.Thread, Status: status}
+	return b.api.SetAssistantThreadsStatusContext(ctx, params)
 }
 
 // React takes an emoji's name, such as ":eyes:", or one of the commonest emoji.

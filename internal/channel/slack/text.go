@@ -33,8 +33,9 @@ func readBrackets(inner string, nameOf func(string) string) string {
 	case '!':
 		return cmp.Or(label, "@"+id)
 	}
+	// Slack makes a link of what was typed, such as notes.md. That is shown as it was typed.
 	switch target {
-	case label, "http://" + label, "mailto:" + label, "tel:" + label: // Slack made a link of what was typed, such as notes.md
+	case label, "http://" + label, "mailto:" + label, "tel:" + label:
 		return label
 	}
 	if label == "" {
@@ -43,7 +44,7 @@ func readBrackets(inner string, nameOf func(string) string) string {
 	return label + " (" + target + ")"
 }
 
-// unquoteCommand frees a command that was pasted as code, which is how the bot shows them.
+// unquoteCommand removes the backquotes from a command that was pasted as code, which is how the bot shows them.
 func unquoteCommand(text string) string {
 	if strings.HasPrefix(text, "`/") && strings.HasSuffix(text, "`") && strings.Count(text, "`") == 2 {
 		return strings.Trim(text, "`")

@@ -37,8 +37,8 @@ func (b *block) UnmarshalJSON(data []byte) error {
 // flatten returns a rich message's text, a block to a line.
 func flatten(m *models.RichMessage) (t richText) {
 	var root block
-	data, _ := json.Marshal(m)      // it was just decoded
-	_ = json.Unmarshal(data, &root) // what was read before an odd part is kept
+	data, _ := json.Marshal(m)      // It was just decoded, so it can be encoded.
+	_ = json.Unmarshal(data, &root) // What was read before an unexpected part is kept.
 	t.addBlock(&root)
 	return t
 }

@@ -17,14 +17,14 @@ import (
 
 const (
 	requestTimeout = 2 * time.Minute // for all but uploads
-	longestRefusal = 64 << 10
+	maxErrorBytes  = 64 << 10
 )
 
-// A client turns every answer but 200 into a [*refusal], so that the library's
+// A client turns every answer but 200 into a [*apiError], so that the library's
 // calls, polls and downloads all fail alike.
 type client struct{ http *http.Client }
 
-// newClient uses the environment's proxy if proxy is nil. It follows no
+// newClient returns a client that uses proxy or, if that is nil, the environment's. It follows no
 // redirect, which would show the token to another host.
 func newClient(proxy *url.URL) client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
@@ -44,8 +44,8 @@ func (c client) Do(req *http.Request) (*http.Response, error) {
 		return res, err
 	}
 	defer res.Body.Close()
-	r := &refusal{status: res.StatusCode}
-	_ = json.NewDecoder(io.LimitReader(res.Body, longestRefusal)).Decode(r) // a proxy's page says no more than its status
+	r := &apiError{status: res.StatusCode}
+	_ = json.NewDecoder(io.LimitReader(res.Body, maxErrorBytes)).Decode(r) // A proxy's page says no more than its status.
 	return nil, r
 }
 
@@ -64,7 +64,8 @@ func (c client) get(ctx context.Context, address string, w io.Writer) error {
 	return err
 }
 
-type refusal struct {
+// An apiError is an answer whose status is not 200.
+type apiError struct {
 	status      int
 	Description string `json:"description"`
 	Parameters  struct {
@@ -73,20 +74,21 @@ type refusal struct {
 	} `json:"parameters"`
 }
 
-func (r *refusal) Error() string {
+func (r *apiError) Error() string {
 	return fmt.Sprintf("Telegram answered %d: %s", r.status, r.Description)
 }
 
-func (r *refusal) failure() *channel.Error {
+func (r *apiError) failure() *channel.Error {
 	switch {
 	case r.status == http.StatusUnauthorized:
 		return link.Unauthorized("Telegram rejected the bot token; get the current one from @BotFather with /token")
 	case r.Description == "":
 		return link.BareStatus("Telegram", r.status)
-	case r.status == http.StatusNotFound: // as for a token that is no bot's
+	case r.status == http.StatusNotFound: // Telegram answers so to a token that belongs to no bot.
 		return link.Unauthorized(r.Error() + "; check botToken and apiRoot")
 	case r.status == http.StatusConflict && strings.Contains(r.Description, "webhook"):
-		return link.Permanent("Telegram sends this bot's messages to a webhook; if nothing needs it, call the Bot API's deleteWebhook and restart")
+		return link.Permanent("Telegram sends this bot's messages to a webhook; " +
+			"if nothing needs it, call the Bot API's deleteWebhook and restart")
 	case r.status == http.StatusConflict:
 		return &channel.Error{Message: "another program is polling with this bot's token; stop it (OpenClaw, or a second gateway)"}
 	}
@@ -121,7 +123,7 @@ func remedy(description string) string {
 
 // isBadRequest reports whether Telegram refused the request for what is in it.
 func isBadRequest(err error) bool {
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*apiError](err)
 	return ok && r.status == http.StatusBadRequest && r.Parameters.MigratedTo == 0
 }
 
@@ -131,7 +133,7 @@ func (b *bot) classify(err error) error {
 		return nil
 	}
 	failure := link.Failure(err)
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*apiError](err); ok {
 		failure = r.failure()
 	}
 	_, secret, _ := strings.Cut(b.api.Token(), ":")

@@ -33,7 +33,7 @@ func (t richText) slice(start, end int) string { return string(utf16.Decode(t.un
 
 func (t richText) covered(e models.MessageEntity) string { return t.slice(e.Offset, e.Offset+e.Length) }
 
-// addresses reports whether the text is meant for me. A command is for the bot that
+// addresses reports whether the text is meant for the bot, me. A command is for the bot that
 // it names, or else for every bot.
 func (t richText) addresses(me *models.User, repliesToMe bool) bool {
 	for _, e := range t.entities {
@@ -50,21 +50,22 @@ func (t richText) mentions(e models.MessageEntity, me *models.User) bool {
 		e.Type == models.MessageEntityTypeTextMention && e.User != nil && e.User.ID == me.ID
 }
 
-// plain spells out the address behind each link. Unless me is nil, it drops a
-// mention of me at the start, and my name from commands.
+// plain returns the text with the address behind each link spelled out. Unless me, the bot, is
+// nil, it drops a mention of the bot at the start, and the bot's name from commands.
 func (t richText) plain(me *models.User) string {
 	var out strings.Builder
-	done, greeted := 0, false
+	done, startsWithMention := 0, false
 	for _, e := range t.entities {
 		if e.Offset < done {
 			continue
 		}
 		replacement := t.covered(e)
-		switch command, name, _ := strings.Cut(replacement, "@"); {
+		command, name, _ := strings.Cut(replacement, "@")
+		switch {
 		case e.Type == models.MessageEntityTypeTextLink:
 			replacement += " (" + e.URL + ")"
 		case me != nil && e.Offset == 0 && t.mentions(e, me):
-			replacement, greeted = "", true
+			replacement, startsWithMention = "", true
 		case me != nil && e.Type == models.MessageEntityTypeBotCommand && strings.EqualFold(name, me.Username):
 			replacement = command
 		default:
@@ -74,7 +75,7 @@ func (t richText) plain(me *models.User) string {
 		done = e.Offset + e.Length
 	}
 	text := out.String() + t.slice(done, len(t.units))
-	if greeted {
+	if startsWithMention {
 		text = strings.TrimLeft(text, ",:")
 	}
 	return strings.TrimSpace(text)

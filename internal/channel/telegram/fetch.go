@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/link"
 )
 
-// Fetch asks for the file's address only now: it has the token in it, and expires.
+// Fetch downloads a file. It asks for the address only now, because that has the token in it, and expires.
 func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
 	file, err := b.api.GetFile(ctx, &tg.GetFileParams{FileID: a.Ref})
 	if err != nil {

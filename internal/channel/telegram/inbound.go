@@ -46,8 +46,8 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 	return in, in.Text != "" || len(in.Images) > 0 || m.Text != ""
 }
 
-// senderOf gives a chat, as which anonymous admins write too, an id unlike any
-// person's. The "from" of such a message is a stand-in that all chats share.
+// senderOf returns who wrote a message, unless that is a bot. Anonymous admins and channels write as a chat, which
+// gets an id unlike any person's, because the "from" of such a message is a placeholder that all chats share.
 func senderOf(m *models.Message) (p channel.Person, ok bool) {
 	switch {
 	case m.SenderChat != nil:
@@ -89,7 +89,7 @@ func originOf(o *models.MessageOrigin) string {
 
 func attach(in *channel.Inbound, m *models.Message) {
 	switch {
-	case len(m.Photo) > 0: // in ascending sizes
+	case len(m.Photo) > 0: // The largest size is the last.
 		link.Attach(in, "photo", "image/jpeg", m.Photo[len(m.Photo)-1].FileID)
 	case m.Document != nil:
 		link.Attach(in, cmp.Or(m.Document.FileName, "unnamed"), m.Document.MimeType, m.Document.FileID)

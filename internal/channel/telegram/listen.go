@@ -36,7 +36,7 @@ type poller struct {
 	offset int64
 }
 
-// An update's message is decoded apart, so that an unreadable one holds up no other.
+// An update is one item of a poll's answer. Its message is decoded separately, so that an unreadable one holds up no other.
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message"`
@@ -59,7 +59,7 @@ func (p *poller) run(ctx context.Context, ready func()) error {
 		}
 		p.offset = 0
 		for _, u := range updates {
-			if err := p.pass(ctx, me, u); err != nil {
+			if err := p.deliver(ctx, me, u); err != nil {
 				return fmt.Errorf("storing a message: %w", err)
 			}
 			p.offset = u.ID + 1
@@ -89,7 +89,7 @@ func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error)
 	return answer.Result, nil
 }
 
-func (p *poller) pass(ctx context.Context, me *models.User, u update) error {
+func (p *poller) deliver(ctx context.Context, me *models.User, u update) error {
 	if u.Message == nil {
 		return nil
 	}

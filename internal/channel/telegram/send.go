@@ -16,7 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
-// Split measures the Markdown too, which bounds the markup that Telegram does not count.
+// Split limits both the text that Telegram shows and its Markdown. The second limit bounds the markup, which Telegram does not count.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
 		return length(piece) <= b.chunkLimit && length(renderPlain(piece)) <= b.chunkLimit
@@ -31,13 +31,13 @@ func length(text string) (units int) {
 	return units
 }
 
-// Send follows a group that has become a supergroup.
+// Send sends a piece or a file. If the group has become a supergroup, it sends there.
 func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	err := b.send(ctx, out)
-	if r, ok := errors.AsType[*refusal](err); ok && r.Parameters.MigratedTo != 0 {
+	if r, ok := errors.AsType[*apiError](err); ok && r.Parameters.MigratedTo != 0 {
 		moved := formatID(r.Parameters.MigratedTo)
 		b.warnOfMigration(out.Chat.ID, moved)
-		out.Chat.ID, out.ReplyTo = moved, "" // its messages are numbered anew
+		out.Chat.ID, out.ReplyTo = moved, "" // A supergroup's messages have new ids.
 		err = b.send(ctx, out)
 	}
 	return b.classify(err)
@@ -49,7 +49,7 @@ func (b *bot) send(ctx context.Context, out channel.Outbound) error {
 		return err
 	}
 	to := destination{chat: out.Chat.ID}
-	if topic != generalTopic { // which Telegram refuses by number
+	if topic != generalTopic { // Telegram refuses the general topic's id.
 		to.topic = topic
 	}
 	if id, err := strconv.Atoi(out.ReplyTo); err == nil {
@@ -67,7 +67,7 @@ type destination struct {
 	reply *models.ReplyParameters
 }
 
-// topicOf returns 0 for a chat without topics.
+// topicOf returns the id of a chat's topic, or 0 for a chat without topics.
 func topicOf(chat channel.Chat) (int, error) {
 	topic, err := strconv.Atoi(cmp.Or(chat.Thread, "0"))
 	if err != nil {

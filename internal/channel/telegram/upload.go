@@ -42,7 +42,7 @@ func isPhoto(file *channel.File) (bool, error) {
 	return kind == "image/jpeg" || kind == "image/png", err
 }
 
-// upload calls a method that takes a file in the given field. Only ctx limits its time, as a slow line may need an hour.
+// upload calls a method that takes a file in the given field. Only ctx limits its time, as a slow connection may need an hour.
 func (b *bot) upload(ctx context.Context, method, field string, to destination, file *channel.File) error {
 	fields := map[string]string{"chat_id": to.chat}
 	if to.topic != 0 {
