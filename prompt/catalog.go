@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -41,9 +40,9 @@ func xmlText(text string) string {
 }
 
 // fitCatalog lists as many skills as fit with the shortest descriptions, then
-// gives those descriptions the greatest common length that still fits.
-func fitCatalog(skills []Skill, limits Limits) Catalog {
-	room := cmp.Or(limits.SkillChars, DefaultSkillChars)
+// gives those descriptions the greatest common length that still fits. The
+// room is in characters, and a maxEntries of zero means any number.
+func fitCatalog(skills []Skill, room, maxEntries int) Catalog {
 	frame := len(Skill{}.line() + "\n")
 	var listed []Skill
 	var lengths []int
@@ -52,7 +51,7 @@ func fitCatalog(skills []Skill, limits Limits) Catalog {
 		s = s.escaped()
 		fixed, length := frame+chars(s.Name)+chars(s.Location), chars(s.Description)
 		least := min(length, shortestDescription)
-		if fixed+least > room-reserved || limits.Skills > 0 && len(listed) == limits.Skills {
+		if fixed+least > room-reserved || maxEntries > 0 && len(listed) == maxEntries {
 			break
 		}
 		room, reserved = room-fixed, reserved+least

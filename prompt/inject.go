@@ -33,6 +33,10 @@ const (
 	FileCap   Cap = "bootstrapMaxChars"
 	TotalCap  Cap = "bootstrapTotalMaxChars"
 	WindowCap Cap = "contextWindow"
+
+	FileTokenCap  Cap = "fileTokens"   // [TokenLimits.File]
+	FilesTokenCap Cap = "filesTokens"  // [TokenLimits.Files]
+	TotalTokenCap Cap = "promptTokens" // [TokenLimits.Total]
 )
 
 const (
@@ -43,45 +47,59 @@ const (
 // inject trims, escapes and cuts the files. canRead says whether a marker may
 // tell the model to read the rest.
 func inject(files []File, limits Limits, canRead bool) []InjectedFile {
-	injected := make([]InjectedFile, len(files))
-	lengths, firstLines := make([]int, len(files)), make([]int, len(files))
+	sources, lengths := make([]source, len(files)), make([]int, len(files))
 	for i, f := range files {
-		injected[i], firstLines[i] = whole(f)
-		lengths[i] = injected[i].Chars
+		sources[i] = newSource(f, canRead)
+		lengths[i] = sources[i].whole.Chars
 	}
 	limit, applied := limits.forEachFile(lengths)
-	for i := range injected {
-		switch f := &injected[i]; {
-		case f.Chars <= limit:
-		case f.Missing:
-			f.Text, f.Chars = "", 0
-		default:
-			f.Text, f.Cut = cutter{f.Text, firstLines[i], oneLine(f.Path), applied, canRead && !files[i].Virtual}.to(limit)
-			f.Chars = chars(f.Text)
-		}
+	injected := make([]InjectedFile, len(files))
+	for i, s := range sources {
+		injected[i] = s.cutTo(limit, applied)
 	}
 	return injected
 }
 
-// whole returns a file with nothing cut, and the number of its first line that is not blank.
-func whole(f File) (InjectedFile, int) {
-	injected := InjectedFile{Name: f.Name, Path: cmp.Or(f.Path, f.Name), Missing: f.Missing}
+// A source is a file that is trimmed and escaped, and ready to be cut to any length.
+type source struct {
+	whole     InjectedFile
+	firstLine int // the number of the first line that is not blank
+	canRead   bool
+}
+
+func newSource(f File, canRead bool) source {
+	whole := InjectedFile{Name: f.Name, Path: cmp.Or(f.Path, f.Name), Missing: f.Missing}
 	if f.Virtual {
-		injected.Path = f.Name
+		whole.Path = f.Name
 	}
 	if f.Missing {
-		if injected.Text = missingMarker; f.Unreadable {
-			injected.Text = unreadableMarker
+		whole.Text = missingMarker
+		if f.Unreadable {
+			whole.Text = unreadableMarker
 		}
-		injected.Chars = len(injected.Text)
-		return injected, 0
+		whole.Chars = len(whole.Text)
+		return source{whole: whole}
 	}
 	text := strings.TrimRightFunc(f.Content, unicode.IsSpace)
 	blank := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))]
-	text = text[strings.LastIndexByte(blank, '\n')+1:] // the first line keeps its indent
-	injected.Text, injected.RawChars = Escape(text), chars(text)
-	injected.Chars = injected.RawChars + len(injected.Text) - len(text) // escapes are ASCII
-	return injected, 1 + strings.Count(blank, "\n")
+	text = text[strings.LastIndexByte(blank, '\n')+1:] // The first line keeps its indent.
+	whole.Text, whole.RawChars = Escape(text), chars(text)
+	whole.Chars = whole.RawChars + len(whole.Text) - len(text) // Escapes are ASCII.
+	return source{whole, 1 + strings.Count(blank, "\n"), canRead && !f.Virtual}
+}
+
+// cutTo returns the file in at most limit characters, and reports any cut as due to applied.
+func (s source) cutTo(limit int, applied Cap) InjectedFile {
+	f := s.whole
+	switch {
+	case f.Chars <= limit:
+	case f.Missing:
+		f.Text, f.Chars = "", 0
+	default:
+		f.Text, f.Cut = cutter{f.Text, s.firstLine, oneLine(f.Path), applied, s.canRead}.to(limit)
+		f.Chars = chars(f.Text)
+	}
+	return f
 }
 
 // forEachFile returns the most that any one file may have, and the cap that sets it.

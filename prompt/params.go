@@ -15,6 +15,16 @@ const (
 type Params struct {
 	Mode Mode
 
+	// Identity opens the prompt, in place of chela's own first line.
+	Identity string
+	// Sections are added to the built-in ones, or replace those of the same name.
+	Sections []CustomSection
+	// Omit names sections to leave out. A section's name is its heading.
+	Omit []string
+	// Order names the sections that come first, in that order, and the rest follow
+	// as usual. The identity stays ahead of them all unless it is named too.
+	Order []string
+
 	// Tools are the tools permitted in this run, in any order. Other sections
 	// name a tool only if it is here.
 	Tools []Tool
@@ -27,6 +37,7 @@ type Params struct {
 	// Files are injected in this order.
 	Files  []File
 	Limits Limits
+	Tokens TokenLimits
 
 	Aliases   []Alias
 	Workspace string // the working directory
@@ -69,7 +80,7 @@ type File struct {
 	Path    string // where the model can read it; empty means Name
 	Content string
 	Missing bool
-	// Unreadable says that a Missing file exists, so that the model does not take its place for free.
+	// Unreadable says that a Missing file exists, so that the model does not overwrite it with a new one.
 	Unreadable bool
 	// Virtual says that Content is not what Path holds, as after a hook, so that
 	// the model is neither told the path nor sent there for a part that was cut.

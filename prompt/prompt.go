@@ -2,10 +2,16 @@
 //
 // [Build] is a pure function: it reads no disk, clock or environment, and equal
 // values give equal bytes, which is what lets a provider cache the result. The
-// workspace and skills packages read its inputs from disk.
+// workspace and skills packages read its inputs from disk, and the window
+// package keeps its result cached through a conversation.
+//
+// By default the prompt is chela's own. To make it another agent's, set
+// [Params.Identity], and add, replace, omit or reorder sections. Budgets are in
+// characters ([Limits]) or in tokens ([TokenLimits]), and every cut is reported.
 package prompt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -15,10 +21,14 @@ type Prompt struct {
 	Text string
 	// Sections are the parts of Text, which joins them with blank lines.
 	Sections []Section
-	// Files has an entry for each of [Params.Files], unless the mode is [None].
+	// Files has an entry for each of [Params.Files], unless the mode is [None] or
+	// the caller has omitted or replaced [FilesSection].
 	Files []InjectedFile
-	// Catalog is empty unless there is a Skills section.
+	// Catalog is empty unless the built-in Skills section is there.
 	Catalog Catalog
+	// Err says that [Params.Omit] or [Params.Order] names no section, or that
+	// [TokenLimits.Total] cannot be met. The other fields are still filled in.
+	Err error
 }
 
 // A Section is one part of a prompt, heading included.
@@ -40,38 +50,39 @@ const (
 // Build assembles the prompt for a run. It does not change p's slices.
 func Build(p Params) Prompt {
 	b := builder{Params: p}
-	if p.Mode != None {
-		b.files = inject(p.Files, p.Limits, b.has("read"))
+	limits := p.Tokens.liftDefaults(p.Limits)
+	if b.keepsBuiltin(FilesSection) {
+		b.files = inject(p.Files, limits, b.has("read"))
 	}
-	if b.full() {
-		b.catalog = fitCatalog(p.Skills, p.Limits)
+	if b.full() && b.keepsBuiltin(SkillsSection) {
+		b.catalog = fitCatalog(p.Skills, cmp.Or(limits.SkillChars, DefaultSkillChars), limits.Skills)
 	}
-	b.out.Grow(b.roughSize())
+	b.fitTokens()
+	if p.Tokens.Total != 0 {
+		return b.fitTotal()
+	}
+	return b.render()
+}
 
-	type span struct {
-		name       string
-		start, end int
-	}
-	b.out.WriteString(identity)
-	spans := []span{{IdentitySection, 0, b.out.Len()}}
-	for _, s := range b.sections() {
-		if !s.present || p.Mode == None {
-			continue
+// render writes the sections, with the files and the catalog as they are cut now.
+func (b *builder) render() Prompt {
+	slots, err := b.layout()
+	b.out.Reset()
+	b.out.Grow(b.roughSize())
+	sections := make([]Section, len(slots))
+	for i, s := range slots {
+		if i > 0 {
+			b.out.WriteString("\n\n")
 		}
-		b.out.WriteString("\n\n")
 		start := b.out.Len()
 		b.heading(s.name)
 		s.write()
-		spans = append(spans, span{s.name, start, b.out.Len()})
+		sections[i] = Section{s.name, b.out.String()[start:]}
 	}
-
-	built := Prompt{Text: b.out.String(), Files: b.files, Catalog: b.catalog, Sections: make([]Section, len(spans))}
-	for i, s := range spans {
-		built.Sections[i] = Section{s.name, built.Text[s.start:s.end]}
-	}
-	return built
+	return Prompt{Text: b.out.String(), Sections: sections, Files: b.files, Catalog: b.catalog, Err: err}
 }
 
+// A builder holds the state of one call of [Build].
 type builder struct {
 	Params
 	files   []InjectedFile
@@ -86,11 +97,21 @@ func (b *builder) has(tool string) bool {
 }
 
 func (b *builder) heading(name string) {
-	if name != FilesSection {
-		b.out.WriteByte('#')
+	switch name {
+	case IdentitySection:
+	case FilesSection:
+		b.add("# ", name)
+	default:
+		b.add("## ", oneLine(name))
 	}
-	b.out.WriteString("# ")
-	b.out.WriteString(name)
+}
+
+// body writes the text of a section under its heading, if it has one.
+func (b *builder) body(name, text string) {
+	if name != IdentitySection {
+		b.out.WriteByte('\n')
+	}
+	b.add(text)
 }
 
 // line starts a new line with the parts.

@@ -29,7 +29,8 @@ func Escape(text string) string {
 		if next < 0 {
 			break
 		}
-		if at += next; readsAsTag(text[at+1:]) {
+		at += next
+		if readsAsTag(text[at+1:]) {
 			out.WriteString(text[copied:at])
 			out.WriteString("&lt;")
 			copied = at + 1
@@ -49,7 +50,8 @@ func readsAsTag(text string) bool {
 	for _, r := range text {
 		switch {
 		case unicode.ToLower(r) == rune(tagPrefix[matched]):
-			if matched++; matched == len(tagPrefix) {
+			matched++
+			if matched == len(tagPrefix) {
 				return true
 			}
 		case r != '/' && !unicode.IsSpace(r) && !unicode.In(r, unicode.Cf, unicode.Mn, unicode.Cc):
@@ -80,9 +82,10 @@ func chars(text string) int { return utf8.RuneCountInString(text) }
 // offsetAfter returns the offset of the end of text's first n characters.
 func offsetAfter(text string, n int) int {
 	for i := range text {
-		if n--; n < 0 {
+		if n <= 0 {
 			return i
 		}
+		n--
 	}
 	return len(text)
 }
