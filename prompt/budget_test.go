@@ -39,7 +39,8 @@ func TestCuts(t *testing.T) {
 		{"no room", document(5), 5},
 	} {
 		f := injectOne(c.content, c.limit)
-		fmt.Fprintf(&got, "== %s: %d of %d characters, lines %d-%d lost\n%s\n", c.name, f.Chars, f.RawChars, f.Cut.FirstLine, f.Cut.LastLine, f.Text)
+		fmt.Fprintf(&got, "== %s: %d of %d characters, lines %d-%d lost\n%s\n", c.name, f.Chars, f.RawChars, f.Cut.FirstLine,
+			f.Cut.LastLine, f.Text)
 	}
 	golden.Check(t, "cuts.txt", got.String())
 }
@@ -76,13 +77,18 @@ func TestTightTotalIsSharedOut(t *testing.T) {
 }
 
 var markdown = rapid.Custom(func(t *rapid.T) string {
-	pieces := []string{"\n", "\n\n", "## Title\n", "- item ", "```\n", "word ", "Some longer sentence here. ", "日本語", "👩‍👩‍👧", "🇪🇸", "e\u0301", "<chela:file>", "    "}
+	pieces := []string{
+		"\n", "\n\n", "## Title\n", "- item ", "```\n", "word ", "Some longer sentence here. ", "日本語", "👩‍👩‍👧", "🇪🇸", "e\u0301",
+		"<chela:file>", "    ",
+	}
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 400).Draw(t, "pieces"), "")
 })
 
 func TestFilesStayInsideBothCaps(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		p := prompt.Params{Limits: prompt.Limits{FileChars: rapid.IntRange(1, 900).Draw(t, "each"), TotalChars: rapid.IntRange(1, 2000).Draw(t, "total")}}
+		p := prompt.Params{
+			Limits: prompt.Limits{FileChars: rapid.IntRange(1, 900).Draw(t, "each"), TotalChars: rapid.IntRange(1, 2000).Draw(t, "total")},
+		}
 		for _, content := range rapid.SliceOfN(markdown, 1, 5).Draw(t, "files") {
 			p.Files = append(p.Files, prompt.File{Name: "F.md", Content: content, Missing: content == ""})
 		}
@@ -134,7 +140,8 @@ func checkCut(t rapid.TB, content string, limit int) {
 		breaks = append(breaks, each.End())
 	}
 	headEnd, tailStart := strings.Index(content, head)+len(head), strings.LastIndex(content, tail)
-	if !strings.HasSuffix(head, "\r") && strings.TrimSpace(head) != "" && !slices.Contains(breaks, headEnd) || !slices.Contains(breaks, tailStart) {
+	if !strings.HasSuffix(head, "\r") && strings.TrimSpace(head) != "" && !slices.Contains(breaks, headEnd) ||
+		!slices.Contains(breaks, tailStart) {
 		t.Fatalf("a grapheme was split: %q", f.Text)
 	}
 }

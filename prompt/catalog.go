@@ -31,7 +31,8 @@ func (s Skill) escaped() Skill {
 }
 
 func (s Skill) line() string {
-	return "<skill><name>" + s.Name + "</name><description>" + s.Description + "</description><location>" + s.Location + "</location></skill>"
+	return "<skill><name>" + s.Name + "</name><description>" + s.Description + "</description><location>" + s.Location +
+		"</location></skill>"
 }
 
 func xmlText(text string) string {

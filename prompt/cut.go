@@ -29,7 +29,7 @@ func (c cutter) to(limit int) (string, *Cut) {
 	if room < 0 {
 		return c.markerAlone(limit)
 	}
-	room -= min(room/8, maxHeadings*headingChars/3) // for the headings
+	room -= min(room/8, maxHeadings*headingChars/3) // The marker lists the lost headings in this room.
 
 	headChars := int(headShare * float64(room))
 	headEnd, tailStart := breaksAround(c.text, offsetAfter(c.text, headChars), offsetBefore(c.text, room-headChars))

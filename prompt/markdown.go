@@ -49,7 +49,7 @@ func fenceOf(line string) string {
 	}
 	rest := strings.TrimLeft(line, line[:1])
 	if line[0] == '`' && strings.Contains(rest, "`") {
-		return "" // inline code
+		return "" // This is inline code.
 	}
 	return line[:len(line)-len(rest)]
 }

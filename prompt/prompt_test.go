@@ -144,7 +144,9 @@ func manySkills(n int) []prompt.Skill {
 	skills := make([]prompt.Skill, n)
 	for i := range skills {
 		name := fmt.Sprintf("check-parcel-%d", i)
-		skills[i] = prompt.Skill{Name: name, Description: strings.Repeat("Track a parcel for the user. ", 7), Location: "skills/" + name + "/SKILL.md"}
+		skills[i] = prompt.Skill{
+			Name: name, Description: strings.Repeat("Track a parcel for the user. ", 7), Location: "skills/" + name + "/SKILL.md",
+		}
 	}
 	return skills
 }

@@ -25,7 +25,9 @@ func TestTokenLimitsHoldForAnyCounter(t *testing.T) {
 		count := rapid.SampledFrom(counters).Draw(t, "counter")
 		p := prompt.Params{
 			Skills: manySkills(rapid.IntRange(0, 20).Draw(t, "skills")),
-			Tokens: prompt.TokenLimits{Count: count, File: limit("file"), Files: limit("files"), Skills: limit("catalog"), Total: limit("total")},
+			Tokens: prompt.TokenLimits{
+				Count: count, File: limit("file"), Files: limit("files"), Skills: limit("catalog"), Total: limit("total"),
+			},
 		}
 		for i, size := range rapid.SliceOfN(rapid.IntRange(0, 40), 0, 4).Draw(t, "sizes") {
 			p.Files = append(p.Files, prompt.File{Name: fmt.Sprint(i, ".md"), Content: document(size), Missing: size == 0})
@@ -48,7 +50,8 @@ func checkTokenLimits(t *rapid.T, p prompt.Params, built prompt.Prompt) {
 	for _, entry := range built.Catalog.Entries {
 		catalog += entry.Text + "\n"
 	}
-	if over(files, p.Tokens.Files) || over(count(catalog), p.Tokens.Skills) || len(built.Catalog.Entries)+built.Catalog.Omitted != len(p.Skills) {
+	if over(files, p.Tokens.Files) || over(count(catalog), p.Tokens.Skills) ||
+		len(built.Catalog.Entries)+built.Catalog.Omitted != len(p.Skills) {
 		t.Fatalf("the files have %d tokens, and the catalog %d: %+v", files, count(catalog), built.Catalog)
 	}
 	if tooLarge := over(count(built.Text), p.Tokens.Total); tooLarge != (built.Err != nil) || tooLarge && files+len(catalog) > 0 {
@@ -65,7 +68,8 @@ func TestATokenCutNamesItsLimitAndUsesTheRoom(t *testing.T) {
 		files := []prompt.File{{Name: "SOUL.md", Content: "Be brief."}, {Name: "MEMORY.md", Content: document(400)}}
 		built := prompt.Build(prompt.Params{Files: files, Tokens: limits})
 		short, long := built.Files[0], built.Files[1]
-		if short.Cut != nil || long.Cut.Cap != want || !strings.Contains(long.Text, "[truncated by "+string(want)) || words(long.Text) < 1850 {
+		if short.Cut != nil || long.Cut.Cap != want || !strings.Contains(long.Text, "[truncated by "+string(want)) ||
+			words(long.Text) < 1850 {
 			t.Errorf("want a cut by %s to nearly 2,000 words; got %d words and %+v", want, words(long.Text), long.Cut)
 		}
 	}

@@ -93,7 +93,8 @@ func (f *finder) search(folder place) {
 	}
 	for _, entry := range entries {
 		if strings.EqualFold(entry.Name(), fileName) {
-			if f.addSkill(folder, entry.Name(), entry.Type()); !isRoot {
+			f.addSkill(folder, entry.Name(), entry.Type())
+			if !isRoot {
 				return
 			}
 			break
@@ -140,7 +141,7 @@ func (f *finder) addSkill(folder place, name string, mode fs.FileMode) {
 	}
 	switch {
 	case f.seen[file.resolved]:
-	case folder.depth > maxDepth: // not marked as seen: a later root may be nearer
+	case folder.depth > maxDepth: // It is not marked as seen, since a later root may be nearer.
 		f.found = append(f.found, found{folder.path, file.path, fmt.Errorf("it lies more than %d folders below its root", maxDepth)})
 	default:
 		f.seen[file.resolved] = true

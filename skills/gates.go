@@ -35,7 +35,8 @@ func newGates(opts Options) *gates {
 // judge gives the first reason not to offer c. The owner's settings come before
 // faults, so that switching off a broken skill also ends the warnings.
 func (g *gates) judge(c candidate) Skill {
-	switch c.Reason = cmp.Or(g.claim(c), g.excluded(c.Skill)); {
+	c.Reason = cmp.Or(g.claim(c), g.excluded(c.Skill))
+	switch {
 	case c.Reason != "":
 	case c.fault != nil:
 		c.Reason, c.Broken = manifest.OneLine(c.fault.Error()), true
@@ -75,7 +76,8 @@ func (g *gates) excluded(s Skill) string {
 	return ""
 }
 
-// unmet names all that c needs and lacks. heldBack says that a reserved variable is all, for a skill that the model may see.
+// unmet names all that c needs and lacks. heldBack is true if the model may see the
+// skill and it lacks only a reserved variable.
 func (g *gates) unmet(c candidate) (reason string, heldBack bool) {
 	entry := g.Entries[c.Key]
 	if entry.HasAPIKey {
@@ -90,7 +92,8 @@ func (g *gates) unmet(c candidate) (reason string, heldBack bool) {
 				"which only the config can give it: set skills.entries.%[2]s.env.%[1]s to \"${%[1]s}\"", name, c.Key))
 		}
 	}
-	if reason = g.host.Unmet(c.needs, slices.Concat(entry.Env, reserved)); reason != "" {
+	reason = g.host.Unmet(c.needs, slices.Concat(entry.Env, reserved))
+	if reason != "" {
 		return strings.Join(append([]string{reason}, fixes...), "; "), false
 	}
 	return strings.Join(fixes, "; "), len(fixes) > 0 && !c.hidden

@@ -24,13 +24,21 @@ func TestGates(t *testing.T) {
 		opts        skills.Options
 		want        string
 	}{
-		{name: "all met", gates: `os: ["Win32"], requires: {bins: "kettle.exe", anyBins: ["pot", "kettle.exe"], env: "SET", config: "tea.on"}`, want: "offered"},
 		{
-			name: "all that is missing is named", gates: `requires: {bins: ["kettle.exe", "cup"], anyBins: ["pot", "urn"], env: ["SET", "A", "B"], config: "milk.on"}`,
-			want: "withheld: needs cup on PATH; needs pot or urn on PATH; needs A and B in the environment; needs milk.on set in the config",
+			name: "all met", want: "offered",
+			gates: `os: ["Win32"], requires: {bins: "kettle.exe", anyBins: ["pot", "kettle.exe"], env: "SET", config: "tea.on"}`,
+		},
+		{
+			name:  "all that is missing is named",
+			gates: `requires: {bins: ["kettle.exe", "cup"], anyBins: ["pot", "urn"], env: ["SET", "A", "B"], config: "milk.on"}`,
+			want: "withheld: needs cup on PATH; needs pot or urn on PATH; " +
+				"needs A and B in the environment; needs milk.on set in the config",
 		},
 		{name: "always waives requirements", gates: `always: true, requires: {bins: "cup"}`, want: "offered"},
-		{name: "always does not waive the OS", gates: `always: true, os: "linux"`, want: "withheld: needs the OS linux, and this is windows"},
+		{
+			name: "always does not waive the OS", gates: `always: true, os: "linux"`,
+			want: "withheld: needs the OS linux, and this is windows",
+		},
 		{name: "primaryEnv alone is no gate", gates: `primaryEnv: "A"`, want: "offered"},
 		{
 			name: "the entry supplies variables", gates: `primaryEnv: "A", requires: {env: ["A", "B", "C"]}`,
@@ -38,11 +46,15 @@ func TestGates(t *testing.T) {
 			want: "withheld: needs C in the environment",
 		},
 		{
-			name: "a reserved key is not had by declaring it", gates: `skillKey: "brew", primaryEnv: "SET"`, opts: skills.Options{Reserved: all},
+			name: "a reserved key is not had by declaring it", gates: `skillKey: "brew", primaryEnv: "SET"`,
+			opts: skills.Options{Reserved: all},
 			want: "withheld: needs SET, a key of a model provider, a channel or the gateway, which only the config can give it: " +
 				`set skills.entries.brew.env.SET to "${SET}"`,
 		},
-		{name: "a reserved key that is optional and unset is no gate", gates: `primaryEnv: "A"`, opts: skills.Options{Reserved: all}, want: "offered"},
+		{
+			name: "a reserved key that is optional and unset is no gate", gates: `primaryEnv: "A"`,
+			opts: skills.Options{Reserved: all}, want: "offered",
+		},
 		{
 			name: "the entry supplies a reserved key", gates: `requires: {env: "SET"}`,
 			opts: skills.Options{Reserved: all, Entries: entries{"tea": {Env: []string{"SET"}}}}, want: "offered",
@@ -57,9 +69,18 @@ func TestGates(t *testing.T) {
 			opts: skills.Options{Entries: entries{"tea": {Disabled: true}}},
 			want: "withheld: disabled by skills.entries.tea.enabled",
 		},
-		{name: "bundled, not allowed", source: skills.Bundled, opts: skills.Options{AllowBundled: []string{"x"}}, want: "withheld: not in skills.allowBundled"},
-		{name: "bundled, by name", gates: `skillKey: "brew"`, source: skills.Bundled, opts: skills.Options{AllowBundled: []string{"tea"}}, want: "offered"},
-		{name: "bundled, by key", gates: `skillKey: "brew"`, source: skills.Bundled, opts: skills.Options{AllowBundled: []string{"brew"}}, want: "offered"},
+		{
+			name: "bundled, not allowed", source: skills.Bundled, opts: skills.Options{AllowBundled: []string{"x"}},
+			want: "withheld: not in skills.allowBundled",
+		},
+		{
+			name: "bundled, by name", gates: `skillKey: "brew"`, source: skills.Bundled,
+			opts: skills.Options{AllowBundled: []string{"tea"}}, want: "offered",
+		},
+		{
+			name: "bundled, by key", gates: `skillKey: "brew"`, source: skills.Bundled,
+			opts: skills.Options{AllowBundled: []string{"brew"}}, want: "offered",
+		},
 		{name: "bundled, empty list", source: skills.Bundled, opts: skills.Options{AllowBundled: []string{}}, want: "offered"},
 		{name: "not bundled", source: skills.Managed, opts: skills.Options{AllowBundled: []string{"x"}}, want: "offered"},
 		{name: "in the agent's list", opts: skills.Options{Allow: []string{"tea"}}, want: "offered"},

@@ -102,7 +102,8 @@ func (c *candidate) parse(text textfile.Text) {
 	if m.PrimaryEnv != "" && !slices.Contains(c.Env, m.PrimaryEnv) {
 		c.Env = append(slices.Clip(c.Env), m.PrimaryEnv)
 	}
-	if c.fault = err; err == nil && c.Description == "" {
+	c.fault = err
+	if err == nil && c.Description == "" {
 		c.fault = errors.New("it has no description, and no text to take one from")
 	}
 }

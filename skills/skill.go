@@ -27,7 +27,7 @@ type Skill struct {
 	// Broken says that Reason is a fault for the owner to mend, such as an
 	// unreadable file, and not a gate doing its job.
 	Broken bool
-	// HeldBack says that Reason is only a variable that [Options.Reserved] keeps from it.
+	// HeldBack says that the skill lacks only a variable that [Options.Reserved] keeps from it.
 	HeldBack bool
 	// UserOnly says that only disable-model-invocation keeps it from the model, so
 	// that a user may still call for it. ModelOnly says that user-invocable forbids that.

@@ -19,12 +19,15 @@ func adding(added ...prompt.File) []workspace.Hook {
 
 func TestAListOfFiles(t *testing.T) {
 	fsys := inMemory(map[string]string{
-		"SOUL.md": "soul", "AGENTS.md": "agents", "projects.md": "projects", "docs/Plan.md": "plan", "MEMORY.md": "memory", "app/USER.md": "user",
+		"SOUL.md": "soul", "AGENTS.md": "agents", "projects.md": "projects", "docs/Plan.md": "plan", "MEMORY.md": "memory",
+		"app/USER.md": "user",
 	})
 	names := []string{"soul.md", "PROJECTS.md", "./docs/PLAN.md", "SOUL.md", "../SOUL.md", "/etc/hostname", "memory.md", "app/USER.md"}
 	const public = "SOUL.md=SOUL.md \"soul\"\nPROJECTS.md=projects.md \"projects\"\ndocs/PLAN.md=docs/Plan.md \"plan\"\n"
-	const problems = "../SOUL.md: skipped: it is not a path inside the workspace\n/etc/hostname: skipped: it is not a path inside the workspace\n"
-	expect(t, workspace.Load(fsys, workspace.Options{Names: names}), public+"MEMORY.md=MEMORY.md \"memory\"\napp/USER.md=app/USER.md \"user\"\n"+problems)
+	const problems = "../SOUL.md: skipped: it is not a path inside the workspace\n" +
+		"/etc/hostname: skipped: it is not a path inside the workspace\n"
+	expect(t, workspace.Load(fsys, workspace.Options{Names: names}),
+		public+"MEMORY.md=MEMORY.md \"memory\"\napp/USER.md=app/USER.md \"user\"\n"+problems)
 	expect(t, workspace.Load(fsys, workspace.Options{Names: names, Shared: true}), public+problems)
 	expect(t, workspace.Load(fsys, workspace.Options{Names: names[:3], Only: []string{workspace.Agents}}), "")
 }
@@ -89,11 +92,13 @@ func TestOnlyTextAsSavedIsOfferedForReading(t *testing.T) {
 			return slices.Delete(files, 1, 2), nil
 		}})
 	got := workspace.Load(fsys, workspace.Options{Names: []string{workspace.Soul, workspace.Tools}, Hooks: hooks})
-	if want := "[{add other.md added 0 799} {add other.md (2) added 0 799} {redact SOUL.md changed 806 799} {redact TOOLS.md removed 799 0}]"; fmt.Sprint(got.Changes) != want {
+	want := "[{add other.md added 0 799} {add other.md (2) added 0 799} {redact SOUL.md changed 806 799} {redact TOOLS.md removed 799 0}]"
+	if fmt.Sprint(got.Changes) != want {
 		t.Errorf("got %v", got.Changes)
 	}
 	var offered []string
-	for _, f := range prompt.Build(prompt.Params{Files: got.Files, Tools: []prompt.Tool{{Name: "read"}}, Limits: prompt.Limits{FileChars: 300}}).Files {
+	for _, f := range prompt.Build(prompt.Params{Files: got.Files, Tools: []prompt.Tool{{Name: "read"}},
+		Limits: prompt.Limits{FileChars: 300}}).Files {
 		offered = append(offered, fmt.Sprint(f.Path, " ", strings.Contains(f.Text, "; read ")))
 	}
 	if want := []string{"SOUL.md false", "other.md true", "other.md (2) false"}; !slices.Equal(offered, want) {
@@ -114,10 +119,13 @@ func TestAFailedHookLeavesNoFiles(t *testing.T) {
 func BenchmarkQuotesInTenYearsOfNotes(b *testing.B) {
 	var files []string
 	for day := range 3650 {
-		files = append(files, fmt.Sprintf("memory/%d.md", day), strings.Repeat(fmt.Sprintf("- On day %d we spoke of the garden, and of what to plant there.\n", day), 30))
+		files = append(files, fmt.Sprintf("memory/%d.md", day),
+			strings.Repeat(fmt.Sprintf("- On day %d we spoke of the garden, and of what to plant there.\n", day), 30))
 	}
 	fsys := os.DirFS(onDisk(b, files...))
 	for b.Loop() {
-		workspace.Load(fsys, workspace.Options{Shared: true, Hooks: adding(prompt.File{Name: "TIP.md", Content: strings.Repeat("Write down each error. ", 100)})})
+		workspace.Load(fsys, workspace.Options{
+			Shared: true, Hooks: adding(prompt.File{Name: "TIP.md", Content: strings.Repeat("Write down each error. ", 100)}),
+		})
 	}
 }

@@ -21,7 +21,7 @@ func (l *loader) isNew() bool {
 
 func (l *loader) hasDailyNote() bool {
 	for _, dir := range spellings(l.entries, notesDir) {
-		notes, _ := fs.ReadDir(l.fsys, dir) // what cannot be listed shows no note
+		notes, _ := fs.ReadDir(l.fsys, dir) // A folder that cannot be listed counts as empty.
 		if slices.ContainsFunc(notes, func(note fs.DirEntry) bool { return strings.EqualFold(path.Ext(note.Name()), ".md") }) {
 			return true
 		}

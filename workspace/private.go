@@ -20,11 +20,11 @@ func IsPrivatePath(name string) bool {
 	if isPrivateName(parts[0]) {
 		return true
 	}
-	if parts[0] == "skills" || strings.HasPrefix(name, ".agents/skills/") { // many have a page on memory or heartbeats
+	if parts[0] == "skills" || strings.HasPrefix(name, ".agents/skills/") { // Many skills have a page on memory or heartbeats.
 		return false
 	}
 	folders, base := parts[:len(parts)-1], parts[len(parts)-1]
-	if !isMarkdown(base) { // so that a program's src/memory/ stays in reach
+	if !isMarkdown(base) { // A program's src/memory/ must stay readable.
 		return false
 	}
 	return isNamedAfter(base, "user", notesDir, "heartbeat") ||
@@ -64,7 +64,8 @@ func isPrivateName(name string) bool {
 	if !isMarkdown(name) {
 		return stem == notesDir || startsWithMemory && !hasExtension
 	}
-	return startsWithMemory || stem == "user" || strings.HasPrefix(stem, "user ") || slices.Contains(words, "USER") || slices.Contains(words, "MEMORY")
+	return startsWithMemory || stem == "user" || strings.HasPrefix(stem, "user ") || slices.Contains(words, "USER") ||
+		slices.Contains(words, "MEMORY")
 }
 
 // PrivateFiles is the set of files that only the owner may see. It knows them
@@ -80,7 +81,7 @@ func FindPrivate(fsys fs.FS) *PrivateFiles { return findPrivate(fsys, isPrivateN
 
 func findPrivate(fsys fs.FS, isPrivate func(name string) bool) *PrivateFiles {
 	p := new(PrivateFiles)
-	entries, _ := fs.ReadDir(fsys, ".") // what cannot be listed cannot be loaded either
+	entries, _ := fs.ReadDir(fsys, ".") // What cannot be listed cannot be loaded either.
 	for _, entry := range entries {
 		if isPrivate(entry.Name()) {
 			p.names = append(p.names, entry.Name())
@@ -96,7 +97,7 @@ func (p *PrivateFiles) add(fsys fs.FS, name string) {
 	case err != nil:
 	case !info.IsDir():
 		p.files, p.paths = append(p.files, info), append(p.paths, name)
-	case !containsFile(p.dirs, info): // links can form a loop
+	case !containsFile(p.dirs, info): // Links can form a loop.
 		p.dirs = append(p.dirs, info)
 		entries, _ := fs.ReadDir(fsys, name)
 		for _, entry := range entries {

@@ -76,12 +76,12 @@ func (w *withheld) leadsTo(name string) bool {
 // quotedIn returns a withheld file that shares a telling piece with content, or "".
 func (w *withheld) quotedIn(content string) string {
 	text := letters(content)
-	starts := map[string]bool{} // spares a search of text for nearly every piece
+	starts := map[string]bool{} // This set spares a search of the text for nearly every piece.
 	for i := 0; i+shortestPiece <= len(text); i++ {
 		starts[text[i:i+shortestPiece]] = true
 	}
 	for _, name := range w.files.paths {
-		saved, _ := textfile.Read(w.fsys, name, MaxFileBytes) // what is no text has none to quote
+		saved, _ := textfile.Read(w.fsys, name, MaxFileBytes) // A file that is not text cannot be quoted.
 		if slices.ContainsFunc(pieces(saved.Content), func(piece string) bool {
 			return starts[piece[:shortestPiece]] && strings.Contains(text, piece) && !strings.Contains(w.public, piece)
 		}) {

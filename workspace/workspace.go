@@ -57,14 +57,14 @@ func (o Options) allows(name string) bool {
 	return o.Only == nil || slices.ContainsFunc(o.Only, func(only string) bool { return strings.EqualFold(only, name) })
 }
 
-// isBeatsList reports whether name is the task list of a run that is narrowed to it.
-func (o Options) isBeatsList(name string) bool {
+// isOwnHeartbeat reports whether name is HEARTBEAT.md and [Options.Only] names it, as for a heartbeat run.
+func (o Options) isOwnHeartbeat(name string) bool {
 	return o.Only != nil && usualName(name) == Heartbeat && o.allows(name)
 }
 
 // keepsPrivate reports whether the run's audience must not get the file at a path.
 func (o Options) keepsPrivate(name string) bool {
-	return o.Shared && looksPrivate(name) && !o.isBeatsList(name)
+	return o.Shared && looksPrivate(name) && !o.isOwnHeartbeat(name)
 }
 
 // A Workspace is the result of [Load].
@@ -92,7 +92,8 @@ func (p Problem) String() string { return p.Path + ": " + p.Cause }
 func Load(fsys fs.FS, opts Options) Workspace {
 	l := loader{Options: opts, fsys: fsys}
 	var err error
-	if l.entries, err = fs.ReadDir(fsys, "."); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	l.entries, err = fs.ReadDir(fsys, ".")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		l.report("the workspace", "cannot be listed: "+cmp.Or(errors.Unwrap(err), err).Error())
 	}
 	if opts.Shared {
@@ -141,7 +142,7 @@ type loader struct {
 }
 
 func (l *loader) findPrivate() *PrivateFiles {
-	return findPrivate(l.fsys, func(name string) bool { return isPrivateName(name) && !l.isBeatsList(name) })
+	return findPrivate(l.fsys, func(name string) bool { return isPrivateName(name) && !l.isOwnHeartbeat(name) })
 }
 
 func (l *loader) load(name string) {
@@ -184,7 +185,7 @@ func (l *loader) find(name string) []string {
 	if dir == "" {
 		return spellings(l.entries, name)
 	}
-	entries, _ := fs.ReadDir(l.fsys, path.Clean(dir)) // then the file is missing
+	entries, _ := fs.ReadDir(l.fsys, path.Clean(dir)) // After an error, the file counts as missing.
 	paths := spellings(entries, base)
 	for i := range paths {
 		paths[i] = dir + paths[i]

@@ -158,7 +158,8 @@ func TestBootstrapIsReadOnlyWhileTheWorkspaceIsNew(t *testing.T) {
 		{"memory.md", "a fact", false},
 		{"memory/2027-01-01.md", "a note", false},
 	} {
-		got := workspace.Load(inMemory(map[string]string{"BOOTSTRAP.md": "hello", c.name: c.content}), workspace.Options{Names: []string{workspace.Bootstrap}})
+		got := workspace.Load(inMemory(map[string]string{"BOOTSTRAP.md": "hello", c.name: c.content}),
+			workspace.Options{Names: []string{workspace.Bootstrap}})
 		if (len(got.Files) == 1) != c.isNew {
 			t.Errorf("with %s %s: got %+v", c.name, c.content, got.Files)
 		}

@@ -4,7 +4,6 @@ package fleet
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +40,7 @@ func Build(ctx context.Context, path string) error {
 	return nil
 }
 
-// Command returns one of chela's, with no real key or state in reach.
+// Command returns a chela command that can see no real key or state.
 func (s Site) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.Chela, args...)
 	cmd.Dir = s.Home
@@ -66,8 +65,11 @@ var listening = regexp.MustCompile(`msg=listening url=(\S+)`)
 func (s Site) Start(ctx context.Context) (*Node, error) {
 	cmd := s.Command(ctx, "gateway", "--port", "0")
 	log, err := cmd.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
 	began := time.Now()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	n, ready := &Node{Process: cmd.Process, Ended: make(chan struct{})}, make(chan struct{}, 1)
@@ -78,7 +80,7 @@ func (s Site) Start(ctx context.Context) (*Node, error) {
 				ready <- struct{}{}
 			}
 		}
-		_ = cmd.Wait() // most are killed
+		_ = cmd.Wait() // Most gateways are killed, so the exit status means nothing.
 	}()
 	select {
 	case <-ready:
@@ -109,7 +111,7 @@ func (n *Node) Log() string {
 
 // End sends a signal, and waits for the process to be gone.
 func (n *Node) End(signal os.Signal) {
-	_ = n.Signal(signal) // it may be gone already
+	_ = n.Signal(signal) // The process may be gone already.
 	<-n.Ended
 }
 

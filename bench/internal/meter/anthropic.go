@@ -57,8 +57,12 @@ func writeAnthropic(w io.Writer, a answer, stream bool) {
 		start = anthropicBlock{Type: "tool_use", ID: a.id, Name: a.tool, Input: struct{}{}}
 		delta = anthropicDelta{Type: "input_json_delta", PartialJSON: compactJSON(a.input)}
 	}
-	used := anthropicUsage{Input: a.usage.fresh, CacheRead: a.usage.read, CacheWrite: a.usage.shortWrite + a.usage.longWrite, Output: a.output}
-	message := anthropicMessage{ID: "msg_" + a.id, Type: "message", Role: "assistant", Model: "meter", Content: []anthropicBlock{}, Usage: used}
+	used := anthropicUsage{
+		Input: a.usage.fresh, CacheRead: a.usage.read, CacheWrite: a.usage.shortWrite + a.usage.longWrite, Output: a.output,
+	}
+	message := anthropicMessage{
+		ID: "msg_" + a.id, Type: "message", Role: "assistant", Model: "meter", Content: []anthropicBlock{}, Usage: used,
+	}
 	if !stream {
 		message.Content, message.StopReason = []anthropicBlock{whole}, stop
 		fmt.Fprintln(w, compactJSON(message))

@@ -5,7 +5,7 @@ import "slices"
 // playBare prices the day for a client with no instructions and no tools of its
 // own: the user's files, each skill's name and description, and the whole
 // history, append-only, with the default five-minute cache.
-func playBare(s script, till till) Report {
+func playBare(s script, biller biller) Report {
 	history := []block{{role: "system", text: s.essentials, ttl: shortTTL}}
 	add := func(role, text string) { history = append(history, block{role: role, text: text}) }
 	played := make([]playedTurn, len(s.turns))
@@ -15,7 +15,7 @@ func playBare(s script, till till) Report {
 			r := request{blocks: slices.Clone(history)}
 			r.blocks[len(history)-1].ttl = shortTTL
 			played[i].steps = append(played[i].steps, r)
-			played[i].charges = append(played[i].charges, till.charge(r, t.at))
+			played[i].charges = append(played[i].charges, biller.charge(r, t.at))
 		}
 		send(t.remember + t.message)
 		if t.read != "" {

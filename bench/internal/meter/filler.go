@@ -14,10 +14,12 @@ type writer struct {
 
 func newWriter(random *rand.Rand) writer {
 	return writer{
-		Rand:   random,
-		verbs:  strings.Fields("review archive schedule summarize compare renew forward check update cancel draft confirm sort export track"),
-		kinds:  strings.Fields("weekly overdue shared private urgent monthly pending recent unread family quarterly local signed optional"),
-		things: strings.Fields("invoice calendar backup report ticket recipe booking contract playlist budget reminder photo server parcel lesson"),
+		Rand: random,
+		verbs: strings.Fields("review archive schedule summarize compare renew forward " +
+			"check update cancel draft confirm sort export track"),
+		kinds: strings.Fields("weekly overdue shared private urgent monthly pending recent unread family quarterly local signed optional"),
+		things: strings.Fields("invoice calendar backup report ticket recipe booking contract " +
+			"playlist budget reminder photo server parcel lesson"),
 		tails: []string{
 			"before the end of the day", "when someone asks about it", "unless it was already done", "and keep the answer short",
 			"after the morning meeting", "without changing the original", "if the numbers do not match", "so that nothing gets lost",

@@ -62,7 +62,7 @@ func Play(ctx context.Context, o Options) (Report, error) {
 	s := newScript(o.Day)
 	p := newProvider(o.API)
 	if len(o.Command) == 0 {
-		return playBare(s, p.till), nil
+		return playBare(s, p.biller), nil
 	}
 	dir, err := newScratch(o.Keep)
 	if err != nil {
@@ -81,7 +81,7 @@ func Play(ctx context.Context, o Options) (Report, error) {
 func playCommand(ctx context.Context, o Options, s script, p *provider, dir scratch) (Report, error) {
 	server := httptest.NewServer(p)
 	defer server.Close()
-	if err := dir.furnish(s, o, server.URL); err != nil {
+	if err := dir.populate(s, o, server.URL); err != nil {
 		return Report{}, err
 	}
 	run := runner{command: o.Command, gnuTime: o.GNUTime, dir: dir, api: o.API, url: server.URL}

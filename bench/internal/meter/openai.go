@@ -57,7 +57,9 @@ func writeOpenAI(w io.Writer, a answer, stream bool) {
 	used := &openAIUsage{Prompt: a.usage.tokens(), Completion: a.output, Total: a.usage.tokens() + a.output}
 	used.Details.Cached = a.usage.read
 	envelope := func(object string, c choice, used *openAIUsage) string {
-		return compactJSON(completion{ID: "chatcmpl-" + a.id, Object: object, Created: 1, Model: "meter", Choices: []choice{c}, Usage: used})
+		return compactJSON(completion{
+			ID: "chatcmpl-" + a.id, Object: object, Created: 1, Model: "meter", Choices: []choice{c}, Usage: used,
+		})
 	}
 	if !stream {
 		fmt.Fprintln(w, envelope("chat.completion", choice{Message: message, FinishReason: stop}, used))

@@ -114,7 +114,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	for _, p := range *c {
 		switch p.Type {
 		case "text", "tool_use", "tool_result", "function":
-		default: // the script gives cause for no other kind, and it would travel free
+		default: // The script calls for no other kind, which would go unbilled.
 			return fmt.Errorf("the meter cannot price content of type %q", p.Type)
 		}
 	}
@@ -155,6 +155,6 @@ func compactJSON(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // every value here came from JSON or is plain data
+	_ = encoder.Encode(value) // Every value here came from JSON or is plain data.
 	return strings.TrimSpace(out.String())
 }

@@ -15,7 +15,7 @@ type provider struct {
 	keep func(id string, body []byte) error // nil keeps nothing
 
 	mu       sync.Mutex
-	till     till
+	biller   biller
 	requests int
 	turn     turn
 	traffic  traffic
@@ -43,7 +43,7 @@ type readInput struct {
 	Path string `json:"path"`
 }
 
-func newProvider(api API) *provider { return &provider{till: newTill(api)} }
+func newProvider(api API) *provider { return &provider{biller: newBiller(api)} }
 
 func (p *provider) begin(t turn) {
 	p.mu.Lock()
@@ -70,7 +70,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	}
 	body, err := io.ReadAll(hr.Body)
 	if err != nil {
-		return // the client has gone
+		return // The client has gone.
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -96,7 +96,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 }
 
 func (p *provider) respond(r request) answer {
-	a := answer{id: fmt.Sprintf("call%04d", p.requests), usage: p.till.charge(r, p.turn.at)}
+	a := answer{id: fmt.Sprintf("call%04d", p.requests), usage: p.biller.charge(r, p.turn.at)}
 	p.requests++
 	p.traffic.charges = append(p.traffic.charges, a.usage)
 	isStep := len(r.tools) > 0
@@ -110,6 +110,6 @@ func (p *provider) respond(r request) answer {
 		}
 		return a
 	}
-	a.text, a.output = p.turn.reply, p.till.count(p.turn.reply)
+	a.text, a.output = p.turn.reply, p.biller.count(p.turn.reply)
 	return a
 }

@@ -24,7 +24,8 @@ const (
 	  "tools": [{"type": "function", "function": {"parameters": {"type": "object"}, "name": "read"}}],
 	  "messages": [
 	    {"role": "system", "content": "Be brief."},
-	    {"role": "assistant", "content": null, "tool_calls": [{"id": "c1", "type": "function", "function": {"name": "read", "arguments": "{}"}}]},
+	    {"role": "assistant", "content": null,
+			"tool_calls": [{"id": "c1", "type": "function", "function": {"name": "read", "arguments": "{}"}}]},
 	    {"role": "tool", "tool_call_id": "c1", "content": "A"}]}`
 )
 

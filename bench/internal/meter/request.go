@@ -14,7 +14,7 @@ type block struct {
 	role   string
 	text   string        // what the model reads of it
 	ttl    time.Duration // above zero where the client asked to cache up to here
-	tokens int           // set by the till
+	tokens int           // set by the biller
 }
 
 func sumTokens(blocks []block) (n int) {

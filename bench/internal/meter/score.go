@@ -102,7 +102,7 @@ func (r *Report) lookAt(p playedTurn, s script, i int) {
 		r.look("replies_carried", text, earlier.reply)
 	}
 	r.look("reads_returned", p.step(1).text(), t.found)
-	r.look("replies_printed", p.printed, t.reply[:30]) // a terminal may wrap the rest
+	r.look("replies_printed", p.printed, t.reply[:30]) // A terminal may wrap the rest.
 }
 
 // look counts which of the wanted strings are in text. An empty one is not wanted.

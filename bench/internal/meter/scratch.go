@@ -54,14 +54,14 @@ func NewHome(o Options, url string) (home string, remove func() error, err error
 	if err != nil {
 		return "", nil, err
 	}
-	if err := dir.furnish(newScript(o.Day), o, url); err != nil {
+	if err := dir.populate(newScript(o.Day), o, url); err != nil {
 		return "", nil, errors.Join(err, dir.remove())
 	}
 	return dir.home(), dir.remove, nil
 }
 
-// furnish writes the workspace, and a config that names the provider at url.
-func (s scratch) furnish(day script, o Options, url string) error {
+// populate writes the workspace, and a config that names the provider at url.
+func (s scratch) populate(day script, o Options, url string) error {
 	for name, text := range day.files {
 		if err := writeFile(filepath.Join(s.workspace(), name), []byte(text)); err != nil {
 			return err
@@ -73,7 +73,8 @@ func (s scratch) furnish(day script, o Options, url string) error {
 	params := struct {
 		Retention string `json:"cacheRetention,omitempty"`
 	}{o.Retention}
-	config := fmt.Appendf(nil, configFormat, o.Config, compactJSON(s.workspace()), compactJSON(params), compactJSON(url), compactJSON(o.API))
+	config := fmt.Appendf(nil, configFormat, o.Config, compactJSON(s.workspace()), compactJSON(params), compactJSON(url),
+		compactJSON(o.API))
 	return writeFile(filepath.Join(s.home(), ".openclaw", "openclaw.json"), config)
 }
 

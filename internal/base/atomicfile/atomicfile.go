@@ -45,7 +45,7 @@ func WriteIn(root *os.Root, name string, data []byte, mode Mode) error {
 		err = root.Rename(temporary, name)
 	}
 	if err != nil {
-		_ = root.Remove(temporary) // the first failure is the one to report
+		_ = root.Remove(temporary) // The first failure is the one to report.
 	}
 	return err
 }
@@ -60,7 +60,7 @@ func writeNamed(root *os.Root, name string, data []byte, mode Mode) error {
 
 func fill(file *os.File, data []byte, mode Mode) error {
 	if mode.Exact {
-		_ = file.Chmod(mode.Perm) // some file systems have no modes
+		_ = file.Chmod(mode.Perm) // Some file systems have no modes.
 	}
 	if _, err := file.Write(data); err != nil {
 		return err

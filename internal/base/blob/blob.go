@@ -114,7 +114,7 @@ func (d Dir) RemoveDrafts(before time.Time) error {
 	}
 	for _, draft := range drafts {
 		if info, err := draft.Info(); err == nil && info.ModTime().Before(before) {
-			_ = os.Remove(filepath.Join(d.drafts(), draft.Name())) // another process may be first
+			_ = os.Remove(filepath.Join(d.drafts(), draft.Name())) // Another process may have removed it.
 		}
 	}
 	return err
@@ -142,7 +142,8 @@ func (d Dir) Write(content io.Reader) (*Draft, error) {
 	}
 	draft, hash := &Draft{dir: d, path: file.Name()}, sha256.New()
 	draft.Size, err = io.Copy(io.MultiWriter(file, hash), content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		draft.Discard()
 		return nil, err
 	}
@@ -163,7 +164,7 @@ func (d *Draft) Commit() error {
 		return err
 	}
 	if folder, err := os.Open(string(d.dir)); err == nil {
-		_ = folder.Sync() // not every system can sync a folder
+		_ = folder.Sync() // Not every system can sync a folder.
 		_ = folder.Close()
 	}
 	return nil

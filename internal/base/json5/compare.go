@@ -19,7 +19,7 @@ func Equal(a, b *Value) bool {
 func (v *Value) identity() string { return string(v.appendIdentity(nil)) }
 
 func (v *Value) appendIdentity(out []byte) []byte {
-	text := strings.ToValidUTF8(v.Text, "\uFFFD") // as a decoded file has it
+	text := strings.ToValidUTF8(v.Text, "\uFFFD") // A decoded file has the same replacements.
 	if v.Kind == Number {
 		// A longer number, such as an id, may differ in digits that a float64 lacks.
 		if number, err := strconv.ParseFloat(text, 64); err == nil && len(text) <= 15 {

@@ -70,7 +70,8 @@ func (s style) label(container Kind, key string) string {
 	switch {
 	case container == Array:
 		return ""
-	case s.strict || key == "" || isDigit(key[0]) || strings.ContainsFunc(key, func(r rune) bool { return r > 'z' || !isNameRune(r, false) }):
+	case s.strict || key == "" || isDigit(key[0]) ||
+		strings.ContainsFunc(key, func(r rune) bool { return r > 'z' || !isNameRune(r, false) }):
 		return quote(key) + ": "
 	}
 	return key + ": "
@@ -96,6 +97,6 @@ func quote(text string) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
+	_ = encoder.Encode(text) // A string always encodes.
 	return strings.TrimSuffix(out.String(), "\n")
 }

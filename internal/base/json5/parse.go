@@ -175,7 +175,8 @@ func (p *parser) members(depth int) ([]Member, []element, error) {
 
 func (p *parser) member(depth int) (m Member, err error) {
 	m.Line = p.currentLine()
-	if m.Key, err = p.key(); err != nil {
+	m.Key, err = p.key()
+	if err != nil {
 		return m, err
 	}
 	if err := p.skipSpace(); err != nil {
@@ -211,12 +212,14 @@ func (p *parser) sequence(opener, closer string, read func() (Member, error)) (e
 			err = p.errorAt(p.pos, "found %c, but the %s of line %d needs %s", c, opener, startLine, closer)
 		case separated:
 			e := element{start: p.pos}
-			if e.Member, err = read(); p.layouts != nil {
+			e.Member, err = read()
+			if p.layouts != nil {
 				elements = append(elements, e)
 			}
 			separated, end = false, p.pos
 		case p.take(","):
-			if separated = true; p.layouts != nil {
+			separated = true
+			if p.layouts != nil {
 				elements[len(elements)-1].comma = p.pos - 1
 			}
 		case isQuote(c) || c == '{' || c == '[' || c < utf8.RuneSelf && isNameRune(rune(c), false):

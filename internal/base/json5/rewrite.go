@@ -92,7 +92,7 @@ func (r *rewriter) steps(old, want *Value) (steps []step) {
 	for i, e := range elements {
 		s := step{old: &elements[i], want: wanted[e.Key]}
 		if s.want != nil && had[e.Key] != e.Value {
-			s.want = e.Value // overridden by a repeat of its key
+			s.want = e.Value // A later repeat of the key overrides this member.
 		}
 		steps = append(steps, s)
 	}
@@ -164,7 +164,8 @@ func (l *listing) keep(s step) {
 	l.margin, l.inner = marginAfter(lead, l.margin), marginAfter(lead, l.inner)
 	l.copyTo(at.start)
 	l.value(s.old.Value, s.want, l.margin, l.oneLine)
-	if l.pos = at.end; s.old.comma > 0 {
+	l.pos = at.end
+	if s.old.comma > 0 {
 		l.copyTo(s.old.comma)
 		l.pos++
 	}
@@ -208,7 +209,7 @@ func (r *rewriter) endOfLine(pos int) int {
 		case startsWithLineEnd(rest):
 			return p.pos
 		case p.take("//"):
-			return p.pos + strings.IndexFunc(rest[2:], isLineEnd) // a closing bracket is yet to come
+			return p.pos + strings.IndexFunc(rest[2:], isLineEnd) // A line end must follow, since the closing bracket does.
 		case p.take("/*"):
 			p.pos += strings.Index(rest[2:], "*/") + len("*/")
 		default:

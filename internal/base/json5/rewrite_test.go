@@ -16,15 +16,24 @@ func TestRewrite(t *testing.T) {
 	for _, c := range []struct{ name, text, value, want string }{
 		{"spelling stays", "{a: 0x10, 'b': 'x', c: +1.50,} // end", `{c: 1.5, b: "x", a: 16}`, "{a: 0x10, 'b': 'x', c: +1.50,} // end"},
 		{"a value changes", "{\n  a: /* old */ 1, // why\n}", `{a: "<2>"}`, "{\n  a: /* old */ \"<2>\", // why\n}"},
-		{"a key follows a comment", "{\n\ta: 1 // why\n}", `{a: 1, b: {c: {d: 1}}}`, "{\n\ta: 1, // why\n\tb: {\n\t\tc: {\n\t\t\td: 1,\n\t\t},\n\t}\n}"},
-		{"JSON stays JSON", "{\r\n    \"a\": 1\r\n}\r\n", `{a: 1, b: {c: [1]}}`, "{\r\n    \"a\": 1,\r\n    \"b\": {\r\n        \"c\": [1]\r\n    }\r\n}\r\n"},
+		{
+			"a key follows a comment", "{\n\ta: 1 // why\n}", `{a: 1, b: {c: {d: 1}}}`,
+			"{\n\ta: 1, // why\n\tb: {\n\t\tc: {\n\t\t\td: 1,\n\t\t},\n\t}\n}",
+		},
+		{
+			"JSON stays JSON", "{\r\n    \"a\": 1\r\n}\r\n", `{a: 1, b: {c: [1]}}`,
+			"{\r\n    \"a\": 1,\r\n    \"b\": {\r\n        \"c\": [1]\r\n    }\r\n}\r\n",
+		},
 		{"one line stays one", "{ a: { b: 1 } }", `{a: {b: 1, "x.y": {z: [1]}}}`, `{ a: { b: 1, "x.y": { z: [1] } } }`},
 		{"a line goes", "{\n  // above\n  a: 1, // beside\n  b: 2\n}", `{b: 2}`, "{\n  // above\n  b: 2\n}"},
 		{"the last key goes", "{\n  \"a\": 1, // kept\n  \"b\": 2\n}", `{a: 1}`, "{\n  \"a\": 1 // kept\n}"},
 		{"first items go", "[1, 2, 3]", `[3]`, "[3]"},
 		{"repeats go too", "{ a: 1, b: 2, a: 3 }", `{b: 2}`, "{ b: 2 }"},
 		{"only the last repeat changes", "{ a: 1, a: 3 }", `{a: 4}`, "{ a: 1, a: 4 }"},
-		{"comments stay with their items", "[\n  1, // Ada\n  2, // Bo\n  3, // Cy\n  4, // Di\n]", `[0, 2, 9, 4]`, "[\n  0, // Ada\n  2, // Bo\n  9, // Cy\n  4, // Di\n]"},
+		{
+			"comments stay with their items", "[\n  1, // Ada\n  2, // Bo\n  3, // Cy\n  4, // Di\n]", `[0, 2, 9, 4]`,
+			"[\n  0, // Ada\n  2, // Bo\n  9, // Cy\n  4, // Di\n]",
+		},
 		{"items come and go", "[\n  1, // Ada\n  2, // Bo\n  3, // Cy\n]", `[2, 5, 3]`, "[\n  2, // Bo\n  5,\n  3, // Cy\n]"},
 		{"only comments", "// mine", `{a: 1}`, "// mine\n{\n  a: 1,\n}\n"},
 		{"an object of comments", "{ // none yet\n}", `{a: 1}`, "{ // none yet\n  a: 1,\n}"},

@@ -28,7 +28,8 @@ func (p *parser) quoted() (string, error) {
 			return "", p.unclosedString(start)
 		}
 		var err error
-		if decoded, err = p.appendEscape(append(decoded, run...)); err != nil {
+		decoded, err = p.appendEscape(append(decoded, run...))
+		if err != nil {
 			return "", err
 		}
 	}

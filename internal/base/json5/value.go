@@ -124,6 +124,6 @@ func appendComma(out []byte, index int) []byte {
 }
 
 func appendString(out []byte, s string) []byte {
-	quoted, _ := json.Marshal(s) // a string always encodes
+	quoted, _ := json.Marshal(s) // A string always encodes.
 	return append(out, quoted...)
 }

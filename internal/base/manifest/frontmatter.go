@@ -40,7 +40,7 @@ func parseDocument(text string) document {
 		return document{body: text}
 	}
 	doc := document{fields: map[string]field{}}
-	margin := indent(rest) // a rule further in is part of a value
+	margin := indent(rest) // Dashes that are indented further are part of a value.
 	block, body, closed := cutAtLine(rest, func(line string) bool {
 		return strings.TrimRight(line, " \t\n") == "..." || isRule(line) && indent(line) <= margin
 	})
@@ -49,9 +49,10 @@ func parseDocument(text string) document {
 	}
 	keys := doc.split(block, 2+strings.Count(preamble, "\n"))
 	if keys == 0 || len(doc.fields) == 0 && strings.TrimSpace(preamble) != "" {
-		return document{body: text} // the dashes were only a rule
+		return document{body: text} // The dashes were only a horizontal rule.
 	}
-	if doc.body = body; !closed {
+	doc.body = body
+	if !closed {
 		doc.warnings = append(doc.warnings, "the front matter has no closing ---")
 	}
 	return doc
@@ -74,7 +75,8 @@ func (d *document) split(block string, lineNumber int) (keys int) {
 			start = offset + len(line) - len(value)
 			keys++
 		}
-		if offset += len(line); line[0] != '#' && line != "\n" {
+		offset += len(line)
+		if line[0] != '#' && line != "\n" {
 			end = offset
 		}
 		lineNumber++
@@ -89,7 +91,7 @@ func (d *document) add(key string, f field) {
 	case !isKnown(key):
 	case !repeated:
 		d.fields[key] = f
-	case len(d.warnings) == 0: // one is enough to send the owner to the file
+	case len(d.warnings) == 0: // One warning is enough to send the owner to the file.
 		d.warnings = append(d.warnings, fmt.Sprintf("line %d repeats %s; the one on line %d is used", f.line, key, first.line))
 	}
 }

@@ -29,10 +29,12 @@ type Manifest struct {
 func Parse(text textfile.Text) (m Manifest, err error) {
 	doc := parseDocument(text.Content)
 	warnings := append([]string{text.Warning()}, doc.warnings...)
-	if m.Name = doc.fields[nameKey].word(); len(m.Name) > maxNameBytes {
+	m.Name = doc.fields[nameKey].word()
+	if len(m.Name) > maxNameBytes {
 		m.Name, warnings = "", append(warnings, fmt.Sprintf("the name is over %d bytes long, so the folder's is used", maxNameBytes))
 	}
-	if m.Description = doc.fields[descriptionKey].text(); m.Description == "" {
+	m.Description = doc.fields[descriptionKey].text()
+	if m.Description == "" {
 		m.Description = summary(doc.body)
 	}
 	m.Hidden = isOn(doc.fields[hiddenKey].word())

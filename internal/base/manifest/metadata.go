@@ -63,7 +63,8 @@ func (m *Metadata) section(text string) (*json5.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if value, err = asObject(value); err != nil {
+	value, err = asObject(value)
+	if err != nil {
 		return nil, err
 	}
 	if member(value, "requires") != nil {
@@ -95,7 +96,8 @@ func parseValue(text string) (*json5.Value, error) {
 // asObject returns v, or the object that v holds as a string.
 func asObject(v *json5.Value) (_ *json5.Value, err error) {
 	if v.Kind == json5.String {
-		if v, err = parseValue(v.Text); err != nil {
+		v, err = parseValue(v.Text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +149,8 @@ func (m *Metadata) names(object *json5.Value, key string) (names []string) {
 		m.warnings = append(m.warnings, key+" should be a list of names; what is not a name is ignored")
 	}
 	for _, name := range written {
-		if name = OneLine(name); name != "" {
+		name = OneLine(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -85,7 +85,8 @@ func isProgram(path string) bool {
 
 // goos spells an operating system as Go does.
 func goos(system string) string {
-	switch system = strings.ToLower(system); system {
+	system = strings.ToLower(system)
+	switch system {
 	case "win32":
 		return "windows"
 	case "macos":

@@ -44,7 +44,7 @@ func parseYAML(text string) (*json5.Value, error) {
 	if len(text) > maxYAMLBytes {
 		return nil, fmt.Errorf("over %d bytes of YAML", maxYAMLBytes)
 	}
-	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\t", "    ")) // people indent with tabs; YAML forbids it
+	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\t", "    ")) // People indent with tabs, which YAML forbids.
 	if len(tokens) > maxYAMLTokens {
 		return nil, fmt.Errorf("over %d tokens of YAML", maxYAMLTokens)
 	}
@@ -105,7 +105,7 @@ func (a anchors) sequence(n *ast.SequenceNode) (*json5.Value, error) {
 func (a anchors) mapping(n *ast.MappingNode) (*json5.Value, error) {
 	object := &json5.Value{Kind: json5.Object}
 	for _, pair := range n.Values {
-		// YAML takes much for a key: JSON5 with a slip in it, or a // comment
+		// YAML accepts almost anything as a key, such as malformed JSON5 or a // comment
 		// with the key that follows. A gate would be lost in there.
 		key := pair.Key.GetToken()
 		if !isQuoted(key) && strings.ContainsAny(key.Value, `/:"'“”‘’{}[]<?&*!`) {

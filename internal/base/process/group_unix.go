@@ -26,19 +26,19 @@ type group struct {
 	lifeline io.Writer // the guard's input
 }
 
-// apart keeps a child from the terminal, and so from its Ctrl-C.
-func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// detached keeps a child from the terminal, and so from its Ctrl-C.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	withholdDescriptors()
-	cmd.SysProcAttr = apart()
+	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	g := &group{id: cmd.Process.Pid}
 	if err := g.startGuard(); err != nil {
 		g.kill()
-		_ = cmd.Wait() // it was killed
+		_ = cmd.Wait() // The command was just killed.
 		return nil, fmt.Errorf("cannot watch over the command: %w", err)
 	}
 	return g, nil
@@ -58,8 +58,9 @@ func withholdDescriptors() {
 func (g *group) startGuard() (err error) {
 	g.guard = exec.Command("/bin/sh", "-c", guardScript, "chela-guard", strconv.Itoa(g.id))
 	g.guard.Env = []string{"PATH=" + os.Getenv("PATH")}
-	g.guard.SysProcAttr = apart()
-	if g.lifeline, err = g.guard.StdinPipe(); err != nil {
+	g.guard.SysProcAttr = detached()
+	g.lifeline, err = g.guard.StdinPipe()
+	if err != nil {
 		return err
 	}
 	return g.guard.Start()
@@ -75,13 +76,13 @@ func (g *group) alive() bool { return len(g.processGroups()) > 0 }
 func (g *group) terminate()  { g.signal(unix.SIGTERM) }
 
 func (g *group) kill() {
-	_ = unix.Kill(-g.id, unix.SIGKILL) // a listing can miss a process that keeps forking
+	_ = unix.Kill(-g.id, unix.SIGKILL) // A listing can miss a process that keeps forking.
 	g.signal(unix.SIGKILL)
 }
 
 func (g *group) signal(signal unix.Signal) {
 	for _, id := range g.processGroups() {
-		_ = unix.Kill(-id, signal) // it may just have ended
+		_ = unix.Kill(-id, signal) // The group may just have ended.
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 // A group is the processes of one job: a job object, which Windows ends when chela does.
 type group struct{ job windows.Handle }
 
-// apart keeps a child from the console, and so from its Ctrl-C.
-func apart() *syscall.SysProcAttr {
+// detached keeps a child from the console, and so from its Ctrl-C.
+func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
@@ -24,7 +24,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		return nil, err
 	}
 	g := &group{job}
-	cmd.SysProcAttr = apart()
+	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		g.release()
 		return nil, err

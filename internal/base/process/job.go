@@ -21,13 +21,14 @@ type Job struct {
 	stop   context.CancelFunc
 	status Status        // set before done is closed
 	done   chan struct{} // the command has ended
-	gone   chan struct{} // so has all that it started, and Cleanup has run
+	gone   chan struct{} // all that it started has ended, and Cleanup has run
 }
 
 // Wait waits for a command in the foreground: until it ends or, if yield is
 // positive, until that has passed. If ctx ends first, the job is killed.
 func (j *Job) Wait(ctx context.Context, yield time.Duration) Status {
-	if j.Watch(ctx, yield); ctx.Err() != nil {
+	j.Watch(ctx, yield)
+	if ctx.Err() != nil {
 		j.Kill()
 	}
 	return j.Status()
@@ -56,7 +57,7 @@ func (j *Job) Status() Status {
 func (j *Job) Kill() {
 	j.stop()
 	<-j.gone
-	<-j.done // which may come second, and settles the status
+	<-j.done // This may close after gone, and it settles the status.
 }
 
 // Poll returns the output since the last Poll.

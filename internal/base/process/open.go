@@ -14,10 +14,10 @@ func Open(path string, env []string) error {
 	case "windows":
 		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", path)
 	}
-	cmd.Env, cmd.SysProcAttr = env, apart()
+	cmd.Env, cmd.SysProcAttr = env, detached()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // it may last as long as the program that it starts
+	go func() { _ = cmd.Wait() }() // The opener may last as long as the program that it starts.
 	return nil
 }

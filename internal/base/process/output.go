@@ -49,7 +49,8 @@ func (o *output) Write(p []byte) (int, error) {
 	o.nul = o.nul || bytes.IndexByte(p, 0) >= 0
 	n := min(len(p), headBytes-len(o.head))
 	o.head = append(o.head, p[:n]...)
-	if o.tail = append(o.tail, p[n:]...); len(o.tail) > 2*tailBytes {
+	o.tail = append(o.tail, p[n:]...)
+	if len(o.tail) > 2*tailBytes {
 		o.tail = append(o.tail[:0], o.tail[len(o.tail)-tailBytes:]...)
 	}
 	return len(p), nil

@@ -53,12 +53,12 @@ func codeLength(s string) (n int, complete bool) {
 	}
 	n, lastParameter := 1, byte('/')
 	switch s[1] {
-	case ']', 'P', 'X', '^', '_': // a string, such as a window title
+	case ']', 'P', 'X', '^', '_': // These open a string, such as a window title.
 		end := strings.IndexAny(s[1:], "\a\x1b\n")
 		if end < 0 {
 			return len(s), false
 		}
-		return 1 + end, true // its terminator is a control character or a code of its own
+		return 1 + end, true // The terminator is a control character or a code of its own.
 	case '[':
 		n, lastParameter = 2, '?'
 	}

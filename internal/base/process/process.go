@@ -1,4 +1,4 @@
-// Package process runs commands as jobs: apart from the user's terminal, with
+// Package process runs commands as jobs: detached from the user's terminal, with
 // bounded output, and so that ending one ends what it started.
 package process
 
@@ -54,7 +54,7 @@ func (s Spec) command() (*exec.Cmd, error) {
 		}
 	}
 	cmd.Dir, cmd.ExtraFiles = s.Dir, s.Files
-	cmd.Env = append([]string{}, s.Env...) // nil would inherit chela's secrets
+	cmd.Env = append([]string{}, s.Env...) // A nil Env would inherit chela's secrets.
 	return cmd, nil
 }
 

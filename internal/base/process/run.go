@@ -40,7 +40,7 @@ func start(id string, spec Spec) (*Job, error) {
 	}
 	go func() {
 		defer close(r.drained)
-		_, _ = io.Copy(&job.output, r.pipe) // it fails only once closePipes has run
+		_, _ = io.Copy(&job.output, r.pipe) // The copy fails only once closePipes has run.
 	}()
 	go func() {
 		defer close(r.exited)
@@ -55,13 +55,15 @@ func start(id string, spec Spec) (*Job, error) {
 // spawn makes the pipes itself: with those of [exec.Cmd], Wait would wait for leftover children.
 func (r *run) spawn() (err error) {
 	var in, out *os.File
-	if r.pipe, out, err = os.Pipe(); err != nil {
+	r.pipe, out, err = os.Pipe()
+	if err != nil {
 		return err
 	}
 	defer out.Close()
 	r.cmd.Stdout, r.cmd.Stderr = cmp.Or(r.spec.Stdout, out), out
 	if r.spec.Stdin {
-		if in, r.stdin, err = os.Pipe(); err != nil {
+		in, r.stdin, err = os.Pipe()
+		if err != nil {
 			return err
 		}
 		defer in.Close()
@@ -74,7 +76,7 @@ func (r *run) spawn() (err error) {
 func (r *run) supervise(ctx context.Context) {
 	defer r.stop()
 	r.status = r.awaitCommand(ctx)
-	if r.group.alive() { // the command left something running
+	if r.group.alive() { // The command left something running.
 		r.conclude(settle)
 		close(r.done)
 		// Keep looking, since an empty group's id can be given to a stranger.
@@ -105,10 +107,10 @@ func (r *run) awaitCommand(ctx context.Context) Status {
 }
 
 // conclude collects the last output, and with it settles the status.
-func (r *run) conclude(patience time.Duration) {
+func (r *run) conclude(timeout time.Duration) {
 	select {
 	case <-r.drained:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 	if r.spec.LaunchError != nil && r.status.State == Exited && !r.output.hadNUL() {
 		r.status = Status{State: NotStarted, Err: r.spec.LaunchError(r.output.log(true).String())}

@@ -18,7 +18,8 @@ func Revise(data []byte, change func(text string, asSaved func(string) string) (
 	if err != nil {
 		return nil, err
 	}
-	if text, err = change(text, lineEndsOf(text)); err != nil {
+	text, err = change(text, lineEndsOf(text))
+	if err != nil {
 		return nil, err
 	}
 	return saved.NewEncoder().Bytes([]byte(text))

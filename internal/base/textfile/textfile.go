@@ -105,7 +105,8 @@ func Decode(data []byte) (Text, error) {
 
 func firstBadLine(content string) (n int) {
 	for line := range strings.Lines(content) {
-		if n++; !utf8.ValidString(line) {
+		n++
+		if !utf8.ValidString(line) {
 			break
 		}
 	}

@@ -25,22 +25,22 @@ func (u usage) bill() float64 {
 		shortWritePrice*float64(u.shortWrite) + longWritePrice*float64(u.longWrite)
 }
 
-// A till counts a day's requests and prices them. It is not safe for concurrent use.
-type till struct {
+// A biller counts a day's requests and prices them. It is not safe for concurrent use.
+type biller struct {
 	count func(text string) int
 	cache cache
 }
 
-func newTill(api API) till {
+func newBiller(api API) biller {
 	count := newCounter()
 	if api == Anthropic {
-		return till{count, breakpointCache{}}
+		return biller{count, breakpointCache{}}
 	}
-	return till{count, &prefixCache{count: count}}
+	return biller{count, &prefixCache{count: count}}
 }
 
 // charge fills in the size of each of the request's blocks, and prices it.
-func (t till) charge(r request, now time.Time) usage {
+func (t biller) charge(r request, now time.Time) usage {
 	for i, b := range r.blocks {
 		r.blocks[i].tokens = t.count(b.text)
 	}
@@ -53,7 +53,7 @@ func newCounter() func(string) int {
 	return func(text string) int {
 		n, ok := known[text]
 		if !ok {
-			n, _ = o200k.Count(text) // fails only on a time-out, and none is set
+			n, _ = o200k.Count(text) // It fails only on a time-out, and none is set.
 			known[text] = n
 		}
 		return n
