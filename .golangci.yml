@@ -33,6 +33,8 @@ linters:
       rules:
         prompt-is-pure:
           files: ["**/prompt/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/chela-agent/chela/internal/base/tokens$]
           deny:
             - { pkg: os, desc: prompt takes values and touches nothing }
             - { pkg: net, desc: prompt takes values and touches nothing }

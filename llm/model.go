@@ -3,14 +3,14 @@ package llm
 // API names a wire format, as OpenClaw's config does.
 type API string
 
-// The wire formats that chela speaks.
+// The wire formats.
 const (
 	AnthropicMessages API = "anthropic-messages"
 	OpenAICompletions API = "openai-completions"
 	OpenAIResponses   API = "openai-responses"
 )
 
-// A Model is what chela knows about one model. It holds no secret, so that a
+// A Model is what is known about one model. It holds no secret, so that a
 // prompt can be previewed without keys.
 type Model struct {
 	Provider      string

@@ -8,10 +8,10 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// Retention is the user's cacheRetention setting.
+// Retention says how long a provider is asked to keep a prefix.
 type Retention string
 
-// The settings. Unset follows the conversation's rhythm.
+// The retentions. The zero value picks short or long from the pauses between the user's messages.
 const (
 	NoRetention    Retention = "none"
 	ShortRetention Retention = "short"
@@ -21,13 +21,13 @@ const (
 // automaticLifetime is assumed for providers that cache unasked, until their usage reports show more.
 const automaticLifetime = 10 * time.Minute
 
-// cache is what a window knows of the provider's cache.
-type cache struct {
+// CacheState is what a window knows of the provider's cache.
+type CacheState struct {
 	Used      time.Time     `json:"used,omitzero"` // when the last answered request was sent
 	TTL       time.Duration `json:"ttl,omitempty"`
 	Learned   time.Duration `json:"learned,omitempty"`   // a longer lifetime that the provider has shown
 	Input     int           `json:"input,omitempty"`     // the size of that request, by the provider's count
-	Estimated int           `json:"estimated,omitempty"` // and by chela's
+	Estimated int           `json:"estimated,omitempty"` // the size of that request, by [Estimate]
 	Ratio     float64       `json:"ratio,omitempty"`     // the provider's tokens for each estimated one
 	Thinking  llm.Thinking  `json:"thinking,omitempty"`  // of that request
 	Compacted bool          `json:"compacted,omitempty"` // since that request
@@ -38,14 +38,14 @@ func (d Draft) MarksCache() bool {
 	return d.Model.API == llm.AnthropicMessages || d.Model.Provider == "openrouter" && strings.HasPrefix(d.Model.ID, "anthropic/")
 }
 
-func (c cache) stated(d Draft) time.Duration {
+func (c CacheState) stated(d Draft) time.Duration {
 	if d.MarksCache() {
 		return c.TTL
 	}
 	return automaticLifetime
 }
 
-func (c cache) lifetime(d Draft) time.Duration { return max(c.stated(d), c.Learned) }
+func (c CacheState) lifetime(d Draft) time.Duration { return max(c.stated(d), c.Learned) }
 
 func (r Retention) allows(ttl time.Duration) bool { return r == "" && ttl != 0 || r.ttl(nil) == ttl }
 
@@ -67,20 +67,20 @@ func longPays(gaps []time.Duration) bool {
 		dearerWrite = 2 - 1.25
 		savedWrite  = 1.25 - 0.1
 		newShare    = 0.05 // of a warm request is new, and written at the dearer price
-		doubt       = 0.35 // a long pause must pay by this much: chance has a say, and a cold start also tidies
+		margin      = 0.35 // a long pause must pay by this much, since it may be chance, and a cold start also tidies
 	)
-	saving := -dearerWrite // the last write of a conversation is never read
+	saving := -dearerWrite // The last write of a conversation is never read.
 	for _, gap := range gaps {
 		switch {
 		case gap <= llm.ShortTTL:
 			saving -= dearerWrite * newShare
 		case gap <= llm.LongTTL:
-			saving += savedWrite - dearerWrite*newShare - doubt
+			saving += savedWrite - dearerWrite*newShare - margin
 		default:
-			saving -= dearerWrite + doubt
+			saving -= dearerWrite + margin
 		}
 	}
-	return saving > savedWrite // one lucky pause is no rhythm
+	return saving > savedWrite // One lucky pause is not yet a pattern.
 }
 
 // gaps returns the pauses before the latest messages, and the one that ends now.
@@ -113,27 +113,28 @@ const (
 func (w *Window) Observe(d Draft, estimated int, sent time.Time, usage llm.Usage) Observation {
 	c, input := &w.State.Cache, usage.Input()
 	ratio := float64(input) / float64(estimated)
-	seen := Observation{Cause: w.State.Cause, Diff: w.State.Diff, Truncated: input >= leastTruncated && (ratio < leastRatio || w.stalled(estimated, input))}
+	truncated := input >= leastTruncated && (ratio < leastRatio || w.stalled(estimated, input))
+	observed := Observation{Cause: w.State.Cause, Diff: w.State.Diff, Truncated: truncated}
 
 	idle, missed := sent.Sub(c.Used), usage.CacheRead < c.Input/2
 	switch {
-	case seen.Cause == "" && c.Thinking != d.Thinking && usage.CacheRead < c.Input*9/10:
-		seen.Cause = "the thinking level changed"
-	case seen.Cause == "" && missed:
-		seen.Cause, c.Learned = "the provider reported no hit, though the prefix was unchanged", min(c.Learned, idle/2)
+	case observed.Cause == "" && c.Thinking != d.Thinking && usage.CacheRead < c.Input*9/10:
+		observed.Cause = "the thinking level changed"
+	case observed.Cause == "" && missed:
+		observed.Cause, c.Learned = "the provider reported no hit, though the prefix was unchanged", min(c.Learned, idle/2)
 		if c.Input < surelyCached {
-			seen.Cause = "probably too short to be cached (models need 512 to 4,096 tokens)"
+			observed.Cause = "probably too short to be cached (models need 512 to 4,096 tokens)"
 		}
 	case c.Input > 0 && idle > c.stated(d) && w.reachedHistory(d, usage.CacheRead):
 		c.Learned = max(c.Learned, 2*idle)
 	}
 
-	if !seen.Truncated && ratio >= leastRatio {
+	if !observed.Truncated && ratio >= leastRatio {
 		c.Ratio = min(ratio, 2)
 	}
 	c.Used, c.Input, c.Estimated, c.Thinking = sent, input, estimated, d.Thinking
 	c.Compacted, w.State.Cause, w.State.Diff = false, "", ""
-	return seen
+	return observed
 }
 
 // stalled reports whether the request grew while the provider's count did not.
@@ -148,7 +149,7 @@ func (w *Window) stalled(estimated, input int) bool {
 // another conversation may have kept warm.
 func (w *Window) reachedHistory(d Draft, cached int) bool {
 	whole := w.State.Cache.Input * 9 / 10
-	if d.MarksCache() { // a hit ends exactly at a mark, and the lifetime is stated, so doubt counts against it
+	if d.MarksCache() { // A hit ends exactly at a mark and the lifetime is known, so only a whole hit counts.
 		whole = w.State.Cache.Input - messageTokens
 	}
 	return cached >= min(whole, w.Corrected(w.headSize())*115/100)

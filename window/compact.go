@@ -36,23 +36,23 @@ func (w *Window) Full(b Budget, estimated int) bool {
 // have, after a request of the given size. Together they fit in what is left or,
 // if little is, in what a compaction carries over whole.
 func (w *Window) ResultRoom(b Budget, estimated, results int) int {
-	const least, framing = 100, 40 // a message's own tokens, and a hint at how to get the rest
+	const least, framing = 100, 40 // Framing is a message's own tokens, and a hint at how to get the rest.
 	space, left := w.space(b.Input()), w.uncorrected(b.Input())-estimated
 	return max(least, min(max(left*9/10, space/4), space*2/5)/results-framing)
 }
 
-// Squeeze sets every bulky entry of the finished turns aside, if that frees
+// Prune sets every bulky entry of the finished turns aside, if that frees
 // enough room to put off a compaction for a good while.
-func (w *Window) Squeeze(d Draft) bool {
+func (w *Window) Prune(d Draft) bool {
 	if w.inRound() {
 		return false
 	}
-	squeezed := *w
-	squeezed.rebuild(d, "tool results were set aside to make room")
-	if Estimate(squeezed.Request())-squeezed.headSize() > squeezed.space(d.Budget.Input())*2/3 {
+	pruned := *w
+	pruned.rebuild(d, "tool results were set aside to make room")
+	if Estimate(pruned.Request())-pruned.headSize() > pruned.space(d.Budget.Input())*2/3 {
 		return false
 	}
-	*w = squeezed
+	*w = pruned
 	return true
 }
 
@@ -60,11 +60,12 @@ func (w *Window) Squeeze(d Draft) bool {
 type Compaction struct {
 	// Transcript is the text to be summarised, in as many pieces as it takes.
 	Transcript string
-	// SummaryTokens is the most that the summary may have.
-	SummaryTokens int
 
-	next Summary // all but its text
-	kept int     // the index of the first entry that stays
+	limit         int     // the most tokens that a request may have
+	summaryTokens int     // the most that the summary may have
+	earlier       string  // the summary so far
+	next          Summary // all but its text
+	kept          int     // the index of the first entry that stays
 }
 
 // A Trigger is the occasion for a compaction.
@@ -82,7 +83,7 @@ const (
 func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 	const leastSpace = 600
 	old := w.Head.Summary
-	c := Compaction{kept: len(w.Entries)}
+	c := Compaction{limit: limit, earlier: old.Text, kept: len(w.Entries)}
 	space := w.space(limit)
 	if w.inRound() && trigger != Requested {
 		c.next.Asked = old.Asked
@@ -102,7 +103,7 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 
 	gone := w.Entries[:c.kept]
 	c.Transcript = w.flatten(gone, resultExcerptTokens)
-	c.SummaryTokens = min(space/5, 4000)
+	c.summaryTokens = min(space/5, 4000)
 	c.next.Quotes = chooseQuotes(slices.Concat(old.Quotes, userQuotes(gone)), min(space/6, 6000))
 	return c, len(gone) > 0
 }
@@ -112,7 +113,8 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 func (w *Window) recentTurns(end, room int) int {
 	kept := end
 	for i := end - 1; i > 0; i-- {
-		if room -= messageSize(w.message(w.Entries[i]), tokens.Estimate); room < 0 {
+		room -= messageSize(w.message(w.Entries[i]), tokens.Estimate)
+		if room < 0 {
 			break
 		}
 		if w.Entries[i].Role == llm.User {
@@ -126,7 +128,7 @@ func (w *Window) recentTurns(end, room int) int {
 // the round: its thinking could not be replayed after a changed prefix.
 func (w *Window) Compact(d Draft, c Compaction, summary string) {
 	w.Head.Summary = c.next
-	w.Head.Summary.Text = tokens.Prefix(summary, c.SummaryTokens)
+	w.Head.Summary.Text = tokens.Prefix(summary, c.summaryTokens)
 	w.State.Start = w.Entries[c.kept-1].Seq + 1
 	w.Entries = w.Entries[c.kept:]
 	w.rebuild(d, "compacted")

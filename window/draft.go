@@ -14,8 +14,14 @@ import (
 // A Budget divides a model's window, in tokens.
 type Budget struct {
 	Window  int
-	Reserve int // kept free for the answer; never more than a quarter of Window is
+	Reserve int // kept free for the answer, up to a quarter of Window
 }
+
+// These are assumed of a model that does not state its limits.
+const (
+	defaultWindow    = 128_000
+	defaultMaxTokens = 8192
+)
 
 // Input is the size that a request may reach before the conversation is compacted.
 func (b Budget) Input() int { return b.Window - min(b.Reserve, b.Window/4) }
@@ -25,14 +31,15 @@ func (b Budget) head() int { return b.Window * 55 / 100 }
 
 func (b Budget) noticeTokens() int { return min(2000, b.Window/16) }
 
-// A Draft is the head that a conversation would get if it began now.
+// A Draft is the head that a conversation would get if it began now. Fill in the
+// model and the tools, and pass the result of [Draft.Build] to a window's methods.
 type Draft struct {
 	Model     llm.Model
 	Retention Retention
 	Thinking  llm.Thinking
-	Budget    Budget
+	Budget    Budget // the zero value follows Model's limits
 	Tools     []llm.Tool
-	Prompt    prompt.Prompt
+	Prompt    prompt.Prompt // set by Build
 
 	outline []part
 }
@@ -40,6 +47,10 @@ type Draft struct {
 // Build returns d with its prompt, whose files and skills are cut as far as
 // they must be to leave room for a conversation.
 func (d Draft) Build(p prompt.Params) Draft {
+	if d.Budget.Window == 0 {
+		d.Budget.Window = cmp.Or(d.Model.ContextWindow, defaultWindow)
+		d.Budget.Reserve = cmp.Or(d.Budget.Reserve, d.Model.MaxTokens, defaultMaxTokens)
+	}
 	d.Prompt = prompt.Build(p)
 	fitted := p
 	// Characters per token vary along a text, so the first guess can miss.
@@ -89,8 +100,11 @@ func (e *extent) add(text string) {
 
 func (e extent) charsFor(tokens int) int { return e.chars * tokens / e.tokens }
 
-// Check fails if a message cannot be sent even with no history at all.
+// Check fails if the prompt has an error, or if a message cannot be sent even with no history at all.
 func (d Draft) Check(m llm.Message) error {
+	if d.Prompt.Err != nil {
+		return d.Prompt.Err
+	}
 	if !d.Model.Images {
 		m.Images = nil
 	}
@@ -98,7 +112,8 @@ func (d Draft) Check(m llm.Message) error {
 	if size <= d.Budget.Input() {
 		return nil
 	}
-	return fmt.Errorf("the request needs about %d tokens, but %s has room for %d of its %d; the largest parts are %s: shorten them, or use a larger contextWindow",
+	return fmt.Errorf("the request needs about %d tokens, but %s has room for %d of its %d; "+
+		"the largest parts are %s: shorten them, or use a larger contextWindow",
 		size, d.Model.Ref(), d.Budget.Input(), d.Budget.Window, d.largestParts(m))
 }
 
@@ -109,7 +124,7 @@ func (d Draft) largestParts(m llm.Message) string {
 	}
 	parts := []sized{{"the message", messageSize(m, tokens.Estimate)}, {"tool schemas", Estimate(llm.Request{Tools: d.Tools})}}
 	for _, s := range d.Prompt.Sections {
-		if s.Name != prompt.FilesSection {
+		if s.Name != prompt.FilesSection || len(d.Prompt.Files) == 0 {
 			parts = append(parts, sized{"the " + s.Name + " section", tokens.Estimate(s.Text)})
 		}
 	}
@@ -118,7 +133,7 @@ func (d Draft) largestParts(m llm.Message) string {
 	}
 	slices.SortStableFunc(parts, func(a, b sized) int { return cmp.Compare(b.tokens, a.tokens) })
 	var names []string
-	for _, p := range parts[:3] {
+	for _, p := range parts[:min(3, len(parts))] {
 		names = append(names, fmt.Sprintf("%s (%d)", p.name, p.tokens))
 	}
 	return strings.Join(names, ", ")

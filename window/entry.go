@@ -1,13 +1,13 @@
 package window
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 )
@@ -17,6 +17,8 @@ import (
 //
 // Up to [State.Rebuilt], Notice and Replay are never used again. Up to
 // [State.Tidied], neither are Images, nor the Text of a tool result with a Stub.
+//
+// Its JSON form holds only what a database would not keep in columns. To save everything, marshal the [Window].
 type Entry struct {
 	llm.Message
 	Seq    int64     `json:"-"` // from 1
@@ -25,31 +27,17 @@ type Entry struct {
 	Stamp  string    `json:"stamp,omitempty"`  // a user's message's local time, fixed once so that it never rewrites a prefix
 	Notice string    `json:"notice,omitempty"` // from the runtime; goes with a user's message
 	Tag    string    `json:"tag,omitempty"`    // encloses a message in the user's role that no user wrote
-	// News is from the runtime too, but tells of an event, which no new head makes up for. So it outlasts a rebuild.
+	// News is a notice of an event. A new head does not tell of that event, so News outlasts a rebuild.
 	News string `json:"news,omitempty"`
-	// Files is the text of files that a tool's result shows, or that its call wrote.
-	Files []seen.Span `json:"files,omitempty"`
+	// Metadata is the caller's own. It is saved with the entry and never sent. chela
+	// records here which files a tool showed or wrote, which explains the stored key.
+	Metadata json.RawMessage `json:"files,omitempty"`
 }
 
 // bulkyChars is the size above which a tool result is worth a stub.
 const bulkyChars = 400
 
 const handlePrefix = "chela:entry/"
-
-// Begin starts a turn: it brings the window up to date, and adds the user's
-// message with now, in now's zone, what is worth saying of its sender, and any [Entry.Tag].
-func (w *Window) Begin(d Draft, m llm.Message, sender, tag string, now time.Time) {
-	notice := w.Refresh(d, now)
-	w.Append(m, now)
-	e := &w.Entries[len(w.Entries)-1]
-	e.Notice, e.Tag, e.Stamp = notice, tag, Stamp(now, sender)
-}
-
-// Backdate stamps the message that [Window.Begin] has just added with the time at which it was written, in that time's zone.
-func (w *Window) Backdate(written time.Time) {
-	e := &w.Entries[len(w.Entries)-1]
-	e.Stamp = written.Format(stampLayout) + e.Stamp[len(stampLayout):]
-}
 
 const stampLayout = "Mon 2006-01-02 15:04"
 
@@ -64,9 +52,10 @@ func Stamp(at time.Time, sender string) string {
 // Sender returns what the entry's stamp says of its sender.
 func (e Entry) Sender() string { return e.Stamp[min(len(stampLayout)+1, len(e.Stamp)):] }
 
-// Append adds the model's message, or a tool's result, to the transcript.
-func (w *Window) Append(m llm.Message, now time.Time) {
-	m.Text = strings.ToValidUTF8(strings.ReplaceAll(m.Text, "\x00", "␀"), "\uFFFD") // PostgreSQL stores neither
+// Append adds a message to the transcript. Give it the result of each of the model's
+// tool calls, in the order of the calls. The entry may be changed until the next is added.
+func (w *Window) Append(m llm.Message, now time.Time) *Entry {
+	m.Text = strings.ToValidUTF8(strings.ReplaceAll(m.Text, "\x00", "␀"), "\uFFFD") // PostgreSQL stores neither.
 	w.State.Last++
 	e := Entry{Message: m, Seq: w.State.Last, At: now}
 	handle := handlePrefix + strconv.FormatInt(e.Seq, 10)
@@ -77,6 +66,7 @@ func (w *Window) Append(m llm.Message, now time.Time) {
 		e.Stub = fmt.Sprintf("[%d characters set aside; read %s for them]", chars, handle)
 	}
 	w.Entries = append(w.Entries, e)
+	return &w.Entries[len(w.Entries)-1]
 }
 
 // ParseHandle returns the entry that a stub's handle names.

@@ -32,7 +32,8 @@ const (
 
 func newPart(name, text string, kind partKind) part {
 	p := part{Name: name, kind: kind}
-	if text = strings.TrimRight(text, " \t\n"); text == "" {
+	text = strings.TrimRight(text, " \t\n")
+	if text == "" {
 		return p
 	}
 	p.lines = strings.Split(text, "\n")
@@ -49,20 +50,57 @@ func newPart(name, text string, kind partKind) part {
 // them, not as they were cut to fit: a line added to a cut file moves the cut,
 // but retracts nothing.
 func outline(p prompt.Params, built prompt.Prompt, budget Budget) []part {
-	parts := []part{newPart("size limits", fmt.Sprint(p.Limits, budget.Window), sectionPart)}
+	parts := []part{newPart("size limits", limitsText(p, budget), sectionPart)}
 	for _, s := range built.Sections {
-		switch s.Name {
-		case prompt.FilesSection:
+		custom, isCustom := customSection(p, s.Name)
+		switch {
+		case isCustom && custom.Setting:
+			parts = append(parts, newPart(s.Name, s.Text, settingPart))
+		case isCustom:
+			parts = append(parts, newPart(s.Name, s.Text, sectionPart))
+		case s.Name == prompt.FilesSection:
 			for _, f := range p.Files {
 				parts = append(parts, newPart(f.Name, f.Content, filePart))
 			}
-		case prompt.SkillsSection:
+		case s.Name == prompt.SkillsSection:
 			parts = append(parts, newPart(s.Name, wholeCatalog(s, p.Skills), sectionPart))
-		case prompt.RuntimeSection, prompt.ReasoningSection:
+		case s.Name == prompt.RuntimeSection || s.Name == prompt.ReasoningSection:
 			parts = append(parts, newPart(s.Name, s.Text, settingPart))
 		default:
 			parts = append(parts, newPart(s.Name, s.Text, sectionPart))
 		}
+	}
+	return distinctlyNamed(parts)
+}
+
+// limitsText changes whenever a limit does, since another limit cuts files and skills elsewhere.
+func limitsText(p prompt.Params, budget Budget) string {
+	text := fmt.Sprint(p.Limits, budget.Window)
+	if t := p.Tokens; t.File != 0 || t.Files != 0 || t.Skills != 0 || t.Total != 0 {
+		text += fmt.Sprintln("", t.File, t.Files, t.Skills, t.Total)
+	}
+	return text
+}
+
+// customSection returns the caller's section of that name. The last one wins, as in the prompt.
+func customSection(p prompt.Params, name string) (prompt.CustomSection, bool) {
+	for _, s := range slices.Backward(p.Sections) {
+		if s.Name == name {
+			return s, true
+		}
+	}
+	return prompt.CustomSection{}, false
+}
+
+// distinctlyNamed numbers the parts that share a name, such as a section that is
+// named after a file. Parts are compared by name, so one would hide the other.
+func distinctlyNamed(parts []part) []part {
+	taken := make(map[string]bool, len(parts))
+	for i, p := range parts {
+		for n := 2; taken[parts[i].Name]; n++ {
+			parts[i].Name = fmt.Sprintf("%s (%d)", p.Name, n)
+		}
+		taken[parts[i].Name] = true
 	}
 	return parts
 }
@@ -106,7 +144,8 @@ func changes(seen, current []part, limit int) (notice, cause string) {
 			return "", p.describeChange(old)
 		}
 		for _, text := range added {
-			if limit -= tokens.Estimate(text); limit < 0 {
+			limit -= tokens.Estimate(text)
+			if limit < 0 {
 				return "", p.Name + " grew by more than a notice holds"
 			}
 		}
@@ -118,7 +157,11 @@ func changes(seen, current []part, limit int) (notice, cause string) {
 // notices describes each run of lines that p has gained. It fails if p lost or changed any.
 func (p part) notices(old []uint32) (notices []string, ok bool) {
 	if p.kind == settingPart {
-		return []string{p.Name + " now reads: " + strings.Join(p.lines[1:], " ")}, true
+		body := p.lines
+		if p.Name != prompt.IdentitySection {
+			body = body[1:] // The first line is the heading.
+		}
+		return []string{prompt.Escape(p.Name) + " now reads: " + strings.Join(body, " ")}, true
 	}
 	for at := 0; at < len(p.Sums); {
 		from := at
@@ -128,7 +171,8 @@ func (p part) notices(old []uint32) (notices []string, ok bool) {
 		if at == len(p.Sums) && len(old) > 0 {
 			return nil, false
 		}
-		if added := strings.Trim(strings.Join(p.lines[from:at], "\n"), "\n"); strings.TrimSpace(added) != "" {
+		added := strings.Trim(strings.Join(p.lines[from:at], "\n"), "\n")
+		if strings.TrimSpace(added) != "" {
 			notices = append(notices, p.addition(added, from, at))
 		}
 		at, old = at+1, old[min(1, len(old)):]
@@ -139,11 +183,12 @@ func (p part) notices(old []uint32) (notices []string, ok bool) {
 // addition says where lines from..to went, since a line takes its meaning from its place.
 func (p part) addition(text string, from, to int) string {
 	if p.kind != filePart {
-		return "Added to " + p.Name + ":\n" + text // built by the prompt package, so already escaped
+		return "Added to " + prompt.Escape(p.Name) + ":\n" + text // The prompt package has escaped the text.
 	}
 	where := "at the start"
 	for _, line := range slices.Backward(p.lines[:from]) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			where = "after " + strconv.Quote(tokens.Prefix(line, 20))
 			break
 		}

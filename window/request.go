@@ -1,6 +1,7 @@
 package window
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/tokens"
@@ -8,8 +9,8 @@ import (
 	"github.com/chela-agent/chela/prompt"
 )
 
-// Request returns what the model is to be sent now. The caller adds the
-// settings that have no bearing on the prefix.
+// Request returns the conversation as the model is to see it, whatever its size. Unlike
+// [Window.Next], it makes no room, and leaves out the settings that have no bearing on the prefix.
 func (w *Window) Request() llm.Request { return w.requestFor(w.Entries) }
 
 func (w *Window) requestFor(entries []Entry) llm.Request {
@@ -20,7 +21,7 @@ func (w *Window) requestFor(entries []Entry) llm.Request {
 	var unanswered []llm.ToolCall
 	for _, e := range entries {
 		if e.Role == llm.ToolResult {
-			unanswered = unanswered[min(1, len(unanswered)):] // results are stored in the order of their calls
+			unanswered = unanswered[min(1, len(unanswered)):] // Results are stored in the order of their calls.
 		} else {
 			messages, unanswered = appendInterrupted(messages, unanswered), e.Calls
 		}
@@ -43,7 +44,8 @@ func appendInterrupted(messages []llm.Message, calls []llm.ToolCall) []llm.Messa
 
 // Interrupted answers a call whose process ended before its result was stored.
 func Interrupted(call llm.ToolCall) llm.Message {
-	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "Interrupted. This call may or may not have taken effect.", Failed: true}
+	const text = "Interrupted. This call may or may not have taken effect."
+	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: text, Failed: true}
 }
 
 // message returns an entry as the model sees it.
@@ -78,7 +80,36 @@ func (w *Window) message(e Entry) llm.Message {
 	return m
 }
 
-// Notices returns those that the model is still being sent.
+// stubbed reports whether an entry is sent as its stub.
+func (w *Window) stubbed(e Entry) bool { return e.Seq <= w.State.Tidied && e.Stub != "" }
+
+// Carried yields the entries that a request holds from the model's first message
+// on, and whether each is there only as its stub. The request must be the
+// window's latest, which may have been through [Window.Trim].
+func (w *Window) Carried(r llm.Request) iter.Seq2[Entry, bool] {
+	answers := 0
+	for _, m := range r.Messages {
+		if m.Role == llm.Assistant {
+			answers++
+		}
+	}
+	start := len(w.Entries)
+	for start > 0 && answers > 0 {
+		start--
+		if w.Entries[start].Role == llm.Assistant {
+			answers--
+		}
+	}
+	return func(yield func(Entry, bool) bool) {
+		for _, e := range w.Entries[start:] {
+			if !yield(e, w.stubbed(e)) {
+				return
+			}
+		}
+	}
+}
+
+// Notices returns the notices that the model is still being sent.
 func (w *Window) Notices() (notices []string) {
 	for _, e := range w.Entries {
 		if e.Notice != "" && e.Seq > w.State.Rebuilt {
@@ -94,7 +125,7 @@ const (
 	imageTokens   = 1600 // providers scale pictures down to about this
 )
 
-// Size measures a request with count, which is [tokens.Estimate] or [tokens.Count].
+// Size measures a request with count, which returns the number of tokens in a text.
 func Size(r llm.Request, count func(string) int) int {
 	size := count(r.System)
 	for _, t := range r.Tools {
@@ -119,10 +150,10 @@ func SchemaText(t llm.Tool) string {
 	return strings.Join([]string{`{"name":"`, t.Name, `","description":"`, t.Description, `","parameters":`, string(t.Schema), "}"}, "")
 }
 
-// Aside returns a request that puts an instruction from the runtime after the
+// SideRequest returns a request that puts an instruction from the runtime after the
 // finished turns, for work that leaves no transcript. Old turns are left out as
 // far as they must be for it to fit in limit tokens.
-func (w *Window) Aside(instruction string, limit int) llm.Request {
+func (w *Window) SideRequest(instruction string, limit int) llm.Request {
 	entries := w.Entries
 	if n := len(entries); n > 0 && entries[n-1].Role == llm.User {
 		instruction = strings.TrimSpace(w.unsent(entries[n-1]) + "\n" + instruction)
@@ -140,7 +171,8 @@ func (w *Window) Trim(r llm.Request, limit int) llm.Request {
 	excess, start := Estimate(r)-w.uncorrected(limit), 0
 	for i, m := range r.Messages {
 		if m.Role == llm.User {
-			if start = i; excess <= 0 {
+			start = i
+			if excess <= 0 {
 				break
 			}
 		}

@@ -1,27 +1,20 @@
-// Package window decides what a model is sent. It is pure: a prompt, a
-// transcript and the time go in, and a request comes out.
-//
-// Providers bill a repeated prefix at about a tenth, for some minutes. So:
-//
-//   - While the cache is warm, only append. The head (tools and system prompt)
-//     is frozen, and what was added since travels as a notice.
-//   - Right before cheap. When anything was removed or reworded, rebuild the
-//     head at once, and drop the earlier notices.
-//   - When the cache is cold, tidy for free: rebuild, and set bulky tool
-//     results aside behind a handle.
 package window
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/diff"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 )
 
-// A Window is one conversation as its model sees it.
+// A Window is one conversation as its model sees it. The zero value is a new
+// conversation. A window is not safe for concurrent use.
 type Window struct {
 	Head  Head
 	State State
@@ -38,9 +31,13 @@ type Head struct {
 	Images   bool             `json:"images"` // the model takes them
 	Tools    []llm.Tool       `json:"tools"`
 	Sections []prompt.Section `json:"sections"`
-	// Seen outlines what the model has been told, by the head and the notices since.
-	Seen    []part  `json:"seen"`
+	told
 	Summary Summary `json:"summary,omitzero"`
+}
+
+// told outlines what the model has been told, by the head and the notices since. It is stored, but is no part of the API.
+type told struct {
+	Seen []part `json:"seen"`
 }
 
 // System returns the system prompt.
@@ -50,6 +47,15 @@ func (h Head) System() string {
 		texts[i] = s.Text
 	}
 	return strings.Join(texts, "\n\n")
+}
+
+// text returns all that a provider caches of a head, with a line for each tool.
+func (h Head) text() string {
+	lines := []string{h.System()}
+	for _, t := range h.Tools {
+		lines = append(lines, SchemaText(t))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // State is the small part of a window, which each call changes. Its JSON form is stored.
@@ -67,8 +73,8 @@ type State struct {
 	Diff string `json:"diff,omitempty"`
 	// Suspect says that the provider rejected the last request, so that the next
 	// turn should leave out all that it can.
-	Suspect bool  `json:"suspect,omitempty"`
-	Cache   cache `json:"cache"`
+	Suspect bool       `json:"suspect,omitempty"`
+	Cache   CacheState `json:"cache"`
 }
 
 // AfterRejection is the cause of the rebuild that [State.Suspect] asks for.
@@ -98,8 +104,8 @@ func (w *Window) Sync(d Draft, now time.Time) {
 	}
 }
 
-// Rewind takes back a rebuild for a model that never answered, if d is for the
-// model of an earlier copy of the window, whose cache may still be warm.
+// Rewind undoes the rebuild that was made for a model that never answered. It applies only
+// if d is for the model of earlier, a copy from before the turn, whose cache may still be warm.
 func (w *Window) Rewind(earlier Window, d Draft) {
 	onlyTheMessageIsNew := w.State.Last == earlier.State.Last+1 && w.State.Start == earlier.State.Start
 	if onlyTheMessageIsNew && earlier.Head.Model == d.Model.Ref() {
@@ -108,7 +114,7 @@ func (w *Window) Rewind(earlier Window, d Draft) {
 	}
 }
 
-// staleness returns why the head cannot serve whatever the prompt now says.
+// staleness returns why the head must be rebuilt even if the prompt is unchanged, or "".
 func (w *Window) staleness(d Draft, now time.Time) string {
 	idle := now.Sub(w.State.Cache.Used)
 	switch {
@@ -136,11 +142,11 @@ func (w *Window) staleness(d Draft, now time.Time) string {
 // tidying costs nothing more.
 func (w *Window) rebuild(d Draft, cause string) {
 	if w.Head.Model != d.Model.Ref() {
-		w.State.Cache = cache{Used: w.State.Cache.Used}
+		w.State.Cache = CacheState{Used: w.State.Cache.Used}
 	}
-	head := Head{d.Model.Ref(), d.Model.Images, d.Tools, d.Prompt.Sections, d.outline, w.Head.Summary}
+	head := Head{d.Model.Ref(), d.Model.Images, d.Tools, d.Prompt.Sections, told{d.outline}, w.Head.Summary}
 	if !w.State.Cache.Used.IsZero() {
-		w.State.Diff = clipDiff(w.State.Diff + Diff(w.Head.text(), head.text()))
+		w.State.Diff = diff.Clip(w.State.Diff + diff.Unified(w.Head.text(), head.text()))
 	}
 	w.Head, w.HeadChanged = head, true
 	w.State.Rebuilt, w.State.Cause = w.State.Last, cause
@@ -160,7 +166,7 @@ func (w *Window) StartAfter(seq int64) (before int64) {
 	} else {
 		w.Entries, w.State.Start = w.Entries[start:], w.Entries[start].Seq
 	}
-	w.State.Rebuilt = w.State.Last // thinking is bound to all that came before it
+	w.State.Rebuilt = w.State.Last // Thinking is bound to all that came before it.
 	return w.State.Start - 1
 }
 
@@ -175,7 +181,17 @@ func (w *Window) turnStarts() (starts []int) {
 }
 
 func sameTool(a, b llm.Tool) bool {
-	return a.Name == b.Name && a.Description == b.Description && slices.Equal(a.Schema, b.Schema)
+	return a.Name == b.Name && a.Description == b.Description && sameJSON(a.Schema, b.Schema)
+}
+
+// sameJSON ignores the white space and escapes that change when a head is saved and restored.
+func sameJSON(a, b json.RawMessage) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	savedA, errA := json.Marshal(a)
+	savedB, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(savedA, savedB)
 }
 
 func roughly(d time.Duration) string {

@@ -23,7 +23,7 @@ func draft(agentsFile string) window.Draft {
 }
 
 func ask(w *window.Window, d window.Draft, text, tag string) {
-	w.Begin(d, llm.Message{Role: llm.User, Text: text}, "", tag, noon)
+	w.Begin(d, window.Input{Text: text, Tag: tag}, noon)
 }
 
 // warm returns a window whose first turn has just been answered.
@@ -58,7 +58,7 @@ func TestAnAdditionIsToldOnceBeforeAndAfterARebuild(t *testing.T) {
 	ask(w, d, "How far?", "")
 	check := func(wantNotices int) {
 		t.Helper()
-		aside := w.Aside("Save your notes.", d.Budget.Input())
+		aside := w.SideRequest("Save your notes.", d.Budget.Input())
 		told := strings.Count(aside.System+aside.Messages[len(aside.Messages)-1].Text, "Use metric units.")
 		if notices := w.Notices(); told != 1 || len(notices) != wantNotices {
 			t.Errorf("told %d times, with the notices %q", told, notices)

@@ -82,7 +82,8 @@ func (d *diary) addSession(c conversation, name string, notesByID map[string]str
 	if strings.Contains(began, " on ") {
 		layout = "3:04 pm on 2 January, 2006"
 	}
-	if d.last, err = time.Parse(layout, began); err != nil {
+	d.last, err = time.Parse(layout, began)
+	if err != nil {
 		return err
 	}
 	date := d.last.Format(time.DateOnly)

@@ -9,13 +9,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/chela-agent/chela/internal/memory"
+	"github.com/chela-agent/chela/internal/provider"
 )
 
 func main() {
@@ -47,11 +46,11 @@ func run(ctx context.Context, out io.Writer, files []string, endpoint, model str
 	}
 	methods := []*method{{name: "BM25 on whole notes", open: baseline}, {name: "chela", open: chela(ctx, nil)}}
 	if endpoint != "" {
-		at, err := url.Parse(endpoint)
+		server, err := provider.OpenEmbeddings("", provider.Endpoint{BaseURL: endpoint})
 		if err != nil {
 			return err
 		}
-		embedder := &memory.Embedder{URL: at, Header: http.Header{}, Model: model, Mask: func(text string) string { return text }}
+		embedder := &memory.Embedder{Server: server, Model: model, Mask: func(text string) string { return text }}
 		methods = append(methods, &method{name: "chela with embeddings", open: chela(ctx, embedder)})
 	}
 	fmt.Fprintln(out, "| Search | Questions | Right day first | Among the first five | Share of all right days |\n|---|--:|--:|--:|--:|")
@@ -62,7 +61,8 @@ func run(ctx context.Context, out io.Writer, files []string, endpoint, model str
 			}
 		}
 		percent := 100 / float64(m.questions)
-		fmt.Fprintf(out, "| %s | %d | %.1f%% | %.1f%% | %.1f%% |\n", m.name, m.questions, float64(m.first)*percent, float64(m.firstFive)*percent, m.share*percent)
+		fmt.Fprintf(out, "| %s | %d | %.1f%% | %.1f%% | %.1f%% |\n", m.name, m.questions, float64(m.first)*percent,
+			float64(m.firstFive)*percent, m.share*percent)
 	}
 	return nil
 }
@@ -77,7 +77,8 @@ func readDiaries(files []string) ([]diary, error) {
 		if err != nil {
 			return nil, err
 		}
-		if diaries[i], err = parseDiary(data); err != nil {
+		diaries[i], err = parseDiary(data)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
-	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
@@ -51,7 +49,7 @@ func (c compactor) compact(ctx context.Context, trigger window.Trigger, limit in
 	if err := c.saveNotes(ctx, limit); err != nil {
 		c.events.warn(fmt.Sprintf("no notes were saved before compacting: %v", err))
 	}
-	summary, err := c.summarise(ctx, compaction, limit, focus)
+	summary, err := c.summarise(ctx, compaction, focus)
 	if err != nil {
 		return false, fmt.Errorf("cannot compact the conversation: %w", err)
 	}
@@ -62,28 +60,17 @@ func (c compactor) compact(ctx context.Context, trigger window.Trigger, limit in
 	return true, c.transcript.commit(ctx)
 }
 
-// summarise folds the transcript into the earlier summary, a piece at a time.
-func (c compactor) summarise(ctx context.Context, planned window.Compaction, limit int, focus string) (string, error) {
-	const leastPiece = 500
-	summary, size := c.transcript.window().Head.Summary.Text, max(limit*3/4-planned.SummaryTokens, leastPiece)
-	for rest := planned.Transcript; rest != ""; {
-		piece := tokens.Prefix(rest, size)
-		if end := strings.LastIndexByte(piece, '\n'); end > len(piece)/2 {
-			piece = piece[:end+1]
-		}
-		answer, err := c.sideRequest(ctx, store.Summary, window.SummaryRequest(summary, piece, focus, planned.SummaryTokens))
-		if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.Overflow && size > leastPiece {
-			size = min(size, tokens.Estimate(piece)) / 2
-			continue
-		} else if err != nil {
-			return "", err
-		}
-		if summary = tokens.Prefix(reply.Parse(answer.Message.Text).Text, planned.SummaryTokens); summary == "" || answer.Stop == llm.Refused {
-			return "", errors.New("the model wrote no summary; try again, or start afresh with /new")
-		}
-		rest = rest[len(piece):]
+// summarise has the model write the summary that a compaction needs.
+func (c compactor) summarise(ctx context.Context, planned window.Compaction, focus string) (string, error) {
+	summary, err := planned.Summarize(focus, func(request llm.Request) (llm.Response, error) {
+		answer, err := c.sideRequest(ctx, store.Summary, request)
+		answer.Message.Text = reply.Parse(answer.Message.Text).Text
+		return answer, err
+	})
+	if errors.Is(err, window.ErrNoSummary) {
+		return "", fmt.Errorf("%w; try again, or start afresh with /new", err)
 	}
-	return summary, nil
+	return summary, err
 }
 
 // saveNotes gives the model a few silent steps to write down what a summary may
@@ -99,7 +86,7 @@ func (c compactor) saveNotes(ctx context.Context, limit int) error {
 		"This conversation is about to be summarised. If it holds anything worth keeping "+
 			"that is not written down yet, append it to memory/"+p.run.Now().Format(time.DateOnly)+".md with `write` now. "+
 			"Then reply with only NO_REPLY; the user will not see it.")
-	request := c.transcript.window().Aside(instruction, limit)
+	request := c.transcript.window().SideRequest(instruction, limit)
 	run := *p.run
 	run.State = &tool.State{Journal: run.State.Journal} // These steps leave no transcript, so what they show does not count later.
 	tools := tool.Gather(&run, p.session.Runtime.NoteTools)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -17,7 +17,7 @@ func isSummary(request llm.Request) bool { return len(request.Tools) == 0 }
 // smallModel has a real tokenizer, refuses what overflows its window, and summarises badly.
 func (r *rig) smallModel(size int) {
 	r.model = func(request llm.Request) (llm.Response, error) {
-		answer, input := says(prose(4)), window.Size(request, tokens.Count)
+		answer, input := says(prose(4)), window.Size(request, tokenizer.Count)
 		if input > size {
 			return llm.Response{}, &llm.Error{Kind: llm.Overflow, Message: "too long"}
 		}
@@ -52,7 +52,7 @@ func TestSmallWindowsHoldALongConversation(t *testing.T) {
 			r.send("I don't know. " + prose(3))
 		}
 		for i, request := range r.requests {
-			if got := window.Size(request, tokens.Count) + request.MaxTokens; got > size {
+			if got := window.Size(request, tokenizer.Count) + request.MaxTokens; got > size {
 				t.Fatalf("window %d: request %d needs %d tokens", size, i, got)
 			}
 		}

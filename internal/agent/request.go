@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -91,7 +92,7 @@ func maxTokens(p *plan, size int) int {
 // attempt makes a request once. What the filter holds back of a failed one is dropped.
 func (r *requester) attempt(ctx context.Context, purpose store.Purpose, request llm.Request) (llm.Response, error) {
 	if purpose == store.Notes || purpose == store.Summary {
-		return r.planner.client.Stream(ctx, request, func(llm.Delta) {})
+		return r.planner.client.Stream(ctx, request, func(provider.Delta) {})
 	}
 	history := r.planner.plan.run.Conversation.Window.Entries
 	shown := &stream{events: r.events, showThinking: r.showThinking, whole: thinksUnmarked(history)}

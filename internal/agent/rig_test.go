@@ -93,7 +93,7 @@ func (r *rig) with(ctx context.Context, use func(*agent.Session) error) error {
 	}
 	rt := app.Base{
 		Store: store.New(cfg.StateDir), Now: func() time.Time { return r.now },
-		OpenModel: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return client{r, m.ID}, nil },
+		OpenModel: func(m llm.Model, _ provider.Endpoint) (provider.Client, error) { return client{r, m.ID}, nil },
 	}.Runtime(cfg)
 	defer func() { r.check(rt.Close()) }()
 	return rt.With(ctx, r.address, 0, use)
@@ -143,7 +143,7 @@ type client struct {
 	id string
 }
 
-func (c client) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (answer llm.Response, err error) {
+func (c client) Stream(ctx context.Context, request llm.Request, emit func(provider.Delta)) (answer llm.Response, err error) {
 	if fault := malformed(request); fault != "" {
 		c.t.Fatalf("a provider would reject this: %s\n%s", fault, transcript(request))
 	}
@@ -156,7 +156,7 @@ func (c client) Stream(ctx context.Context, request llm.Request, emit func(llm.D
 		answer, err = next(ctx, request)
 	}
 	if answer.Message.Text != "" {
-		emit(llm.Delta{Text: answer.Message.Text})
+		emit(provider.Delta{Text: answer.Message.Text})
 	}
 	return answer, err
 }

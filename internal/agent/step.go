@@ -95,10 +95,10 @@ func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error)
 	switch {
 	case s.planner.temporary:
 		s.events.warn(s.planner.plan.model.Ref() + " has too small a window for this conversation, so it sees only the latest turns")
-		w.Squeeze(s.planner.plan.draft)
+		w.Prune(s.planner.plan.draft)
 		request = w.Trim(w.Request(), s.planner.plan.draft.Budget.Input())
 		w.State.Cause = "trimmed for a smaller window"
-	case w.Squeeze(s.planner.plan.draft):
+	case w.Prune(s.planner.plan.draft):
 		request = w.Request()
 	default:
 		_, err = s.compactor.compact(ctx, window.NearLimit, s.planner.plan.draft.Budget.Input(), "")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
@@ -19,7 +20,7 @@ type stream struct {
 	held  strings.Builder
 }
 
-func (s *stream) write(delta llm.Delta) {
+func (s *stream) write(delta provider.Delta) {
 	switch {
 	case delta.Text == "":
 		s.show(reply.Update{Thinking: delta.Thinking})

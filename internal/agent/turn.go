@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -137,10 +138,8 @@ func (t *turn) answer(ctx context.Context) error {
 	}
 	t.stepper.before = *w
 	t.transcript.catchUp(t.message)
-	w.Begin(t.planner.plan.draft, opening, t.sender(), t.message.Tag, s.now())
-	if written := t.message.Written; !written.IsZero() {
-		w.Backdate(written.In(s.Agent.Zone))
-	}
+	input := window.Input{Text: opening.Text, Images: opening.Images, Sender: t.sender(), Tag: t.message.Tag, Written: t.message.Written}
+	w.Begin(t.planner.plan.draft, input, s.now())
 	t.transcript.takeTicket(t.message.Ticket)
 	told := t.tools.history.Tell(w, t.events.warn)
 	var records []store.Record
@@ -204,7 +203,7 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 		t.events.emit(Event{ToolCall, call.Name + " " + call.Arguments})
 		result, event := t.tools.call(ctx, p.run, p.tools, call, room)
 		t.reply.Tools = append(t.reply.Tools, event)
-		w.AppendResult(result, t.state.Seen.Take(), t.session.now())
+		w.Append(result, t.session.now()).Metadata = seen.Encode(t.state.Seen.Take())
 		if err := t.transcript.commit(ctx, event); err != nil {
 			return err
 		}
@@ -215,8 +214,8 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 // reportChildren waits for the child runs, and puts their outcomes to the model as one message.
 func (t *turn) reportChildren(ctx context.Context) error {
 	draft := t.planner.plan.draft
-	report := llm.Message{Role: llm.User, Text: t.children.collectAll(ctx, draft.Budget.Input()/8)}
-	t.transcript.window().Begin(draft, report, "", reportTag, t.session.now())
+	report := window.Input{Tag: reportTag, Text: t.children.collectAll(ctx, draft.Budget.Input()/8)}
+	t.transcript.window().Begin(draft, report, t.session.now())
 	return errors.Join(t.transcript.commit(ctx), ctx.Err())
 }
 

@@ -115,7 +115,7 @@ func (h *household) start() {
 		Now: func() time.Time {
 			return time.Date(2027, time.January, 11, 7, 0, 0, 0, time.UTC).Add(time.Duration(h.elapsed.Load()))
 		},
-		OpenModel: func(llm.Model, provider.Endpoint) (llm.Client, error) { return handModel(h.requests), nil },
+		OpenModel: func(llm.Model, provider.Endpoint) (provider.Client, error) { return handModel(h.requests), nil },
 	}
 	cfg, err := load()
 	h.must(err)
@@ -224,7 +224,7 @@ func (q question) call(tool, arguments string) {
 
 type handModel chan question
 
-func (m handModel) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Response, error) {
+func (m handModel) Stream(ctx context.Context, request llm.Request, emit func(provider.Delta)) (llm.Response, error) {
 	answer := make(chan move, 1)
 	select {
 	case m <- question{request, answer}:
@@ -235,7 +235,7 @@ func (m handModel) Stream(ctx context.Context, request llm.Request, emit func(ll
 		if next.panics {
 			panic("out of range")
 		}
-		emit(llm.Delta{Text: next.Text})
+		emit(provider.Delta{Text: next.Text})
 		return llm.Response{Message: next.Message, Stop: next.stop}, next.err
 	case <-ctx.Done():
 		return llm.Response{Message: llm.Message{Text: "Half a rep"}}, ctx.Err()

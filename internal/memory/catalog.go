@@ -40,7 +40,7 @@ func (c catalog) encode() []byte {
 
 // Scan implements [database/sql.Scanner], which saves a copy of the value.
 func (c *catalog) Scan(value any) (err error) {
-	data, _ := value.([]byte) // anything else fails the sum
+	data, _ := value.([]byte) // Any other type fails the checksum.
 	*c, err = decodeCatalog(data)
 	return err
 }
@@ -61,7 +61,8 @@ func decodeEntries(data []byte) (catalog, error) {
 		var n [8]uint64
 		for i := range n {
 			var size int
-			if n[i], size = binary.Uvarint(data[at:]); size <= 0 {
+			n[i], size = binary.Uvarint(data[at:])
+			if size <= 0 {
 				return nil, errDamaged
 			}
 			at += size

@@ -108,7 +108,8 @@ func (p phrase) isoDate() (date, int) {
 		return d, 0
 	}
 	beforeTime, _, _ := strings.Cut(p.at(2), "t")
-	if d.day = (phrase{beforeTime}).dayNumber(0); d.day == 0 {
+	d.day = (phrase{beforeTime}).dayNumber(0)
+	if d.day == 0 {
 		return d, 2
 	}
 	return d, 3
@@ -124,7 +125,8 @@ func (p phrase) eastAsianDate() (d date, length int) {
 		return value
 	}
 	d.year = part(p.year(length), "年", "년")
-	if d.month = part(p.number(length, 1, 12), "月", "월"); d.month == 0 {
+	d.month = part(p.number(length, 1, 12), "月", "월")
+	if d.month == 0 {
 		return d, 0
 	}
 	d.day = part(p.dayNumber(length), "日", "号", "일")
@@ -152,7 +154,8 @@ func (p phrase) monthFirst() (date, int) {
 	if j := p.skip(end, "the"); p.dayNumber(j) > 0 {
 		d.day, end = p.dayNumber(j), j+1
 	}
-	if d, end = p.withYear(d, end); end == 1 {
+	d, end = p.withYear(d, end)
+	if end == 1 {
 		return d, 0
 	}
 	return d, end

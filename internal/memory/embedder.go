@@ -1,26 +1,17 @@
 package memory
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"math"
-	"net/http"
-	"net/url"
 
-	"github.com/chela-agent/chela/internal/provider/wire"
+	"github.com/chela-agent/chela/internal/provider"
 )
 
-// maxReplyBytes is several times the largest batch of the widest vectors.
-const maxReplyBytes = 64 << 20
-
-// An Embedder is a server that speaks OpenAI's embeddings format. It is sent the notes.
+// An Embedder turns text into vectors. Its server is sent the notes.
 type Embedder struct {
-	URL    *url.URL // of the call itself
-	Header http.Header
+	Server *provider.Embeddings
 	Model  string
 	Mask   func(string) string // hides secrets in what is sent
 }
@@ -60,33 +51,14 @@ func (e *Embedder) embed(ctx context.Context, texts ...string) ([]vector, error)
 		request.Input = append(request.Input, e.Mask(text))
 	}
 	body, err := json.Marshal(request)
-	if err == nil {
-		body, err = e.post(ctx, body)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return decodeVectors(body, len(texts))
-}
-
-func (e *Embedder) post(ctx context.Context, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL.String(), bytes.NewReader(body))
+	reply, err := e.Server.Post(ctx, body, e.Mask)
 	if err != nil {
 		return nil, err
 	}
-	req.Header = e.Header.Clone()
-	req.Header.Set("Content-Type", "application/json")
-	// No client, and so no redirect: the notes go only where the config says.
-	res, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil {
-		return nil, err
-	}
-	defer res.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(res.Body, maxReplyBytes))
-	if err == nil && res.StatusCode != http.StatusOK {
-		err = fmt.Errorf("HTTP %d: %.200s", res.StatusCode, e.Mask(wire.ParseFault(body).Error()))
-	}
-	return body, err
+	return decodeVectors(reply, len(texts))
 }
 
 var errNoVectors = errors.New("the reply is not one embedding for each text")
@@ -103,7 +75,8 @@ func decodeVectors(body []byte, count int) ([]vector, error) {
 	}
 	vectors := make([]vector, count)
 	for _, d := range reply.Data {
-		if d.Index < 0 || d.Index >= count || vectors[d.Index] != nil || len(d.Embedding) == 0 || len(d.Embedding) != len(reply.Data[0].Embedding) {
+		misplaced := d.Index < 0 || d.Index >= count || vectors[d.Index] != nil
+		if misplaced || len(d.Embedding) == 0 || len(d.Embedding) != len(reply.Data[0].Embedding) {
 			return nil, errNoVectors
 		}
 		vectors[d.Index] = newVector(d.Embedding)

@@ -21,7 +21,9 @@ const version = 2
 
 const schema = `
 CREATE TABLE catalog (version INTEGER NOT NULL, entries BLOB NOT NULL);
-CREATE TABLE passages (id INTEGER PRIMARY KEY, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL, digest INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE passages (
+	id INTEGER PRIMARY KEY, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL, digest INTEGER NOT NULL, text TEXT NOT NULL
+);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'porter ascii');
 CREATE TABLE vectors (digest INTEGER NOT NULL, model INTEGER NOT NULL, vector BLOB NOT NULL, UNIQUE (digest, model));
 INSERT INTO catalog VALUES (%d, x'%x');`
@@ -69,17 +71,18 @@ func transact(ctx context.Context, path string, use func(*index) error) error {
 		return err
 	}
 	x := &index{tx: tx}
-	if err = x.load(isNew); err == nil {
+	err = x.load(isNew)
+	if err == nil {
 		err = use(x)
 	}
 	if err != nil {
-		_ = tx.Rollback() // the first failure is the one to report
+		_ = tx.Rollback() // The first failure is the one to report.
 		return err
 	}
 	return tx.Commit()
 }
 
-// createPrivately forestalls SQLite, which would make the file readable by all.
+// createPrivately makes the file before SQLite does, which would make it readable by all.
 func createPrivately(path string) (created bool, err error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// One search starts no batch after embedTime, and waits for none past embedPatience.
-	embedTime, embedPatience = 3 * time.Second, 10 * time.Second
+	// One search starts no batch after embedTime, and waits for none past embedTimeout.
+	embedTime, embedTimeout = 3 * time.Second, 10 * time.Second
 	// Batches start small, so that a slow server gets some done.
 	firstBatch, largestBatch = 4, 64
 	mostEmbedded             = 4096 // in one search
@@ -42,13 +42,13 @@ func (e embeddingsError) Error() string {
 // time for, and reports whether any may be left. The index is not held meanwhile.
 func (s *search) embed(ctx context.Context) (more bool, err error) {
 	e, end := s.Embedder, time.Now().Add(embedTime)
-	patient, cancel := context.WithTimeoutCause(ctx, embedPatience, fmt.Errorf("no answer in %v", embedPatience))
+	patient, cancel := context.WithTimeoutCause(ctx, embedTimeout, fmt.Errorf("no answer in %v", embedTimeout))
 	defer cancel()
 	question, err := e.embed(patient, s.Text)
 	if err != nil {
-		return true, embeddingsError{e.URL.Host, err}
+		return true, embeddingsError{e.Server.Host(), err}
 	}
-	s.meaning = meaning{question[0], int64(digest(fmt.Sprintf("%s %s %d", e.URL.Host, e.Model, len(question[0]))))}
+	s.meaning = meaning{question[0], int64(digest(fmt.Sprintf("%s %s %d", e.Server.Host(), e.Model, len(question[0]))))}
 
 	var texts []string
 	if err := s.withIndex(ctx, func(x *index) (err error) {
@@ -60,7 +60,7 @@ func (s *search) embed(ctx context.Context) (more bool, err error) {
 	vectors, failure := e.embedUntil(patient, end, texts, len(question[0]))
 	err = s.withIndex(ctx, func(x *index) error { return x.addVectors(s.meaning.model, texts, vectors) })
 	if err == nil && failure != nil {
-		err = embeddingsError{e.URL.Host, failure}
+		err = embeddingsError{e.Server.Host(), failure}
 	}
 	return len(vectors) < len(texts) || len(texts) == mostEmbedded, err
 }
@@ -84,7 +84,8 @@ func (e *Embedder) embedUntil(ctx context.Context, end time.Time, texts []string
 func (x *index) unembedded(model int64) (texts []string, err error) {
 	var text string
 	seen := map[string]bool{}
-	err = x.each(`SELECT text FROM passages p WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest AND model = ?) ORDER BY id DESC`,
+	err = x.each(`SELECT text FROM passages p
+		WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest AND model = ?) ORDER BY id DESC`,
 		[]any{model}, []any{&text}, func() bool {
 			if !seen[text] {
 				texts, seen[text] = append(texts, text), true
@@ -114,7 +115,7 @@ func (r *ranking) scoreMeaning(x *index, m meaning) error {
 	} else if len(similarities) != len(r.scores) {
 		return errDamaged
 	}
-	sum, count, best := 0.0, 4.0, 0.0 // as if with some unrelated passages, since a mean of very few says nothing
+	sum, count, best := 0.0, 4.0, 0.0 // Four unrelated passages are assumed, since a mean of very few says nothing.
 	for _, similarity := range similarities {
 		if !math.IsNaN(similarity) {
 			sum, count, best = sum+similarity, count+1, max(best, similarity)
@@ -137,7 +138,8 @@ func (r *ranking) scoreMeaning(x *index, m meaning) error {
 // similarities returns one for each passage, or NaN where it has no vector.
 func (x *index) similarities(m meaning) (all []float64, err error) {
 	var v sql.RawBytes
-	err = x.each("SELECT vector FROM passages p LEFT JOIN vectors v ON v.digest = p.digest AND model = ? ORDER BY id", []any{m.model}, []any{&v}, func() bool {
+	const query = "SELECT vector FROM passages p LEFT JOIN vectors v ON v.digest = p.digest AND model = ? ORDER BY id"
+	err = x.each(query, []any{m.model}, []any{&v}, func() bool {
 		similarity := math.NaN()
 		if len(v) == len(m.question) {
 			similarity = m.question.similarity(vector(v))

@@ -6,10 +6,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chela-agent/chela/internal/provider"
 )
 
 // topics is an embeddings service with a dimension for each topic. It answers in reverse order, as the format allows.
@@ -29,7 +30,8 @@ func (s *topics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Model string
 		Input []string
 	}
-	if json.NewDecoder(r.Body).Decode(&request) != nil || request.Model == "" || len(request.Input) == 0 || slices.Contains(request.Input, "") {
+	if json.NewDecoder(r.Body).Decode(&request) != nil || request.Model == "" || len(request.Input) == 0 ||
+		slices.Contains(request.Input, "") {
 		http.Error(w, "malformed", http.StatusBadRequest)
 		return
 	}
@@ -45,9 +47,9 @@ func (s *topics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (r *rig) embedWith(s *topics) *topics {
 	server := httptest.NewServer(s)
 	r.t.Cleanup(server.Close)
-	at, err := url.Parse(server.URL)
+	client, err := provider.OpenEmbeddings("", provider.Endpoint{BaseURL: server.URL})
 	r.must(err)
-	r.Embedder = &Embedder{URL: at, Header: http.Header{}, Model: "topics", Mask: strings.NewReplacer("hunter2", "***").Replace}
+	r.Embedder = &Embedder{Server: client, Model: "topics", Mask: strings.NewReplacer("hunter2", "***").Replace}
 	return s
 }
 
@@ -96,7 +98,8 @@ func TestKeywordsOutliveTheEmbeddingsServer(t *testing.T) {
 		r := newRig(t, map[string]string{"MEMORY.md": "dog"})
 		unused := *service
 		r.embedWith(service)
-		if found := r.find("dog"); len(found.Results) != 1 || len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], "failed: "+cause) {
+		found := r.find("dog")
+		if len(found.Results) != 1 || len(found.Warnings) != 1 || !strings.Contains(found.Warnings[0], "failed: "+cause) {
 			t.Errorf("%s: got %v", cause, found)
 		}
 		r.embedWith(&unused)

@@ -68,7 +68,8 @@ type Found struct {
 
 // Search returns the best passages of the notes as they are now.
 func (m Memory) Search(ctx context.Context, q Query) (Found, error) {
-	if q.Text = strings.TrimSpace(q.Text); q.Text == "" {
+	q.Text = strings.TrimSpace(q.Text)
+	if q.Text == "" {
 		return Found{}, errors.New("the query is empty")
 	}
 	s := m.begin(q)
@@ -94,11 +95,12 @@ type Indexed struct {
 // Update does ahead of time what searches do on the way, and embeds every
 // passage, however long that takes. After an error, what was embedded is kept.
 func (m Memory) Update(ctx context.Context) (Indexed, error) {
-	s := m.begin(Query{Text: "notes"}) // any text tells the vectors' length
+	s := m.begin(Query{Text: "notes"}) // Any text will do to learn the vectors' length.
 	defer s.listing.Wait()
 	for more := m.Embedder != nil; more; {
 		var err error
-		if more, err = s.embed(ctx); err != nil {
+		more, err = s.embed(ctx)
+		if err != nil {
 			return Indexed{}, err
 		}
 	}
@@ -116,7 +118,7 @@ type search struct {
 	Found
 	meaning meaning
 
-	listing  sync.WaitGroup // of these two
+	listing  sync.WaitGroup // waits for the two fields below
 	files    []file
 	unlisted []string
 }
@@ -136,13 +138,15 @@ func (s *search) run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		} else if more {
-			s.Warnings = append(s.Warnings, "some notes were searched by keywords alone; each search embeds more, and `chela memory index` all")
+			s.Warnings = append(s.Warnings,
+				"some notes were searched by keywords alone; each search embeds more, and `chela memory index` all")
 		}
 	}
 	var warnings []string
 	err := withIndex(ctx, s.Index, func(x *index) (err error) {
 		// Usually no note has changed, and finding that out takes as long as the ranking.
-		if s.Results, err = s.rank(ctx, x); err != nil {
+		s.Results, err = s.rank(ctx, x)
+		if err != nil {
 			return err
 		}
 		changed, err := s.update(ctx, x)

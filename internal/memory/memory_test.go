@@ -125,7 +125,9 @@ func TestRanking(t *testing.T) {
 }
 
 func TestAHeadingCountsForItsWholeSection(t *testing.T) {
-	r := newRig(t, map[string]string{"MEMORY.md": "## Allergies\n" + strings.Repeat("word ", 75) + "\n- peanuts and shellfish\n## Likes\n- tea\n"})
+	r := newRig(t, map[string]string{
+		"MEMORY.md": "## Allergies\n" + strings.Repeat("word ", 75) + "\n- peanuts and shellfish\n## Likes\n- tea\n",
+	})
 	r.expect("allergy", "MEMORY.md#L1-L2", "MEMORY.md#L3")
 }
 
@@ -138,7 +140,8 @@ func TestLimits(t *testing.T) {
 	for _, c := range []struct {
 		q    Query
 		want int
-	}{{Query{}, 6}, {Query{MaxResults: -1}, 6}, {Query{MaxResults: 2}, 2}, {Query{MaxResults: 1000}, 100}, {Query{MinScore: 0.5}, 1}, {Query{MinScore: 7}, 1}} {
+	}{{Query{}, 6}, {Query{MaxResults: -1}, 6}, {Query{MaxResults: 2}, 2}, {Query{MaxResults: 1000}, 100}, {Query{MinScore: 0.5}, 1},
+		{Query{MinScore: 7}, 1}} {
 		c.q.Text = "green tea"
 		if found, err := r.Search(t.Context(), c.q); err != nil || len(found.Results) != c.want || found.Results[0].Score != 1 {
 			t.Errorf("%+v: got %v, %v; want %d results", c.q, found, err, c.want)
@@ -173,7 +176,8 @@ func TestStamp(t *testing.T) {
 	}
 	later := monday.Add(time.Minute)
 	s := newStamp(later, precise, 1, 2)
-	if s == unsettled || s != newStamp(later.Add(time.Hour), precise, 1, 2) || s == newStamp(later, precise, 2, 1) || s == newStamp(later, whole, 1, 2) {
+	if s == unsettled || s != newStamp(later.Add(time.Hour), precise, 1, 2) || s == newStamp(later, precise, 2, 1) ||
+		s == newStamp(later, whole, 1, 2) {
 		t.Error("a stamp must follow the file's facts, and nothing else")
 	}
 }
@@ -192,7 +196,8 @@ func TestAFailureIsNotNoMatch(t *testing.T) {
 		t.Errorf("a cancelled search: %v", err)
 	}
 	r.Index = r.path("MEMORY.md/index.db")
-	if _, err := r.Search(t.Context(), Query{Text: "otter"}); err == nil || !strings.Contains(err.Error(), "the notes may still hold an answer") {
+	_, err := r.Search(t.Context(), Query{Text: "otter"})
+	if err == nil || !strings.Contains(err.Error(), "the notes may still hold an answer") {
 		t.Errorf("an index that cannot be made: %v", err)
 	}
 }

@@ -134,7 +134,7 @@ func (n Notes) list() ([]file, []string) {
 
 func digest(text string) uint64 {
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(text)) // it cannot fail
+	_, _ = h.Write([]byte(text)) // A hash's Write cannot fail.
 	return h.Sum64()
 }
 
@@ -155,7 +155,7 @@ func (l *lister) folder(name string) {
 	}
 	defer dir.Close()
 	prefix := strings.TrimPrefix(name+"/", "./")
-	if name == "." { // so that MEMORY.md is preferred to a link named memory.md
+	if name == "." { // Sorting prefers MEMORY.md to a link named memory.md.
 		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) })
 	}
 	var others []fs.DirEntry
@@ -201,7 +201,7 @@ func (l *lister) follow(name string) bool {
 	switch {
 	case err != nil:
 		if isNote(name) || path.Ext(name) == "" {
-			_, err = textfile.Bytes(l.fsys, name, 0) // which explains a dangling link
+			_, err = textfile.Bytes(l.fsys, name, 0) // Its error explains a dangling link.
 			l.skip(name, err)
 		}
 		return false

@@ -60,7 +60,8 @@ func TestBrokenNotesAreNamedByEverySearch(t *testing.T) {
 		"memory/link.md: skipped: a dangling link to gone.md",
 	}
 	for range 2 {
-		if found := r.find("otter"); !slices.Equal(citations(found), []string{"memory/latin.md#L1-L2"}) || !slices.Equal(found.Warnings, want) {
+		found := r.find("otter")
+		if !slices.Equal(citations(found), []string{"memory/latin.md#L1-L2"}) || !slices.Equal(found.Warnings, want) {
 			t.Errorf("got %q, %q", citations(found), found.Warnings)
 		}
 	}
@@ -99,9 +100,11 @@ func TestOnlyTheCutPartOfABootstrapFileIsSearched(t *testing.T) {
 
 func TestNear(t *testing.T) {
 	r := newRig(t, map[string]string{
-		"memory/2026-03-01.md": "", "memory/2026-03-05-trip.md": "", "memory/2026-03-06.md": "", "memory/2026-04-01.md": "", "memory/people.md": "",
+		"memory/2026-03-01.md": "", "memory/2026-03-05-trip.md": "", "memory/2026-03-06.md": "", "memory/2026-04-01.md": "",
+		"memory/people.md": "",
 	})
-	if got := r.Near("memory/2026-03-05.md"); !slices.Equal(got, []string{"memory/2026-03-05-trip.md", "memory/2026-03-06.md", "memory/2026-03-01.md"}) {
+	got := r.Near("memory/2026-03-05.md")
+	if !slices.Equal(got, []string{"memory/2026-03-05-trip.md", "memory/2026-03-06.md", "memory/2026-03-01.md"}) {
 		t.Errorf("got %q", got)
 	}
 	if got := r.Near("memory/pets.md"); got != nil {

@@ -53,11 +53,12 @@ func (s *splitter) observe(line string) {
 	}
 	title := strings.TrimLeft(line, "#")
 	level := len(line) - len(title)
-	if s.heading = !s.fenced && level > 0 && strings.HasPrefix(title, " "); !s.heading {
+	s.heading = !s.fenced && level > 0 && strings.HasPrefix(title, " ")
+	if !s.heading {
 		return
 	}
 	s.open, s.section = s.open && !s.hasBody, ""
-	if level > 1 { // a title is about the whole note, which has a score of its own
+	if level > 1 { // A title is about the whole note, which has a score of its own.
 		s.section = title[:breakPoint(title)]
 	}
 }

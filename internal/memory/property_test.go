@@ -15,7 +15,9 @@ import (
 )
 
 func noteText() *rapid.Generator[string] {
-	pieces := []string{"otter ", "heron. ", "café ", "東京", "\n", "\n\n", "## ", "# ", "- ", "```\n", strings.Repeat("long ", 50), strings.Repeat("語", 90)}
+	pieces := []string{
+		"otter ", "heron. ", "café ", "東京", "\n", "\n\n", "## ", "# ", "- ", "```\n", strings.Repeat("long ", 50), strings.Repeat("語", 90),
+	}
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25), func(all []string) string { return strings.Join(all, "") })
 }
 
@@ -76,7 +78,8 @@ func checkPassages(t interface{ Fatalf(string, ...any) }, text string) {
 	lines, all := strings.Split(text, "\n"), ""
 	for _, p := range split(text, 1) {
 		cited := strings.Join(lines[p.firstLine-1:p.lastLine], "\n")
-		if !strings.Contains(cited, p.text) || strings.Count(p.text, "\n") != p.lastLine-p.firstLine || len(p.text) > passageBytes || !utf8.ValidString(p.text) {
+		if !strings.Contains(cited, p.text) || strings.Count(p.text, "\n") != p.lastLine-p.firstLine || len(p.text) > passageBytes ||
+			!utf8.ValidString(p.text) {
 			t.Fatalf("%+v is no passage of %q", p, cited)
 		}
 		all += p.text

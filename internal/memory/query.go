@@ -30,7 +30,7 @@ type term struct {
 	weight float64
 }
 
-// A query is a question, understood.
+// A query is a question parsed into terms and times.
 type query struct {
 	terms []term
 	when  []mention
@@ -93,14 +93,15 @@ func (q *query) addUnspaced(chars []string) {
 	isHan := func(i int) bool { return i >= 0 && i < len(chars) && inScript(chars[i], unicode.Han) }
 	for i, char := range chars {
 		switch {
-		case inScript(char, unicode.So), isHan(i) && !isHan(i-1) && !isHan(i+1), i == 0 && listed(koreanParticles, strings.Join(chars[1:], "")):
+		case inScript(char, unicode.So), isHan(i) && !isHan(i-1) && !isHan(i+1),
+			i == 0 && listed(koreanParticles, strings.Join(chars[1:], "")):
 			q.add(quote(char), whole)
 		case isHan(i) && len(chars) > 2:
 			q.add(quote(char), hint)
 		}
 		switch {
 		case i == 0:
-		case inScript(char, unicode.Hiragana) || inScript(chars[i-1], unicode.Hiragana): // mostly grammar
+		case inScript(char, unicode.Hiragana) || inScript(chars[i-1], unicode.Hiragana): // Hiragana is mostly grammar.
 			q.add(quote(chars[i-1]+char), hint)
 		default:
 			q.add(quote(chars[i-1]+char), whole)

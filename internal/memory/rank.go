@@ -48,7 +48,7 @@ func (x *index) matching(match string, ids []int) ([]int, error) {
 		return ids, err
 	}
 	for text := range strings.SplitSeq(list.String, ",") {
-		id, _ := strconv.Atoi(text) // zero is no passage's id
+		id, _ := strconv.Atoi(text) // An error gives zero, which is no passage's id.
 		ids = append(ids, id)
 	}
 	return ids, err
@@ -60,7 +60,8 @@ func (r *ranking) scoreWords(ctx context.Context, x *index, terms []term) (err e
 	noteScores, counts := make([]float64, len(r.catalog)), make([]int, len(r.catalog))
 	ids := make([]int, 0, len(r.scores))
 	for _, t := range terms {
-		if ids, err = x.matching(t.match, ids[:0]); err == nil {
+		ids, err = x.matching(t.match, ids[:0])
+		if err == nil {
 			err = cmp.Or(ctx.Err(), r.addTerm(t.weight, ids, noteScores, counts))
 		}
 		if err != nil {
@@ -90,7 +91,8 @@ func (r *ranking) addTerm(weight float64, ids []int, noteScores []float64, count
 			return errDamaged
 		}
 		r.of(note)[id-r.catalog[note].firstID] += gain
-		if counts[note]++; counts[note] == 1 {
+		counts[note]++
+		if counts[note] == 1 {
 			having++
 		}
 	}
@@ -131,7 +133,8 @@ func (r *ranking) scoreDates(when []mention) {
 		nearness, inside, exact := judge(when, e.period)
 		scores := r.of(note)
 		for place, score := range scores {
-			if scores[place] += dateShare * nearness; score == 0 {
+			scores[place] += dateShare * nearness
+			if score == 0 {
 				scores[place] = dateShare * inside
 			}
 			if exact && scores[place] > named.score {

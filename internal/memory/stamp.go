@@ -11,7 +11,7 @@ import (
 // A stamp changes whenever a file does.
 type stamp uint64
 
-// unsettled is the stamp of a file that must be read to be known.
+// unsettled is the stamp of a file whose times prove nothing, so that it must be read again.
 const unsettled stamp = 0
 
 // newStamp mixes a file's facts. A file that changed within the present tick of

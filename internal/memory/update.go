@@ -49,7 +49,7 @@ type updater struct {
 
 func (u *updater) read(f file, known map[string]int) error {
 	passages, warning, err := u.notes.passages(f.path)
-	if err != nil { // the cause may pass while the file stays as it is
+	if err != nil { // The error may pass without the file changing, so it is read again next time.
 		f.stamp, warning = unsettled, "skipped: "+err.Error()
 	}
 	e := entry{file: f, period: periodInName(f.path), warning: warning, firstID: u.nextID, passages: len(passages)}
@@ -76,10 +76,12 @@ func (u *updater) read(f file, known map[string]int) error {
 
 func (u *updater) insert(p passage, name string) (err error) {
 	if u.addWords == nil {
-		if u.addPassage, err = u.tx.Prepare("INSERT INTO passages VALUES (?, ?, ?, ?, ?)"); err != nil {
+		u.addPassage, err = u.tx.Prepare("INSERT INTO passages VALUES (?, ?, ?, ?, ?)")
+		if err != nil {
 			return err
 		}
-		if u.addWords, err = u.tx.Prepare("INSERT INTO words (rowid, text) VALUES (?, ?)"); err != nil {
+		u.addWords, err = u.tx.Prepare("INSERT INTO words (rowid, text) VALUES (?, ?)")
+		if err != nil {
 			return err
 		}
 	}

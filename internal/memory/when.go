@@ -119,7 +119,8 @@ func (p phrase) weekday(now time.Time) (period, int) {
 
 // count reads a small number, in digits or words, as a range.
 func (p phrase) count(i int) (least, most int) {
-	n := max(p.number(i, 1, 999), 1+slices.Index([]string{"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"}, p.at(i)))
+	spelled := []string{"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"}
+	n := max(p.number(i, 1, 999), 1+slices.Index(spelled, p.at(i)))
 	switch p.at(i) {
 	case "a":
 		return 1, 1

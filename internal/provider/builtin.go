@@ -29,7 +29,10 @@ type builtin struct {
 var builtins = []builtin{
 	{name: "anthropic", baseURL: "https://api.anthropic.com", keys: "ANTHROPIC_OAUTH_TOKEN ANTHROPIC_API_KEY", api: llm.AnthropicMessages},
 	{name: "openai", baseURL: "https://api.openai.com/v1", keys: "OPENAI_API_KEY", api: llm.OpenAIResponses, service: wire.OpenAI},
-	{name: "google", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keys: "GEMINI_API_KEY GOOGLE_API_KEY", service: wire.Google},
+	{
+		name: "google", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keys: "GEMINI_API_KEY GOOGLE_API_KEY",
+		service: wire.Google,
+	},
 	{name: "ollama", baseURL: "http://127.0.0.1:11434/v1", keys: "OLLAMA_API_KEY", service: wire.Ollama},
 	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keys: "OPENROUTER_API_KEY", service: wire.OpenRouter},
 	{name: "deepseek", baseURL: "https://api.deepseek.com/v1", keys: "DEEPSEEK_API_KEY", service: wire.DeepSeek},
@@ -64,7 +67,8 @@ func unsupportedError(provider string) error {
 	for i, b := range builtins {
 		names[i] = b.name
 	}
-	return fmt.Errorf("the provider %q is not supported; use one of %s, or set models.providers.%s.baseUrl to an OpenAI- or Anthropic-compatible server",
+	return fmt.Errorf("the provider %q is not supported; use one of %s, "+
+		"or set models.providers.%s.baseUrl to an OpenAI- or Anthropic-compatible server",
 		provider, strings.Join(names, ", "), provider)
 }
 
@@ -98,7 +102,7 @@ func serverOf(provider string, e Endpoint) builtin {
 		return builtinNamed("google")
 	case e.API == ollamaAPI:
 		return builtinNamed("ollama")
-	case named.service != wire.OpenAI: // people point that name at any compatible server
+	case named.service != wire.OpenAI: // People point the name openai at any compatible server.
 		return named
 	}
 	return builtin{}

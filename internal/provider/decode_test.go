@@ -116,7 +116,8 @@ func BenchmarkStream(b *testing.B) {
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		// Each format skips the others' events.
-		fmt.Fprint(w, "data: {\"type\":\"message_stop\"}\n\ndata: {\"type\":\"response.completed\"}\n\ndata: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
+		fmt.Fprint(w, "data: {\"type\":\"message_stop\"}\n\ndata: {\"type\":\"response.completed\"}\n\n"+
+			"data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
 	}))
 	defer s.Close()
 	kilobyte := strings.Repeat("A line of \"text\" to send.\n", 38)

@@ -1,23 +1,50 @@
 package provider
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
 )
 
-// Embeddings returns where, and with which headers, to ask a provider for embeddings in OpenAI's format.
-func Embeddings(provider string, e Endpoint) (*url.URL, http.Header, error) {
+// maxEmbeddingsBytes is several times the largest batch of the widest vectors.
+const maxEmbeddingsBytes = 64 << 20
+
+// Embeddings is a client for a server that speaks OpenAI's embeddings format.
+type Embeddings struct{ target wire.Target }
+
+// OpenEmbeddings returns a client for a provider's embeddings, without connecting.
+func OpenEmbeddings(provider string, e Endpoint) (*Embeddings, error) {
 	if e.API != googleAPI && e.API != ollamaAPI {
 		e.API = string(llm.OpenAICompletions)
 	}
 	e.BaseURL = strings.TrimSuffix(strings.TrimRight(e.BaseURL, "/"), "/embeddings")
 	t, err := target(llm.Model{Provider: provider}, e)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	t.URL.Path = strings.TrimSuffix(t.URL.Path, "/chat/completions") + "/embeddings"
-	return t.URL, t.Header, nil
+	return &Embeddings{t}, nil
+}
+
+// Host returns the server's host and port.
+func (e *Embeddings) Host() string { return e.target.URL.Host }
+
+// Post sends a request's JSON and returns the reply's. mask hides the caller's own secrets in what a failing server says.
+func (e *Embeddings) Post(ctx context.Context, body []byte, mask func(string) string) ([]byte, error) {
+	// A bare transport follows no redirect, so the text goes only where the config says.
+	res, authorized, err := e.target.Post(ctx, http.DefaultTransport.RoundTrip, body)
+	if err != nil {
+		return nil, err
+	}
+	defer res.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(res.Body, maxEmbeddingsBytes))
+	if err == nil && res.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("HTTP %d: %.200s", res.StatusCode, authorized.Redact(mask(wire.ParseFault(reply).Error())))
+	}
+	return reply, err
 }

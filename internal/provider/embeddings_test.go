@@ -11,9 +11,13 @@ func TestEmbeddings(t *testing.T) {
 		{"", "", "http://127.0.0.1:8080/v1/", "http://127.0.0.1:8080/v1/embeddings"},
 		{"", "", "http://127.0.0.1:8080/v1/embeddings", "http://127.0.0.1:8080/v1/embeddings"},
 	} {
-		at, header, err := Embeddings(c.provider, Endpoint{API: c.api, BaseURL: c.baseURL, Key: "key"})
-		if err != nil || at.String() != c.want || header.Get("Authorization") != "Bearer key" {
-			t.Errorf("%+v: got %v, %v, %v", c, at, header, err)
+		client, err := OpenEmbeddings(c.provider, Endpoint{API: c.api, BaseURL: c.baseURL, Auth: StaticKey{Token: "key"}})
+		if err != nil {
+			t.Fatalf("%+v: %v", c, err)
+		}
+		at, header := client.target.URL, authorizedHeader(t, client.target)
+		if at.String() != c.want || header.Get("Authorization") != "Bearer key" {
+			t.Errorf("%+v: got %v, %v", c, at, header)
 		}
 	}
 }

@@ -41,7 +41,10 @@ const (
 var families = []family{
 	{"anthropic", "claude-opus-5-6 claude-sonnet-5-6 claude-opus-5-5 claude-sonnet-5-5", 1_000_000, 128_000, true, lowToMax, newClaude},
 	{"anthropic", "claude-fable-* claude-mythos-*", 1_000_000, 128_000, true, lowToMax, newClaude},
-	{"anthropic", "claude-haiku-5-5 claude-opus-5 claude-sonnet-5 claude-opus-4-8 claude-opus-4-7", 1_000_000, 128_000, true, offLowToMax, newClaude},
+	{
+		"anthropic", "claude-haiku-5-5 claude-opus-5 claude-sonnet-5 claude-opus-4-8 claude-opus-4-7", 1_000_000, 128_000, true,
+		offLowToMax, newClaude,
+	},
 	{"anthropic", "claude-opus-4-6 claude-sonnet-4-6", 1_000_000, 128_000, true, noXHigh, wire.Claude | wire.Adaptive},
 	{"anthropic", "claude-opus-4-5 claude-sonnet-4-5 claude-haiku-4-5", 200_000, 64_000, true, offToHigh, wire.Claude},
 	{"anthropic", "claude-opus-4* claude-sonnet-4*", 200_000, 32_000, true, offToHigh, wire.Claude},

@@ -25,12 +25,10 @@ const (
 
 // An Endpoint says where and as whom to call a provider. Every field is optional for a built-in one.
 type Endpoint struct {
-	BaseURL   string
-	API       string // OpenClaw's api value, as configured
-	Key       string
-	Bearer    bool   // send Key as a bearer token on Anthropic's format too: OAuth, or authHeader
-	KeySource string // completes "the key from …" in a message
-	Headers   map[string]string
+	BaseURL string
+	API     string     // OpenClaw's api value, as configured
+	Auth    Authorizer // nil sends no credential
+	Headers map[string]string
 }
 
 // Describe returns what is known of a model, with the provider's usual wire
@@ -54,7 +52,7 @@ func Describe(provider, id string) llm.Model {
 		Images:        f.images,
 	}
 	if f.maker == b.name {
-		m.Price = priceOf(id) // a reseller sets its own
+		m.Price = priceOf(id) // Only the maker's price is known, since a reseller sets its own.
 	}
 	return m
 }
@@ -91,7 +89,7 @@ func WireFormat(provider, api string) (llm.API, error) {
 }
 
 // Open returns a client for m, without connecting. The wire format is e.API, or else m.API.
-func Open(m llm.Model, e Endpoint) (llm.Client, error) {
+func Open(m llm.Model, e Endpoint) (Client, error) {
 	t, err := target(m, e)
 	if err != nil {
 		return nil, err
@@ -99,7 +97,7 @@ func Open(m llm.Model, e Endpoint) (llm.Client, error) {
 	return newClient(t), nil
 }
 
-func newClient(t wire.Target) llm.Client {
+func newClient(t wire.Target) Client {
 	switch t.Model.API {
 	case llm.AnthropicMessages:
 		return anthropic.Client{Target: t}
@@ -109,27 +107,31 @@ func newClient(t wire.Target) llm.Client {
 	return openai.Chat{Target: t}
 }
 
-func target(m llm.Model, e Endpoint) (t wire.Target, err error) {
-	if m.API, err = WireFormat(m.Provider, cmp.Or(e.API, string(m.API))); err != nil {
-		return t, err
+func target(m llm.Model, e Endpoint) (wire.Target, error) {
+	var err error
+	m.API, err = WireFormat(m.Provider, cmp.Or(e.API, string(m.API)))
+	if err != nil {
+		return wire.Target{}, err
 	}
 	e.BaseURL = cmp.Or(strings.TrimSpace(e.BaseURL), builtinNamed(m.Provider).baseURL)
 	if e.BaseURL == "" {
-		return t, unsupportedError(m.Provider)
+		return wire.Target{}, unsupportedError(m.Provider)
 	}
 	server, f := serverOf(m.Provider, e), familyOf(m.ID)
-	t = wire.Target{Model: m, Service: server.service, Traits: f.traits}
+	t := wire.Target{Model: m, Service: server.service, Traits: f.traits, Auth: e.Auth}
+	t.BearerIsOAuth = builtinAt(e.BaseURL).name == "anthropic"
 	if m.Reasoning && !server.noLevels {
 		t.Levels = levels(f, server.service, m.API)
 	}
-	if t.URL, err = callURL(m, e.BaseURL, server.service); err != nil {
+	t.URL, err = callURL(m, e.BaseURL, server.service)
+	if err != nil {
 		return t, err
 	}
-	if e.Key = strings.TrimSpace(e.Key); e.Key != "" {
-		t.KeySource = cmp.Or(e.KeySource, "the config")
-	}
-	if strings.ContainsFunc(e.Key, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
-		return t, fmt.Errorf("the key from %s holds a line break or another character that no key has; copy it again", t.KeySource)
+	if key, static := e.Auth.(StaticKey); static {
+		// A mistyped key is reported now, before a turn has stored anything.
+		if _, err := t.With(Credential(key)); err != nil {
+			return t, err
+		}
 	}
 	t.Header, err = header(m, e)
 	return t, err
@@ -148,18 +150,10 @@ func levels(f family, service wire.Service, api llm.API) []llm.Thinking {
 	return lowToHigh
 }
 
+// header returns the headers that every request has, whatever its credential.
 func header(m llm.Model, e Endpoint) (http.Header, error) {
 	h := http.Header{}
-	messages := m.API == llm.AnthropicMessages
-	oauth := messages && (strings.HasPrefix(e.Key, "sk-ant-oat") || e.Bearer && builtinAt(e.BaseURL).name == "anthropic")
-	switch {
-	case e.Key == "":
-	case messages && !e.Bearer && !oauth:
-		h.Set("X-Api-Key", e.Key)
-	default:
-		h.Set("Authorization", "Bearer "+e.Key)
-	}
-	if messages {
+	if m.API == llm.AnthropicMessages {
 		h.Set("Anthropic-Version", anthropic.Version)
 	}
 	for name, value := range e.Headers {
@@ -168,9 +162,6 @@ func header(m llm.Model, e Endpoint) (http.Header, error) {
 			return nil, fmt.Errorf("the header %q in models.providers.%s.headers has a character that HTTP forbids", name, m.Provider)
 		}
 		h.Set(name, value)
-	}
-	if oauth {
-		h.Add("Anthropic-Beta", "oauth-2025-04-20")
 	}
 	return h, nil
 }

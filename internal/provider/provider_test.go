@@ -2,10 +2,12 @@ package provider
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/llm"
 )
@@ -13,7 +15,8 @@ import (
 func TestDescribe(t *testing.T) {
 	var got strings.Builder
 	for ref := range strings.FieldsSeq(`
-		anthropic/claude-opus-4-6 anthropic/claude-haiku-4-5-20251001 anthropic/claude-opus-5-5 anthropic/claude-sonnet-5-6 anthropic/claude-opus-9
+		anthropic/claude-opus-4-6 anthropic/claude-haiku-4-5-20251001 anthropic/claude-opus-5-5
+		anthropic/claude-sonnet-5-6 anthropic/claude-opus-9
 		openai/gpt-6-astra openai/gpt-5.4-mini-2026-03-17 openai/gpt-5.2-chat-latest openai/gpt-4o
 		google/gemini-3.1-pro-preview deepseek/deepseek-v4-pro openrouter/anthropic/claude-sonnet-5.5:nitro
 		ollama/deepseek-v4-pro ollama/kimi-k2.6:cloud minimax/MiniMax-M3 local/model local/`) {
@@ -53,11 +56,11 @@ func TestEndpoints(t *testing.T) {
 		provider string
 		Endpoint
 	}{
-		{"anthropic", Endpoint{Key: " key\r\n"}},
-		{"anthropic", Endpoint{Key: "token", Bearer: true, Headers: map[string]string{"anthropic-beta": "mine"}}},
-		{"anthropic", Endpoint{Key: "sk-ant-oat01-x", BaseURL: "https://proxy.example/v1/"}},
-		{"minimax", Endpoint{Key: "key", Bearer: true}},
-		{"openai", Endpoint{Key: "key"}},
+		{"anthropic", Endpoint{Auth: StaticKey{Token: " key\r\n"}}},
+		{"anthropic", Endpoint{Auth: StaticKey{Token: "token", Bearer: true}, Headers: map[string]string{"anthropic-beta": "mine"}}},
+		{"anthropic", Endpoint{Auth: StaticKey{Token: "sk-ant-oat01-x"}, BaseURL: "https://proxy.example/v1/"}},
+		{"minimax", Endpoint{Auth: StaticKey{Token: "key", Bearer: true}}},
+		{"openai", Endpoint{Auth: StaticKey{Token: "key"}}},
 		{"openai", Endpoint{BaseURL: "http://localhost:8080", API: "openai-completions"}},
 		{"google", Endpoint{}},
 		{"mine", Endpoint{BaseURL: "https://generativelanguage.googleapis.com/v1beta", API: "google-generative-ai"}},
@@ -72,7 +75,7 @@ func TestEndpoints(t *testing.T) {
 		{"mine", Endpoint{BaseURL: "localhost:8080"}},
 		{"mine", Endpoint{BaseURL: "https://proxy.example", API: "bedrock-converse-stream"}},
 		{"github-copilot", Endpoint{}},
-		{"openai", Endpoint{Key: "“key”", KeySource: "OPENAI_API_KEY"}},
+		{"openai", Endpoint{Auth: StaticKey{Token: "“key”", Source: "OPENAI_API_KEY"}}},
 		{"openai", Endpoint{Headers: map[string]string{"X-Team": "a\r\nb"}}},
 	} {
 		fmt.Fprintf(&got, "%s %q %q\n\t", c.provider, c.BaseURL, c.API)
@@ -80,10 +83,21 @@ func TestEndpoints(t *testing.T) {
 			fmt.Fprintln(&got, err)
 		} else {
 			service := []string{"compatible", "OpenAI", "OpenRouter", "Google", "Ollama", "DeepSeek", "Moonshot"}[target.Service]
-			fmt.Fprintln(&got, service, target.URL, target.Header, "needs a key:", NeedsKey(c.provider, c.BaseURL))
+			fmt.Fprintln(&got, service, target.URL, authorizedHeader(t, target), "needs a key:", NeedsKey(c.provider, c.BaseURL))
 		}
 	}
 	golden.Check(t, "endpoints.txt", got.String())
+}
+
+// authorizedHeader returns the headers with which a request to the target is sent.
+func authorizedHeader(t *testing.T, target wire.Target) http.Header {
+	t.Helper()
+	key, _ := target.Auth.(StaticKey)
+	authorized, err := target.With(Credential(key))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return authorized.Header
 }
 
 func TestEnvironmentIsNotRead(t *testing.T) {
@@ -97,7 +111,8 @@ func TestEnvironmentIsNotRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err = client.Stream(t.Context(), llm.Request{}, nil)
-		if sent := fmt.Sprint(s.Requests()[0].Header); strings.Contains(sent, "environment") || !strings.Contains(fmt.Sprint(err), "wants a key") {
+		sent := fmt.Sprint(s.Requests()[0].Header)
+		if strings.Contains(sent, "environment") || !strings.Contains(fmt.Sprint(err), "wants a key") {
 			t.Errorf("sent %s, got %v", sent, err)
 		}
 	})

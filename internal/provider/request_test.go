@@ -15,8 +15,8 @@ import (
 )
 
 // asHosted returns a client that treats s as the provider's own server.
-func asHosted(t *testing.T, m llm.Model, api llm.API, s *fakemodel.Server) llm.Client {
-	e := Endpoint{API: string(api), Key: fakemodel.Key}
+func asHosted(t *testing.T, m llm.Model, api llm.API, s *fakemodel.Server) Client {
+	e := Endpoint{API: string(api), Auth: StaticKey{Token: fakemodel.Key}}
 	if builtinNamed(m.Provider).name == "" {
 		e.BaseURL = s.URL
 	}
@@ -45,11 +45,13 @@ func TestRequestBodies(t *testing.T) {
 		"local":       {ref: "local/small"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, fakemodel.Move{Thinking: "Plan", Text: []string{"Looking."}, Calls: []fakemodel.Call{{Name: "read", Arguments: `{"path":"b"}`}}}, say("Done."))
+			s := start(t, fakemodel.Move{Thinking: "Plan", Text: []string{"Looking."},
+				Calls: []fakemodel.Call{{Name: "read", Arguments: `{"path":"b"}`}}}, say("Done."))
 			client := asHosted(t, describe(c.ref), c.api, s)
 			req := llm.Request{
-				System: "Be <brief>.", Tools: []llm.Tool{readTool}, MaxTokens: 4000, Temperature: new(0.5), Thinking: llm.ThinkLow, ShowThinking: true,
-				Cache: llm.Cache{TTL: llm.LongTTL, Key: strings.Repeat("long key ", 9)},
+				System: "Be <brief>.", Tools: []llm.Tool{readTool}, MaxTokens: 4000, Temperature: new(0.5), Thinking: llm.ThinkLow,
+				ShowThinking: true,
+				Cache:        llm.Cache{TTL: llm.LongTTL, Key: strings.Repeat("long key ", 9)},
 				Messages: []llm.Message{
 					user("Hello"),
 					{Role: llm.User, Images: picture},
@@ -106,7 +108,8 @@ func TestThinkingLevels(t *testing.T) {
 			if _, err := asHosted(t, m, "", s).Stream(t.Context(), req, nil); err != nil {
 				t.Fatalf("%s at %q: %v", ref, level, err)
 			}
-			fmt.Fprintf(&got, "\t%q:%s\n", level, settings(t, s, "thinking", "output_config", "reasoning", "reasoning_effort", "temperature"))
+			fmt.Fprintf(&got, "\t%q:%s\n", level,
+				settings(t, s, "thinking", "output_config", "reasoning", "reasoning_effort", "temperature"))
 		}
 	}
 	golden.Check(t, "thinking.txt", got.String())
@@ -125,7 +128,8 @@ func TestNothingIsCachedUnasked(t *testing.T) {
 			t.Fatal(err)
 		}
 		sent := s.Requests()[0]
-		if settings(t, s, "prompt_cache_options", "prompt_cache_retention") != want || bytes.Contains(sent.Body, []byte("cache_control")) || bytes.Contains(sent.Body, []byte("breakpoint")) {
+		if settings(t, s, "prompt_cache_options", "prompt_cache_retention") != want ||
+			bytes.Contains(sent.Body, []byte("cache_control")) || bytes.Contains(sent.Body, []byte("breakpoint")) {
 			t.Errorf("%s was sent %s", ref, sent.Body)
 		}
 	}

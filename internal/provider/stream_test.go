@@ -49,8 +49,8 @@ var paths = map[llm.API]string{
 	llm.AnthropicMessages: "/v1/messages", llm.OpenAICompletions: "/v1/chat/completions", llm.OpenAIResponses: "/v1/responses",
 }
 
-func open(t interface{ Fatal(...any) }, ref, url string) llm.Client {
-	client, err := Open(describe(ref), Endpoint{BaseURL: url + paths[describe(ref).API], Key: fakemodel.Key})
+func open(t interface{ Fatal(...any) }, ref, url string) Client {
+	client, err := Open(describe(ref), Endpoint{BaseURL: url + paths[describe(ref).API], Auth: StaticKey{Token: fakemodel.Key}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,14 +77,16 @@ func TestToolRound(t *testing.T) {
 			Usage: &fakemodel.Usage{Input: 7, CacheRead: 2000, CacheWrite: 300, Output: 40},
 		}, say("Done."))
 		client := open(t, ref, s.URL)
-		req := llm.Request{System: "Be brief.", Tools: []llm.Tool{readTool}, Messages: []llm.Message{user("Hello")}, MaxTokens: 500, ShowThinking: true}
+		req := llm.Request{
+			System: "Be brief.", Tools: []llm.Tool{readTool}, Messages: []llm.Message{user("Hello")}, MaxTokens: 500, ShowThinking: true,
+		}
 
-		var deltas []llm.Delta
-		res, err := client.Stream(t.Context(), req, func(d llm.Delta) { deltas = append(deltas, d) })
+		var deltas []Delta
+		res, err := client.Stream(t.Context(), req, func(d Delta) { deltas = append(deltas, d) })
 		if err != nil {
 			t.Fatal(err)
 		}
-		if want := []llm.Delta{{Thinking: "Pl"}, {Thinking: "an"}, {Text: "One "}, {Text: "moment."}}; !slices.Equal(deltas, want) {
+		if want := []Delta{{Thinking: "Pl"}, {Thinking: "an"}, {Text: "One "}, {Text: "moment."}}; !slices.Equal(deltas, want) {
 			t.Errorf("deltas = %q", deltas)
 		}
 		answer := llm.Message{Role: llm.Assistant, Text: "One moment.", Calls: calls, Replay: res.Message.Replay}
@@ -98,7 +100,8 @@ func TestToolRound(t *testing.T) {
 			t.Fatalf("got %+v, %v", res, err)
 		}
 		got := s.Requests()[1]
-		if got.System != req.System || got.MaxTokens != req.MaxTokens || fmt.Sprint(got.Tools) != `[read: Read a <file>. {"type":"object"}]` {
+		if got.System != req.System || got.MaxTokens != req.MaxTokens ||
+			fmt.Sprint(got.Tools) != `[read: Read a <file>. {"type":"object"}]` {
 			t.Errorf("the server read %q, %d and %v", got.System, got.MaxTokens, got.Tools)
 		}
 		const conversation = `user: Hello
@@ -132,7 +135,8 @@ func TestStopReasons(t *testing.T) {
 
 func TestUnfinishedAnswerKeepsTextAndNoCall(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
-		for _, move := range []fakemodel.Move{{End: fakemodel.Truncate}, {End: fakemodel.Cut}, {End: fakemodel.Fail, Message: "Overloaded"}} {
+		for _, move := range []fakemodel.Move{{End: fakemodel.Truncate}, {End: fakemodel.Cut},
+			{End: fakemodel.Fail, Message: "Overloaded"}} {
 			move.Text, move.Calls = []string{"Half"}, []fakemodel.Call{{Name: "read", Arguments: "{}"}}
 			s := start(t, move)
 			res, err := open(t, ref, s.URL).Stream(t.Context(), hello(), nil)
@@ -150,7 +154,7 @@ func TestCancelEndsAHangingAnswer(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
 		s := start(t, fakemodel.Move{Text: []string{"Half"}, End: fakemodel.Hang})
 		ctx, cancel := context.WithCancel(t.Context())
-		res, err := open(t, ref, s.URL).Stream(ctx, hello(), func(llm.Delta) { cancel() })
+		res, err := open(t, ref, s.URL).Stream(ctx, hello(), func(Delta) { cancel() })
 		if !errors.Is(err, context.Canceled) || res.Message.Text != "Half" {
 			t.Errorf("got %+v, %v", res, err)
 		}
@@ -160,7 +164,7 @@ func TestCancelEndsAHangingAnswer(t *testing.T) {
 func TestWrongKeyAndOverflow(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
 		s := start(t)
-		stranger, err := Open(describe(ref), Endpoint{BaseURL: s.URL, Key: "sk-secret", KeySource: "MY_KEY"})
+		stranger, err := Open(describe(ref), Endpoint{BaseURL: s.URL, Auth: StaticKey{Token: "sk-secret", Source: "MY_KEY"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -222,7 +226,9 @@ func TestNoHistoryIsRefused(t *testing.T) {
 		models := rapid.SliceOfN(rapid.SampledFrom(everyDialect), 1, 2).Draw(t, "models")
 		for range 5 {
 			req.Thinking = anyLevel.Draw(t, "level")
-			move := fakemodel.Move{Text: []string{anyText.Draw(t, "answer")}, Thinking: rapid.SampledFrom([]string{"", "Plan"}).Draw(t, "thinking")}
+			move := fakemodel.Move{
+				Text: []string{anyText.Draw(t, "answer")}, Thinking: rapid.SampledFrom([]string{"", "Plan"}).Draw(t, "thinking"),
+			}
 			foreign := rapid.Bool().Draw(t, "foreign")
 			move.Calls = rapid.SliceOfN(rapid.Just(fakemodel.Call{Name: "read", Arguments: `{"path":`}), 0, 2).Draw(t, "calls")
 			s.Queue(move)

@@ -23,7 +23,7 @@ func (s *Store) saveImages(images []llm.Image, conversation, seq int64) ([]llm.I
 	var changes []Change
 	for _, image := range images {
 		id := blob.Sum(image.Data)
-		stored = append(stored, llm.Image{MediaType: image.MediaType, Blob: id})
+		stored = append(stored, llm.Image{MediaType: image.MediaType, Blob: string(id)})
 		changes = append(changes, blobRef{blob: id, conversation: conversation, seq: seq}.insert, func(*txn) error {
 			return s.blobs().Put(id, image.Data)
 		})
@@ -40,7 +40,7 @@ func (s *Store) LoadImages(m llm.Message) (llm.Message, error) {
 			m.Images = append(m.Images, image)
 			continue
 		}
-		data, err := s.blobs().Read(image.Blob)
+		data, err := s.blobs().Read(blob.ID(image.Blob))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			m.Text = strings.TrimPrefix(m.Text+"\n"+missingImage, "\n")

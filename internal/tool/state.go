@@ -43,7 +43,7 @@ func (r *Run) Observe(request llm.Request) {
 			spans = append(spans, injectedSpans(path, file.Content, injected, request.System)...)
 		}
 	}
-	r.State.Seen.Reset(append(spans, r.Conversation.Window.FileSpans(request)...))
+	r.State.Seen.Reset(append(spans, seen.InRequest(&r.Conversation.Window, request)...))
 }
 
 // injectedSpans returns what the prompt shows of a bootstrap file: all of it, or the lines before and after its cut.

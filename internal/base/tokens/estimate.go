@@ -1,5 +1,5 @@
-// Package tokens sizes text as a model would: roughly and fast for a turn, or
-// with a real tokenizer for a report.
+// Package tokens estimates the size of text in tokens, quickly and with no
+// vocabulary. Package tokenizer has the exact count.
 package tokens
 
 import "unicode/utf8"
@@ -83,7 +83,8 @@ func Prefix(text string, limit int) string {
 	cost, previous := 0, space
 	for i := range len(text) {
 		current := classOf[text[i]]
-		if cost += int(costOf[previous][current]); cost > limit*unit && utf8.RuneStart(text[i]) {
+		cost += int(costOf[previous][current])
+		if cost > limit*unit && utf8.RuneStart(text[i]) {
 			return text[:i]
 		}
 		previous = current

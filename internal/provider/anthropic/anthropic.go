@@ -11,11 +11,11 @@ import (
 // Version is the value of the anthropic-version header that this package is written to.
 const Version = "2023-06-01"
 
-// A Client is an [llm.Client] for its target.
+// A Client calls a target that serves the Messages API.
 type Client struct{ Target wire.Target }
 
-// Stream implements [llm.Client].
-func (c Client) Stream(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Response, error) {
+// Stream makes one attempt, and passes the output to emit as it arrives.
+func (c Client) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &decoder{answer: wire.NewAnswer(emit)}
 	if err := c.Target.Stream(ctx, newRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err

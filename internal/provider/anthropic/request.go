@@ -91,7 +91,7 @@ func messages(history []llm.Message) []message {
 		case llm.Assistant:
 			next = message{llm.Assistant, assistantContent(m)}
 		case llm.ToolResult:
-			failed := m.Failed && len(m.Images) == 0 // an error may hold nothing but text
+			failed := m.Failed && len(m.Images) == 0 // The API allows only text in an error.
 			next.Content = []block{{Type: "tool_result", ToolUseID: m.CallID, Content: content(m), IsError: failed}}
 		default:
 			next.Content = content(m)

@@ -96,8 +96,8 @@ func (d *decoder) open(index int, start piece) {
 }
 
 func (d *decoder) add(index int, p piece) {
-	d.layout.Say(d.answer, "", p.Text)
-	d.answer.Think(p.Thinking)
+	d.layout.AddText(d.answer, "", p.Text)
+	d.answer.ShowThinking(p.Thinking)
 	if b := d.byIndex[index]; b != nil {
 		b.body.WriteString(p.Thinking + p.PartialJSON)
 		b.signature.WriteString(p.Signature)

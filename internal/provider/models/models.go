@@ -24,7 +24,7 @@ type Catalog struct {
 }
 
 // A Client makes requests to one model.
-type Client = llm.Client
+type Client = provider.Client
 
 // A Model is one that may answer.
 type Model struct {
@@ -125,7 +125,9 @@ func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Pr
 	if err != nil && (!errors.Is(err, config.ErrNoCredential) || provider.NeedsKey(name, endpoint.BaseURL)) {
 		return endpoint, err
 	}
-	endpoint.Key, endpoint.KeySource, endpoint.Bearer = key.Secret, key.Source, key.Bearer || configured.AuthHeader
+	if key.Secret != "" {
+		endpoint.Auth = provider.StaticKey{Token: key.Secret, Source: key.Source, Bearer: key.Bearer || configured.AuthHeader}
+	}
 	return endpoint, nil
 }
 

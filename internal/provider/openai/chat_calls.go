@@ -69,7 +69,7 @@ func (j *callJoiner) continued(d callDelta) *openCall {
 	case call == nil || d.ID == "" || call.id == "" || call.id == d.ID:
 		return call
 	case j.byID[d.ID] == nil && d.Function.Name == "":
-		return call // a fresh id on every piece
+		return call // Some servers send a fresh id with every piece.
 	}
 	return j.byID[d.ID]
 }

@@ -42,11 +42,12 @@ func (j *joinedDetail) continuedBy(piece detail, key string) bool {
 func (ds details) encode() json.RawMessage {
 	whole := make([]detail, len(ds))
 	for i, j := range ds {
-		if whole[i] = j.fields; j.text.Len() > 0 {
-			j.fields[j.key], _ = json.Marshal(j.text.String()) // a string always encodes
+		whole[i] = j.fields
+		if j.text.Len() > 0 {
+			j.fields[j.key], _ = json.Marshal(j.text.String()) // A string always encodes.
 		}
 	}
-	data, _ := json.Marshal(whole) // and so does JSON that was just decoded
+	data, _ := json.Marshal(whole) // JSON that was just decoded always encodes.
 	return data
 }
 

@@ -85,13 +85,13 @@ func (d *chatDecoder) Decode(data []byte) (bool, error) {
 func (d *chatDecoder) take(c choice) error {
 	delta := c.Delta
 	// A server may send the same thinking under two names.
-	d.answer.Think(cmp.Or(delta.ReasoningContent, delta.Reasoning))
+	d.answer.ShowThinking(cmp.Or(delta.ReasoningContent, delta.Reasoning))
 	d.reasoningContent.WriteString(delta.ReasoningContent)
 	d.reasoning.WriteString(delta.Reasoning)
 	for _, each := range delta.Details {
 		d.details.add(each)
 	}
-	d.answer.Say(delta.Content + delta.Refusal)
+	d.answer.AddText(delta.Content + delta.Refusal)
 	for _, call := range delta.Calls {
 		d.calls.add(call)
 	}

@@ -38,13 +38,14 @@ func newCaching(t wire.Target, cache llm.Cache) (c caching) {
 	if t.Service != wire.OpenAI {
 		return c
 	}
-	if c.CacheKey = cache.Key; len(c.CacheKey) > maxCacheKey {
+	c.CacheKey = cache.Key
+	if len(c.CacheKey) > maxCacheKey {
 		sum := sha256.Sum256([]byte(c.CacheKey))
 		c.CacheKey = hex.EncodeToString(sum[:])
 	}
 	switch {
 	case t.Has(wire.Breakpoints) && cache.TTL <= 0:
-		c.CacheOptions = &cacheMode{"explicit"} // with no breakpoint, no write is billed
+		c.CacheOptions = &cacheMode{"explicit"} // With no breakpoint, no write is billed.
 	case t.Has(wire.DayCache) && wire.Long(cache):
 		c.Retention = "24h"
 	}

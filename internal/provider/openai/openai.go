@@ -8,11 +8,11 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// Chat is an [llm.Client] for a target that serves Chat Completions.
+// Chat is a client for a target that serves Chat Completions.
 type Chat struct{ Target wire.Target }
 
-// Stream implements [llm.Client].
-func (c Chat) Stream(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Response, error) {
+// Stream makes one attempt, and passes the output to emit as it arrives.
+func (c Chat) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &chatDecoder{answer: wire.NewAnswer(emit)}
 	if err := c.Target.Stream(ctx, newChatRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err
@@ -20,12 +20,12 @@ func (c Chat) Stream(ctx context.Context, req llm.Request, emit func(llm.Delta))
 	return d.answer.Response(c.Target.Model, d.finish())
 }
 
-// Responses is an [llm.Client] for a target that serves the Responses API. It
+// Responses is a client for a target that serves the Responses API. It
 // asks the service to store nothing, and sends the whole history each time.
 type Responses struct{ Target wire.Target }
 
-// Stream implements [llm.Client].
-func (c Responses) Stream(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Response, error) {
+// Stream makes one attempt, and passes the output to emit as it arrives.
+func (c Responses) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &responsesDecoder{answer: wire.NewAnswer(emit)}
 	if err := c.Target.Stream(ctx, newResponsesRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err

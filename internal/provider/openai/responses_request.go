@@ -81,7 +81,7 @@ func newResponsesRequest(t wire.Target, req llm.Request) *responsesRequest {
 	for _, tool := range req.Tools {
 		r.Tools = append(r.Tools, responsesTool{Type: "function", function: newFunction(tool)})
 	}
-	if !wire.Blank(req.System) { // not as instructions, which take no breakpoint
+	if !wire.Blank(req.System) { // It goes as a message, because instructions take no breakpoint.
 		head := itemPart{Type: "input_text", Text: req.System, Breakpoint: headBreakpoint(t, req.Cache)}
 		r.Input = append(r.Input, item{Type: "message", Role: systemRole(t), Content: []itemPart{head}})
 	}

@@ -61,10 +61,10 @@ func (d *responsesDecoder) Decode(data []byte) (bool, error) {
 		d.answer.Stop = llm.Refused
 		fallthrough
 	case "response.output_text.delta":
-		d.layout.Say(d.answer, d.textID, delta)
+		d.layout.AddText(d.answer, d.textID, delta)
 		d.streamed = true
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		d.answer.Think(delta)
+		d.answer.ShowThinking(delta)
 	case "response.output_item.done":
 		d.take(e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
@@ -85,7 +85,7 @@ func (d *responsesDecoder) take(it outputItem) {
 		for _, raw := range it.Content {
 			var part struct{ Text string }
 			if !d.streamed && json.Unmarshal(raw, &part) == nil {
-				d.layout.Say(d.answer, it.ID, part.Text)
+				d.layout.AddText(d.answer, it.ID, part.Text)
 			}
 		}
 		if n := len(d.layout); n > 0 && d.layout[n-1].ID == it.ID {

@@ -8,36 +8,42 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
+// A Delta is a piece of a streamed answer. One field is set.
+type Delta struct {
+	Text     string
+	Thinking string
+}
+
 // An Answer gathers a model's output as it streams.
 type Answer struct {
 	Stop  llm.Stop
 	Usage llm.Usage
 
-	emit  func(llm.Delta)
+	emit  func(Delta)
 	text  strings.Builder
 	calls []llm.ToolCall
 }
 
 // NewAnswer returns an answer that passes its pieces to emit, which may be nil.
-func NewAnswer(emit func(llm.Delta)) *Answer {
+func NewAnswer(emit func(Delta)) *Answer {
 	if emit == nil {
-		emit = func(llm.Delta) {}
+		emit = func(Delta) {}
 	}
 	return &Answer{emit: emit}
 }
 
-// Say adds text.
-func (a *Answer) Say(text string) {
+// AddText adds text.
+func (a *Answer) AddText(text string) {
 	if text != "" {
 		a.text.WriteString(text)
-		a.emit(llm.Delta{Text: text})
+		a.emit(Delta{Text: text})
 	}
 }
 
-// Think shows thinking.
-func (a *Answer) Think(text string) {
+// ShowThinking passes on thinking, which is no part of the text.
+func (a *Answer) ShowThinking(text string) {
 	if text != "" {
-		a.emit(llm.Delta{Thinking: text})
+		a.emit(Delta{Thinking: text})
 	}
 }
 
@@ -63,7 +69,8 @@ func (a *Answer) Partial() llm.Response {
 // Response returns the whole answer, with replay stored for model unless it is nil.
 func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
 	res := a.Partial()
-	if res.Stop = a.Stop; a.Stop != llm.Refused {
+	res.Stop = a.Stop
+	if a.Stop != llm.Refused {
 		res.Message.Calls = a.calls
 	}
 	if replay != nil {

@@ -33,6 +33,9 @@ func public(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPat
 
 // connectionError explains a request that got no response.
 func (t Target) connectionError(err error) error {
+	if explained, ok := errors.AsType[*llm.Error](err); ok {
+		return explained // The authorizer failed.
+	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // without the URL
 	}
@@ -68,7 +71,7 @@ func (t Target) statusError(res *http.Response, body []byte) error {
 	case advice == "true" && err.Kind == llm.Rejected:
 		err.Kind = llm.Transient
 	case advice == "false" && err.Kind == llm.Transient:
-		err.Kind = llm.Denied // no retry, but another model may do
+		err.Kind = llm.Denied // A retry will not help, but another model may.
 	}
 	if err.Kind == llm.Transient {
 		err.RetryAfter = cmp.Or(retryAfter(res.Header), f.retryDelay)
@@ -104,25 +107,28 @@ func (t Target) cutError() error {
 func (t Target) explain(f *Fault) *llm.Error {
 	provider, said := t.Model.Provider, t.quote(f.message)
 	switch {
-	case f.badKey() && t.KeySource == "":
+	case f.badKey() && t.keySource == "":
 		return t.fail(llm.Denied, "%s wants a key; set %s", t.where(), t.setting("apiKey"))
-	case f.badKey(): // not quoted: servers echo parts of the key here
-		return t.fail(llm.Denied, "%s refused the key from %s; put a valid key there", t.where(), t.KeySource)
+	case f.badKey(): // The server is not quoted, since some echo parts of the key.
+		return t.fail(llm.Denied, "%s refused the key from %s; put a valid key there", t.where(), t.keySource)
 	case f.outOfCredit():
-		return t.fail(llm.Denied, "the %s account is out of credit or over its spend limit (%s); add credit or raise the limit", provider, said)
+		return t.fail(llm.Denied, "the %s account is out of credit or over its spend limit (%s); add credit or raise the limit",
+			provider, said)
 	case f.status != http.StatusTooManyRequests && f.overflow():
 		return t.fail(llm.Overflow, "the request is too large for %s (%s)", t.Model.Ref(), said)
 	case f.status == http.StatusRequestEntityTooLarge:
-		return t.fail(llm.Rejected, "the request has too many bytes for %s (%s); the next turn leaves out earlier images, so send smaller ones", t.where(), said)
+		return t.fail(llm.Rejected, "the request has too many bytes for %s (%s); "+
+			"the next turn leaves out earlier images, so send smaller ones", t.where(), said)
 	case f.unknownModel(t.Model.ID):
 		return t.fail(llm.Denied, "%s has no model %q (%s); %s", t.where(), t.Model.ID, said, t.modelFix())
 	case f.status == http.StatusNotFound || f.status == http.StatusMethodNotAllowed:
-		return t.fail(llm.Denied, "%s does not serve %s (%s); check %s and %s", t.where(), t.Model.API, said, t.setting("baseUrl"), t.setting("api"))
+		return t.fail(llm.Denied, "%s does not serve %s (%s); check %s and %s",
+			t.where(), t.Model.API, said, t.setting("baseUrl"), t.setting("api"))
 	case f.status == http.StatusForbidden:
 		return t.fail(llm.Denied, "%s denied access to %s (%s); check what the account and its key may use", t.where(), t.Model.ID, said)
 	case f.status == http.StatusTooManyRequests:
 		return t.fail(llm.Transient, "%s is limiting requests (%s); try again later", provider, said)
-	case f.passing():
+	case f.transient():
 		return t.fail(llm.Transient, "%s failed to answer (%s); try again later", provider, said)
 	}
 	return t.fail(llm.Rejected, "%s rejected the request: %s", provider, said)
@@ -138,15 +144,20 @@ func (t Target) modelFix() string {
 // quote makes another program's words fit to show: one short line, with no
 // secret and no terminal control code.
 func (t Target) quote(text string) string {
-	for _, secret := range t.secrets() {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
-	}
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := strings.FieldsFunc(t.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.TrimSuffix(strings.Join(words, " "), "."))
 	if len(runes) > maxQuoteRunes {
 		return string(runes[:maxQuoteRunes]) + "…"
 	}
 	return string(runes)
+}
+
+// Redact hides whatever the server was sent that may be a credential.
+func (t Target) Redact(text string) string {
+	for _, secret := range t.secrets() {
+		text = strings.ReplaceAll(text, secret, "[redacted]")
+	}
+	return text
 }
 
 // secrets lists whatever the server was sent that may be a credential, longest

@@ -35,7 +35,7 @@ type report struct {
 func ParseFault(data []byte) *Fault {
 	f := &Fault{evidence: strings.ToLower(string(data))}
 	data = bytes.TrimSpace(data)
-	if !bytes.HasPrefix(data, []byte("<")) { // a proxy's HTML page is no message
+	if !bytes.HasPrefix(data, []byte("<")) { // A proxy's HTML page is not worth quoting.
 		f.message = string(data)
 	}
 	var list []json.RawMessage // Google wraps its error in an array
@@ -49,9 +49,10 @@ func ParseFault(data []byte) *Fault {
 			break
 		}
 		var r report
-		_ = json.Unmarshal(data, &r) // a field of another type is skipped, and the rest kept
+		_ = json.Unmarshal(data, &r) // A field of another type is skipped, and the rest are kept.
 		f.take(r)
-		if data = r.Error; len(data) == 0 {
+		data = r.Error
+		if len(data) == 0 {
 			data = r.Detail
 		}
 	}
@@ -100,7 +101,8 @@ func (f *Fault) outOfCredit() bool {
 
 func (f *Fault) badKey() bool {
 	return f.status == http.StatusUnauthorized ||
-		f.mentions("authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key", "pass a valid api key")
+		f.mentions("authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key",
+			"pass a valid api key")
 }
 
 func (f *Fault) unknownModel(id string) bool {
@@ -108,12 +110,12 @@ func (f *Fault) unknownModel(id string) bool {
 		f.mentions("model_not_found", "not a valid model id", "model not exist", "supported api model names")
 }
 
-// passing reports whether the same request may succeed later.
-func (f *Fault) passing() bool {
+// transient reports whether the same request may succeed later.
+func (f *Fault) transient() bool {
 	switch f.status {
-	case 0: // inside a stream, which the server had accepted
+	case 0: // The fault came inside a stream, which the server had accepted.
 		return !f.mentions("invalid_request_error", "invalid_prompt", "permission_error", "not_found_error", "data_residency_mismatch",
-			"_policy", "_image", "image_") // the last three are in many of OpenAI's codes
+			"_policy", "_image", "image_") // The last three are in many of OpenAI's codes.
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		return true
 	}

@@ -23,18 +23,18 @@ type Slot[T any] struct {
 	Phase    string `json:"phase,omitempty"` // of text, in OpenAI's Responses
 }
 
-// Say adds text to a: to the last slot if that is text with this id, else as a new paragraph.
-func (l *Layout[T]) Say(a *Answer, id, text string) {
+// AddText adds text to a: to the last slot if that is text with this id, else as a new paragraph.
+func (l *Layout[T]) AddText(a *Answer, id, text string) {
 	if text == "" {
 		return
 	}
 	if n := len(*l); n == 0 || (*l)[n-1].To == 0 || (*l)[n-1].ID != id {
 		if a.Len() > 0 {
-			a.Say("\n\n")
+			a.AddText("\n\n")
 		}
 		*l = append(*l, Slot[T]{From: a.Len(), ID: id})
 	}
-	a.Say(text)
+	a.AddText(text)
 	(*l)[len(*l)-1].To = a.Len()
 }
 

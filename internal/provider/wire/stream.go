@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -20,8 +19,8 @@ import (
 const (
 	// How long a server may send nothing. A local one says nothing while it loads
 	// a model, reads a prompt or writes a tool call, which on a CPU takes long.
-	remotePatience = 5 * time.Minute
-	localPatience  = 30 * time.Minute
+	remoteIdleTimeout = 5 * time.Minute
+	localIdleTimeout  = 30 * time.Minute
 
 	maxErrorBytes = 64 << 10
 	// A stream spends some 300 bytes on a token, so this is several times the longest answer.
@@ -46,20 +45,22 @@ func (t Target) Stream(ctx context.Context, body any, d Decoder) error {
 func (t Target) stream(parent context.Context, client *http.Client, body any, d Decoder) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	req, err := t.request(ctx, body)
-	if err != nil {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
 		return t.fail(llm.Rejected, "the request for %s cannot be encoded: %v", t.Model.Ref(), err)
 	}
-	patience := t.patience()
-	watchdog := time.AfterFunc(patience, cancel)
+	idleTimeout := t.idleTimeout()
+	watchdog := time.AfterFunc(idleTimeout, cancel)
 	defer watchdog.Stop()
 
-	res, err := client.Do(req)
+	res, authorized, err := t.Post(ctx, client.Do, encoded.Bytes())
 	if err != nil {
-		err = t.connectionError(err)
+		err = authorized.connectionError(err)
 	} else {
 		defer res.Body.Close()
-		err = t.read(res, &watchedBody{from: res.Body, alive: func() { watchdog.Reset(patience) }}, d)
+		err = authorized.read(res, &watchedBody{from: res.Body, alive: func() { watchdog.Reset(idleTimeout) }}, d)
 	}
 	switch {
 	case err == nil:
@@ -67,43 +68,26 @@ func (t Target) stream(parent context.Context, client *http.Client, body any, d 
 	case parent.Err() != nil:
 		return parent.Err()
 	case ctx.Err() != nil:
-		return t.fail(llm.Transient, "%s sent nothing for %.0f minutes; try again", t.where(), patience.Minutes())
+		return t.fail(llm.Transient, "%s sent nothing for %.0f minutes; try again", t.where(), idleTimeout.Minutes())
 	}
 	return err
 }
 
-func (t Target) request(ctx context.Context, body any) (*http.Request, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, t.URL.String(), &encoded)
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "chela")
-	maps.Copy(req.Header, t.Header)
-	return req, nil
-}
-
-func (t Target) patience() time.Duration {
+func (t Target) idleTimeout() time.Duration {
 	host := t.URL.Hostname()
 	local := !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
 	if ip, err := netip.ParseAddr(host); err == nil {
 		local = ip.IsLoopback() || ip.IsPrivate()
 	}
 	if local || t.Service == Ollama {
-		return localPatience
+		return localIdleTimeout
 	}
-	return remotePatience
+	return remoteIdleTimeout
 }
 
 func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
 	if res.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // the status says enough without it
+		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // If the body cannot be read, the status says enough.
 		return t.statusError(res, text)
 	}
 	// Servers mislabel streams, so the label is not trusted; and some leave out

@@ -44,7 +44,7 @@ func at(address string) Target {
 	u.User = url.UserPassword("me", "secret-password")
 	return Target{
 		Model: llm.Model{Provider: "acme", ID: "big-1", API: llm.AnthropicMessages},
-		URL:   u, Header: http.Header{"X-Api-Key": {"secret-key"}}, KeySource: "ACME_API_KEY",
+		URL:   u, Auth: StaticKey{Token: "secret-key", Source: "ACME_API_KEY"},
 	}
 }
 
@@ -91,18 +91,30 @@ var replies = []struct {
 	{"overload in a stream", 200, eventStream, `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`},
 	{"bad request in a stream", 200, eventStream, `data: {"type":"error","error":{"type":"invalid_request_error","message":"No."}}`},
 	{"bad image in a stream", 200, eventStream, `data: {"type":"error","code":"image_too_large","message":"Too large."}`},
-	{"overflow in a stream", 200, eventStream, `data: {"type":"error","code":"context_length_exceeded","message":"Your input exceeds the context window of this model."}`},
+	{
+		"overflow in a stream", 200, eventStream,
+		`data: {"type":"error","code":"context_length_exceeded","message":"Your input exceeds the context window of this model."}`,
+	},
 	{"wrong key", 401, "", `{"error":{"message":"Incorrect API key provided: secr***key."}}`},
-	{"wrong key at Google", 400, "", `[{"error":{"code":400,"message":"API key not valid. Please pass a valid API key.","status":"INVALID_ARGUMENT"}}]`},
+	{
+		"wrong key at Google", 400, "",
+		`[{"error":{"code":400,"message":"API key not valid. Please pass a valid API key.","status":"INVALID_ARGUMENT"}}]`,
+	},
 	{"echoed secrets and escapes", 403, "", `{"detail":"secret-key secret-query\nsecret-password \u001b[2J"}`},
 	{"unknown model at Anthropic", 404, "", `{"type":"error","error":{"type":"not_found_error","message":"model: big-1"}}`},
 	{"unknown model at OpenRouter", 400, "", `{"error":{"message":"big-1 is not a valid model ID","code":400}}`},
 	{"wrong path", 404, "", "404 page not found"},
 	{"no credit", 402, "", `{"error":"Payment needed"}`},
 	{"no credit at Anthropic", 400, "", `{"error":{"message":"Your credit balance is too low to access the Anthropic API."}}`},
-	{"spend limit", 429, "Retry-After: 9", `{"error":{"message":"Limit reached.","details":{"error_code":"enforced_spend_limit_reached"}}}`},
+	{
+		"spend limit", 429, "Retry-After: 9",
+		`{"error":{"message":"Limit reached.","details":{"error_code":"enforced_spend_limit_reached"}}}`,
+	},
 	{"no quota", 429, "", `{"error":{"message":"You exceeded your current quota.","code":"insufficient_quota"}}`},
-	{"rate limit at Google", 429, "", `[{"error":{"code":429,"message":"You exceeded your current quota.","details":[{},{"retryDelay":"34s"}]}}]`},
+	{
+		"rate limit at Google", 429, "",
+		`[{"error":{"code":429,"message":"You exceeded your current quota.","details":[{},{"retryDelay":"34s"}]}}]`,
+	},
 	{"rate limit in seconds", 429, "Retry-After: 2", `{"error":{"message":"Reduce the length of the messages, or wait."}}`},
 	{"rate limit in milliseconds", 429, "Retry-After-Ms: 250", ""},
 	{"rate limit until a date", 503, "Retry-After: Sat, 01 Jan 2000 00:01:00 GMT", "<html>Busy</html>"},
@@ -111,11 +123,23 @@ var replies = []struct {
 	{"told to retry", 400, "X-Should-Retry: true", "Again"},
 	{"told not to retry", 500, "X-Should-Retry: false", "Never"},
 	{"body too large", 413, "", ""},
-	{"overflow at Gemini", 400, "", `[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]`},
-	{"overflow at llama.cpp", 400, "", `{"error":{"code":400,"message":"request (9 tokens) exceeds the available context size (8 tokens)"}}`},
+	{
+		"overflow at Gemini", 400, "",
+		`[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]`,
+	},
+	{
+		"overflow at llama.cpp", 400, "",
+		`{"error":{"code":400,"message":"request (9 tokens) exceeds the available context size (8 tokens)"}}`,
+	},
 	{"overflow at Ollama", 500, "", `{"error":"no user query found in messages"}`},
-	{"overflow at Ollama's runner", 400, "", `{"error":{"message":"the prompt is longer than the context length currently available to the model"}}`},
-	{"overflow at Ollama on MLX", 500, "", `{"error":{"message":"input length (9 tokens) exceeds the model's maximum context length (8 tokens)"}}`},
+	{
+		"overflow at Ollama's runner", 400, "",
+		`{"error":{"message":"the prompt is longer than the context length currently available to the model"}}`,
+	},
+	{
+		"overflow at Ollama on MLX", 500, "",
+		`{"error":{"message":"input length (9 tokens) exceeds the model's maximum context length (8 tokens)"}}`,
+	},
 	{"overflow behind OpenRouter", 400, "", `{"error":{"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`},
 	{"long complaint", 422, "", strings.Repeat("Très long. ", 100_000)},
 }
@@ -211,7 +235,10 @@ func TestConnectionFailures(t *testing.T) {
 }
 
 func TestRedirectStaysOnItsServer(t *testing.T) {
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the request reached another server") }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter,
+		*http.Request) {
+		t.Error("the request reached another server")
+	}))
 	defer other.Close()
 	mux := http.NewServeMux()
 	mux.Handle("/away/", http.RedirectHandler(other.URL+"/v1?token=secret-query", http.StatusTemporaryRedirect))

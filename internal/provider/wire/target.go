@@ -16,13 +16,17 @@ import (
 
 // A Target is one model at one address.
 type Target struct {
-	Model     llm.Model
-	Service   Service
-	Traits    Trait
-	Levels    []llm.Thinking // those that the model takes, lowest first
-	URL       *url.URL       // of the call itself; may hold credentials
-	Header    http.Header    // the key included
-	KeySource string         // where the key came from; empty if there is no key
+	Model   llm.Model
+	Service Service
+	Traits  Trait
+	Levels  []llm.Thinking // those that the model takes, lowest first
+	URL     *url.URL       // of the call itself; may hold credentials
+	Header  http.Header    // holds the credential only after [Target.With]
+	Auth    Authorizer     // nil sends no credential
+	// BearerIsOAuth says that the server takes every bearer token for an OAuth token, as Anthropic's own does.
+	BearerIsOAuth bool
+
+	keySource string // where the credential in Header came from; empty if there is none
 }
 
 // Service names a server whose dialect departs from its wire format's common ground.

@@ -47,7 +47,8 @@ func (b *bundleFirst) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	// The handshake failed, so nothing was sent.
 	again := req.Clone(req.Context())
-	if again.Body, err = req.GetBody(); err != nil {
+	again.Body, err = req.GetBody()
+	if err != nil {
 		return nil, err
 	}
 	return http.DefaultTransport.RoundTrip(again)

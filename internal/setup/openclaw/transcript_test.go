@@ -87,10 +87,10 @@ func TestAnyTranscriptGoesOnInEveryFormat(t *testing.T) {
 		request, _ := nextRequest(t, cfg, drawTranscript(t), rapid.Bool().Draw(t, "shared"))
 		request.MaxTokens, request.Tools = 100, []llm.Tool{{Name: "read"}}
 		for _, api := range []string{"anthropic-messages", "openai-completions", "openai-responses"} {
-			client, err := provider.Open(provider.Describe("local", "m"), provider.Endpoint{BaseURL: server.URL, API: api, Key: fakemodel.Key})
+			client, err := provider.Open(provider.Describe("local", "m"), provider.Endpoint{BaseURL: server.URL, API: api, Auth: provider.StaticKey{Token: fakemodel.Key}})
 			if err == nil {
 				server.Queue(fakemodel.Move{Text: []string{"Yes."}})
-				_, err = client.Stream(t.Context(), request, func(llm.Delta) {})
+				_, err = client.Stream(t.Context(), request, func(provider.Delta) {})
 			}
 			if err != nil {
 				t.Fatalf("%s: %v", api, err)

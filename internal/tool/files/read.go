@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
@@ -42,7 +43,7 @@ func Read(files Files, recall func(ctx context.Context, handle string) (window.E
 		}
 		p, err := tool.PageOf(entry.Text, in.lines(), room)
 		if err == nil && p.Text == entry.Text { // The model sees again what a result that was set aside had shown.
-			files.Seen.Record(entry.Files...)
+			files.Seen.Record(seen.Decode(entry.Metadata)...)
 		}
 		return tool.Result{Text: p.String()}, err
 	})

@@ -34,14 +34,14 @@ func (s Source) embedder(run *tool.Run, settings settings) (*memory.Embedder, er
 	if err != nil {
 		return nil, err
 	}
-	e := &memory.Embedder{Model: cmp.Or(settings.Model, usual.model), Mask: run.Mask}
-	if e.URL, e.Header, err = provider.Embeddings(name, endpoint); err != nil && settings.Remote.BaseURL.IsSet() {
+	server, err := provider.OpenEmbeddings(name, endpoint)
+	if err != nil && settings.Remote.BaseURL.IsSet() {
 		err = fmt.Errorf("memorySearch.remote: %w", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return e, nil
+	return &memory.Embedder{Server: server, Model: cmp.Or(settings.Model, usual.model), Mask: run.Mask}, nil
 }
 
 // embeddingsEndpoint lays memorySearch.remote over the provider's own settings.
@@ -52,12 +52,17 @@ func (s Source) embeddingsEndpoint(run *tool.Run, name string, remote config.Pro
 	if configured.Headers = headers; remote.BaseURL.IsSet() {
 		configured.BaseURL = remote.BaseURL
 	}
+	usualKey := run.Config.Getenv(usual.keyVariable)
 	endpoint, err := s.Models.Endpoint(run.Agent, name, configured)
 	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
-		endpoint.KeySource = "memorySearch.remote.apiKey"
-		endpoint.Key, err = remote.APIKey.Value()
+		var key string
+		key, err = remote.APIKey.Value()
+		endpoint.Auth = provider.StaticKey{Token: cmp.Or(key, usualKey), Source: "memorySearch.remote.apiKey"}
 	}
-	endpoint.BaseURL, endpoint.Key = cmp.Or(endpoint.BaseURL, usual.baseURL), cmp.Or(endpoint.Key, run.Config.Getenv(usual.keyVariable))
+	if endpoint.Auth == nil {
+		endpoint.Auth = provider.StaticKey{Token: usualKey, Source: usual.keyVariable}
+	}
+	endpoint.BaseURL = cmp.Or(endpoint.BaseURL, usual.baseURL)
 	return endpoint, err
 }
 

@@ -22,7 +22,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/internal/testutil/testenv"
 	"github.com/chela-agent/chela/internal/tool/mcp/mcptest"
 )
@@ -78,7 +78,7 @@ func reference(ts *testscript.TestScript, w *words) {
 
 func within(ts *testscript.TestScript, w *words) {
 	limit, before, after := w.number(), ts.ReadFile(w.next()), ts.ReadFile(w.next())
-	if added := tokens.Count(after) - tokens.Count(before); added > limit {
+	if added := tokenizer.Count(after) - tokenizer.Count(before); added > limit {
 		ts.Fatalf("%d tokens were added", added)
 	}
 }

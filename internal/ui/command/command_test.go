@@ -27,12 +27,12 @@ const (
 // echo answers with its own name, or stays silent if told to.
 type echo string
 
-func (e echo) Stream(_ context.Context, r llm.Request, show func(llm.Delta)) (llm.Response, error) {
+func (e echo) Stream(_ context.Context, r llm.Request, show func(provider.Delta)) (llm.Response, error) {
 	text := "<think>plan</think>" + string(e)
 	if strings.HasSuffix(r.Messages[len(r.Messages)-1].Text, "Hush") {
 		text = "<think>plan</think>NO_REPLY"
 	}
-	show(llm.Delta{Text: text})
+	show(provider.Delta{Text: text})
 	return llm.Response{Message: llm.Message{Text: text}, Usage: llm.Usage{Fresh: 2000, Output: 100}}, nil
 }
 
@@ -54,7 +54,7 @@ func newRuntime(t *testing.T) *agent.Runtime {
 	}
 	rt := app.Base{
 		Store: store.New(cfg.StateDir), Now: time.Now,
-		OpenModel: func(m llm.Model, _ provider.Endpoint) (llm.Client, error) { return echo(m.ID), nil },
+		OpenModel: func(m llm.Model, _ provider.Endpoint) (provider.Client, error) { return echo(m.ID), nil },
 	}.Runtime(cfg)
 	t.Cleanup(func() { _ = rt.Close() })
 	return rt

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/diff"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/ui/report"
 	"github.com/chela-agent/chela/prompt"
-	"github.com/chela-agent/chela/window"
 )
 
 // A ContextQuery says whose next request to show.
@@ -86,7 +86,7 @@ func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
 			n.Lost = tokens.Prefix(strings.Join(lines[cut.FirstLine-1:cut.LastLine], "\n"), shownLostTokens)
 		}
 		if hooked[injected.Name] && listed {
-			n.HookDiff = window.Diff(disk.Content, content)
+			n.HookDiff = diff.Unified(disk.Content, content)
 		}
 		all[injected.Name] = n
 	}

@@ -9,7 +9,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 )
 
 //go:embed page
@@ -23,7 +23,7 @@ func Files() http.Handler {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
 			name = "page/index.html"
-			go tokens.Count("a") // loads the tokenizer while the browser loads the scripts
+			go tokenizer.Count("a") // loads the tokenizer while the browser loads the scripts
 		}
 		w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 		http.ServeFileFS(w, r, files, name)

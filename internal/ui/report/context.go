@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
@@ -186,7 +186,7 @@ func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Cont
 
 func newReport(s *agent.Session, p agent.Preview) Report {
 	r := Report{
-		Source: "estimate", Tokenizer: tokens.Tokenizer, Model: p.Draft.Model.Ref(),
+		Source: "estimate", Tokenizer: tokenizer.Name, Model: p.Draft.Model.Ref(),
 		WorkspaceDir: s.Agent.Workspace, Starter: p.Starter,
 		BootstrapMaxChars: s.Agent.BootstrapMaxChars, BootstrapTotalMaxChars: s.Agent.BootstrapTotalMaxChars,
 		Sandbox: Sandbox{s.Agent.Sandbox.Mode.Value, p.Policy.Sandboxed},
@@ -208,7 +208,7 @@ func newReport(s *agent.Session, p agent.Preview) Report {
 	for i, f := range p.Draft.Prompt.Files {
 		r.Files = append(r.Files, File{
 			Name: f.Name, Path: p.Env.Access.HostPath(cmp.Or(p.Files[i].Path, f.Name)), Missing: f.Missing, Skipped: p.Files[i].Unreadable,
-			RawChars: f.RawChars, InjectedChars: f.Chars, Tokens: tokens.Count(f.Text), Truncated: f.Cut != nil, Cut: (*Cut)(f.Cut),
+			RawChars: f.RawChars, InjectedChars: f.Chars, Tokens: tokenizer.Count(f.Text), Truncated: f.Cut != nil, Cut: (*Cut)(f.Cut),
 		})
 	}
 	for _, entry := range p.Draft.Prompt.Catalog.Entries {
@@ -258,4 +258,4 @@ func newHistory(p agent.Preview) History {
 	return h
 }
 
-func measure(text string) Size { return Size{utf8.RuneCountInString(text), tokens.Count(text)} }
+func measure(text string) Size { return Size{utf8.RuneCountInString(text), tokenizer.Count(text)} }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/window"
@@ -49,7 +49,7 @@ func (r Report) Groups(p agent.Preview) []Group {
 	return []Group{instructions, files, skills, schemas, {"history", r.History.Tokens, messageParts(p.Request.Messages, r.History.each)}}
 }
 
-func newPart(name, text string) Part { return Part{name, tokens.Count(text), text} }
+func newPart(name, text string) Part { return Part{name, tokenizer.Count(text), text} }
 
 // fileParts can trust the tags, since no file's text can hold one.
 func fileParts(section string) (parts []Part) {

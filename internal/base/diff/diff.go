@@ -1,0 +1,28 @@
+// Package diff shows how a text has changed, at a size that is fit to store.
+package diff
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// maxBytes keeps a diff small, even after a large file was replaced.
+const maxBytes = 8 << 10
+
+// Unified returns the first hunks of a unified diff, or "" for equal texts.
+func Unified(before, after string) string {
+	if before == after {
+		return ""
+	}
+	_, hunks, _ := strings.Cut(udiff.Unified("", "", before+"\n", after+"\n"), "\n@@")
+	return Clip("@@" + hunks)
+}
+
+// Clip shortens a diff that is too long to keep, and says so at its end.
+func Clip(diff string) string {
+	if len(diff) <= maxBytes {
+		return diff
+	}
+	return strings.ToValidUTF8(diff[:maxBytes], "") + "\n@@ the rest is not kept @@\n"
+}

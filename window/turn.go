@@ -1,0 +1,104 @@
+package window
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chela-agent/chela/llm"
+)
+
+// An Input is the message that starts a turn.
+type Input struct {
+	Text   string
+	Images []llm.Image
+	// Sender is shown to the model beside the time, as in `from "Ana"`. It may be empty.
+	Sender string
+	// Tag marks a message that no user wrote, such as another agent's. See [Entry.Tag].
+	Tag string
+	// Written is when the message was written, if it has waited since.
+	Written time.Time
+}
+
+// Begin starts a turn. It brings the head up to date with d, by a notice or a
+// rebuild, and adds the message. The model is told the time in now's zone.
+func (w *Window) Begin(d Draft, in Input, now time.Time) {
+	notice := w.Refresh(d, now)
+	written := now
+	if !in.Written.IsZero() {
+		written = in.Written.In(now.Location())
+	}
+	e := w.Append(llm.Message{Role: llm.User, Text: in.Text, Images: in.Images}, now)
+	e.Notice, e.Tag, e.Stamp = notice, in.Tag, Stamp(written, in.Sender)
+}
+
+// A SendFunc calls the model once.
+type SendFunc func(llm.Request) (llm.Response, error)
+
+// Next returns the request to send. If the conversation has outgrown d's budget,
+// Next first sets bulky results aside or, if that frees too little, has the model
+// summarise the older turns through send. If it fails, the window is as it was.
+func (w *Window) Next(d Draft, send SendFunc) (llm.Request, error) {
+	var asked llm.Message
+	if last := len(w.Entries) - 1; last >= 0 && w.Entries[last].Role == llm.User {
+		asked = w.Entries[last].Message
+	}
+	if err := d.Check(asked); err != nil {
+		return llm.Request{}, err
+	}
+	if err := w.makeRoom(d, send); err != nil {
+		return llm.Request{}, err
+	}
+	return w.withSettings(d, w.Request()), nil
+}
+
+func (w *Window) makeRoom(d Draft, send SendFunc) error {
+	if !w.Full(d.Budget, Estimate(w.Request())) || w.Prune(d) {
+		return nil
+	}
+	plan, worthwhile := w.PlanCompaction(d.Budget.Input(), NearLimit)
+	if !worthwhile {
+		return nil
+	}
+	summary, err := plan.Summarize("", func(r llm.Request) (llm.Response, error) { return send(w.withSettings(d, r)) })
+	if err != nil {
+		return err
+	}
+	w.Compact(d, plan, summary)
+	return nil
+}
+
+// withSettings adds the thinking level, and as much output as the model's window has room for.
+func (w *Window) withSettings(d Draft, r llm.Request) llm.Request {
+	const leastOutput = 64
+	left := d.Budget.Window - w.Corrected(Estimate(r))*11/10 // The size is an estimate.
+	r.MaxTokens = min(cmp.Or(d.Model.MaxTokens, defaultMaxTokens), max(left, leastOutput))
+	r.Thinking = d.Thinking
+	return r
+}
+
+// Record adds the model's answer to a request from [Window.Next], which was sent
+// at the given time. From the usage it learns how the provider counts and caches.
+// An empty answer is not kept, because providers reject one as history.
+func (w *Window) Record(d Draft, request llm.Request, answer llm.Response, sent time.Time) Observation {
+	observed := w.Observe(d, Estimate(request), sent, answer.Usage)
+	m := answer.Message
+	m.Role = llm.Assistant
+	if strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 {
+		w.Append(m, sent)
+	}
+	return observed
+}
+
+// Recall returns the message behind a handle such as "chela:entry/12". A stub tells
+// the model to read its handle, so an agent's read tool should try this first.
+// Recall reports false for any other text, and for an entry that has been summarised.
+func (w *Window) Recall(handle string) (llm.Message, bool) {
+	seq, isHandle := ParseHandle(handle)
+	i := slices.IndexFunc(w.Entries, func(e Entry) bool { return e.Seq == seq })
+	if !isHandle || i < 0 {
+		return llm.Message{}, false
+	}
+	return w.Entries[i].Message, true
+}
