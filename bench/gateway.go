@@ -49,7 +49,8 @@ func gatewayRows(ctx context.Context, chela string, seed uint64, databaseURL str
 	startup, err := median(func() (time.Duration, error) { return g.timeStart(ctx) })
 	for err == nil && len(g.nodes) < count {
 		var n *fleet.Node
-		if n, err = g.site.Start(ctx); err == nil {
+		n, err = g.site.Start(ctx)
+		if err == nil {
 			g.nodes = append(g.nodes, n)
 		}
 	}
@@ -97,7 +98,8 @@ func timeRow(measure string, took, most time.Duration) row {
 func median(sample func() (time.Duration, error)) (_ time.Duration, err error) {
 	times := make([]time.Duration, samples)
 	for i := range times {
-		if times[i], err = sample(); err != nil {
+		times[i], err = sample()
+		if err != nil {
 			return 0, err
 		}
 	}

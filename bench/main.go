@@ -17,7 +17,7 @@ import (
 )
 
 type options struct {
-	chela           string
+	chela, example  string
 	seed            uint64
 	tokens, gateway bool // measure only that
 	database        string
@@ -27,6 +27,7 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.chela, "chela", "", "the binary to measure; by default it is built")
+	flag.StringVar(&o.example, "example", "", "a build of examples/agent, to measure beside chela")
 	flag.Uint64Var(&o.seed, "seed", 1, "picks the days and their sizes")
 	flag.BoolVar(&o.tokens, "tokens", false, "measure only tokens")
 	flag.BoolVar(&o.gateway, "gateway", false, "measure only the gateway")
@@ -57,7 +58,8 @@ func run(o options) (err error) {
 			return err
 		}
 	}
-	if o.chela, err = filepath.Abs(o.chela); err != nil { // a turn runs in the scratch home
+	o.chela, err = filepath.Abs(o.chela) // A turn runs in the scratch home.
+	if err != nil {
 		return err
 	}
 	var days, gateway table
@@ -81,6 +83,11 @@ func dayRows(ctx context.Context, o options) (table, error) {
 	b := newBench(o.chela, o.seed)
 	if err := b.measureTokens(ctx); err != nil {
 		return nil, err
+	}
+	if o.example != "" {
+		if err := b.measureExample(ctx, o.example); err != nil {
+			return nil, err
+		}
 	}
 	if !o.tokens {
 		gnuTime := meter.FindGNUTime(ctx)

@@ -36,7 +36,8 @@ type bench struct {
 	command           []string
 	seed              uint64
 	anthropic, openAI format
-	unset             []result // the spread again on Anthropic, with no cacheRetention
+	unset             []result       // the spread again on Anthropic, with no cacheRetention
+	example           []meter.Report // those days through examples/agent, if it was measured
 }
 
 func newBench(chela string, seed uint64) *bench {
@@ -72,10 +73,12 @@ func (b *bench) measureTokens(ctx context.Context) (err error) {
 	short := meter.StandardDay(b.seed)
 	short.Turns = shortTurns
 	for _, f := range b.formats() {
-		if f.short, err = compare(ctx, b.options(short, f.api)); err != nil {
+		f.short, err = compare(ctx, b.options(short, f.api))
+		if err != nil {
 			return err
 		}
-		if f.spread, err = b.playSpread(ctx, f.api, "short"); err != nil {
+		f.spread, err = b.playSpread(ctx, f.api, "short")
+		if err != nil {
 			return err
 		}
 	}
@@ -83,14 +86,21 @@ func (b *bench) measureTokens(ctx context.Context) (err error) {
 	return err
 }
 
-// playSpread plays the days side by side, since their times are not used.
+// playSpread plays the days of the spread through chela and the bare client.
 func (b *bench) playSpread(ctx context.Context, api meter.API, retention string) ([]result, error) {
-	results, errs := make([]result, spreadDays), make([]error, spreadDays)
-	var playing sync.WaitGroup
-	for i, day := range spread(b.seed) {
+	return eachDay(spread(b.seed), func(day meter.Day) (result, error) {
 		o := b.options(day, api)
 		o.Retention = retention
-		playing.Go(func() { results[i], errs[i] = compare(ctx, o) })
+		return compare(ctx, o)
+	})
+}
+
+// eachDay plays days side by side, so their times are of no use.
+func eachDay[T any](days []meter.Day, play func(meter.Day) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(days)), make([]error, len(days))
+	var playing sync.WaitGroup
+	for i, day := range days {
+		playing.Go(func() { results[i], errs[i] = play(day) })
 	}
 	playing.Wait()
 	return results, cmp.Or(errs...)
@@ -115,7 +125,8 @@ func (b *bench) measureSpeed(ctx context.Context, gnuTime string) error {
 }
 
 func compare(ctx context.Context, o meter.Options) (r result, err error) {
-	if r.chela, err = play(ctx, o); err != nil {
+	r.chela, err = play(ctx, o)
+	if err != nil {
 		return result{}, err
 	}
 	o.Command = nil

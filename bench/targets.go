@@ -22,6 +22,9 @@ func (b *bench) table() table {
 		b.anthropic.billRow(), b.openAI.billRow(), b.unsetRow(), b.shortRow(),
 		b.overheadRow(), rewritesRow(b.days()), sharesRow(b.days()),
 	}
+	if b.example != nil {
+		t = append(t, b.exampleRows()...)
+	}
 	if b.anthropic.standard == nil {
 		return t
 	}

@@ -11,7 +11,9 @@ import (
 
 // invented returns a day whose time grows by 0.1 ms and whose size by 1 kB a turn.
 func invented(turns, bill int) result {
-	chela := meter.Report{Bill: bill, FirstRequest: 7400, TurnMillis: 16, PeakMB: 45, Shares: map[string]meter.Share{"skills_named": {Got: 9, Of: 9}}}
+	chela := meter.Report{
+		Bill: bill, FirstRequest: 7400, TurnMillis: 16, PeakMB: 45, Shares: map[string]meter.Share{"skills_named": {Got: 9, Of: 9}},
+	}
 	for turn := 1; turn <= turns; turn++ {
 		chela.Turns = append(chela.Turns, meter.Cost{Millis: 10 + float64(turn)/10, Bytes: 1000 * turn})
 	}
@@ -62,6 +64,23 @@ func TestOnlyTokenFiguresGate(t *testing.T) {
 		bad := slices.DeleteFunc(slices.Clone(got), func(r row) bool { return r.verdict == met || r.verdict == reported })
 		if len(bad) != 1 || !strings.Contains(bad[0].measure, c.measure) || bad[0].verdict != c.want || got.failed() != (c.want == missed) {
 			t.Errorf("%s: want %s, got\n%s", c.measure, c.want, bad)
+		}
+	}
+}
+
+func TestTheExampleIsHeldToChelasBillOnEveryDay(t *testing.T) {
+	for measure, spoil := range map[string]func(*meter.Report){
+		"":        func(*meter.Report) {},
+		"bill":    func(r *meter.Report) { r.Bill++ },
+		"rewrote": func(r *meter.Report) { r.Rewrites++ },
+		"shares":  func(r *meter.Report) { r.Shares["skills_named"] = meter.Share{Got: 8, Of: 9} },
+	} {
+		b := onTarget()
+		b.example = []meter.Report{invented(40, 500).chela, invented(60, 808).chela}
+		spoil(&b.example[1])
+		bad := slices.DeleteFunc(b.table(), func(r row) bool { return r.verdict != missed })
+		if (len(bad) == 0) != (measure == "") || len(bad) > 1 || !strings.Contains(bad.String(), measure) {
+			t.Errorf("%q: these rows missed:\n%s", measure, bad)
 		}
 	}
 }

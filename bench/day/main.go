@@ -41,7 +41,8 @@ func main() {
 func run(o meter.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if o.GNUTime = meter.FindGNUTime(ctx); o.GNUTime == "" {
+	o.GNUTime = meter.FindGNUTime(ctx)
+	if o.GNUTime == "" {
 		fmt.Fprintln(os.Stderr, "day: GNU time is not installed, so memory is not measured")
 	}
 	report, err := meter.Play(ctx, o)
