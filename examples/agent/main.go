@@ -25,7 +25,7 @@ import (
 	"github.com/chela-agent/chela/workspace"
 )
 
-const stateFile = "conversation.json"
+const stateFile = ".conversation.json" // in the workspace
 
 var model = llm.Model{Provider: "anthropic", ID: "claude-sonnet-5-5", API: llm.AnthropicMessages, ContextWindow: 200_000}
 
@@ -35,14 +35,14 @@ func main() {
 	flag.TextVar(&now, "now", now, "the time of the message")
 	flag.Parse()
 
+	root, err := os.OpenRoot(*dir) // The model can read nothing outside it.
+	check(err)
 	var w window.Window
-	saved, err := os.ReadFile(stateFile)
+	saved, err := root.ReadFile(stateFile)
 	if !errors.Is(err, fs.ErrNotExist) {
 		check(err)
 		check(json.Unmarshal(saved, &w))
 	}
-	root, err := os.OpenRoot(*dir) // The model can read nothing outside it.
-	check(err)
 	d := draft(root)
 	w.Begin(d, window.Input{Text: strings.Join(flag.Args(), " ")}, now)
 	for calling := true; calling; {
@@ -59,7 +59,7 @@ func main() {
 	}
 	saved, err = json.Marshal(w)
 	check(err)
-	check(os.WriteFile(stateFile, saved, 0o600))
+	check(root.WriteFile(stateFile, saved, 0o600))
 }
 
 // draft builds the head from the workspace as it is now.
