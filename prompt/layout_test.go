@@ -69,8 +69,8 @@ func TestTheLaterOfTwoSectionsWins(t *testing.T) {
 }
 
 func TestAnUnknownNameIsReported(t *testing.T) {
-	built := prompt.Build(prompt.Params{Omit: []string{"Saftey", "Runtime"}, Order: []string{"Tools"}})
-	if built.Err == nil || !strings.Contains(built.Err.Error(), `["Saftey" "Tools"]`) || slices.Contains(sectionNames(built), "Runtime") {
+	built := prompt.Build(prompt.Params{Omit: []string{"Rules", "Runtime"}, Order: []string{"Tools"}})
+	if built.Err == nil || !strings.Contains(built.Err.Error(), `["Rules" "Tools"]`) || slices.Contains(sectionNames(built), "Runtime") {
 		t.Errorf("the error is %v, with the sections %q", built.Err, sectionNames(built))
 	}
 }

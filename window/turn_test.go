@@ -15,13 +15,14 @@ import (
 )
 
 // step sends the next request, and records the answer.
-func step(t *testing.T, w *window.Window, d window.Draft, answer llm.Message, now time.Time) (llm.Request, window.Observation) {
+func step(t *testing.T, w *window.Window, d window.Draft, answer llm.Message) llm.Request {
 	t.Helper()
 	request, err := w.Next(d, send)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return request, w.Record(d, request, llm.Response{Message: answer, Usage: llm.Usage{CacheRead: window.Estimate(request)}}, now)
+	w.Record(d, request, llm.Response{Message: answer, Usage: llm.Usage{CacheRead: window.Estimate(request)}}, noon)
+	return request
 }
 
 func TestChangesToACallersOwnSections(t *testing.T) {
@@ -66,9 +67,9 @@ func TestASavedWindowGoesOnWithAWarmCache(t *testing.T) {
 	var w, restored window.Window
 	w.Begin(d, window.Input{Text: "Look", Sender: "Ana", Images: []llm.Image{{MediaType: "image/png", Data: []byte{1}}}}, noon)
 	replay := &llm.Replay{Model: "m", Data: json.RawMessage(`[1]`)}
-	step(t, &w, d, llm.Message{Calls: []llm.ToolCall{{ID: "1", Name: "read", Arguments: "{}"}}, Replay: replay}, noon)
+	step(t, &w, d, llm.Message{Calls: []llm.ToolCall{{ID: "1", Name: "read", Arguments: "{}"}}, Replay: replay})
 	w.Append(llm.Message{Role: llm.ToolResult, CallID: "1", Text: strings.Repeat("x", 500)}, noon).Metadata = json.RawMessage(`{"mine":1}`)
-	step(t, &w, d, llm.Message{Text: "Seen."}, noon)
+	step(t, &w, d, llm.Message{Text: "Seen."})
 
 	saved, err := json.Marshal(w)
 	if err != nil {
@@ -94,14 +95,14 @@ func TestAResultThatWasSetAsideCanBeRecalled(t *testing.T) {
 	d, result := draft(rules), strings.Repeat("A long page. ", 100)
 	var w window.Window
 	ask(&w, d, "Read it.", "")
-	step(t, &w, d, llm.Message{Calls: []llm.ToolCall{{ID: "1", Name: "read"}}}, noon)
+	step(t, &w, d, llm.Message{Calls: []llm.ToolCall{{ID: "1", Name: "read"}}})
 	w.Append(llm.Message{Role: llm.ToolResult, CallID: "1", Text: result}, noon)
-	step(t, &w, d, llm.Message{Text: "Done."}, noon)
+	step(t, &w, d, llm.Message{Text: "Done."})
 	ask(&w, d, "Thanks.", "")
-	step(t, &w, d, llm.Message{Text: " "}, noon)
+	step(t, &w, d, llm.Message{Text: " "})
 
 	w.Begin(d, window.Input{Text: "Again?"}, noon.Add(3*time.Hour))
-	request, _ := step(t, &w, d, llm.Message{}, noon)
+	request := step(t, &w, d, llm.Message{})
 	if len(request.Messages) != 6 || request.Messages[2].Text != "[1300 characters set aside; read chela:entry/3 for them]" {
 		t.Errorf("want a stub, and no empty answer; got %+v", request.Messages)
 	}
@@ -117,7 +118,7 @@ func TestALongConversationStaysInsideTheWindow(t *testing.T) {
 	var w window.Window
 	ask(&w, d, "Always answer in French.", "")
 	for i := range 100 {
-		request, _ := step(t, &w, d, llm.Message{Text: strings.Repeat("Une longue réponse. ", 30)}, noon)
+		request := step(t, &w, d, llm.Message{Text: strings.Repeat("Une longue réponse. ", 30)})
 		size := window.Estimate(request)
 		if size+request.MaxTokens > 4000 || request.MaxTokens < 500 || !strings.Contains(request.Messages[0].Text, "in French") {
 			t.Fatalf("request %d has %d tokens, allows %d more, and starts %q", i, size, request.MaxTokens, request.Messages[0].Text)
