@@ -41,6 +41,14 @@ type Agent struct {
 	Elevated Elevated
 	// WorkspaceOnly is tools.fs.workspaceOnly, which is true unless set.
 	WorkspaceOnly Setting[bool]
+	bySender      senderRules
+
+	Heartbeat Part[Heartbeat]
+	Subagents Part[Subagents]
+	Memory    Memory
+	GroupChat Part[GroupChat]
+	// BootstrapFiles are the files to inject, or nil for the usual ones.
+	BootstrapFiles Part[[]string]
 
 	// Warnings are the faults in the config and .env that were worked round.
 	Warnings []string
@@ -63,52 +71,12 @@ const (
 	defaultReserveTokens          = 20_000
 )
 
-// Agent resolves the agent with this id, or the default agent for "".
-func (c *Config) Agent(id string) (Agent, error) {
-	s, err := c.defaultAgent()
-	if err != nil {
-		return Agent{}, err
-	}
-	workspace, usualWorkspace := s.Workspace.or(c.doc.Agents.DefaultWorkspace), c.where.workspace
-	if id != "" && agentID(id) != s.ID {
-		if s, err = c.findAgent(id); err != nil {
-			return Agent{}, err
-		}
-		workspace, usualWorkspace = s.Workspace, filepath.Join(c.Home, "workspace-"+s.ID)
-	}
-	r := resolver{config: c}
-	agent := r.agent(s)
-	agent.Workspace = cmp.Or(r.keep(c.path(workspace)), usualWorkspace)
-	if r.err != nil {
-		return Agent{}, r.err
-	}
-	return agent, nil
-}
-
-func (c *Config) agentDir(s agentSettings) (string, error) {
-	dir, err := c.path(s.AgentDir)
-	return cmp.Or(dir, filepath.Join(c.Home, "agents", s.ID, "agent")), err
-}
-
-// resolver reads many settings in a row, and remembers the first failure.
-type resolver struct {
-	config *Config
-	err    error
-}
-
-func (r *resolver) keep(value string, err error) string {
-	r.err = cmp.Or(r.err, err)
-	return value
-}
-
-func (r *resolver) text(t Text) string { return r.keep(t.Value()) }
-
-func (r *resolver) agent(s agentSettings) Agent {
+func (r *resolver) agent(s *agentSettings, global *document) Agent {
 	a := Agent{
 		ID:                     s.ID,
-		Name:                   r.text(s.Name.or(s.IdentityName)),
-		AgentDir:               r.keep(r.config.agentDir(s)),
-		RepoRoot:               r.keep(r.config.path(s.RepoRoot)),
+		Name:                   r.text(s.Name.Or(s.IdentityName)),
+		AgentDir:               r.agentDir(s),
+		RepoRoot:               r.path(s.RepoRoot),
 		SkipBootstrap:          s.SkipBootstrap,
 		BootstrapMaxChars:      cmp.Or(s.BootstrapMaxChars, defaultBootstrapMaxChars),
 		BootstrapTotalMaxChars: cmp.Or(s.BootstrapTotalMaxChars, defaultBootstrapTotalMaxChars),
@@ -117,10 +85,15 @@ func (r *resolver) agent(s agentSettings) Agent {
 		Thinking:               r.text(s.Thinking),
 		Timeout:                time.Duration(cmp.Or(s.TimeoutSeconds, defaultTimeoutSeconds)) * time.Second,
 		ContextTokens:          s.ContextTokens,
-		Compaction:             r.compaction(s.sharedSettings),
-		Warnings:               slices.Clone(r.config.warnings),
+		Compaction:             r.compaction(&s.sharedSettings),
+		Warnings:               slices.Clone(r.source.Warnings),
+		Heartbeat:              s.heartbeat,
+		Subagents:              s.subagents,
+		Memory:                 s.Memory,
+		GroupChat:              s.GroupChat,
+		BootstrapFiles:         s.BootstrapFiles,
 	}
-	if a.Thinking == "ultra" { // above any level that chela sends
+	if a.Thinking == "ultra" { // This is above any level that chela sends.
 		a.Thinking = "max"
 	}
 	for _, fallback := range s.Model.Fallbacks {
@@ -135,34 +108,26 @@ func (r *resolver) agent(s agentSettings) Agent {
 		}
 	}
 	r.setZone(&a, s.Zone)
-	r.setLimits(&a, s)
+	a.Heartbeat.Value.Hours.setDefaultZone(a.Zone)
+	r.setLimits(&a, s, global)
 	return a
 }
 
+func (r *resolver) agentDir(s *agentSettings) string {
+	return cmp.Or(r.path(s.AgentDir), filepath.Join(r.source.Home, "agents", s.ID, "agent"))
+}
+
 // setLimits fills in what the agent's tools may do.
-func (r *resolver) setLimits(a *Agent, s agentSettings) {
-	global := &r.config.doc
-	a.Tools, a.SandboxTools = s.Tools, s.SandboxTools
+func (r *resolver) setLimits(a *Agent, s *agentSettings, global *document) {
+	a.Tools, a.SandboxTools, a.bySender = s.Tools, s.SandboxTools, s.BySender
 	r.err = cmp.Or(r.err, s.Tools.err, s.SandboxTools.err, global.Tools.err, global.SandboxTools.err, global.SubagentTools.err)
 	a.Exec = r.exec(s.Exec, global.Exec)
 	a.Sandbox = r.sandbox(s.Sandbox, global.Agents.Defaults.Sandbox)
-	a.Elevated = Elevated{global.Elevated, s.Elevated}
-	a.WorkspaceOnly = s.WorkspaceOnly.or(global.WorkspaceOnly).or(Setting[bool]{Value: true})
+	a.Elevated = Elevated{global: global.Elevated, own: s.Elevated}
+	a.WorkspaceOnly = s.WorkspaceOnly.Or(global.WorkspaceOnly).Or(Setting[bool]{Value: true})
 }
 
-func (r *resolver) model(t Text) ModelRef {
-	name := r.text(t)
-	if name == "" {
-		return ModelRef{defaultProvider, defaultModelID}
-	}
-	ref, err := r.config.ResolveModel(name)
-	if err != nil {
-		r.err = cmp.Or(r.err, t.at.errorf("%w", err))
-	}
-	return ref
-}
-
-func (r *resolver) compaction(s sharedSettings) Compaction {
+func (r *resolver) compaction(s *sharedSettings) Compaction {
 	reserve := s.ReserveTokens
 	if s.ReserveTokensFloor != nil {
 		reserve = max(reserve, *s.ReserveTokensFloor)
@@ -180,14 +145,9 @@ func (r *resolver) setZone(a *Agent, t Text) {
 		a.Zone, a.ZoneName = zone, name
 		return
 	}
-	a.Zone, a.ZoneName = hostZone(r.config.env.get("TZ"))
+	a.Zone, a.ZoneName = hostZone(r.source.Env.Get("TZ"))
 	if name != "" {
-		warning := t.at.errorf("expected an IANA zone such as Europe/Berlin, found %q; using the host's zone", name)
+		warning := t.Place().Errorf("expected an IANA zone such as Europe/Berlin, found %q; using the host's zone", name)
 		a.Warnings = append(a.Warnings, warning.Error())
 	}
-}
-
-// ChoseModel reports whether the agent's model is the user's choice, and not chela's default.
-func (c *Config) ChoseModel(a Agent) bool {
-	return a.Model != ModelRef{defaultProvider, defaultModelID} || c.Truthy("agents.defaults.model")
 }

@@ -1,36 +1,41 @@
-// Package config turns chela's or OpenClaw's JSON5 configuration into typed
-// values. It knows the process only through [Host]. [Edit] changes the files and
-// keeps their text; [Keys] lists what can be set.
+// Package config turns chela's or OpenClaw's JSON5 configuration into typed values, which [Load] decodes and checks once.
+// The supported keys follow from the same types: see [Schema].
 //
-// A value of the wrong type fails [Load]. An unset variable or a broken secret
-// reference fails only what needs that value, so that a prompt can be previewed
-// without keys. Errors have the form "file:line: dotted.key: cause".
+// A wrong value in a [Part] switches off only what uses that part; anywhere else it fails [Load]. An unset variable or a
+// broken secret reference fails only what needs that value, so that a prompt can be previewed without keys.
+// Errors have the form "file:line: dotted.key: cause".
+//
+// The packages below this one find and read the files (source), hold them as written (tree), decode them (schema),
+// compare them with OpenClaw's (drift) and say who the owners are (people). Package edit changes them.
 package config
 
 import (
-	"cmp"
-	"fmt"
-	"iter"
-	"maps"
-	"path/filepath"
+	"errors"
+	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-	"sync/atomic"
 
-	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/config/drift"
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/source"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
-// Host is what [Load] may know about the process.
-type Host struct {
-	Environ []string // as from os.Environ
-	Home    string   // the user's home folder
-	WorkDir string   // the working directory
-	Profile string   // the --profile flag, or ""
-}
+// These types are defined lower down, and named here because most users of the config need them.
+type (
+	// Host is what [Load] may know about the process.
+	Host = source.Host
+	// A ChannelSpec is what the config must know of a chat service.
+	ChannelSpec = source.ChannelSpec
+	// Text is a setting that may hold variables or refer to a secret, and so may fail when it is needed.
+	Text = schema.Text
+	// A Setting is a value and the dotted key that gave it.
+	Setting[T any] = schema.Setting[T]
+	// A Part is a group of settings with an error of its own.
+	Part[T any] = schema.Part[T]
+)
 
 // Config is a loaded configuration. It is safe for concurrent reading.
+// Each field stands by itself, so hand a function only the ones that it needs.
 type Config struct {
 	// StateDir is chela's own folder. It may not exist yet.
 	StateDir string
@@ -39,193 +44,141 @@ type Config struct {
 	// Home is the folder of .env, managed skills, auth profiles and pairing
 	// files, and the base of relative paths: StateDir, or OpenClaw's folder.
 	Home string
+	// Source is the files as they were read, and the host that they were read for.
+	Source *source.Source
 
-	// Providers is models.providers, by lower-case name.
-	Providers map[string]Provider
-	Skills    Skills
-	// Tools is tools; SubagentTools is tools.subagents.tools; SandboxTools is
-	// tools.sandbox.tools.
+	Agents      *Agents
+	Models      *Models
+	Credentials *Credentials
+	Secrets     *Secrets
+	Env         *Environment
+
+	Skills Skills
+	// Tools is tools; SubagentTools is tools.subagents.tools; SandboxTools is tools.sandbox.tools.
 	Tools, SubagentTools, SandboxTools ToolPolicy
+	Sections
 
-	host     Host
-	where    location
-	env      *environment
-	root     *node
-	doc      document
-	agents   []agentSettings // never empty
-	agentAt  map[string]int  // by id
-	flagged  int             // the first that is marked as the default, or else the first
-	someBeat bool            // one has a heartbeat block of its own
-	models   []listedModel
-	files    []*file // the config and its includes
-	warnings []string
-	known    knownSenders
-
-	driftWarning      string
-	workspaces        func() []string
-	frozenSecretPaths atomic.Pointer[[]string]
+	checker      schema.Checker
+	driftWarning string
+	forwarded
 }
 
-// document is the part of a config file that chela reads, but for env.
+// document is all that chela reads of a config file, but for env and the chat services' own keys.
 type document struct {
 	hostSettings
-	Agents         agentsSection              `key:"agents"`
-	Providers      map[string]Provider        `key:"models.providers"`
-	AuthOrder      map[string][]string        `key:"auth.order"`
-	Secrets        secretsSection             `key:"secrets"`
-	Skills         Skills                     `key:"skills"`
-	SkillDirs      []Text                     `key:"skills.load.extraDirs"`
-	Tools          ToolPolicy                 `key:"tools"`
-	SubagentTools  ToolPolicy                 `key:"tools.subagents.tools"`
-	SandboxTools   ToolPolicy                 `key:"tools.sandbox.tools"`
-	OwnerAllowFrom []Text                     `key:"commands.ownerAllowFrom,scalar"`
-	Channels       map[string]channelSettings `key:"channels,loose"`
+	Sections
+	Agents         agentsSection       `key:"agents"`
+	Providers      map[string]Provider `key:"models.providers"`
+	AuthOrder      map[string][]string `key:"auth.order"`
+	Secrets        secretsSection      `key:"secrets"`
+	Skills         Skills              `key:"skills"`
+	SkillDirs      []Text              `key:"skills.load.extraDirs"`
+	Tools          ToolPolicy          `key:"tools"`
+	SubagentTools  ToolPolicy          `key:"tools.subagents.tools"`
+	SandboxTools   ToolPolicy          `key:"tools.sandbox.tools"`
+	OwnerAllowFrom []Text              `key:"commands.ownerAllowFrom,scalar"`
+	Channels       allChannels         `key:"channels,loose"`
+	Links          Part[identityLinks] `key:"session"`
 }
 
-// Load finds and reads the configuration. With no file, all is at its default.
+type identityLinks struct {
+	ByName map[string][]Text `key:"identityLinks,scalar"`
+}
+
+// Schema returns the keys that a config can have on a host.
+func Schema(host Host) *schema.Schema {
+	mounts := []schema.Mount{
+		{Path: ".", Type: reflect.TypeFor[document]()},
+		{Path: ".", Type: reflect.TypeFor[agentBase]()},
+		{Path: ".", Type: reflect.TypeFor[source.EnvSection]()},
+	}
+	for _, spec := range withChannels(host).ChannelSpecs() {
+		types := append(declaredTypes(spec), reflect.TypeFor[channelSettings]())
+		mounts = append(mounts, channelMounts(spec.Name, types...)...)
+	}
+	return schema.New(mounts...)
+}
+
+// Load finds, reads and decodes the configuration. With no file, all is at its default.
 func Load(host Host) (*Config, error) {
-	c, err := read(host, nil)
-	if err == nil {
-		err = c.decodeAll()
-	}
+	src, err := source.Read(host, nil)
 	if err != nil {
 		return nil, err
 	}
-	if c.driftWarning = c.Drift().Notice(); c.driftWarning != "" {
-		c.warnings = append(c.warnings, c.driftWarning)
+	c, err := Decode(src)
+	if err != nil {
+		return nil, err
+	}
+	c.driftWarning = c.Drift().Notice()
+	if c.driftWarning != "" {
+		src.Warn(c.driftWarning)
 	}
 	return c, nil
 }
 
-// Host returns what the config was loaded for, to load or edit it again.
-func (c *Config) Host() Host { return c.host }
-
-// read finds and parses the files. Drafts, if any, hold chela.json.
-func read(host Host, drafts map[string][]byte) (*Config, error) {
-	env := newEnvironment(host.Environ)
-	where, err := locate(host, env, drafts != nil)
-	if err != nil {
-		return nil, err
+// Decode makes a config of files that have been read, and takes them over. Beside an error it returns a config
+// that serves only to put the error right: its Secrets work, and so do the methods of Config itself.
+func Decode(src *source.Source) (*Config, error) {
+	src.Host = withChannels(src.Host)
+	doc := &document{Sections: defaultSections()}
+	c := &Config{StateDir: src.StateDir, Path: src.File, Home: src.Home, Source: src, checker: src.Checker(Schema(src.Host))}
+	c.Models = new(Models)
+	c.Agents = &Agents{source: src, models: c.Models, global: doc}
+	c.Secrets = &Secrets{source: src, settings: &doc.Secrets, agents: c.Agents, channels: src.Host.ChannelSpecs()}
+	src.Decoder.Secret = c.Secrets.resolve
+	if err := c.load(doc); err != nil {
+		return c, err
 	}
-	c := &Config{StateDir: where.stateDir, Path: where.file, host: host, where: where, env: env}
-	c.workspaces = sync.OnceValue(c.listWorkspaces)
-	if err := c.readFiles(drafts); err != nil {
-		return nil, err
-	}
-	if err := c.followOrigin(); err != nil {
-		return nil, err
-	}
-	c.Home = c.where.home
-	c.warnings = append(env.readFiles(c.Home, host.WorkDir), c.warnings...)
+	c.Skills = doc.Skills.withDirs(src, doc.SkillDirs)
+	c.Tools, c.SubagentTools, c.SandboxTools = doc.Tools, doc.SubagentTools, doc.SandboxTools
+	c.Sections = doc.Sections
+	c.Hooks.resolveDirs(src)
+	c.Env = &Environment{source: src, secrets: c.Secrets, skills: c.Skills.Entries}
+	c.Credentials = &Credentials{source: src, providers: c.Models.Providers, order: lowerKeys(doc.AuthOrder)}
+	c.keepForwarders(doc)
 	return c, nil
 }
 
-func (c *Config) decodeAll() error {
-	if err := c.readEnvSection(); err != nil {
+// load fills doc, and then the models and the agents, which depend on it.
+func (c *Config) load(doc *document) error {
+	src := c.Source
+	if err := src.DefineVariables(); err != nil {
 		return err
 	}
-	if err := c.checkIneffective(); err != nil {
+	if err := src.CheckIneffective(c.checker.Schema); err != nil {
 		return err
 	}
-	if err := c.decode(c.root, &c.doc); err != nil {
+	if err := doc.Agents.Defaults.inherit(src); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.listModels(), c.listAgents()); err != nil {
+	if err := src.Decoder.Decode(src.Root, doc); err != nil {
 		return err
 	}
-	c.Providers = lowerKeys(c.doc.Providers)
-	c.Skills = c.resolveSkills()
-	c.Tools, c.SubagentTools, c.SandboxTools = c.doc.Tools, c.doc.SubagentTools, c.doc.SandboxTools
-	return nil
+	if err := c.Models.load(src, doc); err != nil {
+		return err
+	}
+	return c.Agents.load()
 }
 
-// Truthy reports whether a dotted key holds anything but false, zero or blank
-// text. Text with an unset variable counts as blank.
-func (c *Config) Truthy(dotPath string) bool {
-	n := c.root.find(strings.Split(dotPath, ".")...)
-	if n == nil {
-		return false
-	}
-	switch n.kind {
-	case json5.Bool:
-		return n.text == "true"
-	case json5.Number:
-		number, _ := strconv.ParseFloat(n.text, 64)
-		return number != 0
-	case json5.String:
-		text, err := c.env.expand(n.text)
-		return err == nil && strings.TrimSpace(text) != ""
-	}
-	return true
-}
-
-// Files lists the config file and its includes.
-func (c *Config) Files() (paths []string) {
-	for _, f := range c.files {
-		if f.path != "" {
-			paths = append(paths, f.path)
+// Faults lists each wrong value once. The config loaded in spite of them, but what uses one is switched off.
+func (c *Config) Faults() []error {
+	seen := map[*tree.Place]bool{}
+	return slices.DeleteFunc(append(c.checker.WrongValues(), c.Source.Decoder.Faults...), func(fault error) bool {
+		located, ok := errors.AsType[*tree.Error](fault)
+		if !ok {
+			return false
 		}
-	}
-	return paths
+		repeated := seen[located.At]
+		seen[located.At] = true
+		return repeated
+	})
 }
 
-// SecretPaths lists the existing files that may hold keys: the config and its
-// includes, .env files, secret files and auth profiles. A file reached through
-// a link is listed under both of its paths.
-func (c *Config) SecretPaths() []string {
-	if frozen := c.frozenSecretPaths.Load(); frozen != nil {
-		return slices.Clone(*frozen)
-	}
-	candidates := slices.Concat(c.Files(), c.where.originals, c.env.files, c.allProfileFiles(), []string{c.TokenPath()})
-	for _, provider := range c.doc.Secrets.Providers {
-		if path, err := c.path(provider.Path); err == nil && path != "" {
-			candidates = append(candidates, path)
-		}
-	}
-	var paths []string
-	for _, path := range candidates {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			paths = append(paths, path, target)
-		}
-	}
-	return sortedSet(paths)
-}
+// Unsupported lists the config's keys that chela does not read, in the order written.
+func (c *Config) Unsupported() []schema.UnsupportedKey { return c.checker.Unsupported() }
 
-// FreezeSecretPaths has [Config.SecretPaths], which looks at each agent's folder, give its present result until thaw.
-// It is for a pass over all agents that runs no turn.
-func (c *Config) FreezeSecretPaths() (thaw func()) {
-	paths := c.SecretPaths()
-	c.frozenSecretPaths.Store(&paths)
-	return func() { c.frozenSecretPaths.Store(nil) }
-}
+// Drift compares OpenClaw's files as they now are with this config. It reads nothing unless chela.json is a copy.
+func (c *Config) Drift() drift.Drift { return drift.Find(c.Source, c.checker.Schema) }
 
-func (c *Config) warnf(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
-}
-
-func lowerKeys[V any](m map[string]V) map[string]V {
-	lower := make(map[string]V, len(m))
-	for key, value := range m {
-		lower[strings.ToLower(key)] = value
-	}
-	return lower
-}
-
-// sorted yields a map's entries in the order of their keys.
-func sorted[V any](m map[string]V) iter.Seq2[string, V] {
-	return func(yield func(string, V) bool) {
-		for _, key := range slices.Sorted(maps.Keys(m)) {
-			if !yield(key, m[key]) {
-				return
-			}
-		}
-	}
-}
-
-func sortedSet(list []string) []string {
-	slices.Sort(list)
-	return slices.Compact(list)
-}
-
-// TokenPath is where the gateway keeps the token that it makes if none is configured.
-func (c *Config) TokenPath() string { return filepath.Join(c.StateDir, "gateway-token") }
+// IsDriftWarning reports whether one of an [Agent]'s warnings is the [drift.Drift.Notice] from when the config was loaded.
+func (c *Config) IsDriftWarning(warning string) bool { return warning == c.driftWarning }

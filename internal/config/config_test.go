@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -30,12 +31,20 @@ func describe(h home) string {
 	var out strings.Builder
 	for _, id := range []string{"", "work-bot"} {
 		a := h.agent(id)
-		fmt.Fprintf(&out, "agent %q: %s\n", id, strings.ReplaceAll(fmt.Sprintf("%+v", a), " Tools:", "\n  Tools:"))
+		// The parts hold pointers, and have tests of their own.
+		fields := regexp.MustCompile(` bySender:.* Warnings:`).ReplaceAllString(fmt.Sprintf("%+v", a), " Warnings:")
+		fmt.Fprintf(&out, "agent %q: %s\n", id, strings.ReplaceAll(fields, " Tools:", "\n  Tools:"))
 		params, _ := json.Marshal(c.ModelParams(a.Model))
 		fmt.Fprintf(&out, "  all skills: %t, params: %s\n", a.Skills == nil, params)
 	}
 	lab, notes := c.Providers["lab"], c.Skills.Entries["notes"]
-	for _, value := range []any{c, c.Aliases(), c.AllOwners(), c.SecretPaths()} {
+	general := struct {
+		StateDir, Path, Home               string
+		Providers                          map[string]config.Provider
+		Skills                             config.Skills
+		Tools, SubagentTools, SandboxTools config.ToolPolicy
+	}{c.StateDir, c.Path, c.Home, c.Models.Providers, c.Skills, c.Tools, c.SubagentTools, c.SandboxTools}
+	for _, value := range []any{general, c.Aliases(), c.AllOwners(), c.SecretPaths()} {
 		data, _ := json.Marshal(value)
 		fmt.Fprintf(&out, "%s\n", strings.ReplaceAll(string(data), `\\`, `\`))
 	}
@@ -82,6 +91,12 @@ func TestDefaults(t *testing.T) {
 				SafeBins: config.Setting[[]string]{Value: strings.Fields("cut head tail tr uniq wc")},
 			},
 			Sandbox: config.Sandbox{Mode: config.Setting[string]{Value: "off"}}, WorkspaceOnly: config.Setting[bool]{Value: true},
+			Heartbeat: config.Part[config.Heartbeat]{Value: config.Heartbeat{
+				Every: 30 * time.Minute, Hours: a.Heartbeat.Value.Hours, Target: "last",
+				Prompt: "Do the tasks in HEARTBEAT.md that are due now. Invent none.",
+			}},
+			Subagents: config.Part[config.Subagents]{Value: config.Subagents{MaxDepth: 1, MaxChildren: 5, MaxConcurrent: 8}},
+			Memory:    config.Memory{Switch: config.Part[config.Switch]{Value: config.Switch{Enabled: true}}},
 		})
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/drift"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 const forkedFrom = `{
@@ -35,9 +37,9 @@ func (h home) changeOriginal(oldNew ...string) {
 	}
 }
 
-func (h home) sync(take config.Selection) string {
+func (h home) sync(take drift.Selection) string {
 	h.Helper()
-	_, r, err := config.Sync(h.Context(), h.Host, take)
+	_, r, err := edit.Sync(h.Context(), h.Host, take)
 	if err != nil {
 		return err.Error()
 	}
@@ -75,15 +77,15 @@ func TestOnlyLaterChangesOfTheOriginalAreDrift(t *testing.T) {
 func TestSyncKeepsTheChangesOfBothSides(t *testing.T) {
 	h := forked(t)
 	h.changeOriginal(", 222", ", 444", `name: "A"`, `name: "Ada"`, `, { id: "b" }`, "")
-	contains(t, h.sync(config.Selection{}), `[111, 333, 444]`, `list: [{ id: "a", name: "Ada", timeFormat: "24" }]`, `deny: ["exec"]`)
+	contains(t, h.sync(drift.Selection{}), `[111, 333, 444]`, `list: [{ id: "a", name: "Ada", timeFormat: "24" }]`, `deny: ["exec"]`)
 }
 
 func TestChangesThatWereDeclinedAreNotReportedAgain(t *testing.T) {
 	h := forked(t)
 	h.changeOriginal(", 222", "")
-	contains(t, h.sync(config.Selection{None: true}), `[111, 222, 333]`)
+	contains(t, h.sync(drift.Selection{None: true}), `[111, 222, 333]`)
 	h.changeOriginal("111, 222", "")
-	contains(t, h.sync(config.Selection{}), `[222, 333]`)
+	contains(t, h.sync(drift.Selection{}), `[222, 333]`)
 }
 
 func TestCopyWithoutBaselineTakesOverOnlyNamedKeys(t *testing.T) {
@@ -94,9 +96,9 @@ func TestCopyWithoutBaselineTakesOverOnlyNamedKeys(t *testing.T) {
 	equal(t, h.load().Drift().Notice(), "")
 	h.changeOriginal(", 222", "")
 	contains(t, h.load().Drift().Notice(), "differ in channels.telegram.allowFrom (2 only in chela.json)", "sync KEY")
-	contains(t, h.sync(config.Selection{}), "name the keys")
-	contains(t, h.sync(config.Selection{Only: []config.Path{{"cron"}}}), "cron is not among the changes")
-	contains(t, h.sync(config.Selection{Only: []config.Path{{"channels", "telegram", "allowFrom"}}}), `[111]`, `deny: ["exec"]`)
+	contains(t, h.sync(drift.Selection{}), "name the keys")
+	contains(t, h.sync(drift.Selection{Only: []tree.Path{{"cron"}}}), "cron is not among the changes")
+	contains(t, h.sync(drift.Selection{Only: []tree.Path{{"channels", "telegram", "allowFrom"}}}), `[111]`, `deny: ["exec"]`)
 }
 
 func TestOriginalThatIsBrokenOrGone(t *testing.T) {

@@ -19,6 +19,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
@@ -34,9 +36,9 @@ func (h home) set(values settings) *config.Config {
 
 // trySet gives dotted keys the values in one edit. A nil value unsets its key.
 func (h home) trySet(values settings) error {
-	_, err := config.Edit(h.Context(), h.Host, func(doc *json5.Value) error {
+	_, err := edit.Change(h.Context(), h.Host, func(doc *json5.Value) error {
 		for _, key := range slices.Sorted(maps.Keys(values)) {
-			path, pathErr := config.ParsePath(key)
+			path, pathErr := tree.ParsePath(key)
 			text, encodeErr := json.Marshal(values[key])
 			value, err := json5.Parse(string(text))
 			if err = cmp.Or(pathErr, encodeErr, err); err == nil {
@@ -222,7 +224,7 @@ func TestAConfigThatDoesNotLoadCanBeMended(t *testing.T) {
 
 func TestARevisionOfAnOlderConfigIsRefused(t *testing.T) {
 	h := newHome(t, "{ a: 1 }")
-	d, err := config.Open(h.Host)
+	d, err := edit.Open(h.Host)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -231,7 +233,7 @@ func TestARevisionOfAnOlderConfigIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.write(".chela/chela.json", "{ a: 1 } // meanwhile")
-	equal(t, errors.Is(r.Save(t.Context()), config.ErrStale), true)
+	equal(t, errors.Is(r.Save(t.Context()), edit.ErrStale), true)
 	equal(t, h.read(".chela/chela.json"), "{ a: 1 } // meanwhile")
 }
 

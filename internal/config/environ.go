@@ -2,30 +2,54 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/chela-agent/chela/internal/config/source"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
-// ChildEnviron returns the environment of child processes as sorted NAME=value
-// pairs: the process's, Home's .env and the config's env, less every variable
-// that is named like a secret or holds one.
-func (c *Config) ChildEnviron() []string {
-	secrets := append(c.trustedSecrets(), c.serviceSecrets()...)
-	pairs := []string{} // os/exec takes nil to mean all of chela's own
-	for name, value := range sorted(c.env.trusted) {
-		if name != "" && value != "" && !isSecretName(name) && !holdsAny(value, secrets) {
+// Environment decides which variables chela itself, a command and a skill get to see.
+type Environment struct {
+	source  *source.Source
+	secrets *Secrets
+	skills  map[string]SkillEntry
+}
+
+// Get returns a variable from the process, Home's .env or the config's env, in that order.
+// Failing those, the working directory's .env may supply a credential for a skill, and nothing else.
+func (e *Environment) Get(name string) string {
+	value := e.source.Env.Get(name)
+	if value == "" && isSkillCredential(name, e.secrets.channels) {
+		return e.source.Env.Untrusted(name)
+	}
+	return value
+}
+
+// File is the .env file whose variables count as the process's. It may not exist.
+func (e *Environment) File() string { return e.source.Env.File }
+
+// ForChild returns the environment of child processes as NAME=value pairs, sorted by name: the process's,
+// Home's .env and the config's env, less every variable that is named like a secret or holds one.
+func (e *Environment) ForChild() []string {
+	holdsSecret := e.secrets.Detector()
+	pairs := []string{} // os/exec would take nil to mean all of chela's own.
+	for name, value := range sorted(maps.Collect(e.source.Env.All())) {
+		if name != "" && value != "" && !IsSecretName(name) && !holdsSecret(value) {
 			pairs = append(pairs, name+"="+value)
 		}
 	}
 	return pairs
 }
 
-// SkillEnviron returns what one eligible skill adds to [Config.ChildEnviron]:
+// ForSkill returns what one eligible skill adds to [Environment.ForChild]:
 // the variables that it declares, and the env and apiKey of its entry, which
-// fill only what the environment leaves unset. One of the
-// [Config.ReservedVariables] comes from the entry or not at all.
-func (c *Config) SkillEnviron(key string, declared []string, primaryEnv string) (pairs []string) {
-	entry, given := c.Skills.Entries[key], map[string]string{}
+// fill only what the environment leaves unset. A variable that is
+// [Environment.Reserved] comes from the entry or not at all.
+func (e *Environment) ForSkill(key string, declared []string, primaryEnv string) (pairs []string) {
+	entry, given := e.skills[key], map[string]string{}
 	if !steersLoading(primaryEnv) {
 		given[primaryEnv], _ = entry.APIKey.Value()
 	}
@@ -42,24 +66,18 @@ func (c *Config) SkillEnviron(key string, declared []string, primaryEnv string) 
 	if len(names) == 0 {
 		return nil
 	}
-	reserved := c.ReservedVariables()
+	reserved := e.Reserved()
 	for _, name := range sortedSet(names) {
-		inherited := c.Getenv(name)
-		if reserved(name) || c.env.get(name) == "" && given[name] != "" {
+		inherited := e.Get(name)
+		if reserved(name) || e.source.Env.Get(name) == "" && given[name] != "" {
 			inherited = ""
 		}
-		if value := cmp.Or(inherited, given[name]); value != "" && name != "" && !strings.ContainsAny(name, "=\x00") {
+		value := cmp.Or(inherited, given[name])
+		if value != "" && name != "" && !strings.ContainsAny(name, "=\x00") {
 			pairs = append(pairs, name+"="+value)
 		}
 	}
 	return pairs
-}
-
-// holdsAny looks for a short secret only as the whole value.
-func holdsAny(value string, secrets []string) bool {
-	return slices.ContainsFunc(secrets, func(secret string) bool {
-		return value == secret || len(secret) >= shortestMasked && strings.Contains(value, secret)
-	})
 }
 
 // steersLoading reports whether a shell or the loader takes a variable's value
@@ -67,4 +85,40 @@ func holdsAny(value string, secrets []string) bool {
 func steersLoading(name string) bool {
 	return name == "ENV" || strings.HasSuffix(name, "PATH") ||
 		strings.HasPrefix(name, "BASH") || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_")
+}
+
+// Reserved returns a test for the variables that a skill cannot get by declaring them, since the model can write
+// a skill. They are named for, or hold, a key of a model provider, a channel or the gateway.
+// The test reads the secrets on its first use.
+func (e *Environment) Reserved() func(name string) bool {
+	secrets := sync.OnceValue(func() []string { return append(e.secrets.ofServices(), e.secrets.ofProviders()...) })
+	return func(name string) bool {
+		if IsSecretName(name) && (isServiceName(name, e.secrets.channels) || isProviderName(name)) {
+			return true
+		}
+		value := strings.TrimSpace(e.Get(name))
+		return value != "" && holdsAny(value, secrets())
+	}
+}
+
+// Lacks names the variables that shell has and e does not. Needed are those in keys, those that the config
+// names, and the gateway's and channels' own. Others look like secrets, which a skill may want.
+func (e *Environment) Lacks(shell *Environment, keys ...string) (needed, others []string) {
+	for name, value := range sorted(maps.Collect(shell.source.Env.All())) {
+		isSecret := IsSecretName(name)
+		switch {
+		case value == "" || e.source.Env.Get(name) != "":
+		case slices.Contains(keys, name) || mentions(e.source.Root, name) || isSecret && isServiceName(name, e.secrets.channels):
+			needed = append(needed, name)
+		case isSecret || source.IsProxyVariable(name):
+			others = append(others, name)
+		}
+	}
+	return needed, others
+}
+
+// mentions reports whether any value at or below n takes in a variable, or is its name where a secret belongs.
+func mentions(n *tree.Node, variable string) bool {
+	return strings.Contains(n.Text, "${"+variable+"}") || n.Text == variable && (n.Name == "id" || IsSecretName(n.Name)) ||
+		slices.ContainsFunc(n.Children, func(child *tree.Node) bool { return mentions(child, variable) })
 }

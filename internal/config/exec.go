@@ -59,14 +59,14 @@ func (r *resolver) exec(own, global execSettings) Exec {
 	globalSecurity, globalAsk := r.approvals(global)
 	seconds := cmp.Or(own.TimeoutSeconds, own.TimeoutSec, global.TimeoutSeconds, global.TimeoutSec, defaultExecTimeoutSeconds)
 	e := Exec{
-		Host:             r.setting(own.Host.or(global.Host), "auto"),
-		Security:         security.or(globalSecurity),
-		Ask:              ask.or(globalAsk),
-		SafeBins:         own.SafeBins.or(global.SafeBins),
-		StrictInlineEval: own.StrictInlineEval.or(global.StrictInlineEval),
+		Host:             r.setting(own.Host.Or(global.Host), "auto"),
+		Security:         security.Or(globalSecurity),
+		Ask:              ask.Or(globalAsk),
+		SafeBins:         own.SafeBins.Or(global.SafeBins),
+		StrictInlineEval: own.StrictInlineEval.Or(global.StrictInlineEval),
 		Timeout:          time.Duration(seconds) * time.Second,
 		Background:       time.Duration(cmp.Or(own.BackgroundMs, global.BackgroundMs, defaultBackgroundMs)) * time.Millisecond,
-		ApplyPatch:       own.ApplyPatch.or(global.ApplyPatch),
+		ApplyPatch:       own.ApplyPatch.Or(global.ApplyPatch),
 	}
 	if !e.SafeBins.IsSet() {
 		e.SafeBins.Value = []string{"cut", "head", "tail", "tr", "uniq", "wc"}
@@ -74,8 +74,8 @@ func (r *resolver) exec(own, global execSettings) Exec {
 	if e.Host.Value == "node" {
 		e.Off = e.Host.Key + ` is "node", and chela cannot run commands on another machine`
 	}
-	for _, t := range own.PathPrepend.or(global.PathPrepend).Value {
-		if dir := r.keep(r.config.path(t)); dir != "" {
+	for _, t := range own.PathPrepend.Or(global.PathPrepend).Value {
+		if dir := r.path(t); dir != "" {
 			e.PathPrepend = append(e.PathPrepend, dir)
 		}
 	}
@@ -88,9 +88,9 @@ func (r *resolver) approvals(s execSettings) (security, ask Setting[string]) {
 	mode := r.setting(s.Mode, "")
 	switch mode.Value {
 	case "deny", "allowlist", "full":
-		security, ask = mode, Setting[string]{"off", mode.Key}
+		security, ask = mode, Setting[string]{Value: "off", Key: mode.Key}
 	case "ask", "auto":
-		security, ask = Setting[string]{"allowlist", mode.Key}, Setting[string]{"on-miss", mode.Key}
+		security, ask = Setting[string]{Value: "allowlist", Key: mode.Key}, Setting[string]{Value: "on-miss", Key: mode.Key}
 	}
 	return Stricter(security, r.setting(s.Security, "")), Stricter(ask, r.setting(s.Ask, ""))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 // A Feature is something that OpenClaw does and chela does not.
@@ -38,7 +39,8 @@ var featureKeys = []struct {
 	{Plugins, "plugins.entries.* plugins.load.paths"},
 	{Browser, "browser"},
 	{Canvas, "canvasHost"},
-	{MediaModels, "tools.media.image tools.media.video tools.media.models agents.defaults.imageModel agents.defaults.imageGenerationModel"},
+	{MediaModels, "tools.media.image tools.media.video tools.media.models " +
+		"agents.defaults.imageModel agents.defaults.imageGenerationModel"},
 	{Tailscale, "gateway.tailscale"},
 	{ResponsesAPI, "gateway.http.endpoints.responses"},
 	{CodingAgents, "acp agents.defaults.cliBackends"},
@@ -58,9 +60,9 @@ func (c *Config) MissingFeatures() (missing []MissingFeature) {
 	for _, candidate := range featureKeys {
 		m := MissingFeature{Feature: candidate.feature}
 		for pattern := range strings.FieldsSeq(candidate.keys) {
-			for _, n := range c.root.match(pattern) {
-				if switchedOn(n) && !Supports(n.path()) && !c.needsNoFeature(n, m.Feature) {
-					m.Keys = append(m.Keys, n.key())
+			for _, n := range match(c.Source.Root, pattern) {
+				if switchedOn(n) && !c.checker.Schema.Supports(n.SchemaPath()) && !c.needsNoFeature(n, m.Feature) {
+					m.Keys = append(m.Keys, n.Key())
 				}
 			}
 		}
@@ -78,41 +80,45 @@ func (m MissingFeature) Covers(key string) bool {
 }
 
 // needsNoFeature holds for what only looks like a chat service or a plug-in. OpenClaw lists its own parts as plug-ins too.
-func (c *Config) needsNoFeature(n *node, feature Feature) bool {
+func (c *Config) needsNoFeature(n *tree.Node, feature Feature) bool {
 	switch feature {
 	case ChatService:
-		return n.kind != json5.Object || n.name == "modelByChannel"
+		return n.Kind != json5.Object || n.Name == "modelByChannel"
 	case Plugins:
-		all := c.root.find("plugins", "enabled")
+		root := c.Source.Root
+		all := root.Find("plugins", "enabled")
 		builtIn := strings.Fields("memory-core anthropic openai google openrouter ollama groq mistral xai deepseek")
-		return all != nil && !switchedOn(all) || slices.Contains(builtIn, n.name) ||
-			Supports(Path{"channels", n.name}) || c.root.find("channels", n.name) != nil || c.root.find("models", "providers", n.name) != nil
+		return all != nil && !switchedOn(all) || slices.Contains(builtIn, n.Name) ||
+			c.checker.Schema.Supports(tree.Path{"channels", n.Name}) ||
+			root.Find("channels", n.Name) != nil || root.Find("models", "providers", n.Name) != nil
 	}
 	return false
 }
 
 // match returns what a dotted key names, or the members of that if the key ends in *.
-func (n *node) match(pattern string) []*node {
+func match(n *tree.Node, pattern string) []*tree.Node {
 	key, members := strings.CutSuffix(pattern, ".*")
-	switch found := n.find(strings.Split(key, ".")...); {
+	found := n.Find(strings.Split(key, ".")...)
+	switch {
 	case found == nil:
 		return nil
 	case members:
-		return found.children
+		return found.Children
 	default:
-		return []*node{found}
+		return []*tree.Node{found}
 	}
 }
 
 // switchedOn is false for an empty value, and for the ways in which OpenClaw's sections say off.
-func switchedOn(n *node) bool {
-	if n.kind < json5.Array {
-		return !slices.Contains([]string{"", "false", "off", "builtin"}, n.text)
+func switchedOn(n *tree.Node) bool {
+	if n.IsScalar() {
+		return !slices.Contains([]string{"", "false", "off", "builtin"}, n.Text)
 	}
 	for _, name := range []string{"enabled", "auto", "mode"} {
-		if setting := n.find(name); setting != nil && !switchedOn(setting) {
+		setting := n.Find(name)
+		if setting != nil && !switchedOn(setting) {
 			return false
 		}
 	}
-	return len(n.children) > 0
+	return len(n.Children) > 0
 }

@@ -13,7 +13,8 @@ const (
 	defaultHeartbeatPrompt = "Do the tasks in HEARTBEAT.md that are due now. Invent none."
 )
 
-// Heartbeat is an agent's heartbeat over agents.defaults.heartbeat.
+// Heartbeat is an agent's heartbeat over agents.defaults.heartbeat. The agents with a heartbeat
+// block of their own have heartbeats or, if there are none, the default agent has.
 type Heartbeat struct {
 	Every time.Duration // zero if the agent has no heartbeats
 	Hours ActiveHours
@@ -32,7 +33,14 @@ type ActiveHours struct {
 	zone       *time.Location
 }
 
-// Contain goes by the wall clock. The end is not included.
+// setDefaultZone gives hours that name no zone the user's.
+func (h *ActiveHours) setDefaultZone(zone *time.Location) {
+	if h.zone == nil && h.start != h.end {
+		h.zone = zone
+	}
+}
+
+// Contain reports whether t is within the hours, by the wall clock. The end is not included.
 func (h ActiveHours) Contain(t time.Time) bool {
 	if h.zone == nil {
 		return true
@@ -58,19 +66,14 @@ type heartbeatSettings struct {
 	AckMaxChars int  `key:"ackMaxChars,zero"`
 }
 
-// Heartbeat reads an agent's settings. The agents with a heartbeat block of
-// their own have heartbeats or, if there are none, the default agent.
-func (c *Config) Heartbeat(a Agent) (Heartbeat, error) {
-	if !c.beats(a) {
-		return Heartbeat{}, nil
+// heartbeat resolves the settings of an agent that has heartbeats. With a fault it has none.
+func (r *resolver) heartbeat(written Part[heartbeatSettings], zones *zoneCache) Part[Heartbeat] {
+	s, err := written.Get()
+	if err != nil {
+		return Part[Heartbeat]{Err: err}
 	}
-	var s heartbeatSettings
-	if err := c.AgentSection(a, "heartbeat", &s); err != nil {
-		return Heartbeat{}, err
-	}
-	r := resolver{config: c}
 	h := Heartbeat{
-		Every: r.interval(s.Every), Hours: r.activeHours(s, a), AckMaxChars: s.AckMaxChars, Asked: s.Every.IsSet() || s.Prompt.IsSet(),
+		Every: r.interval(s.Every), Hours: r.activeHours(s, zones), AckMaxChars: s.AckMaxChars, Asked: s.Every.IsSet() || s.Prompt.IsSet(),
 		Target: strings.ToLower(r.text(s.Target)), To: r.text(s.To), Account: r.text(s.Account),
 		Prompt: cmp.Or(strings.TrimSpace(r.text(s.Prompt)), defaultHeartbeatPrompt),
 	}
@@ -80,24 +83,13 @@ func (c *Config) Heartbeat(a Agent) (Heartbeat, error) {
 	if s.Model.IsSet() {
 		h.Model = r.model(s.Model).String()
 	}
-	if r.err != nil {
-		return Heartbeat{}, r.err
+	if err := r.finishPart(); err != nil {
+		return Part[Heartbeat]{Err: err}
 	}
-	return h, nil
+	return Part[Heartbeat]{Value: h}
 }
 
-func (s agentSettings) hasHeartbeat() bool { return s.entry != nil && s.entry.find("heartbeat") != nil }
-
-func (c *Config) beats(a Agent) bool {
-	if c.someBeat {
-		s, err := c.findAgent(a.ID)
-		return err == nil && s.hasHeartbeat()
-	}
-	s, err := c.defaultAgent()
-	return err == nil && s.ID == a.ID
-}
-
-// interval takes a bare number for minutes.
+// interval reads a length of time, in which a bare number means minutes.
 func (r *resolver) interval(t Text) time.Duration {
 	text := r.text(t)
 	if text == "" {
@@ -108,24 +100,24 @@ func (r *resolver) interval(t Text) time.Duration {
 	}
 	every, err := timespan.Parse(text)
 	if err != nil || every > 0 && every < time.Second {
-		r.err = cmp.Or(r.err, t.at.errorf(`expected a second or more, such as "45s", "30m" or "2h", or "0m" for never; found %.40q`, text))
+		r.reject(t, `expected a second or more, such as "45s", "30m" or "2h", or "0m" for never; found %.40q`, text)
 	}
 	return every
 }
 
-func (r *resolver) activeHours(s heartbeatSettings, a Agent) ActiveHours {
-	h := ActiveHours{r.minuteOfDay(s.Start, "00:00"), r.minuteOfDay(s.End, "24:00"), a.Zone}
+func (r *resolver) activeHours(s heartbeatSettings, zones *zoneCache) ActiveHours {
+	h := ActiveHours{start: r.minuteOfDay(s.Start, "00:00"), end: r.minuteOfDay(s.End, "24:00")}
 	if h.start == h.end {
-		at := s.End.or(s.Start).at
-		r.err = cmp.Or(r.err, at.errorf(`the hours start and end at the same time; all day is "00:00" to "24:00"`))
+		r.reject(s.End.Or(s.Start), `the hours start and end at the same time; all day is "00:00" to "24:00"`)
 	}
 	switch name := r.text(s.Zone); name {
 	case "", "user":
 	case "local":
-		h.zone, _ = hostZone(r.config.env.get("TZ"))
+		h.zone = zones.host()
 	default:
-		if h.zone = loadZone(name); h.zone == nil {
-			r.err = cmp.Or(r.err, s.Zone.at.errorf(`expected "user", "local" or an IANA zone such as Europe/Berlin, found %.40q`, name))
+		h.zone = zones.named(name)
+		if h.zone == nil {
+			r.reject(s.Zone, `expected "user", "local" or an IANA zone such as Europe/Berlin, found %.40q`, name)
 		}
 	}
 	return h
@@ -138,14 +130,7 @@ func (r *resolver) minuteOfDay(t Text, otherwise string) int {
 	}
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
-		r.err = cmp.Or(r.err, t.at.errorf(`expected a time of day such as "08:30", found %.40q`, text))
+		r.reject(t, `expected a time of day such as "08:30", found %.40q`, text)
 	}
 	return 60*clock.Hour() + clock.Minute()
-}
-
-// CronEnabled reads cron.enabled, which is true unless set.
-func (c *Config) CronEnabled() (bool, error) {
-	enabled := true
-	err := c.Section("cron.enabled", &enabled)
-	return enabled && err == nil, err
 }

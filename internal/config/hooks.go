@@ -1,15 +1,27 @@
 package config
 
-import "github.com/chela-agent/chela/internal/base/json5"
+import (
+	"cmp"
 
-// Hooks is hooks.internal.
+	"github.com/chela-agent/chela/internal/config/source"
+)
+
+// Hooks is hooks.internal. The options of a built-in hook are a part of their own, so a fault in them stops only that hook.
 type Hooks struct {
+	Internal      Part[HookSettings]      `key:"hooks.internal"`
+	ExtraFiles    Part[ExtraFilesHook]    `key:"hooks.internal.entries.bootstrap-extra-files"`
+	SessionMemory Part[SessionMemoryHook] `key:"hooks.internal.entries.session-memory"`
+}
+
+// HookSettings say which hooks run, and where they are found.
+type HookSettings struct {
 	Enabled *bool `key:"enabled"`
 	// Entries are by hook key or name.
 	Entries  map[string]HookEntry `key:"entries"`
 	Handlers []HookHandler        `key:"handlers"`
-	// ExtraDirs is load.extraDirs, made absolute.
-	ExtraDirs []string
+	// ExtraDirs are WrittenDirs made absolute.
+	ExtraDirs   []string
+	WrittenDirs []Text `key:"load.extraDirs"`
 }
 
 // HookEntry is the user's settings for one hook.
@@ -26,57 +38,25 @@ type HookHandler struct {
 	Export string `key:"export"`
 }
 
-// Hooks reads hooks.internal.
-func (c *Config) Hooks() (Hooks, error) {
-	var section struct {
-		Hooks
-		Dirs []Text `key:"load.extraDirs"`
-	}
-	if err := c.Section("hooks.internal", &section); err != nil {
-		return Hooks{}, err
-	}
-	for _, t := range section.Dirs {
-		if dir, err := c.path(t); err != nil {
-			return Hooks{}, err
-		} else if dir != "" {
-			section.ExtraDirs = append(section.ExtraDirs, dir)
-		}
-	}
-	return section.Hooks, nil
+// ExtraFilesHook has the patterns of the files that bootstrap-extra-files adds. The three keys mean the same.
+type ExtraFilesHook struct {
+	Paths    []string `key:"paths"`
+	Patterns []string `key:"patterns"`
+	Files    []string `key:"files"`
 }
 
-// WithoutSecrets returns the config as written, with includes and variables
-// resolved, less each env and headers object, and each value that is named like
-// a secret, holds one or refers to one.
-func (c *Config) WithoutSecrets() *json5.Value {
-	return c.withoutSecrets(c.root, append(c.trustedSecrets(), c.serviceSecrets()...))
+// SessionMemoryHook says how much of a conversation session-memory saves.
+type SessionMemoryHook struct {
+	Messages int `key:"messages"`
 }
 
-func (c *Config) withoutSecrets(n *node, secrets []string) *json5.Value {
-	v := &json5.Value{Kind: n.kind, Text: n.text}
-	if n.kind == json5.String {
-		if text, err := c.env.expand(n.text); err == nil {
-			v.Text = text
+// resolveDirs fills in ExtraDirs. A folder that cannot be resolved is a fault of the whole part, since its hooks would be missed.
+func (h *Hooks) resolveDirs(src *source.Source) {
+	r := resolver{source: src}
+	for _, written := range h.Internal.Value.WrittenDirs {
+		if dir := r.path(written); dir != "" {
+			h.Internal.Value.ExtraDirs = append(h.Internal.Value.ExtraDirs, dir)
 		}
 	}
-	for _, child := range n.children {
-		switch kept := c.withoutSecrets(child, secrets); {
-		case child.isForSecrets() || child.kind == json5.String && holdsAny(kept.Text, secrets):
-		case child.isItem:
-			v.Items = append(v.Items, kept)
-		default:
-			v.Members = append(v.Members, json5.Member{Key: child.name, Value: kept})
-		}
-	}
-	return v
-}
-
-func (n *node) isForSecrets() bool {
-	switch n.kind {
-	case json5.Object:
-		return n.name == "env" || n.name == "headers" || n.name == "secrets" || n.find("source") != nil && n.find("id") != nil
-	case json5.Array: // such as apiKeys
-		return len(n.name) > 1 && isSecretName(n.name[:len(n.name)-1])
-	}
-	return n.kind != json5.Bool && isSecretName(n.name)
+	h.Internal.Err = cmp.Or(h.Internal.Err, r.finishPart())
 }

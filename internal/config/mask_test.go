@@ -7,13 +7,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/base/json5"
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
-func (h home) open() *config.Document {
+func (h home) open() *edit.Document {
 	h.Helper()
-	d, err := config.Open(h.Host)
+	d, err := edit.Open(h.Host)
 	if err != nil {
 		h.Fatal(err)
 	}
@@ -68,7 +69,7 @@ func TestASecretStaysWithItsEntry(t *testing.T) {
 }
 
 func TestPatch(t *testing.T) {
-	got := config.Patch(value(t, `{ a: { b: 1, c: 2 }, d: [1, 2], list: [{ id: "x", n: 1 }, { id: "y" }] }`),
+	got := tree.Patch(value(t, `{ a: { b: 1, c: 2 }, d: [1, 2], list: [{ id: "x", n: 1 }, { id: "y" }] }`),
 		value(t, `{ a: { b: null, e: { f: null, g: 1 } }, d: [3], list: [{ id: "y", n: 2 }, { id: "z" }] }`))
 	equal(t, got.Inline(), `{ a: { c: 2, e: { g: 1 } }, d: [3], list: [{ id: "x", n: 1 }, { id: "y", n: 2 }, { id: "z" }] }`)
 }
@@ -80,9 +81,9 @@ func TestIsFragment(t *testing.T) {
 		`{ a: { b: 1, c: 2, d: 3, e: 4 } }`: true,
 		`{ a: { b: 9 }, f: 5 }`:             true,
 	} {
-		equal(t, config.IsFragment(value(t, text), whole), want)
+		equal(t, tree.IsFragment(value(t, text), whole), want)
 	}
-	equal(t, config.IsFragment(whole, value(t, "{}")), false)
+	equal(t, tree.IsFragment(whole, value(t, "{}")), false)
 }
 
 func TestOnlyListedChangesAreHarmless(t *testing.T) {
@@ -94,6 +95,7 @@ func TestOnlyListedChangesAreHarmless(t *testing.T) {
 		`agents: { defaults: { userTimezone: "UTC", timeFormat: 24 } }`:           true,
 		`agents: { defaults: { model: { primary: "big" } } }`:                     true,
 		`agents: { list: [{ id: "main", name: "Bo" }] }`:                          true,
+		`agents: { list: [{ id: "main", identity: { name: "Bo" } }] }`:            true,
 		`agents: { defaults: { models: { "local/small": { alias: "s" } } } }`:     false,
 		`agents: { defaults: { model: { fallbacks: ["big"] } } }`:                 false,
 		`tools: { deny: ["write", "exec"] }`:                                      true,
@@ -117,7 +119,7 @@ func TestOnlyListedChangesAreHarmless(t *testing.T) {
 		`update: { feed: "https://example.org" }`:                                 false,
 		`someday: true`: false,
 	} {
-		r, err := d.Revise(config.Patch(d.Value(), value(t, "{"+patch+"}")))
+		r, err := d.Revise(tree.Patch(d.Value(), value(t, "{"+patch+"}")))
 		if err != nil || r.Harmless() != want {
 			t.Errorf("%s: want harmless to be %t (%v)", patch, want, err)
 		}
@@ -129,7 +131,7 @@ func TestASwitchOfModelIsNotHarmlessIfToolsDependOnIt(t *testing.T) {
 	for _, rest := range []string{"}, " + limit, `list: [{ id: "main", ` + limit + " }] }"} {
 		d := newHome(t, `{ agents: { defaults: { model: "local/small" }, `+rest+" }").open()
 		for setting, want := range map[string]bool{`model: "local/big"`: false, "timeFormat: 24": true} {
-			r, err := d.Revise(config.Patch(d.Value(), value(t, "{ agents: { defaults: { "+setting+" } } }")))
+			r, err := d.Revise(tree.Patch(d.Value(), value(t, "{ agents: { defaults: { "+setting+" } } }")))
 			if err != nil || r.Harmless() != want {
 				t.Errorf("%s with %s: want harmless to be %t (%v)", setting, rest, want, err)
 			}

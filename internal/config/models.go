@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/config/source"
 )
 
 // Provider is an entry of models.providers. What is unset is zero.
 type Provider struct {
 	BaseURL Text            `key:"baseUrl,secret"`
-	APIKey  Text            `key:"apiKey,secret,scalar"` // see [Config.Credential]
+	APIKey  Text            `key:"apiKey,secret,scalar"` // see [Credentials.Find]
 	Headers map[string]Text `key:"headers,secret,scalar"`
 	// AuthHeader asks for the key to be sent as "Authorization: Bearer".
 	AuthHeader bool    `key:"authHeader"`
@@ -72,47 +74,59 @@ type listedModel struct {
 	CacheTTL string `key:"params.cacheControlTtl" oneof:"5m 1h"`
 }
 
-func (c *Config) listModels() error {
+// Models is what the config says of models and their providers.
+type Models struct {
+	// Providers is models.providers, by lower-case name.
+	Providers map[string]Provider
+
+	listed     []listedModel
+	hasDefault bool // agents.defaults.model is written
+}
+
+func (m *Models) load(src *source.Source, doc *document) error {
+	m.Providers = lowerKeys(doc.Providers)
+	m.hasDefault = src.Truthy("agents.defaults.model")
 	retention := map[string]string{"5m": "short", "1h": "long"}
-	for _, n := range c.doc.Agents.Models {
+	for _, n := range doc.Agents.Models {
 		var model listedModel
-		err := c.decode(n, &model)
+		err := src.Decoder.Decode(n, &model)
 		if err != nil {
 			return err
 		}
-		if model.ref, err = parseModelRef(n.name); err != nil {
-			return n.errorf("%w", err)
+		if model.ref, err = parseModelRef(n.Name); err != nil {
+			return n.Errorf("%w", err)
 		}
 		model.Params.CacheRetention = cmp.Or(model.Params.CacheRetention, retention[model.CacheTTL])
-		c.models = append(c.models, model)
+		m.listed = append(m.listed, model)
 	}
 	return nil
 }
 
-// ResolveModel reads "provider/id", an alias in any letter case, or a bare id.
+// Resolve reads "provider/id", an alias in any letter case, or a bare id.
 // A bare id belongs to the one provider that the config lists it under, and
 // else to Anthropic.
-func (c *Config) ResolveModel(refOrAlias string) (ModelRef, error) {
+func (m *Models) Resolve(refOrAlias string) (ModelRef, error) {
 	name := strings.TrimSpace(refOrAlias)
-	for _, model := range slices.Backward(c.models) {
+	for _, model := range slices.Backward(m.listed) {
 		if model.Alias != "" && strings.EqualFold(model.Alias, name) {
 			return model.ref, nil
 		}
 	}
-	if providers := c.providersOf(name); len(providers) == 1 && !strings.Contains(name, "/") {
+	providers := m.providersOf(name)
+	if len(providers) == 1 && !strings.Contains(name, "/") {
 		return ModelRef{providers[0], name}, nil
 	}
 	return parseModelRef(name)
 }
 
-func (c *Config) providersOf(id string) (names []string) {
-	for _, model := range c.models {
+func (m *Models) providersOf(id string) (names []string) {
+	for _, model := range m.listed {
 		if model.ref.ID == id {
 			names = append(names, model.ref.Provider)
 		}
 	}
-	for name, provider := range c.Providers {
-		if id != "" && slices.ContainsFunc(provider.Models, func(m Model) bool { return m.ID == id }) {
+	for name, provider := range m.Providers {
+		if id != "" && slices.ContainsFunc(provider.Models, func(model Model) bool { return model.ID == id }) {
 			names = append(names, name)
 		}
 	}
@@ -129,7 +143,7 @@ func parseModelRef(text string) (ModelRef, error) {
 	case ref.Provider == "" || ref.ID == "":
 		return ModelRef{}, fmt.Errorf("expected provider/model or an alias, found %q", text)
 	case ref.Provider == "anthropic" && (strings.HasPrefix(ref.ID, "opus-") || strings.HasPrefix(ref.ID, "sonnet-")):
-		// OpenClaw's shorthand, such as opus-4.6.
+		// This is OpenClaw's shorthand, such as opus-4.6.
 		ref.ID = "claude-" + strings.ReplaceAll(ref.ID, ".", "-")
 	case ref.Provider == "openrouter" && !strings.Contains(ref.ID, "/"):
 		// Every id there has a vendor, and its own, such as auto, have this one.
@@ -139,9 +153,9 @@ func parseModelRef(text string) (ModelRef, error) {
 }
 
 // Aliases lists the configured aliases, sorted by name.
-func (c *Config) Aliases() (aliases []Alias) {
-	// Of two models with one alias the later has it, as in ResolveModel.
-	for _, model := range slices.Backward(c.models) {
+func (m *Models) Aliases() (aliases []Alias) {
+	// Of two models with one alias the later has it, as in Resolve.
+	for _, model := range slices.Backward(m.listed) {
 		if model.Alias != "" {
 			aliases = append(aliases, Alias{model.Alias, model.ref})
 		}
@@ -151,21 +165,33 @@ func (c *Config) Aliases() (aliases []Alias) {
 	return slices.CompactFunc(aliases, func(a, b Alias) bool { return byName(a, b) == 0 })
 }
 
-// ModelParams returns the params of ref's entry in agents.defaults.models.
-func (c *Config) ModelParams(ref ModelRef) ModelParams {
-	model, _ := c.listed(ref)
+// Params returns the params of ref's entry in agents.defaults.models.
+func (m *Models) Params(ref ModelRef) ModelParams {
+	model, _ := m.find(ref)
 	return model.Params
 }
 
-// ModelAllowed reports whether agents.defaults.models lists ref or is empty.
-func (c *Config) ModelAllowed(ref ModelRef) bool {
-	_, found := c.listed(ref)
-	return found || len(c.models) == 0
+// IsAllowed reports whether agents.defaults.models lists ref or is empty.
+func (m *Models) IsAllowed(ref ModelRef) bool {
+	_, found := m.find(ref)
+	return found || len(m.listed) == 0
 }
 
-func (c *Config) listed(ref ModelRef) (listedModel, bool) {
-	if i := slices.IndexFunc(c.models, func(m listedModel) bool { return m.ref == ref }); i >= 0 {
-		return c.models[i], true
+// IsNamed reports whether the config itself names a model, for an agent or in agents.defaults.models.
+func (m *Models) IsNamed(a Agent, ref ModelRef) bool {
+	_, listed := m.find(ref)
+	return listed || ref == a.Model || slices.Contains(a.Fallbacks, ref)
+}
+
+// IsChosen reports whether an agent's model is the user's choice, and not chela's default.
+func (m *Models) IsChosen(a Agent) bool {
+	return a.Model != ModelRef{defaultProvider, defaultModelID} || m.hasDefault
+}
+
+func (m *Models) find(ref ModelRef) (listedModel, bool) {
+	i := slices.IndexFunc(m.listed, func(model listedModel) bool { return model.ref == ref })
+	if i < 0 {
+		return listedModel{}, false
 	}
-	return listedModel{}, false
+	return m.listed[i], true
 }

@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 // profileStore is OpenClaw's auth-profiles.json.
 type profileStore struct {
-	Profiles members             `key:"profiles"`
-	Order    map[string][]string `key:"order"`
+	Profiles schema.Members[authProfile] `key:"profiles"`
+	Order    map[string][]string         `key:"order"`
 }
 
 type authProfile struct {
@@ -30,33 +33,24 @@ type authProfile struct {
 
 // profileFiles returns an agent's own store, then the main agent's, which
 // every agent may use.
-func (c *Config) profileFiles(agentDir string) []string {
+func profileFiles(home, agentDir string) []string {
 	const name = "auth-profiles.json"
-	return slices.Compact([]string{filepath.Join(agentDir, name), filepath.Join(c.Home, "agents", mainAgent, "agent", name)})
-}
-
-func (c *Config) allProfileFiles() (files []string) {
-	for _, agent := range c.agents {
-		if dir, err := c.agentDir(agent); err == nil {
-			files = append(files, c.profileFiles(dir)...)
-		}
-	}
-	return sortedSet(files)
+	return slices.Compact([]string{filepath.Join(agentDir, name), filepath.Join(home, "agents", mainAgent, "agent", name)})
 }
 
 // fromProfiles returns the first usable profile, if there is one, or else a
 // note on each that has expired.
-func (c *Config) fromProfiles(a Agent, provider string, now time.Time) (_ Credential, expired []string, _ error) {
-	for _, file := range c.profileFiles(a.AgentDir) {
-		profiles, err := c.readProfiles(file, provider)
+func (cs *Credentials) fromProfiles(a Agent, provider string, now time.Time) (_ Credential, expired []string, _ error) {
+	for _, file := range profileFiles(cs.source.Home, a.AgentDir) {
+		profiles, err := cs.readProfiles(file, provider)
 		if err != nil {
 			return Credential{}, nil, err
 		}
 		for _, p := range profiles {
 			source := fmt.Sprintf("profile %s in %s", p.id, file)
-			secret, bearer := p.KeyRef.or(p.Key), p.Type == "oauth" || p.Type == "token"
+			secret, bearer := p.KeyRef.Or(p.Key), p.Type == "oauth" || p.Type == "token"
 			if bearer {
-				secret = p.TokenRef.or(p.Token).or(p.Access)
+				secret = p.TokenRef.Or(p.Token).Or(p.Access)
 			}
 			if bearer && p.Expires > 0 && p.Expires <= float64(now.UnixMilli()) {
 				expired = append(expired, source+" has expired, and chela does not refresh it")
@@ -70,30 +64,31 @@ func (c *Config) fromProfiles(a Agent, provider string, now time.Time) (_ Creden
 }
 
 // readProfiles returns a provider's profiles in the order to try them.
-func (c *Config) readProfiles(file, provider string) (profiles []authProfile, err error) {
-	root, err := readTree(file)
+func (cs *Credentials) readProfiles(file, provider string) (profiles []authProfile, err error) {
+	root, err := tree.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	var store profileStore
-	if err := c.decode(root, &store); err != nil {
+	if err := cs.source.Decoder.Decode(root, &store); err != nil {
 		return nil, err
 	}
 	for _, n := range store.Profiles {
-		if owner := n.find("provider"); owner == nil || !strings.EqualFold(owner.text, provider) {
+		owner := n.Find("provider")
+		if owner == nil || !strings.EqualFold(owner.Text, provider) {
 			continue
 		}
-		profile := authProfile{id: n.name}
-		if err := c.decode(n, &profile); err != nil {
+		profile := authProfile{id: n.Name}
+		if err := cs.source.Decoder.Decode(n, &profile); err != nil {
 			return nil, err
 		}
 		profiles = append(profiles, profile)
 	}
 	order, explicit := lowerKeys(store.Order)[provider]
 	if !explicit {
-		order = lowerKeys(c.doc.AuthOrder)[provider]
+		order = cs.order[provider]
 	}
 	return inOrder(profiles, order), nil
 }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 // Sandbox is the agent's sandbox over agents.defaults.sandbox. With the mode
@@ -62,23 +65,27 @@ type dockerSettings struct {
 	PidsLimit    Setting[int]     `key:"pidsLimit,zero"`
 
 	// These are read only to be reported.
-	Seccomp    *node `key:"seccompProfile"`
-	AppArmor   *node `key:"apparmorProfile"`
-	Ulimits    *node `key:"ulimits"`
-	MemorySwap *node `key:"memorySwap"`
-	DNS        *node `key:"dns"`
-	ExtraHosts *node `key:"extraHosts"`
+	Seccomp    *tree.Node `key:"seccompProfile"`
+	AppArmor   *tree.Node `key:"apparmorProfile"`
+	Ulimits    *tree.Node `key:"ulimits"`
+	MemorySwap *tree.Node `key:"memorySwap"`
+	DNS        *tree.Node `key:"dns"`
+	ExtraHosts *tree.Node `key:"extraHosts"`
 }
 
 // script is written as text, or as a list of lines.
 type script string
 
-func (s *script) decodeFrom(c *Config, n *node, _ rules) error {
-	if n.kind != json5.Array {
-		return c.decode(n, (*string)(s))
+func (script) Forms() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[string](), reflect.TypeFor[[]string]()}
+}
+
+func (s *script) UnmarshalConfig(d *schema.Decoder, n *tree.Node, _ schema.Rules) error {
+	if n.Kind != json5.Array {
+		return d.Decode(n, (*string)(s))
 	}
 	var lines []string
-	err := c.decode(n, &lines)
+	err := d.Decode(n, &lines)
 	*s = script(strings.Join(lines, "\n"))
 	return err
 }
@@ -91,11 +98,11 @@ func (r *resolver) sandbox(s, defaults sandboxSettings) Sandbox {
 	}
 	box.Scope = r.setting(s.Scope, "agent")
 	if !box.Scope.IsSet() && s.PerSession.Value {
-		box.Scope = Setting[string]{"session", s.PerSession.Key}
+		box.Scope = Setting[string]{Value: "session", Key: s.PerSession.Key}
 	}
 	box.Backend = r.backend(s)
 	box.WorkspaceAccess = r.setting(s.WorkspaceAccess, "none")
-	box.WorkspaceRoot = cmp.Or(r.keep(r.config.path(s.WorkspaceRoot)), filepath.Join(r.config.StateDir, "sandboxes"))
+	box.WorkspaceRoot = cmp.Or(r.path(s.WorkspaceRoot), filepath.Join(r.source.StateDir, "sandboxes"))
 	box.Docker = r.docker(s.Docker, defaults.Docker)
 	box.Unsupported = s.Docker.neverEnforced(box.Docker.Network)
 	if box.Backend.Value == "bubblewrap" {
@@ -105,17 +112,19 @@ func (r *resolver) sandbox(s, defaults sandboxSettings) Sandbox {
 }
 
 func (r *resolver) backend(s sandboxSettings) Setting[string] {
-	switch named := r.setting(s.Backend, ""); {
+	named := r.setting(s.Backend, "")
+	switch {
 	case named.IsSet():
-		return Setting[string]{strings.ToLower(named.Value), named.Key}
+		return Setting[string]{Value: strings.ToLower(named.Value), Key: named.Key}
 	case s.Docker.Image.IsSet():
-		return Setting[string]{"docker", s.Docker.Image.at.key()}
+		return Setting[string]{Value: "docker", Key: s.Docker.Image.Place().Key()}
 	case s.Docker.SetupCommand.Value != "":
-		return Setting[string]{"docker", s.Docker.SetupCommand.Key}
+		return Setting[string]{Value: "docker", Key: s.Docker.SetupCommand.Key}
 	}
 	// In OpenClaw these limits go to Docker, and bubblewrap cannot keep them.
-	if limits := s.Docker.onlyDockerEnforces(cmp.Or(r.text(s.Docker.Network), "none")); len(limits) > 0 {
-		return Setting[string]{"docker", limits[0]}
+	limits := s.Docker.onlyDockerEnforces(cmp.Or(r.text(s.Docker.Network), "none"))
+	if len(limits) > 0 {
+		return Setting[string]{Value: "docker", Key: limits[0]}
 	}
 	return Setting[string]{Value: "bubblewrap"}
 }
@@ -136,7 +145,8 @@ func (r *resolver) docker(s, defaults dockerSettings) Docker {
 	maps.Copy(d.Env, defaults.Env)
 	maps.Copy(d.Env, s.Env)
 	for _, t := range slices.Concat(defaults.Binds, s.Binds) {
-		if bind := r.text(t); bind != "" && !slices.Contains(d.Binds, bind) {
+		bind := r.text(t)
+		if bind != "" && !slices.Contains(d.Binds, bind) {
 			d.Binds = append(d.Binds, bind)
 		}
 	}
@@ -145,13 +155,13 @@ func (r *resolver) docker(s, defaults dockerSettings) Docker {
 
 // neverEnforced lists the keys that set a limit which no backend applies.
 func (s dockerSettings) neverEnforced(network string) (keys []string) {
-	limits := []*node{s.Seccomp, s.AppArmor, s.Ulimits, s.MemorySwap}
+	limits := []*tree.Node{s.Seccomp, s.AppArmor, s.Ulimits, s.MemorySwap}
 	if network != "none" {
 		limits = append(limits, s.DNS, s.ExtraHosts)
 	}
 	for _, n := range limits {
-		if n != nil && (len(n.children) > 0 || n.text != "" && n.text != "unconfined") {
-			keys = append(keys, n.key())
+		if n != nil && (len(n.Children) > 0 || n.Text != "" && n.Text != "unconfined") {
+			keys = append(keys, n.Key())
 		}
 	}
 	return keys
@@ -166,7 +176,7 @@ func (s dockerSettings) onlyDockerEnforces(network string) (keys []string) {
 	}
 	for _, t := range limits {
 		if t.IsSet() {
-			keys = append(keys, t.at.key())
+			keys = append(keys, t.Place().Key())
 		}
 	}
 	if s.CPUs.Value > 0 {

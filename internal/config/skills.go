@@ -1,5 +1,7 @@
 package config
 
+import "github.com/chela-agent/chela/internal/config/source"
+
 // Skills is the skills section. What is unset is nil or zero.
 type Skills struct {
 	AllowBundled []string `key:"allowBundled"`
@@ -24,14 +26,15 @@ type SkillLimits struct {
 	MaxSkillFileBytes    int `key:"maxSkillFileBytes"`
 }
 
-func (c *Config) resolveSkills() Skills {
-	skills := c.doc.Skills
-	for _, t := range c.doc.SkillDirs {
-		if dir, err := c.path(t); err != nil {
-			c.warnf("%v; the folder is skipped", err)
+// withDirs returns the section with ExtraDirs filled in. A folder that cannot be resolved is skipped with a warning.
+func (s Skills) withDirs(src *source.Source, written []Text) Skills {
+	for _, t := range written {
+		dir, err := src.ResolvePath(t)
+		if err != nil {
+			src.Warn(err.Error() + "; the folder is skipped")
 		} else if dir != "" {
-			skills.ExtraDirs = append(skills.ExtraDirs, dir)
+			s.ExtraDirs = append(s.ExtraDirs, dir)
 		}
 	}
-	return skills
+	return s
 }

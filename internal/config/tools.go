@@ -2,7 +2,11 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 // ToolPolicy is one layer of tool policy, as written. The zero value is a
@@ -21,17 +25,19 @@ type ToolPolicy struct {
 	err error
 }
 
-func (p *ToolPolicy) decodeFrom(c *Config, n *node, _ rules) error {
+// UnmarshalConfig decodes the layer. With an unset variable in it, the layer denies every tool.
+func (p *ToolPolicy) UnmarshalConfig(d *schema.Decoder, n *tree.Node, _ schema.Rules) error {
 	type fields ToolPolicy
-	err := c.decode(n, (*fields)(p))
+	err := d.Decode(n, (*fields)(p))
 	if err == nil {
-		err = checkCaseRepeats(n.find("byProvider"))
+		err = schema.CheckCaseRepeats(n.Find("byProvider"))
 	}
-	p.Key = n.key()
-	// What the variable would have withheld is unknown, so all is.
-	if p.err = c.unsetVariable(n.find("profile"), n.find("allow"), n.find("alsoAllow"), n.find("deny")); p.err != nil {
+	p.Key = n.Key()
+	p.err = unsetVariable(d, n.Find("profile"), n.Find("allow"), n.Find("alsoAllow"), n.Find("deny"))
+	if p.err != nil {
+		// What the variable would have denied is unknown, so every tool is denied.
 		p.Deny = []string{"*"}
-		c.warnf("%v; until then %s allows no tool", p.err, p.Key)
+		d.Warn(fmt.Sprintf("%v; until then %s allows no tool", p.err, p.Key))
 	}
 	for _, below := range sorted(p.ByProvider) {
 		p.err = cmp.Or(p.err, below.err)
@@ -42,16 +48,16 @@ func (p *ToolPolicy) decodeFrom(c *Config, n *node, _ rules) error {
 	return err
 }
 
-// unsetVariable reports the first in nodes, which may be nil, or below them.
-func (c *Config) unsetVariable(nodes ...*node) error {
+// unsetVariable reports the first variable that is not set, at or below nodes. A node may be nil.
+func unsetVariable(d *schema.Decoder, nodes ...*tree.Node) error {
 	for _, n := range nodes {
 		if n == nil {
 			continue
 		}
-		if _, err := c.env.expand(n.text); err != nil {
-			return n.errorf("%w", err)
+		if _, err := d.Expand(n.Text); err != nil {
+			return n.Errorf("%w", err)
 		}
-		if err := c.unsetVariable(n.children...); err != nil {
+		if err := unsetVariable(d, n.Children...); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // loadZone returns nil unless name is an IANA zone.
 func loadZone(name string) *time.Location {
-	if name == "" || name == "Local" { // LoadLocation takes both
+	if name == "" || name == "Local" { // LoadLocation would accept both.
 		return nil
 	}
 	zone, _ := time.LoadLocation(name)
@@ -31,4 +31,29 @@ func hostZone(tz string) (*time.Location, string) {
 		return zone, name
 	}
 	return time.Local, ""
+}
+
+// A zoneCache reads each zone's file once, however many agents name it.
+type zoneCache struct {
+	tz     string // the TZ variable
+	local  *time.Location
+	byName map[string]*time.Location
+}
+
+// named returns nil unless name is an IANA zone.
+func (z *zoneCache) named(name string) *time.Location {
+	if z.byName == nil {
+		z.byName = map[string]*time.Location{}
+	}
+	if z.byName[name] == nil {
+		z.byName[name] = loadZone(name)
+	}
+	return z.byName[name]
+}
+
+func (z *zoneCache) host() *time.Location {
+	if z.local == nil {
+		z.local, _ = hostZone(z.tz)
+	}
+	return z.local
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/workspace"
 )
 
-// A Run is one hook's turn at the bootstrap files.
+// A Run is one call of a hook on the bootstrap files.
 type Run struct {
 	Hook   string
 	Output string // the end of what it printed
@@ -44,7 +44,7 @@ func (s *Set) Bootstrap(ctx context.Context, chat Chat, folder fs.FS, opts works
 	b.Workspace = workspace.Load(folder, opts)
 	b.Warnings = d.Outcome.Warnings
 	for i, f := range b.Files {
-		// The tools follow an injected file's link, which only the owner may ask for.
+		// The tools follow the link of an injected file. Only the owner may allow that, so a file that a hook adds from outside is virtual.
 		if !f.Missing && !f.Virtual && !workspace.IsBootstrapName(f.Path) && !s.Files.Holds(s.Files.HostPath(f.Path)) {
 			b.Files[i].Virtual = true
 		}
@@ -81,7 +81,8 @@ func (d *dispatch) relative(path string) string {
 	}
 	path = d.Files.HostPath(path)
 	for _, dir := range []string{d.Files.Workspace, fileaccess.RealPath(d.Files.Workspace)} {
-		if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
+		inside, err := filepath.Rel(dir, path)
+		if err == nil && filepath.IsLocal(inside) {
 			return filepath.ToSlash(inside)
 		}
 	}
@@ -91,12 +92,13 @@ func (d *dispatch) relative(path string) string {
 // maxEntries is far more files than a prompt has room for.
 const maxEntries = 1000
 
-// soundEntries skips, with a warning, what is not a file with a text.
-func (d *dispatch) soundEntries(h *Hook, list []json.RawMessage) []entry {
+// validEntries decodes the files that a hook left. It skips, with a warning, what is not a file with a text.
+func (d *dispatch) validEntries(h *Hook, list []json.RawMessage) []entry {
 	entries := []entry{}
 	for i, data := range list[:min(len(list), maxEntries)] {
 		var e entry
-		if err := json.Unmarshal(data, &e); err != nil || e.Content == nil && !e.Missing {
+		err := json.Unmarshal(data, &e)
+		if err != nil || e.Content == nil && !e.Missing {
 			d.warnf("hook %s: bootstrapFiles[%d] is skipped, as it is not {name, path, content} with text in each", h.Name, i)
 			continue
 		}

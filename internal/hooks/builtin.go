@@ -25,8 +25,14 @@ const (
 // builtins returns chela's own hooks, and those of OpenClaw's others that the config names.
 func (s *Set) builtins() []Hook {
 	hooks := []Hook{
-		{Name: extraFilesName, Description: "Injects more bootstrap files from the workspace's folders", Events: []string{bootstrap}, builtin: addExtraFiles},
-		{Name: sessionMemoryName, Description: "Saves the end of a conversation as a daily note", Events: []string{commandNew, commandReset}, builtin: saveSession},
+		{
+			Name: extraFilesName, Events: []string{bootstrap}, builtin: addExtraFiles,
+			Description: "Injects more bootstrap files from the workspace's folders",
+		},
+		{
+			Name: sessionMemoryName, Events: []string{commandNew, commandReset}, builtin: saveSession,
+			Description: "Saves the end of a conversation as a daily note",
+		},
 	}
 	for _, name := range []string{"boot-md", "command-logger", "compaction-notifier"} {
 		if _, named := s.settings.Entries[name]; named {
@@ -37,18 +43,15 @@ func (s *Set) builtins() []Hook {
 }
 
 func addExtraFiles(d *dispatch, e *event) error {
-	var options struct {
-		Paths    []string `key:"paths"`
-		Patterns []string `key:"patterns"`
-		Files    []string `key:"files"`
-	}
-	if err := d.Config.Section("hooks.internal.entries."+extraFilesName, &options); err != nil {
+	options, err := d.Config.Hooks.ExtraFiles.Get()
+	if err != nil {
 		return err
 	}
 	tried := map[string]bool{}
 	for _, pattern := range slices.Concat(options.Paths, options.Patterns, options.Files) {
 		for _, name := range d.bootstrapFilesMatching(pattern) {
-			if err := d.addExtraFile(e, name); err != nil && !tried[name] {
+			err := d.addExtraFile(e, name)
+			if err != nil && !tried[name] {
 				d.warnf("%s: skipped: %v", name, err)
 			}
 			tried[name] = true
@@ -63,7 +66,7 @@ func (d *dispatch) bootstrapFilesMatching(pattern string) []string {
 		d.warnf("hook %s: %q is skipped, as it is not a pattern inside the workspace", extraFilesName, pattern)
 		return nil
 	}
-	matches, _ := doublestar.Glob(d.Files.FS(), inside, doublestar.WithNoFollow()) // it passes over what it cannot list
+	matches, _ := doublestar.Glob(d.Files.FS(), inside, doublestar.WithNoFollow()) // It passes over what it cannot list.
 	matches = slices.DeleteFunc(matches, func(name string) bool { return !workspace.IsBootstrapName(path.Base(name)) })
 	if len(matches) == 0 {
 		d.warnf("hook %s: %q matches no file with a bootstrap name, such as AGENTS.md", extraFilesName, pattern)
@@ -74,7 +77,7 @@ func (d *dispatch) bootstrapFilesMatching(pattern string) []string {
 
 func (d *dispatch) addExtraFile(e *event, name string) error {
 	full := filepath.Join(d.Files.Workspace, name)
-	// Those at the top are the loader's, which may have had a reason to leave one out.
+	// The files at the top of the workspace are left to the loader, which may have had a reason to leave one out.
 	if path.Dir(name) == "." || slices.ContainsFunc(e.Context.BootstrapFiles, func(f entry) bool { return f.Path == full }) {
 		return nil
 	}
@@ -92,32 +95,31 @@ func (d *dispatch) addExtraFile(e *event, name string) error {
 	return nil
 }
 
-// saveSession keeps nothing of a shared chat, where others could plant memories,
-// and no sub-agent's report, which would be remembered as the user's words.
+// saveSession writes the end of a conversation to a note. It keeps nothing of a shared chat, where others could plant
+// memories, and no sub-agent's report, which would be remembered as the user's words.
 func saveSession(d *dispatch, e *event) error {
-	options := struct {
-		Messages int `key:"messages"`
-	}{15}
-	if err := d.Config.Section("hooks.internal.entries."+sessionMemoryName, &options); err != nil {
+	options, err := d.Config.Hooks.SessionMemory.Get()
+	if err != nil {
 		return err
 	}
-	said := slices.DeleteFunc(slices.Clone(d.chat.Entries), func(m window.Entry) bool {
+	messages := slices.DeleteFunc(slices.Clone(d.chat.Entries), func(m window.Entry) bool {
 		return m.Role == llm.ToolResult || m.Tag != "" || strings.TrimSpace(m.Text) == ""
 	})
-	if d.chat.Shared || len(said) == 0 {
+	if d.chat.Shared || len(messages) == 0 {
 		return nil
 	}
 	var note strings.Builder
 	fmt.Fprintf(&note, "# Conversation ended %s\n", e.Timestamp.Format("Mon 2006-01-02 15:04"))
-	for _, m := range said[max(0, len(said)-options.Messages):] {
+	for _, m := range messages[max(0, len(messages)-options.Messages):] {
 		fmt.Fprintf(&note, "\n%s: %s\n", m.Role, strings.TrimSpace(d.Mask(m.Text)))
 	}
 	return d.createNote("memory/"+e.Timestamp.Format("2006-01-02-1504"), note.String())
 }
 
-// createNote takes the first name that is free.
+// createNote writes a new note under the first free name of stem.md, stem-2.md and so forth.
 func (d *dispatch) createNote(stem, text string) error {
-	for name, n := stem, 2; ; name, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
+	name := stem
+	for n := 2; ; n++ {
 		err := d.Files.Update(name+".md", func(old []byte) ([]byte, error) {
 			if old != nil {
 				return nil, fs.ErrExist
@@ -127,5 +129,6 @@ func (d *dispatch) createNote(stem, text string) error {
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
+		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 }

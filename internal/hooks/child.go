@@ -20,24 +20,24 @@ import (
 const (
 	maxAnswerBytes = 128 << 20 // twice the largest bootstrap file
 	maxOutputBytes = 2000      // of what a hook prints, kept for its owner
-	// lingering is how long work that a handler did not await may go on.
-	lingering = 3 * time.Second
+	// gracePeriod is how long work that a handler did not await may go on.
+	gracePeriod = 3 * time.Second
 )
 
 // Children are the processes of hooks. The zero value is ready for use.
 type Children struct {
-	jobs      process.Table
-	dismissed sync.WaitGroup
+	jobs     process.Table
+	stopping sync.WaitGroup
 }
 
 // Close waits for what hooks left running, which is soon over.
 func (c *Children) Close() error {
-	c.dismissed.Wait()
+	c.stopping.Wait()
 	c.jobs.Close()
 	return nil
 }
 
-// A child is a process whose standard output is apart from its log.
+// A child is a process whose standard output is kept separate from its log.
 type child struct {
 	*process.Job
 	stdout *os.File
@@ -56,7 +56,8 @@ func (c *Children) start(h *Hook, argv, env []string) (child, error) {
 		stdout.Close()
 		return child{}, err
 	}
-	go func() { // what it started could hold standard output open
+	// Once the program ends, what it started is killed, since that could hold standard output open.
+	go func() {
 		job.Watch(context.Background(), 0)
 		job.Kill()
 	}()
@@ -68,12 +69,12 @@ func (c child) close() {
 	c.stdout.Close()
 }
 
-// dismiss ends a child without keeping the turn waiting.
-func (c *Children) dismiss(ch child, cleanUp func()) {
+// stop ends a child after its grace period, and then calls cleanUp. It does not keep the turn waiting.
+func (c *Children) stop(ch child, cleanUp func()) {
 	ch.CloseStdin()
 	go io.Copy(io.Discard, ch.stdout) //nolint:errcheck // it ends when the pipe is closed
-	c.dismissed.Go(func() {
-		ch.Watch(context.Background(), lingering)
+	c.stopping.Go(func() {
+		ch.Watch(context.Background(), gracePeriod)
 		ch.close()
 		cleanUp()
 	})
@@ -96,24 +97,26 @@ func (d *dispatch) runProgram(ctx context.Context, h *Hook, e *event) (answer []
 	defer program.close()
 	defer context.AfterFunc(ctx, program.close)()
 	go func() {
-		_ = program.Write(ctx, string(request)+"\n") // it need not read the event
+		_ = program.Write(ctx, string(request)+"\n") // The program need not read the event.
 		program.CloseStdin()
 	}()
 	answer, err = io.ReadAll(io.LimitReader(program.stdout, maxAnswerBytes))
 	if len(answer) == maxAnswerBytes {
 		return nil, "", errTooLong
 	}
-	if status := program.Wait(ctx, 0); !status.OK() {
+	status := program.Wait(ctx, 0)
+	if !status.OK() {
 		return nil, "", program.failure(status)
 	}
-	return bytes.TrimSpace(answer), ending(program.Log()), err
+	return bytes.TrimSpace(answer), tail(program.Log()), err
 }
 
-// savedAmiss explains the failure of a handler that cannot start as it was saved, which Node and the system do not.
-func savedAmiss(handler string) error {
-	data, _ := os.ReadFile(handler) // if it cannot be read, the failure says so
+// encodingFault reports an encoding or line ends that keep a handler from starting. Node and the system do not name these causes.
+func encodingFault(handler string) error {
+	data, _ := os.ReadFile(handler) // If it cannot be read, the original failure says so.
 	line, _, _ := strings.Cut(string(data), "\n")
-	switch name := filepath.Base(handler); {
+	name := filepath.Base(handler)
+	switch {
 	case isTypeScript(handler):
 		return nil
 	case strings.HasPrefix(line, "\xff\xfe"), strings.HasPrefix(line, "\xfe\xff"):
@@ -131,11 +134,11 @@ func savedAmiss(handler string) error {
 var errTooLong = fmt.Errorf("it wrote over %d MiB", maxAnswerBytes>>20)
 
 func (c child) failure(status process.Status) error {
-	return fmt.Errorf("%v: %s", status, cmp.Or(ending(c.Log()), "it gave no reason"))
+	return fmt.Errorf("%v: %s", status, cmp.Or(tail(c.Log()), "it gave no reason"))
 }
 
-// ending returns the last whole lines of a text, as far as they are worth keeping.
-func ending(text string) string {
+// tail returns the last whole lines of a text, as far as they are worth keeping.
+func tail(text string) string {
 	if len(text) > maxOutputBytes {
 		_, text, _ = strings.Cut(text[len(text)-maxOutputBytes:], "\n")
 	}

@@ -59,7 +59,8 @@ func (s *Set) Sent(ctx context.Context, chat Chat, text string) []string {
 
 func (d *dispatch) newMessageEvent(name, text string) *event {
 	e := d.newEvent(name)
-	e.Context.Content, e.Context.ChannelID, e.Context.ConversationID = &text, cmp.Or(d.chat.Key.Channel, local), cmp.Or(d.chat.Key.Peer, local)
+	e.Context.Content = &text
+	e.Context.ChannelID, e.Context.ConversationID = cmp.Or(d.chat.Key.Channel, local), cmp.Or(d.chat.Key.Peer, local)
 	return e
 }
 
@@ -72,8 +73,9 @@ func (d *dispatch) notify(e *event) {
 	}
 	d.Messages = e.Messages
 	d.end(func() {
-		if previous := e.Context.PreviousSessionEntry; previous != nil && previous.SessionFile != "" {
-			_ = os.Remove(previous.SessionFile) // a hook may have moved it
+		previous := e.Context.PreviousSessionEntry
+		if previous != nil && previous.SessionFile != "" {
+			_ = os.Remove(previous.SessionFile) // A hook may have moved it.
 		}
 	})
 }
@@ -98,28 +100,40 @@ func (d *dispatch) call(h *Hook, e *event) (output string, err error) {
 	}
 	data, output, err := run(ctx, h, e)
 	if err != nil {
-		return output, cmp.Or(context.Cause(ctx), savedAmiss(h.handler), err)
+		return output, explain(ctx, h, err)
 	}
 	return output, d.apply(h, data, e)
+}
+
+// explain returns the likeliest cause of a handler's failure: the end of its time, the encoding of its file, or err itself.
+func explain(ctx context.Context, h *Hook, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	if fault := encodingFault(h.handler); fault != nil {
+		return fault
+	}
+	return err
 }
 
 // complete adds the parts of an event that only a child process needs.
 func (d *dispatch) complete(e *event) (err error) {
 	if e.Context.Config == nil {
-		e.Context.Config = d.Config.WithoutSecrets()
+		e.Context.Config = d.Config.Secrets.RedactedConfig()
 	}
-	if previous := e.Context.PreviousSessionEntry; previous != nil && previous.SessionFile == "" {
+	previous := e.Context.PreviousSessionEntry
+	if previous != nil && previous.SessionFile == "" {
 		previous.SessionFile, err = writeTranscript(d.chat)
 	}
 	return err
 }
 
-// apply brings a hook's answer into e. No answer is no change.
+// apply brings a hook's result into e. An empty result changes nothing.
 func (d *dispatch) apply(h *Hook, data []byte, e *event) error {
 	if len(data) == 0 {
 		return nil
 	}
-	var a answer
+	var a hookResult
 	err := json.Unmarshal(data, &a)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("its answer has a JSON %s for %s", wrong.Value, cmp.Or(wrong.Field, "the event"))
@@ -135,7 +149,7 @@ func (d *dispatch) apply(h *Hook, data []byte, e *event) error {
 	if a.Context.BootstrapFiles == nil {
 		return errors.New("it left no list in context.bootstrapFiles")
 	}
-	e.Context.BootstrapFiles = d.soundEntries(h, a.Context.BootstrapFiles)
+	e.Context.BootstrapFiles = d.validEntries(h, a.Context.BootstrapFiles)
 	return nil
 }
 
@@ -145,7 +159,7 @@ func (d *dispatch) end(cleanUp func()) {
 		cleanUp()
 		return
 	}
-	d.Children.dismiss(d.engine.child, cleanUp)
+	d.Children.stop(d.engine.child, cleanUp)
 }
 
 func (d *dispatch) warnf(format string, args ...any) {

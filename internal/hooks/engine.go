@@ -74,7 +74,7 @@ func (d *dispatch) runModule(ctx context.Context, h *Hook, e *event) (answer []b
 	}
 	r := request{Mark: rand.Text(), Path: h.handler, Export: h.export, Key: h.key, Env: h.env, Event: e}
 	if isTypeScript(h.handler) && !d.engine.readsTS {
-		if r.Source, err = transpile(h.handler); err != nil { // while Node starts
+		if r.Source, err = transpile(h.handler); err != nil { // Node is starting meanwhile.
 			return nil, "", err
 		}
 	}
@@ -86,7 +86,8 @@ func (d *dispatch) runModule(ctx context.Context, h *Hook, e *event) (answer []b
 		Error string
 		Event json.RawMessage
 	}
-	if err = json.Unmarshal(line, &reply); reply.Error != "" {
+	err = json.Unmarshal(line, &reply)
+	if reply.Error != "" {
 		err = errors.New(reply.Error)
 	}
 	return reply.Event, output, err
@@ -99,11 +100,12 @@ func (e *engine) exchange(ctx context.Context, r request) (answer []byte, output
 		return nil, "", err
 	}
 	defer context.AfterFunc(ctx, e.close)()
-	_ = e.Write(ctx, string(data)+"\n") // the lack of an answer shows a failure, and the log its cause
+	_ = e.Write(ctx, string(data)+"\n") // A failure shows as the lack of an answer, and the log has its cause.
 	for e.lines.Scan() {
 		printed, answer, found := bytes.Cut(e.lines.Bytes(), []byte(r.Mark))
-		if output += string(printed) + "\n"; found {
-			return answer, ending(output), nil
+		output += string(printed) + "\n"
+		if found {
+			return answer, tail(output), nil
 		}
 		output = output[max(0, len(output)-2*maxOutputBytes):]
 	}
@@ -111,5 +113,5 @@ func (e *engine) exchange(ctx context.Context, r request) (answer []byte, output
 		e.close()
 		return nil, "", errTooLong
 	}
-	return nil, ending(output), fmt.Errorf("its process ended before it returned, with %w", e.failure(e.Wait(ctx, 0)))
+	return nil, tail(output), fmt.Errorf("its process ended before it returned, with %w", e.failure(e.Wait(ctx, 0)))
 }

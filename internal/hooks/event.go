@@ -20,8 +20,8 @@ const (
 	messageSent     = "message:sent"
 )
 
-// fired returns the events that chela has.
-func fired() []string {
+// supportedEvents returns the events that chela fires.
+func supportedEvents() []string {
 	return []string{bootstrap, commandNew, commandReset, commandStop, gatewayStartup, messageReceived, messageSent}
 }
 
@@ -64,7 +64,7 @@ type eventContext struct {
 	Success        bool    `json:"success,omitempty"`
 }
 
-// An entry is a bootstrap file.
+// An entry is a bootstrap file, as a handler sees it.
 type entry struct {
 	Name    string  `json:"name"`
 	Path    string  `json:"path"`
@@ -77,8 +77,8 @@ type sessionEntry struct {
 	SessionFile string `json:"sessionFile,omitempty"`
 }
 
-// An answer is what chela takes from an event that a hook has changed.
-type answer struct {
+// A hookResult is what chela takes from an event that a hook has changed.
+type hookResult struct {
 	Messages []string
 	Context  struct{ BootstrapFiles []json.RawMessage }
 }

@@ -31,7 +31,7 @@ func (s *Set) find() error {
 		s.add(h)
 	}
 	s.findIn(filepath.Join(s.Config.Home, "hooks"), Managed)
-	main, err := s.Config.Agent("")
+	main, err := s.Config.Agents.Get("")
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (s *Set) addFolder(dir string, source Source) {
 	entries, err := os.ReadDir(dir)
 	at := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "HOOK.md") })
 	if at < 0 {
-		// Unless the config names it, it is no hook: shared code, perhaps.
+		// A folder without HOOK.md may hold shared code, so it counts as a hook only if the config names it.
 		if _, named := s.settings.Entries[h.Name]; named {
 			h.fault = cmp.Or(err, errors.New("it has no HOOK.md"))
 			s.add(h)
@@ -112,7 +112,7 @@ func (s *Set) addFolder(dir string, source Source) {
 	if err := h.read(filepath.Join(dir, entries[at].Name())); err != nil {
 		h.fault = fmt.Errorf("%s: %w", entries[at].Name(), err)
 	} else if len(h.Events) == 0 {
-		h.handler, h.fault = "", nil // it would never be called, and may be only a page about hooks
+		h.handler, h.fault = "", nil // It would never be called, and may be only a page about hooks.
 	}
 	s.add(h)
 }
@@ -132,7 +132,7 @@ func (h *Hook) read(path string) error {
 	h.Name, h.Description, h.Events = cmp.Or(m.Name, h.Name), m.Description, m.Events
 	h.key, h.export, h.needs = m.HookKey, m.Export, m.Needs
 	if err == nil && len(m.Events) == 0 && m.Warning != "" {
-		return errors.New(m.Warning) // which may be why there are none
+		return errors.New(m.Warning) // The warning may be why there are no events.
 	}
 	return err
 }
@@ -146,7 +146,8 @@ func findHandler(dir string, entries []fs.DirEntry) (string, error) {
 	}
 	fault := errors.New("it has no handler.ts, handler.js, index.ts, index.js or executable named handler")
 	for _, entry := range entries {
-		if name := entry.Name(); strings.TrimSuffix(name, filepath.Ext(name)) == "handler" && !strings.HasSuffix(name, "~") {
+		name := entry.Name()
+		if strings.TrimSuffix(name, filepath.Ext(name)) == "handler" && !strings.HasSuffix(name, "~") {
 			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 				return path, nil
 			}

@@ -73,7 +73,7 @@ type Set struct {
 	Code []string
 
 	Host
-	settings config.Hooks
+	settings config.HookSettings
 	environ  func() []string
 }
 
@@ -84,18 +84,18 @@ func Load(host Host) (*Set, error) { return load(host, false) }
 func List(host Host) (*Set, error) { return load(host, true) }
 
 func load(host Host, evenIfOff bool) (*Set, error) {
-	settings, err := host.Config.Hooks()
+	settings, err := host.Config.Hooks.Internal.Get()
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{Host: host, settings: settings, environ: sync.OnceValue(host.Config.ChildEnviron)}
+	s := &Set{Host: host, settings: settings, environ: sync.OnceValue(host.Config.Env.ForChild)}
 	if !s.switchedOn() && !evenIfOff {
 		return s, nil
 	}
 	if err := s.find(); err != nil {
 		return nil, err
 	}
-	s.judgeAll()
+	s.decideAll()
 	return s, nil
 }
 
@@ -107,7 +107,12 @@ func (s *Set) switchedOn() bool {
 }
 
 func (s *Set) namesHooks() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.settings.Entries)), func(e config.HookEntry) bool { return !isFalse(e.Enabled) })
+	for _, entry := range s.settings.Entries {
+		if !isFalse(entry.Enabled) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Set) namesPlaces() bool { return len(s.settings.ExtraDirs)+len(s.settings.Handlers) > 0 }
@@ -115,34 +120,40 @@ func (s *Set) namesPlaces() bool { return len(s.settings.ExtraDirs)+len(s.settin
 func isFalse(b *bool) bool { return b != nil && !*b }
 func isTrue(b *bool) bool  { return b != nil && *b }
 
-// judgeAll goes in order of precedence. Only a hook that is switched on shadows another.
-func (s *Set) judgeAll() {
-	host := &manifest.Host{OS: runtime.GOOS, Getenv: s.Config.Getenv, ConfigOn: s.configOn}
+// decideAll settles which hooks run, in order of precedence. Only a hook that is switched on shadows another.
+func (s *Set) decideAll() {
+	host := &manifest.Host{OS: runtime.GOOS, Getenv: s.Config.Env.Get, ConfigOn: s.configOn}
 	claimed := map[string]*Hook{}
 	for i := len(s.Hooks) - 1; i >= 0; i-- {
 		h := &s.Hooks[i]
-		if h.Reason = s.switchedOff(h); h.Reason != "" {
+		h.Reason = s.switchedOff(h)
+		if h.Reason != "" {
 			continue
 		}
-		if winner := claimed[h.Name]; winner != nil && h.Source != Configured {
+		winner := claimed[h.Name]
+		if winner != nil && h.Source != Configured {
 			h.Reason = strings.TrimSuffix(fmt.Sprintf("shadowed by the %s hook at %s", winner.Source, winner.Location), " at ")
 			continue
 		}
 		claimed[h.Name] = h
-		s.judge(h, host)
-		if _, named := s.settings.Entries[h.key]; !h.Eligible && !h.Broken && h.Source != Bundled && (named || h.listensTo(bootstrap) || len(h.Events) == 0) {
+		s.decide(h, host)
+		_, named := s.settings.Entries[h.key]
+		wouldBeMissed := named || h.listensTo(bootstrap) || len(h.Events) == 0
+		if !h.Eligible && !h.Broken && h.Source != Bundled && wouldBeMissed {
 			s.warnf("hook %s does not run: %s", h.Name, h.Reason)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.settings.Entries)) {
-		if !isFalse(s.settings.Entries[key].Enabled) && !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return h.key == key || h.Name == key }) {
+		found := slices.ContainsFunc(s.Hooks, func(h Hook) bool { return h.key == key || h.Name == key })
+		if !found && !isFalse(s.settings.Entries[key].Enabled) {
 			s.warnf("hooks.internal.entries.%s names a hook that was not found", key)
 		}
 	}
 }
 
-// configOn knows one key that no config has: by it, OpenClaw's hooks ask for a workspace.
-func (s *Set) configOn(key string) bool { return key == "workspace.dir" || s.Config.Truthy(key) }
+// configOn reports whether a key that a hook requires is set. No config has workspace.dir, but
+// OpenClaw's hooks ask for a workspace by that key, so it always counts as set.
+func (s *Set) configOn(key string) bool { return key == "workspace.dir" || s.Config.Source.Truthy(key) }
 
 // switchedOff names the setting that keeps h from running, if any.
 func (s *Set) switchedOff(h *Hook) string {
@@ -162,28 +173,33 @@ func (s *Set) switchedOff(h *Hook) string {
 	return ""
 }
 
-// judge applies the gates to a hook that is switched on.
-func (s *Set) judge(h *Hook, host *manifest.Host) {
+// decide checks the requirements of a hook that is switched on.
+func (s *Set) decide(h *Hook, host *manifest.Host) {
 	entry := s.settings.Entries[h.key]
-	if h.Reason = host.Unmet(h.needs, slices.Collect(maps.Keys(entry.Env))); h.Reason != "" {
+	h.Reason = host.Unmet(h.needs, slices.Collect(maps.Keys(entry.Env)))
+	if h.Reason != "" {
 		return
 	}
-	switch err := cmp.Or(h.fault, s.equip(h, entry)); {
+	err := h.fault
+	if err == nil {
+		err = s.prepare(h, entry)
+	}
+	switch {
 	case err != nil:
 		h.Reason, h.Broken, h.fault = err.Error(), true, err
 	case h.Source == Bundled && h.builtin == nil:
 		h.Reason = "OpenClaw has it built in, and chela does not"
 	case len(h.Events) == 0:
 		h.Reason = "its HOOK.md lists nothing under metadata.openclaw.events"
-	case !slices.ContainsFunc(fired(), h.listensTo):
+	case !slices.ContainsFunc(supportedEvents(), h.listensTo):
 		h.Reason = "chela does not fire " + strings.Join(h.Events, " or ")
 	default:
 		h.Eligible = true
 	}
 }
 
-// equip gives h what its entry holds, and checks that it can be started.
-func (s *Set) equip(h *Hook, entry config.HookEntry) (err error) {
+// prepare gives h what its entry holds, and checks that it can be started.
+func (s *Set) prepare(h *Hook, entry config.HookEntry) (err error) {
 	const defaultSeconds, mostSeconds = 30, 1e6
 	h.timeout = time.Duration(min(cmp.Or(entry.TimeoutSeconds, defaultSeconds), mostSeconds) * float64(time.Second))
 	h.env = map[string]string{}
@@ -194,8 +210,9 @@ func (s *Set) equip(h *Hook, entry config.HookEntry) (err error) {
 	}
 	for _, name := range h.needs.Env {
 		inherited := func(pair string) bool { return strings.HasPrefix(pair, name+"=") }
-		if h.env[name] == "" && s.Config.Getenv(name) != "" && !slices.ContainsFunc(s.environ(), inherited) {
-			return fmt.Errorf(`%s is a secret, which a hook does not inherit; set hooks.internal.entries.%s.env.%[1]s to "${%[1]s}"`, name, h.key)
+		if h.env[name] == "" && s.Config.Env.Get(name) != "" && !slices.ContainsFunc(s.environ(), inherited) {
+			return fmt.Errorf(`%s is a secret, which a hook does not inherit; set hooks.internal.entries.%s.env.%[1]s to "${%[1]s}"`,
+				name, h.key)
 		}
 	}
 	if isModule(h.handler) {
@@ -214,8 +231,8 @@ func (h *Hook) listensTo(event string) bool {
 	return slices.Contains(h.Events, event) || slices.Contains(h.Events, kind)
 }
 
-// listeners returns the hooks to call for an event, in order. One that is too
-// broken to say what it listens to may have been redacting.
+// listeners returns the hooks to call for an event, in order. A hook that is too broken to say what it
+// listens to counts as a listener to agent:bootstrap, since it may have been hiding something from the prompt.
 func (s *Set) listeners(event string) (hooks []*Hook) {
 	kind, _, _ := strings.Cut(event, ":")
 	for _, name := range []string{kind, event} {

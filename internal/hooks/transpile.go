@@ -29,11 +29,13 @@ func transpile(handler string) (string, error) {
 		EntryPoints: []string{handler}, AbsWorkingDir: filepath.Dir(handler),
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode,
 		Engines:    []api.Engine{{Name: api.EngineNode, Version: "20"}},
-		Conditions: []string{}, MainFields: []string{"main"}, // as Node resolves packages
-		TsconfigRaw: "{}", // one in the workspace, where tools can write, could redirect imports
+		Conditions: []string{}, MainFields: []string{"main"}, // Packages resolve as they do in Node.
+		TsconfigRaw: "{}", // A tsconfig.json in the workspace, where tools can write, could redirect imports.
 		Banner:      map[string]string{"js": `const require = (await import("node:module")).createRequire(` + quote(handler) + ");"},
 		Plugins: []api.Plugin{{Name: "hook", Setup: func(build api.PluginBuild) {
-			build.OnResolve(api.OnResolveOptions{Filter: "."}, func(args api.OnResolveArgs) (api.OnResolveResult, error) { return resolve(build, args), nil })
+			build.OnResolve(api.OnResolveOptions{Filter: "."}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+				return resolve(build, args), nil
+			})
 			build.OnLoad(api.OnLoadOptions{Filter: `\.[cm]?ts$`}, stripTypes)
 		}}},
 	})
@@ -51,7 +53,7 @@ func resolve(build api.PluginBuild, args api.OnResolveArgs) api.OnResolveResult 
 	}
 	found := build.Resolve(args.Path, api.ResolveOptions{ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: nested{}})
 	switch {
-	case len(found.Errors) > 0 && args.Kind == api.ResolveJSDynamicImport: // it may never be reached
+	case len(found.Errors) > 0 && args.Kind == api.ResolveJSDynamicImport: // The import may never be reached.
 		return api.OnResolveResult{Path: args.Path, External: true}
 	case len(found.Errors) > 0 || found.External || isTypeScript(found.Path) || filepath.Ext(found.Path) == ".json":
 		return api.OnResolveResult{}
@@ -72,13 +74,14 @@ func stripTypes(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	}
 	file, dir := quote(args.Path), quote(filepath.Dir(args.Path))
 	result := api.Transform(text.Content, api.TransformOptions{Loader: api.LoaderTS, Sourcefile: args.Path, Define: map[string]string{
-		"import.meta.url": quote(fileURL(args.Path)), "import.meta.filename": file, "import.meta.dirname": dir, "__filename": file, "__dirname": dir,
+		"import.meta.url": quote(fileURL(args.Path)), "import.meta.filename": file, "import.meta.dirname": dir,
+		"__filename": file, "__dirname": dir,
 	}})
 	code := string(result.Code)
 	return api.OnLoadResult{Contents: &code, Loader: api.LoaderJS, Errors: result.Errors}, nil
 }
 
-// buildError gives a line only for a fault in the TypeScript: those of later steps count without the types.
+// buildError names a line only for a fault in the TypeScript itself. Later steps count lines in the text without its types.
 func buildError(m api.Message) error {
 	switch {
 	case m.Location == nil:
@@ -94,6 +97,6 @@ func fileURL(path string) string {
 }
 
 func quote(text string) string {
-	data, _ := json.Marshal(text) // any string can be
+	data, _ := json.Marshal(text) // A string always marshals.
 	return string(data)
 }

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// ollamaPatience bounds the whole look, since most people have no Ollama.
-const ollamaPatience = 2 * time.Second
+// ollamaTimeout bounds the whole search, since most people have no Ollama.
+const ollamaTimeout = 2 * time.Second
 
 // ollamaURL reads OLLAMA_HOST as Ollama does: each part has a default, and a scheme brings its own port.
 func ollamaURL(variable string) string {
@@ -26,13 +26,14 @@ func ollamaURL(variable string) string {
 	}
 	u, err := url.Parse(text)
 	if err != nil {
-		return text // which fails when it is used
+		return text // It fails when it is used.
 	}
 	host := u.Hostname()
-	if host == "" || net.ParseIP(host).IsUnspecified() { // where the server listens, and no address to call
+	if host == "" || net.ParseIP(host).IsUnspecified() { // The server listens there, but it is no address to call.
 		host = "127.0.0.1"
 	}
-	if port = cmp.Or(u.Port(), port); port != "" {
+	port = cmp.Or(u.Port(), port)
+	if port != "" {
 		u.Host = net.JoinHostPort(host, port)
 	}
 	return strings.TrimSuffix(u.String(), "/")
@@ -40,24 +41,24 @@ func ollamaURL(variable string) string {
 
 // ollamaModels lists the server's models that can call tools, as every turn offers some.
 func ollamaModels(ctx context.Context, base string) (names []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, ollamaPatience)
+	ctx, cancel := context.WithTimeout(ctx, ollamaTimeout)
 	defer cancel()
 	var tags struct{ Models []struct{ Name string } }
-	if err := askOllama(ctx, http.MethodGet, base+"/api/tags", nil, &tags); err != nil {
+	if err := callOllama(ctx, http.MethodGet, base+"/api/tags", nil, &tags); err != nil {
 		return nil, err
 	}
 	for _, model := range tags.Models {
 		var shown struct{ Capabilities []string }
-		question, _ := json.Marshal(map[string]string{"model": model.Name})
-		err := askOllama(ctx, http.MethodPost, base+"/api/show", question, &shown)
-		if err != nil || shown.Capabilities == nil || slices.Contains(shown.Capabilities, "tools") { // an old server does not say
+		body, _ := json.Marshal(map[string]string{"model": model.Name})
+		err := callOllama(ctx, http.MethodPost, base+"/api/show", body, &shown)
+		if err != nil || shown.Capabilities == nil || slices.Contains(shown.Capabilities, "tools") { // An old server lists no capabilities.
 			names = append(names, model.Name)
 		}
 	}
 	return names, nil
 }
 
-func askOllama(ctx context.Context, method, address string, body []byte, answer any) error {
+func callOllama(ctx context.Context, method, address string, body []byte, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/provider"
 )
 
@@ -24,7 +26,9 @@ const Ollama = "ollama"
 
 // Suggested returns a provider's model that suits an assistant at a moderate price, or "".
 func Suggested(name string) string {
-	return map[string]string{"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.4", "google": "gemini-3.8-flash", "deepseek": "deepseek-flash"}[name]
+	return map[string]string{
+		"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.4", "google": "gemini-3.8-flash", "deepseek": "deepseek-flash",
+	}[name]
 }
 
 // An Offer is a provider that can be used with no more than what is on this machine.
@@ -34,14 +38,15 @@ type Offer struct {
 	Source   string `json:"source"`          // where the key or the server is, and never the key
 }
 
-// Find lists the providers with a key, and then Ollama's models. A remark explains an Ollama that is of no use.
-func Find(ctx context.Context, cfg *config.Config, agent config.Agent, now time.Time) (offers []Offer, remark string) {
+// Find lists the providers with a key, and then Ollama's models. The note says why an Ollama that was found cannot be used.
+func Find(ctx context.Context, cfg *config.Config, agent config.Agent, now time.Time) (offers []Offer, note string) {
 	for _, name := range provider.Names() {
-		if key, err := cfg.Credential(agent, name, now, provider.KeyVariables(name)...); err == nil && name != Ollama {
+		key, err := cfg.Credentials.Find(agent, name, now, provider.KeyVariables(name)...)
+		if err == nil && name != Ollama {
 			offers = append(offers, Offer{name, Suggested(name), "the key in " + key.Source})
 		}
 	}
-	variable := cfg.Getenv("OLLAMA_HOST")
+	variable := cfg.Env.Get("OLLAMA_HOST")
 	base := ollamaURL(variable)
 	models, err := ollamaModels(ctx, base)
 	for _, model := range models {
@@ -49,17 +54,17 @@ func Find(ctx context.Context, cfg *config.Config, agent config.Agent, now time.
 	}
 	switch {
 	case err != nil && variable != "":
-		remark = fmt.Sprintf("OLLAMA_HOST is set, but no Ollama answers at %s (%v).", base, err)
+		note = fmt.Sprintf("OLLAMA_HOST is set, but no Ollama answers at %s (%v).", base, err)
 	case err == nil && len(models) == 0:
-		remark = "Ollama runs at " + base + ", but has no model that can call tools; `ollama pull qwen3` gets one."
+		note = "Ollama runs at " + base + ", but has no model that can call tools; `ollama pull qwen3` gets one."
 	}
-	return offers, remark
+	return offers, note
 }
 
 // A Choice is what to add to the config. What is zero is left out.
 type Choice struct {
 	Model         config.ModelRef
-	IsNewModel    bool // Model is to become the default, and does not only say whom the rest is for
+	IsNewModel    bool // Model becomes the default. Otherwise it only names the provider that the other fields are for.
 	Key           string
 	BaseURL       string
 	ContextWindow int
@@ -68,10 +73,11 @@ type Choice struct {
 
 // ForOllama fills in what Ollama's own variables say.
 func (c *Choice) ForOllama(cfg *config.Config) {
-	if host := cfg.Getenv("OLLAMA_HOST"); host != "" && !cfg.Providers[Ollama].BaseURL.IsSet() {
+	host := cfg.Env.Get("OLLAMA_HOST")
+	if host != "" && !cfg.Models.Providers[Ollama].BaseURL.IsSet() {
 		c.BaseURL = cmp.Or(c.BaseURL, ollamaURL(host)+"/v1")
 	}
-	length, _ := strconv.Atoi(cfg.Getenv("OLLAMA_CONTEXT_LENGTH")) // unset, it is zero
+	length, _ := strconv.Atoi(cfg.Env.Get("OLLAMA_CONTEXT_LENGTH")) // If it is unset, it is zero.
 	c.ContextWindow = cmp.Or(c.ContextWindow, max(length, 0))
 }
 
@@ -88,7 +94,8 @@ func CheckKey(key string) error {
 
 // CheckAddress refuses what cannot be a server's address.
 func CheckAddress(address string) error {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("an address starts with http:// or https://")
 	}
 	return nil
@@ -99,9 +106,10 @@ func (c Choice) Save(ctx context.Context, host config.Host) (added []string, err
 	if len(c.settings()) == 0 {
 		return nil, nil
 	}
-	_, err = config.Edit(ctx, host, func(doc *json5.Value) error {
+	_, err = edit.Change(ctx, host, func(doc *json5.Value) error {
 		for _, s := range c.settings() {
-			switch old := s.path.In(doc); {
+			old := s.path.In(doc)
+			switch {
 			case old == nil:
 				if err := s.path.Set(doc, s.value); err != nil {
 					return err
@@ -117,7 +125,7 @@ func (c Choice) Save(ctx context.Context, host config.Host) (added []string, err
 }
 
 type setting struct {
-	path  config.Path
+	path  tree.Path
 	value *json5.Value
 }
 
@@ -135,8 +143,8 @@ func (c Choice) settings() (all []setting) {
 	add(c.Key, "models", "providers", c.Model.Provider, "apiKey")
 	if c.ContextWindow > 0 {
 		quoted, _ := json.Marshal(c.Model.ID)
-		list, _ := json5.Parse(fmt.Sprintf("[{id: %s, contextWindow: %d}]", quoted, c.ContextWindow)) // sound by construction
-		all = append(all, setting{config.Path{"models", "providers", c.Model.Provider, "models"}, list})
+		list, _ := json5.Parse(fmt.Sprintf("[{id: %s, contextWindow: %d}]", quoted, c.ContextWindow)) // It always parses.
+		all = append(all, setting{tree.Path{"models", "providers", c.Model.Provider, "models"}, list})
 	}
 	return all
 }

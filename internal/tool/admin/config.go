@@ -9,6 +9,8 @@ import (
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -32,9 +34,9 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 		Description: "A masked secret stays as it is if you leave the mask in place. A change that may loosen a guard is put to the owner.",
 		Unlisted:    []string{"reason"},
 	}, func(ctx context.Context, in gatewayInput, room int) (r tool.Result, err error) {
-		var path config.Path
+		var path tree.Path
 		if in.Path != "" && in.Path != "." {
-			if path, err = config.ParsePath(in.Path); err != nil {
+			if path, err = tree.ParsePath(in.Path); err != nil {
 				return r, err
 			}
 		}
@@ -42,7 +44,7 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 		case "config.get":
 			r.Text, err = getConfig(host, path, room)
 		case "config.schema", "config.schema.lookup":
-			r.Text, err = describeKeys(path)
+			r.Text, err = describeKeys(host, path)
 		case "config.patch", "config.apply":
 			r.Text, err = changeConfig(ctx, host, operator, in)
 		case "update.run":
@@ -55,8 +57,8 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 }
 
 // getConfig gives all of a value or none, since a cut one could be applied.
-func getConfig(host config.Host, path config.Path, room int) (string, error) {
-	doc, err := config.Open(host)
+func getConfig(host config.Host, path tree.Path, room int) (string, error) {
+	doc, err := edit.Open(host)
 	if err != nil {
 		return "", err
 	}
@@ -75,8 +77,8 @@ func getConfig(host config.Host, path config.Path, room int) (string, error) {
 	return fmt.Sprintf(`{"hash":%q,"config":%s%s}`, doc.Hash, shown, note), nil
 }
 
-func describeKeys(path config.Path) (string, error) {
-	keys, err := config.Outline(path)
+func describeKeys(host config.Host, path tree.Path) (string, error) {
+	keys, err := config.Schema(host).Outline(path)
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +86,7 @@ func describeKeys(path config.Path) (string, error) {
 }
 
 func changeConfig(ctx context.Context, host config.Host, operator operator, in gatewayInput) (string, error) {
-	doc, err := config.Open(host)
+	doc, err := edit.Open(host)
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +106,7 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 		return "The config already says that.", nil
 	}
 	var changes []string // with all that the model wrote, and none of the secrets that it did not
-	for _, change := range config.Diff(doc.Masked(), masked) {
+	for _, change := range tree.Diff(doc.Masked(), masked) {
 		changes = append(changes, change.String())
 	}
 	if !revision.Harmless() {
@@ -119,7 +121,7 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 }
 
 // outcome returns the masked config as the call would have it.
-func (in gatewayInput) outcome(doc *config.Document) (*json5.Value, error) {
+func (in gatewayInput) outcome(doc *edit.Document) (*json5.Value, error) {
 	raw, err := json5.Parse(string(in.Raw))
 	switch {
 	case err != nil:
@@ -128,14 +130,14 @@ func (in gatewayInput) outcome(doc *config.Document) (*json5.Value, error) {
 		return nil, fmt.Errorf("%s is given twice, with different values", repeatedKey("raw", raw))
 	case raw.Kind != json5.Object:
 		return nil, errors.New("raw must be an object from the top of the config: { agents: { defaults: { … } } }")
-	case in.Action == "config.apply" && config.IsFragment(raw, doc.Value()):
+	case in.Action == "config.apply" && tree.IsFragment(raw, doc.Value()):
 		return nil, errors.New("config.apply replaces the whole config, and raw lacks much of it, so nothing was changed; use config.patch, in which null removes a key")
 	case in.BaseHash == "" && doc.Path() != "":
 		return nil, errors.New("baseHash is missing; config.get gives it")
 	case in.BaseHash != "" && in.BaseHash != doc.Hash:
-		return nil, fmt.Errorf("%w; use config.get again", config.ErrStale)
+		return nil, fmt.Errorf("%w; use config.get again", edit.ErrStale)
 	case in.Action == "config.patch":
-		return config.Patch(doc.Masked(), raw), nil
+		return tree.Patch(doc.Masked(), raw), nil
 	}
 	return raw, nil
 }
@@ -158,7 +160,7 @@ func repeatedKey(path string, v *json5.Value) string {
 	return ""
 }
 
-func describeSaved(r *config.Revision) string {
+func describeSaved(r *edit.Revision) string {
 	sentences := []string{"Saved; the hash is now " + r.After.Hash}
 	for _, key := range r.Unread() {
 		sentences = append(sentences, key.String())

@@ -96,7 +96,7 @@ func (a *invocation) fromStored(field func(store.Session) string) values {
 // configKeys leaves out those that hold a name of the user's choice.
 func configKeys(*cobra.Command) (paths []string) {
 	const deepest = 8
-	for _, key := range config.Keys(nil, deepest) {
+	for _, key := range config.Schema(config.Host{}).Keys(nil, deepest) {
 		if !strings.ContainsAny(key.Path, "*[") {
 			paths = append(paths, key.Path)
 		}

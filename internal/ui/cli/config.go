@@ -11,6 +11,10 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/drift"
+	"github.com/chela-agent/chela/internal/config/edit"
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 func (a *invocation) configCommand() *cobra.Command {
@@ -28,12 +32,15 @@ func (a *invocation) configCommand() *cobra.Command {
 	)
 }
 
-// keyCommand makes no runtime, so that it works on a config that does not load.
-func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, work func(context.Context, config.Host, config.Path, []string) error) *cobra.Command {
+// A keyAction is the work of a subcommand whose first argument, if it has any, is a key.
+type keyAction func(ctx context.Context, host config.Host, path tree.Path, args []string) error
+
+// keyCommand returns a subcommand that makes no runtime, so that it works on a config that does not load.
+func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, work keyAction) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
-		var path config.Path
+		var path tree.Path
 		if len(args) > 0 {
-			if path, err = config.ParsePath(args[0]); err != nil {
+			if path, err = tree.ParsePath(args[0]); err != nil {
 				return err
 			}
 		}
@@ -46,14 +53,15 @@ func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, wo
 	}}
 }
 
-func (a *invocation) getKey(_ context.Context, host config.Host, path config.Path, _ []string) error {
-	doc, err := config.Open(host)
+func (a *invocation) getKey(_ context.Context, host config.Host, path tree.Path, _ []string) error {
+	doc, err := edit.Open(host)
 	if err != nil {
 		return err
 	}
-	switch value := path.In(doc.Masked()); {
+	value := path.In(doc.Masked())
+	switch {
 	case value == nil:
-		return notSet(path)
+		return notSet(host, path)
 	case value.Kind == json5.String:
 		return a.result(value, value.Text+"\n")
 	default:
@@ -61,15 +69,15 @@ func (a *invocation) getKey(_ context.Context, host config.Host, path config.Pat
 	}
 }
 
-func notSet(path config.Path) error {
-	if !config.Supports(path) {
+func notSet(host config.Host, path tree.Path) error {
+	if !config.Schema(host).Supports(path) {
 		return fmt.Errorf("%s is not set, and chela reads no such key; `chela config schema` lists those that it does", path)
 	}
 	return fmt.Errorf("%s is not set", path)
 }
 
-func (a *invocation) setKey(ctx context.Context, host config.Host, path config.Path, args []string) error {
-	value, err := parseValue(args[1], path)
+func (a *invocation) setKey(ctx context.Context, host config.Host, path tree.Path, args []string) error {
+	value, err := parseValue(args[1], path, config.Schema(host))
 	if err != nil {
 		return err
 	}
@@ -78,30 +86,30 @@ func (a *invocation) setKey(ctx context.Context, host config.Host, path config.P
 
 // parseValue takes a word for text if it is not JSON5, or if it is a number or a boolean where text
 // belongs. For an unknown key, so is a number that would lose its spelling, as +15550100 would.
-func parseValue(word string, path config.Path) (*json5.Value, error) {
+func parseValue(word string, path tree.Path, keys *schema.Schema) (*json5.Value, error) {
 	value, err := json5.Parse(word)
 	switch {
 	case err != nil && strings.IndexAny(strings.TrimSpace(word), "{[") == 0:
 		return nil, fmt.Errorf("the value is not JSON5 (%w); to give it as text, put it in quotes that the shell keeps", err)
 	case err != nil,
-		config.TakesText(path) && (value.Kind == json5.Number || value.Kind == json5.Bool),
-		!config.Supports(path) && value.Kind == json5.Number && value.Text != word:
+		keys.TakesText(path) && (value.Kind == json5.Number || value.Kind == json5.Bool),
+		!keys.Supports(path) && value.Kind == json5.Number && value.Text != word:
 		return &json5.Value{Kind: json5.String, Text: word}, nil
 	}
 	return value, nil
 }
 
-func (a *invocation) unsetKey(ctx context.Context, host config.Host, path config.Path, _ []string) error {
+func (a *invocation) unsetKey(ctx context.Context, host config.Host, path tree.Path, _ []string) error {
 	return a.edit(ctx, host, "Removed "+path.String(), func(doc *json5.Value) error {
 		if !path.Unset(doc) {
-			return notSet(path)
+			return notSet(host, path)
 		}
 		return nil
 	})
 }
 
 func (a *invocation) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
-	r, err := config.Edit(ctx, host, change)
+	r, err := edit.Change(ctx, host, change)
 	if err != nil {
 		return fmt.Errorf("%w (nothing was changed)", err)
 	}
@@ -111,11 +119,13 @@ func (a *invocation) edit(ctx context.Context, host config.Host, done string, ch
 	a.warnOfNoOwner(host, r.Changes)
 	files := append([]string{}, r.Files()...)
 	text := fmt.Sprintf("%s in %s.\n", done, strings.Join(files, ", "))
-	switch from := r.Before.Path(); {
+	from := r.Before.Path()
+	switch {
 	case len(files) == 0:
 		text = "The config already says that.\n"
 	case from != "" && from != r.After.Path():
-		text = fmt.Sprintf("%s in %s, a new copy of %s.\nchela reads the copy from now on; the original is untouched.\n", done, r.After.Path(), from)
+		text = fmt.Sprintf("%s in %s, a new copy of %s.\nchela reads the copy from now on; the original is untouched.\n",
+			done, r.After.Path(), from)
 	}
 	if r.NeedsRestart() {
 		text += "A running gateway needs `chela gateway restart` for it.\n"
@@ -126,18 +136,18 @@ func (a *invocation) edit(ctx context.Context, host config.Host, done string, ch
 	}{files, r.After.Hash}, text)
 }
 
-func (a *invocation) listKeys(_ context.Context, _ config.Host, path config.Path, _ []string) error {
-	keys, err := config.Outline(path)
+func (a *invocation) listKeys(_ context.Context, host config.Host, path tree.Path, _ []string) error {
+	keys, err := config.Schema(host).Outline(path)
 	if err != nil {
 		return err
 	}
 	return a.result(struct {
-		Keys config.Schema `json:"keys"`
+		Keys schema.KeyList `json:"keys"`
 	}{keys}, keys.String())
 }
 
 func (a *invocation) syncCommand() *cobra.Command {
-	var take config.Selection
+	var take drift.Selection
 	cmd := &cobra.Command{
 		Use:   "sync [KEY...]",
 		Short: "Take over what has changed in OpenClaw's config since chela copied it",
@@ -145,7 +155,7 @@ func (a *invocation) syncCommand() *cobra.Command {
 			"What you changed in chela.json stays. Changes that are not taken over are not reported again.",
 		RunE: func(cmd *cobra.Command, keys []string) error {
 			for _, key := range keys {
-				path, err := config.ParsePath(key)
+				path, err := tree.ParsePath(key)
 				if err != nil {
 					return err
 				}
@@ -162,12 +172,12 @@ func (a *invocation) syncCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) sync(ctx context.Context, take config.Selection) error {
+func (a *invocation) sync(ctx context.Context, take drift.Selection) error {
 	host, err := a.host()
 	if err != nil {
 		return err
 	}
-	drift, r, err := config.Sync(ctx, host, take)
+	found, r, err := edit.Sync(ctx, host, take)
 	if err != nil {
 		return err
 	}
@@ -175,9 +185,9 @@ func (a *invocation) sync(ctx context.Context, take config.Selection) error {
 	for _, change := range r.Changes {
 		taken = append(taken, change.Path.String())
 	}
-	text := fmt.Sprintf("Took over from %s: %s.\n", drift.Original, strings.Join(taken, ", "))
+	text := fmt.Sprintf("Took over from %s: %s.\n", found.Original, strings.Join(taken, ", "))
 	switch {
-	case len(drift.Changes) == 0:
+	case len(found.Changes) == 0:
 		text = "There is nothing to take over.\n"
 	case len(taken) == 0:
 		text = fmt.Sprintf("%s stays as it is, and these changes are not reported again.\n", r.Before.Path())
@@ -191,10 +201,10 @@ func (a *invocation) sync(ctx context.Context, take config.Selection) error {
 
 func (a *invocation) validateCommand() *cobra.Command {
 	var loadOnly bool
-	cmd := a.keyCommand("validate", "Check the type of every value", cobra.NoArgs, func(_ context.Context, host config.Host, _ config.Path, _ []string) error {
+	validate := func(_ context.Context, host config.Host, _ tree.Path, _ []string) error {
 		cfg, err := config.Load(host)
 		if err == nil && !loadOnly {
-			err = errors.Join(cfg.WrongValues()...)
+			err = errors.Join(cfg.Faults()...)
 		}
 		if err != nil {
 			return err
@@ -203,7 +213,8 @@ func (a *invocation) validateCommand() *cobra.Command {
 			Valid bool   `json:"valid"`
 			Path  string `json:"path"`
 		}{true, cfg.Path}, cmp.Or(cfg.Path, "The default config")+" is valid.\n")
-	})
+	}
+	cmd := a.keyCommand("validate", "Check the type of every value", cobra.NoArgs, validate)
 	cmd.Flags().BoolVar(&loadOnly, "load-only", false, "check only what would keep chela from starting")
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
@@ -61,14 +62,14 @@ func (a *invocation) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 
 // warnOfNoOwner says how to become an owner on each channel that an edit touched, if it has none. It also
 // records at once that an owner has lapsed.
-func (a *invocation) warnOfNoOwner(host config.Host, changes []config.Change) {
+func (a *invocation) warnOfNoOwner(host config.Host, changes []tree.Change) {
 	cfg, err := config.Load(host)
 	if err != nil {
 		return
 	}
 	_ = settleOwners(cfg) // the next command says what failed
 	for _, service := range route.Services {
-		touched := slices.ContainsFunc(changes, func(c config.Change) bool {
+		touched := slices.ContainsFunc(changes, func(c tree.Change) bool {
 			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)
 		})
 		if hint := route.OwnerHint(cfg, service); touched && hint != "" && len(cfg.AllowedIDs(service)) > 0 {

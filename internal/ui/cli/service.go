@@ -13,6 +13,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/source"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/provider"
@@ -52,7 +53,7 @@ func (a *invocation) endService(end func(*service.Service, context.Context) erro
 		if err != nil {
 			return err
 		}
-		stateDir, err := config.StateDir(host)
+		stateDir, err := source.StateDir(host)
 		if err != nil {
 			return err
 		}

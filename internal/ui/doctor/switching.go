@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel/route"
@@ -100,7 +99,7 @@ func (e *exam) drift() {
 		return
 	}
 	kind := Skipped
-	if d.Err != nil || slices.ContainsFunc(d.Changes, config.Change.MayNarrow) {
+	if d.Err != nil || d.MayNarrow() {
 		kind = Broken
 	}
 	e.add(kind, d.Original, d.Problem(), d.Fix())

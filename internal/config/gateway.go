@@ -1,0 +1,42 @@
+package config
+
+// Gateway holds the settings of the gateway and its HTTP server.
+type Gateway struct {
+	Network   Part[Network]     `key:"gateway"`
+	Auth      Part[GatewayAuth] `key:"gateway.auth"`
+	ControlUI Part[ControlUI]   `key:"gateway.controlUi"`
+	// ChatCompletions switches the OpenAI endpoints, which are on unless set.
+	ChatCompletions Part[Switch]      `key:"gateway.http.endpoints.chatCompletions"`
+	Concurrency     Part[Concurrency] `key:"agents.defaults"`
+	Queue           Part[Queue]       `key:"messages.queue"`
+}
+
+// Network says where the gateway listens. What is unset is nil or zero.
+type Network struct {
+	Port *int   `key:"port"`
+	Bind string `key:"bind"`
+	Host string `key:"customBindHost"`
+	TLS  bool   `key:"tls.enabled"`
+}
+
+// GatewayAuth says what a caller of the gateway must send.
+type GatewayAuth struct {
+	Mode     string `key:"mode"`
+	Token    Text   `key:"token,secret"`
+	Password Text   `key:"password,secret"`
+}
+
+// ControlUI holds the settings of the dashboard.
+type ControlUI struct {
+	AllowedOrigins []string `key:"allowedOrigins"`
+}
+
+// Concurrency bounds the turns that run at once.
+type Concurrency struct {
+	MaxConcurrent int `key:"maxConcurrent"`
+}
+
+// Queue says what becomes of messages that arrive during a turn. In the mode "followup", each gets a turn of its own.
+type Queue struct {
+	Mode string `key:"mode"`
+}

@@ -1,0 +1,53 @@
+package source
+
+import (
+	"slices"
+	"strings"
+)
+
+// A ChannelSpec is what the config must know of a chat service.
+type ChannelSpec struct {
+	// Name is the service's key under channels. In capitals, it starts the names of the service's environment variables.
+	Name string
+	// Aliases can stand for Name before a sender's id, as in "alias:123".
+	Aliases []string
+	// Keys is nil, or a struct whose `key` tags declare the keys that the service has beyond those of every channel.
+	// The value of a key that is tagged secret is masked, whatever the key is called.
+	Keys any
+	// SharedKeys are structs that declare the keys which every channel has.
+	SharedKeys []any
+}
+
+// Channels is the program's list of chat services, which a higher layer defines.
+type Channels interface {
+	Specs() []ChannelSpec
+}
+
+// ChannelSpecs describes a list of chat services.
+type ChannelSpecs []ChannelSpec
+
+// ChannelSpecs describes the host's chat services.
+func (h Host) ChannelSpecs() ChannelSpecs {
+	if h.Channels == nil {
+		return nil
+	}
+	return h.Channels.Specs()
+}
+
+// ResolveAlias returns the name of the service that has an alias. Any other word is returned as it is.
+func (specs ChannelSpecs) ResolveAlias(word string) string {
+	for _, spec := range specs {
+		if slices.Contains(spec.Aliases, word) {
+			return spec.Name
+		}
+	}
+	return word
+}
+
+// OwnVariable reports whether an environment variable is named after one of the services.
+func (specs ChannelSpecs) OwnVariable(name string) bool {
+	return slices.ContainsFunc(specs, func(spec ChannelSpec) bool {
+		prefix := strings.ToUpper(strings.ReplaceAll(spec.Name, "-", "_"))
+		return strings.HasPrefix(name+"_", prefix+"_")
+	})
+}
