@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-// secrets are those of every config that a gateway has read: a turn may outlive its own.
+// secrets holds those of every config that a gateway has read, because a turn may outlive the config with which it began.
 type secrets struct {
 	mu    sync.Mutex
 	known []string

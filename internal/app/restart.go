@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,54 +27,75 @@ type supervisor struct {
 	mask      func(string) string
 	listening func()
 
-	desk      update.Desk
-	attending bool // restarts are this gateway's business, until leave
-	leave     func()
-	// failure is why the restart that is pending did not happen.
+	restarts update.RestartFile
+	// locked says that this gateway, of those on its machine, is the one that carries restarts out.
+	locked bool
+	unlock func()
+	// failure is why the pending restart did not happen.
 	failure error
 }
 
-// keepServing runs a gateway until ctx ends or the process becomes a new one.
-// If that would not start, this one undoes the update and serves on.
+// keepServing runs a gateway until ctx ends, or until the process is replaced by a new one.
+// If that would not start, it rolls the update back and goes on serving.
 func (s *supervisor) keepServing(ctx context.Context, l net.Listener) error {
-	self, check := s.runtime.Self, []string{"gateway", "--check", "--bind", s.where.Bind, "--profile", s.runtime.Config.Host().Profile}
-	if s.where.Port != nil {
-		check = append(check, "--port", fmt.Sprint(*s.where.Port))
-	}
-	s.desk = update.Desk(s.runtime.Config.StateDir)
+	s.restarts = update.RestartFileIn(s.runtime.Config.StateDir)
 	for {
-		s.leave, s.attending = s.desk.Attend(ctx)
-		asked, err := s.serve(ctx, l)
+		s.unlock, s.locked = s.restarts.TryLock(ctx)
+		requested, err := s.serve(ctx, l)
 		if errors.Is(err, store.ErrEvicted) && ctx.Err() == nil {
 			s.Log.Error("starting afresh", "cause", store.ErrEvicted)
-			s.leave()
-			return cmp.Or(s.runtime.Close(), update.Become(self))
+			s.unlock()
+			return s.reExec()
 		}
-		if err != nil || !asked || ctx.Err() != nil {
-			s.leave()
+		if err != nil || !requested || ctx.Err() != nil {
+			s.unlock()
 			return err
 		}
-		s.failure = update.Try(ctx, s.runtime.Config, self, check...)
-		if s.leave(); ctx.Err() != nil {
+		s.failure = s.checkNewStart(ctx)
+		s.unlock()
+		if ctx.Err() != nil {
 			return nil
 		}
 		if s.failure == nil {
-			return cmp.Or(s.runtime.Close(), update.Become(self))
+			return s.reExec()
 		}
-		if restart, _ := s.desk.Pending(); restart.Update.Binary != "" {
-			s.failure = errors.Join(s.failure, restart.Update.RollBack())
-		}
-		if l, err = net.Listen(l.Addr().Network(), l.Addr().String()); err != nil {
+		s.rollBack()
+		l, err = net.Listen(l.Addr().Network(), l.Addr().String())
+		if err != nil {
 			return errors.Join(s.failure, err)
 		}
-		if cfg, err := s.Reload(); err == nil { // If not, the config is what failed.
+		cfg, err := s.Reload()
+		if err == nil { // Otherwise the config is what failed, and the last good one stays.
 			s.First, s.runtime = cfg, reopen(s.runtime, cfg)
 		}
 	}
 }
 
+// checkNewStart has the installed binary show that it would start as this gateway.
+func (s *supervisor) checkNewStart(ctx context.Context) error {
+	args := []string{"gateway", "--check", "--bind", s.where.Bind, "--profile", s.runtime.Config.Host().Profile}
+	if s.where.Port != nil {
+		args = append(args, "--port", fmt.Sprint(*s.where.Port))
+	}
+	return update.Try(ctx, s.runtime.Config, s.runtime.Self, args...)
+}
+
+// reExec replaces the process, even if the runtime does not close cleanly.
+func (s *supervisor) reExec() error {
+	closeErr := s.runtime.Close()
+	return errors.Join(closeErr, update.ReExec(s.runtime.Self))
+}
+
+// rollBack undoes the update that led to the pending restart, if one did.
+func (s *supervisor) rollBack() {
+	restart, _ := s.restarts.Pending()
+	if restart.Update.Binary != "" {
+		s.failure = errors.Join(s.failure, restart.Update.RollBack())
+	}
+}
+
 // serve runs one gateway, until ctx ends or a restart is asked for.
-func (s *supervisor) serve(ctx context.Context, l net.Listener) (asked bool, err error) {
+func (s *supervisor) serve(ctx context.Context, l net.Listener) (requested bool, err error) {
 	g, err := gateway.New(s.Options)
 	if err != nil {
 		return false, err
@@ -85,48 +105,52 @@ func (s *supervisor) serve(ctx context.Context, l net.Listener) (asked bool, err
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer stop()
-		if !s.attending {
-			if s.leave, s.attending = s.desk.Succeed(ctx); !s.attending {
-				return
-			}
+		if !s.locked {
+			s.unlock, s.locked = s.restarts.TakeOver(ctx)
+		}
+		if !s.locked {
+			return
 		}
 		s.report(ctx, g)
-		if restart, found := s.desk.Next(ctx); found {
-			asked = true
-			s.awaitTurn(ctx, restart.Asker)
+		restart, found := s.restarts.AwaitRequest(ctx)
+		if found {
+			requested = true
+			s.awaitTurn(ctx, restart.Requester)
 			s.Log.Info("restarting")
 		}
 	})
 	err = httpapi.Serve(ctx, l, g, s.mask)
 	stop()
 	watching.Wait()
-	return asked, err
+	return requested, err
 }
 
-func (s *supervisor) awaitTurn(ctx context.Context, asker *update.Conversation) {
-	if asker == nil {
+// awaitTurn waits for the end of the turn that asked for the restart. One that takes too long is resumed afterwards.
+func (s *supervisor) awaitTurn(ctx context.Context, requester *update.Conversation) {
+	if requester == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	if unlock, err := s.runtime.Store.Lock(ctx, asker.Key); err == nil { // a turn that takes longer is resumed
+	unlock, err := s.runtime.Store.Lock(ctx, requester.Key)
+	if err == nil {
 		unlock()
 	}
 }
 
 // report gives a pending restart its outcome, once the gateway runs.
 func (s *supervisor) report(ctx context.Context, g *gateway.Gateway) {
-	restart, pending := s.desk.Pending()
+	restart, pending := s.restarts.Pending()
 	if !pending || !s.awaitStart(ctx) {
 		return
 	}
 	restart.Outcome, restart.Failed = s.mask(s.outcome(restart.Update)), s.failure != nil
-	err := s.desk.Close(restart)
-	if asker := restart.Asker; asker != nil {
-		if asker.Chat != nil {
-			err = errors.Join(err, g.Post(ctx, *asker.Chat, restart.Outcome))
+	err := s.restarts.Write(restart)
+	if requester := restart.Requester; requester != nil {
+		if requester.Chat != nil {
+			err = errors.Join(err, g.Post(ctx, *requester.Chat, restart.Outcome))
 		}
-		err = errors.Join(err, s.runtime.With(ctx, agent.Address{Key: asker.Key}, turnTimeout, func(session *agent.Session) error {
+		err = errors.Join(err, s.runtime.With(ctx, agent.Address{Key: requester.Key}, turnTimeout, func(session *agent.Session) error {
 			return session.Report(ctx, restart.Outcome)
 		}))
 	}
@@ -137,8 +161,10 @@ func (s *supervisor) report(ctx context.Context, g *gateway.Gateway) {
 	s.Log.Info("restart reported", "outcome", restart.Outcome)
 }
 
+// awaitStart waits until other processes can find the gateway. It reports false if ctx ends first.
 func (s *supervisor) awaitStart(ctx context.Context) bool {
-	for tick := time.Tick(20 * time.Millisecond); ; {
+	tick := time.Tick(20 * time.Millisecond)
+	for {
 		select {
 		case <-tick:
 		case <-ctx.Done():

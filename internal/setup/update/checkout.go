@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 )
 
@@ -22,13 +21,15 @@ var builtIn string
 func Running(path, version string) Binary {
 	b := Binary{Path: path, Version: version}
 	info, ok := debug.ReadBuildInfo()
-	if !ok || !strings.HasSuffix(info.Path, mainPackage) { // such as a test, which no checkout's build could replace
+	if !ok || !strings.HasSuffix(info.Path, mainPackage) { // A test, for one, cannot be replaced by a build of the checkout.
 		return b
 	}
-	if i := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); i >= 0 {
-		b.Revision = info.Settings[i].Value
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			b.Revision = setting.Value
+		}
 	}
-	_, file, _, _ := runtime.Caller(0) // relative under -trimpath
+	_, file, _, _ := runtime.Caller(0) // Under -trimpath the path is relative.
 	dir := cmp.Or(builtIn, filepath.Join(file, "..", "..", "..", ".."))
 	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil && filepath.IsAbs(dir) {
 		b.Checkout = dir
@@ -41,7 +42,7 @@ type checkout struct {
 	dir     string
 	built   string // the running binary's commit
 	environ []string
-	target  string
+	target  string // the commit that latest found
 }
 
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
@@ -52,9 +53,13 @@ func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
 	return out, nil
 }
 
-func (c *checkout) look(ctx context.Context) (r Result, err error) {
-	if edited, err := c.git(ctx, "status", "--porcelain", "--untracked-files=no"); err != nil || edited != "" {
-		return r, cmp.Or(err, fmt.Errorf("%s has changes that are not committed; commit or stash them first", c.dir))
+func (c *checkout) latest(ctx context.Context) (r Result, err error) {
+	edited, err := c.git(ctx, "status", "--porcelain", "--untracked-files=no")
+	if err != nil {
+		return r, err
+	}
+	if edited != "" {
+		return r, fmt.Errorf("%s has changes that are not committed; commit or stash them first", c.dir)
 	}
 	if _, err := c.git(ctx, "rev-parse", "@{upstream}"); err != nil {
 		return r, fmt.Errorf("%s is on no branch that follows an upstream one; check out such a branch first", c.dir)
@@ -63,7 +68,8 @@ func (c *checkout) look(ctx context.Context) (r Result, err error) {
 		return r, err
 	}
 	// This gives one commit if either contains the other.
-	if c.target, err = c.git(ctx, "merge-base", "--independent", "HEAD", "@{upstream}"); err != nil {
+	c.target, err = c.git(ctx, "merge-base", "--independent", "HEAD", "@{upstream}")
+	if err != nil {
 		return r, err
 	}
 	if strings.Contains(c.target, "\n") {
@@ -72,9 +78,9 @@ func (c *checkout) look(ctx context.Context) (r Result, err error) {
 	return Result{From: fmt.Sprintf("%.12s", cmp.Or(c.built, "dev")), To: fmt.Sprintf("%.12s", c.target), Source: c.dir}, nil
 }
 
-// get builds in a fresh clone. So the checkout does not move to a commit that
-// fails, and no uncommitted file, which the model may have written, is compiled.
-func (c *checkout) get(ctx context.Context, path string) error {
+// fetch builds in a fresh clone, so that the checkout does not move to a commit that
+// fails, and so that no uncommitted file, which the model may have written, is compiled.
+func (c *checkout) fetch(ctx context.Context, path string) error {
 	clone := filepath.Join(filepath.Dir(path), "source")
 	if _, err := c.git(ctx, "clone", "--quiet", "--shared", "--no-checkout", c.dir, clone); err != nil {
 		return err
@@ -83,13 +89,14 @@ func (c *checkout) get(ctx context.Context, path string) error {
 		return err
 	}
 	stamp := `-ldflags=-X "` + reflect.TypeFor[checkout]().PkgPath() + ".builtIn=" + c.dir + `"`
-	if _, err := run(ctx, clone, append(c.environ, "CGO_ENABLED=0", "GOWORK=off"), "go", "build", "-buildvcs=true", stamp, "-o", path, "."+mainPackage); err != nil {
+	environ := append(c.environ, "CGO_ENABLED=0", "GOWORK=off")
+	if _, err := run(ctx, clone, environ, "go", "build", "-buildvcs=true", stamp, "-o", path, "."+mainPackage); err != nil {
 		return fmt.Errorf("%.12s does not build: %w", c.target, err)
 	}
 	return nil
 }
 
-func (c *checkout) settle(ctx context.Context) error {
+func (c *checkout) commit(ctx context.Context) error {
 	_, err := c.git(ctx, "merge", "--quiet", "--ff-only", c.target)
 	return err
 }

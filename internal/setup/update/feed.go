@@ -28,25 +28,25 @@ const (
 type feed struct {
 	root    *url.URL
 	version string // the running binary's
-	// The newest archive for this system.
+	// These describe the newest archive for this system.
 	archive, checksum string
 }
 
 func newFeed(address, version string) (*feed, error) {
 	root, err := url.Parse(address)
-	if err != nil || !isProtected(root) {
+	if err != nil || !isSecure(root) {
 		return nil, errors.New("update.feed must be an https URL, as the checksums come from there too")
 	}
 	return &feed{root: root, version: version}, nil
 }
 
-// isProtected reports whether nobody on the way can change what a URL gives.
-func isProtected(u *url.URL) bool {
+// isSecure reports whether nobody on the way can change what a URL gives.
+func isSecure(u *url.URL) bool {
 	ip, _ := netip.ParseAddr(u.Hostname())
 	return u.Scheme == "https" || u.Scheme == "http" && (ip.IsLoopback() || u.Hostname() == "localhost")
 }
 
-func (f *feed) look(ctx context.Context) (Result, error) {
+func (f *feed) latest(ctx context.Context) (Result, error) {
 	shown := url.URL{Scheme: f.root.Scheme, Host: f.root.Host, Path: f.root.Path}
 	r := Result{From: f.version, Source: shown.String()}
 	list, err := f.download(ctx, "checksums.txt", maxChecksums)
@@ -54,10 +54,11 @@ func (f *feed) look(ctx context.Context) (Result, error) {
 		return r, err
 	}
 	suffix := "_" + runtime.GOOS + "_" + runtime.GOARCH + archiveExtension
-	if r.To, f.archive, f.checksum = newest(string(list), suffix); r.To == "" {
+	r.To, f.archive, f.checksum = newest(string(list), suffix)
+	if r.To == "" {
 		return r, fmt.Errorf("checksums.txt at %s lists no chela_VERSION%s", r.Source, suffix)
 	}
-	if semver.Compare(r.To, r.From) <= 0 { // any release is later than "dev"
+	if semver.Compare(r.To, r.From) <= 0 { // Any release is later than "dev".
 		r.To = r.From
 	}
 	return r, nil
@@ -70,19 +71,21 @@ func newest(checksums, suffix string) (version, archive, checksum string) {
 		name = strings.TrimPrefix(strings.TrimSpace(name), "*")
 		rest, isOurs := strings.CutPrefix(name, "chela_")
 		number, fits := strings.CutSuffix(rest, suffix)
-		if v := "v" + strings.TrimPrefix(number, "v"); isOurs && fits && semver.Compare(v, version) > 0 {
+		v := "v" + strings.TrimPrefix(number, "v")
+		if isOurs && fits && semver.Compare(v, version) > 0 {
 			version, archive, checksum = v, name, sum
 		}
 	}
 	return version, archive, checksum
 }
 
-func (f *feed) get(ctx context.Context, path string) error {
+func (f *feed) fetch(ctx context.Context, path string) error {
 	data, err := f.download(ctx, f.archive, maxBinary)
 	if err != nil {
 		return err
 	}
-	if sum := sha256.Sum256(data); !strings.EqualFold(hex.EncodeToString(sum[:]), f.checksum) {
+	sum := sha256.Sum256(data)
+	if !strings.EqualFold(hex.EncodeToString(sum[:]), f.checksum) {
 		return fmt.Errorf("%s does not match its checksum, so it is not used", f.archive)
 	}
 	binary, err := binaryIn(bytes.NewReader(data))
@@ -95,19 +98,19 @@ func (f *feed) get(ctx context.Context, path string) error {
 	return nil
 }
 
-func (*feed) settle(context.Context) error { return nil }
+func (*feed) commit(context.Context) error { return nil }
 
 func (f *feed) download(ctx context.Context, name string, limit int64) (data []byte, err error) {
 	defer func() {
 		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // the URL may hold a token
+			err = failed.Err // The URL may hold a token.
 		}
 		if err != nil {
 			err = fmt.Errorf("getting %s from update.feed: %w", name, err)
 		}
 	}()
 	client := http.Client{Timeout: 10 * time.Minute, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if !isProtected(next.URL) || len(earlier) == 10 {
+		if !isSecure(next.URL) || len(earlier) == 10 {
 			return errors.New("it redirects too often, or to a URL without https")
 		}
 		return nil

@@ -32,7 +32,7 @@ func (i Installation) Update(ctx context.Context, cfg *config.Config, run *tool.
 
 // Restart has a running gateway start afresh.
 func (Installation) Restart(ctx context.Context, run *tool.Run) (string, error) {
-	text, err := Ask(ctx, run.Config, Result{}, conversationOf(ctx, run))
+	text, err := RequestRestart(ctx, run.Config, Result{}, conversationOf(ctx, run))
 	if errors.Is(err, ErrNoGateway) {
 		return "", fmt.Errorf("%w, and a change to the config needs no restart without one", err)
 	}

@@ -5,7 +5,6 @@ package update
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -22,8 +21,10 @@ func binaryIn(archive *bytes.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	for files := tar.NewReader(unpacked); ; {
-		switch header, err := files.Next(); {
+	files := tar.NewReader(unpacked)
+	for {
+		header, err := files.Next()
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil, errors.New("it has no file named chela")
 		case err != nil:
@@ -38,17 +39,23 @@ func binaryIn(archive *bytes.Reader) (io.Reader, error) {
 // one, and would change the path that running processes give for themselves.
 // Both files get its mode, or the umask of whoever updates could lock its other users out.
 func swap(staged, installed, previous string) error {
-	info, statErr := os.Stat(installed)
+	info, err := os.Stat(installed)
+	if err != nil {
+		return err
+	}
 	old, err := os.ReadFile(installed)
-	if err = cmp.Or(statErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	mode := atomicfile.Mode{Perm: info.Mode().Perm(), Exact: true}
-	if err := cmp.Or(os.Chmod(staged, mode.Perm), atomicfile.WriteAs(previous, old, mode)); err != nil {
+	if err := os.Chmod(staged, mode.Perm); err != nil {
+		return err
+	}
+	if err := atomicfile.WriteAs(previous, old, mode); err != nil {
 		return err
 	}
 	return os.Rename(staged, installed)
 }
 
-// Become turns this process into a binary, with the same arguments and id. It returns only if it fails.
-func Become(binary string) error { return syscall.Exec(binary, os.Args, os.Environ()) }
+// ReExec replaces this process by a binary, with the same arguments and process id. It returns only if it fails.
+func ReExec(binary string) error { return syscall.Exec(binary, os.Args, os.Environ()) }

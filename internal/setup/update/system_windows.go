@@ -30,8 +30,8 @@ func swap(staged, installed, previous string) error {
 	return nil
 }
 
-// Become runs a binary with this process's arguments, and waits for it: Windows cannot replace a process.
-func Become(binary string) error {
+// ReExec runs a binary with this process's arguments, and waits for it: Windows cannot replace a process.
+func ReExec(binary string) error {
 	cmd := exec.Command(binary, os.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd.Run()

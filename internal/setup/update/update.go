@@ -36,7 +36,7 @@ type Result struct {
 	To   string `json:"to"` // the same as From if there is nothing newer
 	// Source is the checkout's folder or the feed's URL.
 	Source string `json:"source"`
-	// Binary is the file that was replaced, and Previous holds what it did; or both are "".
+	// Binary is the file that was replaced, and Previous is a copy of what it held. Both are "" if nothing was replaced.
 	Binary   string `json:"binary,omitempty"`
 	Previous string `json:"previous,omitempty"`
 }
@@ -53,12 +53,12 @@ func (r Result) String() string {
 
 // A source has newer binaries.
 type source interface {
-	// look fills in a result's From, To and Source.
-	look(ctx context.Context) (Result, error)
-	// get puts the binary that look found at path, whose folder is its own to use.
-	get(ctx context.Context, path string) error
-	// settle runs once that binary has passed its check.
-	settle(ctx context.Context) error
+	// latest fills in a result's From, To and Source.
+	latest(ctx context.Context) (Result, error)
+	// fetch puts the binary that latest found at path, whose folder is its own to use.
+	fetch(ctx context.Context, path string) error
+	// commit runs once that binary has passed its check.
+	commit(ctx context.Context) error
 }
 
 type settings struct {
@@ -73,46 +73,49 @@ func (b Binary) source(cfg *config.Config) (source, error) {
 	}
 	address, feedErr := s.Feed.Value()
 	dir, dirErr := cfg.ResolvePath(s.Source)
-	switch dir = cmp.Or(dir, b.Checkout); {
+	dir = cmp.Or(dir, b.Checkout)
+	switch {
 	case feedErr != nil || dirErr != nil:
 		return nil, cmp.Or(feedErr, dirErr)
 	case address != "":
 		return newFeed(address, b.Version)
 	case dir == "":
-		return nil, errors.New("there is nowhere to update from: set update.source to a git checkout of chela or update.feed to the URL of its releases, or update it the way you installed it")
+		return nil, errors.New("there is nowhere to update from: set update.source to a git checkout of chela " +
+			"or update.feed to the URL of its releases, or update it the way you installed it")
 	}
 	return &checkout{dir: dir, built: b.Revision, environ: cfg.ChildEnviron()}, nil
 }
 
 // BuildsFrom returns the checkout that an update would build, or "".
 func (b Binary) BuildsFrom(cfg *config.Config) string {
-	from, _ := b.source(cfg) // the update will report it
+	from, _ := b.source(cfg) // The update itself reports any fault.
 	if c, ok := from.(*checkout); ok {
 		return c.dir
 	}
 	return ""
 }
 
-// Look finds out whether there is a newer chela.
-func (b Binary) Look(ctx context.Context, cfg *config.Config) (Result, error) {
+// Check finds out whether there is a newer chela.
+func (b Binary) Check(ctx context.Context, cfg *config.Config) (Result, error) {
 	from, err := b.source(cfg)
 	if err != nil {
 		return Result{}, err
 	}
-	return from.look(ctx)
+	return from.latest(ctx)
 }
 
 // Update installs a newer chela, if there is one, once it has shown that it
 // starts and accepts the config. After an error the binary is as it was.
 func (b Binary) Update(ctx context.Context, cfg *config.Config, progress func(string)) (Result, error) {
-	if restart, pending := Desk(cfg.StateDir).Pending(); pending && restart.Update.Binary != "" && serving.Load() {
+	restart, pending := RestartFileIn(cfg.StateDir).Pending()
+	if pending && restart.Update.Binary != "" && isGateway.Load() {
 		return Result{}, fmt.Errorf("%s is installed, and waits for the restart", restart.Update.To)
 	}
 	from, err := b.source(cfg)
 	if err != nil {
 		return Result{}, err
 	}
-	r, err := from.look(ctx)
+	r, err := from.latest(ctx)
 	if err != nil || r.From == r.To {
 		return r, err
 	}
@@ -126,13 +129,13 @@ func (b Binary) Update(ctx context.Context, cfg *config.Config, progress func(st
 	}
 	defer cleanUp()
 	progress(fmt.Sprintf("Getting %s from %s…", r.To, r.Source))
-	if err := from.get(ctx, staged); err != nil {
+	if err := from.fetch(ctx, staged); err != nil {
 		return r, err
 	}
 	if err := Try(ctx, cfg, staged, "config", "validate", "--load-only", "--profile", cfg.Host().Profile); err != nil {
 		return r, fmt.Errorf("%s does not start, so %s stays: %w", r.To, r.From, err)
 	}
-	if err := from.settle(ctx); err != nil {
+	if err := from.commit(ctx); err != nil {
 		return r, err
 	}
 	r.Binary, r.Previous = installed, installed+".previous"
@@ -144,13 +147,19 @@ func (b Binary) Update(ctx context.Context, cfg *config.Config, progress func(st
 func stage(installed string) (staged string, cleanUp func(), err error) {
 	dir, name := filepath.Split(installed)
 	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
-	if locked, err := lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return "", nil, fmt.Errorf("cannot replace %s; if a package manager installed it, update it with that (%w)", installed, err)
-	} else if !locked {
+	}
+	if !locked {
 		return "", nil, errors.New("another update is under way")
 	}
 	dir = filepath.Join(dir, "."+name+".update")
-	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil { // a crash may have left one
+	err = os.RemoveAll(dir) // A crash may have left one.
+	if err == nil {
+		err = os.Mkdir(dir, 0o700)
+	}
+	if err != nil {
 		return "", nil, errors.Join(err, lock.Close())
 	}
 	return filepath.Join(dir, name), func() { _, _ = os.RemoveAll(dir), lock.Close() }, nil
@@ -167,15 +176,16 @@ func Try(ctx context.Context, cfg *config.Config, binary string, args ...string)
 	return err
 }
 
-// run returns a program's output. An error has the end of what it complained of.
+// run returns a program's output. An error has the end of its standard error.
 func run(ctx context.Context, dir string, environ []string, program string, args ...string) (string, error) {
-	const mostComplaint = 2000
-	var complaint bytes.Buffer
+	const maxErrorBytes = 2000
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, environ, &complaint, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, environ, &stderr, time.Second
 	out, err := cmd.Output()
-	if text := strings.TrimSpace(complaint.String()); err != nil && text != "" {
-		err = fmt.Errorf("%s (%w)", strings.ToValidUTF8(text[max(0, len(text)-mostComplaint):], ""), err)
+	text := strings.TrimSpace(stderr.String())
+	if err != nil && text != "" {
+		err = fmt.Errorf("%s (%w)", strings.ToValidUTF8(text[max(0, len(text)-maxErrorBytes):], ""), err)
 	}
 	return strings.TrimSpace(string(out)), err
 }

@@ -27,7 +27,7 @@ func TestOnlyALaterReleaseIsAnUpdate(t *testing.T) {
 	defer server.Close()
 	for running, want := range map[string]string{"dev": "v1.10.0", "v1.9.0": "v1.10.0", "v1.10.0": "v1.10.0", "v2.0.0": "v2.0.0"} {
 		f, _ := newFeed(server.URL+"?token=private", running)
-		if r, err := f.look(t.Context()); err != nil || r.To != want || r.Source != server.URL {
+		if r, err := f.latest(t.Context()); err != nil || r.To != want || r.Source != server.URL {
 			t.Errorf("from %s: got %+v, %v; want %s", running, r, err, want)
 		}
 	}
@@ -44,7 +44,7 @@ func TestAFaultyFeed(t *testing.T) {
 	} {
 		server := httptest.NewServer(answer)
 		f, _ := newFeed(server.URL+"?token=private", "dev")
-		if _, err := f.look(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "private") {
+		if _, err := f.latest(t.Context()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "private") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		server.Close()
@@ -54,7 +54,8 @@ func TestAFaultyFeed(t *testing.T) {
 func FuzzNewest(f *testing.F) {
 	f.Add("ab  chela_1.2.3_x\ncd *chela_v2.0.0_x\nef  chela_3/../../y_x")
 	f.Fuzz(func(t *testing.T, checksums string) {
-		if version, archive, _ := newest(checksums, "_x"); archive != "" && (!semver.IsValid(version) || strings.ContainsAny(archive, `/\?#%`)) {
+		version, archive, _ := newest(checksums, "_x")
+		if archive != "" && (!semver.IsValid(version) || strings.ContainsAny(archive, `/\?#%`)) {
 			t.Fatalf("took %q for version %q", archive, version)
 		}
 	})
@@ -83,7 +84,7 @@ func TestWhatACheckoutWouldBuild(t *testing.T) {
 	git("clone", "theirs", "mine")
 	expect := func(want string) {
 		t.Helper()
-		if r, err := c.look(t.Context()); !strings.Contains(fmt.Sprint(r, err), want) {
+		if r, err := c.latest(t.Context()); !strings.Contains(fmt.Sprint(r, err), want) {
 			t.Errorf("got %v, %v; want %s", r, err, want)
 		}
 	}

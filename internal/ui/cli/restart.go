@@ -14,8 +14,9 @@ func (a *invocation) restartCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restart", Short: "Have the running gateway start afresh, or else start the service", Args: cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
-			text, err := update.Ask(ctx, rt.Config, update.Result{}, nil)
-			if s, unsupported := serviceOf(rt); errors.Is(err, update.ErrNoGateway) && unsupported == nil && s.Installed() {
+			text, err := update.RequestRestart(ctx, rt.Config, update.Result{}, nil)
+			s, unsupported := serviceOf(rt)
+			if errors.Is(err, update.ErrNoGateway) && unsupported == nil && s.Installed() {
 				return a.startService(ctx, rt, s)
 			}
 			if err != nil {

@@ -15,8 +15,9 @@ func (a *invocation) updateCommand() *cobra.Command {
 	noRestart := cmd.Flags().Bool("no-restart", false, "leave a running gateway on the old one")
 	cmd.RunE = a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) (err error) {
 		var result update.Result
-		if binary := update.Running(rt.Self, rt.Version); *dryRun {
-			result, err = binary.Look(ctx, rt.Config)
+		binary := update.Running(rt.Self, rt.Version)
+		if *dryRun {
+			result, err = binary.Check(ctx, rt.Config)
 		} else {
 			result, err = binary.Update(ctx, rt.Config, func(step string) { a.note("%s", step) })
 		}
