@@ -82,7 +82,7 @@ type chat struct {
 	secrets    []string // as they were when rt was made
 	local      bool
 	interrupts chan os.Signal
-	spent      report.Sitting
+	spent      report.RunningCost
 	warned     map[string]bool
 }
 

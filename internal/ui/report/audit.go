@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// An Audit is a stretch of the audit record, oldest first.
+// An Audit is a part of the audit record, oldest first.
 type Audit struct {
 	Events []store.AuditEvent `json:"events"`
 }
@@ -32,18 +32,18 @@ func (a Audit) Text() string {
 	for _, e := range a.Events {
 		who := e.Key
 		if e.Sender != "" {
-			who += " from " + visible(e.Sender)
+			who += " from " + escaped(e.Sender)
 		}
-		fmt.Fprintf(&out, "%s  %-8s  %s  %s %s\n", e.At.Format(time.DateTime), e.Outcome, who, visible(e.Tool), visible(e.Input))
+		fmt.Fprintf(&out, "%s  %-8s  %s  %s %s\n", e.At.Format(time.DateTime), e.Outcome, who, escaped(e.Tool), escaped(e.Input))
 		if e.Detail != "" {
-			fmt.Fprintf(&out, "    %s\n", visible(e.Detail))
+			fmt.Fprintf(&out, "    %s\n", escaped(e.Detail))
 		}
 	}
 	return out.String()
 }
 
-// visible spells out what could start a false line in the record, or hide part of one.
-func visible(text string) string {
+// escaped spells out the characters that could start a false line in the record, or hide part of one.
+func escaped(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if strconv.IsPrint(r) {

@@ -1,5 +1,3 @@
-// Package report measures what a model is sent and what that costs, for every
-// surface that shows it.
 package report
 
 import (
@@ -11,13 +9,14 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/tokenizer"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/window"
 )
 
-// Context is the account of the next request. Its JSON form extends OpenClaw's.
+// Context describes the next request. Its JSON form extends OpenClaw's.
 // Characters are code points; tokens in Report are estimates.
 type Context struct {
 	Report   Report   `json:"report"`
@@ -26,7 +25,7 @@ type Context struct {
 	Daily    Daily    `json:"daily"`
 	Warnings []string `json:"warnings"`
 
-	width int // for bars
+	width int // of the screen, or 0 to draw no bars
 }
 
 // Report sizes each part of a request.
@@ -55,7 +54,7 @@ type Sandbox struct {
 	Sandboxed bool   `json:"sandboxed"`
 }
 
-// A Size is that of some text.
+// A Size is the length of some text.
 type Size struct {
 	Chars  int `json:"chars"`
 	Tokens int `json:"tokens"`
@@ -80,7 +79,7 @@ type File struct {
 	Name          string `json:"name"`
 	Path          string `json:"path"`
 	Missing       bool   `json:"missing"`
-	Skipped       bool   `json:"skipped"` // Missing, as it could not be read
+	Skipped       bool   `json:"skipped"` // It is Missing because it could not be read.
 	RawChars      int    `json:"rawChars"`
 	InjectedChars int    `json:"injectedChars"`
 	Tokens        int    `json:"tokens"`
@@ -135,7 +134,7 @@ type History struct {
 	Messages int `json:"messages"`
 	Notices  int `json:"notices"`
 
-	each []int // the tokens of each message
+	messageTokens []int
 }
 
 // Session has the provider's own counts for the conversation's last request.
@@ -150,7 +149,7 @@ type Session struct {
 	NextMiss string `json:"nextMiss,omitempty"`
 }
 
-// recentCalls is more than a busy day has.
+// recentCalls is how many calls to the model are read, which is more than a busy day has.
 const recentCalls = 2000
 
 // NewContext measures the request that a turn would send now.
@@ -162,15 +161,17 @@ func NewContext(ctx context.Context, s *agent.Session) (Context, error) {
 	return Measure(ctx, s, preview)
 }
 
-// Measure gives the account of a preview's request.
+// Measure describes the request of a preview.
 func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Context, error) {
 	calls, err := s.Runtime.Store.Calls(ctx, s.Conversation, recentCalls)
 	if err != nil {
 		return Context{}, err
 	}
 	c := Context{
-		Report:   newReport(s, preview),
-		Session:  Session{Key: s.Conversation.Key, Shared: s.Audience.Shared, ContextTokens: preview.Draft.Model.ContextWindow, NextMiss: preview.Cause},
+		Report: newReport(s.Agent, preview),
+		Session: Session{
+			Key: s.Conversation.Key, Shared: s.Audience.Shared, ContextTokens: preview.Draft.Model.ContextWindow, NextMiss: preview.Cause,
+		},
 		Turns:    latestTurns(calls, s.Agent.Zone),
 		Warnings: append([]string{}, preview.Warnings...),
 	}
@@ -184,12 +185,12 @@ func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Cont
 	return c, nil
 }
 
-func newReport(s *agent.Session, p agent.Preview) Report {
+func newReport(settings config.Agent, p agent.Preview) Report {
 	r := Report{
 		Source: "estimate", Tokenizer: tokenizer.Name, Model: p.Draft.Model.Ref(),
-		WorkspaceDir: s.Agent.Workspace, Starter: p.Starter,
-		BootstrapMaxChars: s.Agent.BootstrapMaxChars, BootstrapTotalMaxChars: s.Agent.BootstrapTotalMaxChars,
-		Sandbox: Sandbox{s.Agent.Sandbox.Mode.Value, p.Policy.Sandboxed},
+		WorkspaceDir: settings.Workspace, Starter: p.Starter,
+		BootstrapMaxChars: settings.BootstrapMaxChars, BootstrapTotalMaxChars: settings.BootstrapTotalMaxChars,
+		Sandbox: Sandbox{settings.Sandbox.Mode.Value, p.Policy.Sandboxed},
 		Files:   []File{},
 		Skills:  Skills{Omitted: p.Draft.Prompt.Catalog.Omitted, Entries: []SkillEntry{}},
 		Tools:   newTools(p.Tools, p.Request.Tools),
@@ -219,8 +220,10 @@ func newReport(s *agent.Session, p agent.Preview) Report {
 }
 
 func (r Report) section(name string) Size {
-	if i := slices.IndexFunc(r.SystemPrompt.Sections, func(s Section) bool { return s.Name == name }); i >= 0 {
-		return r.SystemPrompt.Sections[i].Size
+	for _, section := range r.SystemPrompt.Sections {
+		if section.Name == name {
+			return section.Size
+		}
 	}
 	return Size{}
 }
@@ -232,11 +235,11 @@ func newTools(listed []prompt.Tool, sent []llm.Tool) Tools {
 	}
 	for _, tool := range sent {
 		i := slices.IndexFunc(t.Entries, func(e ToolEntry) bool { return e.Name == tool.Name })
-		if i < 0 { // the one that reaches the others
+		if i < 0 { // The tool that describes and calls the others is not listed itself.
 			i, t.Entries = len(t.Entries), append(t.Entries, ToolEntry{Name: tool.Name})
 		}
 		var schema struct{ Properties map[string]json.RawMessage }
-		_ = json.Unmarshal(tool.Schema, &schema) // chela wrote it
+		_ = json.Unmarshal(tool.Schema, &schema) // chela wrote the schema, so it is sound.
 		size := measure(window.SchemaText(tool))
 		t.Entries[i].SchemaChars, t.Entries[i].SchemaTokens, t.Entries[i].PropertiesCount = size.Chars, size.Tokens, len(schema.Properties)
 		t.SchemaChars, t.SchemaTokens = t.SchemaChars+size.Chars, t.SchemaTokens+size.Tokens
@@ -253,7 +256,7 @@ func newHistory(p agent.Preview) History {
 	}
 	for i := range p.Request.Messages {
 		size := window.Size(llm.Request{Messages: p.Request.Messages[i : i+1]}, count)
-		h.Tokens, h.each = h.Tokens+size, append(h.each, size)
+		h.Tokens, h.messageTokens = h.Tokens+size, append(h.messageTokens, size)
 	}
 	return h
 }

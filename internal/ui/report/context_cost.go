@@ -24,8 +24,8 @@ const shownTurns = 20
 
 func latestTurns(calls []store.Call, zone *time.Location) []Turn {
 	turns, all := []Turn{}, byTurn(calls)
-	for _, made := range all[max(0, len(all)-shownTurns):] {
-		turns = append(turns, newTurn(made, zone))
+	for _, turnCalls := range all[max(0, len(all)-shownTurns):] {
+		turns = append(turns, newTurn(turnCalls, zone))
 	}
 	return turns
 }
@@ -33,7 +33,7 @@ func latestTurns(calls []store.Call, zone *time.Location) []Turn {
 // byTurn groups one conversation's calls. A compaction is a turn of its own.
 func byTurn(calls []store.Call) (turns [][]store.Call) {
 	for i, call := range calls {
-		if i == 0 || call.Purpose == store.Reply || isAside(call) != isAside(calls[i-1]) {
+		if i == 0 || call.Purpose == store.Reply || isCompaction(call) != isCompaction(calls[i-1]) {
 			turns = append(turns, nil)
 		}
 		turns[len(turns)-1] = append(turns[len(turns)-1], call)
@@ -50,7 +50,7 @@ func newTurn(calls []store.Call, zone *time.Location) Turn {
 		} else {
 			t.Cost = nil
 		}
-		if isAside(call) {
+		if isCompaction(call) {
 			call.Cause = "summarising for a compaction"
 		}
 		if call.Cause != "" && !slices.Contains(t.Misses, call.Cause) {
@@ -60,7 +60,7 @@ func newTurn(calls []store.Call, zone *time.Location) Turn {
 	return t
 }
 
-func isAside(call store.Call) bool {
+func isCompaction(call store.Call) bool {
 	return call.Purpose == store.Notes || call.Purpose == store.Summary
 }
 
@@ -71,7 +71,7 @@ type Daily struct {
 	Cold    int  `json:"cold"`
 	Warm    int  `json:"warm"`
 	Assumed bool `json:"assumed"`
-	// Parts are the dearest first.
+	// Parts are in order of cost, the highest first.
 	Parts []DailyPart `json:"parts"`
 }
 
@@ -86,7 +86,7 @@ type DailyPart struct {
 func newDaily(r Report, draft window.Draft, calls []store.Call) Daily {
 	d := Daily{Parts: []DailyPart{}}
 	read, write := cacheFactors(draft)
-	factor := 0.0 // what a token of the head costs in a day
+	factor := 0.0 // This is what one token of the head costs in a day, in tokens at the full price.
 	for _, call := range calls {
 		switch {
 		case call.Purpose == store.Summary || calls[len(calls)-1].At.Sub(call.At) > 24*time.Hour:

@@ -46,18 +46,20 @@ func (r Report) Groups(p agent.Preview) []Group {
 	for _, tool := range p.Request.Tools {
 		schemas.Parts = append(schemas.Parts, newPart(tool.Name, window.SchemaText(tool)))
 	}
-	return []Group{instructions, files, skills, schemas, {"history", r.History.Tokens, messageParts(p.Request.Messages, r.History.each)}}
+	history := Group{"history", r.History.Tokens, messageParts(p.Request.Messages, r.History.messageTokens)}
+	return []Group{instructions, files, skills, schemas, history}
 }
 
 func newPart(name, text string) Part { return Part{name, tokenizer.Count(text), text} }
 
-// fileParts can trust the tags, since no file's text can hold one.
+// fileParts splits the section of workspace files at its tags. It can trust those, since no file's text can hold one.
 func fileParts(section string) (parts []Part) {
 	const opening, closing = "\n<chela:file name=", "\n</chela:file>"
 	var frame strings.Builder
 	for {
 		before, block, found := strings.Cut(section, opening)
-		if frame.WriteString(before); !found {
+		frame.WriteString(before)
+		if !found {
 			return append(parts, newPart("File tags", frame.String()))
 		}
 		attributes, block, _ := strings.Cut(block, "\n")
@@ -87,7 +89,8 @@ func messageParts(messages []llm.Message, sizes []int) []Part {
 	var calls []llm.ToolCall
 	for i, m := range messages {
 		name, lines := string(m.Role), []string{m.Text}
-		if at := slices.IndexFunc(calls, func(c llm.ToolCall) bool { return c.ID == m.CallID }); at >= 0 {
+		at := slices.IndexFunc(calls, func(c llm.ToolCall) bool { return c.ID == m.CallID })
+		if at >= 0 {
 			name = calls[at].Name + " result"
 		} else {
 			calls = m.Calls

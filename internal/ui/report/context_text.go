@@ -101,7 +101,9 @@ func (c Context) sections() string {
 
 func (c Context) skills() string {
 	t := c.sizes("<>><", "Skill", "Chars", "Tokens", "")
-	for _, s := range slices.SortedStableFunc(slices.Values(c.Report.Skills.Entries), func(a, b SkillEntry) int { return cmp.Compare(b.Tokens, a.Tokens) }) {
+	entries := slices.Clone(c.Report.Skills.Entries)
+	slices.SortStableFunc(entries, func(a, b SkillEntry) int { return cmp.Compare(b.Tokens, a.Tokens) })
+	for _, s := range entries {
 		note := ""
 		if s.Shortened {
 			note = "description shortened"
@@ -123,13 +125,13 @@ func (c Context) tools() string {
 	return t.String()
 }
 
-func (c Context) daily(most int) string {
+func (c Context) daily(limit int) string {
 	basis := "the last day of use had"
 	if c.Daily.Assumed {
 		basis = "assuming"
 	}
 	t := newTable("<><<", "Costs most a day", "Full-price tokens", "", "")
-	for i, part := range c.Daily.Parts[:min(most, len(c.Daily.Parts))] {
+	for i, part := range c.Daily.Parts[:min(limit, len(c.Daily.Parts))] {
 		name, note := part.Name, ""
 		if part.Skill {
 			name = "skill " + name

@@ -30,7 +30,7 @@ func NewJobs(jobs []cron.Job, all bool) Jobs {
 func (r Jobs) Text(zone *time.Location) string {
 	t := newTable("<<<<<<", "ID", "Name", "Schedule", "Session", "Next", "Last")
 	for _, job := range r.Jobs {
-		t.row(job.ID, visible(fmt.Sprintf("%.40s", job.Name)), job.Schedule.String(), job.SessionTarget, job.Outlook(zone), job.State.LastStatus)
+		t.row(job.ID, escaped(fmt.Sprintf("%.40s", job.Name)), job.Schedule.String(), job.SessionTarget, job.Outlook(zone), job.State.LastStatus)
 	}
 	if r.hidden > 0 {
 		return t.String() + fmt.Sprintf("Disabled: %d, which --all shows.\n", r.hidden)

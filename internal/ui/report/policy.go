@@ -12,11 +12,11 @@ import (
 
 // An Explanation says what a sender in a chat may do.
 type Explanation struct {
-	Key      string       `json:"sessionKey"`
-	Owner    bool         `json:"owner"`
-	Shared   bool         `json:"shared"`
-	Findings []Finding    `json:"findings"`
-	Tools    []ToolRuling `json:"tools"`
+	Key      string         `json:"sessionKey"`
+	Owner    bool           `json:"owner"`
+	Shared   bool           `json:"shared"`
+	Findings []Finding      `json:"findings"`
+	Tools    []ToolDecision `json:"tools"`
 }
 
 // A Finding is one guard's state, and the setting or rule behind it.
@@ -26,8 +26,8 @@ type Finding struct {
 	Reason string `json:"reason"`
 }
 
-// A ToolRuling says whether the sender's message can have a tool called.
-type ToolRuling struct {
+// A ToolDecision says whether the sender's message can have a tool called.
+type ToolDecision struct {
 	Name string `json:"name"`
 	policy.Decision
 }
@@ -41,7 +41,7 @@ func Explain(ctx context.Context, s *agent.Session, command string) (Explanation
 	p := preview.Policy
 	e := Explanation{Key: p.Key.String(), Owner: p.Owner, Shared: p.Shared}
 	for _, name := range preview.AllTools {
-		e.Tools = append(e.Tools, ToolRuling{name, p.Permits(name)})
+		e.Tools = append(e.Tools, ToolDecision{name, p.Permits(name)})
 	}
 	e.add("Sender", pick(p.Owner, "an owner", "not an owner"), p.WhyOwner(s.Runtime.Config))
 	e.add("Audience", pick(p.Shared, "shared: no USER.md or memory", "private"), p.WhyShared())
@@ -53,14 +53,16 @@ func Explain(ctx context.Context, s *agent.Session, command string) (Explanation
 	} else {
 		e.add("Sandbox", "none", source(box.Mode, "sandbox.mode"))
 	}
-	switch exec := p.Permits("exec"); {
+	exec := p.Permits("exec")
+	switch {
 	case !exec.Allowed:
 		e.add("Commands", "refused", exec.Reason)
 	case !p.Sandboxed:
 		e.addHost(preview, command)
 	default:
 		e.add("Commands", "run in the sandbox, unasked", source(box.Mode, "sandbox.mode"))
-		if e.add("Elevated", pick(p.Elevated.Allowed, "allowed", "refused"), p.Elevated.Reason); p.Elevated.Allowed {
+		e.add("Elevated", pick(p.Elevated.Allowed, "allowed", "refused"), p.Elevated.Reason)
+		if p.Elevated.Allowed {
 			e.addHost(preview, command)
 		}
 	}
@@ -74,7 +76,8 @@ func (e *Explanation) addFiles(settings config.Agent, p policy.Policy) {
 	case p.Sandboxed:
 		e.add("Files", "the sandbox's", source(settings.Sandbox.WorkspaceAccess, "sandbox.workspaceAccess"))
 	default:
-		e.add("Files", pick(settings.WorkspaceOnly.Value, "the workspace; skills and docs, to read", "all but chela's own"), source(settings.WorkspaceOnly, "tools.fs.workspaceOnly"))
+		access := pick(settings.WorkspaceOnly.Value, "the workspace; skills and docs, to read", "all but chela's own")
+		e.add("Files", access, source(settings.WorkspaceOnly, "tools.fs.workspaceOnly"))
 	}
 }
 
@@ -89,8 +92,8 @@ func (e *Explanation) addHost(preview agent.Preview, command string) {
 	e.add("With nobody to ask", rules.AskFallback.Value, source(rules.AskFallback, "askFallback in exec-approvals.json"))
 	if command != "" {
 		verdict := preview.Env.Judge(rules, command)
-		fate := map[approval.Action]string{approval.Run: "runs unasked", approval.Ask: "needs approval", approval.Deny: "is refused"}
-		e.add("This command", fate[verdict.Action], verdict.Reason)
+		outcomes := map[approval.Action]string{approval.Run: "runs unasked", approval.Ask: "needs approval", approval.Deny: "is refused"}
+		e.add("This command", outcomes[verdict.Action], verdict.Reason)
 	}
 }
 

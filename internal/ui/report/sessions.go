@@ -28,7 +28,7 @@ func (s Sessions) Text() string {
 		if !session.Updated.IsZero() {
 			updated = session.Updated.Format(minuteLayout)
 		}
-		t.row(visible(session.Key), visible(session.SessionID), audienceOf(session), number(int(session.Messages)), updated)
+		t.row(escaped(session.Key), escaped(session.SessionID), audienceOf(session), number(int(session.Messages)), updated)
 	}
 	return t.String()
 }
@@ -42,7 +42,7 @@ func audienceOf(s store.Session) string {
 
 // TranscriptTitle heads a session's messages.
 func TranscriptTitle(s store.Session) string {
-	return fmt.Sprintf("# %s\n\nSession %s, %s, %s messages.\n", visible(s.Key), visible(s.SessionID), audienceOf(s), number(int(s.Messages)))
+	return fmt.Sprintf("# %s\n\nSession %s, %s, %s messages.\n", escaped(s.Key), escaped(s.SessionID), audienceOf(s), number(int(s.Messages)))
 }
 
 // A Message is an entry of a transcript, without the model's thinking.
@@ -65,12 +65,13 @@ func NewMessage(e window.Entry, zone *time.Location) Message {
 	return Message{e.Seq, e.At.In(zone), e.Role, e.Sender(), e.Tag, e.Text, e.Images, e.Calls, e.CallID, e.Failed}
 }
 
-// Markdown quotes the text, so that it cannot pose as another message. In brief,
+// Markdown quotes the text, so that it cannot pose as another message. If brief is set,
 // tool calls and results are cut to a line.
 func (m Message) Markdown(brief bool) string {
 	var out strings.Builder
 	quote := func(text string, long bool) {
-		if line := fmt.Sprintf("%.100s", strings.Join(strings.Fields(text), " ")); brief && long && line != strings.TrimSpace(text) {
+		line := fmt.Sprintf("%.100s", strings.Join(strings.Fields(text), " "))
+		if brief && long && line != strings.TrimSpace(text) {
 			text = line + " […]"
 		}
 		out.WriteString("\n")
@@ -83,10 +84,10 @@ func (m Message) Markdown(brief bool) string {
 		quote(m.Text, m.Role == llm.ToolResult)
 	}
 	for _, image := range m.Images {
-		fmt.Fprintf(&out, "\nAn image: %s, %s bytes.\n", visible(image.MediaType), number(len(image.Data)))
+		fmt.Fprintf(&out, "\nAn image: %s, %s bytes.\n", escaped(image.MediaType), number(len(image.Data)))
 	}
 	for _, call := range m.Calls {
-		fmt.Fprintf(&out, "\nCalls %s:\n", visible(call.Name))
+		fmt.Fprintf(&out, "\nCalls %s:\n", escaped(call.Name))
 		quote(call.Arguments, true)
 	}
 	return out.String()
@@ -97,7 +98,7 @@ func (m Message) author() string {
 	case m.Tag != "":
 		return "Runtime (" + m.Tag + ")"
 	case m.Sender != "":
-		return "User " + visible(m.Sender)
+		return "User " + escaped(m.Sender)
 	case m.Role == llm.User:
 		return "User"
 	case m.Role == llm.Assistant:

@@ -31,7 +31,9 @@ type ListedSkill struct {
 func NewSkillList(p agent.Preview) SkillList {
 	list, room := SkillList{Skills: []ListedSkill{}}, len(p.Draft.Prompt.Catalog.Entries)
 	for _, s := range p.Skills {
-		listed := ListedSkill{Name: s.Name, Description: s.Description, Location: s.Path, Source: s.Source, Eligible: s.Eligible, Reason: s.Reason}
+		listed := ListedSkill{
+			Name: s.Name, Description: s.Description, Location: s.Path, Source: s.Source, Eligible: s.Eligible, Reason: s.Reason,
+		}
 		switch {
 		case !s.Eligible:
 		case room > 0:
@@ -54,18 +56,18 @@ func (l SkillList) Text() string {
 			t.row(s.Name, string(s.Source), "no", s.Reason)
 			continue
 		}
-		t.row(s.Name, string(s.Source), "yes", blurb(s.Description))
+		t.row(s.Name, string(s.Source), "yes", abridge(s.Description))
 		offered++
 	}
 	return paragraphs(t.String(), fmt.Sprintf("%d of %d skills are in the prompt.\n", offered, len(l.Skills)))
 }
 
-// blurb fits a description in a table's row.
-func blurb(description string) string {
-	const most = 72
+// abridge fits a description in a table's row.
+func abridge(description string) string {
+	const maxChars = 72
 	text := []rune(strings.Join(strings.Fields(description), " "))
-	if len(text) > most {
-		return string(text[:most-1]) + "…"
+	if len(text) > maxChars {
+		return string(text[:maxChars-1]) + "…"
 	}
 	return string(text)
 }

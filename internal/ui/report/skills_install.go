@@ -19,7 +19,7 @@ type SkillSearch struct {
 func (s SkillSearch) Text() string {
 	t := newTable("<<<", "Skill", "Version", "")
 	for _, m := range s.Results {
-		t.row(clawhub.Ref{Owner: m.Owner, Slug: m.Slug}.String(), m.Version, blurb(cmp.Or(m.Summary, m.DisplayName)))
+		t.row(clawhub.Ref{Owner: m.Owner, Slug: m.Slug}.String(), m.Version, abridge(cmp.Or(m.Summary, m.DisplayName)))
 	}
 	return cmp.Or(t.String(), "ClawHub has no skill that matches.\n")
 }
@@ -43,7 +43,7 @@ func NewSkillChanges(list SkillList, changes []install.Change) SkillChanges {
 	for i, change := range changes {
 		done := &result.Skills[i]
 		done.Change = change
-		for _, s := range list.Skills { // in order of precedence
+		for _, s := range list.Skills { // They are in order of precedence.
 			if filepath.Dir(s.Location) == change.Dir {
 				done.Skill = &s
 			} else if done.Skill != nil && s.Name == done.Skill.Name {

@@ -17,7 +17,7 @@ type Spending struct {
 	Turns []KeyedTurn `json:"turns"` // the latest, oldest first
 }
 
-// A Day has heartbeats apart from all other calls.
+// A Day counts heartbeats separately from all other calls.
 type Day struct {
 	Date       string `json:"date"`
 	Turns      Tally  `json:"turns"`
@@ -55,7 +55,8 @@ func NewSpending(ctx context.Context, s *agent.Session, days int) (Spending, err
 
 	byKey := map[string][]store.Call{}
 	for _, call := range calls {
-		switch day := byDate[call.At.In(zone).Format(time.DateOnly)]; {
+		day := byDate[call.At.In(zone).Format(time.DateOnly)]
+		switch {
 		case day == nil:
 		case call.Purpose == store.Heartbeat:
 			day.Heartbeats.add(call.Call)
@@ -65,9 +66,9 @@ func NewSpending(ctx context.Context, s *agent.Session, days int) (Spending, err
 		}
 	}
 	for key, calls := range byKey {
-		for _, made := range byTurn(calls) {
-			turn := KeyedTurn{Turn: newTurn(made, zone), Key: key}
-			for _, call := range made {
+		for _, turnCalls := range byTurn(calls) {
+			turn := KeyedTurn{Turn: newTurn(turnCalls, zone), Key: key}
+			for _, call := range turnCalls {
 				turn.Diff += call.Diff
 			}
 			spent.Turns = append(spent.Turns, turn)
@@ -79,7 +80,9 @@ func NewSpending(ctx context.Context, s *agent.Session, days int) (Spending, err
 }
 
 func (t *Tally) add(call store.Call) {
-	if t.Calls, t.Usage = t.Calls+1, t.Usage.Add(call.Usage); call.Cost == nil {
+	t.Calls++
+	t.Usage = t.Usage.Add(call.Usage)
+	if call.Cost == nil {
 		t.Unpriced++
 	} else {
 		t.Cost += *call.Cost

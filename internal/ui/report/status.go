@@ -47,18 +47,20 @@ type Channel struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// NewStatus calls no model.
+// NewStatus describes a session's agent. It calls no model.
 func NewStatus(s *agent.Session, gateway Gateway, channels []Channel) Status {
+	rt := s.Runtime
 	status := Status{
-		Version: s.Runtime.Version, Agent: s.Agent.ID, Model: cmp.Or(s.Conversation.Settings.Model, s.Agent.Model.String()), Fallbacks: []string{},
-		Workspace: s.Agent.Workspace, Config: s.Runtime.Config.Path, State: s.Runtime.Config.StateDir, Sandbox: s.Agent.Sandbox.Mode.Value,
+		Version: rt.Version, Config: rt.Config.Path, State: rt.Config.StateDir,
+		Agent: s.Agent.ID, Workspace: s.Agent.Workspace, Sandbox: s.Agent.Sandbox.Mode.Value,
+		Model: cmp.Or(s.Conversation.Settings.Model, s.Agent.Model.String()), Fallbacks: []string{},
 		Gateway: gateway, Channels: append([]Channel{}, channels...),
 	}
 	if refs, err := s.Models(""); err == nil { // Without a model there is no count.
 		status.ContextTokens = s.Conversation.Window.Counted(refs[0].String())
 	}
 	for i, c := range channels {
-		status.Channels[i].Problem = s.Runtime.Mask(c.Problem)
+		status.Channels[i].Problem = rt.Mask(c.Problem)
 	}
 	for _, ref := range s.Agent.Fallbacks {
 		status.Fallbacks = append(status.Fallbacks, ref.String())

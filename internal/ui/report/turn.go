@@ -10,15 +10,15 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// A Sitting adds up the turns of one chat at the terminal.
-type Sitting struct{ all Tally }
+// A RunningCost adds up the turns of one run of `chela chat`.
+type RunningCost struct{ all Tally }
 
 // Add counts a turn's calls, and returns a line on them and on the cost so far.
-func (s *Sitting) Add(calls []store.Call) string {
+func (c *RunningCost) Add(calls []store.Call) string {
 	var turn Tally
 	for _, call := range calls {
 		turn.add(call)
-		s.all.add(call)
+		c.all.add(call)
 	}
 	parts := []string{number(turn.Usage.Input()) + " in", number(turn.Usage.Output) + " out"}
 	if turn.Usage.CacheRead > 0 {
@@ -27,8 +27,8 @@ func (s *Sitting) Add(calls []store.Call) string {
 	if turn.Unpriced == 0 {
 		parts = append(parts, dollars(&turn.Cost))
 	}
-	if s.all.Cost > 0 {
-		parts = append(parts, pick(s.all.Unpriced > 0, "over ", "")+dollars(&s.all.Cost)+" so far")
+	if c.all.Cost > 0 {
+		parts = append(parts, pick(c.all.Unpriced > 0, "over ", "")+dollars(&c.all.Cost)+" so far")
 	}
 	return strings.Join(parts, " · ")
 }

@@ -35,7 +35,8 @@ func newFileTurn(s *agent.Session, t undo.Turn) FileTurn {
 		turn.Files = append(turn.Files, FileChange{c.Shown, c.Action()})
 	}
 	key, _ := policy.ParseKey(t.Key, "") // A stored key is sound.
-	switch job, isJob := strings.CutPrefix(t.Key, policy.JobKey(t.Agent, "")); {
+	job, isJob := strings.CutPrefix(t.Key, policy.JobKey(t.Agent, ""))
+	switch {
 	case t.Undoes != 0:
 		turn.by = fmt.Sprintf("the undo of %d", t.Undoes)
 	case t.Key == policy.HeartbeatKey(t.Agent):
@@ -81,7 +82,8 @@ func NewUndoList(s *agent.Session, sel workspaces.Selection, limit int) (UndoLis
 	for _, turn := range turns {
 		list.Turns = append(list.Turns, newFileTurn(s, turn))
 	}
-	if dropped := s.Runtime.Workspaces.UndoStore().DroppedUntil(); !dropped.IsZero() && !s.Audience.Shared {
+	dropped := s.Runtime.Workspaces.UndoStore().DroppedUntil()
+	if !dropped.IsZero() && !s.Audience.Shared {
 		list.DroppedUntil = dropped.In(s.Agent.Zone)
 	}
 	return list, err
@@ -89,14 +91,14 @@ func NewUndoList(s *agent.Session, sel workspaces.Selection, limit int) (UndoLis
 
 // Text returns the list as Markdown that reads well as plain text too.
 func (l UndoList) Text() string {
-	const mostFiles = 10
+	const maxFiles = 10
 	var lines []string
 	for _, turn := range l.Turns {
 		var changes []string
-		for _, f := range turn.Files[:min(len(turn.Files), mostFiles)] {
+		for _, f := range turn.Files[:min(len(turn.Files), maxFiles)] {
 			changes = append(changes, fmt.Sprintf("%s `%s`", f.Action, f.Path))
 		}
-		if more := len(turn.Files) - mostFiles; more > 0 {
+		if more := len(turn.Files) - maxFiles; more > 0 {
 			changes = append(changes, fmt.Sprintf("and %d more", more))
 		}
 		lines = append(lines, "- "+turn.title()+": "+strings.Join(changes, ", "))
@@ -122,7 +124,7 @@ type Undone struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// An UndoRefusal says why nothing was undone. It names no file outside the conversation's [agent.FileHistory].
+// An UndoRefusal says why nothing was undone. It names no file outside the conversation's [workspaces.History].
 type UndoRefusal string
 
 func (r UndoRefusal) Error() string { return string(r) }
@@ -178,7 +180,7 @@ func describeConflict(turn FileTurn, conflict *undo.Conflict) string {
 	return text
 }
 
-// Text returns the account as Markdown that reads well as plain text too. Redo is the command that takes a change's number.
+// Text returns what was undone as Markdown that reads well as plain text too. Redo is the command that takes a change's number.
 func (u Undone) Text(redo string) string {
 	outcomes := map[undo.Action]string{
 		undo.Created: "brought back", undo.Changed: "restored", undo.Deleted: "removed",
