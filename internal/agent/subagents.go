@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -119,7 +118,7 @@ func (s *sessions) open(agent config.Agent, key policy.Key, c *store.Conversatio
 	key.Channel = cmp.Or(key.Channel, s.session.Audience.Key.Channel) // the sender's id is one of that channel
 	return &Session{
 		Runtime: s.session.Runtime, Agent: agent, Conversation: c, parent: s.planner.input.state,
-		Asker: execenv.Remark(s.session.Asker, "asked by "+cmp.Or(c.Settings.Label, "another session")+", "+c.Key),
+		Asker: s.session.Asker.WithNote("asked by " + cmp.Or(c.Settings.Label, "another session") + ", " + c.Key),
 		Audience: policy.Audience{
 			Key: key, Sender: s.session.Audience.Sender, Owner: s.session.Audience.Owner, Shared: c.Shared, Caller: &s.planner.plan.run.Policy,
 		},

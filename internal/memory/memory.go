@@ -14,17 +14,16 @@ import (
 	"strings"
 	"sync"
 	"time"
-)
 
-// IndexDir is the name of the indexes' folder in the state folder.
-const IndexDir = "index"
+	"github.com/chela-agent/chela/internal/config"
+)
 
 const defaultResults, maxResults = 6, 100
 
 // IndexPath returns where a workspace's index is kept.
 func IndexPath(stateDir, workspace string) string {
 	sum := sha256.Sum256([]byte(workspace))
-	return filepath.Join(stateDir, IndexDir, fmt.Sprintf("%x.db", sum[:8]))
+	return filepath.Join(stateDir, config.IndexDir, fmt.Sprintf("%x.db", sum[:8]))
 }
 
 // A Memory may be searched by any number of goroutines and processes at once.

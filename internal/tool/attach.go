@@ -36,10 +36,7 @@ func (r *Run) Attacher() Attacher {
 
 // Attach copies the file at a path that the model gave.
 func (a Attacher) Attach(ctx context.Context, name string) (blob.File, error) {
-	if err := a.Files.CheckAttach(name); err != nil {
-		return blob.File{}, err
-	}
-	file, size, err := a.Files.Stream(name)
+	file, size, err := a.Files.OpenAttachment(name)
 	if err != nil {
 		return blob.File{}, err
 	}

@@ -43,11 +43,11 @@ func hasValue(value string, err error) bool { return value != "" && err == nil }
 // withholdLinked withholds each skill whose file is a link to something that the model must
 // not see, as its first lines would become the description.
 func withholdLinked(all []skills.Skill, rules *fileaccess.Rules, shared bool) {
-	fence := sync.OnceValue(rules.Fence)
+	boundary := sync.OnceValue(rules.Boundary)
 	for i, skill := range all {
 		dir, inWorkspace := filepath.Dir(skill.Path), skill.Source == skills.Workspace || skill.Source == skills.Project
 		withheld := skills.Skill{Name: filepath.Base(dir), Path: skill.Path, Source: skill.Source}
-		if rules.DistrustLinks && inWorkspace && (!fence().Holds(skill.Path) || !fence().Holds(dir)) {
+		if rules.DistrustLinks && inWorkspace && (!boundary().Holds(skill.Path) || !boundary().Holds(dir)) {
 			withheld.Reason, withheld.Broken = fileaccess.ErrLeadsOut.Error(), true
 			all[i] = withheld
 		}

@@ -47,10 +47,10 @@ func (r *Rules) compile(text string) []pattern {
 	if !filepath.IsAbs(folder) {
 		return nil
 	}
-	p := pattern{glob: strings.ToLower(glob), writable: r.writable.lead(folder)}
+	p := pattern{glob: strings.ToLower(glob), writable: r.writable.lieOnPathTo(folder)}
 	var patterns []pattern
 	for _, folder := range slices.Compact([]string{filepath.Clean(folder), withoutLinks(folder)}) {
-		p.folder = strings.TrimSuffix(fold(folder), "/") + "/"
+		p.folder = strings.TrimSuffix(lowerSlashed(folder), "/") + "/"
 		patterns = append(patterns, p)
 	}
 	return patterns
@@ -63,10 +63,10 @@ func (r *Rules) expandHome(path string) string {
 	return path
 }
 
-func fold(path string) string { return strings.ToLower(filepath.ToSlash(path)) }
+func lowerSlashed(path string) string { return strings.ToLower(filepath.ToSlash(path)) }
 
-// lists reports whether the allowlist covers a call.
-func (r *Rules) lists(c call) bool {
+// isAllowlisted reports whether the allowlist covers a call.
+func (r *Rules) isAllowlisted(c call) bool {
 	r.mu.Lock()
 	list := r.allowlist
 	r.mu.Unlock()
@@ -77,7 +77,7 @@ func (r *Rules) lists(c call) bool {
 		return false
 	}
 	return slices.ContainsFunc(c.aliases, func(path string) bool {
-		path = fold(path)
+		path = lowerSlashed(path)
 		return slices.ContainsFunc(list.patterns, func(p pattern) bool {
 			below, found := strings.CutPrefix(path, p.folder)
 			matched := found && doublestar.MatchUnvalidated(p.glob, strings.TrimPrefix(below, "/"))

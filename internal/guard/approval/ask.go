@@ -23,7 +23,19 @@ const (
 // An Asker puts a request to an owner. It must return when ctx ends.
 type Asker func(ctx context.Context, request Request) (Answer, error)
 
-// A Basis says how a command's fate was decided, for the record.
+// WithNote returns an Asker that adds to each request's reason something that the command's text cannot show.
+// A nil Asker stays nil.
+func (ask Asker) WithNote(note string) Asker {
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context, request Request) (Answer, error) {
+		request.Reason += "; " + note
+		return ask(ctx, request)
+	}
+}
+
+// A Basis says how a command came to be allowed or refused, for the audit log.
 type Basis string
 
 // The bases.
@@ -36,7 +48,7 @@ const (
 	ByNoAnswer Basis = "no-answer" // time ran out, or asking failed
 )
 
-// An Outcome is the last word on a command.
+// An Outcome is the final decision on a command, after any person has been asked.
 type Outcome struct {
 	Allowed bool
 	// Script is exactly what is to run, if Allowed.
@@ -70,7 +82,8 @@ func (r *Rules) Decide(ctx context.Context, cmd Command, ask Asker) Outcome {
 	case err != nil:
 		return Outcome{By: ByNoAnswer, Reason: fmt.Sprintf("%s, and asking for approval failed: %v. %s", v.Reason, err, r.advice(cmd))}
 	case answer != AllowOnce && answer != AllowAlways:
-		return Outcome{By: ByRefusal, Reason: "the owner refused this command. Do not try it another way; ask what they would like instead."}
+		const reason = "the owner refused this command. Do not try it another way; ask what they would like instead."
+		return Outcome{By: ByRefusal, Reason: reason}
 	}
 	return r.approve(v, answer)
 }

@@ -48,8 +48,7 @@ func (e *entry) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// readFile returns a file's content and its text. One that is absent or blank
-// says nothing.
+// readFile returns an approvals file, decoded and as text. A file that is absent or blank sets nothing.
 func readFile(path string) (f file, text string, err error) {
 	read, err := textfile.ReadFile(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(read.Content) == "" {
@@ -68,7 +67,10 @@ func readFile(path string) (f file, text string, err error) {
 	if read.BadLine > 0 {
 		err = errors.New(read.Warning())
 	}
-	if err := cmp.Or(err, f.check()); err != nil {
+	if err == nil {
+		err = f.check()
+	}
+	if err != nil {
 		return file{}, "", fmt.Errorf("%s: %w", path, err)
 	}
 	return f, text, nil
@@ -78,25 +80,31 @@ func (f file) check() error {
 	if f.Version > 1 {
 		return fmt.Errorf("expected version 1, found %d", f.Version)
 	}
-	err := f.Defaults.check("defaults")
-	for _, id := range slices.Sorted(maps.Keys(f.Agents)) {
-		err = cmp.Or(err, f.Agents[id].check("agents."+id))
+	if err := f.Defaults.check("defaults"); err != nil {
+		return err
 	}
-	return err
+	for _, id := range slices.Sorted(maps.Keys(f.Agents)) {
+		if err := f.Agents[id].check("agents." + id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s section) check(key string) error {
-	oneOf := func(name, value string, choices ...string) error {
-		if value == "" || slices.Contains(choices, strings.ToLower(value)) {
-			return nil
+	for _, setting := range []struct {
+		name, value string
+		choices     []string
+	}{
+		{"security", s.Security, []string{"deny", "allowlist", "full"}},
+		{"ask", s.Ask, []string{"off", "on-miss", "always"}},
+		{"askFallback", s.AskFallback, []string{"deny", "allowlist", "full"}},
+	} {
+		if setting.value != "" && !slices.Contains(setting.choices, strings.ToLower(setting.value)) {
+			return fmt.Errorf("%s.%s: expected one of %s, found %q", key, setting.name, strings.Join(setting.choices, ", "), setting.value)
 		}
-		return fmt.Errorf("%s.%s: expected one of %s, found %q", key, name, strings.Join(choices, ", "), value)
 	}
-	return cmp.Or(
-		oneOf("security", s.Security, "deny", "allowlist", "full"),
-		oneOf("ask", s.Ask, "off", "on-miss", "always"),
-		oneOf("askFallback", s.AskFallback, "deny", "allowlist", "full"),
-	)
+	return nil
 }
 
 // agentRules are what one file says for one agent.
@@ -108,7 +116,7 @@ type agentRules struct {
 // forAgent lays the agent's section over that of "*" and the defaults, and
 // joins their allowlists. The agent "main" was once called "default".
 func (f file) forAgent(agent, path string) (rules agentRules) {
-	lay := func(key string, s section) {
+	overlay := func(key string, s section) {
 		set := func(setting *config.Setting[string], name, value string) {
 			if value != "" {
 				*setting = config.Setting[string]{Value: strings.ToLower(value), Key: key + "." + name + " in " + path}
@@ -119,14 +127,14 @@ func (f file) forAgent(agent, path string) (rules agentRules) {
 		set(&rules.askFallback, "askFallback", s.AskFallback)
 		rules.entries = append(rules.entries, s.Allowlist...)
 	}
-	lay("defaults", f.Defaults)
-	lay("agents.*", f.Agents["*"])
+	overlay("defaults", f.Defaults)
+	overlay("agents.*", f.Agents["*"])
 	if agent == "main" {
-		lay("agents.default", f.Agents["default"])
+		overlay("agents.default", f.Agents["default"])
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.Agents)) {
 		if strings.EqualFold(id, agent) {
-			lay("agents."+id, f.Agents[id])
+			overlay("agents."+id, f.Agents[id])
 		}
 	}
 	return rules

@@ -11,7 +11,7 @@ import (
 )
 
 // importedName is the file, in the state folder, of approvals that OpenClaw keeps
-// where they cannot be read in place. It is apart from chela's own, so that the
+// where they cannot be read in place. It is separate from chela's own, so that the
 // stricter of the two applies, and a later import replaces it whole.
 const importedName = "exec-approvals.imported.json"
 
@@ -30,7 +30,8 @@ func ParseImported(text string) (Imported, error) {
 	var f file
 	if err := json.Unmarshal([]byte(text), &f); err != nil {
 		return Imported{}, err
-	} else if err := f.check(); err != nil {
+	}
+	if err := f.check(); err != nil {
 		return Imported{}, err
 	}
 	var found Imported

@@ -65,7 +65,7 @@ func (r *Rules) Judge(cmd Command) Verdict {
 		return refusal(err.Error(), "Correct it, or write it to a file and run that.")
 	}
 	if r.Security.Value == "full" && r.Ask.Value != "always" {
-		script := r.pin(cmp.Or(tree, &syntax.File{}), cmd, func(name string) bool { return name == selfName })
+		script := r.withProgramPaths(cmp.Or(tree, &syntax.File{}), cmd, func(name string) bool { return name == selfName })
 		return Verdict{Action: Run, Reason: describe(r.Security, "security"), Script: script}
 	}
 	v := Verdict{Script: cmd.Text}
@@ -92,7 +92,7 @@ func (r *Rules) applyAsk(v Verdict, cmd Command) Verdict {
 	return v
 }
 
-// check holds a command against the allowlist. It leaves Action unset.
+// check compares a command with the allowlist. It leaves Action unset.
 func (r *Rules) check(tree *syntax.File, cmd Command) Verdict {
 	security := " (" + describe(r.Security, "security") + ")"
 	p, err := r.readPlain(tree, cmd)
@@ -101,32 +101,33 @@ func (r *Rules) check(tree *syntax.File, cmd Command) Verdict {
 	}
 	if err != nil {
 		reason := fmt.Sprintf("the command has %v, which no allowlist covers", err)
-		return Verdict{Reason: reason + security, Script: r.pin(tree, cmd, func(string) bool { return true })}
+		return Verdict{Reason: reason + security, Script: r.withProgramPaths(tree, cmd, func(string) bool { return true })}
 	}
 	v := Verdict{Script: p.script.String()}
-	var grounds []string
+	var reasons []string
 	var missed []call
 	for _, c := range p.calls {
-		if ground := r.ground(c, cmd.Shared); ground == "" {
+		reason := r.whyAllowed(c, cmd.Shared)
+		if reason == "" {
 			missed = append(missed, c)
-		} else if !slices.Contains(grounds, ground) {
-			grounds = append(grounds, ground)
+		} else if !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
 		}
 	}
 	switch {
-	case cmd.Shared && (len(missed) > 0 || p.moves):
+	case cmd.Shared && (len(missed) > 0 || p.changesDir):
 		v.Reason = "others can read this conversation, so only safe bins run unasked" + security
 	case len(missed) > 0:
 		v.Reason = r.whyMissed(missed) + security
-		r.offer(&v, missed)
+		r.offerAlways(&v, missed)
 	default:
-		v.listed, v.Reason = true, cmp.Or(strings.Join(grounds, ", "), "it runs no program")
+		v.listed, v.Reason = true, cmp.Or(strings.Join(reasons, ", "), "it runs no program")
 	}
 	return v
 }
 
-// ground says why a call may run unasked, or is "".
-func (r *Rules) ground(c call, shared bool) string {
+// whyAllowed returns why a call may run without approval, or "" if it may not.
+func (r *Rules) whyAllowed(c call, shared bool) string {
 	switch {
 	case c.path == "":
 		return ""
@@ -136,7 +137,7 @@ func (r *Rules) ground(c call, shared bool) string {
 		return ""
 	case r.isReadOnly(c):
 		return "one of chela's read-only commands"
-	case r.lists(c):
+	case r.isAllowlisted(c):
 		return "on the allowlist"
 	}
 	return ""
@@ -165,8 +166,8 @@ func (r *Rules) whyMissed(missed []call) string {
 	return strings.Join(reasons, "; ")
 }
 
-// offer lets v be allowed always, if every call that missed can be.
-func (r *Rules) offer(v *Verdict, missed []call) {
+// offerAlways lets the owner answer "always" to v, if every call that missed the allowlist can be remembered.
+func (r *Rules) offerAlways(v *Verdict, missed []call) {
 	var entries []entry
 	for _, c := range missed {
 		e, ok := r.entryFor(c)
@@ -190,6 +191,7 @@ func (r *Rules) advice(cmd Command) string {
 	if cmd.Shared {
 		return "Use another tool, or ask the owner to do this in a private conversation."
 	}
-	return fmt.Sprintf("Use another tool (read also lists folders); only programs that the user has allowlisted run unasked, joined by |, &&, || or ;. "+
+	return fmt.Sprintf("Use another tool (read also lists folders); "+
+		"only programs that the user has allowlisted run unasked, joined by |, &&, || or ;. "+
 		"Else tell the user, who can run it, or add a program's path to agents.%s.allowlist in %s.", r.options.Agent, r.ownFile())
 }

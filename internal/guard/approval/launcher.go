@@ -35,16 +35,16 @@ const (
 
 // isLauncher reports whether allowing p with any arguments would allow anything.
 func (p program) isLauncher() bool {
-	target := family(withoutLinks(p.path))
+	target := programName(withoutLinks(p.path))
 	if inList("busybox toybox coreutils snap", target) { // these act as the program that they are called as
 		target = ""
 	}
-	name := family(p.path)
+	name := programName(p.path)
 	return p.self || inList(launchers, name) || inList(launchers, target) || strings.HasPrefix(name, "ld-") || name == "ld.so"
 }
 
-// family names a program without its version: python for /usr/bin/Python3.12.
-func family(path string) string {
+// programName names a program without its version: python for /usr/bin/Python3.12.
+func programName(path string) string {
 	name := strings.ToLower(filepath.Base(path))
 	for _, extension := range []string{".exe", ".cmd", ".bat"} {
 		name = strings.TrimSuffix(name, extension)
@@ -58,11 +58,11 @@ func inList(list, word string) bool {
 
 // isFixed reports whether a launcher's exact line does the same whatever the
 // model writes and wherever it runs: it asks for the version, or runs a script
-// that is out of the model's reach. Inline code is not, as it imports from the
+// that the model cannot change. Inline code is not fixed, as it imports from the
 // working directory.
 func (r *Rules) isFixed(c call) bool {
 	args, literal := c.literalArgs()
-	if !literal || len(args) == 0 || c.rewritable || !inList(scriptRunners, family(c.path)) {
+	if !literal || len(args) == 0 || c.rewritable || !inList(scriptRunners, programName(c.path)) {
 		return false
 	}
 	if slices.Equal(args, []string{"--version"}) {
@@ -71,7 +71,7 @@ func (r *Rules) isFixed(c call) bool {
 	script := args[0]
 	info, err := os.Stat(script)
 	return filepath.IsAbs(script) && script == filepath.Clean(script) && err == nil && info.Mode().IsRegular() &&
-		!isWithin(script, "/dev") && !isWithin(script, "/proc") && !r.writable.lead(script)
+		!isWithin(script, "/dev") && !isWithin(script, "/proc") && !r.writable.lieOnPathTo(script)
 }
 
 // isReadOnly reports whether c is one of chela's own commands that change
@@ -79,7 +79,8 @@ func (r *Rules) isFixed(c call) bool {
 // name another command and switch the flag off.
 func (r *Rules) isReadOnly(c call) bool {
 	args, literal := c.literalArgs()
-	elsewhere := slices.ContainsFunc(args, func(arg string) bool { // another agent's or conversation's report is not the run's to see
+	// The run may not see the report of another agent, conversation or profile.
+	elsewhere := slices.ContainsFunc(args, func(arg string) bool {
 		return strings.HasPrefix(arg, "--agent") || strings.HasPrefix(arg, "--session") || strings.HasPrefix(arg, "--profile")
 	})
 	return c.self && literal && !c.rewritable && !elsewhere && slices.ContainsFunc(r.options.ReadOnly, func(command string) bool {

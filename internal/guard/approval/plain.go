@@ -45,35 +45,36 @@ func (c call) literalArgs() (args []string, all bool) {
 	return args, true
 }
 
-// plain is a plain command, written out afresh. Its methods fail with the name
-// of whatever is not plain.
-type plain struct {
+// A plainCommand is a command of only programs, arguments and the operators |, &&, || and ;, written out anew. Its
+// methods fail with the name of whatever else they meet.
+type plainCommand struct {
 	rules      *Rules
 	searchPath string
 	// dir is the working directory at the point reached, or "" if that depends
 	// on whether a cd ran. It serves only to find programs.
 	dir string
 
-	script strings.Builder
-	calls  []call
-	moves  bool // it has a cd
+	script     strings.Builder
+	calls      []call
+	changesDir bool // it has a cd
 }
 
-func (r *Rules) readPlain(tree *syntax.File, cmd Command) (*plain, error) {
-	p := &plain{rules: r, searchPath: cmd.Path, dir: cmd.Dir}
+func (r *Rules) readPlain(tree *syntax.File, cmd Command) (*plainCommand, error) {
+	p := &plainCommand{rules: r, searchPath: cmd.Path, dir: cmd.Dir}
 	for i, stmt := range tree.Stmts {
 		if i > 0 {
 			p.script.WriteString("; ")
 		}
-		if err := p.maybe(stmt); err != nil {
+		if err := p.uncertainStatement(stmt); err != nil {
 			return nil, err
 		}
 	}
 	return p, nil
 }
 
-// maybe adds a statement that what follows cannot count on having succeeded.
-func (p *plain) maybe(stmt *syntax.Stmt) error {
+// uncertainStatement adds a statement that may have failed or been skipped, so that a cd in it leaves the working
+// directory unknown.
+func (p *plainCommand) uncertainStatement(stmt *syntax.Stmt) error {
 	before := p.dir
 	err := p.statement(stmt)
 	if p.dir != before {
@@ -82,7 +83,7 @@ func (p *plain) maybe(stmt *syntax.Stmt) error {
 	return err
 }
 
-func (p *plain) statement(stmt *syntax.Stmt) (err error) {
+func (p *plainCommand) statement(stmt *syntax.Stmt) (err error) {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		err = p.call(cmd)
@@ -100,14 +101,19 @@ func (p *plain) statement(stmt *syntax.Stmt) (err error) {
 	if stmt.Background || stmt.Negated {
 		return errors.New("a background job or a negation")
 	}
-	for _, redirect := range stmt.Redirs {
-		err = cmp.Or(err, p.redirect(redirect))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, redirect := range stmt.Redirs {
+		if err := p.redirect(redirect); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (p *plain) binary(cmd *syntax.BinaryCmd) error {
-	side, operator := p.maybe, " "+cmd.Op.String()+" "
+func (p *plainCommand) binary(cmd *syntax.BinaryCmd) error {
+	side, operator := p.uncertainStatement, " "+cmd.Op.String()+" "
 	switch cmd.Op {
 	case syntax.AndStmt:
 		side = p.statement
@@ -122,7 +128,7 @@ func (p *plain) binary(cmd *syntax.BinaryCmd) error {
 }
 
 // redirect accepts those that join or discard the standard streams.
-func (p *plain) redirect(r *syntax.Redirect) error {
+func (p *plainCommand) redirect(r *syntax.Redirect) error {
 	text := r.Op.String() + r.Word.Lit()
 	if r.N != nil {
 		text = r.N.Value + text
@@ -137,13 +143,14 @@ func (p *plain) redirect(r *syntax.Redirect) error {
 	return nil
 }
 
-func (p *plain) call(expr *syntax.CallExpr) (err error) {
+func (p *plainCommand) call(expr *syntax.CallExpr) (err error) {
 	if len(expr.Assigns) > 0 {
 		return errors.New("an assignment")
 	}
 	words := make([]word, len(expr.Args))
 	for i, arg := range expr.Args {
-		if words[i], err = p.rules.readWord(arg); err != nil {
+		words[i], err = p.rules.readWord(arg)
+		if err != nil {
 			return err
 		}
 	}
@@ -163,12 +170,12 @@ func (p *plain) call(expr *syntax.CallExpr) (err error) {
 	return nil
 }
 
-// cd cannot change which programs run, as all are given by absolute paths.
-func (p *plain) cd(args []word) error {
+// cd adds a change of directory. That cannot change which programs run, as all are given by absolute paths.
+func (p *plainCommand) cd(args []word) error {
 	if len(args) != 1 || !args[0].literal || strings.HasPrefix(args[0].text, "-") {
 		return errors.New("a cd to anything but one folder, written out")
 	}
-	p.dir, p.moves = join(p.dir, args[0].text), true
+	p.dir, p.changesDir = join(p.dir, args[0].text), true
 	// With ./ before it, a folder is not looked for in CDPATH.
 	p.script.WriteString("cd " + quote(cmp.Or(filepath.ToSlash(p.dir), "./"+path.Clean(args[0].text))))
 	return nil

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -46,8 +45,9 @@ func (r *Rules) find(name, dir, searchPath string) program {
 	folder, target := filepath.Dir(found), withoutLinks(found)
 	p.path = filepath.Join(withoutLinks(folder), filepath.Base(found))
 	p.aliases = []string{found, p.path}
-	p.rewritable = r.writable.lead(found) || r.writable.lead(target)
-	if p.self = r.options.Self != "" && target == withoutLinks(r.options.Self); p.self {
+	p.rewritable = r.writable.lieOnPathTo(found) || r.writable.lieOnPathTo(target)
+	p.self = r.options.Self != "" && target == withoutLinks(r.options.Self)
+	if p.self {
 		p.path = target
 	}
 	// A link on PATH is how programs are installed. One elsewhere may be of the
@@ -86,54 +86,4 @@ func withoutLinks(path string) string {
 		return resolved
 	}
 	return filepath.Clean(path)
-}
-
-// folders are absolute paths. They are compared by identity, so that no other
-// spelling gets past them.
-type folders []string
-
-// lead reports whether the way to an absolute path, through any links, passes
-// one of the folders. A way with too many links counts as one that does.
-func (f folders) lead(path string) bool {
-	w := way{linksLeft: 64}
-	for _, dir := range f {
-		if info, err := os.Stat(dir); err == nil {
-			w.watched = append(w.watched, info)
-		}
-	}
-	w.follow(filepath.Clean(path))
-	return w.passed || slices.ContainsFunc(f, func(dir string) bool { return isWithin(path, dir) })
-}
-
-// isWithin goes by spelling, for a folder that does not exist yet.
-func isWithin(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-type way struct {
-	watched   []os.FileInfo
-	linksLeft int
-	passed    bool
-}
-
-// follow visits each part of path, and returns where it ends.
-func (w *way) follow(path string) string {
-	if parent := filepath.Dir(path); parent != path {
-		path = filepath.Join(w.follow(parent), filepath.Base(path))
-	}
-	info, err := os.Lstat(path)
-	if err != nil || w.passed {
-		return path
-	}
-	if info.Mode()&os.ModeSymlink == 0 {
-		w.passed = slices.ContainsFunc(w.watched, func(dir os.FileInfo) bool { return os.SameFile(dir, info) })
-		return path
-	}
-	target, err := os.Readlink(path)
-	if w.linksLeft--; err != nil || w.linksLeft < 0 {
-		w.passed = true
-		return path
-	}
-	return w.follow(join(filepath.Dir(path), target))
 }

@@ -75,7 +75,8 @@ func writeRows(out *strings.Builder, text string, rowWidth int) {
 			shown, line = cutVisible(line)
 			// Beyond ASCII, a character may take two columns.
 			columns := min(len(shown), utf8.RuneCountInString(shown)+1)
-			if width += columns; width > rowWidth {
+			width += columns
+			if width > rowWidth {
 				out.WriteString("\n  ┆ ")
 				width = columns
 			}
@@ -87,8 +88,9 @@ func writeRows(out *strings.Builder, text string, rowWidth int) {
 
 // cutVisible returns how to show the start of text, and the rest.
 func cutVisible(text string) (shown, rest string) {
-	if rest = strings.TrimLeft(text, " "); len(text)-len(rest) > longestGap {
-		return fmt.Sprintf("‹%d spaces›", len(text)-len(rest)), rest
+	rest = strings.TrimLeft(text, " ")
+	if spaces := len(text) - len(rest); spaces > longestGap {
+		return fmt.Sprintf("‹%d spaces›", spaces), rest
 	}
 	c, size := utf8.DecodeRuneInString(text)
 	switch {

@@ -91,7 +91,7 @@ func (r *Rules) Remember(v Verdict) error {
 
 func (r *Rules) ownFile() string { return filepath.Join(r.options.StateDir, FileName) }
 
-// describe names a setting and its value, for a reason.
+// describe names a setting, its value and where it was set, for use in a reason.
 func describe(s config.Setting[string], name string) string {
 	if !s.IsSet() {
 		return fmt.Sprintf("%s is %s by default", name, s.Value)

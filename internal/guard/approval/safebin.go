@@ -21,7 +21,10 @@ type filter struct {
 func filterFor(name string) filter {
 	switch name {
 	case "cut":
-		return filter{flags: "nsz", valued: "bcdf", long: "complement only-delimited bytes= characters= delimiter= fields= output-delimiter="}
+		return filter{
+			flags: "nsz", valued: "bcdf",
+			long: "complement only-delimited bytes= characters= delimiter= fields= output-delimiter=",
+		}
 	case "head", "tail":
 		return filter{flags: "qvz", valued: "cn", long: "quiet bytes= lines=", count: true}
 	case "tr":
@@ -64,7 +67,8 @@ func jqReadsMore(program string) bool {
 	})
 }
 
-// accepts wants the options first, since some systems take later ones for files.
+// accepts reports whether the filter allows args. Options must come first, since some systems take later ones for
+// files.
 func (f filter) accepts(args []string) bool {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
 		if args[0] == "--" {

@@ -71,7 +71,8 @@ func appendAt(doc json.RawMessage, keys []string, entries []entry) (_ json.RawMe
 	if object == nil {
 		object = map[string]json.RawMessage{}
 	}
-	if object[keys[0]], err = appendAt(object[keys[0]], keys[1:], entries); err != nil {
+	object[keys[0]], err = appendAt(object[keys[0]], keys[1:], entries)
+	if err != nil {
 		return nil, err
 	}
 	return encode(object)

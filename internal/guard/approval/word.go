@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 	"unicode"
@@ -26,7 +25,7 @@ func (w word) String() string {
 	return w.text
 }
 
-// quote works in every POSIX shell.
+// quote returns text as one word that every POSIX shell reads literally.
 func quote(text string) string {
 	if text != "" && strings.Trim(text, bare) == "" {
 		return text
@@ -47,7 +46,9 @@ type wordBuilder struct {
 func (r *Rules) readWord(w *syntax.Word) (word, error) {
 	var b wordBuilder
 	for i, part := range w.Parts {
-		if lit, ok := part.(*syntax.Lit); ok && i == 0 && (strings.HasPrefix(lit.Value, "~/") || w.Lit() == "~") && r.options.Home != "" {
+		lit, isLit := part.(*syntax.Lit)
+		startsAtHome := isLit && i == 0 && (strings.HasPrefix(lit.Value, "~/") || w.Lit() == "~")
+		if startsAtHome && r.options.Home != "" {
 			b.addQuoted(r.options.Home)
 			part = &syntax.Lit{Value: lit.Value[1:]}
 		}
@@ -85,7 +86,7 @@ func (b *wordBuilder) add(part syntax.WordPart) error {
 	return nil
 }
 
-func (b *wordBuilder) addDoubleQuoted(q *syntax.DblQuoted) (err error) {
+func (b *wordBuilder) addDoubleQuoted(q *syntax.DblQuoted) error {
 	if q.Dollar {
 		return errors.New(`a $"…" string`)
 	}
@@ -95,11 +96,11 @@ func (b *wordBuilder) addDoubleQuoted(q *syntax.DblQuoted) (err error) {
 	for _, part := range q.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
 			b.addQuoted(unescapeDoubleQuoted(lit.Value))
-		} else {
-			err = cmp.Or(err, b.addVariable(part, `"`))
+		} else if err := b.addVariable(part, `"`); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func unescapeDoubleQuoted(text string) string {
@@ -118,7 +119,8 @@ func (b *wordBuilder) addVariable(part syntax.WordPart, quotes string) error {
 	}
 	name := p.Param.Value
 	extra := int(p.End().Offset()-p.Pos().Offset()) - len(name)
-	if isPlain := p.Short && extra == len("$") || !p.Short && extra == len("${}"); !isPlain || !syntax.ValidName(name) && name != "?" {
+	isPlain := p.Short && extra == len("$") || !p.Short && extra == len("${}")
+	if !isPlain || !syntax.ValidName(name) && name != "?" {
 		return errors.New("an expansion other than a plain variable")
 	}
 	b.source.WriteString(quotes + "${" + name + "}" + quotes)

@@ -25,16 +25,16 @@ type Command struct {
 	Elevated bool
 }
 
-// A Gate is the people and records that a command on the host must pass.
+// A Gate approves and records a command before it starts.
 type Gate struct {
 	Ask approval.Asker // nil if there is nobody to ask
 	// Allowed is told before a command starts, and can stop it by failing.
 	Allowed func(approval.Outcome) error
 }
 
-// ownCommands are those of chela's that change nothing, and show nothing that
-// the run could not see anyway. The reports are of the default agent's main conversation.
-func (e *Environment) ownCommands() []string {
+// readOnlyCommands returns chela's own commands that need no approval: they change nothing, and show nothing that the
+// run could not see anyway. The reports describe the default agent's main conversation, so other runs do not get them.
+func (e *Environment) readOnlyCommands() []string {
 	commands := []string{"status", "help", "--help", "--version"}
 	if main, err := e.Config.Agent(""); err != nil || main.ID != e.Agent.ID || e.Policy.Caller != nil {
 		return commands
@@ -47,17 +47,25 @@ func (e *Environment) ownCommands() []string {
 
 // Launch returns a command as it is to be started, or a [policy.Refusal].
 func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
-	switch {
-	case !e.Policy.Sandboxed:
-	case !c.Elevated:
-		if err := gate.Allowed(approval.Outcome{Allowed: true, Script: c.Text, By: approval.ByRule, Reason: "it runs in the sandbox"}); err != nil {
-			return process.Spec{}, err
-		}
-		return e.sandboxed(c)
-	case !e.Policy.Elevated.Allowed:
-		return process.Spec{}, policy.Refusal("elevated exec is refused (" + e.Policy.Elevated.Reason + "); run the command in the sandbox instead")
+	if !e.Policy.Sandboxed {
+		return e.launchOnHost(ctx, c, gate)
 	}
+	if c.Elevated {
+		if !e.Policy.Elevated.Allowed {
+			reason := e.Policy.Elevated.Reason
+			return process.Spec{}, policy.Refusal("elevated exec is refused (" + reason + "); run the command in the sandbox instead")
+		}
+		return e.launchOnHost(ctx, c, gate)
+	}
+	outcome := approval.Outcome{Allowed: true, Script: c.Text, By: approval.ByRule, Reason: "it runs in the sandbox"}
+	if err := gate.Allowed(outcome); err != nil {
+		return process.Spec{}, err
+	}
+	return e.sandboxedCommand(c)
+}
 
+// launchOnHost puts a command through the approval rules.
+func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
 	rules, err := e.Approvals()
 	if err != nil {
 		return process.Spec{}, policy.Refusal(err.Error())
@@ -68,7 +76,7 @@ func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process
 		return process.Spec{}, fmt.Errorf("workdir %s is not a folder", command.Dir)
 	}
 	if c.Stdin {
-		gate.Ask = Remark(gate.Ask, "the model can also write to its standard input while it runs")
+		gate.Ask = gate.Ask.WithNote("the model can also write to its standard input while it runs")
 	}
 	outcome := rules.Decide(ctx, command, gate.Ask)
 	if !outcome.Allowed {
@@ -102,10 +110,10 @@ func (e *Environment) Judge(rules *approval.Rules, text string) approval.Verdict
 func (e *Environment) Approvals() (*approval.Rules, error) {
 	opts := approval.Options{
 		Exec: e.Agent.Exec, Agent: e.Agent.ID, Home: e.Home, StateDir: e.Config.StateDir,
-		Writable: append(e.Config.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.ownCommands(),
+		Writable: append(e.Config.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.readOnlyCommands(),
 	}
 	if e.Policy.Unasked {
-		opts.Exec = waived(opts.Exec)
+		opts.Exec = withoutApproval(opts.Exec)
 	}
 	if e.Config.Home != e.Config.StateDir {
 		opts.OpenClawDir = e.Config.Home
@@ -116,9 +124,9 @@ func (e *Environment) Approvals() (*approval.Rules, error) {
 	return approval.Load(opts)
 }
 
-// waived returns the config's rules without their need for approval. A "deny"
+// withoutApproval returns the config's rules without their need for approval. A "deny"
 // stands, and so does an approvals file, since the stricter applies.
-func waived(rules config.Exec) config.Exec {
+func withoutApproval(rules config.Exec) config.Exec {
 	if rules.Security.Value != "deny" {
 		rules.Security = config.Setting[string]{Value: "full", Key: "/elevated"}
 	}
@@ -130,7 +138,7 @@ func waived(rules config.Exec) config.Exec {
 
 func (e *Environment) hostCommand(c Command, env []string) approval.Command {
 	command := approval.Command{Text: c.Text, Dir: e.Access.HostPath(c.Dir), Env: c.Env, Shared: e.Policy.Shared}
-	if dir, mounted := e.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // elevated, with a path as the sandbox has it
+	if dir, mounted := e.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // An elevated command may name a guest path.
 		command.Dir = dir
 	}
 	for _, pair := range env {
@@ -141,7 +149,8 @@ func (e *Environment) hostCommand(c Command, env []string) approval.Command {
 	return command
 }
 
-// environ has no secret but those that eligible skills declare. A later pair replaces an earlier.
+// environ returns the environment of a command on the host. It has no secret but those that eligible skills declare. A
+// later pair replaces an earlier one.
 func (e *Environment) environ() []string {
 	env := e.Config.ChildEnviron()
 	for _, skill := range e.Skills {
@@ -149,15 +158,4 @@ func (e *Environment) environ() []string {
 	}
 	searched := slices.Concat(e.Agent.Exec.PathPrepend, []string{cmp.Or(e.Config.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")})
 	return append(env, "PATH="+strings.Join(searched, string(os.PathListSeparator)))
-}
-
-// Remark adds to each request what its command's text cannot show. Without an asker it returns none.
-func Remark(ask approval.Asker, remark string) approval.Asker {
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context, request approval.Request) (approval.Answer, error) {
-		request.Reason += "; " + remark
-		return ask(ctx, request)
-	}
 }

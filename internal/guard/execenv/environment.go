@@ -1,5 +1,5 @@
 // Package execenv sets up where a run's tools work, on the host or in a sandbox:
-// which files they reach, under which paths, and how a command is started.
+// which files they can access, under which paths, and how a command is started.
 package execenv
 
 import (
@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/guard/sandbox"
-	"github.com/chela-agent/chela/internal/memory"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/undo"
 	"github.com/chela-agent/chela/prompt"
@@ -46,8 +46,8 @@ type Environment struct {
 	// Access confines the file tools, and gives paths as the model must write them.
 	Access *fileaccess.Rules
 
-	mounts sandbox.Mounts // nil on the host
-	fault  error          // why the sandbox cannot start
+	mounts     sandbox.Mounts // nil on the host
+	sandboxErr error          // why the sandbox cannot start
 	// privatePaths are what a shared run's sandbox must not show. Finding them reads the mounts, so it is done once.
 	privatePaths func() []string
 }
@@ -55,9 +55,9 @@ type Environment struct {
 // New lays out an environment. It creates nothing, so that a preview can use it.
 func New(p Params) *Environment {
 	e := &Environment{Params: p, Access: HostAccess(p.Config, p.Agent, p.Home)}
-	e.Access.Shared, e.Access.Guest, e.Access.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
-	e.Access.Instructions, e.Access.Mask, e.privatePaths = p.Instructions, p.Mask, sync.OnceValue(e.findPrivate)
-	e.Access.Lock = p.LockFiles
+	e.Access.Shared, e.Access.NonOwner, e.Access.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
+	e.Access.Instructions, e.Access.Mask, e.Access.Lock = p.Instructions, p.Mask, p.LockFiles
+	e.privatePaths = sync.OnceValue(e.findPrivate)
 	if p.Policy.Shared { // another workspace inside this one has private files of its own
 		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
 	}
@@ -78,26 +78,34 @@ func New(p Params) *Environment {
 	return e
 }
 
-// HostAccess returns the rules that hold for an agent in every run.
+// HostAccess returns the file access rules that hold for an agent in every run.
 func HostAccess(cfg *config.Config, agent config.Agent, home string) *fileaccess.Rules {
-	rules := &fileaccess.Rules{
+	return &fileaccess.Rules{
 		Workspace: agent.Workspace,
 		Home:      home,
 		Anywhere:  !agent.WorkspaceOnly.Value,
 		Closed:    []string{cfg.StateDir, cfg.Home, filepath.Join(home, ".openclaw"), filepath.Join(cfg.Home, "agents"), agent.AgentDir},
-		Secrets:   append(cfg.SecretPaths(), filepath.Join(agent.AgentDir, "openclaw-agent.sqlite"), filepath.Join(agent.AgentDir, "models.json")),
+		Secrets:   secretPaths(cfg, agent),
 
 		DistrustLinks: agent.Sandbox.WorkspaceAccess.Value == "rw",
 	}
-	// These matter where a workspace is one of the closed folders, or a link leads into one.
-	rules.Secrets = append(rules.Secrets, cfg.TokenPath())
-	for _, name := range []string{"chela.json", "exec-approvals.json", store.FileName, store.FileName + "-wal", store.FileName + "-shm", store.LocksName, store.BlobsName, config.PairingDir, memory.IndexDir, undo.DirName} {
-		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.StateDir, name))
+}
+
+// secretPaths returns the files and folders that no tool may access. Most lie in closed folders, and are
+// listed for the case that a workspace is one of those folders, or that a link leads into one.
+func secretPaths(cfg *config.Config, agent config.Agent) []string {
+	paths := cfg.SecretPaths()
+	add := func(dir string, names ...string) {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
 	}
-	for _, name := range []string{".env", "openclaw.json", "exec-approvals.json", "credentials", "identity", "state"} {
-		rules.Secrets = append(rules.Secrets, filepath.Join(cfg.Home, name))
-	}
-	return rules
+	add(agent.AgentDir, "openclaw-agent.sqlite", "models.json")
+	paths = append(paths, cfg.TokenPath())
+	add(cfg.StateDir, "chela.json", approval.FileName, store.FileName, store.FileName+"-wal", store.FileName+"-shm")
+	add(cfg.StateDir, store.LocksName, store.BlobsName, config.PairingDir, config.IndexDir, undo.DirName)
+	add(cfg.Home, ".env", "openclaw.json", approval.FileName, "credentials", "identity", "state")
+	return paths
 }
 
 // ShownFiles returns the bootstrap files with the paths at which the tools find them.

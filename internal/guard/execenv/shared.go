@@ -14,7 +14,7 @@ import (
 )
 
 // findPrivate searches what the sandbox shows of the workspace and the skills. The
-// scratch folder is the shared runs' own, and a bind is the owner's choice.
+// scratchDir folder is the shared runs' own, and a bind is the owner's choice.
 func (e *Environment) findPrivate() (paths []string) {
 	workspace := fileaccess.RealPath(e.Agent.Workspace)
 	for _, m := range e.mounts {
@@ -34,7 +34,7 @@ func (e *Environment) writesHost() bool {
 // sharedCommand returns a shared run's command, which cannot change what a private run obeys.
 //
 // Mounts protect what exists, and the usual name of what does not. They cannot cover every
-// spelling, or every match of a hook's pattern, so such a file is set aside when the command ends.
+// spelling, or every match of a hook's pattern, so such a file is renamed when the command ends.
 func (e *Environment) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
 	paths, err := e.Access.InstructionPaths()
 	if err != nil {
@@ -54,10 +54,10 @@ func (e *Environment) sharedCommand(spec sandbox.Spec, script string) (process.S
 	release := command.Cleanup
 	command.Cleanup = func() {
 		defer release()
-		after, _ := e.Access.InstructionPaths() // on failure, private runs fail too
+		after, _ := e.Access.InstructionPaths() // If this fails, private runs fail too, and so load nothing.
 		for _, path := range existing(slices.Concat(paths, after)...) {
-			if !slices.Contains(spec.Protect, path) && e.isWritable(path) { // what came to a protected place is the host's doing
-				e.setAside(path)
+			if !slices.Contains(spec.Protect, path) && e.isWritable(path) { // Only the host can have written to a protected path.
+				e.quarantine(path)
 			}
 		}
 	}
@@ -73,14 +73,15 @@ func existing(paths ...string) (found []string) {
 	return slices.Compact(found)
 }
 
-// setAside renames a file so that no run loads it.
-func (e *Environment) setAside(path string) {
-	aside := path + ".from-shared-chat-" + rand.Text()[:6]
-	outcome := "it is now " + e.Access.Show(aside)
-	if err := os.Rename(path, aside); err != nil {
+// quarantine renames a file so that no run loads it.
+func (e *Environment) quarantine(path string) {
+	renamed := path + ".from-shared-chat-" + rand.Text()[:6]
+	outcome := "it is now " + e.Access.Show(renamed)
+	if err := os.Rename(path, renamed); err != nil {
 		outcome = "remove it, as it could not be renamed: " + err.Error()
 	}
-	e.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", e.Access.Show(path), outcome))
+	shown := e.Access.Show(path)
+	e.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", shown, outcome))
 }
 
 // isWritable reports whether a writable mount holds a path.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/atomicfile"
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/store/undo"
+	"github.com/chela-agent/chela/workspace"
 )
 
 // An Editor changes the files that some rules allow, at paths that the model gave.
@@ -75,7 +77,7 @@ func (e Editor) Append(given, text string) (added string, created bool, err erro
 	return added, created, err
 }
 
-// extend writes in place, so that a program which has the file open as its log goes on writing to it.
+// extend appends in place, so that a program which has the file open as its log goes on writing to it.
 func (e Editor) extend(root *os.Root, file undo.File, size int64, text string) (added string, err error) {
 	out, err := root.OpenFile(file.Name, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
@@ -124,4 +126,45 @@ func (e Editor) apply(edit undo.Edit, change func() error) error {
 		return change()
 	}
 	return e.Journal.Apply(edit, change)
+}
+
+// Update is [Editor.Update] without a journal, for a change that belongs to no turn and so cannot be undone.
+func (r *Rules) Update(given string, change func(old []byte) ([]byte, error)) error {
+	return Editor{Rules: r}.Update(given, change)
+}
+
+// Current returns what [Editor.Update] would start from, and fails where it would.
+func (e Editor) Current(given string) (data []byte, mode fs.FileMode, err error) {
+	err = e.open(given, true, func(root *os.Root, name string) error {
+		data, mode, err = current(root, name)
+		return err
+	})
+	return data, mode, err
+}
+
+func current(root *os.Root, name string) ([]byte, fs.FileMode, error) {
+	info, err := statWritable(root, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, newFileMode, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	data, err := textfile.Bytes(root.FS(), name, workspace.MaxFileBytes)
+	return data, info.Mode().Perm(), err
+}
+
+func statWritable(root *os.Root, name string) (fs.FileInfo, error) {
+	info, err := textfile.Stat(root.FS(), name)
+	if err == nil && info.Mode()&0o200 == 0 { // a rename would get round the owner's protection
+		return nil, errors.New("the file is marked read-only")
+	}
+	return info, err
+}
+
+// CheckRemove refuses a link, since it is the link's target that [Editor.Remove] would delete.
+func (e Editor) CheckRemove(given string) error {
+	if _, err := os.Readlink(e.toHost(given)); err == nil {
+		return fmt.Errorf("%s: a link, which cannot be deleted or moved this way", given)
+	}
+	return nil
 }

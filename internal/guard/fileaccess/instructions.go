@@ -43,40 +43,40 @@ func Spellings(path string) (found []string) {
 	return found
 }
 
-// checkNotObeyed refuses a write to what a private run obeys, under any name.
-func (r *Rules) checkNotObeyed(given, target string) error {
+// checkNotInstructions refuses a write to what a private run obeys, under any name.
+func (r *Rules) checkNotInstructions(given, target string) error {
 	// A hook's pattern can pick up a new file with a bootstrap name from any folder, and any folder can be a root of skills.
-	for _, pair := range [][2]string{{r.Workspace, given}, {RealPath(r.Workspace), target}} {
-		name, ok := relative(pair[0], pair[1])
-		if base := filepath.Base(name); ok && (workspace.IsBootstrapName(base) || strings.EqualFold(base, skillFile)) {
-			return obeyed
+	for _, name := range r.workspaceNames(given, target) {
+		base := filepath.Base(name)
+		if workspace.IsBootstrapName(base) || strings.EqualFold(base, skillFile) {
+			return errInstructions
 		}
 	}
-	if r.judged.instructions == nil {
+	if r.cache.instructions == nil {
 		paths, err := r.InstructionPaths()
 		if err != nil {
 			return err
 		}
-		r.judged.instructions = paths
+		r.cache.instructions = paths
 	}
 	search := linkSearch{workspace: RealPath(r.Workspace), target: target, seen: map[string]bool{}}
 	search.info, _ = os.Stat(target) // a new file has no other name
-	for _, path := range r.judged.instructions {
-		if search.reaches(path) || slices.ContainsFunc(Spellings(path), search.reaches) {
-			return obeyed
+	for _, path := range r.cache.instructions {
+		if search.leadsToTarget(path) || slices.ContainsFunc(Spellings(path), search.leadsToTarget) {
+			return errInstructions
 		}
 	}
 	return nil
 }
 
-// A linkSearch finds whether one file can be reached from others, through folders and links of both kinds.
+// A linkSearch finds whether a path leads to one target file, through folders, symbolic links or hard links.
 type linkSearch struct {
 	workspace, target string
 	info              fs.FileInfo // of target, or nil
 	seen              map[string]bool
 }
 
-func (s linkSearch) reaches(path string) bool {
+func (s linkSearch) leadsToTarget(path string) bool {
 	path = followLinks(path)
 	// A link to the workspace, or to a folder above it, would make an instruction of every file.
 	if s.seen[path] || within(s.workspace, path) {
@@ -92,7 +92,7 @@ func (s linkSearch) reaches(path string) bool {
 		case err != nil: // what cannot be listed cannot be loaded
 		case entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git"):
 			return fs.SkipDir
-		case entry.Type()&fs.ModeSymlink != 0 && s.reaches(name), s.isTarget(entry):
+		case entry.Type()&fs.ModeSymlink != 0 && s.leadsToTarget(name), s.isTarget(entry):
 			found = true
 			return fs.SkipAll
 		}
@@ -115,10 +115,11 @@ func followLinks(path string) string {
 	for range maxLinks {
 		path = RealPath(path)
 		link, rest := path, ""
-		for ; link != filepath.Dir(link); link, rest = filepath.Dir(link), filepath.Join(filepath.Base(link), rest) {
+		for link != filepath.Dir(link) {
 			if _, err := os.Lstat(link); err == nil {
 				break
 			}
+			link, rest = filepath.Dir(link), filepath.Join(filepath.Base(link), rest)
 		}
 		target, err := os.Readlink(link)
 		if err != nil {

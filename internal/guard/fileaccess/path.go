@@ -1,9 +1,14 @@
 package fileaccess
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/chela-agent/chela/workspace"
 )
 
 // RealPath resolves the links in as much of an absolute path as exists.
@@ -24,8 +29,11 @@ func within(name, dir string) bool {
 	return found && (rest == "" || rest[0] == filepath.Separator)
 }
 
-// withinFold is for refusals, which must hold where the file system ignores letter case.
+// withinFold is [within] in any letter case. Refusals use it, since they must hold where the file system ignores case.
 func withinFold(name, dir string) bool { return within(strings.ToLower(name), strings.ToLower(dir)) }
+
+// hasHiddenPart reports whether any name that follows a separator starts with a dot.
+func hasHiddenPart(name string) bool { return strings.Contains(name, string(filepath.Separator)+".") }
 
 func inGitFolder(name string) bool {
 	return strings.Contains(strings.ToLower(filepath.ToSlash(name))+"/", "/.git/")
@@ -57,13 +65,50 @@ func (r *Rules) Show(host string) string {
 		guest, _ := r.Mounts.ToGuest(RealPath(host))
 		return strings.TrimPrefix(guest, r.Workdir+"/")
 	}
-	for _, base := range [][2]string{{r.Workspace, ""}, {r.Home, "~/"}} {
-		if base[0] != "" && host != base[0] && within(host, base[0]) {
-			return base[1] + filepath.ToSlash(strings.TrimLeft(host[len(base[0]):], string(filepath.Separator)))
+	for _, base := range []struct{ dir, prefix string }{{r.Workspace, ""}, {r.Home, "~/"}} {
+		if base.dir != "" && host != base.dir && within(host, base.dir) {
+			return base.prefix + filepath.ToSlash(strings.TrimLeft(host[len(base.dir):], string(filepath.Separator)))
 		}
 	}
 	return host
 }
 
-// Target returns the place on the host that a path which the model gave leads to, whether or not it is in reach.
-func (r *Rules) Target(given string) string { return RealPath(r.hostPath(given)) }
+// Target returns the host path, with links resolved, that the model's path leads to, whether or not it is accessible.
+func (r *Rules) Target(given string) string { return RealPath(r.toHost(given)) }
+
+// workspaceNames returns the names that a file has inside the workspace: as it was given, and as target, with links resolved.
+func (r *Rules) workspaceNames(given, target string) (names []string) {
+	if name, ok := relative(r.Workspace, given); ok {
+		names = append(names, name)
+	}
+	if name, ok := relative(RealPath(r.Workspace), target); ok {
+		names = append(names, name)
+	}
+	return names
+}
+
+// relative returns the slash-separated name of a path in dir, if it lies there.
+func relative(dir, path string) (name string, ok bool) {
+	name, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+}
+
+// toHost converts a path as the model writes it to a path of the host, or to "" if a sandbox has nothing there. A
+// bootstrap file matches in any letter case, except that MEMORY.md and memory.md are two files.
+func (r *Rules) toHost(path string) string {
+	if r.Mounts != nil {
+		path, _ = r.Mounts.ToHost(r.GuestPath(path))
+		return path
+	}
+	path = r.HostPath(path)
+	for _, name := range r.Injected {
+		saved := filepath.Join(r.Workspace, name)
+		if saved == path || !strings.EqualFold(saved, path) || strings.EqualFold(name, workspace.Memory) {
+			continue
+		}
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			return saved
+		}
+	}
+	return path
+}

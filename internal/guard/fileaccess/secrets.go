@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// secrets are where [Rules.Closed] and [Rules.Secrets] led at one moment.
+// secrets are the resolved paths of [Rules.Closed] and [Rules.Secrets] at one moment.
 type secrets struct {
 	closed, paths []string
 	files         []fs.FileInfo // by which a hard link is known
 }
 
-// findSecrets takes hundreds of system calls.
+// findSecrets resolves the secrets anew, which takes hundreds of system calls.
 func (r *Rules) findSecrets() (s secrets) {
 	for _, dir := range r.Closed {
 		s.closed = append(s.closed, RealPath(dir))
@@ -28,13 +28,20 @@ func (r *Rules) findSecrets() (s secrets) {
 	return s
 }
 
-// include reports whether a target is secret, though its area is in reach. Neither has a link in it.
-func (s secrets) include(area, target string) bool {
-	info, err := os.Stat(target)
-	return slices.ContainsFunc(s.closed, func(dir string) bool {
-		return withinFold(target, dir) && !within(area, dir)
-	}) || slices.ContainsFunc(s.paths, func(path string) bool {
+// contain reports whether target is secret, although it lies in the permitted folder base. Both have their links
+// resolved.
+func (s secrets) contain(base, target string) bool {
+	for _, dir := range s.closed {
+		if withinFold(target, dir) && !within(base, dir) {
+			return true
+		}
+	}
+	for _, path := range s.paths {
 		isBackup := strings.HasPrefix(strings.ToLower(target), strings.ToLower(path)+".") && filepath.Ext(path) != ""
-		return withinFold(target, path) || isBackup
-	}) || err == nil && slices.ContainsFunc(s.files, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+		if withinFold(target, path) || isBackup {
+			return true
+		}
+	}
+	info, err := os.Stat(target)
+	return err == nil && slices.ContainsFunc(s.files, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
 }

@@ -20,7 +20,7 @@ type Audience struct {
 	Caller *Policy
 }
 
-// NewAudience judges a message in a chat.
+// NewAudience returns the audience of a sender's message in a conversation.
 func NewAudience(cfg *config.Config, key Key, sender string) Audience {
 	a := Audience{Key: key, Sender: sender, Owner: sender == "" || cfg.IsOwner(key.Channel, sender)}
 	private := key.Kind == Main || key.Kind == Local || key.Kind == Direct && withOwner(cfg, key)
@@ -47,7 +47,7 @@ func (a Audience) Skills(cfg *config.Config, agent config.Agent) []string {
 	return allowed
 }
 
-// WhyShared gives the reason for Shared, whichever way it went.
+// WhyShared explains why the run is shared, or why it is not.
 func (a Audience) WhyShared() string {
 	switch {
 	case a.Key.Kind == Group:
@@ -62,7 +62,7 @@ func (a Audience) WhyShared() string {
 	return "only an owner can read the reply"
 }
 
-// WhyOwner gives the reason for Owner, whichever way it went.
+// WhyOwner explains why the sender is an owner, or why they are not.
 func (a Audience) WhyOwner(cfg *config.Config) string {
 	switch {
 	case a.Sender == "":

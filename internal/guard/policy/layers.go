@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-// A layer can only take tools away.
+// A layer is one step of tool policy: an allow list and a deny list. It can only take tools away.
 type layer struct {
 	allow, deny     []string // an empty allow is all
 	allowBy, denyBy string   // the settings, for reasons
@@ -26,11 +26,13 @@ var groups = map[string][]string{
 	"group:automation": {"cron", "gateway"},
 	"group:messaging":  {"message"},
 	"group:nodes":      {"nodes"},
-	"group:openclaw":   {"group:sessions", "group:memory", "group:web", "group:ui", "group:automation", "message", "nodes", "agents_list", "image"},
-	"group:plugins":    {anyMCP},
-	"bundle-mcp":       {anyMCP},
-	"bash":             {"exec"},
-	"apply-patch":      {"apply_patch"},
+	"group:openclaw": {
+		"group:sessions", "group:memory", "group:web", "group:ui", "group:automation", "message", "nodes", "agents_list", "image",
+	},
+	"group:plugins": {anyMCP},
+	"bundle-mcp":    {anyMCP},
+	"bash":          {"exec"},
+	"apply-patch":   {"apply_patch"},
 }
 
 var profiles = map[string][]string{
@@ -45,30 +47,33 @@ var (
 	notForSubagents = []string{"gateway", "cron", "agents_list", "session_status", "group:memory", "sessions_send"}
 )
 
-// gather returns the layers in OpenClaw's order.
-func (p Policy) gather(cfg *config.Config, agent config.Agent, model config.ModelRef) []layer {
+// configuredLayers returns the layers in OpenClaw's order.
+func (p Policy) configuredLayers(cfg *config.Config, agent config.Agent, model config.ModelRef) []layer {
 	global, own := cfg.Tools, agent.Tools
 	globalFor, ownFor := forModel(global, model), forModel(own, model)
-	layers := []layer{profile(own, global), profile(ownFor, globalFor), lists(global), lists(globalFor), lists(own), lists(ownFor)}
+	layers := []layer{
+		profileLayer(own, global), profileLayer(ownFor, globalFor),
+		listLayer(global), listLayer(globalFor), listLayer(own), listLayer(ownFor),
+	}
 	if p.Key.Kind == Group {
 		for _, rules := range cfg.GroupTools(p.Key.Channel, p.Key.Peer) {
-			layers = append(layers, lists(rules))
+			layers = append(layers, listLayer(rules))
 		}
 	}
 	if p.Sandboxed {
-		layers = append(layers, sandbox(agent.SandboxTools, cfg.SandboxTools))
+		layers = append(layers, sandboxLayer(agent.SandboxTools, cfg.SandboxTools))
 	}
 	if p.Key.Kind == Subagent {
-		layers = append(layers, layer{deny: notForSubagents, denyBy: "the rule for sub-agents"}, lists(cfg.SubagentTools))
+		layers = append(layers, layer{deny: notForSubagents, denyBy: "the rule for sub-agents"}, listLayer(cfg.SubagentTools))
 	}
 	if p.Shared {
-		layers = append(layers, sharedMCP(cfg))
+		layers = append(layers, sharedMCPLayer(cfg))
 	}
 	return layers
 }
 
-// switches are the settings, other than lists of tools, that withhold one.
-func (p Policy) switches(agent config.Agent) (layers []layer) {
+// switchLayers returns a layer for each setting, other than a list of tools, that withholds one.
+func (p Policy) switchLayers(agent config.Agent) (layers []layer) {
 	withhold := func(tool, by string) { layers = append(layers, layer{deny: []string{tool}, denyBy: by}) }
 	exec := agent.Exec
 	if p.Unenforced != "" {
@@ -100,8 +105,8 @@ func forModel(rules config.ToolPolicy, model config.ModelRef) config.ToolPolicy 
 	return rules.ByProvider[model.Provider]
 }
 
-// profile returns an agent's profile or, if it has none, the global one.
-func profile(own, global config.ToolPolicy) layer {
+// profileLayer returns an agent's profile or, if it has none, the global one.
+func profileLayer(own, global config.ToolPolicy) layer {
 	chosen, also := own, own.AlsoAllow
 	if own.Profile == "" {
 		chosen = global
@@ -109,10 +114,13 @@ func profile(own, global config.ToolPolicy) layer {
 	if also == nil {
 		also = global.AlsoAllow
 	}
-	return layer{allow: slices.Concat(profiles[cmp.Or(chosen.Profile, "full")], also), allowBy: chosen.Key + ".profile (" + chosen.Profile + ")"}
+	return layer{
+		allow:   slices.Concat(profiles[cmp.Or(chosen.Profile, "full")], also),
+		allowBy: chosen.Key + ".profile (" + chosen.Profile + ")",
+	}
 }
 
-func lists(rules config.ToolPolicy) layer {
+func listLayer(rules config.ToolPolicy) layer {
 	l := layer{deny: rules.Deny, allowBy: rules.Key + ".allow", denyBy: rules.Key + ".deny"}
 	if len(rules.Allow) > 0 {
 		l.allow = slices.Concat(rules.Allow, rules.AlsoAllow)
@@ -120,11 +128,11 @@ func lists(rules config.ToolPolicy) layer {
 	return l
 }
 
-// sandbox takes each list from the agent, else the global setting, else the default.
-func sandbox(own, global config.ToolPolicy) layer {
+// sandboxLayer takes each list from the agent, else the global setting, else the default.
+func sandboxLayer(own, global config.ToolPolicy) layer {
 	l := layer{allow: slices.Concat(sandboxTools, global.AlsoAllow, own.AlsoAllow), allowBy: "the default of tools.sandbox.tools.allow"}
 	for _, rules := range []config.ToolPolicy{global, own} {
-		set := lists(rules)
+		set := listLayer(rules)
 		if rules.Allow != nil {
 			l.allow, l.allowBy = set.allow, set.allowBy
 		}
@@ -162,9 +170,11 @@ func (l layer) refuses(tool string) string {
 func matches(patterns []string, tool string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = strings.ToLower(strings.TrimSpace(pattern))
-		if members, isGroup := groups[pattern]; isGroup && isMCP(tool) {
+		members, isGroup := groups[pattern]
+		if isGroup && isMCP(tool) {
 			return slices.Contains(members, anyMCP) // a server named "sessions" is not in group:sessions
-		} else if isGroup {
+		}
+		if isGroup {
 			return matches(members, tool)
 		}
 		matched, _ := path.Match(pattern, strings.ToLower(tool)) // a malformed pattern names no tool

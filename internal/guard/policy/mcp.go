@@ -14,10 +14,10 @@ const anyMCP = "*__*"
 func isMCP(tool string) bool    { return strings.Contains(tool, "__") }
 func isServer(tool string) bool { return strings.HasSuffix(tool, "__*") }
 
-// sharedMCP keeps servers, which no confinement holds, from runs that others can
-// read. The lists that open a server for the owner's own chats must not open it
-// here too, so this has a setting of its own, in which only a server's name counts.
-func sharedMCP(cfg *config.Config) layer {
+// sharedMCPLayer withholds MCP servers, which no sandbox confines, from runs that others can read. The lists that open
+// a server for the owner's own chats must not open it here too, so this has a setting of its own, in which only a
+// server's name counts.
+func sharedMCPLayer(cfg *config.Config) layer {
 	var settings struct {
 		Allow []string `key:"allowShared"`
 	}
@@ -43,7 +43,8 @@ func decideServer(layers []layer, server string) Decision {
 		var left []string
 		reason := ""
 		for _, pattern := range open {
-			if reason = l.refuses(pattern); reason == "" {
+			reason = l.refuses(pattern)
+			if reason == "" {
 				left = append(left, pattern)
 			} else {
 				left = append(left, l.narrow(pattern)...)
@@ -55,13 +56,15 @@ func decideServer(layers []layer, server string) Decision {
 		slices.Sort(left)
 		open = slices.Compact(left)
 	}
-	return survivor(layers, open)
+	return decideAny(layers, open)
 }
 
-// survivor checks the narrowed patterns anew, since an earlier layer may deny all that a later one left.
-func survivor(layers []layer, patterns []string) (d Decision) {
+// decideAny allows a server if any narrowed pattern passes all the layers. They are checked anew, since an earlier
+// layer may deny all that a later one left.
+func decideAny(layers []layer, patterns []string) (d Decision) {
 	for _, pattern := range patterns {
-		if d = decideName(layers, pattern); d.Allowed {
+		d = decideName(layers, pattern)
+		if d.Allowed {
 			break
 		}
 	}
@@ -81,7 +84,8 @@ func (l layer) narrow(pattern string) (parts []string) {
 
 // overlap returns a pattern that both a and b cover, if any name matches both.
 func overlap(a, b string) string {
-	aFirst, aLast, bFirst, bLast := strings.Index(a, "*"), strings.LastIndex(a, "*")+1, strings.Index(b, "*"), strings.LastIndex(b, "*")+1
+	aFirst, aLast := strings.Index(a, "*"), strings.LastIndex(a, "*")+1
+	bFirst, bLast := strings.Index(b, "*"), strings.LastIndex(b, "*")+1
 	switch {
 	case aFirst < 0:
 		return a

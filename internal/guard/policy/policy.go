@@ -27,11 +27,11 @@ type Policy struct {
 	Audience
 	// Sandboxed says that the run's tools work in a sandbox.
 	Sandboxed bool
-	// Elevated says whether this sender may have a command leave it, and
+	// Elevated says whether this sender may run a command outside the sandbox, and
 	// Elevates whether anyone in the conversation may.
 	Elevated Decision
 	Elevates bool
-	// Unasked says that the sender has waived approval of the commands that leave it.
+	// Unasked says that the sender has waived approval of elevated commands, by /elevated full.
 	Unasked bool
 	// Unenforced names a limit on commands that the config sets and chela cannot
 	// keep. Rather than ignore it, the run has no exec.
@@ -49,20 +49,21 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 	mode := agent.Sandbox.Mode.Value
 	p.Sandboxed = mode == "all" || mode == "non-main" && p.Key.Kind != Main
 	p.Unenforced = p.unenforced(agent)
-	p.layers = slices.Concat(p.gather(cfg, agent, model), p.switches(agent))
+	p.layers = slices.Concat(p.configuredLayers(cfg, agent, model), p.switchLayers(agent))
 
 	group := ""
 	if p.Key.Kind == Group {
 		group = p.Key.Peer
 	}
 	for _, rules := range cfg.SenderTools(agent, p.Key.Channel, group, p.Sender) {
-		p.senderLayers = append(p.senderLayers, lists(rules))
+		p.senderLayers = append(p.senderLayers, listLayer(rules))
 	}
 
 	p.Elevated.Reason = "a run that a model started stays in its sandbox"
 	if p.Sandboxed && p.Caller == nil && p.Offers("exec").Allowed {
 		p.Elevated = p.elevated(agent, p.Sender)
-		p.Elevates = slices.ContainsFunc(append(cfg.Owners(p.Key.Channel), ""), func(id string) bool { return p.elevated(agent, id).Allowed })
+		senders := append(cfg.Owners(p.Key.Channel), "") // The last is the local user.
+		p.Elevates = slices.ContainsFunc(senders, func(id string) bool { return p.elevated(agent, id).Allowed })
 	}
 	return p
 }
@@ -111,7 +112,8 @@ func (p Policy) Offers(tool string) Decision {
 
 // Permits decides whether this message's sender may have a tool called.
 func (p Policy) Permits(tool string) Decision {
-	switch offered := p.Offers(tool); {
+	offered := p.Offers(tool)
+	switch {
 	case !offered.Allowed:
 		return offered
 	case !p.Owner && OwnerOnly(tool):

@@ -17,7 +17,8 @@ func (p Policy) Typos(tools []string) (warnings []string) {
 			if groups[name] != nil || slices.Contains(tools, name) {
 				continue
 			}
-			if i := slices.IndexFunc(tools, func(tool string) bool { return schema.OneTypoApart(name, tool) }); i >= 0 && !strings.Contains(name, "*") {
+			i := slices.IndexFunc(tools, func(tool string) bool { return schema.OneTypoApart(name, tool) })
+			if i >= 0 && !strings.Contains(name, "*") {
 				warnings = append(warnings, fmt.Sprintf("%s: %q denies nothing; did you mean %q?", l.denyBy, entry, tools[i]))
 			} else if strings.HasPrefix(name, "group:") {
 				warnings = append(warnings, fmt.Sprintf("%s: %q is no group that chela knows, so it denies nothing", l.denyBy, entry))

@@ -29,7 +29,7 @@ const (
 		"which a container, AppArmor or the sysctl user.max_user_namespaces may withhold. Or use the docker backend."
 )
 
-// A bwrap is one run of that program.
+// A bwrap builds the arguments and files for one run of the bwrap program.
 type bwrap struct {
 	argv  []string
 	files []*os.File
@@ -43,10 +43,11 @@ func (s Spec) bubblewrap(e entry) (process.Spec, error) {
 		return process.Spec{}, errors.New("bwrap is not on PATH; install the bubblewrap package, or use the docker backend")
 	}
 	b := &bwrap{argv: append([]string{program}, strings.Fields(isolation)...)}
-	var layers []layer
-	if b.plan, layers, err = s.plan(b.system()); err != nil {
+	plan, layers, err := s.plan(b.system())
+	if err != nil {
 		return process.Spec{}, err
 	}
+	b.plan = plan
 	if err := errors.Join(b.askForInfo(), b.mount(layers)); err != nil {
 		b.cleanUp()
 		return process.Spec{}, err
@@ -111,7 +112,8 @@ func (b *bwrap) mount(layers []layer) error {
 	return nil
 }
 
-// openExactly fails if a running command has put a link in the path since it was planned.
+// openExactly opens a path to be mounted. It fails if a running command has put a link in the path since it was
+// planned.
 func openExactly(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, unix.O_PATH, 0)
 	if err != nil {
@@ -135,11 +137,11 @@ func (b *bwrap) cleanUp() {
 // awaitEnd reports whether the sandbox is empty. bwrap exits a moment before the
 // kernel has killed what the command left running; the first process goes last.
 func (b *bwrap) awaitEnd() bool {
-	const patience = 2 * time.Second
+	const timeout = 2 * time.Second
 	var info struct {
 		PID int `json:"child-pid"`
 	}
-	if b.info.SetReadDeadline(time.Now().Add(patience)) != nil {
+	if b.info.SetReadDeadline(time.Now().Add(timeout)) != nil {
 		return false
 	}
 	if err := json.NewDecoder(b.info).Decode(&info); err != nil {
@@ -151,7 +153,7 @@ func (b *bwrap) awaitEnd() bool {
 	}
 	defer unix.Close(fd)
 	for {
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(patience.Milliseconds()))
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(timeout.Milliseconds()))
 		if !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}

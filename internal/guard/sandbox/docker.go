@@ -45,7 +45,8 @@ func (s Spec) docker(e entry) (process.Spec, error) {
 	program, err := exec.LookPath("docker")
 	switch {
 	case s.Docker.SetupCommand != "":
-		return process.Spec{}, errors.New("docker.setupCommand is not supported, as each command gets a new container; build it into docker.image, and remove the key")
+		return process.Spec{}, errors.New("docker.setupCommand is not supported, as each command gets a new container; " +
+			"build it into docker.image, and remove the key")
 	case strings.HasPrefix(image, "-"):
 		return process.Spec{}, fmt.Errorf("docker.image %q is not the name of an image", image)
 	case err != nil:
@@ -65,10 +66,11 @@ func (s Spec) docker(e entry) (process.Spec, error) {
 	for _, carrier := range e.carriers {
 		argv = append(argv, "--env="+carrier)
 	}
+	advice := "Check that the Docker engine is running, and that it has the image " + image + " (docker.image): chela pulls none."
 	return process.Spec{
 		Argv:        slices.Concat(argv, []string{image}, e.args),
 		Env:         append(clientEnv(), e.env...),
-		LaunchError: launchError("Check that the Docker engine is running, and that it has the image " + image + " (docker.image): chela pulls none."),
+		LaunchError: launchError(advice),
 		Cleanup:     func() { plan.release(removeContainer(program, name)) },
 	}, nil
 }
@@ -141,7 +143,7 @@ func clientEnv() []string {
 	})
 }
 
-// removeContainer is needed because a container outlives a docker program that is killed.
+// removeContainer removes a container by force, since it outlives a docker program that is killed.
 func removeContainer(program, name string) (gone bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
 	defer cancel()

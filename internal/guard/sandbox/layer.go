@@ -28,14 +28,14 @@ type layer struct {
 }
 
 func (p *plan) layers() ([]layer, error) {
-	paths, err := p.notable()
+	paths, err := p.candidatePaths()
 	if err != nil {
 		return nil, err
 	}
 	var layers []layer
 	for i, m := range p.mounts {
 		for host := range paths {
-			guest, shown := p.mounts.through(i, host)
+			guest, shown := p.mounts.guestPathIn(i, host)
 			if !shown || !p.needsLayer(m, host) {
 				continue
 			}
@@ -47,14 +47,15 @@ func (p *plan) layers() ([]layer, error) {
 		}
 	}
 	if len(layers) > maxLayers {
-		return nil, fmt.Errorf("guarding the hidden and protected files takes %d mounts, and the limit is %d; replace links to or among them by copies", len(layers), maxLayers)
+		return nil, fmt.Errorf("guarding the hidden and protected files takes %d mounts, and the limit is %d; "+
+			"replace links to or among them by copies", len(layers), maxLayers)
 	}
 	slices.SortFunc(layers, func(a, b layer) int { return strings.Compare(a.guest, b.guest) })
 	return layers, nil
 }
 
-// notable returns the host paths that may need a layer.
-func (p *plan) notable() (map[string]bool, error) {
+// candidatePaths returns the host paths that may need a layer.
+func (p *plan) candidatePaths() (map[string]bool, error) {
 	paths := maps.Clone(p.pinned)
 	maps.Copy(paths, p.hidden)
 	maps.Copy(paths, p.protected)
@@ -86,7 +87,7 @@ func (p *plan) needsLayer(m Mount, host string) bool {
 	return parent == writable || parent == readOnly && p.access(m, host) != readOnly
 }
 
-// access judges a host path as a mount that holds it shows it.
+// access returns what a command can do with a host path through the mount m.
 func (p *plan) access(m Mount, host string) access {
 	result := writable
 	if !m.Writable || p.frozen[host] {

@@ -32,7 +32,7 @@ type Mounts []Mount
 
 // ToHost returns the host path behind an absolute guest path, if a mount holds it.
 func (ms Mounts) ToHost(guest string) (string, bool) {
-	if i, rest := ms.holder(guest); i >= 0 {
+	if i, rest := ms.innermost(guest); i >= 0 {
 		return filepath.Join(ms[i].Host, filepath.FromSlash(rest)), true
 	}
 	return "", false
@@ -42,26 +42,26 @@ func (ms Mounts) ToHost(guest string) (string, bool) {
 func (ms Mounts) ToGuest(host string) (guest string, ok bool) {
 	nearest := -1
 	for i, m := range ms {
-		if at, shown := ms.through(i, host); shown && len(m.Host) > nearest {
+		if at, shown := ms.guestPathIn(i, host); shown && len(m.Host) > nearest {
 			guest, nearest = at, len(m.Host)
 		}
 	}
 	return guest, nearest >= 0
 }
 
-// through returns where mount i shows a host path, unless another mount covers that place.
-func (ms Mounts) through(i int, host string) (string, bool) {
+// guestPathIn returns where mount i shows a host path, unless another mount covers that place.
+func (ms Mounts) guestPathIn(i int, host string) (string, bool) {
 	rest, ok := belowHost(host, ms[i].Host)
 	if !ok {
 		return "", false
 	}
 	guest := path.Join(ms[i].Guest, rest)
-	holder, _ := ms.holder(guest)
-	return guest, holder == i
+	innermost, _ := ms.innermost(guest)
+	return guest, innermost == i
 }
 
-// holder returns the innermost mount round a guest path, or -1, and the path within it.
-func (ms Mounts) holder(guest string) (index int, rest string) {
+// innermost returns the innermost mount round a guest path, or -1, and the path within it.
+func (ms Mounts) innermost(guest string) (index int, rest string) {
 	index = -1
 	for i, m := range ms {
 		if r, ok := below(guest, m.Guest); ok && (index < 0 || len(r) < len(rest)) {

@@ -20,6 +20,10 @@ const placeholderMode = fs.ModeDir | fs.ModeSticky | 0o700
 // every running sandbox, so each holds a shared lock, and the last one removes it.
 type placeholder struct{ lock *flock.Flock }
 
+func newPlaceholder(path string) *placeholder {
+	return &placeholder{flock.New(path, flock.SetFlag(os.O_RDONLY))}
+}
+
 func isMarked(info fs.FileInfo) bool { return info.Mode()&^fs.ModeSetgid == placeholderMode }
 
 func isPlaceholder(path string, info fs.FileInfo) bool {
@@ -41,8 +45,9 @@ func IsPlaceholder(path string) bool {
 func RemoveStalePlaceholders(dir string) {
 	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be tidied
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); entry.IsDir() && IsPlaceholder(path) {
-			(&placeholder{flock.New(path, flock.SetFlag(os.O_RDONLY))}).release(true)
+		path := filepath.Join(dir, entry.Name())
+		if entry.IsDir() && IsPlaceholder(path) {
+			newPlaceholder(path).release(true)
 		}
 	}
 }
@@ -52,7 +57,7 @@ func RemoveStalePlaceholders(dir string) {
 func holdPlaceholder(path string) (*placeholder, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	p := &placeholder{flock.New(path, flock.SetFlag(os.O_RDONLY))}
+	p := newPlaceholder(path)
 	for ctx.Err() == nil { // another sandbox may remove it at any point until it is locked
 		if err := os.Mkdir(path, placeholderMode); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
@@ -64,7 +69,8 @@ func holdPlaceholder(path string) (*placeholder, error) {
 		if locked && p.inPlace() {
 			return p, nil
 		}
-		if err = errors.Join(unlessMissing(err), p.lock.Unlock()); err != nil {
+		err = errors.Join(unlessMissing(err), p.lock.Unlock())
+		if err != nil {
 			return nil, fmt.Errorf("cannot lock %s: %w", path, err)
 		}
 	}
@@ -77,11 +83,11 @@ func (p *placeholder) inPlace() bool {
 	return lockedErr == nil && err == nil && os.SameFile(locked, current)
 }
 
-// release lets go and, with tidy, removes the placeholder unless it is in use. One
-// that stays does no harm, and the next sandbox removes it.
-func (p *placeholder) release(tidy bool) {
+// release unlocks the placeholder and, with remove, deletes it unless another sandbox uses it. One that stays does no
+// harm, and the next sandbox removes it.
+func (p *placeholder) release(remove bool) {
 	p.lock.Close()
-	if !tidy {
+	if !remove {
 		return
 	}
 	defer p.lock.Close()

@@ -42,10 +42,10 @@ func (s Spec) plan(system Mounts) (*plan, []layer, error) {
 	return p, layers, err
 }
 
-// release gives up the placeholders. Tidy says that no process of the sandbox is left.
-func (p *plan) release(tidy bool) {
+// release gives up the placeholders. They may be removed only if no process of the sandbox is left.
+func (p *plan) release(remove bool) {
 	for _, held := range p.placeholders {
-		held.release(tidy)
+		held.release(remove)
 	}
 }
 
@@ -63,7 +63,7 @@ func (p *plan) resolveMounts() error {
 		}
 		p.mounts[i].Host, p.mounts[i].Guest = r.end, path.Clean(m.Guest)
 		links = append(links, r.links...)
-		p.fix(r)
+		p.pinResolution(r)
 	}
 	for i := range p.mounts {
 		r, err := p.mountPoint(i)
@@ -75,31 +75,33 @@ func (p *plan) resolveMounts() error {
 		}
 	}
 	if i := slices.IndexFunc(links, p.canWrite); i >= 0 {
-		return fmt.Errorf("cannot mount through %s: sandboxed commands can change that symbolic link; remove it, or mount its target", links[i])
+		return fmt.Errorf("cannot mount through %s: sandboxed commands can change that symbolic link; "+
+			"remove it, or mount its target", links[i])
 	}
 	return nil
 }
 
-// mountPoint pins and returns the route to where mount i lies in another, if it does.
-func (p *plan) mountPoint(i int) (route, error) {
+// mountPoint pins and returns the resolution of the path at which mount i lies inside another mount, if it does.
+func (p *plan) mountPoint(i int) (resolution, error) {
 	guest := p.mounts[i].Guest
 	if !path.IsAbs(guest) || guest == "/" {
-		return route{}, fmt.Errorf("cannot mount at %q: it must be an absolute path below /", guest)
+		return resolution{}, fmt.Errorf("cannot mount at %q: it must be an absolute path below /", guest)
 	}
-	if first, _ := p.mounts.holder(guest); first != i {
-		return route{}, fmt.Errorf("two mounts are at %s", guest)
+	if first, _ := p.mounts.innermost(guest); first != i {
+		return resolution{}, fmt.Errorf("two mounts are at %s", guest)
 	}
 	dir, nested := p.mounts.ToHost(path.Dir(guest))
 	if !nested {
-		return route{}, nil
+		return resolution{}, nil
 	}
 	r, err := trace(filepath.Join(dir, path.Base(guest)))
-	p.fix(r)
+	p.pinResolution(r)
 	return r, err
 }
 
-// fix keeps a route as it is.
-func (p *plan) fix(r route) {
+// pinResolution keeps a command from changing where a path leads: it pins each step, and freezes the folder of each
+// link.
+func (p *plan) pinResolution(r resolution) {
 	for _, step := range r.steps {
 		p.pinned[step] = true
 	}
@@ -108,7 +110,7 @@ func (p *plan) fix(r route) {
 	}
 }
 
-// pin keeps a path that has no links as it is.
+// pin keeps a command from renaming or removing any part of a path that has no links.
 func (p *plan) pin(path string) {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 		p.pinned[path] = true

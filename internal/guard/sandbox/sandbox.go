@@ -68,8 +68,8 @@ func (s Spec) command(script string) (process.Spec, error) {
 }
 
 // launchError explains a backend that exited before the script began.
-func launchError(fix string) func(output string) error {
+func launchError(pinResolution string) func(output string) error {
 	return func(output string) error {
-		return &Error{fmt.Errorf("%s\n%s", cmp.Or(strings.TrimSpace(output), "it gave no reason"), fix)}
+		return &Error{fmt.Errorf("%s\n%s", cmp.Or(strings.TrimSpace(output), "it gave no reason"), pinResolution)}
 	}
 }

@@ -9,15 +9,15 @@ import (
 
 // ReadableFS returns the workspace with links followed only where the file tools
 // would follow them. It is for one pass over many files, by one goroutine.
-func (r *Rules) ReadableFS() fs.FS { return readableFS{r, map[string]place{}} }
+func (r *Rules) ReadableFS() fs.FS { return readableFS{r, map[string]location{}} }
 
 type readableFS struct {
 	rules   *Rules
-	folders map[string]place
+	folders map[string]location
 }
 
-// locate lets what is no link share its folder's verdict, since one takes dozens of system calls.
-func (f readableFS) locate(name string) (at place, err error) {
+// locate reuses the folder's verdict for a regular file, since each verdict takes dozens of system calls.
+func (f readableFS) locate(name string) (at location, err error) {
 	if info, err := f.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return f.rules.locate(f.path(name), false)
 	}
@@ -25,11 +25,11 @@ func (f readableFS) locate(name string) (at place, err error) {
 	at, known := f.folders[dir]
 	if !known {
 		if at, err = f.rules.locate(f.path(dir), false); err != nil {
-			return place{}, err
+			return location{}, err
 		}
 		f.folders[dir] = at
 	}
-	return place{at.area, path.Join(at.name, path.Base(name))}, nil
+	return location{at.base, path.Join(at.name, path.Base(name))}, nil
 }
 
 func (f readableFS) path(name string) string { return filepath.Join(f.rules.Workspace, name) }
@@ -40,9 +40,9 @@ func (f readableFS) Open(name string) (fs.File, error) {
 	case err != nil:
 		return nil, err
 	case f.rules.DistrustLinks:
-		return os.OpenInRoot(at.area, at.name)
+		return os.OpenInRoot(at.base, at.name)
 	}
-	return os.Open(filepath.Join(at.area, at.name)) // listing a folder through a root costs a call for each entry
+	return os.Open(filepath.Join(at.base, at.name)) // listing a folder through a root costs a call for each entry
 }
 
 func (f readableFS) Stat(name string) (fs.FileInfo, error) {

@@ -7,16 +7,17 @@ import (
 
 type fileID struct{ device, inode uint64 }
 
-// A guard gathers every name of the files that are hidden, or of those that are protected.
-type guard struct {
+// An aliasSearch gathers every name of the files that are hidden, or of those that are protected.
+type aliasSearch struct {
 	plan    *plan
 	protect bool
 	paths   map[string]bool
 	linked  map[fileID]bool // the files among them that have hard links
 }
 
+// guard returns every name that the mounts have for the paths, which are to be hidden or, with protect, made read-only.
 func (p *plan) guard(paths []string, protect bool) (map[string]bool, error) {
-	g := guard{p, protect, map[string]bool{}, map[fileID]bool{}}
+	g := aliasSearch{plan: p, protect: protect, paths: map[string]bool{}, linked: map[fileID]bool{}}
 	for _, path := range paths {
 		if err := g.add(path, true); err != nil {
 			return nil, err
@@ -27,14 +28,14 @@ func (p *plan) guard(paths []string, protect bool) (map[string]bool, error) {
 
 // add guards what a path leads to. A link that was found in a guarded folder, and
 // not named, counts only inside the caller's mounts: it may lead to / or to /bin/sh.
-func (g *guard) add(path string, named bool) error {
+func (g *aliasSearch) add(path string, named bool) error {
 	r, err := trace(path)
 	if err != nil || !r.found && !g.protect {
 		return err
 	}
 	_, shown := g.plan.mounts[g.plan.system:].ToGuest(r.end)
 	if g.protect || shown {
-		g.plan.fix(r)
+		g.plan.pinResolution(r)
 	}
 	if r.end == "" || g.paths[r.end] {
 		return nil
@@ -56,7 +57,7 @@ func (g *guard) add(path string, named bool) error {
 }
 
 // search looks at root and, with descend, under it, for files that have other names.
-func (g *guard) search(root string, descend bool) error {
+func (g *aliasSearch) search(root string, descend bool) error {
 	return walk(root, func(path string, entry fs.DirEntry) error {
 		switch {
 		case entry.IsDir() && (!descend || path != root && !g.protect && g.plan.isSource(path)):
@@ -77,7 +78,7 @@ func (g *guard) search(root string, descend bool) error {
 }
 
 // addHardLinks searches the mounts, which is slow but seldom needed.
-func (g *guard) addHardLinks() error {
+func (g *aliasSearch) addHardLinks() error {
 	if len(g.linked) == 0 {
 		return nil
 	}

@@ -102,7 +102,7 @@ func TestWhoReachesWhat(t *testing.T) {
 	}{
 		{"the owner, in private", func(*fileaccess.Rules) {}},
 		{"the owner, in a group", func(r *fileaccess.Rules) { r.Shared = true }},
-		{"someone else", func(r *fileaccess.Rules) { r.Shared, r.Guest = true, true }},
+		{"someone else", func(r *fileaccess.Rules) { r.Shared, r.NonOwner = true, true }},
 	} {
 		fmt.Fprintf(&got, "== %s: path, read, write\n", run.name)
 		for _, path := range paths {
@@ -118,7 +118,7 @@ func TestWhoReachesWhat(t *testing.T) {
 			fmt.Fprintf(&got, "%-30s %-34s %s\n", path, read, outcome(path, "written", write(rules, path, "new")))
 		}
 	}
-	golden.Check(t, "reach.txt", got.String())
+	golden.Check(t, "access.txt", got.String())
 }
 
 func TestWorkspaceThatHoldsTheStateFolder(t *testing.T) {
@@ -178,14 +178,14 @@ func TestShow(t *testing.T) {
 	}
 }
 
-func TestTheFenceHoldsNoLinkOutAndNoSecret(t *testing.T) {
+func TestTheBoundaryHoldsNoLinkOutAndNoSecret(t *testing.T) {
 	rules := newRules(newHome(t))
-	fence := rules.Fence()
+	boundary := rules.Boundary()
 	for name, want := range map[string]bool{
 		"notes/plain.md": true, "notes/soft": true, "new.md": true,
 		"SOUL.md": false, "TOOLS.md": false, "notes/config": false, "notes/up/outside.txt": false,
 	} {
-		if got := fence.Holds(rules.HostPath(name)); got != want {
+		if got := boundary.Holds(rules.HostPath(name)); got != want {
 			t.Errorf("holds %s: %v", name, got)
 		}
 	}

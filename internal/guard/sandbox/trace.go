@@ -11,8 +11,8 @@ import (
 
 const maxLinks = 40 // as in Linux
 
-// A route is all that decides where a host path leads. None of its paths has a link before its last name.
-type route struct {
+// A resolution is all that decides where a host path leads. None of its paths has a link before its last name.
+type resolution struct {
 	steps []string // the folders and files passed
 	links []string // the symbolic links followed
 	// end is where the path leads. If it leads nowhere, end is what stops it: a
@@ -23,7 +23,7 @@ type route struct {
 
 // trace follows an absolute path. A folder that cannot be searched is an error,
 // since a sandboxed command could close one and open it again in its next run.
-func trace(path string) (r route, err error) {
+func trace(path string) (r resolution, err error) {
 	if !filepath.IsAbs(path) {
 		return r, fmt.Errorf("%q is not an absolute path", path)
 	}
@@ -41,7 +41,8 @@ func trace(path string) (r route, err error) {
 			}
 			continue
 		}
-		if r.links = append(r.links, r.end); len(r.links) > maxLinks {
+		r.links = append(r.links, r.end)
+		if len(r.links) > maxLinks {
 			r.end = ""
 			return r, nil
 		}

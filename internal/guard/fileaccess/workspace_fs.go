@@ -5,17 +5,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/chela-agent/chela/workspace"
 )
 
 // ErrLeadsOut reports a link that [Rules.DistrustLinks] does not follow.
 var ErrLeadsOut = errors.New("it leads out of the workspace, which a sandbox can write to; keep the file itself there")
 
-// FS returns the workspace, for one pass over its files.
+// FS returns the workspace as a file system that follows no link to a secret, nor, with DistrustLinks, out of the
+// workspace. It is for one pass over the files.
 func (r *Rules) FS() fs.FS {
 	if r.DistrustLinks {
-		return confinedFS{r.Workspace, r.Fence()}
+		return confinedFS{r.Workspace, r.Boundary()}
 	}
 	return linkedFS{os.DirFS(r.Workspace).(folderFS), r}
 }
@@ -29,7 +28,7 @@ func (r *Rules) LinksToSecret(path string) bool {
 		return false
 	}
 	target := RealPath(path)
-	return r.findSecrets().include(target, target)
+	return r.findSecrets().contain(target, target)
 }
 
 type folderFS interface {
@@ -50,53 +49,28 @@ func (l linkedFS) Open(name string) (fs.File, error) {
 	return l.folderFS.Open(name)
 }
 
-// Stat spares its callers from opening what may be a pipe.
+// Stat keeps [fs.Stat] from opening the file, which would block on a pipe.
 func (l linkedFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.folderFS, name) }
 
-// Private returns the workspace's private files, as they were at its first call.
-func (r *Rules) Private() *workspace.PrivateFiles {
-	if r.private == nil {
-		r.private = workspace.FindPrivate(r.FS())
-	}
-	return r.private
-}
-
-// Holds is [Fence.Holds] for a single path.
-func (r *Rules) Holds(path string) bool { return r.Fence().Holds(path) }
-
-// A Fence is for one pass over many paths: it finds the workspace and the secrets once.
-type Fence struct {
-	area    string
-	secrets secrets
-}
-
-// Fence returns the workspace's, as things stand now.
-func (r *Rules) Fence() Fence { return Fence{RealPath(r.Workspace), r.findSecrets()} }
-
-// Holds reports whether a path leads to a place in the workspace that is no secret.
-func (f Fence) Holds(path string) bool {
-	target := RealPath(path)
-	return within(target, f.area) && !f.secrets.include(f.area, target)
-}
-
+// confinedFS follows no link out of the workspace.
 type confinedFS struct {
 	workspace string
-	fence     Fence
+	boundary  Boundary
 }
 
 func (c confinedFS) Open(name string) (fs.File, error) {
 	path := RealPath(filepath.Join(c.workspace, name))
-	inside, err := filepath.Rel(c.fence.area, path)
-	if err != nil || !c.fence.Holds(path) {
+	inside, err := filepath.Rel(c.boundary.base, path)
+	if err != nil || !c.boundary.Holds(path) {
 		return nil, ErrLeadsOut
 	}
-	return os.OpenInRoot(c.fence.area, inside)
+	return os.OpenInRoot(c.boundary.base, inside)
 }
 
-// Stat spares its callers from opening what may be a pipe.
+// Stat keeps [fs.Stat] from opening the file, which would block on a pipe.
 func (c confinedFS) Stat(name string) (fs.FileInfo, error) {
 	path := filepath.Join(c.workspace, name)
-	if !c.fence.Holds(path) {
+	if !c.boundary.Holds(path) {
 		return nil, ErrLeadsOut
 	}
 	return os.Stat(path)

@@ -9,10 +9,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// pin returns a command's own text with the bare names of programs, of those
-// that wanted picks, replaced by their paths. A command that may give names
-// another meaning, as by activating a virtual environment, is left as it is.
-func (r *Rules) pin(tree *syntax.File, cmd Command, wanted func(name string) bool) string {
+// withProgramPaths returns a command's text with each bare program name that wanted accepts replaced by the program's
+// path. A command that may give names another meaning, as by activating a virtual environment, is left as it is.
+func (r *Rules) withProgramPaths(tree *syntax.File, cmd Command, wanted func(name string) bool) string {
 	names, rebinds := commandNames(tree)
 	if rebinds {
 		return cmd.Text

@@ -30,9 +30,17 @@ const (
 	shortestLine = 8
 )
 
-// hasPrivateContent reports whether the file at a path, whatever its name, is a copy of a private
-// file, holds a key, or is an export or archive that may hold either. So is one that cannot be read.
-func (r *Rules) hasPrivateContent(path string) bool {
+// A contentScanner recognises private data by its content, whatever the file is called.
+type contentScanner struct {
+	mask func(string) string // hides the known keys; it may be nil
+	// readPrivate yields the start of each private file. It is used at most once, to fill privateLines.
+	readPrivate  iter.Seq[[]byte]
+	privateLines lineSet
+}
+
+// isPrivateFile reports whether a file is a copy of a private file, holds a key, or is an export or archive that may
+// hold either. A file that cannot be read counts as private.
+func (s *contentScanner) isPrivateFile(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
@@ -44,12 +52,12 @@ func (r *Rules) hasPrivateContent(path string) bool {
 	defer file.Close()
 	head, err := readHead(file, headBytes)
 	switch {
-	case err != nil || r.isPrivateData(head):
+	case err != nil || s.isPrivateData(head):
 		return true
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		return r.zipIsPrivate(file, info.Size())
+		return s.zipIsPrivate(file, info.Size())
 	case isGzip(head) || isTar(head):
-		return r.tarIsPrivate(io.MultiReader(bytes.NewReader(head), file), isGzip(head))
+		return s.tarIsPrivate(io.MultiReader(bytes.NewReader(head), file), isGzip(head))
 	}
 	return isOpaqueArchive(head)
 }
@@ -59,18 +67,18 @@ func readHead(from io.Reader, limit int64) ([]byte, error) {
 }
 
 // isPrivateData judges the start of a file.
-func (r *Rules) isPrivateData(head []byte) bool {
-	return r.hasKey(head) || isExport(head) || r.isCopy(head)
+func (s *contentScanner) isPrivateData(head []byte) bool {
+	return s.hasKey(head) || isExport(head) || s.isCopy(head)
 }
 
-func (r *Rules) hasKey(data []byte) bool {
+func (s *contentScanner) hasKey(data []byte) bool {
 	text := string(data)
-	return strings.Contains(text, "PRIVATE KEY-----\n") || r.Mask != nil && r.Mask(text) != text
+	return strings.Contains(text, "PRIVATE KEY-----\n") || s.mask != nil && s.mask(text) != text
 }
 
-func (r *Rules) holdsKey(path string) bool {
+func (s *contentScanner) fileHasKey(path string) bool {
 	data, _ := readRegular(os.DirFS(filepath.Dir(path)), filepath.Base(path)) // what cannot be read cannot be sent
-	return r.hasKey(data)
+	return s.hasKey(data)
 }
 
 // readRegular returns the start of a file, or nothing for a pipe or the like.
@@ -86,8 +94,8 @@ func readRegular(fsys fs.FS, name string) ([]byte, error) {
 	return readHead(file, sourceBytes)
 }
 
-// isExport knows what `chela sessions export` and `chela database backup` write, and OpenClaw's transcripts.
-// That of a shared conversation counts too, since it may be another group's.
+// isExport recognises what `chela sessions export` and `chela database backup` write, and OpenClaw's transcripts. The
+// export of a shared conversation counts too, since it may be another group's.
 func isExport(head []byte) bool {
 	has := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
 	return has("# agent:") || has(`{"session":{"key":"agent:`) || has(`{"type":"session"`) ||
@@ -100,29 +108,27 @@ type lineSet map[uint64]struct{}
 var lineSeed = maphash.MakeSeed()
 
 // isCopy reports whether most of a text is lines of the private files. An older version is a copy too.
-func (r *Rules) isCopy(head []byte) bool {
-	if r.judged.privateLines == nil {
-		r.judged.privateLines = lineSet{}
-		fsys := r.FS()
-		for _, name := range r.Private().Paths() {
-			data, _ := readRegular(fsys, name) // what cannot be read has no known copy
-			for line := range tellingLines(data) {
-				r.judged.privateLines[maphash.Bytes(lineSeed, line)] = struct{}{}
+func (s *contentScanner) isCopy(head []byte) bool {
+	if s.privateLines == nil {
+		s.privateLines = lineSet{}
+		for data := range s.readPrivate {
+			for line := range distinctiveLines(data) {
+				s.privateLines[maphash.Bytes(lineSeed, line)] = struct{}{}
 			}
 		}
 	}
 	var all, copied int
-	for line := range tellingLines(head) {
+	for line := range distinctiveLines(head) {
 		all += len(line)
-		if _, known := r.judged.privateLines[maphash.Bytes(lineSeed, line)]; known {
+		if _, known := s.privateLines[maphash.Bytes(lineSeed, line)]; known {
 			copied += len(line)
 		}
 	}
 	return 2*copied > all
 }
 
-// tellingLines leaves out short lines, headings and comments, which templates share.
-func tellingLines(data []byte) iter.Seq[[]byte] {
+// distinctiveLines leaves out short lines, headings and comments, which templates share.
+func distinctiveLines(data []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for line := range bytes.Lines(data) {
 			line = bytes.TrimSpace(line)
@@ -147,16 +153,16 @@ func isOpaqueArchive(head []byte) bool {
 }
 
 // memberIsPrivate judges a file in an archive. It does not look into an archive inside one.
-func (r *Rules) memberIsPrivate(name string, content io.Reader) bool {
+func (s *contentScanner) memberIsPrivate(name string, content io.Reader) bool {
 	name = strings.TrimPrefix(path.Clean("/"+name), "/")
 	if workspace.IsPrivatePath(name) || isSensitive(name) || inGitFolder("/"+name) {
 		return true
 	}
 	head, err := readHead(content, headBytes)
-	return err != nil || r.isPrivateData(head) || isGzip(head) || isTar(head) || isOpaqueArchive(head) || path.Ext(name) == ".zip"
+	return err != nil || s.isPrivateData(head) || isGzip(head) || isTar(head) || isOpaqueArchive(head) || path.Ext(name) == ".zip"
 }
 
-func (r *Rules) zipIsPrivate(file io.ReaderAt, size int64) bool {
+func (s *contentScanner) zipIsPrivate(file io.ReaderAt, size int64) bool {
 	archive, err := zip.NewReader(file, size)
 	return err != nil || slices.ContainsFunc(archive.File, func(member *zip.File) bool {
 		content, err := member.Open()
@@ -164,12 +170,12 @@ func (r *Rules) zipIsPrivate(file io.ReaderAt, size int64) bool {
 			return true
 		}
 		defer content.Close()
-		return r.memberIsPrivate(member.Name, content)
+		return s.memberIsPrivate(member.Name, content)
 	})
 }
 
-// tarIsPrivate also judges a single file that is compressed.
-func (r *Rules) tarIsPrivate(stream io.Reader, compressed bool) bool {
+// tarIsPrivate judges a tar archive, compressed or not, or a single compressed file.
+func (s *contentScanner) tarIsPrivate(stream io.Reader, compressed bool) bool {
 	if compressed {
 		unpacked, err := gzip.NewReader(stream)
 		if err != nil {
@@ -177,7 +183,7 @@ func (r *Rules) tarIsPrivate(stream io.Reader, compressed bool) bool {
 		}
 		head, err := readHead(unpacked, headBytes)
 		if err != nil || !isTar(head) {
-			return err != nil || r.memberIsPrivate(unpacked.Name, bytes.NewReader(head))
+			return err != nil || s.memberIsPrivate(unpacked.Name, bytes.NewReader(head))
 		}
 		stream = io.MultiReader(bytes.NewReader(head), unpacked)
 	}
@@ -188,7 +194,7 @@ func (r *Rules) tarIsPrivate(stream io.Reader, compressed bool) bool {
 		if err != nil {
 			return !errors.Is(err, io.EOF) || limited.N == 0
 		}
-		if r.memberIsPrivate(member.Name, archive) {
+		if s.memberIsPrivate(member.Name, archive) {
 			return true
 		}
 	}

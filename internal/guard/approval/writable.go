@@ -1,0 +1,59 @@
+package approval
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// folders are absolute paths. They are compared by identity, so that no other
+// spelling gets past them.
+type folders []string
+
+// lieOnPathTo reports whether resolving an absolute path, through any links, passes one of the folders. A path with too
+// many links counts as one that does.
+func (f folders) lieOnPathTo(path string) bool {
+	w := pathWalk{linksLeft: 64}
+	for _, dir := range f {
+		if info, err := os.Stat(dir); err == nil {
+			w.watched = append(w.watched, info)
+		}
+	}
+	w.follow(filepath.Clean(path))
+	return w.passed || slices.ContainsFunc(f, func(dir string) bool { return isWithin(path, dir) })
+}
+
+// isWithin reports whether path is under dir by spelling alone, which also serves for a folder that does not exist yet.
+func isWithin(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// A pathWalk resolves a path one name at a time, and notes whether it passes a watched folder.
+type pathWalk struct {
+	watched   []os.FileInfo
+	linksLeft int
+	passed    bool
+}
+
+// follow visits each part of path, and returns where it ends.
+func (w *pathWalk) follow(path string) string {
+	if parent := filepath.Dir(path); parent != path {
+		path = filepath.Join(w.follow(parent), filepath.Base(path))
+	}
+	info, err := os.Lstat(path)
+	if err != nil || w.passed {
+		return path
+	}
+	if info.Mode()&os.ModeSymlink == 0 {
+		w.passed = slices.ContainsFunc(w.watched, func(dir os.FileInfo) bool { return os.SameFile(dir, info) })
+		return path
+	}
+	target, err := os.Readlink(path)
+	w.linksLeft--
+	if err != nil || w.linksLeft < 0 {
+		w.passed = true
+		return path
+	}
+	return w.follow(join(filepath.Dir(path), target))
+}

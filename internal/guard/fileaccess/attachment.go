@@ -1,0 +1,48 @@
+package fileaccess
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+)
+
+// OpenAttachment opens a regular file that is to be sent as it is. It is stricter than [Rules.Read], whose
+// callers mask keys in what they show: a shared run is refused a file that holds one. The caller closes the file.
+func (r *Rules) OpenAttachment(given string) (file *os.File, size int64, err error) {
+	if err := r.CheckAttach(given); err != nil {
+		return nil, 0, err
+	}
+	err = r.open(given, false, func(root *os.Root, name string) error {
+		info, err := root.Stat(name) // first, since opening a pipe would block
+		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			return errors.New("not a regular file")
+		}
+		size = info.Size()
+		file, err = root.Open(name)
+		return err
+	})
+	return file, size, err
+}
+
+const errHoldsKey policy.Refusal = "it holds a key, and others can read this chat; the owner can ask in a private chat"
+
+// CheckAttach refuses a shared run a file that holds a key.
+func (r *Rules) CheckAttach(given string) error {
+	if !r.Shared {
+		return nil
+	}
+	at, err := r.locate(given, false)
+	if err == nil && r.scanner().fileHasKey(filepath.Join(at.base, at.name)) {
+		err = errHoldsKey
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", given, err)
+	}
+	return nil
+}

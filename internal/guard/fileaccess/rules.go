@@ -1,0 +1,175 @@
+// Package fileaccess confines the file tools. [Rules] judge a path by where it really leads, and then open it
+// through an [os.Root], so that a link swapped in meanwhile cannot lead out. An [Editor] changes the files that they allow.
+package fileaccess
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/guard/sandbox"
+	"github.com/chela-agent/chela/workspace"
+)
+
+// Rules say which files one run can read and write. Paths are absolute unless noted. Rules cache what they look up, so
+// they are not safe for concurrent use.
+type Rules struct {
+	Workspace string
+	Home      string // what "~" means
+	// Injected are the bootstrap files' names in the workspace. Where one is a
+	// link, its target is accessible too, as is that of the memory folder.
+	Injected []string
+	// Readable are the folders and files of skills and docs.
+	Readable []string
+	// Closed folders are refused even if they lie inside the workspace.
+	Closed []string
+	// Secrets are files and folders that are refused wherever they lie,
+	// as are backups of them, such as openclaw.json.bak.1.
+	Secrets []string
+	// Code adds files and folders to [Rules.CodePaths].
+	Code []string
+	// Instructions, if set, returns more files and folders that a private run obeys, whether or
+	// not they exist: see [Rules.InstructionPaths]. It is called only when a shared run writes.
+	Instructions func() ([]string, error)
+	// Mask, if set, hides the keys that chela knows. A shared run is kept from a file that holds one.
+	Mask func(string) string
+
+	// Mounts are set only in a sandbox. Nothing outside them is accessible, and the model's paths
+	// are then guest paths, relative to Workdir.
+	Mounts  sandbox.Mounts
+	Workdir string
+
+	// Shared makes private files inaccessible, and instructions read-only.
+	Shared bool
+	// NonOwner limits the run to reading Injected and Readable, because its sender is not an owner.
+	NonOwner bool
+	// Anywhere makes the rest of the host accessible too, outside a sandbox.
+	Anywhere bool
+	// DistrustLinks is for a workspace that a sandbox can write to. A command
+	// could link SOUL.md to any file of the host, and read it in the next prompt.
+	DistrustLinks bool
+
+	// Lock, if set, keeps other runs from changing a file between its reading and its writing.
+	Lock func() (unlock func(), err error)
+
+	cache cache
+}
+
+// cache keeps what is slow to look up, for the rest of the run.
+type cache struct {
+	privateFiles *workspace.PrivateFiles
+	secrets      *secrets
+	injected     []string // with links resolved
+	instructions []string
+	scanner      *contentScanner
+}
+
+// These refusals are shown to the model.
+const (
+	errOutside      policy.Refusal = "outside the workspace; only the workspace, skills and docs are in reach"
+	errUnmounted    policy.Refusal = "not among the sandbox's folders that file tools reach; use the working directory"
+	errReadOnly     policy.Refusal = "read-only; write in the working directory instead"
+	errSecret       policy.Refusal = "part of chela's config, keys or state, which no tool can reach; ask the owner"
+	errRunsAsCode   policy.Refusal = "a place for hooks, which run as code, so no tool can write there; ask the owner"
+	errPrivate      policy.Refusal = "private to the owner, and others can read this chat; the owner can ask in a private chat"
+	errInstructions policy.Refusal = "part of what the assistant follows in private, which a shared chat cannot change; " +
+		"write to another file, or the owner can ask in a private chat"
+	errNotOwner policy.Refusal = "out of reach for this sender, who is not an owner; only injected files, skills and docs can be read"
+)
+
+// A location is a permitted file: a base folder without links, and a slash-separated name inside it.
+type location struct{ base, name string }
+
+// locate returns where a path leads, if it may be read or, with write, changed.
+func (r *Rules) locate(path string, write bool) (location, error) {
+	given := r.toHost(path)
+	if given == "" {
+		return location{}, errUnmounted
+	}
+	target := RealPath(given)
+	base, err := r.baseOf(given, target, write)
+	switch {
+	case r.Shared && r.isPrivate(given, target):
+		return location{}, errPrivate
+	case err != nil:
+		return location{}, err
+	case r.findSecrets().contain(base, target):
+		return location{}, errSecret
+	case r.NonOwner && (write || hasHiddenPart(target[len(base):])): // A skill may keep a key in its .env.
+		return location{}, errNotOwner
+	case write && r.runsAsCode(target):
+		return location{}, errRunsAsCode
+	}
+	if write && r.Shared {
+		if err := r.checkNotInstructions(given, target); err != nil {
+			return location{}, err
+		}
+	}
+	if info, err := os.Stat(base); err != nil || !info.IsDir() {
+		base = filepath.Dir(base)
+	}
+	name, err := filepath.Rel(base, target)
+	return location{base, filepath.ToSlash(name)}, err
+}
+
+// baseOf returns the permitted folder or file, with links resolved, that contains target.
+func (r *Rules) baseOf(given, target string, write bool) (string, error) {
+	if r.Mounts != nil && !r.NonOwner {
+		return r.mountOf(target, write)
+	}
+	refusal := errOutside
+	for _, readable := range r.Readable {
+		if !within(given, readable) {
+			continue
+		}
+		if base := RealPath(readable); within(target, base) {
+			if !write {
+				return base, nil
+			}
+			refusal = errReadOnly
+		}
+	}
+	own := slices.Concat([]string{".", "memory"}, r.Injected)
+	if r.NonOwner {
+		own, refusal = r.Injected, errNotOwner
+	} else if r.DistrustLinks {
+		own = own[:1]
+	}
+	for _, name := range own {
+		if base := RealPath(filepath.Join(r.Workspace, name)); within(target, base) {
+			return base, nil
+		}
+	}
+	if r.Anywhere && !r.NonOwner {
+		return filepath.VolumeName(target) + string(filepath.Separator), nil
+	}
+	return "", refusal
+}
+
+// mountOf returns the nearest mount that holds target.
+func (r *Rules) mountOf(target string, write bool) (string, error) {
+	var nearest sandbox.Mount
+	for _, m := range r.Mounts {
+		if within(target, m.Host) && len(m.Host) > len(nearest.Host) {
+			nearest = m
+		}
+	}
+	switch {
+	case nearest.Host == "":
+		return "", errUnmounted
+	case write && !nearest.Writable:
+		return "", errReadOnly
+	}
+	return nearest.Host, nil
+}
+
+// CodePaths returns the paths whose content the host runs: OpenClaw's hooks, and git's folder, whose hooks and config
+// name programs.
+func (r *Rules) CodePaths() []string {
+	return append([]string{filepath.Join(r.Workspace, "hooks"), filepath.Join(r.Workspace, ".git")}, r.Code...)
+}
+
+func (r *Rules) runsAsCode(target string) bool {
+	return inGitFolder(target) || slices.ContainsFunc(r.CodePaths(), func(dir string) bool { return withinFold(target, RealPath(dir)) })
+}
