@@ -19,14 +19,14 @@ func (a *invocation) asker() approval.Asker {
 	}
 	out := a.err
 	if !terminal.Is(os.Stderr) {
-		tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0) // open until the process ends
+		tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0) // It stays open until the process ends.
 		if err != nil {
 			return nil
 		}
 		out = tty
 	}
 	return func(ctx context.Context, request approval.Request) (approval.Answer, error) {
-		a.floor.Lock() // sub-agents ask one at a time, and nothing is printed over a question
+		a.floor.Lock() // Sub-agents ask one at a time, and nothing is printed over a question.
 		defer a.floor.Unlock()
 		return askApproval(ctx, out, terminal.Look{Width: terminal.LookOf(os.Stderr).Width}, request)
 	}

@@ -23,8 +23,8 @@ import (
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
-// longestRemembered keeps an entry, escaped, within the line that the editor can read back.
-const longestRemembered = 8 << 10
+// maxHistoryEntry keeps an entry of the input history, once escaped, within the line that the editor can read back.
+const maxHistoryEntry = 8 << 10
 
 func (a *invocation) chatCommand() *cobra.Command {
 	var local bool
@@ -75,7 +75,7 @@ func (a *invocation) greet(cmd *cobra.Command, args []string) error {
 	})(cmd, args)
 }
 
-// A chat is one sitting at the terminal.
+// A chat is one run of `chela chat`.
 type chat struct {
 	*invocation
 	rt         *agent.Runtime
@@ -94,10 +94,13 @@ func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) er
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
 
-	if err := errors.Join(c.banner(ctx), os.MkdirAll(rt.Config.StateDir, 0o700)); err != nil {
+	if err := c.banner(ctx); err != nil {
 		return err
 	}
-	err := c.converse(ctx)
+	if err := os.MkdirAll(rt.Config.StateDir, 0o700); err != nil {
+		return err
+	}
+	err := c.readLoop(ctx)
 	return errors.Join(err, c.rt.CloseServices())
 }
 
@@ -108,7 +111,7 @@ func (c *chat) banner(ctx context.Context) error {
 	}
 	refs, err := s.Models("")
 	if err != nil {
-		refs = []config.ModelRef{s.Agent.Model} // the first turn says what is wrong, and /model mends it
+		refs = []config.ModelRef{s.Agent.Model} // The first turn says what is wrong, and /model mends it.
 	}
 	facts := []string{refs[0].String(), s.Conversation.Key}
 	_, remote := c.gateway()
@@ -122,31 +125,33 @@ func (c *chat) banner(ctx context.Context) error {
 	v := c.newView()
 	v.aside(terminal.Wrap(v.look.Paint(terminal.Bold, "chela")+" "+terminal.Printable(strings.Join(facts, " · ")), v.look.Width))
 	v.remark(terminal.Dim, "", hint)
-	if err := s.Runtime.Models.Check(s.Agent, refs[0]); err != nil && !remote { // a gateway has keys of its own
+	err = c.rt.Models.Check(s.Agent, refs[0])
+	if err != nil && !remote { // A gateway has keys of its own.
 		v.remark(terminal.Yellow, "! ", err.Error())
 	}
 	return c.print("\n")
 }
 
-func (c *chat) converse(ctx context.Context) error {
+func (c *chat) readLoop(ctx context.Context) error {
 	choices := []terminal.Choice{{Word: "/exit", Meaning: "leave the chat"}}
 	for name, summary := range command.All() {
 		choices = append(choices, terminal.Choice{Word: name, Meaning: summary})
 	}
-	keep := func(text string) bool { return len(text) <= longestRemembered && c.rt.Mask(text) == text }
+	keep := func(text string) bool { return len(text) <= maxHistoryEntry && c.rt.Mask(text) == text }
 	prompt := terminal.LookOf(os.Stdout).Paint(terminal.Green, "›") + " "
 	editor := terminal.NewEditor(prompt, filepath.Join(c.rt.Config.StateDir, gateway.HistoryName), keep, choices)
 	watching, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
-	first := c.rt // later ones share its store
+	first := c.rt // The runtimes of later configs share its store.
 	watcher.Go(func() { showNotices(watching, first, editor) })
 	defer watcher.Wait()
 	defer stop()
-	for warned := false; ; {
+	wasInterrupted := false
+	for {
 		text, err := editor.Read(ctx)
 		interrupted := errors.Is(err, terminal.ErrInterrupt)
 		switch {
-		case errors.Is(err, io.EOF), interrupted && warned, text == "/exit", text == "/quit":
+		case errors.Is(err, io.EOF), interrupted && wasInterrupted, text == "/exit", text == "/quit":
 			return nil
 		case interrupted:
 			c.note("Ctrl-C again, or Ctrl-D, leaves.")
@@ -157,7 +162,7 @@ func (c *chat) converse(ctx context.Context) error {
 				return err
 			}
 		}
-		warned = interrupted
+		wasInterrupted = interrupted
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -36,7 +35,7 @@ func (c console) printJSON(value any) error {
 		return err
 	}
 	for _, r := range encoded.String() {
-		if r >= 0x7f && r <= 0x9f { // controls that JSON lets through, and some terminals obey
+		if r >= 0x7f && r <= 0x9f { // JSON lets these controls through, and some terminals obey them.
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
@@ -83,10 +82,14 @@ func readStdin(ctx context.Context) (string, error) {
 		if len(data) > maxInputBytes {
 			return "", fmt.Errorf("standard input: too large: over the limit of %d MiB", maxInputBytes>>20)
 		}
-		text, decodeErr := textfile.Decode(data)
-		if err = cmp.Or(err, decodeErr); err != nil {
+		if err != nil {
 			return "", fmt.Errorf("standard input: %w", err)
-		} else if text.BadLine > 0 {
+		}
+		text, err := textfile.Decode(data)
+		if err != nil {
+			return "", fmt.Errorf("standard input: %w", err)
+		}
+		if text.BadLine > 0 {
 			return "", fmt.Errorf("standard input: line %d is not UTF-8", text.BadLine)
 		}
 		return strings.TrimRight(text.Content, "\n"), nil

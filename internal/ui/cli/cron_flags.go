@@ -10,12 +10,12 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
-// jobFlags are OpenClaw's, for adding and editing a job. The patch is whole once the command runs.
+// jobFlags are OpenClaw's, for adding and editing a job. The patch is complete once the command runs.
 type jobFlags struct {
 	cron.Patch
-	every, wake                     string
-	announce, silent                bool
-	enable, disable, keep, throwOut bool
+	every, wake                        string
+	announce, silent                   bool
+	enable, disable, keep, deleteAfter bool
 }
 
 func newJobFlags(cmd *cobra.Command) *jobFlags {
@@ -39,7 +39,7 @@ func newJobFlags(cmd *cobra.Command) *jobFlags {
 	f.StringVar(&j.Delivery.To, "to", "", "a chat's id, user:ID or channel:ID")
 	f.StringVar(&j.Delivery.AccountID, "account", "", "the channel's account")
 	f.BoolVar(&j.keep, "keep-after-run", false, "keep an --at job, disabled, once it has run")
-	f.BoolVar(&j.throwOut, "delete-after-run", false, "remove it then, which is the default")
+	f.BoolVar(&j.deleteAfter, "delete-after-run", false, "remove it then, which is the default")
 
 	// Scripts for OpenClaw pass these. A job here always starts on time, and its delivery is retried.
 	f.BoolVar(&j.announce, "deliver", false, "")
@@ -49,9 +49,11 @@ func newJobFlags(cmd *cobra.Command) *jobFlags {
 	for _, name := range []string{"deliver", "wake", "exact", "best-effort-deliver"} {
 		f.Lookup(name).Hidden = true
 	}
-	for _, rivals := range [][]string{{"at", "every", "cron"}, {"every", "tz"}, {"system-event", "message"}, {"announce", "no-deliver"}, {"keep-after-run", "delete-after-run"}} {
-		cmd.MarkFlagsMutuallyExclusive(rivals...)
-	}
+	cmd.MarkFlagsMutuallyExclusive("at", "every", "cron")
+	cmd.MarkFlagsMutuallyExclusive("every", "tz")
+	cmd.MarkFlagsMutuallyExclusive("system-event", "message")
+	cmd.MarkFlagsMutuallyExclusive("announce", "no-deliver")
+	cmd.MarkFlagsMutuallyExclusive("keep-after-run", "delete-after-run")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return j.complete() }
 	return j
 }
@@ -82,8 +84,8 @@ func (j *jobFlags) complete() error {
 	if j.enable || j.disable {
 		j.Enabled = &j.enable
 	}
-	if j.keep || j.throwOut {
-		j.DeleteAfterRun = &j.throwOut
+	if j.keep || j.deleteAfter {
+		j.DeleteAfterRun = &j.deleteAfter
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ const indexTopic = "README"
 
 // topics returns the manual's pages, less its index.
 func topics() (names []string) {
-	files, _ := fs.Glob(docs.Pages, "*.md") // the pattern is sound
+	files, _ := fs.Glob(docs.Pages, "*.md") // The pattern is well formed.
 	for _, file := range files {
 		if name := strings.TrimSuffix(file, ".md"); name != indexTopic {
 			names = append(names, name)
@@ -38,12 +38,13 @@ func (a *invocation) docsCommand() *cobra.Command {
 			if len(args) == 0 {
 				return nil
 			}
-			if topic = strings.TrimSuffix(strings.ToLower(args[0]), ".md"); !slices.Contains(topics(), topic) {
+			topic = strings.TrimSuffix(strings.ToLower(args[0]), ".md")
+			if !slices.Contains(topics(), topic) {
 				return fmt.Errorf("the manual has no topic %q; it has %s", args[0], strings.Join(topics(), ", "))
 			}
 			return nil
 		},
-		RunE: func(*cobra.Command, []string) error { // needs no config, which may be what the reader has to mend
+		RunE: func(*cobra.Command, []string) error { // It reads no config, which may be what the reader has to mend.
 			a.started = true
 			return a.printPage(topic)
 		},

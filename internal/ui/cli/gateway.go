@@ -35,7 +35,7 @@ func (a *invocation) serveCommand(name string) *cobra.Command {
 	return cmd
 }
 
-// listenFlags adds --port and --bind. Its result gives those that were set.
+// listenFlags adds --port and --bind. The function that it returns gives those that were set.
 func listenFlags(cmd *cobra.Command) func() httpapi.Flags {
 	port := cmd.Flags().Uint16("port", 0, "the port, or 0 for any free one (default: OPENCLAW_GATEWAY_PORT, gateway.port or 18789)")
 	bind := cmd.Flags().String("bind", "", "loopback, lan or custom (default: gateway.bind or loopback)")
@@ -47,6 +47,6 @@ func listenFlags(cmd *cobra.Command) func() httpapi.Flags {
 	}
 }
 
-func (a *invocation) serve(ctx context.Context, rt *agent.Runtime, where httpapi.Flags, level slog.Level, listening func(url string)) error {
+func (a *invocation) serve(ctx context.Context, rt *agent.Runtime, where httpapi.Flags, level slog.Level, listening func(string)) error {
 	return a.wiring.Serve(ctx, rt, ServeOptions{Where: where, Reload: a.loadConfig, Log: a.err, Level: level, Listening: listening})
 }

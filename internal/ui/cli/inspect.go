@@ -59,7 +59,7 @@ func (a *invocation) printPrompt(p agent.Preview) error {
 	if terminal.Is(os.Stdout) {
 		return a.print(p.Request.System + "\n")
 	}
-	_, err := io.WriteString(a.out, p.Request.System) // byte for byte
+	_, err := io.WriteString(a.out, p.Request.System) // A pipe gets the prompt byte for byte.
 	return err
 }
 

@@ -23,7 +23,8 @@ func (a *invocation) memorySearchCommand() *cobra.Command {
 		Use:   "search QUERY...",
 		Short: "Search the notes, as the model's memory_search does",
 		Args: func(_ *cobra.Command, args []string) error {
-			if q.Text = strings.Join(args, " "); strings.TrimSpace(q.Text) == "" {
+			q.Text = strings.Join(args, " ")
+			if strings.TrimSpace(q.Text) == "" {
 				return errors.New("give a question or some keywords to search for")
 			}
 			if q.MaxResults < 0 || q.MinScore < 0 || q.MinScore > 1 {

@@ -51,9 +51,9 @@ func (o *onboarding) askProvider(ctx context.Context) error {
 }
 
 // askModel asks only if id is "".
-func (o *onboarding) askModel(ctx context.Context, name, id, usual string) (err error) {
+func (o *onboarding) askModel(ctx context.Context, name, id, preset string) (err error) {
 	if id == "" {
-		id, err = o.askUntil(ctx, "Model", usual, func(answer string) error {
+		id, err = o.askUntil(ctx, "Model", preset, func(answer string) error {
 			_, err := o.s.Runtime.Models.Pick(name + "/" + answer)
 			return err
 		})
@@ -64,13 +64,15 @@ func (o *onboarding) askModel(ctx context.Context, name, id, usual string) (err 
 
 func (o *onboarding) askServer(ctx context.Context) (err error) {
 	c := &o.choice
-	if c.BaseURL, err = o.askUntil(ctx, "Its address", "http://127.0.0.1:8080/v1", onboard.CheckAddress); err != nil {
+	c.BaseURL, err = o.askUntil(ctx, "Its address", "http://127.0.0.1:8080/v1", onboard.CheckAddress)
+	if err != nil {
 		return err
 	}
 	if err := o.askModel(ctx, "local", "", ""); err != nil {
 		return err
 	}
-	if c.ContextWindow, err = o.askNumber(ctx, "Context window, in tokens", cmp.Or(c.ContextWindow, 16384), 1<<30); err != nil {
+	c.ContextWindow, err = o.askNumber(ctx, "Context window, in tokens", cmp.Or(c.ContextWindow, 16384), 1<<30)
+	if err != nil {
 		return err
 	}
 	c.Key, err = o.askKey(ctx, "API key, if it needs one", true)
@@ -90,29 +92,30 @@ func (o *onboarding) askMenu(ctx context.Context, question string, menu []termin
 	return n - 1, err
 }
 
-func (o *onboarding) askNumber(ctx context.Context, question string, usual, most int) (n int, err error) {
-	_, err = o.askUntil(ctx, question, strconv.Itoa(usual), func(answer string) (err error) {
-		if n, err = strconv.Atoi(answer); err != nil || n < 1 || n > most {
-			return fmt.Errorf("give a number from 1 to %d", most)
+func (o *onboarding) askNumber(ctx context.Context, question string, preset, highest int) (n int, err error) {
+	_, err = o.askUntil(ctx, question, strconv.Itoa(preset), func(answer string) (err error) {
+		n, err = strconv.Atoi(answer)
+		if err != nil || n < 1 || n > highest {
+			return fmt.Errorf("give a number from 1 to %d", highest)
 		}
 		return nil
 	})
 	return n, err
 }
 
-// askUntil asks again until check takes the answer. Enter alone gives the usual one.
-func (o *onboarding) askUntil(ctx context.Context, question, usual string, check func(string) error) (string, error) {
-	if usual != "" {
-		question += " [" + usual + "]"
+// askUntil asks again until check takes the answer. Enter alone gives the preset.
+func (o *onboarding) askUntil(ctx context.Context, question, preset string, check func(string) error) (string, error) {
+	if preset != "" {
+		question += " [" + preset + "]"
 	}
-	return o.insist(func() (string, error) {
+	return o.askAgain(func() (string, error) {
 		answer, err := terminal.Ask(ctx, o.err, question+": ")
-		return cmp.Or(answer, usual), err
+		return cmp.Or(answer, preset), err
 	}, check)
 }
 
 func (o *onboarding) askKey(ctx context.Context, question string, optional bool) (string, error) {
-	return o.insist(func() (string, error) { return terminal.AskSecret(ctx, o.err, question+" (not shown): ") }, func(key string) error {
+	return o.askAgain(func() (string, error) { return terminal.AskSecret(ctx, o.err, question+" (not shown): ") }, func(key string) error {
 		if optional && key == "" {
 			return nil
 		}
@@ -120,15 +123,18 @@ func (o *onboarding) askKey(ctx context.Context, question string, optional bool)
 	})
 }
 
-func (o *onboarding) insist(ask func() (string, error), check func(string) error) (string, error) {
+// askAgain repeats a question until check accepts the answer.
+func (o *onboarding) askAgain(ask func() (string, error), check func(string) error) (string, error) {
 	for {
 		answer, err := ask()
 		if errors.Is(err, io.EOF) {
 			return "", errors.New("stopped, so nothing was written")
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
-		if err = check(answer); err == nil {
+		err = check(answer)
+		if err == nil {
 			return answer, nil
 		}
 		o.note("  %v", err)

@@ -45,7 +45,7 @@ func (a *invocation) sessionsCommand() *cobra.Command {
 	}
 	cmd := group("sessions", "Look at, export and delete conversations",
 		list, a.sessionsShowCommand(), export, a.sessionsDeleteCommand(), a.sessionsPruneCommand())
-	cmd.RunE = list.RunE // as in OpenClaw
+	cmd.RunE = list.RunE // Without a subcommand it lists, as OpenClaw does.
 	return cmd
 }
 
@@ -97,7 +97,7 @@ func (a *invocation) sessionsDeleteCommand() *cobra.Command {
 	return cmd
 }
 
-// sessions returns those of the agent that --agent names, or else all.
+// sessions returns the stored sessions of the agent that --agent names, or else all.
 func (a *invocation) sessions(ctx context.Context, s *agent.Session) ([]store.Session, error) {
 	all, err := s.Runtime.Store.Sessions(ctx)
 	sessions := []store.Session{}
@@ -110,13 +110,13 @@ func (a *invocation) sessions(ctx context.Context, s *agent.Session) ([]store.Se
 	return sessions, err
 }
 
-// findSessions returns those with a key or, failing that, with a session id. The one that a key means comes first.
+// findSessions returns the sessions with a key or, failing that, with a session id. The one that a key means comes first.
 func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name string) ([]store.Session, error) {
 	all, err := a.sessions(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	key, _ := policy.ParseKey(name, s.Agent.ID) // an id need not be one
+	key, _ := policy.ParseKey(name, s.Agent.ID) // The name may be a session id, which is no key.
 	where := func(matches func(store.Session) bool) []store.Session {
 		return slices.DeleteFunc(slices.Clone(all), func(one store.Session) bool { return !matches(one) })
 	}
@@ -126,7 +126,7 @@ func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name st
 	)
 	if len(found) == 0 {
 		found = where(func(one store.Session) bool {
-			key, _ := policy.ParseKey(one.Key, "") // a stored one is sound
+			key, _ := policy.ParseKey(one.Key, "") // A stored key is well formed.
 			return one.SessionID == name || key.Names(name) && key.Peer == one.SessionID
 		})
 	}
@@ -137,7 +137,7 @@ func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name st
 }
 
 // printTranscript prints a session's last messages in brief or, with no limit, all
-// of them whole. It holds one at a time.
+// of them whole. It holds one message in memory at a time.
 func (a *invocation) printTranscript(ctx context.Context, s *agent.Session, args []string, limit int64) error {
 	found, err := a.findSessions(ctx, s, append(args, "main")[0])
 	if err != nil {
@@ -147,7 +147,7 @@ func (a *invocation) printTranscript(ctx context.Context, s *agent.Session, args
 	if limit > 0 {
 		skip = max(0, session.Messages-limit)
 	}
-	out := bufio.NewWriter(a.out) // it keeps the first error, for Flush
+	out := bufio.NewWriter(a.out) // It keeps the first error, for Flush to return.
 	var format transcriptFormat = markdownTranscript{brief: limit > 0}
 	if a.json {
 		format = jsonTranscript{}
@@ -201,6 +201,6 @@ func (jsonTranscript) message(m report.Message, first bool) string {
 }
 
 func oneLine[T store.Session | report.Message](value T) string {
-	data, _ := json.Marshal(value) // both hold only what encodes
+	data, _ := json.Marshal(value) // Both types have a JSON form.
 	return string(data)
 }

@@ -26,7 +26,8 @@ func (a *invocation) sessionsPruneCommand() *cobra.Command {
 			if olderThan == "" {
 				return errors.New("give --older-than, such as --older-than 90d")
 			}
-			if age, err = timespan.Parse(olderThan); err != nil {
+			age, err = timespan.Parse(olderThan)
+			if err != nil {
 				return fmt.Errorf("--older-than: %w", err)
 			}
 			if age == 0 {
