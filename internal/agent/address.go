@@ -62,7 +62,7 @@ func (rt *Runtime) address(ctx context.Context, addr Address) (*Session, error) 
 	if err != nil {
 		return nil, err
 	}
-	agent, err := rt.Config.Agent(key.Agent)
+	agent, err := rt.Config.Agents.Get(key.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (rt *Runtime) address(ctx context.Context, addr Address) (*Session, error) 
 // Key finds the conversation's key. A session id alone means the local user's
 // conversation with that id or, failing that, whichever has it.
 func (rt *Runtime) Key(ctx context.Context, addr Address) (policy.Key, error) {
-	agent, err := rt.Config.Agent(addr.Agent)
+	agent, err := rt.Config.Agents.Get(addr.Agent)
 	if err != nil {
 		return policy.Key{}, err
 	}

@@ -18,13 +18,6 @@ const (
 	maxIdleMinutes = 50_000_000
 )
 
-// A resetRule says when a conversation ends by itself. Without a mode it is daily.
-type resetRule struct {
-	Mode        string `key:"mode" oneof:"daily idle none"`
-	AtHour      *int   `key:"atHour,zero"`
-	IdleMinutes *int   `key:"idleMinutes,zero"`
-}
-
 // Reset starts a new conversation at the same address, with the same settings.
 // The old transcript stays in the store. Hooks hear of it as action, "new" or
 // "reset", and may have messages for the user.
@@ -47,12 +40,12 @@ func resetIfDue(ctx context.Context, s *Session, events *emitter) error {
 	if len(entries) == 0 || s.depth > 0 || s.Audience.Key.Kind == policy.Subagent {
 		return nil
 	}
-	rule, err := resetRuleFor(s.Runtime.Config, s.Audience.Key)
+	rule, err := resetRuleFor(s.Runtime.Config.SessionReset, s.Audience.Key)
 	if err != nil {
 		events.warn("conversations are not reset until this is fixed: " + err.Error())
 		return nil
 	}
-	if rule == nil || !rule.due(entries[len(entries)-1].At, s.now()) {
+	if rule == nil || !resetIsDue(rule, entries[len(entries)-1].At, s.now()) {
 		return nil
 	}
 	messages, err := s.Reset(ctx, "new", events.emit)
@@ -61,17 +54,12 @@ func resetIfDue(ctx context.Context, s *Session, events *emitter) error {
 }
 
 // resetRuleFor returns the channel's rule, or else that of the kind of chat over the general one, or nil.
-func resetRuleFor(cfg *config.Config, key policy.Key) (*resetRule, error) {
-	var settings struct {
-		Reset       *resetRule            `key:"reset"`
-		ByType      map[string]*resetRule `key:"resetByType"`
-		ByChannel   map[string]*resetRule `key:"resetByChannel"`
-		IdleMinutes *int                  `key:"idleMinutes,zero"` // the older form
-	}
-	if err := cfg.Section("session", &settings); err != nil {
+func resetRuleFor(section config.Part[config.SessionReset], key policy.Key) (*config.ResetRule, error) {
+	settings, err := section.Get()
+	if err != nil {
 		return nil, err
 	}
-	general := settings.Reset
+	general := settings.General
 	rule := cmp.Or(settings.ByType["direct"], settings.ByType["dm"])
 	if text := key.String(); strings.Contains(text, ":thread:") || strings.Contains(text, ":topic:") {
 		rule = settings.ByType["thread"]
@@ -84,10 +72,14 @@ func resetRuleFor(cfg *config.Config, key policy.Key) (*resetRule, error) {
 	case rule == nil && general == nil && settings.IdleMinutes == nil:
 		return nil, nil
 	case rule == nil && general == nil:
-		rule = &resetRule{Mode: "idle", IdleMinutes: settings.IdleMinutes}
+		rule = &config.ResetRule{Mode: "idle", IdleMinutes: settings.IdleMinutes}
 	default:
 		rule, general = cmp.Or(rule, general), cmp.Or(general, rule)
-		rule = &resetRule{cmp.Or(rule.Mode, general.Mode), cmp.Or(rule.AtHour, general.AtHour), cmp.Or(rule.IdleMinutes, general.IdleMinutes, settings.IdleMinutes)}
+		rule = &config.ResetRule{
+			Mode:        cmp.Or(rule.Mode, general.Mode),
+			AtHour:      cmp.Or(rule.AtHour, general.AtHour),
+			IdleMinutes: cmp.Or(rule.IdleMinutes, general.IdleMinutes, settings.IdleMinutes),
+		}
 	}
 	if rule.AtHour != nil && *rule.AtHour > 23 {
 		return nil, fmt.Errorf("session: expected an atHour from 0 to 23, found %d", *rule.AtHour)
@@ -95,8 +87,8 @@ func resetRuleFor(cfg *config.Config, key policy.Key) (*resetRule, error) {
 	return rule, nil
 }
 
-// due reports whether a conversation that was last written to at last is over, by the clock of now's zone.
-func (r resetRule) due(last, now time.Time) bool {
+// resetIsDue reports whether a conversation that was last written to at last is over, by the clock of now's zone.
+func resetIsDue(r *config.ResetRule, last, now time.Time) bool {
 	idle := r.IdleMinutes
 	if r.Mode == "idle" {
 		idle = cmp.Or(idle, new(defaultIdleMinutes))

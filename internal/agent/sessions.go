@@ -25,7 +25,7 @@ type sessions struct {
 // visible returns the conversations that the run may see. Whatever the config
 // says, a shared or sandboxed run, or a sub-agent, sees only its own and its sub-agents'.
 func (s *sessions) visible(ctx context.Context) ([]store.Listing, error) {
-	v, err := s.session.Runtime.Config.Visibility()
+	v, err := s.session.Runtime.Config.SessionAccess.Get()
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +92,14 @@ func (s *sessions) Send(ctx context.Context, name, text string, wait time.Durati
 	case s.session.depth > 0: // two sessions could otherwise write to each other for ever
 		return "", policy.Refusal("this turn answers another session, and cannot write to one; just reply")
 	}
-	agent, err := s.session.Runtime.Config.Agent(keyOf(l).Agent)
+	agent, err := s.session.Runtime.Config.Agents.Get(keyOf(l).Agent)
 	if err != nil {
 		return "", err
 	}
 	other := s.open(agent, keyOf(l), &store.Conversation{Key: l.Key, SessionID: l.SessionID, Shared: l.Shared, Settings: l.Settings})
 	other.depth = max(l.Depth, 1)
 	m := Message{Text: "From " + s.session.Conversation.Key + ":\n" + text, Tag: relayTag}
-	if settings, err := s.session.Runtime.Config.Subagents(s.session.Agent); err == nil && keyOf(l).Kind == policy.Subagent {
+	if settings, err := s.session.Agent.Subagents.Get(); err == nil && keyOf(l).Kind == policy.Subagent {
 		m.Timeout = settings.Timeout
 	}
 	e := s.children.start(ctx, other, m, func() {})

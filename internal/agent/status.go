@@ -33,7 +33,7 @@ func twelveHour(cfg *config.Config, agent config.Agent) bool {
 		return agent.TimeFormat == "12"
 	}
 	for _, name := range []string{"LC_ALL", "LC_TIME", "LANG"} {
-		if locale, _, _ := strings.Cut(cfg.Getenv(name), "."); locale != "" {
+		if locale, _, _ := strings.Cut(cfg.Env.Get(name), "."); locale != "" {
 			return slices.Contains([]string{"en_US", "en_CA", "en_AU", "en_NZ", "en_IN", "en_PH", "es_US"}, locale)
 		}
 	}

@@ -22,12 +22,12 @@ func mayStartChildren(s *Session) bool {
 	if s.Audience.Key.Kind != policy.Subagent {
 		return true
 	}
-	settings, err := s.Runtime.Config.Subagents(s.Agent)
+	settings, err := s.Agent.Subagents.Get()
 	return err == nil && max(s.depth, 1) < settings.MaxDepth
 }
 
 func (s *sessions) Spawn(ctx context.Context, task tool.Task) (string, error) {
-	settings, err := s.session.Runtime.Config.Subagents(s.session.Agent)
+	settings, err := s.session.Agent.Subagents.Get()
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +67,7 @@ func (s *sessions) admit(settings config.Subagents) error {
 }
 
 func (s *sessions) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
-	agent, err := s.session.Runtime.Config.Agent(cmp.Or(task.AgentID, s.session.Agent.ID))
+	agent, err := s.session.Runtime.Config.Agents.Get(cmp.Or(task.AgentID, s.session.Agent.ID))
 	switch {
 	case err != nil:
 		return nil, err
@@ -101,7 +101,7 @@ func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agen
 		if picked != "" && ref.String() != s.planner.plan.model.Ref() {
 			return chosen, policy.Refusal("the user chose " + picked + " for this conversation, sub-agents included; leave model out")
 		}
-		if picked == "" && !s.session.Runtime.Config.ModelNamed(agent, ref) {
+		if picked == "" && !s.session.Runtime.Config.Models.IsNamed(agent, ref) {
 			return chosen, policy.Refusal("the config names no model " + ref.String() + "; leave model out")
 		}
 		chosen.Model = cmp.Or(picked, ref.String())

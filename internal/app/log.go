@@ -21,7 +21,7 @@ type secrets struct {
 func (s *secrets) learn(cfg *config.Config) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	all := slices.Concat(s.known, cfg.SecretValues())
+	all := slices.Concat(s.known, cfg.Secrets.Values())
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	s.known = slices.Compact(all)
 }

@@ -73,7 +73,7 @@ func (s *supervisor) keepServing(ctx context.Context, l net.Listener) error {
 
 // checkNewStart has the installed binary show that it would start as this gateway.
 func (s *supervisor) checkNewStart(ctx context.Context) error {
-	args := []string{"gateway", "--check", "--bind", s.where.Bind, "--profile", s.runtime.Config.Host().Profile}
+	args := []string{"gateway", "--check", "--bind", s.where.Bind, "--profile", s.runtime.Config.Source.Host.Profile}
 	if s.where.Port != nil {
 		args = append(args, "--port", fmt.Sprint(*s.where.Port))
 	}

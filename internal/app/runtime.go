@@ -44,7 +44,7 @@ func (b Base) Runtime(cfg *config.Config) (rt *agent.Runtime) {
 func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtime {
 	hostname, _ := os.Hostname() // The prompt leaves out what is unknown.
 	self, _ := os.Executable()   // Without it, chela's own commands need approval like any other.
-	home, mask := cfg.Host().Home, redact.New(cfg.SecretValues)
+	home, mask := cfg.Source.Host.Home, redact.New(cfg.Secrets.Values)
 	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel}
 	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
 	servers := &mcp.Source{Config: cfg, Version: version()}
@@ -91,12 +91,12 @@ const leaseVariable = "CHELA_LEASE_SECONDS"
 
 // openStore returns the PostgreSQL store that the environment names, or else the state folder's.
 func openStore(cfg *config.Config) (*store.Store, error) {
-	url := cfg.Getenv(config.DatabaseVariable)
+	url := cfg.Env.Get(config.DatabaseVariable)
 	if url == "" {
 		return store.New(cfg.StateDir), nil
 	}
 	lease := store.DefaultLease
-	if text := cfg.Getenv(leaseVariable); text != "" {
+	if text := cfg.Env.Get(leaseVariable); text != "" {
 		seconds, err := strconv.ParseUint(text, 10, 16)
 		if err != nil || seconds == 0 {
 			return nil, fmt.Errorf("%s is %q, not a whole number of seconds", leaseVariable, text)

@@ -34,17 +34,17 @@ func describe(h home) string {
 		// The parts hold pointers, and have tests of their own.
 		fields := regexp.MustCompile(` bySender:.* Warnings:`).ReplaceAllString(fmt.Sprintf("%+v", a), " Warnings:")
 		fmt.Fprintf(&out, "agent %q: %s\n", id, strings.ReplaceAll(fields, " Tools:", "\n  Tools:"))
-		params, _ := json.Marshal(c.ModelParams(a.Model))
+		params, _ := json.Marshal(c.Models.Params(a.Model))
 		fmt.Fprintf(&out, "  all skills: %t, params: %s\n", a.Skills == nil, params)
 	}
-	lab, notes := c.Providers["lab"], c.Skills.Entries["notes"]
+	lab, notes := c.Models.Providers["lab"], c.Skills.Entries["notes"]
 	general := struct {
 		StateDir, Path, Home               string
 		Providers                          map[string]config.Provider
 		Skills                             config.Skills
 		Tools, SubagentTools, SandboxTools config.ToolPolicy
 	}{c.StateDir, c.Path, c.Home, c.Models.Providers, c.Skills, c.Tools, c.SubagentTools, c.SandboxTools}
-	for _, value := range []any{general, c.Aliases(), c.AllOwners(), c.SecretPaths()} {
+	for _, value := range []any{general, c.Models.Aliases(), c.AllOwners(), c.Secrets.Paths()} {
 		data, _ := json.Marshal(value)
 		fmt.Fprintf(&out, "%s\n", strings.ReplaceAll(string(data), `\\`, `\`))
 	}
@@ -203,7 +203,7 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 		h := newHome(t, archive)
 		c, err := config.Load(h.Host)
 		if err == nil {
-			_, err = c.Agent("")
+			_, err = c.Agents.Get("")
 		}
 		fmt.Fprintf(&out, "%s\n=> %s\n\n", archive, h.short(fmt.Sprint(err)))
 	}
@@ -258,7 +258,7 @@ func TestChoosingAnAgent(t *testing.T) {
 		equal(t, h.agent("").ID, want)
 		equal(t, h.short(h.agent(want).Workspace), "~/.chela/workspace")
 	}
-	_, err := newHome(t, livedIn(t)).load().Agent("nobody")
+	_, err := newHome(t, livedIn(t)).load().Agents.Get("nobody")
 	equal(t, fmt.Sprint(err), `there is no agent "nobody"; expected one of work-bot, main, idle`)
 }
 
@@ -278,7 +278,7 @@ func TestFaultsThatOnlyWarn(t *testing.T) {
 		"-- .chela/.env --\nA=1\nsk-secret\nB=2", "TZ=UTC")
 	a := h.agent("")
 	equal(t, a.ZoneName, "UTC")
-	equal(t, h.load().Getenv("B"), "2")
+	equal(t, h.load().Env.Get("B"), "2")
 	golden.Check(t, "warnings.txt", h.short(strings.Join(a.Warnings, "\n")+"\n"))
 }
 
@@ -292,18 +292,18 @@ func TestResolveModel(t *testing.T) {
 		"OpenRouter/Meta/Big": "openrouter/Meta/Big false",
 		"openrouter/auto":     "openrouter/openrouter/auto false",
 	} {
-		ref, err := c.ResolveModel(name)
+		ref, err := c.Models.Resolve(name)
 		equal(t, err, nil)
-		equal(t, fmt.Sprint(ref, c.ModelAllowed(ref)), want)
+		equal(t, fmt.Sprint(ref, c.Models.IsAllowed(ref)), want)
 	}
-	equal(t, newHome(t, "").load().ModelAllowed(config.ModelRef{Provider: "a", ID: "b"}), true)
+	equal(t, newHome(t, "").load().Models.IsAllowed(config.ModelRef{Provider: "a", ID: "b"}), true)
 }
 
 func TestTruthy(t *testing.T) {
 	c := newHome(t, "{on: {a: true, b: 2, c: '${SET}', d: {}}, off: {a: false, b: 0, c: '${UNSET}', d: ' ', e: null}}", "SET=x").load()
 	for key := range strings.FieldsSeq("on.a on.b on.c on.d off.a off.b off.c off.d off.e off.a.deeper missing") {
-		if c.Truthy(key) != strings.HasPrefix(key, "on.") {
-			t.Errorf("Truthy(%q) is %t", key, c.Truthy(key))
+		if c.Source.Truthy(key) != strings.HasPrefix(key, "on.") {
+			t.Errorf("Truthy(%q) is %t", key, c.Source.Truthy(key))
 		}
 	}
 }
@@ -322,9 +322,9 @@ func FuzzLoad(f *testing.F) {
 		}
 		c, err := config.Load(h.Host)
 		if err == nil {
-			_, _, _ = c.AllOwners(), c.SecretPaths(), c.GroupTools("telegram", "1")
-			_, _, _ = c.SecretValues(), c.ChildEnviron(), c.SenderTools(config.Agent{}, "slack", "c1", "u1")
-			_, err = c.Agent("")
+			_, _, _ = c.AllOwners(), c.Secrets.Paths(), c.GroupTools("telegram", "1")
+			_, _, _ = c.Secrets.Values(), c.Env.ForChild(), c.SenderTools(config.Agent{}, "slack", "c1", "u1")
+			_, err = c.Agents.Get("")
 		}
 		if err != nil && !strings.HasPrefix(err.Error(), path+":") {
 			t.Errorf("the error names no file: %v", err)

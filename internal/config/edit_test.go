@@ -124,8 +124,8 @@ func TestTheFirstChangeCopiesOpenClawsConfig(t *testing.T) {
 	equal(t, h.dump(".openclaw"), theirs)
 	equal(t, h.agent("").Workspace, before.Workspace)
 	equal(t, h.agent("").AgentDir, before.AgentDir)
-	equal(t, c.Getenv("TOKEN"), "from-the-env-file")
-	if paths := h.short(strings.Join(c.SecretPaths(), " ")); !strings.Contains(paths, "~/.openclaw/parts/gateway.json5") {
+	equal(t, c.Env.Get("TOKEN"), "from-the-env-file")
+	if paths := h.short(strings.Join(c.Secrets.Paths(), " ")); !strings.Contains(paths, "~/.openclaw/parts/gateway.json5") {
 		t.Errorf("the originals are no longer secret: %s", paths)
 	}
 	equal(t, h.short(h.set(settings{"agents": nil}).Home), "~/.openclaw")

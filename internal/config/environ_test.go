@@ -48,7 +48,7 @@ func secretHome(t testing.TB) home {
 }
 
 func TestSecretValues(t *testing.T) {
-	got := secretHome(t).load().SecretValues()
+	got := secretHome(t).load().Secrets.Values()
 	equal(t, slices.IsSortedFunc(got, func(a, b string) int { return len(b) - len(a) }), true)
 	slices.Sort(got)
 	equal(t, strings.ReplaceAll(strings.Join(got, " "), "secret-", ""),
@@ -56,9 +56,9 @@ func TestSecretValues(t *testing.T) {
 }
 
 func TestChildEnviron(t *testing.T) {
-	equal(t, strings.Join(secretHome(t).load().ChildEnviron(), " "),
+	equal(t, strings.Join(secretHome(t).load().Env.ForChild(), " "),
 		"FROM_CONFIG=plain FROM_HOME=plain GIT_CONFIG_KEY_0=user.name LANG=C MAX_TOKENS=12345678 PWD=/somewhere SSH_AUTH_SOCK=/run/agent")
-	equal(t, newHome(t, "").load().ChildEnviron(), []string{})
+	equal(t, newHome(t, "").load().Env.ForChild(), []string{})
 }
 
 func TestSkillEnviron(t *testing.T) {
@@ -71,12 +71,12 @@ func TestSkillEnviron(t *testing.T) {
 		{"notes", "OPENAI_API_KEY", "OPENAI_API_KEY", "LANG=C NOTES_PASSWORD=secret-skill-env OPENAI_API_KEY=secret-skill REGION=eu-central-1"},
 		{"other", "GATE SLACK_APP_TOKEN COPY PIN", "GATE", ""},
 	} {
-		equal(t, strings.Join(c.SkillEnviron(want.key, strings.Fields(want.declared), want.primary), " "), want.pairs)
+		equal(t, strings.Join(c.Env.ForSkill(want.key, strings.Fields(want.declared), want.primary), " "), want.pairs)
 	}
 }
 
 func TestEveryProvidersKeyIsReserved(t *testing.T) {
-	reserved := newHome(t, "").load().ReservedVariables()
+	reserved := newHome(t, "").load().Env.Reserved()
 	for _, name := range provider.Names() {
 		for _, variable := range provider.KeyVariables(name) {
 			if !reserved(variable) {
@@ -94,6 +94,6 @@ func BenchmarkSecretValues(b *testing.B) {
 	}
 	c := h.load()
 	for b.Loop() {
-		c.SecretValues()
+		c.Secrets.Values()
 	}
 }

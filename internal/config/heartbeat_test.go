@@ -20,11 +20,11 @@ func heartbeatOf(t *testing.T, block string) (config.Heartbeat, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, err := cfg.Agent("")
+	a, err := cfg.Agents.Get("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfg.Heartbeat(a)
+	return a.Heartbeat.Get()
 }
 
 func TestHeartbeatInterval(t *testing.T) {

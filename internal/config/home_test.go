@@ -66,7 +66,7 @@ func (h home) load() *config.Config {
 
 func (h home) agent(id string) config.Agent {
 	h.Helper()
-	a, err := h.load().Agent(id)
+	a, err := h.load().Agents.Get(id)
 	if err != nil {
 		h.Fatal(err)
 	}

@@ -48,7 +48,7 @@ func TestWhatLosesNoLimitLoads(t *testing.T) {
 }
 
 func TestJoinedSendersAreAWrongValue(t *testing.T) {
-	faults := newHome(t, "{channels: {telegram: {allowFrom: ['Ada Lovelace', '111, 222']}}}").load().WrongValues()
+	faults := newHome(t, "{channels: {telegram: {allowFrom: ['Ada Lovelace', '111, 222']}}}").load().Faults()
 	contains(t, fmt.Sprint(faults), `allowFrom[1]: "111, 222" is read as one name`)
 }
 
@@ -59,7 +59,7 @@ func TestNumbersAndBooleansInQuotes(t *testing.T) {
 	equal(t, fmt.Sprint(a.ContextTokens, a.Timeout, a.SkipBootstrap, a.Sandbox.Docker.CPUs), "8000 1m0s true 1.5")
 	equal(t, a.Sandbox.Backend.Value, "docker") // which alone can keep that limit
 	equal(t, a.Sandbox.Unsupported, nil)
-	equal(t, h.load().WrongValues(), nil)
+	equal(t, h.load().Faults(), nil)
 }
 
 func TestOpenClawsOwnKeysGetNoHint(t *testing.T) {

@@ -39,7 +39,7 @@ func TestUnsupportedKeys(t *testing.T) {
 		"6 agents.list[0].tools.proflie agents.list[0].tools.profile",
 		"8 channels.whatsapp",
 	})
-	equal(t, h.load().WrongValues(), nil)
+	equal(t, h.load().Faults(), nil)
 }
 
 func TestKeys(t *testing.T) {
@@ -80,7 +80,7 @@ func TestTheManualsExamplesAreValid(t *testing.T) {
 			for _, key := range c.Unsupported() {
 				t.Errorf("%s: %s", name, key)
 			}
-			for _, fault := range c.WrongValues() {
+			for _, fault := range c.Faults() {
 				t.Errorf("%s: %v", name, fault)
 			}
 		}

@@ -121,7 +121,7 @@ channels: {telegram: {groups: {
 func TestUnsetVariableInAToolListStopsOnlyItsOwner(t *testing.T) {
 	h := newHome(t, `{agents: {entries: {a: {}, b: {tools: {deny: ["${UNSET}"]}}}},
 channels: {telegram: {groups: {"-1": {tools: {deny: ["${UNSET}"]}}}}}}`)
-	_, err := h.load().Agent("b")
+	_, err := h.load().Agents.Get("b")
 	equal(t, err != nil, true)
 	equal(t, len(h.agent("a").Warnings), 2)
 	equal(t, h.load().GroupTools("telegram", "-1")[0].Deny, []string{"*"})

@@ -20,7 +20,7 @@ B_KEY=home
 D_KEY=repo
 E_KEY=repo`, "A_KEY=process", "B_KEY=").load()
 	for name, want := range map[string]string{"A_KEY": "process", "B_KEY": "home", "C_KEY": "home+vars", "D_KEY": "inline", "E_KEY": "repo"} {
-		equal(t, c.Getenv(name), want)
+		equal(t, c.Env.Get(name), want)
 	}
 }
 
@@ -30,12 +30,12 @@ func TestWorkingDirectoryIsNotTrusted(t *testing.T) {
 	h.write("repo/.env", "not a line\nLAB_KEY=theirs\n"+strings.Join(names, "=theirs\n")+"=theirs\n")
 	c, a := h.load(), h.agent("")
 	for _, name := range names {
-		equal(t, c.Getenv(name), "")
+		equal(t, c.Env.Get(name), "")
 	}
 	equal(t, len(a.Warnings), 0)
-	equal(t, h.show(c.Providers["lab"].BaseURL), "~/.chela/chela.json:1: models.providers.lab.baseUrl: "+
+	equal(t, h.show(c.Models.Providers["lab"].BaseURL), "~/.chela/chela.json:1: models.providers.lab.baseUrl: "+
 		"LAB_KEY is set only in the working directory's .env, which is not trusted; export it or add it to ~/.chela/.env")
-	_, err := c.Credential(a, "lab", time.Time{}, "LAB_KEY")
+	_, err := c.Credentials.Find(a, "lab", time.Time{}, "LAB_KEY")
 	equal(t, errors.Is(err, config.ErrNoCredential), true)
 }
 
@@ -44,7 +44,7 @@ func TestVariablesCannotDoubleForever(t *testing.T) {
 	for i := range 64 {
 		text += fmt.Sprintf("V%d: '${V%d}${V%[2]d}',", i+1, i)
 	}
-	_, err := newHome(t, text+"}, agents: {defaults: {model: '${V64}'}}}").load().Agent("")
+	_, err := newHome(t, text+"}, agents: {defaults: {model: '${V64}'}}}").load().Agents.Get("")
 	if !strings.HasSuffix(fmt.Sprint(err), "its variables expand to more than 128 KiB") {
 		t.Errorf("got %v", err)
 	}
@@ -80,19 +80,19 @@ from a file
 	c := h.load()
 	var out strings.Builder
 	for name := range strings.SplitSeq("abcdefghijkl", "") {
-		fmt.Fprintln(&out, h.show(c.Providers["p"].Headers[name]))
+		fmt.Fprintln(&out, h.show(c.Models.Providers["p"].Headers[name]))
 	}
 	golden.Check(t, "secrets.txt", out.String())
-	equal(t, h.short(strings.Join(c.SecretPaths(), " ")), "~/.chela/chela.json ~/.chela/keys.json ~/key ~/vault/key")
+	equal(t, h.short(strings.Join(c.Secrets.Paths(), " ")), "~/.chela/chela.json ~/.chela/keys.json ~/key ~/vault/key")
 }
 
 func TestFormattingHidesSecrets(t *testing.T) {
 	c := newHome(t, "{models: {providers: {p: {apiKey: 'hunter2'}}}}").load()
-	credential, err := c.Credential(config.Agent{}, "p", time.Time{})
+	credential, err := c.Credentials.Find(config.Agent{}, "p", time.Time{})
 	equal(t, err, nil)
 	equal(t, credential.Secret, "hunter2")
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q"} {
-		for _, value := range []any{c.Providers, credential, struct{ hidden config.Text }{c.Providers["p"].APIKey}} {
+		for _, value := range []any{c.Models.Providers, credential, struct{ hidden config.Text }{c.Models.Providers["p"].APIKey}} {
 			if text := fmt.Sprintf(verb, value); strings.Contains(text, "hunter2") {
 				t.Errorf("%s printed %s", verb, text)
 			}
@@ -127,7 +127,7 @@ func TestCredentials(t *testing.T) {
 		{"a broken store", "{}" + store + "{profiles: {", "P_API_KEY=e"},
 	} {
 		h := newHome(t, c.archive, strings.Fields(c.env)...)
-		got, err := h.load().Credential(h.agent(""), "p", time.UnixMilli(2000), "P_OAUTH_TOKEN", "P_API_KEY")
+		got, err := h.load().Credentials.Find(h.agent(""), "p", time.UnixMilli(2000), "P_OAUTH_TOKEN", "P_API_KEY")
 		result := fmt.Sprintf("%s (bearer %t) from %s", got.Secret, got.Bearer, got.Source)
 		if err != nil {
 			result = fmt.Sprintf("%v (ErrNoCredential %t)", err, errors.Is(err, config.ErrNoCredential))

@@ -23,13 +23,12 @@ func (src *Sources) maskKeys(mask func(string) string) {
 // privateInstructions finds the files and folders that private runs are given, for a shared run
 // to leave alone. It covers every agent, since several can have one workspace, or links into it.
 func privateInstructions(ctx context.Context, w Workspace) (paths []string, err error) {
-	for _, id := range w.Config.AgentIDs() {
-		agent, err := w.Config.Agent(id)
+	for _, id := range w.Config.Agents.IDs() {
+		agent, err := w.Config.Agents.Get(id)
 		if err != nil {
 			continue // it cannot run
 		}
-		var names []string
-		_ = w.Config.AgentSection(agent, "bootstrapFiles", &names) // nor can it with a fault here
+		names := agent.BootstrapFiles.Value // With a fault here, the agent cannot run either.
 		for _, name := range slices.Concat(names, workspace.All(), []string{"memory"}) {
 			paths = append(paths, filepath.Join(agent.Workspace, name))
 		}

@@ -135,10 +135,11 @@ func (src *Sources) loadFiles(ctx context.Context, w Workspace, reader Reader, h
 
 // fileList returns the agent's bootstrapFiles, or nil for the usual ones. Only those may be links to elsewhere.
 func (src *Sources) fileList(w Workspace, files *fileaccess.Rules) (names []string, err error) {
-	if err := w.Config.AgentSection(w.Agent, "bootstrapFiles", &names); err != nil {
+	names, err = w.Agent.BootstrapFiles.Get()
+	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(names, func(name string) bool {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		out := !workspace.IsBootstrapName(name) && !files.Holds(files.HostPath(name))
 		if out {
 			src.warnf("%s: skipped: bootstrapFiles names it, but it is outside the workspace, or holds chela's keys or state", name)

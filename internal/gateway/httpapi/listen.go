@@ -38,29 +38,23 @@ func Listen(cfg *config.Config, flags Flags) (net.Listener, error) {
 	return l, err
 }
 
-type networkSettings struct {
-	Port *int   `key:"port"`
-	Bind string `key:"bind"`
-	Host string `key:"customBindHost"`
-	TLS  struct {
-		Enabled bool `key:"enabled"`
-	} `key:"tls"`
-}
+type networkSettings config.Network
 
 func address(cfg *config.Config, flags Flags) (netip.AddrPort, error) {
-	var s networkSettings
-	if err := cfg.Section("gateway", &s); err != nil {
+	network, err := cfg.Gateway.Network.Get()
+	if err != nil {
 		return netip.AddrPort{}, err
 	}
+	s := networkSettings(network)
 	s.Bind = cmp.Or(flags.Bind, s.Bind)
 	host, err := s.host()
-	if err == nil && s.TLS.Enabled {
+	if err == nil && s.TLS {
 		err = errors.New("gateway.tls is not supported, and the token is not sent in the clear in its place: remove the key, and put a TLS proxy in front")
 	}
 	if flags.Port != nil {
 		return netip.AddrPortFrom(host, *flags.Port), err
 	}
-	port, portErr := s.port(cfg.Getenv(portVariable))
+	port, portErr := s.port(cfg.Env.Get(portVariable))
 	return netip.AddrPortFrom(host, port), cmp.Or(err, portErr)
 }
 

@@ -11,13 +11,11 @@ import (
 func (s *server) ifEnabled(h handler) handler {
 	const key = "gateway.http.endpoints.chatCompletions"
 	return func(w http.ResponseWriter, r *http.Request) error {
-		var endpoint struct {
-			Enabled *bool `key:"enabled"`
-		}
-		if err := s.Config().Section(key, &endpoint); err != nil {
+		endpoint, err := s.Config().Gateway.ChatCompletions.Get()
+		if err != nil {
 			return refuse(http.StatusNotFound, "endpoint_off", "%v", err)
 		}
-		if endpoint.Enabled != nil && !*endpoint.Enabled {
+		if !endpoint.Enabled {
 			return refuse(http.StatusNotFound, "endpoint_off", "%s.enabled is false", key)
 		}
 		return h(w, r)
@@ -36,7 +34,7 @@ func agentIn(model string) string {
 }
 
 func findAgent(cfg *config.Config, id string) (config.Agent, error) {
-	found, err := cfg.Agent(id)
+	found, err := cfg.Agents.Get(id)
 	if err != nil {
 		return found, refuse(http.StatusNotFound, "model_not_found", "%v", err)
 	}
@@ -56,7 +54,7 @@ func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {
 	var all []model
 	for _, family := range []string{"chela", "openclaw"} {
 		all = append(all, modelNamed(family))
-		for _, id := range s.Config().AgentIDs() {
+		for _, id := range s.Config().Agents.IDs() {
 			all = append(all, modelNamed(family+"/"+id))
 		}
 	}

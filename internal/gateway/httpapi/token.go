@@ -23,20 +23,14 @@ const (
 	maxHeaderBytes   = 64 << 10
 )
 
-type authSettings struct {
-	Mode     string      `key:"mode"`
-	Token    config.Text `key:"token,secret"`
-	Password config.Text `key:"password,secret"`
-}
-
 // token returns the token or password that callers must send. Failing one in the
 // config or its variables, it is the one in the state folder, or "" if none was made.
 func token(cfg *config.Config) (string, error) {
-	var auth authSettings
-	if err := cfg.Section("gateway.auth", &auth); err != nil {
+	auth, err := cfg.Gateway.Auth.Get()
+	if err != nil {
 		return "", err
 	}
-	envToken, envPassword := strings.TrimSpace(cfg.Getenv(tokenVariable)), strings.TrimSpace(cfg.Getenv(passwordVariable))
+	envToken, envPassword := strings.TrimSpace(cfg.Env.Get(tokenVariable)), strings.TrimSpace(cfg.Env.Get(passwordVariable))
 	takesToken, takesPassword := auth.Mode != "password", auth.Mode != "token"
 	switch {
 	case takesToken && auth.Token.IsSet():
@@ -50,9 +44,9 @@ func token(cfg *config.Config) (string, error) {
 	case !takesToken:
 		return "", fmt.Errorf("gateway.auth.mode is password, but neither gateway.auth.password nor %s is set", passwordVariable)
 	}
-	text, err := textfile.ReadFile(cfg.TokenPath(), maxHeaderBytes)
+	text, err := textfile.ReadFile(cfg.Secrets.TokenPath(), maxHeaderBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s: %w", cfg.TokenPath(), err)
+		return "", fmt.Errorf("%s: %w", cfg.Secrets.TokenPath(), err)
 	}
 	return strings.TrimSpace(text.Content), nil
 }
@@ -67,11 +61,11 @@ func EnsureToken(cfg *config.Config, log *slog.Logger) (string, error) {
 		return "", err
 	}
 	secret = rand.Text()
-	_ = os.Remove(cfg.TokenPath()) // an empty file would keep its permissions
-	if err := os.WriteFile(cfg.TokenPath(), []byte(secret+"\n"), 0o600); err != nil {
+	_ = os.Remove(cfg.Secrets.TokenPath()) // an empty file would keep its permissions
+	if err := os.WriteFile(cfg.Secrets.TokenPath(), []byte(secret+"\n"), 0o600); err != nil {
 		return "", err
 	}
-	log.Info("no token is configured, so one was made", "file", cfg.TokenPath())
+	log.Info("no token is configured, so one was made", "file", cfg.Secrets.TokenPath())
 	return secret, nil
 }
 
@@ -117,8 +111,7 @@ func (d *doorkeeper) current() (digest [sha256.Size]byte, usable bool) {
 
 // warnOfMode says that a mode which asks for less than a token is not followed.
 func warnOfMode(cfg *config.Config, log *slog.Logger) {
-	var auth authSettings
-	_ = cfg.Section("gateway.auth", &auth) // reading the token reports a fault
+	auth := cfg.Gateway.Auth.Value // Reading the token reports a fault.
 	if mode := cmp.Or(auth.Mode, "token"); mode != "token" && mode != "password" {
 		log.Warn("this gateway.auth.mode is not supported, so callers need the token", "mode", mode)
 	}

@@ -36,7 +36,7 @@ type Gate struct {
 // run could not see anyway. The reports describe the default agent's main conversation, so other runs do not get them.
 func (e *Environment) readOnlyCommands() []string {
 	commands := []string{"status", "help", "--help", "--version"}
-	if main, err := e.Config.Agent(""); err != nil || main.ID != e.Agent.ID || e.Policy.Caller != nil {
+	if main, err := e.Config.Agents.Get(""); err != nil || main.ID != e.Agent.ID || e.Policy.Caller != nil {
 		return commands
 	}
 	if e.Policy.Permits("memory_search").Allowed {
@@ -110,7 +110,7 @@ func (e *Environment) Judge(rules *approval.Rules, text string) approval.Verdict
 func (e *Environment) Approvals() (*approval.Rules, error) {
 	opts := approval.Options{
 		Exec: e.Agent.Exec, Agent: e.Agent.ID, Home: e.Home, StateDir: e.Config.StateDir,
-		Writable: append(e.Config.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.readOnlyCommands(),
+		Writable: append(e.Config.Agents.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.readOnlyCommands(),
 	}
 	if e.Policy.Unasked {
 		opts.Exec = withoutApproval(opts.Exec)
@@ -152,10 +152,10 @@ func (e *Environment) hostCommand(c Command, env []string) approval.Command {
 // environ returns the environment of a command on the host. It has no secret but those that eligible skills declare. A
 // later pair replaces an earlier one.
 func (e *Environment) environ() []string {
-	env := e.Config.ChildEnviron()
+	env := e.Config.Env.ForChild()
 	for _, skill := range e.Skills {
-		env = append(env, e.Config.SkillEnviron(skill.Key, skill.Env, skill.PrimaryEnv)...)
+		env = append(env, e.Config.Env.ForSkill(skill.Key, skill.Env, skill.PrimaryEnv)...)
 	}
-	searched := slices.Concat(e.Agent.Exec.PathPrepend, []string{cmp.Or(e.Config.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")})
+	searched := slices.Concat(e.Agent.Exec.PathPrepend, []string{cmp.Or(e.Config.Env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")})
 	return append(env, "PATH="+strings.Join(searched, string(os.PathListSeparator)))
 }

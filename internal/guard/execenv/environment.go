@@ -59,7 +59,7 @@ func New(p Params) *Environment {
 	e.Access.Instructions, e.Access.Mask, e.Access.Lock = p.Instructions, p.Mask, p.LockFiles
 	e.privatePaths = sync.OnceValue(e.findPrivate)
 	if p.Policy.Shared { // another workspace inside this one has private files of its own
-		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
+		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Agents.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
 	}
 	for _, f := range p.Files {
 		if !f.Missing && !f.Virtual {
@@ -94,14 +94,14 @@ func HostAccess(cfg *config.Config, agent config.Agent, home string) *fileaccess
 // secretPaths returns the files and folders that no tool may access. Most lie in closed folders, and are
 // listed for the case that a workspace is one of those folders, or that a link leads into one.
 func secretPaths(cfg *config.Config, agent config.Agent) []string {
-	paths := cfg.SecretPaths()
+	paths := cfg.Secrets.Paths()
 	add := func(dir string, names ...string) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
 	add(agent.AgentDir, "openclaw-agent.sqlite", "models.json")
-	paths = append(paths, cfg.TokenPath())
+	paths = append(paths, cfg.Secrets.TokenPath())
 	add(cfg.StateDir, "chela.json", approval.FileName, store.FileName, store.FileName+"-wal", store.FileName+"-shm")
 	add(cfg.StateDir, store.LocksName, store.BlobsName, config.PairingDir, config.IndexDir, undo.DirName)
 	add(cfg.Home, ".env", "openclaw.json", approval.FileName, "credentials", "identity", "state")

@@ -56,7 +56,7 @@ func (e *Environment) hiddenPaths() []string {
 	own := fileaccess.RealPath(e.Agent.Workspace)
 	paths := slices.DeleteFunc(slices.Clone(e.Access.Closed), func(dir string) bool { return fileaccess.RealPath(dir) == own })
 	paths = append(paths, e.Access.Secrets...)
-	for _, path := range e.Config.SecretPaths() {
+	for _, path := range e.Config.Secrets.Paths() {
 		if filepath.Ext(path) != "" {
 			backups, _ := filepath.Glob(path + ".*") // a path that is no pattern has none
 			paths = append(paths, backups...)

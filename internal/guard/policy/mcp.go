@@ -18,11 +18,9 @@ func isServer(tool string) bool { return strings.HasSuffix(tool, "__*") }
 // a server for the owner's own chats must not open it here too, so this has a setting of its own, in which only a
 // server's name counts.
 func sharedMCPLayer(cfg *config.Config) layer {
-	var settings struct {
-		Allow []string `key:"allowShared"`
-	}
 	l := layer{onlyMCP: true, allow: []string{""}, allowBy: "mcp.allowShared, which a shared run needs"}
-	if err := cfg.Section("mcp", &settings); err != nil {
+	settings, err := cfg.MCP.Sharing.Get()
+	if err != nil {
 		l.allowBy += ": " + err.Error()
 		return l
 	}

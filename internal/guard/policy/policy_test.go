@@ -31,7 +31,7 @@ func newPolicy(t testing.TB, cfg *config.Config, key, sender string, caller *pol
 	if err != nil {
 		t.Fatal(err)
 	}
-	agent, err := cfg.Agent(parsed.Agent)
+	agent, err := cfg.Agents.Get(parsed.Agent)
 	if err != nil {
 		t.Fatal(err)
 	}

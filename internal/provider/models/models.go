@@ -56,7 +56,7 @@ func (c *Catalog) Chain(agent config.Agent, picked string) ([]config.ModelRef, e
 // Pick resolves a model as a user types it. A stray word is refused, where the
 // config would take it for a model of Anthropic's and send the conversation there.
 func (c *Catalog) Pick(text string) (config.ModelRef, error) {
-	ref, err := c.Config.ResolveModel(text)
+	ref, err := c.Config.Models.Resolve(text)
 	if err != nil {
 		return ref, err
 	}
@@ -69,8 +69,8 @@ func (c *Catalog) Pick(text string) (config.ModelRef, error) {
 
 // Describe returns a model as an agent has it.
 func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
-	configured := c.Config.Providers[ref.Provider]
-	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.ModelParams(ref), api: configured.API}
+	configured := c.Config.Models.Providers[ref.Provider]
+	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(ref), api: configured.API}
 	if i := slices.IndexFunc(configured.Models, func(listed config.Model) bool { return listed.ID == ref.ID }); i >= 0 {
 		m.overlay(configured.Models[i])
 	}
@@ -101,7 +101,7 @@ func (c *Catalog) Connect(agent config.Agent, m Model) (Client, error) {
 	if m.Unsupported != nil {
 		return nil, m.Unsupported
 	}
-	configured := c.Config.Providers[m.Provider]
+	configured := c.Config.Models.Providers[m.Provider]
 	configured.API = m.api
 	endpoint, err := c.Endpoint(agent, m.Provider, configured)
 	if err != nil {
@@ -121,7 +121,7 @@ func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Pr
 			return endpoint, err
 		}
 	}
-	key, err := c.Config.Credential(agent, name, c.Now(), provider.KeyVariables(name)...)
+	key, err := c.Config.Credentials.Find(agent, name, c.Now(), provider.KeyVariables(name)...)
 	if err != nil && (!errors.Is(err, config.ErrNoCredential) || provider.NeedsKey(name, endpoint.BaseURL)) {
 		return endpoint, err
 	}

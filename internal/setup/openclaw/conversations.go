@@ -30,7 +30,7 @@ func (im *importer) agent(ctx context.Context, id, dir string) {
 	defer d.close()
 	im.credentials(ctx, d, "auth_profile_store", `(SELECT store_json FROM auth_profile_store)`)
 	sources := im.findSources(ctx, dir, d)
-	agent, agentErr := im.Config.Agent(id)
+	agent, agentErr := im.Config.Agents.Get(id)
 	for i, s := range sources {
 		if ctx.Err() != nil {
 			return

@@ -61,18 +61,13 @@ type source interface {
 	commit(ctx context.Context) error
 }
 
-type settings struct {
-	Feed   config.Text `key:"feed,secret"`
-	Source config.Text `key:"source"`
-}
-
 func (b Binary) source(cfg *config.Config) (source, error) {
-	var s settings
-	if err := cfg.Section("update", &s); err != nil {
+	s, err := cfg.Update.Get()
+	if err != nil {
 		return nil, err
 	}
 	address, feedErr := s.Feed.Value()
-	dir, dirErr := cfg.ResolvePath(s.Source)
+	dir, dirErr := cfg.Source.ResolvePath(s.Source)
 	dir = cmp.Or(dir, b.Checkout)
 	switch {
 	case feedErr != nil || dirErr != nil:
@@ -83,7 +78,7 @@ func (b Binary) source(cfg *config.Config) (source, error) {
 		return nil, errors.New("there is nowhere to update from: set update.source to a git checkout of chela " +
 			"or update.feed to the URL of its releases, or update it the way you installed it")
 	}
-	return &checkout{dir: dir, built: b.Revision, environ: cfg.ChildEnviron()}, nil
+	return &checkout{dir: dir, built: b.Revision, environ: cfg.Env.ForChild()}, nil
 }
 
 // BuildsFrom returns the checkout that an update would build, or "".
@@ -132,7 +127,7 @@ func (b Binary) Update(ctx context.Context, cfg *config.Config, progress func(st
 	if err := from.fetch(ctx, staged); err != nil {
 		return r, err
 	}
-	if err := Try(ctx, cfg, staged, "config", "validate", "--load-only", "--profile", cfg.Host().Profile); err != nil {
+	if err := Try(ctx, cfg, staged, "config", "validate", "--load-only", "--profile", cfg.Source.Host.Profile); err != nil {
 		return r, fmt.Errorf("%s does not start, so %s stays: %w", r.To, r.From, err)
 	}
 	if err := from.commit(ctx); err != nil {
@@ -172,7 +167,7 @@ func (r Result) RollBack() error { return os.Rename(r.Previous, r.Binary) }
 func Try(ctx context.Context, cfg *config.Config, binary string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	_, err := run(ctx, cfg.Host().WorkDir, cfg.Host().Environ, binary, args...)
+	_, err := run(ctx, cfg.Source.Host.WorkDir, cfg.Source.Host.Environ, binary, args...)
 	return err
 }
 

@@ -29,7 +29,7 @@ func Source(installation Installation) tool.Source {
 		if run.Heartbeat {
 			return nil
 		}
-		return []tool.Tool{gatewayTool(run.Config.Host(), operator{run, installation})}
+		return []tool.Tool{gatewayTool(run.Config.Source.Host, operator{run, installation})}
 	}
 }
 
@@ -53,7 +53,7 @@ func (o operator) approveCode(ctx context.Context, command, what, path string) e
 		relative, err := filepath.Rel(fileaccess.RealPath(workspace), fileaccess.RealPath(path))
 		return err == nil && filepath.IsLocal(relative)
 	}
-	if path == "" || !slices.ContainsFunc(append(o.run.Config.Workspaces(), o.run.Agent.Workspace), holdsIt) {
+	if path == "" || !slices.ContainsFunc(append(o.run.Config.Agents.Workspaces(), o.run.Agent.Workspace), holdsIt) {
 		return nil
 	}
 	return o.approve(ctx, command, approval.Request{
@@ -80,7 +80,7 @@ func (o operator) approve(ctx context.Context, command string, request approval.
 }
 
 func (o operator) Update(ctx context.Context) (string, error) {
-	cfg, err := config.Load(o.run.Config.Host()) // This turn may have changed it.
+	cfg, err := config.Load(o.run.Config.Source.Host) // This turn may have changed it.
 	if err != nil {
 		return "", err
 	}
@@ -95,10 +95,8 @@ func (o operator) Update(ctx context.Context) (string, error) {
 }
 
 func (o operator) Restart(ctx context.Context) (string, error) {
-	commands := struct {
-		Restart bool `key:"restart"`
-	}{Restart: true}
-	if err := o.run.Config.Section("commands", &commands); err != nil || !commands.Restart {
+	restart, err := o.run.Config.Restart.Get()
+	if err != nil || !restart.Allowed {
 		return "", errors.Join(err, policy.Refusal("restart is refused (commands.restart is not true)"))
 	}
 	if err := o.approveCode(ctx, "`chela gateway restart`", "binary", o.run.Env.Self); err != nil {

@@ -28,12 +28,12 @@ func (s *Server) CheckProgram() *Error {
 
 // command returns that of a server, with its environment.
 func command(cfg *config.Config, s settings) (spec process.Spec, err error) {
-	spec = process.Spec{Env: cfg.ChildEnviron(), Stdin: true}
+	spec = process.Spec{Env: cfg.Env.ForChild(), Stdin: true}
 	if spec.Argv, err = values(append([]config.Text{s.Command}, s.Args...)); err != nil {
 		return spec, err
 	}
 	if strings.HasPrefix(spec.Argv[0], "~/") {
-		if spec.Argv[0], err = cfg.ResolvePath(s.Command); err != nil {
+		if spec.Argv[0], err = cfg.Source.ResolvePath(s.Command); err != nil {
 			return spec, err
 		}
 	}
@@ -45,7 +45,7 @@ func command(cfg *config.Config, s settings) (spec process.Spec, err error) {
 		spec.Env = append(spec.Env, name+"="+value) // the last of a name counts
 	}
 	path, _ := s.Env["PATH"].Value()
-	spec.Argv[0] = find(spec.Argv[0], cmp.Or(path, cfg.Getenv("PATH")))
+	spec.Argv[0] = find(spec.Argv[0], cmp.Or(path, cfg.Env.Get("PATH")))
 	return spec, nil
 }
 
@@ -58,7 +58,7 @@ func launch(cfg *config.Config, s settings) (spec process.Spec, err error) {
 		s.Cwd = s.WorkingDirectory
 	}
 	if s.Cwd.IsSet() {
-		spec.Dir, err = cfg.ResolvePath(s.Cwd)
+		spec.Dir, err = cfg.Source.ResolvePath(s.Cwd)
 		return spec, err
 	}
 	// npx, python -m and their like run code that they find in the working

@@ -3,7 +3,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,25 +25,30 @@ type Servers struct {
 func Load(cfg *config.Config, version string) *Servers {
 	life, end := context.WithCancelCause(context.Background())
 	all := &Servers{end: end}
-	entries, err := config.Entries[settings](cfg, "mcp.servers")
+	entries, err := cfg.MCP.Servers.Get()
 	if err != nil {
 		all.Faults = append(all.Faults, err)
 	}
 	prefixes := newNames(maxServerName)
 	for _, entry := range entries {
-		if entry.Value.off() {
+		own := settings(entry.Value)
+		if own.off() {
 			continue
 		}
 		s := &Server{
 			Prefix: prefixes.claim(safe(entry.Name, "mcp")) + separator,
-			name:   entry.Name, settings: entry.Value, config: cfg, version: version,
+			name:   entry.Name, settings: own, config: cfg, version: version,
 			life: life, gate: make(chan struct{}, 1),
 		}
 		if err := all.overlap(s); err != nil {
 			all.Faults = append(all.Faults, s.failure(err, nil))
 			continue
 		}
-		if s.fault = cmp.Or(entry.Err, entry.Value.check()); s.fault != nil {
+		s.fault = entry.Err
+		if s.fault == nil {
+			s.fault = own.check()
+		}
+		if s.fault != nil {
 			all.Faults = append(all.Faults, s.failure(s.fault, nil))
 		}
 		all.All = append(all.All, s)

@@ -11,32 +11,8 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-// settings are an entry of mcp.servers. The second key of each pair is an older spelling.
-type settings struct {
-	Enabled  *bool `key:"enabled"`
-	Disabled bool  `key:"disabled"`
-
-	Command          config.Text            `key:"command"`
-	Args             []config.Text          `key:"args,scalar"`
-	Env              map[string]config.Text `key:"env,scalar,secret"`
-	Cwd              config.Text            `key:"cwd"`
-	WorkingDirectory config.Text            `key:"workingDirectory"`
-
-	URL        config.Text            `key:"url,secret"`
-	Headers    map[string]config.Text `key:"headers,scalar,secret"`
-	Transport  string                 `key:"transport" oneof:"stdio streamable-http http sse"`
-	Type       string                 `key:"type" oneof:"stdio streamable-http http sse"`
-	Auth       string                 `key:"auth"`
-	ClientCert config.Text            `key:"clientCert"`
-
-	ConnectMs      int     `key:"connectionTimeoutMs"`
-	ConnectSeconds float64 `key:"connectTimeout"`
-	RequestMs      int     `key:"requestTimeoutMs"`
-	RequestSeconds float64 `key:"timeout"`
-
-	Include []config.Text `key:"toolFilter.include"`
-	Exclude []config.Text `key:"toolFilter.exclude"`
-}
+// settings are an entry of mcp.servers.
+type settings config.MCPServer
 
 func (s settings) off() bool { return s.Disabled || s.Enabled != nil && !*s.Enabled }
 

@@ -23,7 +23,7 @@ import (
 // mcpBox returns the owner's tools under a config in which URL stands for the handler's.
 func mcpBox(t testing.TB, h http.Handler, settings string) *tool.Set {
 	cfg := mcptest.Config(t, strings.ReplaceAll(settings, "URL", fmt.Sprintf("%q", mcptest.Serve(t, h))))
-	agent, err := cfg.Agent("")
+	agent, err := cfg.Agents.Get("")
 	if err != nil {
 		t.Fatal(err)
 	}

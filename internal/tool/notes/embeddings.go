@@ -46,13 +46,13 @@ func (s Source) embedder(run *tool.Run, settings settings) (*memory.Embedder, er
 
 // embeddingsEndpoint lays memorySearch.remote over the provider's own settings.
 func (s Source) embeddingsEndpoint(run *tool.Run, name string, remote config.Provider, usual embeddingsService) (provider.Endpoint, error) {
-	configured, headers := run.Config.Providers[name], map[string]config.Text{}
+	configured, headers := run.Config.Models.Providers[name], map[string]config.Text{}
 	maps.Copy(headers, configured.Headers)
 	maps.Copy(headers, remote.Headers)
 	if configured.Headers = headers; remote.BaseURL.IsSet() {
 		configured.BaseURL = remote.BaseURL
 	}
-	usualKey := run.Config.Getenv(usual.keyVariable)
+	usualKey := run.Config.Env.Get(usual.keyVariable)
 	endpoint, err := s.Models.Endpoint(run.Agent, name, configured)
 	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
 		var key string

@@ -30,27 +30,16 @@ func noteOff(run *tool.Run, name string, err error) {
 }
 
 func configuredFetch(cfg *config.Config) ([]tool.Tool, error) {
-	settings := fetch.Defaults()
-	if err := cfg.Section("tools.web.fetch", &settings); err != nil || !settings.Enabled {
+	settings, err := cfg.Web.Fetch.Get()
+	if err != nil || !settings.Enabled {
 		return nil, err
 	}
-	return []tool.Tool{fetchTool(settings)}, nil
-}
-
-type searchSettings struct {
-	Enabled        bool        `key:"enabled"`
-	Provider       string      `key:"provider"`
-	APIKey         config.Text `key:"apiKey,secret"`
-	BaseURL        string      `key:"baseUrl"`
-	MaxResults     int         `key:"maxResults"`
-	TimeoutSeconds int         `key:"timeoutSeconds"`
+	return []tool.Tool{fetchTool(fetch.Settings(settings))}, nil
 }
 
 func configuredSearch(cfg *config.Config) ([]tool.Tool, error) {
-	settings := searchSettings{Enabled: true, MaxResults: 5, TimeoutSeconds: 30}
-	// Later versions of OpenClaw keep the key with a plug-in.
-	err := cmp.Or(cfg.Section("plugins.entries.brave.config.webSearch", &settings), cfg.Section("tools.web.search", &settings))
-	inherited := cfg.Getenv("BRAVE_API_KEY")
+	settings, err := cfg.Web.Search.Get()
+	inherited := cfg.Env.Get("BRAVE_API_KEY")
 	switch {
 	case err != nil || !settings.Enabled:
 		return nil, err

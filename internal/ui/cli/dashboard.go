@@ -75,5 +75,5 @@ func openPrivately(rt *agent.Runtime, link string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, page, 0o600)); err != nil {
 		return err
 	}
-	return process.Open(path, rt.Config.ChildEnviron())
+	return process.Open(path, rt.Config.Env.ForChild())
 }

@@ -26,7 +26,7 @@ func (a *invocation) importCommand() *cobra.Command {
 			"Its config, workspace, skills and hooks need no import. Nothing of OpenClaw's is changed,\nand a repeat adds only what is new.",
 		Args: cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
-			dir, err := filepath.Abs(cmp.Or(from, rt.Config.OpenClawDir(a.profile)))
+			dir, err := filepath.Abs(cmp.Or(from, rt.Config.Source.OpenClawDir(a.profile)))
 			if err != nil {
 				return err
 			}

@@ -85,7 +85,7 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 		return err
 	}
 	name := o.choice.Model.Provider
-	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Runtime.Config.Providers[name].BaseURL.IsSet() {
+	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Runtime.Config.Models.Providers[name].BaseURL.IsSet() {
 		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s", name, strings.Join(provider.Names(), ", "))
 	}
 	if o.choice.IsNewModel && name == onboard.Ollama {
@@ -96,7 +96,7 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 
 func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 	s, c := o.s, &o.choice
-	settled := s.Runtime.Config.ChoseModel(s.Agent)
+	settled := s.Runtime.Config.Models.IsChosen(s.Agent)
 	switch {
 	case o.model != "":
 		if c.Model, err = s.Runtime.Models.Pick(o.model); err == nil && settled && c.Model != s.Agent.Model {
@@ -133,8 +133,8 @@ func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 
 func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 	s, c, name := o.s, &o.choice, o.choice.Model.Provider
-	known, missing := s.Runtime.Config.Credential(s.Agent, name, s.Runtime.Now(), provider.KeyVariables(name)...)
-	configuredURL, _ := s.Runtime.Config.Providers[name].BaseURL.Value() // the check at the end reports a fault
+	known, missing := s.Runtime.Config.Credentials.Find(s.Agent, name, s.Runtime.Now(), provider.KeyVariables(name)...)
+	configuredURL, _ := s.Runtime.Config.Models.Providers[name].BaseURL.Value() // the check at the end reports a fault
 	needed := errors.Is(missing, config.ErrNoCredential) && provider.NeedsKey(name, cmp.Or(c.BaseURL, configuredURL))
 	switch {
 	case o.keyStdin && missing == nil:

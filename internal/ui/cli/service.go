@@ -81,7 +81,7 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 		if strings.Contains(rt.Self, "/go-build") {
 			return errors.New("`go run` does not keep its binary; `go install ./cmd/chela`, and install the service with that")
 		}
-		host := rt.Config.Unattended()
+		host := rt.Config.Source.Unattended()
 		cfg, err := config.Load(host)
 		if err != nil {
 			return fmt.Errorf("without this shell's variables the config does not load: %w", err)
@@ -108,23 +108,23 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 
 // checkVariables compares the config as the service would have it with the shell's.
 func (a *invocation) checkVariables(rt *agent.Runtime, cfg *config.Config, force bool) error {
-	needed, others := cfg.Lacks(rt.Config, modelKeys(rt)...)
+	needed, others := cfg.Env.Lacks(rt.Config.Env, modelKeys(rt)...)
 	const lack = "the service would not have %s, which only this shell has. No secret goes into a service's file: add NAME=value lines to %s"
 	if len(needed) > 0 && !force {
-		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), cfg.EnvFile())
+		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), cfg.Env.File())
 	}
 	if names := slices.Concat(needed, others); len(names) > 0 {
-		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), cfg.EnvFile()))
+		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), cfg.Env.File()))
 	}
 	return nil
 }
 
 // modelKeys returns where the agents' models get their keys. What does not resolve is doctor's to report.
 func modelKeys(rt *agent.Runtime) (sources []string) {
-	for _, id := range rt.Config.AgentIDs() {
-		if settings, err := rt.Config.Agent(id); err == nil {
+	for _, id := range rt.Config.Agents.IDs() {
+		if settings, err := rt.Config.Agents.Get(id); err == nil {
 			name := settings.Model.Provider
-			key, _ := rt.Config.Credential(settings, name, rt.Now(), provider.KeyVariables(name)...)
+			key, _ := rt.Config.Credentials.Find(settings, name, rt.Now(), provider.KeyVariables(name)...)
 			sources = append(sources, key.Source)
 		}
 	}

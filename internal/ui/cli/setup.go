@@ -17,7 +17,7 @@ func (a *invocation) setupCommand() *cobra.Command {
 		Short: "Write the starter workspace, overwriting nothing",
 		Args:  cobra.NoArgs,
 		RunE: a.action(func(_ context.Context, rt *agent.Runtime, _ []string) error {
-			settings, err := rt.Config.Agent(a.address.Agent)
+			settings, err := rt.Config.Agents.Get(a.address.Agent)
 			if err != nil {
 				return err
 			}

@@ -68,7 +68,7 @@ func (a *invocation) skillsSearchCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, args []string) error {
-			matches, err := clawhub.New(rt.Config.Getenv).Search(ctx, strings.Join(args, " "), limit)
+			matches, err := clawhub.New(rt.Config.Env.Get).Search(ctx, strings.Join(args, " "), limit)
 			if err != nil {
 				return err
 			}

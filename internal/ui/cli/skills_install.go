@@ -37,7 +37,7 @@ func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
 }
 
 func fetcher(s *agent.Session) install.Fetcher {
-	return install.Fetcher{Hub: clawhub.New(s.Runtime.Config.Getenv), Environ: s.Runtime.Config.ChildEnviron()}
+	return install.Fetcher{Hub: clawhub.New(s.Runtime.Config.Env.Get), Environ: s.Runtime.Config.Env.ForChild()}
 }
 
 func (a *invocation) skillsInstallCommand() *cobra.Command {

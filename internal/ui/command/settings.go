@@ -78,13 +78,13 @@ func (c call) modelOnce(m *agent.Message) (err error) {
 
 func (c call) pickModel() (string, error) {
 	ref, err := c.session.Runtime.Models.Pick(c.argument)
-	if _, configured := c.session.Runtime.Config.Providers[ref.Provider]; err == nil && !configured {
+	if _, configured := c.session.Runtime.Config.Models.Providers[ref.Provider]; err == nil && !configured {
 		err = provider.CheckBuiltin(ref.Provider)
 	}
 	if err != nil {
 		return "", misuse(err)
 	}
-	if !c.session.Runtime.Config.ModelAllowed(ref) && ref != c.session.Agent.Model && !slices.Contains(c.session.Agent.Fallbacks, ref) {
+	if !c.session.Runtime.Config.Models.IsAllowed(ref) && ref != c.session.Agent.Model && !slices.Contains(c.session.Agent.Fallbacks, ref) {
 		return "", Misuse(ref.String() + " is not among agents.defaults.models")
 	}
 	return ref.String(), nil

@@ -45,11 +45,11 @@ const listedChats = 500
 
 // ShowOverview lists every agent's conversations.
 func ShowOverview(ctx context.Context, rt *agent.Runtime, _ struct{}) (Overview, error) {
-	first, err := rt.Config.Agent("")
+	first, err := rt.Config.Agents.Get("")
 	if err != nil {
 		return Overview{}, err
 	}
-	others := slices.DeleteFunc(rt.Config.AgentIDs(), func(id string) bool { return id == first.ID })
+	others := slices.DeleteFunc(rt.Config.Agents.IDs(), func(id string) bool { return id == first.ID })
 	o := Overview{Agents: append([]string{first.ID}, others...), Chats: []Chat{}}
 	for name, summary := range command.All() {
 		parsed, _ := command.Parse(name)

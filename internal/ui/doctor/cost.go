@@ -18,7 +18,7 @@ const heavyTokens = 3000
 const busyHeartbeat = 15 * time.Minute
 
 func (e *exam) heartbeats() {
-	h, err := e.session.Runtime.Config.Heartbeat(e.session.Agent)
+	h, err := e.session.Agent.Heartbeat.Get()
 	if err != nil {
 		e.addError(Broken, "heartbeats", err.Error(), "correct the value; there are none until then")
 		return

@@ -114,9 +114,9 @@ func Check(ctx context.Context, s *agent.Session, around Surroundings) Report {
 // No turn may use the session's config meanwhile.
 func CheckAll(ctx context.Context, s *agent.Session, around Surroundings) Report {
 	c := examineShared(ctx, s, around)
-	thaw := s.Runtime.Config.FreezeSecretPaths()
+	thaw := s.Runtime.Config.Secrets.FreezePaths()
 	defer thaw()
-	others := slices.DeleteFunc(s.Runtime.Config.AgentIDs(), func(id string) bool { return id == s.Agent.ID })
+	others := slices.DeleteFunc(s.Runtime.Config.Agents.IDs(), func(id string) bool { return id == s.Agent.ID })
 	var findings []Finding
 	places := map[identity]int{}
 	for _, id := range append([]string{s.Agent.ID}, others...) {
@@ -240,7 +240,7 @@ func (e *exam) put(f Finding) {
 
 // key names the place where a change of the agent's setting takes effect.
 func (e *exam) key(dotPath string) string {
-	return e.session.Runtime.Config.AgentKey(e.session.Agent, dotPath)
+	return e.session.Runtime.Config.Agents.SettingKey(e.session.Agent.ID, dotPath)
 }
 
 // request leaves no warning of a turn unreported, by it or among the known findings, also those that it has no particular fix for.

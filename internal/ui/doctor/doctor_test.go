@@ -46,8 +46,8 @@ func withAgents(t testing.TB, n int) *agent.Session {
 		fmt.Fprintf(&list, "{id: 'a%d', tools: {deny: ['gateway']}},", i)
 	}
 	s := newSession(t, "agents: {list: ["+list.String()+"]}")
-	for _, id := range s.Runtime.Config.AgentIDs() {
-		a, err := s.Runtime.Config.Agent(id)
+	for _, id := range s.Runtime.Config.Agents.IDs() {
+		a, err := s.Runtime.Config.Agents.Get(id)
 		must(t, errors.Join(err, os.Mkdir(a.Workspace, 0o700), os.MkdirAll(a.AgentDir, 0o700)))
 		must(t, os.WriteFile(filepath.Join(a.Workspace, "AGENTS.md"), []byte("Be brief."), 0o600))
 		must(t, os.WriteFile(filepath.Join(a.AgentDir, "auth-profiles.json"), []byte("{}"), 0o600))

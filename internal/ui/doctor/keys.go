@@ -29,7 +29,7 @@ func (e *exam) keys() {
 			Fix: "none is needed; `chela doctor --json` lists them all", Keys: unread,
 		})
 	}
-	for _, fault := range e.session.Runtime.Config.WrongValues() {
+	for _, fault := range e.session.Runtime.Config.Faults() {
 		place, problem, _ := strings.Cut(fault.Error(), ": ")
 		e.add(Broken, place, problem, "correct the value; what reads it fails until then")
 	}

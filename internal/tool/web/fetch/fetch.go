@@ -13,28 +13,12 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
 // Settings are the keys under tools.web.fetch.
-type Settings struct {
-	Enabled bool `key:"enabled"`
-	// MaxChars is the most text that one call gives unless it asks for more; MaxCharsCap, if set, even then.
-	MaxChars       int    `key:"maxChars"`
-	MaxCharsCap    int    `key:"maxCharsCap"`
-	MaxBytes       int    `key:"maxResponseBytes"`
-	MaxRedirects   int    `key:"maxRedirects,zero"`
-	TimeoutSeconds int    `key:"timeoutSeconds"`
-	UserAgent      string `key:"userAgent"`
-	// TrustProxy honours the proxy variables. A proxy looks names up itself, out of the guard's sight.
-	TrustProxy bool  `key:"useTrustedEnvProxy"`
-	Guard      Guard `key:"ssrfPolicy"`
-}
-
-// Defaults returns the settings of a config that says nothing.
-func Defaults() Settings {
-	return Settings{Enabled: true, MaxChars: 20_000, MaxBytes: 2_000_000, MaxRedirects: 5, TimeoutSeconds: 30, UserAgent: "Mozilla/5.0 (compatible; chela)"}
-}
+type Settings config.WebFetch
 
 // mostBytes bounds [Settings.MaxBytes].
 const mostBytes = 10_000_000
@@ -97,7 +81,7 @@ func get(ctx context.Context, s Settings, address string, plain bool) (Page, err
 }
 
 func (s Settings) client() *http.Client {
-	transport := guarded{guard: s.Guard}
+	transport := guarded{guard: Guard(s.Guard)}
 	if s.TrustProxy {
 		transport.proxy = http.ProxyFromEnvironment
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
@@ -19,7 +20,7 @@ import (
 func serve(t *testing.T, handle http.HandlerFunc) (Settings, string) {
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
-	settings := Defaults()
+	settings := Settings(config.DefaultWebFetch())
 	settings.Guard.Allowed = []string{"127.0.0.1"}
 	return settings, server.URL
 }
@@ -87,7 +88,7 @@ func TestAPrivateAddressIsNeverReached(t *testing.T) {
 	_, inner := serve(t, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
 	byName, mapped := strings.Replace(inner, "127.0.0.1", "localhost", 1), strings.Replace(inner, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
 	for _, address := range []string{inner, byName, mapped} {
-		if _, err := Get(t.Context(), Defaults(), address, false); !isRefusal(err) {
+		if _, err := Get(t.Context(), Settings(config.DefaultWebFetch()), address, false); !isRefusal(err) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
@@ -119,7 +120,7 @@ func TestAProxyIsNoWayRound(t *testing.T) {
 	if got, err := through(Guard{}); !isRefusal(err) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if got, err := through(settings.Guard); got != "proxied "+target+"/" {
+	if got, err := through(Guard(settings.Guard)); got != "proxied "+target+"/" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -6,19 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
 // A Guard says which hosts may be fetched. The zero value allows public addresses only.
-type Guard struct {
-	AllowPrivate bool `key:"dangerouslyAllowPrivateNetwork"`
-	// These two are for proxies that answer DNS queries with made-up addresses.
-	AllowBenchmark   bool `key:"allowRfc2544BenchmarkRange"`
-	AllowUniqueLocal bool `key:"allowIpv6UniqueLocalRange"`
-	// Allowed hosts may have any address. Blocked ones are refused whatever else is set.
-	Allowed []string `key:"allowedHostnames"`
-	Blocked []string `key:"blockedHostnames"`
-}
+type Guard config.SSRFPolicy
 
 const (
 	guardKey = "tools.web.fetch.ssrfPolicy"
