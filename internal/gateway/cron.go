@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -22,7 +23,7 @@ func (g *Gateway) fireJob(ctx context.Context, gen *generation, job cron.Job) er
 	case job.Due(now):
 		return g.submit(ctx, jobWork(gen.Config, job), startJob(job, now))
 	case job.Stranded(now):
-		return g.store.Apply(ctx, store.ReviseJob(job.ID, func(j *cron.Job) (bool, error) {
+		return g.store.Apply(ctx, cronstore.Revise(job.ID, func(j *cron.Job) (bool, error) {
 			if !j.Stranded(now) {
 				return true, errTaken
 			}
@@ -34,7 +35,7 @@ func (g *Gateway) fireJob(ctx context.Context, gen *generation, job cron.Job) er
 
 // startJob marks a job as running, if it still stands as it was seen.
 func startJob(seen cron.Job, now time.Time) store.Change {
-	return store.ReviseJob(seen.ID, func(j *cron.Job) (bool, error) {
+	return cronstore.Revise(seen.ID, func(j *cron.Job) (bool, error) {
 		if j.State != seen.State || j.UpdatedAtMs != seen.UpdatedAtMs {
 			return true, errTaken
 		}
@@ -75,17 +76,17 @@ func jobWork(cfg *config.Config, job cron.Job) Work {
 
 // releaseLostRuns lets each job run again whose run has left the inbox without finishing, as when its row was set aside.
 func (g *Gateway) releaseLostRuns(ctx context.Context, gen *generation, w *writes) error {
-	jobs, err := g.store.Jobs(ctx)
+	jobs, err := cronstore.List(ctx, g.store)
 	for _, job := range jobs {
 		if job.State.RunningAtMs == 0 {
 			continue
 		}
-		waits, err := g.store.Waits(ctx, jobWork(gen.Config, job).Address.Key)
+		waits, err := g.store.HasWork(ctx, store.Inbox, jobWork(gen.Config, job).Address.Key)
 		if err != nil {
 			return err
 		}
 		if !waits {
-			w.add(store.ReleaseJob(job))
+			w.add(cronstore.Release(job))
 		}
 	}
 	return err

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/undo"
@@ -27,7 +29,7 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, pat
 	if err := forgetElsewhere(ctx, rt, sessions); err != nil {
 		return err
 	}
-	return rt.Store.Erase(ctx, sessions...)
+	return rt.Store.Erase(ctx, store.ErasureRules{Run: cronstore.RedactRun, Delivery: mailbox.ErasedWith}, sessions...)
 }
 
 // forgetElsewhere removes what chela keeps of sessions apart from their rows, which it may still need to read.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -61,5 +62,5 @@ func pruneSome(ctx context.Context, rt *agent.Runtime, sessions []store.Session,
 	if err := forgetElsewhere(ctx, rt, idle); err != nil {
 		return nil, err
 	}
-	return idle, rt.Store.Apply(ctx, store.EraseIdle(idle))
+	return idle, rt.Store.Apply(ctx, store.EraseIdle(cronstore.RedactRun, idle))
 }

@@ -102,7 +102,9 @@ func New(opts Options) (*Gateway, error) {
 	g.current = g.newGeneration(opts.First, settings)
 	g.Runtime, g.store = g.current.Runtime, g.current.Store
 	g.lanes, err = newLanes(context.Background(), opts.Log, g.store, map[laneKind]laneWork{
-		turnLane:     {settings.MaxConcurrent, g.runNext, g.store.Waits},
+		turnLane: {settings.MaxConcurrent, g.runNext, func(ctx context.Context, key string) (bool, error) {
+			return g.store.HasWork(ctx, store.Inbox, key)
+		}},
 		deliveryLane: {deliveryWorkers, g.deliverLane, g.owesDelivery},
 	})
 	return g, err

@@ -117,7 +117,7 @@ func (g *Gateway) forgetLastBeat(agentID string) {
 
 // busy reports whether a conversation has a turn under way or waiting.
 func (g *Gateway) busy(ctx context.Context, key string) bool {
-	waits, err := g.store.Waits(ctx, key)
+	waits, err := g.store.HasWork(ctx, store.Inbox, key)
 	locked, lockErr := g.store.Locked(ctx, key)
 	g.check("looking for work", errors.Join(err, lockErr))
 	return waits || locked

@@ -256,7 +256,7 @@ func TestABeatGivesWay(t *testing.T) {
 	busy := h.asked("Think hard.")
 	h.pass(30 * time.Minute)
 	for late := time.After(time.Minute); ; {
-		waits, err := h.gateway.Runtime.Store.Waits(t.Context(), policy.HeartbeatKey("main"))
+		waits, err := h.gateway.Runtime.Store.HasWork(t.Context(), store.Inbox, policy.HeartbeatKey("main"))
 		if h.must(err); !waits {
 			break
 		}

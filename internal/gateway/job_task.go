@@ -10,6 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -32,7 +33,7 @@ type jobTask struct {
 func (t *jobTask) perform(ctx context.Context, o *outcome) (err error) {
 	job, from := t.job, home(t.job.AgentID, t.job)
 	// A job that was removed does not begin, but one that has removed itself still owes its reply.
-	_, err = t.g.store.Job(ctx, job.ID)
+	_, err = cronstore.Find(ctx, t.g.store, job.ID)
 	skip := errors.Is(err, store.ErrNoJob)
 	defer func() {
 		if skip {
@@ -122,7 +123,7 @@ func (t *jobTask) conclude(ctx context.Context, o outcome, w *writes) {
 	} else if !silent && t.to.chat != nil {
 		record.Status, reply.Run = cron.Sending, &id
 	}
-	w.add(store.FinishRun(t.batch.Item, record, w.now))
+	w.add(cronstore.FinishRun(t.batch.ID, record, w.now))
 	if silent {
 		w.add(store.MarkSilent(id, t.span, t.job.SessionTarget == cron.Isolated))
 	} else {

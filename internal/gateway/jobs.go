@@ -13,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
@@ -58,13 +59,13 @@ func (m Jobs) madeHere(job cron.Job) bool { return home(m.agent.ID, job).Key == 
 
 // List returns the jobs, the soonest first.
 func (m Jobs) List(ctx context.Context) ([]cron.Job, error) {
-	jobs, err := m.store.Jobs(ctx)
+	jobs, err := cronstore.List(ctx, m.store)
 	return slices.DeleteFunc(jobs, func(job cron.Job) bool { return !m.sees(job) }), err
 }
 
 // Find returns the job with an id.
 func (m Jobs) Find(ctx context.Context, id string) (cron.Job, error) {
-	job, err := m.store.Job(ctx, id)
+	job, err := cronstore.Find(ctx, m.store, id)
 	if err == nil && !m.sees(job) {
 		return cron.Job{}, fmt.Errorf("%.80q: %w", id, store.ErrNoJob)
 	}
@@ -78,7 +79,7 @@ func (m Jobs) Add(ctx context.Context, p cron.Patch) (cron.Job, error) {
 	if err = cmp.Or(err, m.check(p, job)); err != nil {
 		return job, err
 	}
-	return job, m.store.Apply(ctx, store.AddJob(job))
+	return job, m.store.Apply(ctx, cronstore.Add(job))
 }
 
 func (m Jobs) creator(ctx context.Context) cron.Creator {
@@ -128,7 +129,7 @@ func (m Jobs) Edit(ctx context.Context, id string, p cron.Patch) (cron.Job, erro
 	if err := m.check(p, job); err != nil {
 		return job, err
 	}
-	err = m.store.Apply(ctx, store.ReviseJob(id, func(j *cron.Job) (bool, error) { // it may have fired meanwhile
+	err = m.store.Apply(ctx, cronstore.Revise(id, func(j *cron.Job) (bool, error) { // it may have fired meanwhile
 		if adopts {
 			j.Creator = m.creator(ctx)
 		}
@@ -165,7 +166,7 @@ func (m Jobs) Run(ctx context.Context, id string) error {
 
 // Runs returns a job's latest runs, the latest first. The local user also gets those of one that is gone, or of all for "".
 func (m Jobs) Runs(ctx context.Context, id string, limit int) ([]cron.Run, error) {
-	runs, err := m.store.Runs(ctx, id, limit)
+	runs, err := cronstore.Runs(ctx, m.store, id, limit)
 	if err == nil && (!m.all || id != "" && len(runs) == 0) {
 		_, err = m.Find(ctx, id)
 	}

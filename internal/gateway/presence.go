@@ -34,7 +34,7 @@ type ChannelStatus struct {
 // presenceName names a lock that is held for as long as a gateway runs, so that a file
 // which a crash left misleads nobody. Machines that share a state folder have one each.
 func presenceName(rt *agent.Runtime) string {
-	if rt.Store.IsShared() {
+	if rt.Store.IsPostgres() {
 		return "gateway-" + url.PathEscape(rt.Hostname)
 	}
 	return "gateway"
@@ -78,7 +78,7 @@ func (g *Gateway) standFirst() error {
 	}
 	unlock, err := g.store.TryLock(presenceName(g.Runtime))
 	switch {
-	case errors.Is(err, store.ErrLocked) && g.store.IsShared():
+	case errors.Is(err, store.ErrLocked) && g.store.IsPostgres():
 		return nil
 	case errors.Is(err, store.ErrLocked):
 		other, _ := Find(g.Runtime)

@@ -27,7 +27,7 @@ type queue struct {
 // A job is fetched at once by the gateway that inserted it if that has a free
 // worker, and else by the next that polls.
 func (l *lanes) newQueue(ctx context.Context) (q queue, err error) {
-	if !l.store.IsShared() {
+	if !l.store.IsPostgres() {
 		if q.memory, err = sql.Open("sqlite", ":memory:"); err != nil {
 			return q, err
 		}
@@ -79,7 +79,7 @@ func (l *lanes) newClient(ctx context.Context, driver riverdriver.Driver[*sql.Tx
 		JobTimeout: 7 * 24 * time.Hour, RescueStuckJobsAfter: 8 * 24 * time.Hour,
 		CompletedJobRetentionPeriod: time.Second,
 	}
-	if !l.store.IsShared() {
+	if !l.store.IsPostgres() {
 		settings.FetchPollInterval = time.Minute // no other process inserts jobs
 	}
 	river.AddWorker(settings.Workers, l)

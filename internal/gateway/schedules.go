@@ -7,6 +7,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -35,7 +36,7 @@ func (g *Gateway) fireDue(ctx context.Context) error {
 	enabled, err := gen.Config.CronEnabled()
 	var due []cron.Job
 	if enabled {
-		due, err = g.store.DueJobs(ctx, g.now())
+		due, err = cronstore.Due(ctx, g.store, g.now())
 	}
 	for _, job := range due {
 		g.checkFiring("job "+job.ID, g.fireJob(ctx, gen, job))

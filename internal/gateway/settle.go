@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -17,7 +18,7 @@ func (g *Gateway) settle(ctx context.Context, item store.Item, d delivery, parts
 		g.Log.Debug("delivered", "chat", d.Chat.Address())
 		w.add(store.MarkNotices(store.Seen, d.Notices...))
 		if d.Run != nil {
-			w.add(store.SettleRun(*d.Run, "", w.now))
+			w.add(cronstore.SettleRun(*d.Run, "", w.now))
 		}
 		return w
 	}
@@ -46,7 +47,7 @@ func (g *Gateway) reportLoss(ctx context.Context, w *writes, item store.Item, d 
 	what, public := d.describeLoss(cmp.Or(d.Subject, "a message"), parts), d.describeLoss("a message", parts)
 	loss := fmt.Sprintf("%s could not be sent to %s chat %s: %s", what, d.Chat.Service, d.Chat.ID, cause)
 	if d.Run != nil {
-		w.add(store.SettleRun(*d.Run, loss, w.now))
+		w.add(cronstore.SettleRun(*d.Run, loss, w.now))
 	}
 
 	n := store.Notice{ID: lossNotice(item.ID), Text: warning(loss), Problem: true}

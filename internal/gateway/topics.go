@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -29,7 +30,7 @@ func (g *Gateway) resolveObsolete(ctx context.Context, gen *generation, w *write
 		obsolete := false
 		switch kind {
 		case "job":
-			job, err := g.store.Job(ctx, id)
+			job, err := cronstore.Find(ctx, g.store, id)
 			obsolete = errors.Is(err, store.ErrNoJob) || err == nil && !job.Enabled
 		case "heartbeat":
 			_, on := gen.beats[id]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -74,10 +75,10 @@ func (g *Gateway) prune(ctx context.Context) error {
 }
 
 func (g *Gateway) setAsideDamagedJobs(ctx context.Context) error {
-	damaged, err := g.store.DamagedJobs(ctx)
+	damaged, err := cronstore.Damaged(ctx, g.store)
 	for _, job := range damaged {
 		what := fmt.Sprintf("The job %.64q", job.ID)
-		err = errors.Join(err, g.setAside(ctx, what, job.Row, errors.New("its row is damaged"), store.RemoveJob(job.ID)))
+		err = errors.Join(err, g.setAside(ctx, what, string(job.Body), errors.New("its row is damaged"), store.RemoveJob(job.ID)))
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func shown(t *testing.T, s *store.Store, key string) (all []string) {
 
 func erase(t *testing.T, s *store.Store, key string) error {
 	sessions, err := s.CurrentSessions(t.Context(), key)
-	return errors.Join(err, s.Erase(t.Context(), sessions...))
+	return errors.Join(err, s.Erase(t.Context(), erasureRules, sessions...))
 }
 
 // wantBlobs checks the content of every blob in a state folder.

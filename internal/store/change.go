@@ -27,6 +27,24 @@ func All(changes ...Change) Change {
 	}
 }
 
+// Fail returns a change that fails its transaction.
+func Fail(err error) Change { return func(*txn) error { return err } }
+
+// Ignoring makes a change, and takes one of its errors for success. The change must have written nothing when it returns that error.
+func Ignoring(expected error, change Change) Change {
+	return func(tx *txn) error {
+		if err := change(tx); !errors.Is(err, expected) {
+			return err
+		}
+		return nil
+	}
+}
+
+// WithTx lets the queue write to its own tables in the transaction of other changes.
+func WithTx(write func(ctx context.Context, tx *sql.Tx) error) Change {
+	return func(tx *txn) error { return write(tx.ctx, tx.tx) }
+}
+
 func statement(query string, args ...any) Change {
 	return func(tx *txn) error {
 		_, err := tx.Exec(query, args...)

@@ -1,6 +1,23 @@
 package store
 
-import "context"
+import (
+	"context"
+	"strings"
+)
+
+// GatewayClaim names the claim that the gateway with an id holds for as long as it runs.
+func GatewayClaim(id string) string { return "gateway " + id }
+
+// GatewayRunsElsewhere reports whether another process is a gateway on this PostgreSQL database.
+func (s *Store) GatewayRunsElsewhere(ctx context.Context) (bool, error) {
+	claims, err := s.ClaimedElsewhere(ctx)
+	for name := range claims {
+		if strings.HasPrefix(name, GatewayClaim("")) {
+			return true, err
+		}
+	}
+	return false, err
+}
 
 // Claim takes a name among all gateways on the database, or fails with [ErrLocked].
 // It lasts until release, or until the process is gone.

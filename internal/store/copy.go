@@ -77,7 +77,7 @@ func (s *Store) atLength(ctx context.Context, options sql.TxOptions, work func(*
 		return s.wrap(err)
 	}
 	defer release()
-	return s.diagnose(txn{ctx: ctx, postgres: s.IsShared()}.run(db, options, work))
+	return s.diagnose(txn{ctx: ctx, postgres: s.IsPostgres()}.run(db, options, work))
 }
 
 func copyTable(from, to *txn, t table) (n int, err error) {

@@ -71,7 +71,7 @@ func (s *Store) diagnose(err error) error {
 	}
 	_, badJSON := errors.AsType[*json.SyntaxError](err)
 	switch {
-	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || badJSON && !s.IsShared():
+	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || badJSON && !s.IsPostgres():
 		return &FaultError{Damaged, s.dir, err}
 	case code == codes.SQLITE_FULL:
 		return &FaultError{DiskFull, s.dir, err}
@@ -131,7 +131,7 @@ func (s *Store) CheckWritable(ctx context.Context) error {
 // CheckIntegrity reads every page of a SQLite database. With indexes, it also compares each index with its table, which
 // takes several times as long. PostgreSQL's files are its operator's to check.
 func (s *Store) CheckIntegrity(ctx context.Context, indexes bool) error {
-	if s.IsShared() {
+	if s.IsPostgres() {
 		return nil
 	}
 	query := `PRAGMA quick_check(1)`

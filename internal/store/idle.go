@@ -34,7 +34,7 @@ func (s *Store) IdleSessions(ctx context.Context, sessions []Session, since time
 
 // EraseIdle deletes sessions with those of their sub-agents. Unlike [Store.Erase] it spares what the gateway has overheard
 // in their chats or owes to them, which is newer. The caller holds the lock of each one's key, and ends with [Store.Scrub].
-func EraseIdle(sessions []Session) Change {
+func EraseIdle(redact RunRedactor, sessions []Session) Change {
 	return func(tx *txn) error {
 		var ids []any
 		for _, session := range sessions {
@@ -52,7 +52,7 @@ func EraseIdle(sessions []Session) Change {
 		const mostParameters = 1000 // each /new adds a conversation, so a session may have any number
 		for some := range slices.Chunk(ids, mostParameters) {
 			where := `id IN ` + placeholders(1, len(some))
-			if err := All(eraseRunSummaries(where, some...), eraseConversations(where, some...))(tx); err != nil {
+			if err := All(redactRuns(redact, where, some...), eraseConversations(where, some...))(tx); err != nil {
 				return err
 			}
 		}

@@ -129,23 +129,3 @@ func HandleOne(id int64) Change {
 func Prune(before time.Time) Change {
 	return statement(`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE at < $1 AND state != 'waiting' ORDER BY at LIMIT 20000)`, before.UnixMilli())
 }
-
-// Owed returns the lanes of the inbox and of the outbox that have work waiting, those with the oldest first.
-func (s *Store) Owed(ctx context.Context) (turns, deliveries []string, err error) {
-	err = s.read(ctx, func(tx *txn) error {
-		if turns, err = scanAll(tx, scanText, `SELECT lane FROM inbox WHERE state = 'waiting' GROUP BY lane ORDER BY min(id)`); err != nil {
-			return err
-		}
-		deliveries, err = scanAll(tx, scanText, `SELECT lane FROM outbox GROUP BY lane ORDER BY min(id)`)
-		return err
-	})
-	return turns, deliveries, err
-}
-
-// Waits reports whether a lane of the inbox has a message to answer.
-func (s *Store) Waits(ctx context.Context, lane string) (waits bool, err error) {
-	err = s.read(ctx, func(tx *txn) error {
-		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM inbox WHERE lane = $1 AND state = 'waiting')`, lane).Scan(&waits)
-	})
-	return waits, err
-}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -18,7 +19,8 @@ const (
 	// DefaultLease is how long a silent process keeps its claims.
 	DefaultLease = 15 * time.Second
 
-	maxConnections = 16
+	// maxConnections leaves two of a gateway's 17 for listening: one to signals, and one to the queue.
+	maxConnections = 15
 	// transactionTimeout keeps a database that has gone silent from holding a turn for ever.
 	transactionTimeout = time.Minute
 )
@@ -40,8 +42,21 @@ func NewPostgres(dir, url string, lease time.Duration) (*Store, error) {
 	return s, nil
 }
 
-// IsShared reports whether other machines can use the database too.
-func (s *Store) IsShared() bool { return s.node != nil }
+// IsPostgres reports whether the database is PostgreSQL, which other machines can use too.
+func (s *Store) IsPostgres() bool { return s.node != nil }
+
+// IsShared is [Store.IsPostgres].
+func (s *Store) IsShared() bool { return s.IsPostgres() }
+
+// NewListenerPool returns a pool from which the queue takes the connection that it listens on. It needs PostgreSQL.
+func (s *Store) NewListenerPool(ctx context.Context) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(s.node.config.ConnString())
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig, config.MaxConns = s.node.config.Copy(), 1
+	return pgxpool.NewWithConfig(ctx, config)
+}
 
 // DB returns the connections, for a queue to keep its tables beside chela's.
 func (s *Store) DB(ctx context.Context) (*sql.DB, error) {

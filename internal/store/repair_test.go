@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -43,7 +44,7 @@ func livedIn(t *testing.T) (data []byte, roots map[string]int) {
 	}
 	c.Settings.Ticket.ID = 1
 	must(t, s.Commit(t.Context(), c))
-	must(t, s.Apply(t.Context(), store.AddJob(cron.Job{ID: "tea"}), store.LogRun(store.Item{ID: 1}, cron.Run{JobID: "tea"}),
+	must(t, s.Apply(t.Context(), cronstore.Add(cron.Job{ID: "tea"}), cronstore.LogRun(1, cron.Run{JobID: "tea"}),
 		store.Remember("memo", 1), receive("answered"), store.Handle("key", 1), store.Prune(time.Now())))
 	db, err := s.DB(t.Context())
 	must(t, err)
@@ -140,8 +141,8 @@ func TestRepairLosesNoRowThatIsStillThere(t *testing.T) {
 				t.Errorf("%d messages are left; %+v", got, r)
 			}
 			wantMemos(t, s, "memo")
-			jobs, err := s.Jobs(t.Context())
-			runs, runsErr := s.Runs(t.Context(), "tea", 9)
+			jobs, err := cronstore.List(t.Context(), s)
+			runs, runsErr := cronstore.Runs(t.Context(), s, "tea", 9)
 			must(t, errors.Join(err, runsErr, s.Apply(t.Context(), receive("new"))))
 			if inbox, _ := s.Inbox(t.Context(), "key"); len(jobs) != 1 || len(runs) != 1 || inbox[0].ID != 2 {
 				t.Errorf("jobs %v, runs %v, inbox %v", jobs, runs, inbox)

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/window"
 )
 
@@ -83,13 +80,26 @@ func (s *Store) Transcript(ctx context.Context, session Session, skip int64, use
 	})
 }
 
+// A RunRedactor returns the record of a cron run without the text that it has from the conversations being erased, if it has any.
+// wroteBetween reports whether the assistant wrote in those between two times, in Unix milliseconds.
+type RunRedactor func(record []byte, wroteBetween func(fromMs, toMs int64) bool) (redacted any, changed bool)
+
+// ErasureRules decide about the rows whose bodies the store does not read.
+type ErasureRules struct {
+	Run RunRedactor
+	// Delivery reports whether a row of the outbox, which is owed to the chat of the conversation with a key,
+	// is erased with that conversation. If so, the notices that it carries wait for the owner's next contact.
+	Delivery func(key string, body []byte) (erase bool, notices []string)
+}
+
 // Erase deletes sessions with those of their sub-agents, and leaves none of their
 // text in the database's files. The caller holds the lock of each one's key.
-func (s *Store) Erase(ctx context.Context, sessions ...Session) error {
+func (s *Store) Erase(ctx context.Context, rules ErasureRules, sessions ...Session) error {
 	var changes []Change
 	for _, session := range sessions {
 		identity := session.identity()
-		changes = append(changes, eraseQueued(session), eraseRunSummaries(ofSession, identity...), eraseConversations(ofSession, identity...),
+		changes = append(changes,
+			eraseQueued(rules, session), redactRuns(rules.Run, ofSession, identity...), eraseConversations(ofSession, identity...),
 			statement(`DELETE FROM notices WHERE key = $1`, session.Key))
 	}
 	if err := s.Apply(ctx, changes...); err != nil {
@@ -134,7 +144,7 @@ func eraseConversations(where string, args ...any) Change {
 // eraseQueued drops what the gateway holds of a session: what it overheard, the
 // message of a turn that was cut short, and replies that are owed to its chat. A
 // message that no turn has taken yet is left to start the next conversation.
-func eraseQueued(session Session) Change {
+func eraseQueued(rules ErasureRules, session Session) Change {
 	return func(tx *txn) error {
 		all, err := scanReadable[Settings](tx, `SELECT settings FROM conversations WHERE `+ofSession, session.identity()...)
 		if err != nil || len(all) == 0 {
@@ -146,28 +156,23 @@ func eraseQueued(session Session) Change {
 		}
 		return errors.Join(
 			statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = $1 AND state = 'overheard'`, session.Key)(tx),
-			eraseUndelivered(tx, session.Key))
+			eraseUndelivered(tx, rules, session.Key))
 	}
 }
 
-// eraseUndelivered spares the other threads of the key's chat, which share its outbox lanes. It also spares
-// a job's reply, whose run is not over until that is delivered. A notice of something else waits for the next contact.
-func eraseUndelivered(tx *txn, key string) error {
-	letters, err := owedToChatsOf(tx, key)
-	_, thread, _ := strings.Cut(key, ":thread:")
-	_, topic, _ := strings.Cut(key, ":topic:")
-	for _, item := range letters {
-		var letter struct {
-			Chat    channel.Chat `json:"chat"`
-			Run     *RunID       `json:"run"`
-			Notices []string     `json:"notices"`
-		}
-		_ = json.Unmarshal(item.Body, &letter) // one that cannot be read is in no thread
-		if err == nil && letter.Run == nil && strings.EqualFold(letter.Chat.Thread, cmp.Or(thread, topic)) {
-			err = All(Posted(item), MarkNotices(Unseen, letter.Notices...))(tx)
+// eraseUndelivered removes from the outbox what the rules say goes with a conversation.
+func eraseUndelivered(tx *txn, rules ErasureRules, key string) error {
+	items, err := owedToChatsOf(tx, key)
+	if err != nil {
+		return err
+	}
+	var changes []Change
+	for _, item := range items {
+		if erase, notices := rules.Delivery(key, item.Body); erase {
+			changes = append(changes, Posted(item), MarkNotices(Unseen, notices...))
 		}
 	}
-	return err
+	return All(changes...)(tx)
 }
 
 // owedToChatsOf returns what the outbox holds for the chats that have written to a key. A message's
@@ -194,32 +199,43 @@ func owedToChatsOf(tx *txn, key string) ([]Item, error) {
 	return owed, nil
 }
 
-// eraseRunSummaries blanks what cron runs kept of their replies, for each that was
-// under way when the assistant spoke in the conversations that match a condition. A run does not name its own.
-func eraseRunSummaries(where string, args ...any) Change {
-	const slack = 1000 // milliseconds, for a reply that is stored as it is delivered
+// redactRuns removes from the records of cron runs what they have from the conversations that match a condition.
+func redactRuns(redact RunRedactor, where string, args ...any) Change {
+	type row struct {
+		id     RunID
+		record []byte
+	}
 	return func(tx *txn) error {
-		spoke, err := scanAll(tx, scanNumber, `SELECT at FROM entries
+		wrote, err := scanAll(tx, scanNumber, `SELECT at FROM entries
 			WHERE role = 'assistant' AND conversation IN (SELECT id FROM conversations WHERE `+where+`) ORDER BY at`, args...)
 		if err != nil {
 			return err
 		}
-		runs, err := scanReadable[cron.Run](tx, `SELECT run FROM cron_runs`)
+		wroteBetween := func(from, to int64) bool {
+			i, _ := slices.BinarySearch(wrote, from)
+			return i < len(wrote) && wrote[i] <= to
+		}
+		runs, err := scanAll(tx, func(rows *sql.Rows) (r row, err error) {
+			err = rows.Scan(&r.id.Job, &r.id.Seq, &r.record)
+			return r, err
+		}, `SELECT job, seq, run FROM cron_runs`)
+		if err != nil {
+			return err
+		}
+		var changes []Change
 		for _, run := range runs {
-			i, _ := slices.BinarySearch(spoke, run.RunAtMs)
-			if err == nil && run.Summary != "" && i < len(spoke) && spoke[i] <= run.RunAtMs+run.DurationMs+slack {
-				run.Summary = ""
-				_, err = tx.Exec(`UPDATE cron_runs SET run = $1 WHERE job = $2 AND at = $3`, asJSON(run), run.JobID, run.RunAtMs)
+			if redacted, changed := redact(run.record, wroteBetween); changed {
+				changes = append(changes, SetRun(run.id, redacted))
 			}
 		}
-		return err
+		return All(changes...)(tx)
 	}
 }
 
 // vacuum rewrites the database and empties its log, as deleted text lingers in both.
 func (s *Store) vacuum(ctx context.Context) error {
 	db, err := s.open(ctx)
-	if err != nil || s.IsShared() { // PostgreSQL's files, logs and replicas are its operator's
+	if err != nil || s.IsPostgres() { // PostgreSQL's files, logs and replicas are its operator's
 		return s.diagnose(err)
 	}
 	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {

@@ -9,10 +9,14 @@ import (
 
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
 	"github.com/chela-agent/chela/llm"
 )
+
+var erasureRules = store.ErasureRules{Run: cronstore.RedactRun, Delivery: mailbox.ErasedWith}
 
 func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 	s, ctx, now := storetest.New(t).Open(t, t.TempDir()), t.Context(), time.Date(2027, 1, 11, 7, 0, 0, 0, time.UTC)
@@ -34,16 +38,16 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 			store.Receive(store.Incoming{Lane: key, Source: key + " chat 2", At: at, State: store.Waiting, Body: "next", Limit: 9}),
 			store.Post(key+" chat", at, key), store.Post(key+" chat uploads", at, key),
 			store.Notify(store.Notice{ID: key, At: at, Key: key, Text: key}, store.Unseen),
-			store.LogRun(store.Item{ID: int64(i)}, cron.Run{JobID: key, RunAtMs: at.UnixMilli() - 50, DurationMs: 60, Summary: key})))
+			cronstore.LogRun(int64(i), cron.Run{JobID: key, RunAtMs: at.UnixMilli() - 50, DurationMs: 60, Summary: key})))
 	}
 	doomed, err := s.CurrentSessions(ctx, "doomed")
-	check(err, s.Erase(ctx, doomed...))
+	check(err, s.Erase(ctx, erasureRules, doomed...))
 
 	sessions, err1 := s.Sessions(ctx)
 	events, err2 := s.Audit(ctx, store.AuditFilter{Limit: 9})
 	inbox, err3 := s.Inbox(ctx, "doomed")
 	_, chats, err4 := s.Owed(ctx)
-	runs, err5 := s.Runs(ctx, "", 9)
+	runs, err5 := cronstore.Runs(ctx, s, "", 9)
 	check(err1, err2, err3, err4, err5)
 	if len(sessions) != 2 || sessions[0].Key != "kept" || sessions[1].Key != "kept child" {
 		t.Errorf("sessions: %+v", sessions)
@@ -79,7 +83,7 @@ func TestEraseSparesWhatIsOwedToOtherThreads(t *testing.T) {
 			}
 		}
 		sessions, err := s.CurrentSessions(ctx, doomed)
-		for err = errors.Join(err, s.Erase(ctx, sessions...)); err == nil; {
+		for err = errors.Join(err, s.Erase(ctx, erasureRules, sessions...)); err == nil; {
 			item, found, failure := s.NextPost(ctx, "chat")
 			if err = failure; !found {
 				break

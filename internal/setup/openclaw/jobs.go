@@ -14,6 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -106,7 +107,7 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 	if item.Notes, err = im.adapt(&j); err != nil {
 		return item, skip(err.Error())
 	}
-	if err = im.apply(ctx, store.AddJob(j.Job), store.Remember(memo, true)); errors.Is(err, store.ErrJobExists) {
+	if err = im.apply(ctx, cronstore.Add(j.Job), store.Remember(memo, true)); errors.Is(err, store.ErrJobExists) {
 		return item, nil
 	}
 	item.Outcome = Imported

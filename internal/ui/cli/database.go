@@ -41,7 +41,7 @@ func (a *invocation) backUp(ctx context.Context, rt *agent.Runtime, args []strin
 }
 
 func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
-	if !rt.Store.IsShared() {
+	if !rt.Store.IsPostgres() {
 		return fmt.Errorf("set %s to the PostgreSQL database that is to get the state", config.DatabaseVariable)
 	}
 	source := store.New(rt.Config.StateDir)

@@ -8,6 +8,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -52,7 +53,7 @@ func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 }
 
 func schedules(ctx context.Context, s *agent.Session) []Schedule {
-	jobs, _ := s.Runtime.Store.Jobs(ctx) // the findings have any fault, here and below
+	jobs, _ := cronstore.List(ctx, s.Runtime.Store) // the findings have any fault, here and below
 	running, _ := s.Runtime.Config.CronEnabled()
 	listed := []Schedule{}
 	if beat, _ := s.Runtime.Config.Heartbeat(s.Agent); beat.Every > 0 {

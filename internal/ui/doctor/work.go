@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 )
 
 const (
@@ -20,20 +21,14 @@ const (
 	stuckGateway = "the gateway's log gives the cause; `chela gateway restart` starts it afresh, and loses nothing"
 )
 
-// gatewayRunsElsewhere looks for the claim that each gateway holds on a shared database.
 func (e *exam) gatewayRunsElsewhere(ctx context.Context) bool {
-	claims, _ := e.session.Runtime.Store.ClaimedElsewhere(ctx) // the next query fails in the same way
-	for name := range claims {
-		if strings.HasPrefix(name, "gateway ") {
-			return true
-		}
-	}
-	return false
+	runs, _ := e.session.Runtime.Store.GatewayRunsElsewhere(ctx) // The next query fails in the same way.
+	return runs
 }
 
 // schedules reports the jobs that fail or do not run, and returns all.
 func (e *exam) schedules(ctx context.Context, gatewayRuns bool) []cron.Job {
-	jobs, err := e.session.Runtime.Store.Jobs(ctx)
+	jobs, err := cronstore.List(ctx, e.session.Runtime.Store)
 	if err != nil {
 		e.put(storeFinding(err))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 )
@@ -31,7 +32,7 @@ func broken(t *testing.T, s *agent.Session, gatewayRuns bool) string {
 
 func job(message string, next time.Duration, state cron.State) store.Change {
 	state.NextRunAtMs = now.Add(next).UnixMilli()
-	return store.AddJob(cron.Job{
+	return cronstore.Add(cron.Job{
 		ID: "j", Name: "brief", Enabled: true, SessionTarget: cron.Isolated, Payload: cron.Payload{Message: message}, State: state,
 	})
 }

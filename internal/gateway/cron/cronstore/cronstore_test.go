@@ -1,4 +1,4 @@
-package store_test
+package cronstore_test
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
 )
@@ -18,31 +19,31 @@ func TestJobsInOpenClawsShapeAreKept(t *testing.T) {
 	err := json.Unmarshal([]byte(`{"id": "5f0c-A1", "name": "Brief", "enabled": true, "wakeMode": "now", "sessionTarget": "isolated",
 		"schedule": {"kind": "cron", "expr": "0 9 * * *", "tz": "Europe/Berlin"}, "payload": {"kind": "agentTurn", "message": "News."},
 		"state": {"runningAtMs": 5}}`), &job)
-	if err = errors.Join(err, job.Prepare(now, time.Local), s.Apply(ctx, store.AddJob(job))); err != nil {
+	if err = errors.Join(err, job.Prepare(now, time.Local), s.Apply(ctx, cronstore.Add(job))); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Apply(ctx, store.AddJob(job)); !errors.Is(err, store.ErrJobExists) {
+	if err := s.Apply(ctx, cronstore.Add(job)); !errors.Is(err, store.ErrJobExists) {
 		t.Errorf("adding it again: %v", err)
 	}
 	for wait, want := range map[time.Duration]int{time.Hour - time.Second: 0, time.Hour: 1} {
-		if due, err := s.DueJobs(ctx, now.Add(wait)); err != nil || len(due) != want || want == 1 && due[0].State.RunningAtMs != 0 {
+		if due, err := cronstore.Due(ctx, s, now.Add(wait)); err != nil || len(due) != want || want == 1 && due[0].State.RunningAtMs != 0 {
 			t.Errorf("due after %v: %+v, %v", wait, due, err)
 		}
 	}
 
-	changes := []store.Change{store.ReviseJob(job.ID, func(*cron.Job) (bool, error) { return false, nil })}
+	changes := []store.Change{cronstore.Revise(job.ID, func(*cron.Job) (bool, error) { return false, nil })}
 	for i := range int64(250) {
-		changes = append(changes, store.LogRun(store.Item{ID: i}, cron.Run{JobID: job.ID, RunAtMs: i}))
+		changes = append(changes, cronstore.LogRun(i, cron.Run{JobID: job.ID, RunAtMs: i}))
 	}
 	err = s.Apply(ctx, changes...)
-	if runs, _ := s.Runs(ctx, job.ID, 1000); err != nil || len(runs) != 200 || runs[0].RunAtMs != 249 {
+	if runs, _ := cronstore.Runs(ctx, s, job.ID, 1000); err != nil || len(runs) != 200 || runs[0].RunAtMs != 249 {
 		t.Errorf("%d runs are kept: %v", len(runs), err)
 	}
-	if _, err := s.Job(ctx, job.ID); !errors.Is(err, store.ErrNoJob) {
+	if _, err := cronstore.Find(ctx, s, job.ID); !errors.Is(err, store.ErrNoJob) {
 		t.Errorf("after its removal: %v", err)
 	}
 	err = s.Apply(ctx, store.PruneRuns(now))
-	if runs, _ := s.Runs(ctx, "", 1000); err != nil || len(runs) != 0 {
+	if runs, _ := cronstore.Runs(ctx, s, "", 1000); err != nil || len(runs) != 0 {
 		t.Errorf("%d runs outlast pruning: %v", len(runs), err)
 	}
 }
