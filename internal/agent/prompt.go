@@ -100,7 +100,7 @@ func promptMode(s *Session) prompt.Mode {
 
 // hostName is one word for all machines on a database, so that a conversation keeps its cache whichever of them has it.
 func hostName(rt *Runtime) string {
-	if rt.Store.IsShared() {
+	if rt.Store.IsPostgres() {
 		return "cluster"
 	}
 	return rt.Hostname

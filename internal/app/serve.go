@@ -34,7 +34,10 @@ func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error 
 	}
 	url := httpapi.URL(l)
 	s := supervisor{
-		Options: gateway.Options{First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime, Accounts: accounts, URL: url, Log: log},
+		Options: gateway.Options{
+			First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime,
+			Accounts: accounts, Commands: ChatCommands{}, URL: url, Log: log,
+		},
 		runtime: rt, where: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
 	}
 	return s.keepServing(ctx, l)

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/store/storetest"
 	"github.com/chela-agent/chela/llm"
 )
@@ -36,10 +36,10 @@ func (h *household) addJob(chat int, job string) (id string) {
 	return strings.Fields(result)[1]
 }
 
-func (h *household) jobs() gateway.Jobs {
+func (h *household) jobs() schedule.Jobs {
 	s, err := h.gateway.Runtime.Peek(h.Context(), agent.Address{})
 	h.must(err)
-	return gateway.AllJobs(s)
+	return schedule.AllJobs(s)
 }
 
 func (h *household) statuses(id string) (all []string) {

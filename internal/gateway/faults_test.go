@@ -14,6 +14,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -65,16 +67,18 @@ func TestCallerWhoComesAfterTheStopIsTold(t *testing.T) {
 	h.hears(h.call("Anyone?", nil), gateway.ErrStopping.Error())
 }
 
-func TestBacklogLargerThanASweepIsAnswered(t *testing.T) {
+func TestALargeBacklogIsAnswered(t *testing.T) {
 	t.Parallel()
 	const conversations = 300
 	h := newHousehold(t, "")
 	var backlog []store.Change
+	var jobs []queue.Job
 	for i := range conversations {
-		w := gateway.Work{Address: agent.Address{Key: fmt.Sprint("agent:main:backlog", i)}, Message: agent.Message{Text: fmt.Sprint("number ", i)}}
+		w := mailbox.Work{Address: agent.Address{Key: fmt.Sprint("agent:main:backlog", i)}, Message: agent.Message{Text: fmt.Sprint("number ", i)}}
 		backlog = append(backlog, store.Receive(store.Incoming{Lane: w.Address.Key, At: time.Now(), State: store.Waiting, Body: w, Limit: 1}))
+		jobs = append(jobs, queue.Job{Kind: queue.Turn, Key: w.Address.Key})
 	}
-	h.must(h.gateway.Runtime.Store.Apply(h.Context(), backlog...))
+	h.must(h.gateway.Queue().Commit(h.Context(), jobs, backlog...))
 	asked := map[string]bool{}
 	for range conversations {
 		q := h.asked("number")

@@ -1,26 +1,38 @@
-// Package gateway is the always-on assistant. It takes messages from chat
-// services and HTTP, stores each before it is acknowledged, runs the same turn as
-// the command line, and delivers the answer.
+// Package gateway is the always-on assistant. It takes messages from chat services and HTTP, stores each before
+// it is acknowledged, runs the same turn as the command line, and delivers the answer.
 //
-// What is owed lives in the store's inbox and outbox. River only decides when
-// each lane of those is worked, so a crash loses nothing that was acknowledged.
+// This package puts the parts together, and takes messages in. A chat message passes through them in this order:
+//
+//   - account keeps the connections to chat services, and hands each message to this package's ingest.
+//   - mailbox stores it in the inbox, in one transaction with its job.
+//   - queue decides when and where each conversation, and each chat's deliveries, are worked.
+//   - runner makes a turn of the waiting messages, and puts the reply in the outbox.
+//   - outbox sends the reply.
+//
+// Beside that way, schedule fires cron jobs and heartbeats, monitor watches what the gateway needs,
+// notice tells the owner of failures, and destination finds the chat for such messages.
 package gateway
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/monitor"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/outbox"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/gateway/runner"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -34,13 +46,31 @@ type Options struct {
 	NewRuntime func(*config.Config, Link) *agent.Runtime
 	// Accounts returns the chat accounts that a config has.
 	Accounts func(*config.Config, *slog.Logger) []channel.Account
-	// URL is where its HTTP server listens, for other processes to find.
+	Commands runner.Commands
+	// URL is where the gateway's HTTP server listens, for other processes to find.
 	URL string
 	Log *slog.Logger
-	// Grace is how long a stop waits for turns; zero means ten seconds. One that takes longer is resumed at the next start.
+	// Grace is how long a stop waits for turns; zero means ten seconds. A turn that takes longer is resumed at the next start.
 	Grace time.Duration
 	// ModelRetry is the first pause before a job whose model is down is tried again; zero means five seconds.
 	ModelRetry time.Duration
+}
+
+type (
+	// A Request is a message from someone who waits for the answer.
+	Request = runner.Request
+	// An Answer is the outcome of a [Request], as far as it got.
+	Answer = runner.Answer
+)
+
+// ErrStopping says that the gateway stopped first. The message is answered, in its conversation, after the next start.
+var ErrStopping = runner.ErrStopping
+
+// Stats count what has happened since the start.
+type Stats struct {
+	IngestStats
+	runner.TurnStats
+	outbox.DeliveryStats
 }
 
 // A Gateway is safe for concurrent use.
@@ -50,122 +80,164 @@ type Gateway struct {
 	Runtime *agent.Runtime
 	Stats   Stats
 
-	id    string // among the gateways on its database
-	store *store.Store
-	lanes *lanes
-
-	monitor *monitor
-	// writeFailed says that the database may take no writes.
-	writeFailed atomic.Bool
-	// lastOwnerChat is where the owner can be told that the database is away.
-	lastOwnerChat atomic.Pointer[channel.Chat]
-
-	beating   sync.Mutex
-	lastBeats map[string]time.Time // by agent, as last read
-
-	mu              sync.Mutex
-	current         *generation
-	accounts        []*account
-	databaseProblem string
-	resign          func()                             // set while it is the gateway that this machine's commands find
-	running         map[string]context.CancelCauseFunc // the turn in each lane
-	callers         map[string]*caller
-	asked           map[string]chan<- approval.Answer
-
-	telling sync.Mutex
-	warned  map[string]bool
-}
-
-// Stats count what has happened since the start.
-type Stats struct {
-	Received, Dropped, Duplicates       atomic.Int64 // messages from chats
-	Turns, FailedTurns, TurnMillis      atomic.Int64
-	Delivered, Retried, Undelivered     atomic.Int64 // messages to chats
-	Fresh, CacheRead, CacheWrite, Wrote atomic.Int64 // tokens
-}
-
-// remembered is how long a repeat of a message is recognised. Telegram, the slowest, keeps one for a day.
-const remembered = 7 * 24 * time.Hour
-
-// New returns a gateway that can take messages, and answers them once it runs.
-func New(opts Options) (*Gateway, error) {
-	g := &Gateway{
-		Options: opts, id: rand.Text(),
-		warned: map[string]bool{}, lastBeats: map[string]time.Time{},
-		running: map[string]context.CancelCauseFunc{}, callers: map[string]*caller{}, asked: map[string]chan<- approval.Answer{},
-	}
-	settings, err := readSettings(opts.First)
-	if err != nil {
-		return nil, err
-	}
-	g.monitor = newMonitor(g)
-	g.current = g.newGeneration(opts.First, settings)
-	g.Runtime, g.store = g.current.Runtime, g.current.Store
-	g.lanes, err = newLanes(context.Background(), opts.Log, g.store, map[laneKind]laneWork{
-		turnLane: {settings.MaxConcurrent, g.runNext, func(ctx context.Context, key string) (bool, error) {
-			return g.store.HasWork(ctx, store.Inbox, key)
-		}},
-		deliveryLane: {deliveryWorkers, g.deliverLane, g.owesDelivery},
-	})
-	return g, err
+	id        string // It tells this gateway from the others on its database.
+	warnings  *onceLog
+	runtimes  *runtimes
+	queue     queue.Queue
+	writer    *mailbox.Writer
+	presence  *presence
+	accounts  *account.Set
+	notifier  *notice.Notifier
+	approvals *approvals
+	callers   *runner.Callers
+	controls  controls
+	ingest    *ingest
+	runner    *runner.Runner
+	sender    *outbox.Sender
+	scheduler *schedule.Scheduler
+	upkeep    upkeep
+	monitor   *monitor.Monitor
+	database  *monitor.Database
 }
 
 // Run works until ctx ends, and then stops gracefully. It calls ready once other processes can find it.
 // If other gateways take it for dead, it stops at once, with [store.ErrEvicted].
 func (g *Gateway) Run(ctx context.Context, ready func()) error {
-	release, err := g.claim(ctx)
-	if err != nil {
-		return errors.Join(err, g.lanes.close())
+	defer g.callers.Close()
+	if err := g.presence.claim(); err != nil {
+		return err
 	}
-	defer release()
+	defer g.presence.release()
 	// Pruning also creates the database, or refuses one that cannot be used, before any message is taken.
-	if err := g.prune(ctx); err != nil {
-		return errors.Join(err, g.lanes.close())
+	if err := g.upkeep.prune(ctx); err != nil {
+		return err
 	}
 
 	work, suspend := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer suspend(nil)
-	g.store.Listen(work, g.heard)
-	accounts := g.setAccounts(g.current.Config) // first, so that a queued turn finds its chat
-	if err := g.lanes.start(work); err != nil {
+	g.Runtime.Store.Listen(work, g.handleSignal)
+	g.accounts.Replace(g.First, g.Accounts(g.First, g.Log)) // A turn that is already queued must find its chat.
+	if err := g.queue.Start(work, g.queueOptions()); err != nil {
 		return fmt.Errorf("cannot start the queue: %w", err)
 	}
-	g.listen(ctx, accounts) // only now, as River cannot take a job while it starts
+	g.accounts.Listen(ctx, g.ingest.receive)
 	ready()
-	go func() { g.check("starting the hooks", panics.Catch(func() error { return g.announceStart(work) })) }()
-	g.tend(ctx)
+	go g.try(work, "starting the hooks", g.announceStart)
+	err := g.watch(ctx)
 
 	g.Log.Info("stopping")
-	select {
-	case <-g.store.Evicted():
-		err = store.ErrEvicted
+	if err != nil {
 		suspend(agent.ErrSuspended)
-	default:
 	}
-	stopAll(g.accounts)
+	g.accounts.StopListening()
 	late := time.AfterFunc(cmp.Or(g.Grace, 10*time.Second), func() { suspend(agent.ErrSuspended) })
 	defer late.Stop()
-	g.lanes.finish(work)
-	return errors.Join(err, g.lanes.close(), g.current.CloseServices())
+	return errors.Join(err, g.queue.Stop(), g.runtimes.close())
 }
 
-func (g *Gateway) announceStart(ctx context.Context) error {
-	gen, release := g.acquire()
-	defer release()
-	s, err := gen.Peek(ctx, agent.Address{})
-	if err != nil {
-		return err
+func (g *Gateway) queueOptions() queue.Options {
+	fireDue := func(ctx context.Context, _ string) error {
+		g.scheduler.FireDue(ctx)
+		return nil
 	}
-	for _, warning := range s.Hooks().Started(ctx) {
-		g.warnOnce(warning)
+	return queue.Options{
+		Gateway: g.id, Log: g.Log,
+		Workers: map[queue.Kind]queue.Worker{
+			queue.Turn:     {Step: g.runner.Step, Concurrency: g.runtimes.settings().MaxConcurrent},
+			queue.Delivery: {Step: g.sender.Step, Concurrency: outbox.Concurrency},
+			queue.Schedule: {Step: fireDue, Every: schedule.Interval},
+			queue.Upkeep:   {Step: g.upkeep.step, Every: upkeepInterval},
+		},
+		SetAside: func(ctx context.Context, row string, cause error) error {
+			return g.notifier.SetAside(ctx, "A job of the gateway's queue", row, cause)
+		},
+	}
+}
+
+// watch does each second what every gateway must do for itself, even while the database, and so
+// the queue, is away. It returns nil when ctx ends, and [store.ErrEvicted] if the lease is lost.
+func (g *Gateway) watch(ctx context.Context) error {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	evicted := g.Runtime.Store.Evicted()
+	for ctx.Err() == nil {
+		g.try(ctx, "reading the config", g.reloadConfig)
+		g.try(ctx, "checking the gateway's health", g.checkHealth)
+		g.try(ctx, "standing in for this machine's gateway", func(context.Context) error { return g.presence.claim() })
+		select {
+		case <-ctx.Done():
+		case <-evicted:
+			return store.ErrEvicted
+		case <-tick.C:
+		}
 	}
 	return nil
 }
 
-func (g *Gateway) now() time.Time { return g.Runtime.Now() }
-
-func (g *Gateway) check(doing string, err error) {
-	if err != nil {
-		g.Log.Error(doing+" failed", "error", err)
+// try logs a failure or a panic of some work, so that it does not hold up other work.
+func (g *Gateway) try(ctx context.Context, what string, work func(context.Context) error) {
+	if err := panics.Catch(func() error { return work(ctx) }); err != nil {
+		g.warnings.warn(what + " failed: " + err.Error())
 	}
 }
+
+func (g *Gateway) reloadConfig(ctx context.Context) error {
+	cfg, changed := g.runtimes.reload()
+	if changed {
+		g.accounts.Replace(cfg, g.Accounts(cfg, g.Log))
+		g.accounts.Listen(ctx, g.ingest.receive)
+		g.queue.RetryNow() // What waits for an account may have one now.
+		g.Log.Info("config reloaded")
+	}
+	return nil
+}
+
+func (g *Gateway) checkHealth(ctx context.Context) error {
+	rt, release := g.Borrow()
+	defer release()
+	if !g.database.Check(ctx, rt) {
+		return nil
+	}
+	return g.monitor.Check(ctx, rt, g.runtimes.rejected)
+}
+
+func (g *Gateway) announceStart(ctx context.Context) error {
+	rt, release := g.Borrow()
+	defer release()
+	s, err := rt.Peek(ctx, agent.Address{})
+	if err != nil {
+		return err
+	}
+	for _, warning := range s.Hooks().Started(ctx) {
+		g.warnings.warn(warning)
+	}
+	return nil
+}
+
+// Ask has a message answered in its turn. If ctx ends, so does the turn.
+func (g *Gateway) Ask(ctx context.Context, r Request) (Answer, error) { return g.ingest.ask(ctx, r) }
+
+// Post has a message delivered, after those already owed to its chat.
+func (g *Gateway) Post(ctx context.Context, chat channel.Chat, text string) error {
+	return g.writer.Post(ctx, mailbox.Delivery{Chat: chat, Text: text})
+}
+
+// Asker returns one that shows each request under a new id, and waits for [Gateway.Approve] with that id.
+func (g *Gateway) Asker(show func(ctx context.Context, id string, request approval.Request) error) approval.Asker {
+	return g.approvals.asker(show)
+}
+
+// Approve answers an open request, on whichever gateway, on an owner's word. It reports whether there is one with that id.
+func (g *Gateway) Approve(id string, a approval.Answer) bool { return g.controls.Approve(id, a) }
+
+// Borrow returns the runtime of the config now in force, which stays open until release.
+func (g *Gateway) Borrow() (rt *agent.Runtime, release func()) { return g.runtimes.borrow() }
+
+// Config returns the config now in force.
+func (g *Gateway) Config() *config.Config { return g.runtimes.config() }
+
+// Problem returns [Presence.Problem].
+func (g *Gateway) Problem() string { return g.presence.snapshot().Problem }
+
+// Channels returns how each chat account stands.
+func (g *Gateway) Channels() []account.Status { return g.accounts.Statuses() }

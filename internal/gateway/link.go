@@ -1,20 +1,26 @@
 package gateway
 
 import (
-	"slices"
-
+	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/outbox"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
 // A Link is how a runtime's turns reach the gateway, whether that is in their process or another.
 type Link struct {
-	find   func() (p Presence, running bool)
-	posted func(lane string)
+	find  func() (p Presence, running bool)
+	queue func(*store.Store) queue.Queue
 }
 
-// RemoteLink returns the link to whichever gateway find gives at each use. That gateway finds what is posted by itself.
-func RemoteLink(find func() (p Presence, running bool)) Link { return Link{find, func(string) {}} }
+// RemoteLink returns the link to whichever gateway find gives at each use.
+func RemoteLink(find func() (p Presence, running bool)) Link {
+	return Link{find: find, queue: queue.New}
+}
 
 // Services reports whether a gateway runs, and the chat services that it is on.
 func (l Link) Services() (names []string, running bool) {
@@ -22,12 +28,7 @@ func (l Link) Services() (names []string, running bool) {
 	if !running {
 		return nil, false
 	}
-	for _, c := range p.Channels {
-		if c.State != "off" && !slices.Contains(names, c.Service) {
-			names = append(names, c.Service)
-		}
-	}
-	return names, true
+	return account.Services(p.Channels), true
 }
 
 // MessageTool is the [tool.Source] of the message tool, which needs a gateway that is on a chat service.
@@ -35,7 +36,11 @@ func (l Link) MessageTool(run *tool.Run) []tool.Tool {
 	if services, _ := l.Services(); len(services) == 0 {
 		return nil
 	}
-	return []tool.Tool{messageTool(messenger{run, l}, run.Attacher())}
+	accounts := func() []account.Status {
+		p, _ := l.find()
+		return p.Channels
+	}
+	return []tool.Tool{outbox.MessageTool(run, l.writer(run), accounts)}
 }
 
 // CronTool returns the [tool.Source] of the cron tool. An isolated run has none, so that jobs do not breed unseen.
@@ -44,13 +49,10 @@ func (l Link) CronTool(catalog *models.Catalog) tool.Source {
 		if enabled, _ := run.Config.CronEnabled(); !enabled || run.Isolated {
 			return nil
 		}
-		jobs := Jobs{
-			config: run.Config, store: run.Store, models: catalog, now: run.Now, gateway: l.Services,
-			agent: run.Agent, audience: run.Policy.Audience, key: run.Conversation.Key, trusted: !run.Policy.Shared && !run.Policy.Sandboxed,
-		}
-		if run.Policy.Shared {
-			return []tool.Tool{cronTool(redactedJobs{jobs})}
-		}
-		return []tool.Tool{cronTool(jobs)}
+		return []tool.Tool{schedule.CronTool(run, l.writer(run), catalog, l.Services)}
 	}
+}
+
+func (l Link) writer(run *tool.Run) *mailbox.Writer {
+	return mailbox.NewWriter(l.queue(run.Store), run.Now)
 }

@@ -1,33 +1,28 @@
 package gateway
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/store"
 )
 
 // A Presence is what a running gateway tells other processes of itself.
 type Presence struct {
-	PID      int             `json:"pid"`
-	URL      string          `json:"url"`
-	Channels []ChannelStatus `json:"channels"`
-	// Problem is why it can store nothing, and so takes no messages.
-	Problem string `json:"problem,omitempty"`
-}
-
-// A ChannelStatus says how a chat account stands.
-type ChannelStatus struct {
-	Service string `json:"service"`
-	Account string `json:"account"`
-	State   string `json:"state"` // connecting, connected, standby (another gateway listens) or off
+	PID      int              `json:"pid"`
+	URL      string           `json:"url"`
+	Channels []account.Status `json:"channels"`
+	// Problem says why the gateway can store nothing, and so takes no messages.
 	Problem string `json:"problem,omitempty"`
 }
 
@@ -50,78 +45,80 @@ func Find(rt *agent.Runtime) (p Presence, running bool) {
 	return p, err == nil && json.Unmarshal(data, &p) == nil && rt.Store.Held(presenceName(rt))
 }
 
-// claim makes the gateway known to other gateways and to this machine's commands.
-func (g *Gateway) claim(ctx context.Context) (release func(), err error) {
-	leave, err := g.store.Claim(ctx, gatewayClaim(g.id))
-	if err != nil {
-		return nil, err
-	}
-	if err := g.standFirst(); err != nil {
-		leave()
-		return nil, err
-	}
-	return func() {
-		leave()
-		g.publish(func() {
-			if g.resign != nil {
-				g.resign()
-				g.resign = nil
-			}
-		})
-	}, nil
+// A presence keeps the file that [Find] reads up to date. It is safe for concurrent use.
+type presence struct {
+	runtime  *agent.Runtime
+	url      string
+	accounts func() []account.Status
+	log      *slog.Logger
+	problem  atomic.Value // It holds a string.
+
+	mu     sync.Mutex
+	unlock func() // It is set while this is the gateway that the machine's commands find.
 }
 
-// standFirst makes this the gateway that commands find, if none is. On SQLite there can be no second.
-func (g *Gateway) standFirst() error {
-	if g.resign != nil { // only this goroutine changes it
+func newPresence(rt *agent.Runtime, address string, accounts func() []account.Status, log *slog.Logger) *presence {
+	return &presence{runtime: rt, url: address, accounts: accounts, log: log}
+}
+
+// claim makes this the gateway that the machine's commands find, if none is. On SQLite it fails if another is.
+func (p *presence) claim() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unlock != nil {
 		return nil
 	}
-	unlock, err := g.store.TryLock(presenceName(g.Runtime))
+	unlock, err := p.runtime.Store.TryLock(presenceName(p.runtime))
 	switch {
-	case errors.Is(err, store.ErrLocked) && g.store.IsPostgres():
+	case errors.Is(err, store.ErrLocked) && p.runtime.Store.IsPostgres():
 		return nil
 	case errors.Is(err, store.ErrLocked):
-		other, _ := Find(g.Runtime)
+		other, _ := Find(p.runtime)
 		return fmt.Errorf("a gateway already runs on this state folder (process %d, at %s)", other.PID, other.URL)
 	case err != nil:
 		return err
 	}
-	g.publish(func() {
-		g.resign = func() {
-			_ = os.Remove(presencePath(g.Runtime)) // without the lock it means nothing
-			unlock()
-		}
-	})
+	p.unlock = unlock
+	p.write()
 	return nil
 }
 
-func (g *Gateway) presence() Presence {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.presenceLocked()
+func (p *presence) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unlock != nil {
+		_ = os.Remove(presencePath(p.runtime)) // Without the lock, a file that stays means nothing.
+		p.unlock()
+		p.unlock = nil
+	}
 }
 
-// Problem returns [Presence.Problem].
-func (g *Gateway) Problem() string { return g.presence().Problem }
-
-// Channels returns how each chat account stands.
-func (g *Gateway) Channels() []ChannelStatus { return g.presence().Channels }
-
-func (g *Gateway) presenceLocked() Presence {
-	p := Presence{PID: os.Getpid(), URL: g.URL, Channels: []ChannelStatus{}, Problem: g.databaseProblem}
-	for _, a := range g.accounts {
-		p.Channels = append(p.Channels, a.status)
-	}
-	return p
+func (p *presence) snapshot() Presence {
+	problem, _ := p.problem.Load().(string)
+	return Presence{PID: os.Getpid(), URL: p.url, Channels: p.accounts(), Problem: problem}
 }
 
-// publish changes the accounts, and tells other processes.
-func (g *Gateway) publish(change func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if change(); g.resign == nil {
-		return
+func (p *presence) setProblem(problem string) {
+	p.problem.Store(problem)
+	p.publish()
+}
+
+// publish tells other processes of a change.
+func (p *presence) publish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unlock != nil {
+		p.write()
 	}
-	data, err := json.Marshal(g.presenceLocked())
-	g.check("publishing the gateway's state", errors.Join(err, atomicfile.Write(presencePath(g.Runtime), data)))
+}
+
+// write needs p.mu.
+func (p *presence) write() {
+	data, err := json.Marshal(p.snapshot())
+	if err == nil {
+		err = atomicfile.Write(presencePath(p.runtime), data)
+	}
+	if err != nil {
+		p.log.Error("publishing the gateway's state failed", "error", err)
+	}
 }

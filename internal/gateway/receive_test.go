@@ -1,6 +1,8 @@
 package gateway_test
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,6 +10,8 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/store"
 )
 
 func TestAMessageHasTheTimeAtWhichItWasWritten(t *testing.T) {
@@ -51,17 +55,18 @@ func TestARowThatCannotBeReadStopsNothing(t *testing.T) {
 	h := newHousehold(t, "")
 	h.exchange()
 	h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"text":"Bins out."}}`)
-	damage := func(query string) {
-		db, err := h.gateway.Runtime.Store.DB(t.Context())
-		h.must(err)
-		_, err = db.ExecContext(t.Context(), query)
-		h.must(err)
+	damage := func(query string, jobs ...queue.Job) {
+		h.must(h.gateway.Queue().Commit(t.Context(), jobs, store.WithTx(func(ctx context.Context, tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, query)
+			return err
+		})))
 	}
+	turn, delivery := queue.Job{Kind: queue.Turn, Key: "agent:main:main"}, queue.Job{Kind: queue.Delivery, Key: "telegram default 1"}
 	for _, body := range []string{`{"address":`, `null`, `{"address":{"key":"agent:main:main"},"inbound":{}}`} {
-		damage(`INSERT INTO inbox (lane, at, state, body) VALUES ('agent:main:main', 0, 'waiting', '` + body + `')`)
+		damage(`INSERT INTO inbox (lane, at, state, body) VALUES ('agent:main:main', 0, 'waiting', '`+body+`')`, turn)
 		h.gets(1, "A message that was waiting in agent:main:main cannot be read")
 	}
-	damage(`INSERT INTO outbox (lane, at, body) VALUES ('telegram default 1', 0, '[')`)
+	damage(`INSERT INTO outbox (lane, at, body) VALUES ('telegram default 1', 0, '[')`, delivery)
 	h.gets(1, "A message that was waiting to be sent cannot be read")
 	damage(`INSERT INTO cron_jobs VALUES ('torn', 1, 1, '{"id":')`)
 	damage(`UPDATE memos SET value = '{'`)

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -28,7 +28,7 @@ func (h *household) failsThrice(want string) {
 
 func (h *household) waitingNotices() (texts []string) {
 	h.Helper()
-	notices, err := gateway.WaitingNotices(h.Context(), h.gateway.Runtime)
+	notices, err := notice.Waiting(h.Context(), h.gateway.Runtime)
 	h.must(err)
 	for _, n := range notices {
 		texts = append(texts, n.String())

@@ -120,7 +120,8 @@ func (h *household) start() {
 	cfg, err := load()
 	h.must(err)
 	h.gateway, err = gateway.New(gateway.Options{
-		First: cfg, Reload: load, NewRuntime: h.base.LinkedRuntime,
+		Commands: app.ChatCommands{},
+		First:    cfg, Reload: load, NewRuntime: h.base.LinkedRuntime,
 		Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
 		Accounts: func(*config.Config, *slog.Logger) []channel.Account {
 			accounts := []channel.Account{{Service: "telegram", ID: channel.DefaultAccount, Channel: h.chat}}

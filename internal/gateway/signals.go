@@ -3,16 +3,21 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/store"
 )
 
-// A signal is a word from one gateway to the others on its database. One field besides To is set.
+// A signal is a message from one gateway to all on its database. Exactly one field is set.
 type signal struct {
-	To       string   `json:"to,omitempty"`   // a gateway's id; empty means all
-	Wake     string   `json:"wake,omitempty"` // a conversation whose next caller waits there
-	Stop     string   `json:"stop,omitempty"` // a conversation
+	// Stop is the key of a conversation whose turn is to end.
+	Stop     string   `json:"stop,omitempty"`
 	Approval *verdict `json:"approval,omitempty"`
+	// Heartbeat is the id of an agent whose next heartbeat has been brought forward.
+	Heartbeat string `json:"heartbeat,omitempty"`
 }
 
 type verdict struct {
@@ -20,29 +25,60 @@ type verdict struct {
 	Answer approval.Answer `json:"answer"`
 }
 
-func (g *Gateway) heard(data []byte) {
+// sendSignal reports whether the database took a signal.
+func sendSignal(db *store.Store, log *slog.Logger, s signal) bool {
+	err := db.Signal(context.Background(), s)
+	if err != nil {
+		log.Error("reaching the other gateways failed", "error", err)
+	}
+	return err == nil
+}
+
+func (g *Gateway) handleSignal(data []byte) {
 	var s signal
+	if json.Unmarshal(data, &s) != nil {
+		return
+	}
 	switch {
-	case json.Unmarshal(data, &s) != nil || s.To != "" && s.To != g.id:
-	case s.Wake != "":
-		g.lanes.wake(turnLane, s.Wake)
 	case s.Stop != "":
-		g.stopHere(s.Stop)
+		g.runner.Stop(s.Stop)
 	case s.Approval != nil:
-		g.approveHere(s.Approval.ID, s.Approval.Answer)
+		g.approvals.answer(s.Approval.ID, s.Approval.Answer)
+	case s.Heartbeat != "":
+		g.scheduler.ForgetHeartbeat(s.Heartbeat)
 	}
 }
 
-// tellHolder sends a signal if some gateway has a claim, and reports whether one has.
-func (g *Gateway) tellHolder(claim string, s signal) bool {
-	ctx := context.Background()
-	claimed, err := g.store.Claimed(ctx, claim)
-	if claimed {
-		err = g.store.Signal(ctx, s)
-	}
-	g.check("reaching the other gateways", err)
-	return claimed && err == nil
+// controls are the [runner.Controls] that reach a turn on whichever gateway it runs.
+type controls struct {
+	runner    *runner.Runner
+	approvals *approvals
+	queue     queue.Queue
+	store     *store.Store
+	log       *slog.Logger
 }
 
-// gatewayClaim is held for as long as the gateway with that id runs.
-func gatewayClaim(id string) string { return "gateway " + id }
+func (c controls) Stop(key string) bool {
+	if c.runner.Stop(key) {
+		return true
+	}
+	elsewhere, err := c.queue.RunsElsewhere(context.Background(), queue.Job{Kind: queue.Turn, Key: key})
+	return c.forward(signal{Stop: key}, elsewhere, err)
+}
+
+func (c controls) Approve(id string, answer approval.Answer) bool {
+	if c.approvals.answer(id, answer) {
+		return true
+	}
+	elsewhere, err := c.store.Claimed(context.Background(), approvalClaim(id))
+	return c.forward(signal{Approval: &verdict{id, answer}}, elsewhere, err)
+}
+
+// forward sends a signal if a look has found that another gateway can act on it, and reports whether it did.
+func (c controls) forward(s signal, elsewhere bool, lookErr error) bool {
+	if lookErr != nil {
+		c.log.Error("reaching the other gateways failed", "error", lookErr)
+		return false
+	}
+	return elsewhere && sendSignal(c.store, c.log, s)
+}

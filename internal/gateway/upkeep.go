@@ -4,81 +4,90 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
-	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// tend does the regular work until ctx ends. A failure in one kind does not hold up the others.
-func (g *Gateway) tend(ctx context.Context) {
-	tick, pruning := time.NewTicker(time.Second), time.NewTicker(time.Minute)
-	defer tick.Stop()
-	defer pruning.Stop()
-	do := func(what string, work func(context.Context) error) {
-		if err := panics.Catch(func() error { return work(ctx) }); err != nil {
-			g.warnOnce(what + " failed: " + err.Error())
-		}
-	}
-	do("looking for damaged jobs", g.setAsideDamagedJobs)
-	for {
-		do("reading the config", g.refresh)
-		do("looking for work", g.sweep)
-		do("firing schedules", g.fireDue)
-		do("checking the gateway's health", g.monitor.check)
-		g.check("standing in for this machine's gateway", g.standFirst())
-		select {
-		case <-ctx.Done():
-			return
-		case <-g.store.Evicted():
-			return
-		case <-pruning.C:
-			do("pruning", g.prune)
-			do("looking for damaged jobs", g.setAsideDamagedJobs)
-		case <-tick.C:
-		}
-	}
+const (
+	upkeepInterval = time.Minute
+	// repeatWindow is how long a repeat of a message is recognised. Telegram, the slowest service, keeps one for a day.
+	repeatWindow = 7 * 24 * time.Hour
+)
+
+// An upkeep keeps the database and the state folder tidy. One gateway does it for all on its database.
+type upkeep struct {
+	borrow   func() (*agent.Runtime, func())
+	writer   *mailbox.Writer
+	notifier *notice.Notifier
+	log      *slog.Logger
 }
 
-// sweep wakes the lanes with work that an earlier run, or another process, left.
-func (g *Gateway) sweep(ctx context.Context) error {
-	turns, deliveries, err := g.store.Owed(ctx)
-	var claimed map[string]bool
-	if len(turns)+len(deliveries) > 0 {
-		claimed, err = g.store.ClaimedElsewhere(ctx)
-	}
-	if err != nil {
-		g.writeFailed.Store(true)
-		return err
-	}
-	g.lanes.sweep(turnLane, turns, claimed)
-	g.lanes.sweep(deliveryLane, deliveries, claimed)
-	return nil
+func (u upkeep) step(ctx context.Context, _ string) error {
+	return errors.Join(u.setAsideDamagedJobs(ctx), u.prune(ctx))
 }
 
 // prune deletes what is no longer needed.
-func (g *Gateway) prune(ctx context.Context) error {
-	gen, release := g.acquire()
+func (u upkeep) prune(ctx context.Context) error {
+	rt, release := u.borrow()
 	defer release()
-	w := g.newWrites()
-	w.add(store.Prune(w.now.Add(-remembered)), store.PruneRuns(w.now), store.PruneSilentRuns, store.PruneNotices(w.now))
-	if err := errors.Join(g.resolveObsolete(ctx, gen, w), g.releaseLostRuns(ctx, gen, w)); err != nil {
+	w := u.writer.Begin()
+	w.Add(store.Prune(w.Now.Add(-repeatWindow)), store.PruneRuns(w.Now), store.PruneSilentRuns, store.PruneNotices(w.Now))
+	if err := resolveObsoleteTopics(ctx, rt, w); err != nil {
 		return err
 	}
-	if err := g.commit(ctx, w); err != nil {
+	if err := schedule.ReleaseLostRuns(ctx, rt, w); err != nil {
 		return err
 	}
-	g.store.RemoveIdleLocks()
-	g.check("removing unused files and pictures", g.store.CollectBlobs(ctx))
+	if err := w.Commit(ctx); err != nil {
+		return err
+	}
+	rt.Store.RemoveIdleLocks()
+	if err := rt.Store.CollectBlobs(ctx); err != nil {
+		u.log.Error("removing unused files and pictures failed", "error", err)
+	}
 	return nil
 }
 
-func (g *Gateway) setAsideDamagedJobs(ctx context.Context) error {
-	damaged, err := cronstore.Damaged(ctx, g.store)
-	for _, job := range damaged {
-		what := fmt.Sprintf("The job %.64q", job.ID)
-		err = errors.Join(err, g.setAside(ctx, what, string(job.Body), errors.New("its row is damaged"), store.RemoveJob(job.ID)))
+// resolveObsoleteTopics closes the topics of jobs, heartbeats and agents that will not run again, and so could never work.
+func resolveObsoleteTopics(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes) error {
+	open, err := rt.Store.Problems(ctx, w.Now)
+	for _, n := range open {
+		if topic := notice.TopicOf(n); isObsolete(ctx, rt, topic) {
+			w.Add(topic.Resolve())
+		}
+	}
+	return err
+}
+
+func isObsolete(ctx context.Context, rt *agent.Runtime, topic notice.Topic) bool {
+	switch topic.Kind {
+	case notice.Job:
+		job, err := cronstore.Find(ctx, rt.Store, topic.Subject)
+		return errors.Is(err, store.ErrNoJob) || err == nil && !job.Enabled
+	case notice.Heartbeat:
+		return !schedule.HasHeartbeats(rt.Config, topic.Subject)
+	case notice.Outage:
+		_, err := rt.Config.Agent(topic.Subject)
+		return err != nil
+	default:
+		return false
+	}
+}
+
+func (u upkeep) setAsideDamagedJobs(ctx context.Context) error {
+	rt, release := u.borrow()
+	defer release()
+	damaged, err := cronstore.Damaged(ctx, rt.Store)
+	for _, row := range damaged {
+		what := fmt.Sprintf("The job %.64q", row.ID)
+		err = errors.Join(err, u.notifier.SetAside(ctx, what, string(row.Body), errors.New("its row is damaged"), store.RemoveJob(row.ID)))
 	}
 	return err
 }

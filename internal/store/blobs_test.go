@@ -119,8 +119,8 @@ func TestAFileIsKeptForItsTurnAndItsDelivery(t *testing.T) {
 
 		must(t, errors.Join(s.Apply(ctx, store.Posted(store.Item{ID: 1})), s.CollectBlobs(ctx)))
 		wantBlobs(t, dir)
-		_, err = s.ResolveFile(ctx, owed).Open()
-		if failure, ok := errors.AsType[*channel.Error](err); !ok || !failure.Permanent {
+		_, err = s.ResolveFile(owed).Open()
+		if !errors.Is(err, store.ErrFileGone) {
 			t.Errorf("opening a file that is gone: %v", err)
 		}
 	})
@@ -180,7 +180,7 @@ func TestABackupHoldsTheBlobs(t *testing.T) {
 	if got := shown(t, restored, "a"); !slices.Equal(got, []string{"look", "pixels"}) {
 		t.Errorf("the restored conversation has %q", got)
 	}
-	content, err := restored.ResolveFile(ctx, file).Open()
+	content, err := restored.ResolveFile(file).Open()
 	must(t, err)
 	defer content.Close()
 	if got, err := io.ReadAll(content); !bytes.Equal(got, large) {

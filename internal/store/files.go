@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // fileHold is how long an attached file is kept with no row naming it, which lets its turn end and put it in the outbox.
@@ -17,11 +17,11 @@ const fileHold = 24 * time.Hour
 
 // SaveFile copies a file that a conversation is about to send, so that later changes to the original do not reach the reader.
 // The copy is kept for a day, and beyond that for as long as the outbox names it.
-func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (channel.File, error) {
+func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (blob.File, error) {
 	_ = s.CollectBlobs(ctx) // with no gateway, nothing else removes earlier copies; a failure need not stop this one
 	draft, err := s.blobs().Write(content)
 	if err != nil {
-		return channel.File{}, fmt.Errorf("copying %s: %w", name, err)
+		return blob.File{}, fmt.Errorf("copying %s: %w", name, err)
 	}
 	defer draft.Discard()
 	err = s.write(ctx, func(tx *txn) error {
@@ -31,25 +31,28 @@ func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, cont
 		}
 		return draft.Commit()
 	})
-	return channel.File{Name: name, Size: draft.Size, Blob: draft.ID}, err
+	return blob.File{Name: name, Size: draft.Size, Blob: draft.ID}, err
 }
 
-// ResolveFile makes a file from an outbox row ready for an adapter, by setting its Open and Size.
-// If the content is gone, Open fails with a permanent [*channel.Error].
-func (s *Store) ResolveFile(_ context.Context, file channel.File) *channel.File {
+// ErrFileGone says that the copy which [Store.SaveFile] made is no longer in the state folder.
+var ErrFileGone = errors.New("its copy is missing")
+
+// ResolveFile makes a file from an outbox row ready to be sent, by setting its Open and Size. Open may fail with [ErrFileGone].
+func (s *Store) ResolveFile(file blob.File) blob.File {
 	if file.Blob == "" {
 		file.Size = int64(len(file.Inline))
 		file.Open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Inline)), nil }
-		return &file
+		return file
 	}
 	file.Open = func() (io.ReadCloser, error) {
 		content, err := s.blobs().Open(file.Blob)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, &channel.Error{Message: "its copy is missing from " + string(s.blobs()), Permanent: true}
-		} else if err != nil {
+			return nil, fmt.Errorf("%w from %s", ErrFileGone, s.blobs())
+		}
+		if err != nil {
 			return nil, err
 		}
 		return content, nil
 	}
-	return &file
+	return file
 }

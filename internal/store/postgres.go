@@ -45,9 +45,6 @@ func NewPostgres(dir, url string, lease time.Duration) (*Store, error) {
 // IsPostgres reports whether the database is PostgreSQL, which other machines can use too.
 func (s *Store) IsPostgres() bool { return s.node != nil }
 
-// IsShared is [Store.IsPostgres].
-func (s *Store) IsShared() bool { return s.IsPostgres() }
-
 // NewListenerPool returns a pool from which the queue takes the connection that it listens on. It needs PostgreSQL.
 func (s *Store) NewListenerPool(ctx context.Context) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(s.node.config.ConnString())

@@ -11,7 +11,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/workspaces"
-	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/dashboard"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -54,12 +54,12 @@ func (s *server) health(ctx context.Context, rt *agent.Runtime, addr agent.Addre
 }
 
 func listNotices(ctx context.Context, rt *agent.Runtime, _ struct{}) ([]store.Notice, error) {
-	notices, err := gateway.WaitingNotices(ctx, rt)
+	notices, err := notice.Waiting(ctx, rt)
 	return append([]store.Notice{}, notices...), err
 }
 
 func markSeen(ctx context.Context, rt *agent.Runtime, n store.Notice) (struct{}, error) {
-	return struct{}{}, gateway.MarkSeen(ctx, rt, n.ID)
+	return struct{}{}, notice.MarkSeen(ctx, rt, n.ID)
 }
 
 // serve answers with what one of the page's functions makes of the request's JSON.

@@ -63,7 +63,7 @@ func (s Source) Index(ctx context.Context, run *tool.Run) (memory.Indexed, error
 // open returns a memory that searches by keywords even if the settings are at fault.
 func (s Source) open(run *tool.Run) (m memory.Memory, chosen settings, fault error) {
 	indexed := run.Agent.Workspace
-	if run.Store.IsShared() { // Machines that share the state folder cannot share a SQLite file.
+	if run.Store.IsPostgres() { // Machines that share the state folder cannot share a SQLite file.
 		indexed = s.Hostname + ":" + indexed
 	}
 	m = memory.Memory{Notes: notesOf(run), Index: memory.IndexPath(run.Config.StateDir, indexed)}

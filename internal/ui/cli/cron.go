@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
@@ -22,13 +22,13 @@ func (a *invocation) cronCommand() *cobra.Command {
 		a.cronRunCommand(), a.cronRunsCommand(), a.cronStatusCommand())
 }
 
-func (a *invocation) withJobs(work func(ctx context.Context, jobs gateway.Jobs, args []string) error) func(*cobra.Command, []string) error {
+func (a *invocation) withJobs(work func(ctx context.Context, jobs schedule.Jobs, args []string) error) func(*cobra.Command, []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, args []string) error {
-		return work(ctx, gateway.AllJobs(s), args)
+		return work(ctx, schedule.AllJobs(s), args)
 	})
 }
 
-func (a *invocation) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
+func (a *invocation) showJob(jobs schedule.Jobs, job cron.Job, err error) error {
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (a *invocation) showJob(jobs gateway.Jobs, job cron.Job, err error) error {
 func (a *invocation) cronListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the jobs, the soonest first", Args: cobra.NoArgs}
 	all := cmd.Flags().Bool("all", false, "disabled ones too")
-	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {
 		list, err := jobs.List(ctx)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.disable, "disabled", false, "do not run it yet")
 	cmd.MarkFlagsOneRequired("at", "every", "cron")
 	cmd.MarkFlagsOneRequired("system-event", "message")
-	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {
 		job, err := jobs.Add(ctx, flags.Patch)
 		return a.showJob(jobs, job, err)
 	})
@@ -77,7 +77,7 @@ func (a *invocation) cronEditCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.enable, "enable", false, "let it run again")
 	cmd.Flags().BoolVar(&flags.disable, "disable", false, "stop running it")
 	cmd.MarkFlagsMutuallyExclusive("enable", "disable")
-	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 		before, err := jobs.Find(ctx, args[0])
 		if err != nil {
 			return err
@@ -97,7 +97,7 @@ func (a *invocation) cronEditCommand() *cobra.Command {
 func (a *invocation) cronSwitchCommand(use, short string, on bool) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
-		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 			job, err := jobs.Edit(ctx, args[0], cron.Patch{Enabled: &on})
 			return a.showJob(jobs, job, err)
 		}),
@@ -107,7 +107,7 @@ func (a *invocation) cronSwitchCommand(use, short string, on bool) *cobra.Comman
 func (a *invocation) cronRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Aliases: []string{"remove", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
-		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 			if err := jobs.Remove(ctx, args[0]); err != nil {
 				return err
 			}
@@ -121,7 +121,7 @@ func (a *invocation) cronRemoveCommand() *cobra.Command {
 func (a *invocation) cronRunCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "run ID", Short: "Have the gateway run a job now", Args: cobra.ExactArgs(1)}
 	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
-	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 		job, err := jobs.Find(ctx, args[0])
 		if err = cmp.Or(err, jobs.Idle()); err != nil {
 			return err
@@ -144,7 +144,7 @@ func (a *invocation) cronRunsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "runs [ID]", Short: "Show how the latest runs went", Args: cobra.MaximumNArgs(1)}
 	id := cmd.Flags().String("id", "", "of this job (default: of all)")
 	limit := cmd.Flags().Uint16("limit", 50, "at most so many")
-	cmd.RunE = a.withJobs(func(ctx context.Context, jobs gateway.Jobs, args []string) error {
+	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 		runs, err := jobs.Runs(ctx, cmp.Or(strings.Join(args, ""), *id), int(*limit))
 		if err != nil {
 			return err
@@ -158,7 +158,7 @@ func (a *invocation) cronRunsCommand() *cobra.Command {
 func (a *invocation) cronStatusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether jobs run, and when the next does", Args: cobra.NoArgs,
-		RunE: a.withJobs(func(ctx context.Context, jobs gateway.Jobs, _ []string) error {
+		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {
 			list, err := jobs.List(ctx)
 			if err != nil {
 				return err

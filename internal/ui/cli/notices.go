@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
@@ -19,13 +19,13 @@ func (a *invocation) printNotices(ctx context.Context, rt *agent.Runtime) {
 	if a.address.Sender != "" || a.address.Key != "" { // the output may be for someone else
 		return
 	}
-	notices, _ := gateway.WaitingNotices(ctx, rt) // the turn has reported any fault of the database
+	notices, _ := notice.Waiting(ctx, rt) // the turn has reported any fault of the database
 	if len(notices) == 0 || isDiscarded(os.Stderr) {
 		return
 	}
 	for _, n := range notices {
 		a.note("%s", noticeMarker(n)+n.String())
-		_ = gateway.MarkSeen(ctx, rt, n.ID) // or it is shown again
+		_ = notice.MarkSeen(ctx, rt, n.ID) // or it is shown again
 	}
 }
 
@@ -47,7 +47,7 @@ func noticeMarker(n store.Notice) string {
 func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor) {
 	shown := map[string]bool{} // in case that cannot be stored
 	for tick := time.Tick(noticePoll); ; {
-		notices, _ := gateway.WaitingNotices(ctx, rt) // the next turn reports a fault of the database
+		notices, _ := notice.Waiting(ctx, rt) // the next turn reports a fault of the database
 		for _, n := range notices {
 			if !shown[n.ID] {
 				look := terminal.LookOf(os.Stdout)
@@ -57,7 +57,7 @@ func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor
 				}
 			}
 			shown[n.ID] = true
-			_ = gateway.MarkSeen(ctx, rt, n.ID) // or the next look tries again
+			_ = notice.MarkSeen(ctx, rt, n.ID) // or the next look tries again
 		}
 		select {
 		case <-tick:

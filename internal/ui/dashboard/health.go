@@ -2,13 +2,13 @@ package dashboard
 
 import (
 	"context"
-	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -76,7 +76,7 @@ func schedules(ctx context.Context, s *agent.Session) []Schedule {
 func heartbeatError(ctx context.Context, s *agent.Session) string {
 	problems, _ := s.Runtime.Store.Problems(ctx, s.Runtime.Now()) // the findings have any fault
 	for _, n := range problems {
-		if strings.HasPrefix(n.Topic, "heartbeat "+s.Agent.ID+" ") {
+		if topic := notice.TopicOf(n); topic.Kind == notice.Heartbeat && topic.Subject == s.Agent.ID {
 			return s.Runtime.Mask(n.Text)
 		}
 	}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 )
 
 const (
@@ -110,24 +111,22 @@ func (e *exam) problems(ctx context.Context, gatewayRuns bool) {
 	}
 	single := 0
 	for _, n := range slices.Backward(notices) {
-		text, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(n.Text, "⚠️")), "\n") // the rest is written for a chat
+		text, topic := notice.Cause(n), notice.TopicOf(n)
 		since := fmt.Sprintf("since %s: %s", e.when(n.At), text)
-		kind, rest, _ := strings.Cut(n.Topic, " ")
-		name, _, _ := strings.Cut(rest, " ")
 		switch {
-		case kind == "job" || strings.HasPrefix(text, "The job ") && n.Damaged == "": // its own state says more, and ends with the job
-		case kind == "heartbeat":
-			if e.hasHeartbeats(name) {
-				e.add(Broken, "heartbeats of "+name, since, "mend the cause; the next heartbeat that works ends this")
+		case notice.IsJobFailure(n): // The job's own state says more, and ends with the job.
+		case topic.Kind == notice.Heartbeat:
+			if schedule.HasHeartbeats(e.session.Runtime.Config, topic.Subject) {
+				e.add(Broken, "heartbeats of "+topic.Subject, since, "mend the cause; the next heartbeat that works ends this")
 			}
-		case kind == "outage":
-			e.add(Broken, "the model of "+name, since, "mend the cause; the next message that the gateway answers ends this")
-		case kind == "gateway": // the other checks see its faults as they now are, but for a config that only the gateway refuses
-			if gatewayRuns && name == "config" {
+		case topic.Kind == notice.Outage:
+			e.add(Broken, "the model of "+topic.Subject, since, "mend the cause; the next message that the gateway answers ends this")
+		case topic.Kind == notice.Gateway: // Other checks see these faults as they now are, but for a config that only the gateway refuses.
+			if gatewayRuns && topic.Subject == notice.Config {
 				e.add(Broken, "the gateway", since, "mend the config; the gateway then takes it up by itself")
 			}
-		case kind != "":
-			e.add(Broken, kind, since, "mend the cause")
+		case topic.Kind != "":
+			e.add(Broken, string(topic.Kind), since, "mend the cause")
 		default:
 			single++
 			if single <= most {
@@ -138,15 +137,6 @@ func (e *exam) problems(ctx context.Context, gatewayRuns bool) {
 	if single > most {
 		e.add(Broken, "earlier failures", fmt.Sprintf("there were %d more in the last day", single-most), "the gateway's log has each")
 	}
-}
-
-func (e *exam) hasHeartbeats(agentID string) bool {
-	a, err := e.session.Runtime.Config.Agent(agentID)
-	if err != nil {
-		return false
-	}
-	h, _ := e.session.Runtime.Config.Heartbeat(a) // a fault has a finding of its own
-	return h.Every > 0
 }
 
 // jobsByAgent keeps the enabled jobs that have not run yet. Of the others, the last run says more than a guess could.

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 )
@@ -77,7 +78,7 @@ func TestStoredWork(t *testing.T) {
 
 func TestFaultIsReportedOnce(t *testing.T) {
 	s := newSession(t, "")
-	told := store.Notice{ID: "n", At: now, Problem: true, Text: `⚠️ The job "removed since" failed.`}
+	told := store.Notice{ID: notice.JobFailureID(), At: now, Problem: true, Text: `⚠️ The job "removed since" failed.`}
 	must(t, s.Runtime.Store.Apply(t.Context(), store.UsedWorkspace(s.Agent.Workspace).Remember(), store.Notify(told, store.Seen)))
 	if got := broken(t, s, true); !strings.HasPrefix(got, "the workspace: ") || strings.Count(got, "\n") != 1 {
 		t.Errorf("got %s", got)

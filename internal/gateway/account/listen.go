@@ -1,0 +1,64 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+)
+
+// keepListening waits until no other gateway listens to an account, and then listens until ctx ends or the account is refused for good.
+func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
+	log := s.log.With("channel", a.Service, "account", a.ID)
+	set := func(state, problem string) { s.update(func() { a.status.State, a.status.Problem = state, problem }) }
+	report := func(problem error) {
+		if problem != nil {
+			set(Connecting, problem.Error())
+			return
+		}
+		log.Info("connected")
+		set(Connected, "")
+	}
+	release, err := s.awaitClaim(ctx, "listening "+a.Service+" "+a.ID, func() { set(Standby, "") })
+	if err != nil {
+		return
+	}
+	defer release()
+	for failures := 0; ; failures++ {
+		err := panics.Catch(func() error { return a.Channel.Listen(ctx, report, receive) })
+		if ctx.Err() != nil || err == nil {
+			return
+		}
+		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Permanent {
+			log.Error("the channel is off until its config changes", "error", err)
+			set(Off, err.Error())
+			return
+		}
+		log.Error("the channel failed, and will be tried again", "error", err)
+		set(Connecting, err.Error())
+		select {
+		case <-time.After(queue.Backoff(failures)):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// awaitClaim fails only when ctx ends. It calls waiting each time that it does not get the claim.
+func (s *Set) awaitClaim(ctx context.Context, name string, waiting func()) (func(), error) {
+	for {
+		release, err := s.store.Claim(ctx, name)
+		if err == nil {
+			return release, nil
+		}
+		waiting()
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

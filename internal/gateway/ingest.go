@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/gateway/destination"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/runner"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+// IngestStats count the messages from chats since the start.
+type IngestStats struct {
+	Received, Dropped, Duplicates atomic.Int64
+}
+
+// An ingest takes messages in, from chats and from callers. It stores each for its turn, but carries out an urgent command at once.
+type ingest struct {
+	borrow   func() (*agent.Runtime, func())
+	writer   *mailbox.Writer
+	callers  *runner.Callers
+	commands runner.Commands
+	controls runner.Controls
+	// ownerWrote is told of each private chat in which an owner writes.
+	ownerWrote func(channel.Chat)
+	warn       func(string)
+	stats      *IngestStats
+	log        *slog.Logger
+}
+
+func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
+	rt, release := i.borrow()
+	defer release()
+	key, err := rt.Key(ctx, r.Address)
+	if err != nil {
+		return Answer{}, err
+	}
+	if _, urgent := i.commands.Classify(r.Message.Text); urgent {
+		text, err := i.runUrgent(ctx, rt, r.Address, r.Message.Text)
+		r.Emit(agent.Event{Kind: agent.TextDelta, Text: text})
+		return Answer{Reply: agent.Reply{Outputs: []agent.Output{{Text: text}}}}, err
+	}
+	r.Address.Key = key.String()
+	return i.callers.Ask(ctx, rt.Store, r)
+}
+
+// receive returns nil once a chat message needs nothing more from its service.
+func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
+	i.stats.Received.Add(1)
+	rt, release := i.borrow()
+	defer release()
+	decision := route.Decide(rt.Config, in)
+	work := mailbox.Work{
+		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
+		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode,
+	}
+	row := store.Incoming{Lane: decision.Key, Source: in.Chat.Address() + " " + in.ID, Written: in.At, At: rt.Now(), Body: work}
+
+	var err error
+	switch decision.Action {
+	case route.Drop:
+		i.drop(in, decision.Reason)
+	case route.Pair:
+		i.drop(in, decision.Reason)
+		i.offerPairing(ctx, rt, in)
+	case route.Overhear:
+		row.State, row.Limit = store.Overheard, decision.HistoryLimit
+		err = i.writer.Apply(ctx, store.Receive(row))
+	case route.Answer:
+		err = i.accept(ctx, rt, work, row)
+	}
+	switch {
+	case errors.Is(err, store.ErrDuplicate):
+		i.stats.Duplicates.Add(1)
+		return nil
+	case errors.Is(err, store.ErrFlood):
+		i.drop(in, store.ErrFlood.Error())
+		return i.refuseFlood(ctx, work)
+	}
+	return err
+}
+
+// accept stores a chat message that is to be answered.
+func (i *ingest) accept(ctx context.Context, rt *agent.Runtime, work mailbox.Work, row store.Incoming) error {
+	key, err := policy.ParseKey(work.Address.Key, "")
+	if err != nil {
+		return err
+	}
+	key.Channel = work.Address.Channel
+	private := !policy.NewAudience(rt.Config, key, work.Address.Sender).Shared
+	if _, urgent := i.commands.Classify(work.Inbound.Text); urgent {
+		return i.answerUrgent(ctx, rt, work, row, private)
+	}
+
+	row.State, row.Limit = store.Waiting, mailbox.MaxWaiting
+	w := i.writer.Begin()
+	w.Receive(row)
+	if private {
+		chat := work.Inbound.Chat
+		i.ownerWrote(chat)
+		w.Add(destination.RememberOwnerChat(key.Agent, chat, work.Address))
+		if err := notice.SendWaiting(ctx, rt, w, chat); err != nil {
+			return err
+		}
+	}
+	return w.Commit(ctx)
+}
+
+// answerUrgent first stores the command as handled, so that a repeat of it is not carried out again.
+func (i *ingest) answerUrgent(ctx context.Context, rt *agent.Runtime, work mailbox.Work, row store.Incoming, private bool) error {
+	row.Lane, row.State, row.Body = "", store.Handled, nil
+	if err := i.writer.Apply(ctx, store.Receive(row)); err != nil {
+		return err
+	}
+	text, err := i.runUrgent(ctx, rt, work.Address, work.Inbound.Text)
+	if err != nil {
+		i.log.Info("command not carried out", "session", work.Address.Key, "error", err)
+		text = runner.Explain(rt, err, private || i.commands.IsMisuse(err))
+	}
+	return i.writer.Post(ctx, mailbox.Delivery{Chat: work.Inbound.Chat, Text: text})
+}
+
+func (i *ingest) runUrgent(ctx context.Context, rt *agent.Runtime, addr agent.Address, text string) (string, error) {
+	s, err := rt.Peek(ctx, addr)
+	if err != nil {
+		return "", err
+	}
+	return i.commands.RunUrgent(ctx, s, text, i.controls, runner.WarningsTo(i.warn))
+}
+
+func (i *ingest) drop(in channel.Inbound, reason string) {
+	i.stats.Dropped.Add(1)
+	i.log.Info("message not answered", "channel", in.Chat.Service, "chat", in.Chat.ID, "sender", in.Sender.ID, "reason", reason)
+}
+
+func (i *ingest) offerPairing(ctx context.Context, rt *agent.Runtime, in channel.Inbound) {
+	text, err := route.RequestPairing(rt.Config, in, rt.Now())
+	if err == nil && text != "" {
+		err = i.writer.Post(ctx, mailbox.Delivery{Chat: in.Chat, Text: text, Origin: mailbox.Origin{Optional: true}})
+	}
+	if err != nil {
+		i.log.Error("pairing failed", "error", err)
+	}
+}
+
+// refuseFlood tells a chat at most once a minute, or the refusals would be a flood of their own.
+func (i *ingest) refuseFlood(ctx context.Context, work mailbox.Work) error {
+	const text = "Too many messages are waiting here, so new ones are dropped. Send yours again once I have caught up."
+	w := i.writer.Begin()
+	w.Receive(store.Incoming{Source: "flood " + work.Address.Key + w.Now.Format(" 2006-01-02 15:04"), At: w.Now, State: store.Handled})
+	w.Send(mailbox.Delivery{Chat: *work.Deliver, Text: text})
+	if err := w.Commit(ctx); !errors.Is(err, store.ErrDuplicate) {
+		return err
+	}
+	return nil
+}

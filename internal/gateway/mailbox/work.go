@@ -1,0 +1,81 @@
+// Package mailbox has the stored forms of what the gateway owes: [Work] in the inbox, and a [Delivery] in the outbox.
+// [Writes] stores them in one transaction with the jobs that have them done.
+package mailbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+// MaxWaiting is the most messages that wait in one conversation. More are refused as a flood.
+const MaxWaiting = 100
+
+// Work is a message in the inbox. Its JSON form is stored.
+type Work struct {
+	format
+	Address agent.Address `json:"address"` // Its key is given in full.
+	Message agent.Message `json:"message"`
+	// Inbound is the chat message that the work came from, if any. Its text is not yet in Message.
+	Inbound *channel.Inbound `json:"inbound,omitempty"`
+	// Deliver is the chat that gets the answer, if any.
+	Deliver     *channel.Chat `json:"deliver,omitempty"`
+	ReplyToMode string        `json:"replyToMode,omitempty"`
+	Scheduled   *Scheduled    `json:"scheduled,omitempty"`
+	// Note says that Message is only added to the conversation, and starts no turn.
+	Note bool `json:"note,omitempty"`
+	// Caller names whoever waits for the answer, at the gateway with the id Gateway.
+	Caller  string `json:"caller,omitempty"`
+	Gateway string `json:"gateway,omitempty"`
+}
+
+// Scheduled marks work that a clock began. Exactly one field is set. Its JSON form is stored.
+type Scheduled struct {
+	// Heartbeat is the id of the agent whose heartbeat is due.
+	Heartbeat string `json:"beat,omitempty"`
+	// Job is the cron job as it was when it fired.
+	Job *cron.Job `json:"job,omitempty"`
+	// Reply is what a heartbeat or a job has sent to a chat, and is to be recorded in that chat's conversation.
+	Reply string `json:"said,omitempty"`
+}
+
+// IsRecord reports whether the work only adds to a conversation what happened outside it.
+func (w Work) IsRecord() bool { return w.Note || w.Scheduled != nil && w.Scheduled.Reply != "" }
+
+// IsJob reports whether the work is the run of a cron job.
+func (w Work) IsJob() bool { return w.Scheduled != nil && w.Scheduled.Job != nil }
+
+// DecodeWork reads a row of a lane of the inbox.
+func DecodeWork(lane string, item store.Item) (Work, error) {
+	var w Work
+	if err := json.Unmarshal(item.Body, &w); err != nil {
+		return w, err
+	}
+	if err := w.checkVersion(); err != nil {
+		return w, err
+	}
+	switch {
+	case w.Address.Key != lane:
+		return w, errors.New("it is not addressed to that conversation")
+	case w.Inbound != nil && w.Deliver == nil, item.Overheard && w.Inbound == nil:
+		return w, errors.New("it names no chat")
+	}
+	return w, nil
+}
+
+// A format is the version of a stored row. It is absent from the first, which is the only one so far.
+type format struct {
+	Version int `json:"version,omitempty"`
+}
+
+func (f format) checkVersion() error {
+	if f.Version > 1 {
+		return fmt.Errorf("it has version %d, and this chela reads version 1", f.Version)
+	}
+	return nil
+}

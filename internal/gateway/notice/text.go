@@ -1,0 +1,31 @@
+package notice
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/store"
+)
+
+const warningSign = "⚠️"
+
+// Sentence makes one of an error's first line.
+func Sentence(text string) string {
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	word, _, _ := strings.Cut(text, " ")
+	if !strings.ContainsAny(word, "/._") { // The name of a model, a path or a key keeps its case.
+		first, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
+// Warning words a failure for a chat.
+func Warning(text string) string { return warningSign + " " + Sentence(text) }
+
+// Cause returns the sentence of a notice that says what failed, without the sign and the advice that are meant for a chat.
+func Cause(n store.Notice) string {
+	cause, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(n.Text, warningSign)), "\n")
+	return cause
+}

@@ -1,0 +1,149 @@
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
+)
+
+// receiptWait is how long the message tool waits to hear that the service has taken a message.
+const receiptWait = 15 * time.Second
+
+// MessageTool returns a run's message tool. It works from any process, given the accounts of a running gateway.
+func MessageTool(run *tool.Run, writer *mailbox.Writer, accounts func() []account.Status) tool.Tool {
+	return messageTool(messenger{run, writer, accounts}, run.Attacher())
+}
+
+// A messenger puts what the message tool sends in the outbox.
+type messenger struct {
+	run      *tool.Run
+	writer   *mailbox.Writer
+	accounts func() []account.Status
+}
+
+// Send takes "current" for replyTo as the message that is being answered.
+func (m messenger) Send(ctx context.Context, to recipient, text, replyTo string, files []channel.File) (deliveryReceipt, error) {
+	chat, err := m.chat(ctx, to)
+	if err != nil {
+		return deliveryReceipt{}, err
+	}
+	if replyTo == "current" {
+		replyTo = ""
+		if here := m.origin(ctx); here != nil && here.Chat.Address() == chat.Address() {
+			replyTo = here.ID
+		}
+	}
+	return m.deliver(ctx, mailbox.Delivery{Chat: chat, Text: text, Files: files, ReplyTo: replyTo})
+}
+
+// React takes an empty messageID as the message that is being answered.
+func (m messenger) React(ctx context.Context, to recipient, messageID, emoji string) (deliveryReceipt, error) {
+	chat, err := m.chat(ctx, to)
+	if err != nil {
+		return deliveryReceipt{}, err
+	}
+	if here := m.origin(ctx); messageID == "" && to.Target == "" && here != nil {
+		messageID = here.ID
+	}
+	if messageID == "" {
+		return deliveryReceipt{}, errors.New("messageId is missing")
+	}
+	return m.deliver(ctx, mailbox.Delivery{Chat: chat, ReplyTo: messageID, Emoji: emoji})
+}
+
+// deliver posts a message, and waits a while for its outcome.
+func (m messenger) deliver(ctx context.Context, d mailbox.Delivery) (deliveryReceipt, error) {
+	const overlap = time.Second // A failure at the very end of the wait is then told twice, rather than never.
+	d.AwaitedUntil = m.run.Now().Add(receiptWait - overlap)
+	key := m.run.Policy.Key
+	if !m.run.Isolated && key.Kind != policy.Subagent { // Those runs have no later turn that could hear of a failure.
+		d.Conversations = []agent.Address{{Key: m.run.Conversation.Key, Channel: key.Channel, Sender: m.run.Policy.Sender}}
+	}
+	w := m.writer.Begin()
+	id := w.Send(d)
+	if err := w.Commit(ctx); err != nil {
+		return deliveryReceipt{}, err
+	}
+	return awaitReceipt(ctx, m.run.Store, *id)
+}
+
+// awaitReceipt watches an outbox item, which any gateway on the database may be sending.
+func awaitReceipt(ctx context.Context, s *store.Store, id int64) (deliveryReceipt, error) {
+	waiting, cancel := context.WithTimeout(ctx, receiptWait)
+	defer cancel()
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		select {
+		case <-time.After(pause):
+		case <-waiting.Done():
+		}
+		item, owed, err := s.FindPost(ctx, id)
+		switch {
+		case err != nil:
+			return deliveryReceipt{Pending: true, Cause: "its state cannot be read"}, nil
+		case !owed:
+			return deliveryReceipt{}, lossOf(ctx, s, id)
+		case waiting.Err() != nil:
+			d, _ := mailbox.DecodeDelivery(item) // If it cannot be read, the receipt only lacks the cause.
+			return deliveryReceipt{Pending: true, Cause: d.Waiting}, nil
+		}
+	}
+}
+
+// lossOf returns why an item that has left the outbox was not delivered, or nil if it was.
+func lossOf(ctx context.Context, s *store.Store, id int64) error {
+	n, err := s.Notice(ctx, lossNoticeID(id))
+	switch {
+	case errors.Is(err, store.ErrNoNotice):
+		return nil
+	case err != nil:
+		return err
+	}
+	return errors.New(notice.Cause(n) + " The owner is being told.")
+}
+
+// origin returns the message that is being answered. It is nil for a run that a model started, which is in no chat of its own.
+func (m messenger) origin(ctx context.Context) *channel.Inbound {
+	if m.run.Policy.Caller != nil {
+		return nil
+	}
+	return channel.Origin(ctx)
+}
+
+// chat fills in what a recipient leaves out from the chat that the turn is in, or from the only account.
+func (m messenger) chat(ctx context.Context, to recipient) (channel.Chat, error) {
+	if here := m.origin(ctx); here != nil && cmp.Or(to.Channel, here.Chat.Service) == here.Chat.Service {
+		if to.Target == "" && cmp.Or(to.Account, here.Chat.Account) == here.Chat.Account {
+			chat := here.Chat
+			chat.Thread = cmp.Or(to.Thread, chat.Thread)
+			return chat, nil
+		}
+		to.Channel, to.Account = here.Chat.Service, cmp.Or(to.Account, here.Chat.Account)
+	}
+	if to.Target == "" {
+		return channel.Chat{}, errors.New("target is missing, and this turn is in no chat of that channel and account")
+	}
+	all := m.accounts()
+	matches := slices.DeleteFunc(slices.Clone(all), func(a account.Status) bool {
+		return a.State == account.Off || cmp.Or(to.Channel, a.Service) != a.Service || cmp.Or(to.Account, a.Account) != a.Account
+	})
+	if len(matches) != 1 {
+		const ambiguous = "%d accounts match; give channel (one of %v) and, if it has several, accountId"
+		return channel.Chat{}, fmt.Errorf(ambiguous, len(matches), account.Services(all))
+	}
+	chat, err := route.Target(matches[0].Service, matches[0].Account, to.Target)
+	chat.Thread = cmp.Or(to.Thread, chat.Thread)
+	return chat, err
+}

@@ -1,0 +1,158 @@
+// Package outbox delivers the messages that are owed to chats, and tells of those that it cannot. It also has the message tool.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/destination"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+const (
+	// Concurrency is the most lanes from which one gateway sends at once.
+	Concurrency = 16
+	// A message is given up once it is this old and has had so many tries, so that downtime alone loses none.
+	giveUpAfter, leastTries = 24 * time.Hour, 6
+	// recordInterval is the pause between attempts to store that a chat has got a part.
+	recordInterval = 2 * time.Second
+)
+
+// errNoAccount is no reason to give up at once, as the next change of the config may bring the account back.
+var errNoAccount = errors.New("its account is not configured, or is off")
+
+// DeliveryStats count the messages to chats since the start.
+type DeliveryStats struct {
+	Delivered, Retried, Undelivered atomic.Int64
+}
+
+// A Sender works the lanes of the outbox.
+type Sender struct {
+	Store  *store.Store
+	Writer *mailbox.Writer
+	// Channel returns the connection for a chat, or nil.
+	Channel func(channel.Chat) channel.Channel
+	// Borrow returns the runtime of the config now in force.
+	Borrow       func() (rt *agent.Runtime, release func())
+	Destinations destination.Finder
+	Notifier     *notice.Notifier
+	Now          func() time.Time
+	Stats        *DeliveryStats
+	Log          *slog.Logger
+}
+
+// Step sends a lane's oldest message. After an error the message stays, for the queue to try again.
+func (s *Sender) Step(ctx context.Context, lane string) error {
+	item, found, err := s.Store.NextPost(ctx, lane)
+	if err != nil || !found {
+		return err
+	}
+	d, err := mailbox.DecodeDelivery(item)
+	if err != nil {
+		return s.Notifier.SetAside(ctx, "A message that was waiting to be sent", string(item.Body), err, store.Posted(item))
+	}
+	return s.deliver(ctx, lane, item, d)
+}
+
+// deliver goes on from the part at which the last attempt stopped. A part that is refused for good does not hold up the rest.
+func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d mailbox.Delivery) error {
+	if marked := d.Due.Mark(d.Text, s.Now()); item.Sent == 0 && marked != d.Text {
+		d.Text, d.Due = marked, nil
+	}
+	split := func(text string) []string { return []string{text} }
+	c := s.Channel(d.Chat)
+	switch {
+	case c != nil:
+		split = c.Split
+	case item.Sent > 0 && !s.isHopeless(item): // Without the account, the parts cannot be counted as before.
+		return s.postpone(ctx, lane, item, d, errNoAccount)
+	default:
+		item.Sent = 0
+	}
+	parts := partsOf(d, split)
+	for item.Sent < len(parts) {
+		part := parts[item.Sent]
+		if next := laneFor(d, part); next != lane {
+			w := s.Writer.Begin()
+			w.Move(item, next, d)
+			return s.record(ctx, w)
+		}
+		err := s.sendPart(ctx, c, part, d.Emoji)
+		switch {
+		case err == nil:
+			item.Attempts = 0
+		case ctx.Err() != nil:
+			return err
+		case isFinal(err) || s.isHopeless(item):
+			d.Lost = append(d.Lost, lostPart(item.Sent, part, err))
+		default:
+			return s.postpone(ctx, lane, item, d, err)
+		}
+		item.Sent++
+		if item.Sent == len(parts) {
+			break
+		}
+		if err := s.record(ctx, s.Writer.Begin(store.Progress(item, lane, d))); err != nil {
+			return err
+		}
+	}
+	return s.record(ctx, s.settle(ctx, item, d, len(parts)))
+}
+
+// isFinal reports whether a part would fail in the same way again. A refused token is no fault of the part's.
+func isFinal(err error) bool {
+	if failure, ok := errors.AsType[*channel.Error](err); ok {
+		return failure.Permanent && !failure.Unauthorized
+	}
+	_, isBug := errors.AsType[*panics.Error](err)
+	return isBug
+}
+
+func (s *Sender) isHopeless(item store.Item) bool {
+	return item.Attempts+1 >= leastTries && s.Now().Sub(item.At) > giveUpAfter
+}
+
+// record keeps trying to store what a chat has got. If it left that to the queue, the chat would get the part again at each try.
+func (s *Sender) record(ctx context.Context, w *mailbox.Writes) error {
+	for {
+		err := w.Commit(ctx)
+		if err == nil || errors.Is(err, store.ErrEvicted) {
+			return err
+		}
+		s.Log.Error("a delivery cannot be noted yet", "error", err)
+		select {
+		case <-time.After(recordInterval):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// postpone counts a failed attempt, and returns the error that has the queue try again: when the service asked, or else with back-off.
+func (s *Sender) postpone(ctx context.Context, lane string, item store.Item, d mailbox.Delivery, cause error) error {
+	s.Stats.Retried.Add(1)
+	item.Attempts++
+	d.Waiting = cause.Error()
+	if err := s.record(ctx, s.Writer.Begin(store.Progress(item, lane, d))); err != nil {
+		return err
+	}
+	if failure, ok := errors.AsType[*channel.Error](cause); ok && failure.RetryAfter > 0 {
+		s.Log.Warn("delivery will be tried again", "lane", lane, "in", failure.RetryAfter, "error", cause)
+		return queue.RetryAfter(failure.RetryAfter)
+	}
+	return cause
+}
+
+// SendDirectly makes one attempt to send a short text. It is for when the database, and so the outbox, is away.
+func (s *Sender) SendDirectly(ctx context.Context, chat channel.Chat, text string) error {
+	return s.sendPart(ctx, s.Channel(chat), channel.Outbound{Chat: chat, Text: text}, "")
+}

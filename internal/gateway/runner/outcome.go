@@ -1,0 +1,57 @@
+package runner
+
+import (
+	"errors"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/llm"
+)
+
+// These errors say why a run has no answer, or only part of one, although nothing broke.
+var (
+	ErrStopped = errors.New("stopped")
+	ErrSkipped = errors.New("skipped") // The model was not called.
+	ErrEmpty   = errors.New("the model gave an empty reply, twice")
+	errCut     = errors.New("the reply was cut off at the model's output limit")
+	errRefused = errors.New("the model's provider refused to answer")
+)
+
+// An Outcome is how a run ended.
+type Outcome struct {
+	Answer
+	Err error
+	// Last is the message with which a job or a heartbeat ended, which is all that is sent of it.
+	Last agent.Output
+	// Resumed counts the times that the run has been resumed.
+	Resumed int
+
+	private bool // Only an owner can read the reply.
+	misuse  bool // Err is about a command that was mistyped.
+}
+
+// Fault returns why the run gave no whole answer, or nil.
+func (o Outcome) Fault() error {
+	switch {
+	case o.Err != nil:
+		return o.Err
+	case o.Stop == llm.Cut:
+		return errCut
+	case o.Empty && o.Stop == llm.Refused:
+		return errRefused
+	case o.Empty:
+		return ErrEmpty
+	}
+	return nil
+}
+
+// failed reports whether the run broke down, other than by what a person asked for or mistyped.
+func (o Outcome) failed() bool { return o.Err != nil && !o.misuse && !errors.Is(o.Err, ErrStopped) }
+
+// Explain words an error for a chat. Unless the chat may know the cause, which can name paths and servers, it learns only of the failure.
+func Explain(rt *agent.Runtime, err error, mayKnowCause bool) string {
+	if !mayKnowCause {
+		return "⚠️ I could not answer that."
+	}
+	return notice.Warning(rt.Mask(err.Error()))
+}

@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/queue"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+// maxResumes keeps a message that crashes the process from doing so for ever.
+const maxResumes = 3
+
+// A Task is what differs between a chat's turn, a cron job and a heartbeat. The [Runner] does all that does not.
+type Task interface {
+	// Perform has the model do the work, and fills in the outcome but for its error.
+	Perform(ctx context.Context, o *Outcome) error
+	// Retry returns the pause after which the task is to be performed again, or zero if it is to be concluded.
+	Retry(o Outcome) time.Duration
+	// Conclude adds the writes that follow from the outcome.
+	Conclude(ctx context.Context, o Outcome, w *mailbox.Writes)
+}
+
+// A Run is the work on one batch of the inbox.
+type Run struct {
+	// Runtime is that of the config with which the run began.
+	Runtime *agent.Runtime
+	Began   time.Time
+
+	batch    batch
+	caller   *caller
+	commands Commands
+	writer   *mailbox.Writer
+	warn     func(string)
+}
+
+// Message returns the one whose sender the run acts for. A scheduled run has no other.
+func (r *Run) Message() Message { return r.batch.Message }
+
+// Respond answers a message in a session, or resumes the turn that an earlier run began for it.
+func (r *Run) Respond(ctx context.Context, s *agent.Session, m agent.Message, o *Outcome) (err error) {
+	o.private = !s.Audience.Shared
+	defer func() { o.SessionID = s.Conversation.SessionID }()
+	if s.Conversation.Settings.Ticket.ID < m.Ticket {
+		o.Reply, err = r.commands.Respond(ctx, s, m, r.Emit)
+		return err
+	}
+	if r.batch.last.Attempts >= maxResumes {
+		return errors.New("the gateway stopped several times while it worked on this message, so it was given up")
+	}
+	if err := r.CountAttempt(ctx); err != nil {
+		return err
+	}
+	o.Resumed = r.batch.last.Attempts + 1
+	o.Reply, err = r.commands.Resume(ctx, s, m, r.Emit)
+	return err
+}
+
+// CountAttempt adds one to the Attempts that a later run of the same message sees.
+func (r *Run) CountAttempt(ctx context.Context) error {
+	return r.writer.Apply(ctx, store.Attempt(r.batch.last.ID))
+}
+
+// Emit passes an event of the turn to the log, if it is a warning, and to whoever waits for the answer.
+func (r *Run) Emit(e agent.Event) {
+	WarningsTo(r.warn)(e)
+	r.caller.emit(e)
+}
+
+// WarningsTo returns a receiver of events that passes on the text of each warning.
+func WarningsTo(warn func(string)) func(agent.Event) {
+	return func(e agent.Event) {
+		if e.Kind == agent.Warning {
+			warn(e.Text)
+		}
+	}
+}
+
+// retry returns an error if the queue is to run the batch again, in place of its being concluded.
+func (r *Run) retry(ctx context.Context, task Task, o Outcome) error {
+	if o.Err != nil && ctx.Err() != nil {
+		return o.Err // The gateway is stopping.
+	}
+	_, storeFailed := errors.AsType[*store.Error](o.Err)
+	if storeFailed && r.batch.Caller == "" && r.batch.last.Attempts < maxResumes {
+		_ = r.CountAttempt(ctx) // This fails while the database is away, so those tries do not count.
+		return o.Err
+	}
+	if pause := task.Retry(o); pause > 0 {
+		return queue.RetryAfter(pause)
+	}
+	return nil
+}
+
+// runningTurns lets /stop end a turn. The zero value is ready to use.
+type runningTurns struct {
+	mu      sync.Mutex
+	cancels map[string]context.CancelCauseFunc // The key is the lane.
+}
+
+// begin returns the context for a lane's turn, which also ends when the caller's does.
+func (t *runningTurns) begin(ctx context.Context, lane string, caller context.Context) (_ context.Context, end func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unlink := context.AfterFunc(caller, func() { cancel(ErrStopped) })
+	if caller.Err() != nil {
+		cancel(ErrStopped)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.cancels == nil {
+		t.cancels = map[string]context.CancelCauseFunc{}
+	}
+	t.cancels[lane] = cancel
+	return ctx, func() {
+		unlink()
+		cancel(nil)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.cancels, lane)
+	}
+}
+
+func (t *runningTurns) stop(lane string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	cancel, running := t.cancels[lane]
+	if running {
+		cancel(ErrStopped)
+	}
+	return running
+}

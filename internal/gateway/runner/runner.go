@@ -1,0 +1,218 @@
+// Package runner works the lanes of the inbox. It turns a conversation's waiting messages into a turn,
+// and commits what follows from that turn together with the mark that the messages are handled.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/destination"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+// Commands are the chat commands, which the runtime answers itself.
+type Commands interface {
+	// Classify reports whether a text starts with a command and, if so, whether that acts on a turn under way and must not wait for it.
+	Classify(text string) (isCommand, urgent bool)
+	// RunUrgent carries out a command that is urgent, and returns its answer.
+	RunUrgent(ctx context.Context, s *agent.Session, text string, controls Controls, emit func(agent.Event)) (string, error)
+	// Respond answers a message: itself if that is a command, and else by a turn.
+	Respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(agent.Event)) (agent.Reply, error)
+	// Resume goes on with a turn that Respond began for the same message.
+	Resume(ctx context.Context, s *agent.Session, m agent.Message, emit func(agent.Event)) (agent.Reply, error)
+	// IsMisuse reports whether an error says only that a command was mistyped, or typed by the wrong person.
+	IsMisuse(err error) bool
+}
+
+// Controls are what urgent commands act on.
+type Controls interface {
+	// Stop ends a conversation's turn, and reports whether there was one.
+	Stop(key string) bool
+	// Approve answers an open request, and reports whether there is one with that id.
+	Approve(id string, answer approval.Answer) bool
+}
+
+// Chats gives a turn what it needs of the chat that it answers.
+type Chats struct {
+	// Channel returns the connection for a chat, or nil.
+	Channel func(channel.Chat) channel.Channel
+	// Asker returns one that asks for approval in a chat.
+	Asker func(channel.Chat) approval.Asker
+}
+
+// TurnStats count the turns since the start, and their tokens.
+type TurnStats struct {
+	Turns, FailedTurns, TurnMillis      atomic.Int64
+	Fresh, CacheRead, CacheWrite, Wrote atomic.Int64
+}
+
+// A Runner is safe for concurrent use.
+type Runner struct {
+	// Borrow returns the runtime of the config now in force.
+	Borrow func() (rt *agent.Runtime, release func())
+	// OneByOne reports whether messages that arrive during a turn each get a turn of their own.
+	OneByOne func() bool
+	Commands Commands
+	Chats    Chats
+	Callers  *Callers
+	// Scheduled returns the task for a heartbeat or a cron job.
+	Scheduled    func(*Run) Task
+	Writer       *mailbox.Writer
+	Destinations destination.Finder
+	Notifier     *notice.Notifier
+	// Warn logs a warning that many turns may repeat.
+	Warn  func(text string)
+	Stats *TurnStats
+	Log   *slog.Logger
+
+	running runningTurns
+}
+
+// Step does a lane's next work. After an error the work stays in the inbox, for the queue to try again.
+func (r *Runner) Step(ctx context.Context, lane string) error {
+	rt, release := r.Borrow()
+	defer release()
+	waiting, err := r.readInbox(ctx, rt.Store, lane)
+	if err != nil {
+		return err
+	}
+	rule := batching{config: rt.Config, oneByOne: r.OneByOne()}
+	b, found := rule.next(waiting, math.MaxInt64)
+	if !found {
+		return nil
+	}
+	if err := r.Callers.moveToCaller(ctx, rt.Store, b.Work); err != nil {
+		return err
+	}
+	if b.IsRecord() {
+		return r.record(ctx, rt, b)
+	}
+
+	run := &Run{Runtime: rt, Began: rt.Now(), batch: b, caller: r.Callers.take(b.Caller), commands: r.Commands, writer: r.Writer, warn: r.Warn}
+	var task Task = chatTask{run: run, chats: r.Chats, destinations: r.Destinations, batching: rule, waiting: waiting}
+	if b.Scheduled != nil {
+		task = r.Scheduled(run)
+	}
+	err = ErrStopped // The caller gets this if there is a panic.
+	defer func() { run.caller.finish(Outcome{Err: cmp.Or(context.Cause(ctx), err)}) }()
+	err = r.run(ctx, run, task)
+	return err
+}
+
+// Stop ends the turn that this gateway has under way in a conversation, and reports whether it has one.
+func (r *Runner) Stop(key string) bool { return r.running.stop(key) }
+
+// readInbox returns what waits in a lane. A row that cannot be read is set aside, or it would block the lane for good.
+func (r *Runner) readInbox(ctx context.Context, s *store.Store, lane string) ([]Message, error) {
+	items, err := s.Inbox(ctx, lane)
+	if err != nil {
+		return nil, err
+	}
+	var waiting []Message
+	for _, item := range items {
+		work, err := mailbox.DecodeWork(lane, item)
+		if err == nil {
+			waiting = append(waiting, Message{Item: item, Work: work, alone: r.isAlone(work)})
+			continue
+		}
+		err = r.Notifier.SetAside(ctx, "A message that was waiting in "+lane, string(item.Body), err, store.HandleOne(item.ID))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return waiting, nil
+}
+
+func (r *Runner) isAlone(work mailbox.Work) bool {
+	if work.Inbound == nil {
+		return true
+	}
+	isCommand, _ := r.Commands.Classify(work.Inbound.Text)
+	return isCommand
+}
+
+// record adds to a conversation what happened outside it, without calling the model.
+func (r *Runner) record(ctx context.Context, rt *agent.Runtime, b batch) error {
+	m, reply := b.Work.Message, ""
+	m.Ticket = b.ID
+	if !b.Note {
+		reply = b.Scheduled.Reply
+	}
+	err := panics.Catch(func() error {
+		return rt.With(ctx, b.Address, 0, func(s *agent.Session) error { return s.Record(ctx, m, reply, WarningsTo(r.Warn)) })
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		r.Log.Error("adding to a conversation failed", "error", err)
+	}
+	return r.Writer.Apply(ctx, b.handled())
+}
+
+// run performs a task, and commits what follows from it.
+func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
+	o := r.perform(ctx, run, task)
+	if err := run.retry(ctx, task, o); err != nil {
+		return err
+	}
+	lane := run.batch.Address.Key
+	rt, agentID := run.Runtime, notice.AgentOf(lane)
+	w := r.Writer.Begin(run.batch.handled())
+	task.Conclude(ctx, o, w)
+	if o.Damage != "" {
+		notice.Add(w, r.Destinations.Owner(ctx, rt.Config, agentID), store.Notice{Text: notice.Warning(o.Damage), Problem: true})
+	}
+	if len(o.Calls) > 0 && o.Fault() == nil {
+		w.Add(notice.ResolveAll(notice.Outage, agentID))
+	}
+	if !errors.Is(o.Err, ErrSkipped) {
+		r.count(lane, o, rt.Now().Sub(run.Began))
+	}
+	if err := w.Commit(ctx); err != nil {
+		return err
+	}
+	run.caller.finish(o)
+	if err := r.Notifier.ReportFiles(ctx, rt, agentID, o.FileFaults); err != nil {
+		r.Log.Error("telling the owner of a cut failed", "error", err)
+	}
+	return nil
+}
+
+// perform runs a task until it ends or panics, or until /stop or a caller that leaves ends it.
+func (r *Runner) perform(ctx context.Context, run *Run, task Task) (o Outcome) {
+	ctx, end := r.running.begin(ctx, run.batch.Address.Key, run.caller.ctx)
+	defer end()
+	o.Err = panics.Catch(func() error { return task.Perform(ctx, &o) })
+	if o.Err != nil && ctx.Err() != nil {
+		o.Err = context.Cause(ctx)
+	}
+	o.misuse = r.Commands.IsMisuse(o.Err)
+	return o
+}
+
+func (r *Runner) count(lane string, o Outcome, took time.Duration) {
+	r.Stats.Turns.Add(1)
+	r.Stats.TurnMillis.Add(took.Milliseconds())
+	r.Stats.Fresh.Add(int64(o.Usage.Fresh))
+	r.Stats.CacheRead.Add(int64(o.Usage.CacheRead))
+	r.Stats.CacheWrite.Add(int64(o.Usage.CacheWrite))
+	r.Stats.Wrote.Add(int64(o.Usage.Output))
+	if o.failed() || o.Empty {
+		r.Stats.FailedTurns.Add(1)
+		r.Log.Error("turn failed", "session", lane, "error", o.Fault())
+		return
+	}
+	r.Log.Debug("turn", "session", lane, "took", took, "input", o.Usage.Input(), "cached", o.Usage.CacheRead)
+}
