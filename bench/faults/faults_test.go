@@ -100,7 +100,7 @@ func TestPausedGatewayCannotActOnceItsClaimIsGone(t *testing.T) {
 	r.settle()
 
 	r.must(paused.Signal(syscall.SIGCONT))
-	for deadline := time.Now().Add(patience); strings.Count(paused.Log(), "msg=listening") < 2; <-time.After(10 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); strings.Count(paused.Log(), "msg=listening") < 2; <-time.After(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the paused gateway did not start afresh")
 		}
@@ -114,7 +114,7 @@ func TestPausedGatewayCannotActOnceItsClaimIsGone(t *testing.T) {
 
 func TestTwelveProcessesTakeTurnsInOneConversation(t *testing.T) {
 	onBothDatabases(t, func(r *rig) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
 		var running sync.WaitGroup
 		for i := range 12 {
@@ -162,7 +162,7 @@ func TestSurvivingGatewayTakesRestarts(t *testing.T) {
 	first := r.start()
 	r.start()
 	first.End(syscall.SIGKILL)
-	for deadline := time.Now().Add(patience); ; <-time.After(100 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; <-time.After(100 * time.Millisecond) {
 		out, err := r.site.Command(r.Context(), "gateway", "restart").CombinedOutput()
 		if err == nil && string(out) == "The gateway has restarted.\n" {
 			return

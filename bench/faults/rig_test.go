@@ -32,8 +32,8 @@ var (
 	chela string
 )
 
-// patience bounds the wait for what a passing test does in seconds.
-const patience = 3 * time.Minute
+// timeout bounds the wait for what a passing test does in seconds.
+const timeout = 3 * time.Minute
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "faults")
@@ -162,7 +162,7 @@ func replies(log telegramtest.Log, chat string) (texts []string, repeats int) {
 // settle waits until every message has its answer, once and in order.
 func (r *rig) settle() {
 	r.Helper()
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), timeout)
 	defer cancel()
 	for chat, sent := range r.sent {
 		var answered []string

@@ -49,7 +49,8 @@ func pruneSome(ctx context.Context, rt *agent.Runtime, sessions []store.Session,
 			unlock, err := rt.Store.LockNow(ctx, session.Key)
 			if errors.Is(err, store.ErrLocked) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			held[session.Key] = unlock

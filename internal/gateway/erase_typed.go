@@ -26,7 +26,8 @@ func eraseTyped(ctx context.Context, st *store.Store, sessions []store.Session, 
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	lines, linesOf := slices.Collect(bytes.Lines(data)), map[string][]int{}

@@ -27,8 +27,9 @@ func New(opts Options) (*Gateway, error) {
 		find:  func() (Presence, bool) { return g.presence.snapshot(), true },
 		queue: func(*store.Store) queue.Queue { return g.queue },
 	}
+	build := func(cfg *config.Config) *agent.Runtime { return opts.NewRuntime(cfg, link) }
 	var err error
-	g.runtimes, err = newRuntimes(opts.First, opts.Reload, func(cfg *config.Config) *agent.Runtime { return opts.NewRuntime(cfg, link) }, opts.Log)
+	g.runtimes, err = newRuntimes(opts.First, opts.Reload, build, opts.Log)
 	if err != nil {
 		return nil, err
 	}

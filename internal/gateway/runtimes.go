@@ -67,7 +67,8 @@ func newRuntimes(
 	if err != nil {
 		return nil, err
 	}
-	return &runtimes{load: load, build: build, log: log, files: fileStates(first), current: &generation{runtime: build(first), settings: s}}, nil
+	current := &generation{runtime: build(first), settings: s}
+	return &runtimes{load: load, build: build, log: log, files: fileStates(first), current: current}, nil
 }
 
 // borrow returns the current runtime, which stays open until release.

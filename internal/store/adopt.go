@@ -8,15 +8,18 @@ import "github.com/chela-agent/chela/window"
 func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
 	return func(tx *txn) (err error) {
 		if !session.Named {
-			if _, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = $1 AND shared = $2`, session.Key, session.Shared); err != nil {
+			_, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = $1 AND shared = $2`, session.Key, session.Shared)
+			if err != nil {
 				return err
 			}
 		}
 		c := &Conversation{Key: session.Key, SessionID: session.SessionID, Shared: session.Shared, named: session.Named}
-		if c.id, err = saveConversation(tx, c); err != nil {
+		c.id, err = saveConversation(tx, c)
+		if err != nil {
 			return err
 		}
-		if c.Window, err = fill(func(e window.Entry) error { return s.insertEntries(tx, c.id, []window.Entry{e}, 0) }); err != nil {
+		c.Window, err = fill(func(e window.Entry) error { return s.insertEntries(tx, c.id, []window.Entry{e}, 0) })
+		if err != nil {
 			return err
 		}
 		if _, err := saveConversation(tx, c); err != nil {

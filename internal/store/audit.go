@@ -13,16 +13,16 @@ type Outcome string
 const (
 	Done     Outcome = "ok"
 	Failed   Outcome = "failed"
-	Pending  Outcome = "pending" // a message that its service had not taken yet
+	Pending  Outcome = "pending" // The chat service had not taken the message yet.
 	Refused  Outcome = "refused"
-	Approved Outcome = "approved" // recorded before the command starts, and apart from its call
+	Approved Outcome = "approved" // It is recorded on its own, before the command starts.
 )
 
 // An AuditEvent is a line of the audit record. Its writer masks the secrets in it.
 type AuditEvent struct {
 	At      time.Time `json:"at"`
 	Key     string    `json:"sessionKey"`
-	Sender  string    `json:"sender,omitempty"` // empty for the local user
+	Sender  string    `json:"sender,omitempty"` // It is empty for the local user.
 	Tool    string    `json:"tool"`
 	Input   string    `json:"input"`
 	Outcome Outcome   `json:"outcome"`
@@ -30,7 +30,8 @@ type AuditEvent struct {
 }
 
 func (e AuditEvent) insert(tx *txn, conversation int64) error {
-	_, err := tx.Exec(`INSERT INTO audit (conversation, at, outcome, event) VALUES ($1, $2, $3, $4)`, conversation, e.At.UnixMilli(), string(e.Outcome), asJSON(e))
+	_, err := tx.Exec(`INSERT INTO audit (conversation, at, outcome, event) VALUES ($1, $2, $3, $4)`,
+		conversation, e.At.UnixMilli(), string(e.Outcome), asJSON(e))
 	return err
 }
 

@@ -43,7 +43,7 @@ const lapsed = `held_until <= $1 AND NOT EXISTS (
 
 // CollectBlobs removes the files and pictures that nothing refers to any more. It writes nothing if there are none.
 func (s *Store) CollectBlobs(ctx context.Context) error {
-	const batchSize = 200 // other writers wait for one batch
+	const batchSize = 200 // Other writers wait for no more than one batch.
 	now := time.Now()
 	var candidates []blob.ID
 	err := s.read(ctx, func(tx *txn) (err error) {

@@ -43,8 +43,9 @@ func (s *Store) CallsSince(ctx context.Context, keyPrefix string, since time.Tim
 
 func scanKeyedCall(rows *sql.Rows) (c KeyedCall, err error) {
 	var data sql.RawBytes
-	if err = rows.Scan(&c.Key, &data); err == nil {
-		_ = json.Unmarshal(data, &c.Call) // one that cannot be read counts for nothing
+	err = rows.Scan(&c.Key, &data)
+	if err == nil {
+		_ = json.Unmarshal(data, &c.Call) // A call that cannot be read counts for nothing.
 	}
 	return c, err
 }

@@ -13,9 +13,9 @@ type Purpose string
 
 // The purposes.
 const (
-	Reply   Purpose = "reply" // the first step of a turn
-	Step    Purpose = "step"  // a later one
-	Notes   Purpose = "notes" // the chance to save notes before a compaction
+	Reply   Purpose = "reply" // The call is the first of a turn.
+	Step    Purpose = "step"  // The call is a later one of a turn.
+	Notes   Purpose = "notes" // The call lets the model save notes before a compaction.
 	Summary Purpose = "summary"
 	// Heartbeat is every call of one, so that their cost can be shown apart.
 	Heartbeat Purpose = "heartbeat"

@@ -22,7 +22,7 @@ func (s *Store) GatewayRunsElsewhere(ctx context.Context) (bool, error) {
 // Claim takes a name among all gateways on the database, or fails with [ErrLocked].
 // It lasts until release, or until the process is gone.
 func (s *Store) Claim(ctx context.Context, name string) (release func(), err error) {
-	if _, held := s.claimed.LoadOrStore(name, true); held && (s.node == nil || !s.node.adopt(name)) {
+	if _, held := s.claimed.LoadOrStore(name, true); held && (s.node == nil || !s.node.takeUnconfirmed(name)) {
 		return nil, ErrLocked
 	}
 	if s.node == nil {
@@ -36,7 +36,8 @@ func (s *Store) Claim(ctx context.Context, name string) (release func(), err err
 
 // Claimed reports whether any gateway has claimed the name.
 func (s *Store) Claimed(ctx context.Context, name string) (claimed bool, err error) {
-	if _, claimed = s.claimed.Load(name); claimed || s.node == nil {
+	_, claimed = s.claimed.Load(name)
+	if claimed || s.node == nil {
 		return claimed, nil
 	}
 	err = s.read(ctx, func(tx *txn) error {

@@ -35,7 +35,8 @@ func (s *Store) TakeContinuation(ctx context.Context, f Fingerprint) (key string
 			ORDER BY instructions = $2 DESC, c.id DESC LIMIT 1`, f.History, f.Instructions).Scan(&id, &key)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return statement(`DELETE FROM continuations WHERE conversation = $1`, id)(tx)

@@ -30,10 +30,10 @@ type Conversation struct {
 	// Damage says what follows from a part of it that could not be read, or is "". The next commit stores it without that part.
 	Damage string
 
-	parent    int64 // of a sub-agent that is not yet stored
+	parent    int64 // It is the id of the parent of a sub-agent that is not yet stored.
 	named     bool
-	id        int64 // zero until the first commit
-	committed int64 // the last entry that is stored
+	id        int64 // It is zero until the first commit.
+	committed int64 // It is the number of the last entry that is stored.
 }
 
 // Settings are what the user chose for one conversation. Empty means the default.
@@ -42,7 +42,7 @@ type Settings struct {
 	Thinking  llm.Thinking `json:"thinking,omitempty"`
 	Reasoning string       `json:"reasoning,omitempty"`
 	Elevated  string       `json:"elevated,omitempty"`
-	Usage     string       `json:"usage,omitempty"` // the footer on replies
+	Usage     string       `json:"usage,omitempty"` // It chooses the footer on replies.
 	// A sub-agent's assignment.
 	Task  string `json:"task,omitempty"`
 	Label string `json:"label,omitempty"`
@@ -84,12 +84,15 @@ func (s *Store) Load(ctx context.Context, key, sessionID string, shared bool) (*
 	c := &Conversation{Key: key, SessionID: cmp.Or(sessionID, newSessionID()), Shared: shared, named: sessionID != ""}
 	return c, s.read(ctx, func(tx *txn) error {
 		var settings, state, head []byte
-		err := tx.QueryRow(`SELECT id, session_id, named, settings, state, coalesce(head, '{}') FROM conversations LEFT JOIN heads ON conversation = id
-			WHERE key = $1 AND shared = $2 AND (session_id = $3 OR $3 = '' AND named = 0) ORDER BY id DESC LIMIT 1`, key, shared, sessionID).
+		err := tx.QueryRow(`SELECT id, session_id, named, settings, state, coalesce(head, '{}')
+			FROM conversations LEFT JOIN heads ON conversation = id
+			WHERE key = $1 AND shared = $2 AND (session_id = $3 OR $3 = '' AND named = 0)
+			ORDER BY id DESC LIMIT 1`, key, shared, sessionID).
 			Scan(&c.id, &c.SessionID, &c.named, &settings, &state, &head)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return s.loadWindow(tx, c, settings, state, head)
@@ -105,17 +108,19 @@ func (s *Store) loadWindow(tx *txn, c *Conversation, settings, state, head []byt
 	}
 	if json.Unmarshal(state, &w.State) != nil {
 		w.State, c.Damage = window.State{}, "the model is sent all of it again"
-		if err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = $1`, c.id).Scan(&w.State.Last); err != nil {
+		err := tx.QueryRow(`SELECT coalesce(max(seq), 0) FROM entries WHERE conversation = $1`, c.id).Scan(&w.State.Last)
+		if err != nil {
 			return err
 		}
 	}
 	if json.Unmarshal(head, &w.Head) != nil {
 		w.Head, c.Damage = window.Head{}, "any summary of its earlier part is lost"
-		w.State.Cache.Used = time.Time{} // so that the next turn builds a head
+		w.State.Cache.Used = time.Time{} // With a cold cache, the next turn builds a new head.
 	}
 	c.committed = w.State.Last
 	var unreadable int64
-	if w.Entries, unreadable, err = s.windowEntries(tx, c.id, w.State); unreadable > 0 {
+	w.Entries, unreadable, err = s.windowEntries(tx, c.id, w.State)
+	if unreadable > 0 {
 		c.Damage = fmt.Sprintf("the model no longer sees its first %d messages", w.StartAfter(unreadable))
 	}
 	return err
@@ -130,11 +135,14 @@ type Record interface {
 func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) error {
 	id := c.id
 	err := s.write(ctx, func(tx *txn) (err error) {
-		if id, err = saveConversation(tx, c); err != nil {
+		id, err = saveConversation(tx, c)
+		if err != nil {
 			return err
 		}
 		if c.Window.HeadChanged {
-			if _, err := tx.Exec(`INSERT INTO heads VALUES ($1, $2) ON CONFLICT (conversation) DO UPDATE SET head = excluded.head`, id, asJSON(c.Window.Head)); err != nil {
+			_, err := tx.Exec(`INSERT INTO heads VALUES ($1, $2) ON CONFLICT (conversation) DO UPDATE SET head = excluded.head`,
+				id, asJSON(c.Window.Head))
+			if err != nil {
 				return err
 			}
 		}

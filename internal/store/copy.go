@@ -22,7 +22,8 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return Copied{}, fmt.Errorf("%s exists already; a backup overwrites nothing", path)
 	}
-	dir, err := os.MkdirTemp(filepath.Dir(path), ".backup") // so that no half of a backup ever has its name
+	// The backup is made in a folder of its own, so that half of one never has the backup's name.
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".backup")
 	if err != nil {
 		return Copied{}, err
 	}
@@ -32,7 +33,8 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 	if err == nil {
 		err = s.packBlobs(ctx, backup)
 	}
-	if err = errors.Join(err, backup.Close()); err != nil {
+	err = errors.Join(err, backup.Close())
+	if err != nil {
 		if fault, ok := errors.AsType[*FaultError](err); ok && fault.Dir == dir {
 			return Copied{}, fmt.Errorf("cannot write %s: %w", path, &FaultError{fault.Cause, filepath.Dir(path), fault.Err})
 		}
@@ -50,8 +52,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 	if err != nil {
 		return copied, err
 	}
-	err = s.atLength(ctx, snapshot, func(from *txn) error {
-		return target.atLength(ctx, sql.TxOptions{}, func(to *txn) error {
+	err = s.longTransaction(ctx, snapshot, func(from *txn) error {
+		return target.longTransaction(ctx, sql.TxOptions{}, func(to *txn) error {
 			if err := forgetWorkspaces(to); err != nil {
 				return err
 			}
@@ -60,7 +62,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 				if err != nil {
 					return fmt.Errorf("copying %s from %s to %s: %w", table.name, s, target, err)
 				}
-				if copied.Rows += n; table.name == "conversations" {
+				copied.Rows += n
+				if table.name == "conversations" {
 					copied.Conversations = n
 				}
 			}
@@ -70,8 +73,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 	return copied, err
 }
 
-// atLength runs a transaction that may take hours, and ends with ctx.
-func (s *Store) atLength(ctx context.Context, options sql.TxOptions, work func(*txn) error) error {
+// longTransaction runs a transaction that may take hours, and ends with ctx.
+func (s *Store) longTransaction(ctx context.Context, options sql.TxOptions, work func(*txn) error) error {
 	db, release, err := s.connect(ctx, options.ReadOnly)
 	if err != nil {
 		return s.wrap(err)
@@ -89,14 +92,15 @@ func copyTable(from, to *txn, t table) (n int, err error) {
 	}
 	query := `SELECT * FROM ` + t.name
 	if t.counter != "" {
-		query += ` ORDER BY ` + t.counter // a parent comes before its child
+		query += ` ORDER BY ` + t.counter // A parent then comes before its child.
 	}
 	rows, err := from.Query(query)
 	if err != nil {
 		return 0, err
 	}
 	defer rows.Close()
-	if n, err = insertRows(to, t.name, rows); err != nil || t.counter == "" {
+	n, err = insertRows(to, t.name, rows)
+	if err != nil || t.counter == "" {
 		return n, err
 	}
 	return n, copyCounter(from, to, t)
@@ -148,9 +152,12 @@ func scanValues(rows *sql.Rows, columns int) (values []any, bytes int, err error
 
 // copyCounter keeps the numbers of deleted rows from being used again: a conversation remembers the last that it took from the inbox.
 func copyCounter(from, to *txn, t table) error {
-	query, args := `SELECT max(coalesce((SELECT seq FROM sqlite_sequence WHERE name = $1), 0), coalesce(max(`+t.counter+`), 0)) FROM `+t.name, []any{t.name}
+	query := `SELECT max(coalesce((SELECT seq FROM sqlite_sequence WHERE name = $1), 0), coalesce(max(` + t.counter + `), 0))
+		FROM ` + t.name
+	args := []any{t.name}
 	if from.postgres {
-		query, args = `SELECT coalesce(pg_sequence_last_value(CAST(pg_get_serial_sequence($1, $2) AS regclass)), 0)`, []any{t.name, t.counter}
+		query = `SELECT coalesce(pg_sequence_last_value(CAST(pg_get_serial_sequence($1, $2) AS regclass)), 0)`
+		args = append(args, t.counter)
 	}
 	var last int64
 	if err := from.QueryRow(query, args...).Scan(&last); err != nil || last == 0 {
@@ -159,5 +166,8 @@ func copyCounter(from, to *txn, t table) error {
 	if to.postgres {
 		return statement(`SELECT setval(pg_get_serial_sequence($1, $2), $3)`, t.name, t.counter, last)(to)
 	}
-	return errors.Join(statement(`DELETE FROM sqlite_sequence WHERE name = $1`, t.name)(to), statement(`INSERT INTO sqlite_sequence VALUES ($1, $2)`, t.name, last)(to))
+	return All(
+		statement(`DELETE FROM sqlite_sequence WHERE name = $1`, t.name),
+		statement(`INSERT INTO sqlite_sequence VALUES ($1, $2)`, t.name, last),
+	)(to)
 }

@@ -34,7 +34,8 @@ func TestCopyThereAndBackKeepsAll(t *testing.T) {
 	must(t, err)
 
 	for _, s := range []*store.Store{moved, open(t, restoredDir)} {
-		must(t, errors.Join(s.Apply(ctx, receive("new")), add(ctx, s, llm.Message{Role: llm.User}), s.Commit(ctx, &store.Conversation{Key: "another"})))
+		must(t, errors.Join(s.Apply(ctx, receive("new")), add(ctx, s, llm.Message{Role: llm.User}),
+			s.Commit(ctx, &store.Conversation{Key: "another"})))
 		c, err := s.Load(ctx, "key", "", false)
 		must(t, err)
 		if got := c.Window.Entries; len(got) != 121 || got[119].Text != `119 \x00 '?' 語␀�` {

@@ -60,7 +60,8 @@ func ReviseJob(id string, revise func(*JobRow) (keep bool, err error)) Change {
 		if !keep {
 			return RemoveJob(id)(tx)
 		}
-		_, err = tx.Exec(`UPDATE cron_jobs SET next_at = $1, armed = $2, job = $3 WHERE id = $4`, row.NextAt, row.ArmedAt, string(row.Body), id)
+		_, err = tx.Exec(`UPDATE cron_jobs SET next_at = $1, armed = $2, job = $3 WHERE id = $4`,
+			row.NextAt, row.ArmedAt, string(row.Body), id)
 		return err
 	}
 }

@@ -54,7 +54,8 @@ func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (
 func (s *Store) Entry(ctx context.Context, c *Conversation, seq int64) (window.Entry, error) {
 	var found []window.Entry
 	err := s.read(ctx, func(tx *txn) (err error) {
-		found, err = scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries WHERE conversation = $1 AND seq = $2`, c.id, seq)
+		found, err = scanAll(tx, s.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries
+			WHERE conversation = $1 AND seq = $2`, c.id, seq)
 		return err
 	})
 	if err != nil {

@@ -28,7 +28,7 @@ const (
 // A FaultError is a failure that the owner must put right. It says how, in place of SQLite's code.
 type FaultError struct {
 	Cause Cause
-	Dir   string // the state folder
+	Dir   string // It is the state folder.
 	Err   error
 }
 
@@ -67,7 +67,7 @@ func (s *Store) diagnose(err error) error {
 	}
 	code := 0
 	if e, ok := errors.AsType[*sqlitedriver.Error](err); ok {
-		code = e.Code() & 0xff // without the extended part
+		code = e.Code() & 0xff // The mask drops the extended part of the code.
 	}
 	_, badJSON := errors.AsType[*json.SyntaxError](err)
 	switch {

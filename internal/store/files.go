@@ -18,7 +18,8 @@ const fileHold = 24 * time.Hour
 // SaveFile copies a file that a conversation is about to send, so that later changes to the original do not reach the reader.
 // The copy is kept for a day, and beyond that for as long as the outbox names it.
 func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (blob.File, error) {
-	_ = s.CollectBlobs(ctx) // with no gateway, nothing else removes earlier copies; a failure need not stop this one
+	// With no gateway, nothing else removes earlier copies. A failure to do so need not stop this one.
+	_ = s.CollectBlobs(ctx)
 	draft, err := s.blobs().Write(content)
 	if err != nil {
 		return blob.File{}, fmt.Errorf("copying %s: %w", name, err)

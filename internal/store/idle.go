@@ -49,7 +49,7 @@ func EraseIdle(redact RunRedactor, sessions []Session) Change {
 				ids = append(ids, id)
 			}
 		}
-		const mostParameters = 1000 // each /new adds a conversation, so a session may have any number
+		const mostParameters = 1000 // Each /new adds a conversation, so a session may have any number.
 		for some := range slices.Chunk(ids, mostParameters) {
 			where := `id IN ` + placeholders(1, len(some))
 			if err := All(redactRuns(redact, where, some...), eraseConversations(where, some...))(tx); err != nil {

@@ -36,7 +36,7 @@ func (s *Store) LoadImages(m llm.Message) (llm.Message, error) {
 	stored := m.Images
 	m.Images = nil
 	for _, image := range stored {
-		if image.Blob == "" { // under schema 5, the content was in the row
+		if image.Blob == "" { // Under schema 5, the content was in the row.
 			m.Images = append(m.Images, image)
 			continue
 		}

@@ -20,14 +20,14 @@ type InboxState string
 // The states.
 const (
 	Waiting   InboxState = "waiting"
-	Overheard InboxState = "overheard" // starts no turn, but is context for the next
-	Handled   InboxState = "done"      // kept only so that a repeat is noticed
+	Overheard InboxState = "overheard" // It starts no turn, but is context for the next.
+	Handled   InboxState = "done"      // It is kept only so that a repeat is noticed.
 )
 
 // An Incoming is a message for the inbox.
 type Incoming struct {
 	Lane   string
-	Source string // unique to the message; "" if it cannot come twice
+	Source string // It is unique to the message, or empty for one that cannot come twice.
 	// Written is when the message was written, if its service says. It tells apart messages with
 	// one Source, as when another bot takes over an account and numbers its messages from 1 again.
 	Written time.Time
@@ -89,8 +89,8 @@ type Item struct {
 	At        time.Time
 	Overheard bool
 	Attempts  int
-	Sent      int // pieces of it, in the outbox
-	Omitted   int // overheard messages before it that were dropped
+	Sent      int // In the outbox, it counts the parts that are done with.
+	Omitted   int // It counts the overheard messages before this one that were dropped.
 	Body      []byte
 }
 
@@ -104,7 +104,8 @@ func scanItem(rows *sql.Rows) (item Item, err error) {
 // Inbox returns the messages of a lane that have not been handled, oldest first.
 func (s *Store) Inbox(ctx context.Context, lane string) (items []Item, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox WHERE lane = $1 AND state != 'done' ORDER BY id`, lane)
+		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox
+			WHERE lane = $1 AND state != 'done' ORDER BY id`, lane)
 		return err
 	})
 	return items, err
@@ -125,7 +126,8 @@ func HandleOne(id int64) Change {
 	return statement(`UPDATE inbox SET state = 'done', body = '' WHERE id = $1`, id)
 }
 
-// Prune forgets messages from before a time that await no answer: the oldest, and no more than keep the transaction short.
+// Prune deletes the messages from before a time that await no answer. It takes only the oldest, to keep the transaction short.
 func Prune(before time.Time) Change {
-	return statement(`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE at < $1 AND state != 'waiting' ORDER BY at LIMIT 20000)`, before.UnixMilli())
+	return statement(`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE at < $1 AND state != 'waiting' ORDER BY at LIMIT 20000)`,
+		before.UnixMilli())
 }

@@ -9,7 +9,7 @@ import (
 // jsonValue stores a value as JSON text.
 type jsonValue struct {
 	value     any
-	omitEmpty bool // store "" for an empty object, which saves decoding it
+	omitEmpty bool // An empty object is stored as "", which saves decoding it.
 }
 
 func asJSON(value any) driver.Valuer { return jsonValue{value: value} }
@@ -26,7 +26,8 @@ func (j jsonValue) Value() (driver.Value, error) {
 	return text, err
 }
 
-// scanReadable decodes the rows of a query whose one column is JSON, and leaves out those that it cannot, so that one does not hide the rest.
+// scanReadable decodes the rows of a query whose one column is JSON, and leaves out those
+// that it cannot, so that one does not hide the rest.
 func scanReadable[T any](tx *txn, query string, args ...any) (values []T, err error) {
 	texts, err := scanAll(tx, scanText, query, args...)
 	for _, text := range texts {

@@ -33,12 +33,14 @@ func (s *Store) List(ctx context.Context, c *Conversation, others bool) (listing
 	}
 	err = s.read(ctx, func(tx *txn) error {
 		listings, err = scanAll(tx, scanListing, `
-			WITH RECURSIVE tree (id, depth) AS (SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
+			WITH RECURSIVE tree (id, depth) AS (
+				SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
 			SELECT * FROM (
 				SELECT c.id, key, session_id, shared, settings, coalesce(depth, -1) AS depth,
 					coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS updated
 				FROM `+from+` WHERE NOT EXISTS (
-					SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)
+					SELECT 1 FROM conversations n
+					WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)
 			) AS latest WHERE updated > 0 OR depth > 0 ORDER BY updated DESC, id DESC`, c.id)
 		return err
 	})
@@ -48,9 +50,10 @@ func (s *Store) List(ctx context.Context, c *Conversation, others bool) (listing
 func scanListing(rows *sql.Rows) (l Listing, err error) {
 	var settings sql.RawBytes
 	var updated int64
-	if err = rows.Scan(&l.id, &l.Key, &l.SessionID, &l.Shared, &settings, &l.Depth, &updated); err == nil {
+	err = rows.Scan(&l.id, &l.Key, &l.SessionID, &l.Shared, &settings, &l.Depth, &updated)
+	if err == nil {
 		l.Updated = time.UnixMilli(updated)
-		_ = json.Unmarshal(settings, &l.Settings) // one that cannot be read must not hide the others
+		_ = json.Unmarshal(settings, &l.Settings) // A row that cannot be read must not hide the others.
 	}
 	return l, err
 }

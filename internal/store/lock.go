@@ -32,7 +32,8 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 		pause = 25 * time.Millisecond
 	}
 	for {
-		if unlock, err = s.LockNow(ctx, name); !errors.Is(err, ErrLocked) {
+		unlock, err = s.LockNow(ctx, name)
+		if !errors.Is(err, ErrLocked) {
 			return unlock, err
 		}
 		select {
@@ -85,8 +86,9 @@ func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
 		if heldErr == nil && err == nil && os.SameFile(held, current) {
 			return sync.OnceFunc(func() { s.releaseLockFile(lock, held) }), nil
 		}
-		_ = lock.Unlock() // it is nobody's lock any more
-		if err = cmp.Or(heldErr, err); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ESTALE) {
+		_ = lock.Unlock() // The file was removed, so it is nobody's lock any more.
+		err = cmp.Or(heldErr, err)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ESTALE) {
 			return nil, err
 		}
 	}
@@ -96,11 +98,11 @@ func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
 func (s *Store) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
 	current, err := os.Stat(lock.Path())
 	switch {
-	case err != nil || !os.SameFile(held, current): // the folder was removed, and the path may be another's lock by now
+	case err != nil || !os.SameFile(held, current): // The folder was removed, so the path may be another's lock.
 		_ = lock.Unlock()
-	case lock.Path() == s.lockPath(inUseLock): // others wait for it with the file open
+	case lock.Path() == s.lockPath(inUseLock): // Others wait for this lock with its file open.
 		_ = lock.Unlock()
-	case runtime.GOOS == "windows": // which removes a file only if nobody has it open
+	case runtime.GOOS == "windows": // Windows removes a file only if nobody has it open.
 		_ = lock.Unlock()
 		_ = os.Remove(lock.Path())
 	default:
@@ -112,7 +114,7 @@ func (s *Store) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
 // RemoveIdleLocks removes the lock files that nobody holds, which crashes and earlier versions have left.
 func (s *Store) RemoveIdleLocks() {
 	dir := filepath.Join(s.dir, LocksName)
-	files, _ := os.ReadDir(dir) // a folder that cannot be read fails the next lock
+	files, _ := os.ReadDir(dir) // If the folder cannot be read, the next lock reports that.
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
 		sum, err := hex.DecodeString(file.Name())
@@ -129,7 +131,7 @@ func (s *Store) RemoveIdleLocks() {
 func (s *Store) Held(name string) bool {
 	lock := flock.New(s.lockPath(name), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	free, err := lock.TryRLock() // shared, so that two who ask do not see each other
+	free, err := lock.TryRLock() // The lock is a shared one, so that two who ask do not see each other.
 	return !free && err == nil
 }
 

@@ -36,8 +36,8 @@ type NoticeState string
 
 // The states.
 const (
-	Unseen NoticeState = "waiting" // for the owner's next contact
-	InChat NoticeState = "posted"  // the outbox has it
+	Unseen NoticeState = "waiting" // It waits for the owner's next contact.
+	InChat NoticeState = "posted"  // The outbox has it.
 	Seen   NoticeState = "seen"
 )
 
@@ -88,7 +88,8 @@ func MarkNotices(state NoticeState, ids ...string) Change {
 
 // PruneNotices forgets the old notices that need nothing more.
 func PruneNotices(now time.Time) Change {
-	return statement(`DELETE FROM notices WHERE state = 'seen' AND topic IS NULL AND damaged = '' AND at < $1`, now.Add(-keptNotices).UnixMilli())
+	return statement(`DELETE FROM notices WHERE state = 'seen' AND topic IS NULL AND damaged = '' AND at < $1`,
+		now.Add(-keptNotices).UnixMilli())
 }
 
 // UnseenNotices returns those that wait for the owner, oldest first. One that is in the outbox counts if it was made before stuck.

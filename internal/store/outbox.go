@@ -11,7 +11,8 @@ func Post(lane string, at time.Time, body any) Change { return PostAs(new(int64)
 // PostAs is [Post], and sets id to the new row's.
 func PostAs(id *int64, lane string, at time.Time, body any) Change {
 	return func(tx *txn) error {
-		return tx.QueryRow(`INSERT INTO outbox (lane, at, body) VALUES ($1, $2, $3) RETURNING id`, lane, at.UnixMilli(), asJSON(body)).Scan(id)
+		return tx.QueryRow(`INSERT INTO outbox (lane, at, body) VALUES ($1, $2, $3) RETURNING id`,
+			lane, at.UnixMilli(), asJSON(body)).Scan(id)
 	}
 }
 
@@ -28,7 +29,8 @@ func (s *Store) FindPost(ctx context.Context, id int64) (item Item, found bool, 
 func (s *Store) post(ctx context.Context, where string, arg any) (item Item, found bool, err error) {
 	err = s.read(ctx, func(tx *txn) error {
 		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox WHERE `+where, arg)
-		if found = len(items) > 0; found {
+		found = len(items) > 0
+		if found {
 			item = items[0]
 		}
 		return err
@@ -38,7 +40,8 @@ func (s *Store) post(ctx context.Context, where string, arg any) (item Item, fou
 
 // Progress records an outbox item's Attempts and Sent, with its lane and body as they now are.
 func Progress(item Item, lane string, body any) Change {
-	return statement(`UPDATE outbox SET attempts = $1, sent = $2, lane = $3, body = $4 WHERE id = $5`, item.Attempts, item.Sent, lane, asJSON(body), item.ID)
+	return statement(`UPDATE outbox SET attempts = $1, sent = $2, lane = $3, body = $4 WHERE id = $5`,
+		item.Attempts, item.Sent, lane, asJSON(body), item.ID)
 }
 
 // Posted takes an item out of the outbox.

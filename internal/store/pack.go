@@ -14,13 +14,14 @@ import (
 // A backup is one file, so it carries its blobs in this table, in parts that bound the memory used.
 // The table is no part of the schema: opening a restored backup empties it into the state folder.
 const (
-	packedTable = `CREATE TABLE packed_blobs (blob_id TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (blob_id, part))`
-	partBytes   = 1 << 20
+	packedTable = `CREATE TABLE packed_blobs (
+		blob_id TEXT NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (blob_id, part))`
+	partBytes = 1 << 20
 )
 
 // packBlobs copies into a backup the blobs that its rows refer to.
 func (s *Store) packBlobs(ctx context.Context, backup *Store) error {
-	return backup.atLength(ctx, sql.TxOptions{}, func(tx *txn) error {
+	return backup.longTransaction(ctx, sql.TxOptions{}, func(tx *txn) error {
 		ids, err := scanAll(tx, scanBlobID, `SELECT DISTINCT blob_id FROM blob_refs`)
 		if err != nil || len(ids) == 0 {
 			return err
@@ -40,9 +41,10 @@ func (s *Store) packBlobs(ctx context.Context, backup *Store) error {
 
 func (s *Store) packBlob(tx *txn, id blob.ID, buffer []byte) error {
 	content, err := s.blobs().Open(id)
-	if errors.Is(err, fs.ErrNotExist) { // it was deleted since the rows were copied
+	if errors.Is(err, fs.ErrNotExist) { // The blob was deleted after the rows were copied.
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer content.Close()
@@ -71,7 +73,7 @@ func (s *Store) unpackBlobs(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	return s.engine.transact(ctx, db, false, func(tx *txn) error {
-		if err := tx.QueryRow(isPacked).Scan(&packed); err != nil || !packed { // another process was first
+		if err := tx.QueryRow(isPacked).Scan(&packed); err != nil || !packed { // Another process may have been first.
 			return err
 		}
 		ids, err := scanAll(tx, scanBlobID, `SELECT DISTINCT blob_id FROM packed_blobs`)
@@ -109,7 +111,8 @@ func (p *packedBlob) Read(into []byte) (int, error) {
 		err := p.tx.QueryRow(`SELECT data FROM packed_blobs WHERE blob_id = $1 AND part = $2`, string(p.id), p.next).Scan(&p.unread)
 		if errors.Is(err, sql.ErrNoRows) {
 			return 0, io.EOF
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 		p.next++

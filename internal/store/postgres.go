@@ -32,7 +32,7 @@ func NewPostgres(dir, url string, lease time.Duration) (*Store, error) {
 	}
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
-		return nil, err // pgx hides the password
+		return nil, err // The error from pgx hides the password.
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	// A process that is paused inside a transaction must not keep its row locks.

@@ -23,7 +23,7 @@ func (s *Store) connect(ctx context.Context, readOnly bool) (db *sql.DB, release
 	if err != nil {
 		return nil, nil, err
 	}
-	return db, func() { _ = db.Close() }, nil // it has nothing to lose
+	return db, func() { _ = db.Close() }, nil // A read-only connection has nothing to lose.
 }
 
 // openUnwritable takes no lock, which is safe while nobody can write.

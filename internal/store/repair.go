@@ -60,7 +60,8 @@ func (s *Store) repair(ctx context.Context, e sqlite, agentID string, now time.T
 	if free, err := lock.TryLock(); err != nil {
 		return Repaired{}, err
 	} else if !free {
-		return Repaired{}, errors.New("another chela is using it; stop the gateway, as with `chela gateway stop`, and any open `chela chat`")
+		return Repaired{}, errors.New("another chela is using it; " +
+			"stop the gateway, as with `chela gateway stop`, and any open `chela chat`")
 	}
 	dir, err := os.MkdirTemp(s.dir, ".repair")
 	if err != nil {

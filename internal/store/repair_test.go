@@ -84,7 +84,8 @@ func repaired(t *testing.T, data []byte) (*store.Store, store.Repaired) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, store.FileName), data, 0o600))
 	before := store.New(dir)
-	if err := before.CheckIntegrity(t.Context(), true); !store.IsFault(err, store.Damaged) || !strings.Contains(err.Error(), "database repair") {
+	err := before.CheckIntegrity(t.Context(), true)
+	if !store.IsFault(err, store.Damaged) || !strings.Contains(err.Error(), "database repair") {
 		t.Fatalf("the check: %v", err)
 	}
 	must(t, before.Close())

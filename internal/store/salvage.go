@@ -66,8 +66,8 @@ func salvage(damaged *sqlitefile.File, tx *txn, agentID string) (Repaired, error
 	if len(s.result.Incomplete) == 0 {
 		return s.result, nil
 	}
-	m := mender{tx: tx, result: &s.result}
-	err = m.mend(agentID)
+	m := reconciler{tx: tx, result: &s.result}
+	err = m.reconcile(agentID)
 	return s.result, err
 }
 
@@ -97,7 +97,7 @@ func (s *salvager) copyOrphans(damaged *sqlitefile.File) error {
 	}
 	for row := range damaged.Orphans() {
 		candidates := slices.DeleteFunc(slices.Clone(s.result.Incomplete), func(table string) bool {
-			return row.Keyed != (table == "memos") || !s.fits(row, table) // other keyed rows are those of indexes
+			return row.Keyed != (table == "memos") || !s.fits(row, table) // Outside memos, keyed rows belong to indexes.
 		})
 		if len(candidates) != 1 {
 			continue

@@ -43,8 +43,8 @@ func (s schema) migrations(version int) (scripts []string, err error) {
 // A table is one that both databases have.
 type table struct {
 	name    string
-	since   int    // the schema version that added it
-	counter string // the column in which the database numbers its rows, or ""
+	since   int    // It is the schema version that added the table.
+	counter string // It is the column in which the database numbers the rows, or "".
 	columns []column
 }
 
@@ -52,8 +52,8 @@ type table struct {
 type column struct {
 	name     string
 	kind     string // INTEGER, BIGINT, TEXT or BLOB
-	required bool   // whether it is NOT NULL
-	fallback string // its default, as SQL
+	required bool   // The column is NOT NULL.
+	fallback string // It is the column's default, as SQL.
 	isRowID  bool
 }
 
@@ -76,7 +76,8 @@ func latestTables(ctx context.Context) (tables []table, err error) {
 			if _, err := tx.Exec(script); err != nil {
 				return err
 			}
-			names, err = scanAll(tx, scanText, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
+			names, err = scanAll(tx, scanText, `SELECT name FROM sqlite_schema
+				WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
 			if err != nil {
 				return err
 			}

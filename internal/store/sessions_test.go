@@ -88,9 +88,9 @@ func TestEraseSparesWhatIsOwedToOtherThreads(t *testing.T) {
 			if err = failure; !found {
 				break
 			}
-			var letter channel.Outbound
-			err = errors.Join(json.Unmarshal(item.Body, &letter), s.Apply(ctx, store.Posted(item)))
-			left = append(left, letter.Text)
+			var delivery channel.Outbound
+			err = errors.Join(json.Unmarshal(item.Body, &delivery), s.Apply(ctx, store.Posted(item)))
+			left = append(left, delivery.Text)
 		}
 		if err = errors.Join(err, s.Close()); err != nil || !slices.Equal(left, want) {
 			t.Errorf("without %s, replies are owed to %q, want %q (%v)", doomed, left, want, err)

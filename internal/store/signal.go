@@ -22,7 +22,7 @@ func (s *Store) Listen(ctx context.Context, heard func(data []byte)) {
 	}
 	conn := s.node.subscribe(ctx)
 	go func() {
-		for ; ; conn = s.node.subscribe(ctx) {
+		for {
 			if conn != nil {
 				relay(ctx, conn, heard)
 			}
@@ -31,6 +31,7 @@ func (s *Store) Listen(ctx context.Context, heard func(data []byte)) {
 			case <-ctx.Done():
 				return
 			}
+			conn = s.node.subscribe(ctx)
 		}
 	}()
 }

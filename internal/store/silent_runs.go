@@ -32,13 +32,15 @@ func (c *Conversation) TurnSpan(ticket int64) Span {
 // MarkSilent has the entries of a run that sent nothing deleted with its record. Those of a run that
 // was not isolated also wait until they have left the window, which must only grow while it is cached.
 func MarkSilent(id RunID, span Span, isolated bool) Change {
-	return statement(`INSERT INTO silent_runs SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), id, CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
+	return statement(`INSERT INTO silent_runs
+		SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), id, CAST($3 AS BIGINT), CAST($4 AS BIGINT), CAST($5 AS BIGINT)
 		FROM conversations WHERE id = $6`, id.Job, id.Seq, span.first, span.last, isolated, span.conversation)
 }
 
 // ForgetSilentRuns deletes the records of a job's silent runs, and their entries as [PruneSilentRuns] does.
 func ForgetSilentRuns(job string) Change {
-	return All(statement(`DELETE FROM cron_runs WHERE job = $1 AND seq IN (SELECT seq FROM silent_runs WHERE job = $1)`, job), PruneSilentRuns)
+	records := statement(`DELETE FROM cron_runs WHERE job = $1 AND seq IN (SELECT seq FROM silent_runs WHERE job = $1)`, job)
+	return All(records, PruneSilentRuns)
 }
 
 // PruneSilentRuns is the [Change] that deletes the entries of silent runs whose records are gone.
@@ -46,7 +48,7 @@ func PruneSilentRuns(tx *txn) error {
 	type candidate struct {
 		RunID
 		Span
-		unseen bool // it was isolated, or /new has replaced its conversation
+		unseen bool // The run was isolated, or /new has replaced its conversation.
 	}
 	candidates, err := scanAll(tx, func(rows *sql.Rows) (c candidate, err error) {
 		err = rows.Scan(&c.Job, &c.Seq, &c.conversation, &c.first, &c.last, &c.unseen)
@@ -62,7 +64,8 @@ func PruneSilentRuns(tx *txn) error {
 	var changes []Change
 	for _, c := range candidates {
 		if _, known := starts[c.conversation]; !known {
-			if starts[c.conversation], err = windowStart(tx, c.conversation); err != nil {
+			starts[c.conversation], err = windowStart(tx, c.conversation)
+			if err != nil {
 				return err
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "modernc.org/sqlite" // registers the driver
+	_ "modernc.org/sqlite" // It registers the driver.
 )
 
 // FileName is the database's name in the state folder.
@@ -69,7 +69,8 @@ func (e sqlite) createPrivately() error {
 	file, err := os.OpenFile(e.path, os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return file.Close()

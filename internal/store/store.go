@@ -14,19 +14,19 @@ import (
 type Store struct {
 	dir    string
 	engine engine
-	node   *node // nil on SQLite, where one machine has the database to itself
+	node   *node // It is nil on SQLite, where one machine has the database to itself.
 
 	mu      sync.Mutex
 	db      *sql.DB
-	file    *openFile // nil unless db is a SQLite file
+	file    *openFile // It is nil unless db is a SQLite file.
 	closed  bool
-	opened  atomic.Bool // a SQLite file was opened, so its folder must not be made anew
-	claimed sync.Map    // the names that this process holds
+	opened  atomic.Bool // A SQLite file was opened, so its folder must not be made anew.
+	claimed sync.Map    // It has the names that this process has claimed.
 }
 
 // An engine is what differs between the two databases.
 type engine interface {
-	String() string // names the database, without a secret
+	String() string // It names the database, without any secret.
 	exists() bool
 	// open connects, and brings the schema up to date.
 	open(ctx context.Context) (*sql.DB, error)
@@ -56,7 +56,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.closed = true
-	_ = s.checkFile() // which leaves a file that was moved whole
+	_ = s.checkFile() // If the file was moved, this empties the log into it.
 	if s.db == nil {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (s *Store) reopenLater(db *sql.DB) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == db && s.file != nil {
-		_ = s.disconnect() // it has nothing to write
+		_ = s.disconnect() // A read-only connection has nothing to write.
 	}
 }
 

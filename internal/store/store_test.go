@@ -138,7 +138,8 @@ func TestForeignDatabaseIsRefusedUntouched(t *testing.T) {
 		prepare(path)
 		before, _ := os.ReadFile(path)
 		err := add(t.Context(), open(t, dir), llm.Message{Role: llm.User})
-		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || string(after) != string(before) {
+		after, _ := os.ReadFile(path)
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || string(after) != string(before) {
 			t.Errorf("error %v, want %q and the file as it was", err, want)
 		}
 	}

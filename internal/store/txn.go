@@ -16,10 +16,11 @@ type txn struct {
 
 // run commits work, or rolls it back if it fails.
 func (t txn) run(db *sql.DB, options sql.TxOptions, work func(*txn) error) (err error) {
-	if t.tx, err = db.BeginTx(t.ctx, &options); err != nil {
+	t.tx, err = db.BeginTx(t.ctx, &options)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = t.tx.Rollback() }() // does nothing after a commit
+	defer func() { _ = t.tx.Rollback() }() // It does nothing after a commit.
 	if err := work(&t); err != nil || options.ReadOnly {
 		return err
 	}
@@ -62,11 +63,13 @@ func (t *txn) values(args []any) []any {
 	}
 	values := make([]any, len(args))
 	for i, arg := range args {
-		switch values[i] = arg; arg {
+		switch arg {
 		case true:
 			values[i] = 1
 		case false:
 			values[i] = 0
+		default:
+			values[i] = arg
 		}
 	}
 	return values

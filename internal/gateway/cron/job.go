@@ -16,10 +16,10 @@ import (
 
 // Where a job runs, and the kind of payload that goes with each.
 const (
-	Main        = "main" // in its creator's conversation
+	Main        = "main" // The job runs in its creator's conversation.
 	SystemEvent = "systemEvent"
 
-	Isolated  = "isolated" // with no history
+	Isolated  = "isolated" // The job runs with no history.
 	AgentTurn = "agentTurn"
 )
 
@@ -73,7 +73,7 @@ type Delivery struct {
 
 // A Creator is whom a job acts for. The zero value is the local user, in the main conversation.
 type Creator struct {
-	Key     string       `json:"key,omitempty"` // of the conversation
+	Key     string       `json:"key,omitempty"` // It names the conversation.
 	Channel string       `json:"channel,omitempty"`
 	Sender  string       `json:"sender,omitempty"`
 	Chat    channel.Chat `json:"chat,omitzero"`
@@ -88,7 +88,8 @@ func (p Payload) Prompt() string { return cmp.Or(p.Message, p.Text) }
 func (j *Job) Prepare(now time.Time, zone *time.Location) (err error) {
 	j.ID = cmp.Or(j.ID, strings.ToLower(rand.Text()[:8]))
 	j.CreatedAtMs, j.State = cmp.Or(j.CreatedAtMs, now.UnixMilli()), State{}
-	if j.Schedule, err = j.Schedule.Settle(now, zone); err != nil {
+	j.Schedule, err = j.Schedule.Settle(now, zone)
+	if err != nil {
 		return err
 	}
 	return cmp.Or(j.complete(now), j.start(now))
@@ -99,12 +100,14 @@ func (j *Job) complete(now time.Time) error {
 	p := &j.Payload
 	text := strings.TrimSpace(p.Prompt())
 	if p.Kind == "" {
-		if p.Kind = SystemEvent; j.SessionTarget == Isolated || j.SessionTarget == "" && p.Message != "" {
+		p.Kind = SystemEvent
+		if j.SessionTarget == Isolated || j.SessionTarget == "" && p.Message != "" {
 			p.Kind = AgentTurn
 		}
 	}
 	target := Main
-	if p.Text, p.Message = text, ""; p.Kind == AgentTurn {
+	p.Text, p.Message = text, ""
+	if p.Kind == AgentTurn {
 		target, p.Text, p.Message = Isolated, "", text
 		j.Delivery.Mode = cmp.Or(j.Delivery.Mode, Announce)
 	}
@@ -138,7 +141,8 @@ func (j *Job) check(target string) error {
 	case d.Mode != "" && d.Mode != Announce && d.Mode != None:
 		return fmt.Errorf("the delivery mode is %.40q; expected announce or none", d.Mode)
 	case target == Main && (d.To != "" || d.Channel != "" && d.Channel != "last"):
-		return errors.New("a systemEvent is answered in its own conversation; only an isolated job (agentTurn, --message) goes to another chat")
+		return errors.New("a systemEvent is answered in its own conversation; " +
+			"only an isolated job (agentTurn, --message) goes to another chat")
 	}
 	return nil
 }

@@ -43,7 +43,8 @@ func (j *Job) Edit(p Patch, now time.Time, zone *time.Location) (err error) {
 		if err := s.checkFields(); err != nil {
 			return err
 		}
-		if j.Schedule, err = s.Settle(now, zone); err != nil {
+		j.Schedule, err = s.Settle(now, zone)
+		if err != nil {
 			return err
 		}
 	}
@@ -121,8 +122,12 @@ func (j *Job) overlay(p Patch) {
 	d := &j.Delivery
 	if wasIsolated && (to.Kind == SystemEvent || j.SessionTarget == Main) {
 		*d = Delivery{}
-	} else if p.Delivery.Channel != "" && p.Delivery.Channel != d.Channel { // an address means nothing on another service
+	} else if p.Delivery.Channel != "" && p.Delivery.Channel != d.Channel {
+		// An address means nothing on another service.
 		*d = Delivery{Mode: d.Mode}
 	}
-	*d = Delivery{cmp.Or(p.Delivery.Mode, d.Mode), cmp.Or(p.Delivery.Channel, d.Channel), cmp.Or(p.Delivery.To, d.To), cmp.Or(p.Delivery.AccountID, d.AccountID)}
+	*d = Delivery{
+		Mode: cmp.Or(p.Delivery.Mode, d.Mode), Channel: cmp.Or(p.Delivery.Channel, d.Channel),
+		To: cmp.Or(p.Delivery.To, d.To), AccountID: cmp.Or(p.Delivery.AccountID, d.AccountID),
+	}
 }

@@ -171,17 +171,18 @@ func parseExpr(expr string) (*robfig.SpecSchedule, error) {
 		return nil, errors.New("a zone and an interval have settings of their own")
 	}
 	fields := strings.Fields(expr)
-	if last := len(fields) - 1; last > 0 { // crontabs also call Sunday 7, which the parser does not
+	if last := len(fields) - 1; last > 0 { // Crontabs also call Sunday 7, which the parser does not.
 		fields[last] = regexp.MustCompile(`-7(,|$)`).ReplaceAllString(fields[last], "-6,0$1")
 		fields[last] = regexp.MustCompile(`(^|,)7(,|$)`).ReplaceAllString(fields[last], "${1}0$2")
 	}
-	parser := robfig.NewParser(robfig.SecondOptional | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow | robfig.Descriptor)
+	const syntax = robfig.SecondOptional | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow | robfig.Descriptor
+	parser := robfig.NewParser(syntax)
 	parsed, err := parser.Parse(strings.Join(fields, " "))
 	if err != nil {
 		return nil, err
 	}
 	spec := parsed.(*robfig.SpecSchedule)
-	if spec.Second == 0 || spec.Minute == 0 || spec.Hour == 0 { // as after a lone comma
+	if spec.Second == 0 || spec.Minute == 0 || spec.Hour == 0 { // A lone comma gives an empty field.
 		return nil, errors.New("a field is empty")
 	}
 	return spec, nil
@@ -211,7 +212,8 @@ func reaches(wall time.Time, zone *time.Location) time.Time {
 		return at
 	}
 	change, _ := at.ZoneBounds()
-	if at = wall.Add(-offset(at)).In(zone); at.Before(change) {
+	at = wall.Add(-offset(at)).In(zone)
+	if at.Before(change) {
 		return change
 	}
 	return at

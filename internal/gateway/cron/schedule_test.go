@@ -19,14 +19,29 @@ func instant(t *testing.T, text string) time.Time {
 
 func TestNext(t *testing.T) {
 	for _, c := range []struct{ name, expr, zone, from, want string }{
-		{"a skipped time comes when the clocks jump", "30 2 * * *", "America/New_York", "2027-03-13T03:00:00-05:00", "03-14 03:00 -0400, 03-15 02:30 -0400"},
-		{"several skipped times are one", "*/20 2 * * *", "Europe/Berlin", "2027-03-28T01:00:00+01:00", "03-28 03:00 +0200, 03-29 02:00 +0200"},
-		{"a repeated time comes once", "30 1 * * *", "America/New_York", "2027-11-07T00:00:00-04:00", "11-07 01:30 -0400, 11-08 01:30 -0500"},
+		{
+			"a skipped time comes when the clocks jump", "30 2 * * *", "America/New_York", "2027-03-13T03:00:00-05:00",
+			"03-14 03:00 -0400, 03-15 02:30 -0400",
+		},
+		{
+			"several skipped times are one", "*/20 2 * * *", "Europe/Berlin", "2027-03-28T01:00:00+01:00",
+			"03-28 03:00 +0200, 03-29 02:00 +0200",
+		},
+		{
+			"a repeated time comes once", "30 1 * * *", "America/New_York", "2027-11-07T00:00:00-04:00",
+			"11-07 01:30 -0400, 11-08 01:30 -0500",
+		},
 		{"also east of Greenwich", "30 2 * * *", "Europe/Berlin", "2027-10-31T00:00:00+02:00", "10-31 02:30 +0200, 11-01 02:30 +0100"},
 		{"also seen from the second pass", "30 1 * * *", "America/New_York", "2027-11-07T01:10:00-05:00", "11-08 01:30 -0500"},
-		{"an hourly job keeps its rhythm", "0 * * * *", "America/New_York", "2027-11-07T00:30:00-04:00", "11-07 01:00 -0400, 11-07 01:00 -0500, 11-07 02:00 -0500"},
+		{
+			"an hourly job keeps its rhythm", "0 * * * *", "America/New_York", "2027-11-07T00:30:00-04:00",
+			"11-07 01:00 -0400, 11-07 01:00 -0500, 11-07 02:00 -0500",
+		},
 		{"a skipped midnight", "@daily", "America/Santiago", "2027-09-04T12:00:00-04:00", "09-05 01:00 -0300, 09-06 00:00 -0300"},
-		{"a change of half an hour", "15 2 * * *", "Australia/Lord_Howe", "2027-10-03T00:00:00+10:30", "10-03 02:30 +1100, 10-04 02:15 +1100"},
+		{
+			"a change of half an hour", "15 2 * * *", "Australia/Lord_Howe", "2027-10-03T00:00:00+10:30",
+			"10-03 02:30 +1100, 10-04 02:15 +1100",
+		},
 		{"Sunday as 7", "0 9 * * 7", "UTC", "2027-01-11T07:00:00Z", "01-17 09:00 +0000"},
 		{"a range up to 7", "0 9 * * 6-7", "UTC", "2027-01-11T07:00:00Z", "01-16 09:00 +0000, 01-17 09:00 +0000, 01-23 09:00 +0000"},
 		{"with seconds", "0 5 9 * * *", "Asia/Kolkata", "2027-01-11T07:00:00Z", "01-12 09:05 +0530"},
@@ -46,7 +61,10 @@ func TestNext(t *testing.T) {
 }
 
 func TestADailyJobRunsOnceOnEachDayOfALeapYear(t *testing.T) {
-	for _, name := range []string{"America/New_York", "Europe/London", "America/Santiago", "America/Havana", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Chatham"} {
+	for _, name := range []string{
+		"America/New_York", "Europe/London", "America/Santiago", "America/Havana",
+		"Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Chatham",
+	} {
 		zone, err := time.LoadLocation(name)
 		if err != nil {
 			t.Fatal(err)

@@ -1,8 +1,6 @@
 package cron
 
-import (
-	"time"
-)
+import "time"
 
 // How a run ended.
 const (
@@ -24,8 +22,8 @@ const (
 // State is how a job stands. Zero times mean never.
 type State struct {
 	NextRunAtMs int64 `json:"nextRunAtMs,omitempty"`
-	ArmedAtMs   int64 `json:"armedAtMs,omitempty"`   // when NextRunAtMs was set
-	RunningAtMs int64 `json:"runningAtMs,omitempty"` // since when a run is queued or under way
+	ArmedAtMs   int64 `json:"armedAtMs,omitempty"`   // It is when NextRunAtMs was set.
+	RunningAtMs int64 `json:"runningAtMs,omitempty"` // It is set while a run is queued or under way.
 
 	LastRunAtMs       int64  `json:"lastRunAtMs,omitempty"`
 	LastStatus        string `json:"lastStatus,omitempty"`
@@ -40,7 +38,7 @@ type Run struct {
 	DurationMs int64  `json:"durationMs"`
 	Status     string `json:"status"`
 	Error      string `json:"error,omitempty"`
-	Summary    string `json:"summary,omitempty"` // the start of the reply
+	Summary    string `json:"summary,omitempty"` // It is the start of the reply.
 }
 
 // arm sets the next run to the first after a time.
@@ -66,7 +64,7 @@ func (j *Job) Stranded(now time.Time) bool {
 
 // Advance moves the next run to the first after now, however many were missed.
 func (j *Job) Advance(now time.Time) error {
-	if j.Stranded(now) { // an interval may have been anchored by that clock too
+	if j.Stranded(now) { // The clock that was ahead may have anchored an interval too.
 		j.Schedule.AnchorMs = min(j.Schedule.AnchorMs, now.UnixMilli())
 	}
 	return j.arm(now, now)
@@ -99,7 +97,7 @@ func (j *Job) Settle(run Run, now time.Time) (keep bool) {
 		return true
 	}
 	j.Enabled = false
-	to, _ := j.Schedule.Next(now) // one that was tried out early still has its time ahead
+	to, _ := j.Schedule.Next(now) // A job that was run early by hand still has its time ahead.
 	return run.Status != OK || !to.IsZero() || j.DeleteAfterRun != nil && !*j.DeleteAfterRun
 }
 

@@ -99,7 +99,10 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 		return r.record(ctx, rt, b)
 	}
 
-	run := &Run{Runtime: rt, Began: rt.Now(), batch: b, caller: r.Callers.take(b.Caller), commands: r.Commands, writer: r.Writer, warn: r.Warn}
+	run := &Run{
+		Runtime: rt, Began: rt.Now(), batch: b, caller: r.Callers.take(b.Caller),
+		commands: r.Commands, writer: r.Writer, warn: r.Warn,
+	}
 	var task Task = chatTask{run: run, chats: r.Chats, destinations: r.Destinations, batching: rule, waiting: waiting}
 	if b.Scheduled != nil {
 		task = r.Scheduled(run)

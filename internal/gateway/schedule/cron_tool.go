@@ -31,7 +31,7 @@ type cronInput struct {
 	JobID  string    `json:"jobId,omitempty" alias:"id" for:"get update remove run runs"`
 	Job    *jobInput `json:"job,omitempty" alias:"patch" for:"add update" jsonschema:"to add; for update, only what changes"`
 
-	IncludeDisabled *bool  `json:"includeDisabled,omitempty" for:"list status"` // true unless given
+	IncludeDisabled *bool  `json:"includeDisabled,omitempty" for:"list status"` // It defaults to true.
 	Limit           int    `json:"limit,omitempty" for:"runs" max:"200"`
 	RunMode         string `json:"runMode,omitempty" for:"run" oneof:"force" unsupported:"a job that is due runs by itself"`
 	// These are for OpenClaw's action wake.
@@ -102,7 +102,7 @@ func (in cronInput) do(ctx context.Context, s jobManager) (string, error) {
 		return "Removed.", s.Remove(ctx, in.JobID)
 	case in.Action == "run":
 		return "Queued; its reply is delivered as usual.", s.Run(ctx, in.JobID)
-	default: // runs
+	default: // The action is runs.
 		runs, err := s.Runs(ctx, in.JobID, cmp.Or(in.Limit, 10))
 		return cmp.Or(cron.Lines(runs, s.Zone()), "It has not run."), err
 	}

@@ -83,7 +83,8 @@ func (t *heartbeatTask) findDestination(ctx context.Context) error {
 	if h.Target == "none" {
 		return nil
 	}
-	found, err := t.destinations.Find(ctx, t.run.Runtime.Config, t.agentID, cron.Delivery{Channel: h.Target, To: h.To, AccountID: h.Account})
+	target := cron.Delivery{Channel: h.Target, To: h.To, AccountID: h.Account}
+	found, err := t.destinations.Find(ctx, t.run.Runtime.Config, t.agentID, target)
 	if err == nil {
 		t.to = found
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// startJob puts a run of a job in the inbox and marks the job as running. It fails with [mailbox.ErrStale] if the job is not as it was seen.
+// startJob puts a run of a job in the inbox and marks the job as running.
+// It fails with [mailbox.ErrStale] if the job is not as it was seen.
 func startJob(ctx context.Context, writer *mailbox.Writer, cfg *config.Config, seen cron.Job) error {
 	w := writer.Begin()
 	w.Add(cronstore.Revise(seen.ID, func(j *cron.Job) (bool, error) {

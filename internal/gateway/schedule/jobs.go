@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -200,8 +199,12 @@ func (m Jobs) Zone() *time.Location { return m.agent.Zone }
 
 // Idle returns what keeps jobs from running, if anything does.
 func (m Jobs) Idle() error {
-	if enabled, err := m.config.CronEnabled(); !enabled {
-		return cmp.Or(err, errors.New("no job runs while cron.enabled is false"))
+	enabled, err := m.config.CronEnabled()
+	if err != nil {
+		return err
+	}
+	if !enabled {
+		return errors.New("no job runs while cron.enabled is false")
 	}
 	if _, running := m.gateway(); !running {
 		return errors.New("jobs run in the gateway, and none is running; start it with `chela gateway`")

@@ -131,7 +131,8 @@ func (s *Scheduler) Task(run *runner.Run) runner.Task {
 		s.Announce(scheduled.Heartbeat)
 	}
 	return &heartbeatTask{
-		run: run, agentID: scheduled.Heartbeat, destinations: s.Destinations, reporter: reporter, broughtForward: broughtForward, log: s.Log,
+		run: run, agentID: scheduled.Heartbeat, destinations: s.Destinations, reporter: reporter,
+		broughtForward: broughtForward, log: s.Log,
 	}
 }
 

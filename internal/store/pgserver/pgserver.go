@@ -44,7 +44,10 @@ func Start(settings ...string) (*Server, error) {
 	if os.Geteuid() == 0 {
 		err = os.Chown(dir, nobody, nobody)
 	}
-	if err = errors.Join(err, s.run("initdb", "--username=chela", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")); err == nil {
+	if err == nil {
+		err = s.run("initdb", "--username=chela", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	}
+	if err == nil {
 		err = s.Resume()
 	}
 	if err != nil {

@@ -33,7 +33,7 @@ type File struct {
 	main, log        Source
 	pageSize, usable int
 	pages            uint32
-	logged           map[uint32]int64 // where the log has the latest committed form of a page
+	logged           map[uint32]int64 // It has the offset in the log of each page's latest committed form.
 	seen             map[uint32]bool
 	freeList         uint32
 }

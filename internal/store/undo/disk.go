@@ -13,7 +13,7 @@ import (
 
 // A diskFile is a [File] as it is now, open for reading.
 type diskFile struct {
-	file *os.File // nil if it is missing
+	file *os.File // It is nil if the file is missing.
 	size int64
 	mode fs.FileMode
 }

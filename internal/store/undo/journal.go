@@ -14,7 +14,7 @@ type Journal struct {
 	store *Store
 
 	mu      sync.Mutex
-	turn    Turn // as it is stored
+	turn    Turn // It is the turn as it is stored.
 	dropped int
 }
 
@@ -110,7 +110,8 @@ func (j *Journal) prepare(e Edit) (next Turn, copied string, err error) {
 	if i < 0 || !next.Changes[i].continuedBy(e, disk) {
 		// As yet the change is an empty one at the file's end.
 		end := Change{File: e.File, Offset: disk.size, Mode: disk.mode}
-		if end.Before, err = disk.content(disk.size); err != nil {
+		end.Before, err = disk.content(disk.size)
+		if err != nil {
 			return Turn{}, "", err
 		}
 		i, next.Changes = len(next.Changes), append(next.Changes, end)
@@ -133,12 +134,14 @@ func (j *Journal) widen(c *Change, e Edit, disk diskFile) (copied string, err er
 		if err := j.reserve(c.Offset - e.Offset); err != nil {
 			return "", err
 		}
-		if copied, c.Before, err = j.store.saveCopy(j.turn.ID, disk.section(e.Offset, c.Offset)); err != nil {
+		copied, c.Before, err = j.store.saveCopy(j.turn.ID, disk.section(e.Offset, c.Offset))
+		if err != nil {
 			return "", err
 		}
 		c.Offset, c.Copy = e.Offset, copied
 		if c.Interim != nil {
-			if *c.Interim, err = disk.content(c.Offset); err != nil {
+			*c.Interim, err = disk.content(c.Offset)
+			if err != nil {
 				return copied, err
 			}
 		}

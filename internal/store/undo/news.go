@@ -41,7 +41,8 @@ func (s *Store) reviseNews(c Conversation, revise func(string) string) error {
 	if err != nil {
 		return err
 	}
-	if news = revise(news); news == "" {
+	news = revise(news)
+	if news == "" {
 		return s.remove(newsName(c))
 	}
 	return atomicfile.Write(s.path(newsName(c)), []byte(news))

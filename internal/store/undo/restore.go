@@ -45,7 +45,8 @@ func (s *Store) Undo(t Turn, askedIn string) (Result, error) {
 	}
 	j := &Journal{store: s, turn: Turn{Origin: t.Origin, Undoes: t.ID, AskedIn: askedIn}}
 	for _, c := range changes {
-		if err = j.reverse(c); err != nil {
+		err = j.reverse(c)
+		if err != nil {
 			err = fmt.Errorf("%s: %w", c.Shown, err)
 			break
 		}
@@ -87,10 +88,10 @@ func plan(t Turn) (changes []Change, partial []File, err error) {
 type state int
 
 const (
-	edited    state = iota // since the change
-	untouched              // since the change
-	reversed               // as it was before the change
-	missing                // deleted or moved since, so that putting it back overwrites nothing
+	edited    state = iota // It was edited after the change.
+	untouched              // It is as the change left it.
+	reversed               // It is as it was before the change.
+	missing                // It is gone, so putting it back overwrites nothing.
 )
 
 func stateOf(c Change) (state, error) {
@@ -102,7 +103,8 @@ func stateOf(c Change) (state, error) {
 	disk, err := openDiskFile(root, c.Name)
 	if errors.Is(err, errNotRegular) {
 		return edited, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return edited, err
 	}
 	defer disk.close()

@@ -28,14 +28,14 @@ const (
 	// DefaultMaxBytes is the size above which the oldest turns are dropped early.
 	DefaultMaxBytes = 1 << 30
 
-	recordBytes = 4 << 10   // what a record is taken to occupy on disk
-	droppedName = "dropped" // a file with the time of the latest turn that was dropped early
+	recordBytes = 4 << 10   // A record is taken to occupy this much on disk.
+	droppedName = "dropped" // The file has the time of the latest turn that was dropped early.
 )
 
 // A Store holds the turns of all agents. Several processes and machines may share its folder.
 type Store struct {
 	Dir      string
-	MaxBytes int64 // zero means [DefaultMaxBytes]
+	MaxBytes int64 // Zero means [DefaultMaxBytes].
 	Now      func() time.Time
 	// Lock keeps out every other user of the folder.
 	Lock func() (unlock func(), err error)
@@ -133,7 +133,8 @@ func (s *Store) scan() ([]turnFiles, error) {
 	dir, err := os.Open(s.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()

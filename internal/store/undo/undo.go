@@ -36,7 +36,7 @@ type Origin struct {
 
 // A Turn is the record of one turn's changes. Its JSON form is stored.
 type Turn struct {
-	ID int       `json:"id"` // higher for a turn that began to change files later
+	ID int       `json:"id"` // It is higher for a turn that began to change files later.
 	At time.Time `json:"at"`
 	Origin
 	// An undo has the origin of the turn that it reverses, and names that turn and the key of the conversation that asked.
@@ -77,8 +77,8 @@ type Change struct {
 	Offset int64       `json:"offset,omitempty"`
 	Before Content     `json:"before"`
 	After  Content     `json:"after"`
-	Mode   fs.FileMode `json:"mode,omitempty"` // the permissions before
-	Copy   string      `json:"copy,omitempty"` // the store's file with the content Before, unless that is empty
+	Mode   fs.FileMode `json:"mode,omitempty"` // It has the permissions before the change.
+	Copy   string      `json:"copy,omitempty"` // It names the store's file with the content Before, unless that is empty.
 	// Interim is what the turn's previous edit left. The record is written ahead of
 	// the file, so after a crash the file may hold this in place of After.
 	Interim *Content `json:"interim,omitempty"`

@@ -9,14 +9,15 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// A mender makes salvaged rows agree with one another, so that every conversation can go on.
-type mender struct {
+// A reconciler makes salvaged rows agree with one another, so that every conversation can go on.
+type reconciler struct {
 	tx     *txn
 	result *Repaired
 }
 
-// mend needs the table expected. Unless that is whole, any number that a transcript skips counts as a lost message.
-func (m mender) mend(agentID string) error {
+// reconcile needs the table named expected, which lists the entries that there should be.
+// Unless that list is whole, any number that a transcript skips counts as a lost message.
+func (m reconciler) reconcile(agentID string) error {
 	if err := m.adoptTranscripts(agentID); err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (m mender) mend(agentID string) error {
 }
 
 // adoptTranscripts gives a conversation to the entries that have none. Its audience is unknown, so only the owner can read it.
-func (m mender) adoptTranscripts(agentID string) (err error) {
+func (m reconciler) adoptTranscripts(agentID string) (err error) {
 	m.result.Recovered, err = scanAll(m.tx, scanText, `INSERT INTO conversations (id, key, session_id, shared, named, settings, state)
 		SELECT conversation, $1 || conversation, 'recovered-' || conversation, 0, 1, '{}', json_object('last', max(seq))
 		FROM entries WHERE conversation NOT IN (SELECT id FROM conversations) GROUP BY conversation RETURNING key`,
@@ -53,7 +54,7 @@ func (m mender) adoptTranscripts(agentID string) (err error) {
 }
 
 // dropDangling deletes what refers to a lost conversation, whose id a new one may get.
-func (m mender) dropDangling() error {
+func (m reconciler) dropDangling() error {
 	if _, err := m.tx.Exec(`UPDATE conversations SET parent = NULL WHERE parent NOT IN (SELECT id FROM conversations)`); err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (m mender) dropDangling() error {
 }
 
 // restoreBlobRefs has each picture that an entry shows held for that entry again.
-func (m mender) restoreBlobRefs() error {
+func (m reconciler) restoreBlobRefs() error {
 	found, err := scanAll(m.tx, func(rows *sql.Rows) (refs []blobRef, err error) {
 		var ref blobRef
 		var attached sql.RawBytes
@@ -84,7 +85,7 @@ func (m mender) restoreBlobRefs() error {
 		return err
 	}
 	for _, ref := range slices.Concat(found...) {
-		if err := ref.insert(m.tx); err != nil { // a second row for the same entry does no harm
+		if err := ref.insert(m.tx); err != nil { // A second row for the same entry does no harm.
 			return err
 		}
 	}
@@ -97,7 +98,7 @@ type stretch struct {
 	conversation, first, last int64
 }
 
-func (m mender) markGaps() error {
+func (m reconciler) markGaps() error {
 	// Along a run of consecutive numbers, the difference from the row's number stays the same.
 	stretches, err := scanAll(m.tx, func(rows *sql.Rows) (s stretch, err error) {
 		err = rows.Scan(&s.key, &s.conversation, &s.first, &s.last)
@@ -123,7 +124,7 @@ func (m mender) markGaps() error {
 
 // markGap tells the reader and the model what is missing. Providers refuse a tool result that answers
 // no call, so the results that follow the gap get a stand-in for the message that made their calls.
-func (m mender) markGap(s stretch) error {
+func (m reconciler) markGap(s stretch) error {
 	var before int64
 	err := m.tx.QueryRow(`SELECT coalesce((SELECT at FROM entries WHERE conversation = $1 AND seq < $2 ORDER BY seq DESC LIMIT 1),
 		(SELECT min(at) FROM entries WHERE conversation = $1), 0)`, s.conversation, s.first).Scan(&before)
@@ -136,8 +137,8 @@ func (m mender) markGap(s stretch) error {
 	}
 	insert := func(seq int64, role llm.Role, text string, calls []llm.ToolCall) Change {
 		detail := jsonValue{llm.Message{Calls: calls}, true}
-		return statement(`INSERT INTO entries (conversation, seq, at, role, stub, detail, text, attached) VALUES ($1, $2, $3, $4, '', $5, $6, '')`,
-			s.conversation, seq, before, string(role), detail, text)
+		return statement(`INSERT INTO entries (conversation, seq, at, role, stub, detail, text, attached)
+			VALUES ($1, $2, $3, $4, '', $5, $6, '')`, s.conversation, seq, before, string(role), detail, text)
 	}
 	text := fmt.Sprintf("[Messages lost here to damage in the database: %d]", s.last-s.first+1)
 	mark := insert(s.first, llm.User, text, nil)
@@ -155,7 +156,7 @@ func (m mender) markGap(s stretch) error {
 }
 
 // renameResults gives new ids to the tool results in a row from seq on, and returns calls with those ids.
-func (m mender) renameResults(conversation, seq int64) (calls []llm.ToolCall, err error) {
+func (m reconciler) renameResults(conversation, seq int64) (calls []llm.ToolCall, err error) {
 	for ; ; seq++ {
 		id := fmt.Sprint("lost_", seq)
 		result, err := m.tx.Exec(`UPDATE entries SET detail = json_set(coalesce(nullif(detail, ''), '{}'), '$.callId', $1)

@@ -52,9 +52,9 @@ func (s *Store) Check() error {
 type openFile struct {
 	path     string
 	database fs.FileInfo
-	log      fs.FileInfo // the write-ahead log, or nil if there was none
+	log      fs.FileInfo // It is the write-ahead log, or nil if there was none.
 	inUse    *flock.Flock
-	settled  bool // the log was emptied after the database went away
+	settled  bool // The log was emptied after the database went away.
 }
 
 // openFile connects to the SQLite file, and records which that is. It needs s.mu, and waits for a repair to end.
@@ -67,11 +67,13 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 	if os.MkdirAll(filepath.Dir(f.inUse.Path()), 0o700) == nil {
 		_ = f.inUse.RLock()
 	}
-	if f.database, err = os.Stat(e.path); err == nil {
+	f.database, err = os.Stat(e.path)
+	if err == nil {
 		db, err = e.open(ctx)
 	}
 	if err == nil {
-		if err = s.unpackBlobs(ctx, db); err != nil {
+		err = s.unpackBlobs(ctx, db)
+		if err != nil {
 			err = errors.Join(err, db.Close())
 		}
 	}
@@ -91,7 +93,7 @@ func (s *Store) usedElsewhere() bool {
 		return false
 	}
 	defer lock.Close()
-	for range 5 { // another process may hold it for an instant, to ask the same
+	for range 5 { // Another process may hold the lock for an instant, to ask the same.
 		if free, err := lock.TryLock(); free || err != nil {
 			return false
 		}

@@ -16,7 +16,7 @@ var ErrEvicted = errors.New("this process was out of touch for longer than its l
 
 // A node is one process's membership of a PostgreSQL database: a row that it
 // keeps renewing, from its first claim on. Whoever finds the row expired deletes
-// it, and its claims with it. Each write locks the row first, so none follows that.
+// it, and its claims with it. Each write locks the row first, so an evicted node cannot write.
 type node struct {
 	store  *Store
 	config *pgx.ConnConfig
@@ -26,7 +26,8 @@ type node struct {
 	id   string
 	stop func()
 
-	doubtful sync.Map // names that nothing here uses, but that may still have a row
+	// unconfirmed has the names whose claim or release failed. Nothing here uses them, but they may still have a row.
+	unconfirmed sync.Map
 
 	evict   sync.Once
 	evicted chan struct{}
@@ -53,12 +54,13 @@ func (n *node) join(ctx context.Context) (id string, err error) {
 		return n.id, nil
 	}
 	id = rand.Text()
-	if err := n.store.transact(ctx, false, statement(`INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))`, id, n.lease.Seconds())); err != nil {
+	insert := statement(`INSERT INTO nodes VALUES ($1, now() + make_interval(secs => $2))`, id, n.lease.Seconds())
+	if err := n.store.transact(ctx, false, insert); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var renewing sync.WaitGroup
-	renewing.Go(func() { n.stay(ctx, id) })
+	renewing.Go(func() { n.keepAlive(ctx, id) })
 	n.id, n.stop = id, func() {
 		cancel()
 		renewing.Wait()
@@ -72,7 +74,8 @@ func (n *node) leave() {
 	n.mu.Unlock()
 	if id != "" {
 		stop()
-		_ = n.store.transact(context.Background(), false, statement(`DELETE FROM nodes WHERE id = $1`, id)) // or it expires
+		// If the row cannot be deleted, it expires.
+		_ = n.store.transact(context.Background(), false, statement(`DELETE FROM nodes WHERE id = $1`, id))
 	}
 }
 
@@ -83,15 +86,16 @@ func (n *node) forget() {
 	n.id = ""
 }
 
-// stay renews the lease and evicts the dead. After a restart of the database all get one lease's time to come back.
-func (n *node) stay(ctx context.Context, id string) {
+// keepAlive renews the lease, and evicts the nodes whose leases have expired.
+// After a restart of the database, every node gets one lease's time to come back.
+func (n *node) keepAlive(ctx context.Context, id string) {
 	for {
 		err := n.store.Apply(ctx,
 			statement(`UPDATE nodes SET expires = now() + make_interval(secs => $1) WHERE id = $2`, n.lease.Seconds(), id),
-			statement(`DELETE FROM nodes WHERE id IN (SELECT id FROM nodes
-				WHERE expires < now() AND pg_postmaster_start_time() + make_interval(secs => $1) < now() FOR UPDATE SKIP LOCKED)`, n.lease.Seconds()))
+			statement(`DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE expires < now()
+				AND pg_postmaster_start_time() + make_interval(secs => $1) < now() FOR UPDATE SKIP LOCKED)`, n.lease.Seconds()))
 		if err == nil {
-			n.releaseDoubtful()
+			n.releaseUnconfirmed()
 		}
 		select {
 		case <-time.After(n.lease / 5):
@@ -101,10 +105,11 @@ func (n *node) stay(ctx context.Context, id string) {
 	}
 }
 
+// fence keeps this node from being evicted during a transaction, or fails if it has been.
 func (n *node) fence(tx *txn) error {
 	id := n.currentID()
 	if id == "" {
-		return nil // it has claimed nothing
+		return nil // A process that has claimed nothing has nothing to lose.
 	}
 	err := tx.QueryRow(`SELECT id FROM nodes WHERE id = $1 FOR KEY SHARE`, id).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -118,7 +123,7 @@ func (n *node) fence(tx *txn) error {
 func (n *node) claim(ctx context.Context, name string) error {
 	err := n.insertClaim(ctx, name)
 	if errors.Is(err, ErrEvicted) && n.holdsOnly(name) {
-		n.forget() // it lost nothing, like a terminal that was suspended between turns, and so may join anew
+		n.forget() // It held nothing, like a terminal that was suspended between turns, so it may join again.
 		err = n.insertClaim(ctx, name)
 	}
 	switch {
@@ -126,12 +131,13 @@ func (n *node) claim(ctx context.Context, name string) error {
 		n.store.claimed.Delete(name)
 		return ErrLocked
 	case err != nil:
-		n.doubtful.Store(name, true) // the commit may have arrived
+		n.unconfirmed.Store(name, true) // The commit may have reached the database.
 	}
 	return err
 }
 
-// insertClaim fails with [sql.ErrNoRows] if another node has the name. A row of this one's is left from a doubt.
+// insertClaim fails with [sql.ErrNoRows] if another node has the name. It succeeds if this node
+// has a row for the name already, which an earlier claim or release left when it failed.
 func (n *node) insertClaim(ctx context.Context, name string) error {
 	id, err := n.join(ctx)
 	if err != nil {
@@ -143,9 +149,10 @@ func (n *node) insertClaim(ctx context.Context, name string) error {
 	})
 }
 
+// holdsOnly reports whether this process uses no claim but the one with that name.
 func (n *node) holdsOnly(name string) bool {
 	for other := range n.store.claimed.Range {
-		if _, doubtful := n.doubtful.Load(other); other != name && !doubtful {
+		if _, unconfirmed := n.unconfirmed.Load(other); other != name && !unconfirmed {
 			return false
 		}
 	}
@@ -153,22 +160,23 @@ func (n *node) holdsOnly(name string) bool {
 }
 
 func (n *node) release(name string) {
-	if n.store.transact(context.Background(), false, statement(`DELETE FROM claims WHERE name = $1 AND node = $2`, name, n.currentID())) != nil {
-		n.doubtful.Store(name, true)
+	remove := statement(`DELETE FROM claims WHERE name = $1 AND node = $2`, name, n.currentID())
+	if err := n.store.transact(context.Background(), false, remove); err != nil {
+		n.unconfirmed.Store(name, true)
 		return
 	}
 	n.store.claimed.Delete(name)
 }
 
-// adopt reports whether the name was in doubt. If so, the caller alone must now claim or release it.
-func (n *node) adopt(name string) bool {
-	_, doubtful := n.doubtful.LoadAndDelete(name)
-	return doubtful
+// takeUnconfirmed reports whether the name was unconfirmed. If so, the caller alone must now claim or release it.
+func (n *node) takeUnconfirmed(name string) bool {
+	_, unconfirmed := n.unconfirmed.LoadAndDelete(name)
+	return unconfirmed
 }
 
-func (n *node) releaseDoubtful() {
-	for key := range n.doubtful.Range {
-		if name, _ := key.(string); n.adopt(name) {
+func (n *node) releaseUnconfirmed() {
+	for key := range n.unconfirmed.Range {
+		if name, _ := key.(string); n.takeUnconfirmed(name) {
 			n.release(name)
 		}
 	}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+)
+
+// Remember sets a memo.
+func Remember(name string, value any) Change {
+	return statement(`INSERT INTO memos VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2 WHERE memos.value != $2`,
+		name, asJSON(value))
+}
+
+// Recall reads a memo into value, and reports whether there is one. One that cannot be read counts as none.
+func (s *Store) Recall(ctx context.Context, name string, value any) (found bool, err error) {
+	err = s.read(ctx, func(tx *txn) error {
+		var data []byte
+		err := tx.QueryRow(`SELECT value FROM memos WHERE name = $1`, name).Scan(&data)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		found = json.Unmarshal(data, value) == nil
+		return nil
+	})
+	return found, err
+}
+
+// Revise changes a memo as it now stands, starting from T's zero value. No other process can change it in between.
+func Revise[T any](name string, revise func(*T) error) Change {
+	return func(tx *txn) error {
+		// Reading by an update locks the row, in any database.
+		var data []byte
+		err := tx.QueryRow(`INSERT INTO memos VALUES ($1, 'null')
+			ON CONFLICT (name) DO UPDATE SET value = memos.value RETURNING value`, name).Scan(&data)
+		if err != nil {
+			return err
+		}
+		var value T
+		_ = json.Unmarshal(data, &value) // A memo that cannot be read counts as none.
+		if err := revise(&value); err != nil {
+			return err
+		}
+		return Remember(name, value)(tx)
+	}
+}
