@@ -46,7 +46,7 @@ func (l Link) MessageTool(run *tool.Run) []tool.Tool {
 // CronTool returns the [tool.Source] of the cron tool. An isolated run has none, so that jobs do not breed unseen.
 func (l Link) CronTool(catalog *models.Catalog) tool.Source {
 	return func(run *tool.Run) []tool.Tool {
-		if enabled, _ := run.Config.CronEnabled(); !enabled || run.Isolated {
+		if enabled, _ := run.Config.Cron.Get(); !enabled || run.Isolated {
 			return nil
 		}
 		return []tool.Tool{schedule.CronTool(run, l.writer(run), catalog, l.Services)}

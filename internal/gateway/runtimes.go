@@ -12,6 +12,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/drift"
 )
 
 // settings are the gateway's own keys of the config.
@@ -21,20 +22,16 @@ type settings struct {
 }
 
 func readSettings(cfg *config.Config) (settings, error) {
-	var defaults struct {
-		MaxConcurrent int `key:"maxConcurrent"`
-	}
-	if err := cfg.Section("agents.defaults", &defaults); err != nil {
+	concurrency, err := cfg.Gateway.Concurrency.Get()
+	if err != nil {
 		return settings{}, err
 	}
-	var messages struct {
-		Mode string `key:"mode"`
-	}
-	if err := cfg.Section("messages.queue", &messages); err != nil {
+	messages, err := cfg.Gateway.Queue.Get()
+	if err != nil {
 		return settings{}, err
 	}
-	_, err := cfg.Agent("")
-	return settings{MaxConcurrent: cmp.Or(defaults.MaxConcurrent, 16), OneByOne: messages.Mode == "followup"}, err
+	_, err = cfg.Agents.Get("")
+	return settings{MaxConcurrent: cmp.Or(concurrency.MaxConcurrent, 16), OneByOne: messages.Mode == "followup"}, err
 }
 
 // runtimes has the runtime of the config now in force, and replaces it when the config changes.
@@ -122,7 +119,7 @@ func (r *runtimes) next(old *config.Config) (*generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.CanReplace(old); err != nil {
+	if err := cfg.Source.CanReplace(old.Source); err != nil {
 		return nil, err
 	}
 	s, err := readSettings(cfg)
@@ -136,7 +133,7 @@ func (r *runtimes) next(old *config.Config) (*generation, error) {
 func fileStates(cfg *config.Config) string {
 	var states strings.Builder
 	expected := []string{filepath.Join(cfg.StateDir, "chela.json"), filepath.Join(cfg.Home, ".env")}
-	for _, path := range slices.Concat(cfg.SecretPaths(), cfg.DriftPaths(), expected) {
+	for _, path := range slices.Concat(cfg.Secrets.Paths(), drift.Paths(cfg.Source), expected) {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(&states, path, info.Size(), info.ModTime().UnixNano())
 		}

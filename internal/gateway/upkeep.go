@@ -74,7 +74,7 @@ func isObsolete(ctx context.Context, rt *agent.Runtime, topic notice.Topic) bool
 	case notice.Heartbeat:
 		return !schedule.HasHeartbeats(rt.Config, topic.Subject)
 	case notice.Outage:
-		_, err := rt.Config.Agent(topic.Subject)
+		_, err := rt.Config.Agents.Get(topic.Subject)
 		return err != nil
 	default:
 		return false

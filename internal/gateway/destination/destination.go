@@ -73,7 +73,7 @@ type Finder struct {
 
 // Owner returns where an agent's owner can be reached in private. An empty id means the default agent.
 func (f Finder) Owner(ctx context.Context, cfg *config.Config, agentID string) Destination {
-	if settings, err := cfg.Agent(agentID); err == nil {
+	if settings, err := cfg.Agents.Get(agentID); err == nil {
 		agentID = settings.ID
 	}
 	to, _ := f.Find(ctx, cfg, agentID, cron.Delivery{}) // It cannot fail, as it names nothing.

@@ -60,7 +60,7 @@ func accountTopic(a account.Status) notice.Topic {
 // Check looks once. Rejected is why the config as it now is has not taken the place of the runtime's, or nil.
 func (m *Monitor) Check(ctx context.Context, rt *agent.Runtime, rejected error) error {
 	if m.config != rt.Config {
-		m.config, m.workspaces, m.drift = rt.Config, rt.Config.Workspaces(), rt.Config.Drift().Notice()
+		m.config, m.workspaces, m.drift = rt.Config, rt.Config.Agents.Workspaces(), rt.Config.Drift().Notice()
 	}
 	if err := m.readOpenTopics(ctx, rt); err != nil {
 		return err

@@ -78,7 +78,7 @@ func MarkSeen(ctx context.Context, rt *agent.Runtime, id string) error {
 // dated starts each notice that has waited with its time.
 func dated(rt *agent.Runtime, notices []store.Notice) []store.Notice {
 	zone := time.Local
-	if first, err := rt.Config.Agent(""); err == nil {
+	if first, err := rt.Config.Agents.Get(""); err == nil {
 		zone = first.Zone
 	}
 	for i, n := range notices {

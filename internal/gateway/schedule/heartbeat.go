@@ -102,11 +102,11 @@ func ForgetAlert(ctx context.Context, s *store.Store, key string) error {
 
 // heartbeatSettings returns an agent's settings for heartbeats. Their Every is zero if it has none, and after an error.
 func heartbeatSettings(cfg *config.Config, agentID string) (config.Heartbeat, error) {
-	a, err := cfg.Agent(agentID)
+	a, err := cfg.Agents.Get(agentID)
 	if err != nil {
 		return config.Heartbeat{}, err
 	}
-	h, err := cfg.Heartbeat(a)
+	h, err := a.Heartbeat.Get()
 	if err != nil {
 		return config.Heartbeat{}, err
 	}
@@ -135,7 +135,7 @@ func (c *heartbeatCache) settingsOf(cfg *config.Config, log *slog.Logger) map[st
 		return c.settings
 	}
 	c.config, c.settings, c.last = cfg, map[string]config.Heartbeat{}, map[string]time.Time{}
-	for _, id := range cfg.AgentIDs() {
+	for _, id := range cfg.Agents.IDs() {
 		h, err := heartbeatSettings(cfg, id)
 		if err != nil {
 			log.Error("heartbeats are off until this is fixed", "agent", id, "error", err)

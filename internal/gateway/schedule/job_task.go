@@ -114,7 +114,7 @@ func (t *jobTask) due(took time.Duration) *mailbox.DueTime {
 		return nil
 	}
 	at := time.UnixMilli(t.job.State.NextRunAtMs)
-	if settings, err := t.run.Runtime.Config.Agent(t.job.AgentID); err == nil {
+	if settings, err := t.run.Runtime.Config.Agents.Get(t.job.AgentID); err == nil {
 		at = at.In(settings.Zone)
 	}
 	return &mailbox.DueTime{At: at, Late: at.Add(took + mailbox.LateAfter)}

@@ -37,7 +37,7 @@ func startJob(ctx context.Context, writer *mailbox.Writer, cfg *config.Config, s
 
 // agentOf returns the id of a job's agent. One that is gone keeps the id that the job gives, for the run to report.
 func agentOf(cfg *config.Config, job cron.Job) string {
-	a, _ := cfg.Agent(job.AgentID)
+	a, _ := cfg.Agents.Get(job.AgentID)
 	return cmp.Or(a.ID, job.AgentID)
 }
 

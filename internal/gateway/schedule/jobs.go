@@ -129,7 +129,7 @@ func (m Jobs) check(p cron.Patch, job cron.Job) (err error) {
 // checkModel lets a model choose only among those that the owner did.
 func (m Jobs) checkModel(name string) error {
 	ref, err := m.models.Pick(name)
-	if err == nil && !m.all && !m.config.ModelNamed(m.agent, ref) {
+	if err == nil && !m.all && !m.config.Models.IsNamed(m.agent, ref) {
 		return policy.Refusal("the config names no model " + ref.String() + "; leave model out")
 	}
 	return err
@@ -199,7 +199,7 @@ func (m Jobs) Zone() *time.Location { return m.agent.Zone }
 
 // Idle returns what keeps jobs from running, if anything does.
 func (m Jobs) Idle() error {
-	enabled, err := m.config.CronEnabled()
+	enabled, err := m.config.Cron.Get()
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (s *Scheduler) FireDue(ctx context.Context) {
 }
 
 func dueJobs(ctx context.Context, rt *agent.Runtime) ([]cron.Job, error) {
-	if enabled, err := rt.Config.CronEnabled(); !enabled {
+	if enabled, err := rt.Config.Cron.Get(); !enabled {
 		return nil, err
 	}
 	return cronstore.Due(ctx, rt.Store, rt.Now())
