@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// maxProblems bounds how many faults of one call are named.
+// maxProblems bounds how many of one call's mistakes an error names.
 const maxProblems = 6
 
 // An argument is one member of a JSON object, as the model wrote it.
@@ -40,7 +40,8 @@ func members(object json.RawMessage) []argument {
 	for err == nil && decoder.More() {
 		var key json.Token
 		var value json.RawMessage
-		if key, err = decoder.Token(); err == nil {
+		key, err = decoder.Token()
+		if err == nil {
 			err = decoder.Decode(&value)
 		}
 		name, _ := key.(string)

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// MaxAttachments is the most files of one message.
+	// MaxAttachments is the most files that one message can have.
 	MaxAttachments = 10
 	// maxAttachmentBytes is Telegram's limit, the most that a service takes from a bot.
 	maxAttachmentBytes = 50 << 20
@@ -26,7 +26,7 @@ type Attacher struct {
 	Save  func(ctx context.Context, name string, content io.Reader) (blob.File, error)
 }
 
-// Attacher returns what copies files into the store for the run's conversation to send.
+// Attacher returns an Attacher that copies files into the store, for the run's conversation to send.
 func (r *Run) Attacher() Attacher {
 	save := func(ctx context.Context, name string, content io.Reader) (blob.File, error) {
 		return r.Store.SaveFile(ctx, r.Conversation, name, content)

@@ -94,7 +94,7 @@ func (d *decoder) structure(path string, object json.RawMessage, into reflect.Va
 	parameters := parametersOf(into.Type())
 	bound := map[string]binding{}
 	for _, arg := range members(object) {
-		i := slices.IndexFunc(parameters, func(p parameter) bool { return p.answersTo(arg.key) })
+		i := slices.IndexFunc(parameters, func(p parameter) bool { return p.matches(arg.key) })
 		switch {
 		case i < 0 && !isBlank(arg.value):
 			d.unknown(ChildPath(path, arg.key))
@@ -132,8 +132,8 @@ func (d *decoder) bind(p parameter, path string, raw json.RawMessage) binding {
 	return b
 }
 
-// merge settles two values for one parameter, of which the first may not exist.
-// An empty value gives way to one under another name.
+// merge settles two values for one parameter, of which the first may not exist. An empty value gives way to one that was given
+// under an alias.
 func (d *decoder) merge(first, second binding) binding {
 	switch {
 	case !first.value.IsValid() || equal(first.value, second.value):

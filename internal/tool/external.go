@@ -13,27 +13,27 @@ import (
 // maxArgumentDepth bounds the work of checking a call. What lies deeper is left to the server.
 const maxArgumentDepth = 32
 
-// A shape is what an MCP tool's JSON Schema says of the keys in its arguments. Types and
-// values are left to the server, which refuses those aloud, and may be laxer than its schema.
-type shape struct {
+// A keySchema is what an external tool's JSON Schema says of the keys in its arguments. Types and values are left to the
+// server, which reports errors in those itself, and may be laxer than its schema.
+type keySchema struct {
 	Ref         string                     `json:"$ref"`
-	Defs        map[string]shape           `json:"$defs"`
-	Definitions map[string]shape           `json:"definitions"`
-	AnyOf       []shape                    `json:"anyOf"`
+	Defs        map[string]keySchema       `json:"$defs"`
+	Definitions map[string]keySchema       `json:"definitions"`
+	AnyOf       []keySchema                `json:"anyOf"`
 	Type        json.RawMessage            `json:"type"`
 	Required    []string                   `json:"required"`
-	Properties  map[string]shape           `json:"properties"`
+	Properties  map[string]keySchema       `json:"properties"`
 	Patterns    map[string]json.RawMessage `json:"patternProperties"`
 	Others      json.RawMessage            `json:"additionalProperties"`
-	Items       *shape                     `json:"items"`
+	Items       *keySchema                 `json:"items"`
 }
 
 // allowsOthers reports whether an object may have keys that are not in Properties.
-func (s shape) allowsOthers() bool { return string(s.Others) != "false" || len(s.Patterns) > 0 }
+func (s keySchema) allowsOthers() bool { return string(s.Others) != "false" || len(s.Patterns) > 0 }
 
 // misspelled returns the property from which an unlisted key differs only in case, or "".
 // A server whose schema is silent on other keys would most likely drop it.
-func (s shape) misspelled(key string) string {
+func (s keySchema) misspelled(key string) string {
 	var found string
 	for name := range s.Properties {
 		if s.Others == nil && strings.EqualFold(name, key) {
@@ -43,14 +43,14 @@ func (s shape) misspelled(key string) string {
 	return found
 }
 
-// checkArguments returns the arguments to send to a tool. It fails for those that
-// the server could pass over in silence, and drops such a one only if it is blank.
+// checkArguments returns the arguments to send to a tool. It fails for any argument that the server could silently ignore,
+// unless that argument is blank, in which case it is dropped.
 func checkArguments(schema json.RawMessage, closed bool, arguments string) (json.RawMessage, error) {
 	object, err := parseArguments(arguments)
 	if err != nil {
 		return nil, err
 	}
-	var c shapeChecker
+	var c schemaChecker
 	_ = json.Unmarshal(schema, &c.root) // a part that has another form constrains nothing
 	if closed {
 		c.root.Others = json.RawMessage("false")
@@ -63,28 +63,28 @@ func checkArguments(schema json.RawMessage, closed bool, arguments string) (json
 // schema. Closed says that it takes no parameter which the schema does not list.
 func External(
 	name, description string, schema json.RawMessage, closed bool,
-	run func(ctx context.Context, arguments json.RawMessage, room int) (Result, error),
+	run func(ctx context.Context, arguments json.RawMessage, maxTokens int) (Result, error),
 ) Tool {
 	t := Tool{Name: name, Description: description, given: schema}
-	t.run = func(ctx context.Context, arguments string, room int) (Result, error) {
+	t.run = func(ctx context.Context, arguments string, maxTokens int) (Result, error) {
 		object, err := checkArguments(schema, closed, arguments)
 		if err != nil {
-			return Result{}, errors.New(Clip(fmt.Sprintf("%v; the parameters are %s", err, schema), room))
+			return Result{}, errors.New(Clip(fmt.Sprintf("%v; the parameters are %s", err, schema), maxTokens))
 		}
-		return run(ctx, object, room)
+		return run(ctx, object, maxTokens)
 	}
 	return t
 }
 
-// A shapeChecker compares valid JSON with a tool's schema, and notes what does not fit.
-type shapeChecker struct {
+// A schemaChecker compares valid JSON with a tool's schema, and notes what does not fit.
+type schemaChecker struct {
 	problems
-	root shape
+	root keySchema
 }
 
 // resolve looks through the form that makes a value optional, and then a reference to a definition.
-func (c *shapeChecker) resolve(s shape) shape {
-	choices := slices.DeleteFunc(slices.Clone(s.AnyOf), func(choice shape) bool { return string(choice.Type) == `"null"` })
+func (c *schemaChecker) resolve(s keySchema) keySchema {
+	choices := slices.DeleteFunc(slices.Clone(s.AnyOf), func(choice keySchema) bool { return string(choice.Type) == `"null"` })
 	if len(choices) == 1 && s.Properties == nil {
 		s = choices[0]
 	}
@@ -97,7 +97,7 @@ func (c *shapeChecker) resolve(s shape) shape {
 	return s
 }
 
-func (c *shapeChecker) value(path string, raw json.RawMessage, s shape, depth int) json.RawMessage {
+func (c *schemaChecker) value(path string, raw json.RawMessage, s keySchema, depth int) json.RawMessage {
 	switch {
 	case depth > maxArgumentDepth:
 	case raw[0] == '{':
@@ -108,10 +108,10 @@ func (c *shapeChecker) value(path string, raw json.RawMessage, s shape, depth in
 	return raw
 }
 
-func (c *shapeChecker) list(path string, raw json.RawMessage, s shape, depth int) json.RawMessage {
+func (c *schemaChecker) list(path string, raw json.RawMessage, s keySchema, depth int) json.RawMessage {
 	var items []json.RawMessage
 	_ = json.Unmarshal(raw, &items) // it is a valid list
-	var each shape
+	var each keySchema
 	if s.Items != nil {
 		each = *s.Items
 	}
@@ -122,7 +122,7 @@ func (c *shapeChecker) list(path string, raw json.RawMessage, s shape, depth int
 	return enclose('[', kept, ']')
 }
 
-func (c *shapeChecker) object(path string, raw json.RawMessage, s shape, depth int) json.RawMessage {
+func (c *schemaChecker) object(path string, raw json.RawMessage, s keySchema, depth int) json.RawMessage {
 	var kept [][]byte
 	seen := map[string]json.RawMessage{}
 	for _, arg := range members(raw) {

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,9 +20,9 @@ type listInput struct {
 	Offset int    `json:"offset,omitempty"`
 }
 
-// lister is what a server's own name calls: a list of the tools that the policy permits.
-func (s *Set) lister(server Tool) Tool {
-	return Define(server, func(ctx context.Context, in listInput, room int) (Result, error) {
+// listTool returns the tool that a server's own name calls, which lists those of its tools that the policy permits.
+func (s *Set) listTool(server Tool) Tool {
+	return Define(server, func(ctx context.Context, in listInput, maxTokens int) (Result, error) {
 		members, err := server.members(ctx)
 		if err != nil {
 			return Result{}, err
@@ -33,7 +32,7 @@ func (s *Set) lister(server Tool) Tool {
 		if in.Offset >= len(found) {
 			return Result{Text: fmt.Sprintf("[none found; the server has %d tools that you may use]", len(members))}, nil
 		}
-		return Result{Text: listPage(found, in.Offset, min(room, maxListTokens))}, nil
+		return Result{Text: listPage(found, in.Offset, min(maxTokens, maxListTokens))}, nil
 	})
 }
 
@@ -59,12 +58,13 @@ func search(all []Tool, query string) (found []Tool) {
 	return found
 }
 
-// listPage always shows one tool, so that paging moves on however little room there is.
-func listPage(found []Tool, offset, room int) string {
+// listPage lists tools from an offset. It always shows one, so that paging moves on however small maxTokens is.
+func listPage(found []Tool, offset, maxTokens int) string {
 	var page strings.Builder
 	for i, t := range found[offset:] {
 		line := strings.TrimSuffix(t.Name+": "+summary(t.Description), ": ") + "\n"
-		if room -= tokens.Estimate(line); room < 0 && i > 0 {
+		maxTokens -= tokens.Estimate(line)
+		if maxTokens < 0 && i > 0 {
 			fmt.Fprintf(&page, `[%d more: ask with arguments {"offset":%d}, or {"search":"words"}]`, len(found)-offset-i, offset+i)
 			break
 		}
@@ -96,5 +96,8 @@ func (t Tool) member(ctx context.Context, name string) (Tool, error) {
 			return member, nil
 		}
 	}
-	return Tool{}, cmp.Or(err, fmt.Errorf("there is no tool %.80q; %s lists those of that server", name, t.Name))
+	if err != nil {
+		return Tool{}, err
+	}
+	return Tool{}, fmt.Errorf("there is no tool %.80q; %s lists those of that server", name, t.Name)
 }

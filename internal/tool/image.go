@@ -23,6 +23,7 @@ func NewImage(data []byte) (llm.Image, error) {
 	return llm.Image{MediaType: mediaType, Data: data}, nil
 }
 
+// CheckImageSize fails for an image of more than [MaxImageBytes].
 func CheckImageSize(size int64) error {
 	if size > MaxImageBytes {
 		return fmt.Errorf("the image has %d KiB, over the limit of %d; scale it down", size>>10, MaxImageBytes>>10)
@@ -30,6 +31,7 @@ func CheckImageSize(size int64) error {
 	return nil
 }
 
+// ImageType returns the media type of an image that providers accept, from its first bytes, or "".
 func ImageType(data []byte) string {
 	switch mediaType := http.DetectContentType(data); mediaType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":

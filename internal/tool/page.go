@@ -35,14 +35,14 @@ type Page struct {
 
 func (p Page) String() string { return cmp.Or(p.Text+p.more, "[empty]") }
 
-// PageOf is [ReadPage] for text that is at hand.
-func PageOf(text string, in Range, room int) (Page, error) {
-	return ReadPage(strings.NewReader(text), int64(len(text)), in, room)
+// PageOf is [ReadPage] for text that is in memory.
+func PageOf(text string, in Range, maxTokens int) (Page, error) {
+	return ReadPage(strings.NewReader(text), int64(len(text)), in, maxTokens)
 }
 
 // ReadPage returns the lines asked for, as far as they fit, of valid UTF-8 with LF line ends. Size is
 // that of the text as it is saved. It holds no more than a page, and of a large text reads no further.
-func ReadPage(text io.Reader, size int64, in Range, room int) (Page, error) {
+func ReadPage(text io.Reader, size int64, in Range, maxTokens int) (Page, error) {
 	c := cursor{text: bufio.NewReaderSize(text, maxPageBytes+utf8.UTFMax)}
 	first := max(in.Offset, 1)
 	if err := c.skipTo(first); err != nil {
@@ -57,8 +57,9 @@ func ReadPage(text io.Reader, size int64, in Range, room int) (Page, error) {
 		return Page{}, err
 	}
 
-	p := Page{Text: firstLines(string(ahead), min(cmp.Or(in.Limit, MaxPageLines), MaxPageLines), room), Start: c.offset}
-	switch next := first + strings.Count(p.Text, "\n"); {
+	p := Page{Text: firstLines(string(ahead), min(cmp.Or(in.Limit, MaxPageLines), MaxPageLines), maxTokens), Start: c.offset}
+	next := first + strings.Count(p.Text, "\n")
+	switch {
 	case len(p.Text) == len(ahead):
 	case next == first:
 		column := skipped + utf8.RuneCountInString(p.Text) + 1
@@ -77,7 +78,7 @@ func ReadPage(text io.Reader, size int64, in Range, room int) (Page, error) {
 type cursor struct {
 	text    *bufio.Reader
 	offset  int
-	lines   int  // that it has begun
+	lines   int  // how many lines it has entered
 	midLine bool // the last of those has not ended
 }
 
@@ -102,11 +103,13 @@ func (c *cursor) advance() (bool, error) {
 // skipTo moves to the start of a line, from 1. An empty text has any line.
 func (c *cursor) skipTo(line int) (err error) {
 	for more := true; more && (c.lines < line-1 || c.midLine); {
-		if more, err = c.advance(); err != nil {
+		more, err = c.advance()
+		if err != nil {
 			return err
 		}
 	}
-	switch _, err := c.text.Peek(1); {
+	_, err = c.text.Peek(1)
+	switch {
 	case !errors.Is(err, io.EOF):
 		return err
 	case c.offset > 0:
@@ -138,22 +141,24 @@ func (c *cursor) describeWhole(size int64) (string, error) {
 		return "a file of " + textfile.Size(size), nil
 	}
 	for {
-		if more, err := c.advance(); !more {
+		more, err := c.advance()
+		if !more {
 			return strconv.Itoa(c.lines), err
 		}
 	}
 }
 
 // firstLines returns at most n lines from the start of text, as far as they fit. It cuts a line only if that is the first.
-func firstLines(text string, n, room int) string {
+func firstLines(text string, n, maxTokens int) string {
 	size := 0
 	for line := range strings.Lines(text) {
 		size += len(line)
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			break
 		}
 	}
-	shown := Fit(text[:size], room)
+	shown := Fit(text[:size], maxTokens)
 	if end := strings.LastIndexByte(shown, '\n'); len(shown) < size && end >= 0 {
 		return shown[:end+1]
 	}

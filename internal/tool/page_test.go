@@ -34,9 +34,9 @@ func TestFollowingTheHintsReadsTheWholeFile(t *testing.T) {
 	hint := regexp.MustCompile(`(?:\[lines \d+-\d+ of \d+; the rest is from offset (\d+)\]|\n\[line \d+ goes on: read with offset (\d+) and column (\d+)\])$`)
 	property.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"word ", "日本語", "\n", "\n\n"}), 1, 200).Draw(t, "text"), "")
-		room, in := rapid.IntRange(3, 40).Draw(t, "room"), Range{Limit: rapid.IntRange(0, 5).Draw(t, "limit")}
+		maxTokens, in := rapid.IntRange(3, 40).Draw(t, "room"), Range{Limit: rapid.IntRange(0, 5).Draw(t, "limit")}
 		for read := ""; read != text; {
-			page, err := PageOf(text, in, room)
+			page, err := PageOf(text, in, maxTokens)
 			if page.Start != len(read) {
 				t.Fatalf("after %d bytes, a page starts at %d", len(read), page.Start)
 			}

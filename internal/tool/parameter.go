@@ -34,7 +34,7 @@ type parameter struct {
 	unsupported string
 }
 
-// parametersOf lists those of a struct type, with those of the structs that it embeds.
+// parametersOf lists the parameters of a struct type, with those of the structs that it embeds.
 func parametersOf(t reflect.Type) []parameter {
 	var all []parameter
 	for _, field := range reflect.VisibleFields(t) {
@@ -57,8 +57,8 @@ func parametersOf(t reflect.Type) []parameter {
 	return all
 }
 
-// answersTo reports whether key is the parameter's name or an alias, in any case.
-func (p parameter) answersTo(key string) bool {
+// matches reports whether key is the parameter's name or an alias, in any case.
+func (p parameter) matches(key string) bool {
 	same := func(name string) bool { return strings.EqualFold(name, key) }
 	return same(p.name) || slices.ContainsFunc(p.aliases, same)
 }
@@ -136,7 +136,7 @@ func withoutPointer(t reflect.Type) reflect.Type {
 	return t
 }
 
-// Duration reads a number that the model gave, of at most a day.
+// Duration converts a number of units that the model gave to a duration of at most a day. Zero or less gives otherwise.
 func Duration(n float64, unit, otherwise time.Duration) time.Duration {
 	if n <= 0 {
 		return otherwise

@@ -14,7 +14,7 @@ type schemaKey struct {
 	unlisted string
 }
 
-// schemas keeps those that were made, as every turn defines its tools anew.
+// schemas caches the schemas by input type, as every turn defines its tools anew.
 var schemas sync.Map
 
 // Warm does the reflection that a first schema needs, which takes about a millisecond.

@@ -44,12 +44,13 @@ func (s *Set) Has(name string) bool {
 // Lines returns the Tooling section's entries.
 func (s *Set) Lines() (lines []prompt.Tool) {
 	for _, t := range s.offered {
-		lines = append(lines, prompt.Tool{Name: t.Name, Summary: t.Summary, OnDemand: !t.Everyday, OwnerOnly: s.policy.Shared && policy.OwnerOnly(t.Name)})
+		ownerOnly := s.policy.Shared && policy.OwnerOnly(t.Name)
+		lines = append(lines, prompt.Tool{Name: t.Name, Summary: t.Summary, OnDemand: !t.Everyday, OwnerOnly: ownerOnly})
 	}
 	return lines
 }
 
-// Definitions returns the request's tools: the everyday ones, and one that reaches the rest.
+// Definitions returns the request's tools: the everyday ones, and the dispatcher, through which the rest are called.
 func (s *Set) Definitions() (definitions []llm.Tool) {
 	for _, t := range s.offered {
 		if t.Everyday {
@@ -62,34 +63,37 @@ func (s *Set) Definitions() (definitions []llm.Tool) {
 	return definitions
 }
 
-// Call runs a tool, if the policy permits; if not, the error is a [policy.Refusal].
-// Room is the most tokens that the result should have.
-func (s *Set) Call(ctx context.Context, call llm.ToolCall, room int) (Result, error) {
-	if call = Unwrap(call); call.Name == prompt.DispatchTool {
-		return s.describe(ctx, call.Arguments, room)
+// Call runs a tool if the policy permits; if not, the error is a [policy.Refusal]. The result should have at most maxTokens
+// tokens.
+func (s *Set) Call(ctx context.Context, call llm.ToolCall, maxTokens int) (Result, error) {
+	call = Unwrap(call)
+	if call.Name == prompt.DispatchTool {
+		return s.describe(ctx, call.Arguments, maxTokens)
 	}
 	t, err := s.permitted(ctx, call.Name)
 	if err != nil {
 		return Result{}, err
 	}
-	return t.run(ctx, call.Arguments, room)
+	return t.run(ctx, call.Arguments, maxTokens)
 }
 
 // permitted finds a tool. The policy is asked first, so that a refused name starts no server.
 func (s *Set) permitted(ctx context.Context, name string) (Tool, error) {
-	if server := strings.TrimSuffix(name, "__") + "__*"; !slices.Contains(s.known, name) && slices.Contains(s.known, server) {
+	server := strings.TrimSuffix(name, "__") + "__*"
+	if !slices.Contains(s.known, name) && slices.Contains(s.known, server) {
 		name = server
 	}
 	if decision := s.policy.Permits(name); !decision.Allowed {
 		return Tool{}, policy.Refusal(fmt.Sprintf("%.80s is refused (%s); %s", name, decision.Reason, s.usable()))
 	}
 	for _, t := range s.offered {
-		switch server := t.members != nil; {
-		case t.Name == name && server:
-			return s.lister(t), nil
+		isServer := t.members != nil
+		switch {
+		case t.Name == name && isServer:
+			return s.listTool(t), nil
 		case t.Name == name:
 			return t, nil
-		case server && strings.HasPrefix(name, strings.TrimSuffix(t.Name, "*")):
+		case isServer && strings.HasPrefix(name, strings.TrimSuffix(t.Name, "*")):
 			return t.member(ctx, name)
 		}
 	}

@@ -27,7 +27,7 @@ type Run struct {
 	Conversation *store.Conversation
 	Policy       policy.Policy
 	Env          *execenv.Environment
-	// Isolated says that this is a heartbeat or an isolated job, and Heartbeat which.
+	// Isolated is set for a heartbeat or an isolated job, and Heartbeat only for the former.
 	Isolated, Heartbeat bool
 	// Ask puts a question to an owner. It is nil if there is nobody to ask.
 	Ask approval.Asker

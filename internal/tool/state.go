@@ -56,12 +56,17 @@ func injectedSpans(path, content string, injected prompt.InjectedFile, system st
 	}
 	var headEnd, tailStart, number int
 	for line := range strings.Lines(content) {
-		if number++; number > injected.Cut.LastLine {
+		number++
+		if number > injected.Cut.LastLine {
 			break
 		}
-		if tailStart += len(line); number < injected.Cut.FirstLine {
+		tailStart += len(line)
+		if number < injected.Cut.FirstLine {
 			headEnd = tailStart
 		}
 	}
-	return []seen.Span{seen.NewSpan(seen.Shown, path, 0, content[:headEnd]), seen.NewSpan(seen.Shown, path, tailStart, content[tailStart:])}
+	return []seen.Span{
+		seen.NewSpan(seen.Shown, path, 0, content[:headEnd]),
+		seen.NewSpan(seen.Shown, path, tailStart, content[tailStart:]),
+	}
 }

@@ -28,5 +28,3 @@ func (s Status) String() string {
 	return fmt.Sprintf("Time: %s (%s)\nModel: %s\nContext: %d of %d tokens\nThinking: %s; reasoning: %s\nSession: %s",
 		s.Now.Format("Monday 2006-01-02 "+clock), zone, s.Model, s.ContextUsed, s.Window, s.Thinking, s.Reasoning, s.Key)
 }
-
-// statusInput is OpenClaw's, where the tool also shows other sessions and switches the model.

@@ -1,6 +1,7 @@
-// Package tool defines what the model can call, and the [Source] that tools come from; each
-// subpackage is one. A tool's schema comes from its input type, so the two cannot drift apart. So do the rules for its
-// arguments (see [parameter]): each is understood, or the call fails and names it.
+// Package tool defines what the model can call, and the [Source] that tools come from; each subpackage is one source.
+//
+// A tool's schema and the rules for its arguments (see [parameter]) both come from its input type, so they cannot
+// drift apart. Each argument is either understood, or named in the call's error.
 package tool
 
 import (
@@ -25,7 +26,7 @@ type Tool struct {
 	Unlisted []string
 
 	schema func() json.RawMessage
-	run    func(ctx context.Context, arguments string, room int) (Result, error)
+	run    func(ctx context.Context, arguments string, maxTokens int) (Result, error)
 
 	given json.RawMessage // the schema of a tool that is not chela's own
 	// members makes this the entry of an MCP server, whose tools it returns.
@@ -36,7 +37,7 @@ type Tool struct {
 type Result struct {
 	Text   string
 	Images []llm.Image
-	// Fault is for the audit record: how a command that ran did not succeed.
+	// Fault says, for the audit log, how a command that ran has failed.
 	Fault string
 	// Pending says that the call's work goes on after it, and may yet fail.
 	Pending bool
@@ -44,16 +45,15 @@ type Result struct {
 	Warning string
 }
 
-// Define completes t with a function of typed input. Room is the most tokens
-// that the result should have.
-func Define[In any](t Tool, run func(ctx context.Context, in In, room int) (Result, error)) Tool {
+// Define completes t with a function of typed input, whose result should have at most maxTokens tokens.
+func Define[In any](t Tool, run func(ctx context.Context, in In, maxTokens int) (Result, error)) Tool {
 	t.schema = func() json.RawMessage { return schemaOf[In](t.Unlisted) }
-	t.run = func(ctx context.Context, arguments string, room int) (Result, error) {
+	t.run = func(ctx context.Context, arguments string, maxTokens int) (Result, error) {
 		var in In
 		if err := decode(arguments, &in); err != nil {
 			return Result{}, fmt.Errorf("%w; the parameters are %s", err, t.definition().Schema)
 		}
-		return run(ctx, in, room)
+		return run(ctx, in, maxTokens)
 	}
 	return t
 }

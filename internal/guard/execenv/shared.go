@@ -14,7 +14,7 @@ import (
 )
 
 // findPrivate searches what the sandbox shows of the workspace and the skills. The
-// scratchDir folder is the shared runs' own, and a bind is the owner's choice.
+// scratch folder is the shared runs' own, and a bind is the owner's choice.
 func (e *Environment) findPrivate() (paths []string) {
 	workspace := fileaccess.RealPath(e.Agent.Workspace)
 	for _, m := range e.mounts {

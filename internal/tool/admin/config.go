@@ -33,16 +33,17 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 		Summary:     "chela's config, update and restart",
 		Description: "A masked secret stays as it is if you leave the mask in place. A change that may loosen a guard is put to the owner.",
 		Unlisted:    []string{"reason"},
-	}, func(ctx context.Context, in gatewayInput, room int) (r tool.Result, err error) {
+	}, func(ctx context.Context, in gatewayInput, maxTokens int) (r tool.Result, err error) {
 		var path tree.Path
 		if in.Path != "" && in.Path != "." {
-			if path, err = tree.ParsePath(in.Path); err != nil {
+			path, err = tree.ParsePath(in.Path)
+			if err != nil {
 				return r, err
 			}
 		}
 		switch in.Action {
 		case "config.get":
-			r.Text, err = getConfig(host, path, room)
+			r.Text, err = getConfig(host, path, maxTokens)
 		case "config.schema", "config.schema.lookup":
 			r.Text, err = describeKeys(host, path)
 		case "config.patch", "config.apply":
@@ -56,8 +57,8 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 	})
 }
 
-// getConfig gives all of a value or none, since a cut one could be applied.
-func getConfig(host config.Host, path tree.Path, room int) (string, error) {
+// getConfig returns all of a masked value or none of it, since the model might send a truncated one back to config.apply.
+func getConfig(host config.Host, path tree.Path, maxTokens int) (string, error) {
 	doc, err := edit.Open(host)
 	if err != nil {
 		return "", err
@@ -67,7 +68,7 @@ func getConfig(host config.Host, path tree.Path, room int) (string, error) {
 		value = &json5.Value{}
 	}
 	shown, _ := value.MarshalJSON() // it cannot fail
-	if tokens.Estimate(string(shown)) > room {
+	if tokens.Estimate(string(shown)) > maxTokens {
 		var keys []string
 		for _, m := range value.Members {
 			keys = append(keys, m.Key)
@@ -82,7 +83,8 @@ func describeKeys(host config.Host, path tree.Path) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return keys.String() + `* is a name of your choice. To see inside a "...", give its key as path. The manual's config.md has meanings and defaults.`, nil
+	return keys.String() + `* is a name of your choice. To see inside a "...", give its key as path. ` +
+		`The manual's config.md has meanings and defaults.`, nil
 }
 
 func changeConfig(ctx context.Context, host config.Host, operator operator, in gatewayInput) (string, error) {
@@ -90,7 +92,7 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 	if err != nil {
 		return "", err
 	}
-	masked, err := in.outcome(doc)
+	masked, err := in.newConfig(doc)
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +107,8 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 	if len(revision.Changes) == 0 {
 		return "The config already says that.", nil
 	}
-	var changes []string // with all that the model wrote, and none of the secrets that it did not
+	// The masked forms are compared, so that the owner sees all that the model wrote, and no other secret.
+	var changes []string
 	for _, change := range tree.Diff(doc.Masked(), masked) {
 		changes = append(changes, change.String())
 	}
@@ -120,8 +123,8 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 	return describeSaved(revision), nil
 }
 
-// outcome returns the masked config as the call would have it.
-func (in gatewayInput) outcome(doc *edit.Document) (*json5.Value, error) {
+// newConfig returns the masked config as the call would have it.
+func (in gatewayInput) newConfig(doc *edit.Document) (*json5.Value, error) {
 	raw, err := json5.Parse(string(in.Raw))
 	switch {
 	case err != nil:
@@ -131,7 +134,8 @@ func (in gatewayInput) outcome(doc *edit.Document) (*json5.Value, error) {
 	case raw.Kind != json5.Object:
 		return nil, errors.New("raw must be an object from the top of the config: { agents: { defaults: { … } } }")
 	case in.Action == "config.apply" && tree.IsFragment(raw, doc.Value()):
-		return nil, errors.New("config.apply replaces the whole config, and raw lacks much of it, so nothing was changed; use config.patch, in which null removes a key")
+		return nil, errors.New("config.apply replaces the whole config, and raw lacks much of it, so nothing was changed; " +
+			"use config.patch, in which null removes a key")
 	case in.BaseHash == "" && doc.Path() != "":
 		return nil, errors.New("baseHash is missing; config.get gives it")
 	case in.BaseHash != "" && in.BaseHash != doc.Hash:

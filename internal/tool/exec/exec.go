@@ -16,8 +16,8 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// A Shell is what the exec and process tools share.
-type Shell struct {
+// A shell is what the exec and process tools share.
+type shell struct {
 	Jobs *process.Table
 	// Launch applies the guards, and returns the command as it is to be started.
 	Launch func(context.Context, execenv.Command) (process.Spec, error)
@@ -32,7 +32,10 @@ type Shell struct {
 
 // Tools is the [tool.Source].
 func Tools(run *tool.Run) []tool.Tool {
-	sh := Shell{Jobs: &run.State.Jobs, Timeout: run.Agent.Exec.Timeout, Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed}
+	sh := shell{
+		Jobs: &run.State.Jobs, Timeout: run.Agent.Exec.Timeout,
+		Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed,
+	}
 	if run.Policy.Offers("process").Allowed {
 		sh.Yield = run.Agent.Exec.Background
 	}
@@ -45,7 +48,7 @@ func Tools(run *tool.Run) []tool.Tool {
 		}
 		return run.Env.Launch(ctx, c, execenv.Gate{Ask: run.Ask, Allowed: record})
 	}
-	return []tool.Tool{Exec(sh), Process(sh)}
+	return []tool.Tool{execTool(sh), processTool(sh)}
 }
 
 type execInput struct {
@@ -63,8 +66,8 @@ type execInput struct {
 	Ask        string            `json:"ask,omitempty" unsupported:"the owner's config decides what needs approval; leave it out"`
 }
 
-// Exec returns the exec tool.
-func Exec(sh Shell) tool.Tool {
+// execTool returns the exec tool.
+func execTool(sh shell) tool.Tool {
 	t := tool.Tool{
 		Name:        "exec",
 		Summary:     "run a shell command",
@@ -81,7 +84,7 @@ func Exec(sh Shell) tool.Tool {
 	return tool.Define(t, sh.exec)
 }
 
-func (sh Shell) exec(ctx context.Context, in execInput, room int) (tool.Result, error) {
+func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Result, error) {
 	command, err := in.command(sh)
 	if err != nil {
 		return tool.Result{}, err
@@ -101,10 +104,10 @@ func (sh Shell) exec(ctx context.Context, in execInput, room int) (tool.Result, 
 		yield = 200 * time.Millisecond // long enough to see it fail to start
 	}
 	yield = tool.Duration(in.YieldMs, time.Millisecond, yield)
-	return report(job, job.Wait(ctx, yield), job.Poll(), room)
+	return jobResult(job, job.Wait(ctx, yield), job.Poll(), maxTokens)
 }
 
-func (in execInput) command(sh Shell) (execenv.Command, error) {
+func (in execInput) command(sh shell) (execenv.Command, error) {
 	c := execenv.Command{Text: in.Command, Dir: in.Workdir, Stdin: in.Background, Elevated: in.Elevated}
 	inSandbox := sh.Sandboxed && !in.Elevated
 	switch {
@@ -126,8 +129,8 @@ func (in execInput) command(sh Shell) (execenv.Command, error) {
 	return c, nil
 }
 
-// report gives a job's output and, unless it simply succeeded, how it stands.
-func report(job *process.Job, status process.Status, output process.Output, room int) (tool.Result, error) {
+// jobResult returns a job's output and, unless it simply succeeded, its status.
+func jobResult(job *process.Job, status process.Status, output process.Output, maxTokens int) (tool.Result, error) {
 	if status.State == process.NotStarted {
 		return tool.Result{}, status.Err
 	}
@@ -135,11 +138,12 @@ func report(job *process.Job, status process.Status, output process.Output, room
 	output.End = strings.TrimRight(output.End, "\n")
 	silent := output == process.Output{}
 	if !silent {
-		lines = append(lines, tool.OutputEnds(output, room))
+		lines = append(lines, tool.OutputEnds(output, maxTokens))
 	}
 	switch {
 	case status.State == process.Running:
-		lines = append(lines, fmt.Sprintf("[still running; follow it with process {\"action\":\"poll\",\"sessionId\":%q}. It is ended when you give your reply]", job.ID))
+		const format = `[still running; follow it with process {"action":"poll","sessionId":%q}. It is ended when you give your reply]`
+		lines = append(lines, fmt.Sprintf(format, job.ID))
 	case !status.OK() || silent:
 		lines = append(lines, "["+status.String()+"]")
 	}

@@ -26,43 +26,45 @@ type processInput struct {
 	Keys      []string `json:"keys,omitempty" unsupported:"a job has no terminal; send text with write or submit, or end it with kill"`
 }
 
-// Process returns the process tool.
-func Process(sh Shell) tool.Tool {
+// processTool returns the process tool.
+func processTool(sh shell) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:    "process",
 		Summary: "manage exec's background jobs",
 		Description: fmt.Sprintf("poll waits up to %v for a job to end, and gives its new output; log gives all that was kept. "+
 			"write sends data to a job started with background=true, and submit adds a line end.", pollWait),
 		Unlisted: []string{"column"},
-	}, func(ctx context.Context, in processInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in processInput, maxTokens int) (tool.Result, error) {
 		if in.Action == "list" {
 			return tool.Result{Text: listJobs(sh.Jobs)}, nil
 		}
 		job := sh.Jobs.Get(in.SessionID)
-		switch all := sh.Jobs.List(); {
+		all := sh.Jobs.List()
+		switch {
 		case in.SessionID == "" && len(all) == 1:
 			job = all[0]
 		case in.SessionID == "" && len(all) > 1:
 			return tool.Result{}, errors.New("sessionId is missing, and there are several jobs:\n" + listJobs(sh.Jobs))
 		}
 		if job == nil {
-			return tool.Result{}, fmt.Errorf("there is no job %.40q; jobs last until the end of their turn, and list shows this turn's", in.SessionID)
+			const advice = "jobs last until the end of their turn, and list shows this turn's"
+			return tool.Result{}, fmt.Errorf("there is no job %.40q; %s", in.SessionID, advice)
 		}
-		return in.apply(ctx, sh.Jobs, job, room)
+		return in.apply(ctx, sh.Jobs, job, maxTokens)
 	})
 }
 
-func (in processInput) apply(ctx context.Context, jobs *process.Table, job *process.Job, room int) (tool.Result, error) {
+func (in processInput) apply(ctx context.Context, jobs *process.Table, job *process.Job, maxTokens int) (tool.Result, error) {
 	switch in.Action {
 	case "poll":
-		return report(job, job.Watch(ctx, tool.Duration(in.Timeout, time.Millisecond, pollWait)), job.Poll(), room)
+		return jobResult(job, job.Watch(ctx, tool.Duration(in.Timeout, time.Millisecond, pollWait)), job.Poll(), maxTokens)
 	case "log":
-		return in.log(job.Output(), room)
+		return in.log(job.Output(), maxTokens)
 	case "write", "paste", "submit":
 		return tool.Result{Text: "Sent."}, in.write(ctx, job)
 	case "kill":
 		job.Kill()
-		return report(job, job.Status(), job.Poll(), room)
+		return jobResult(job, job.Status(), job.Poll(), maxTokens)
 	default: // remove or clear
 		jobs.Remove(job)
 		return tool.Result{Text: "Removed."}, nil
@@ -70,12 +72,13 @@ func (in processInput) apply(ctx context.Context, jobs *process.Table, job *proc
 }
 
 // log gives a page of what was kept of a job's output. Every page says how much was not.
-func (in processInput) log(output process.Output, room int) (tool.Result, error) {
-	p, err := tool.PageOf(output.String(), tool.Range{Offset: in.Offset, Limit: in.Limit, Column: in.Column}, room)
+func (in processInput) log(output process.Output, maxTokens int) (tool.Result, error) {
+	p, err := tool.PageOf(output.String(), tool.Range{Offset: in.Offset, Limit: in.Limit, Column: in.Column}, maxTokens)
 	if err != nil || output.Dropped == 0 {
 		return tool.Result{Text: p.String()}, err
 	}
-	return tool.Result{Text: fmt.Sprintf("[this log lacks %d bytes, which came before its last %d]\n%s", output.Dropped, len(output.End), p)}, nil
+	notice := fmt.Sprintf("[this log lacks %d bytes, which came before its last %d]\n", output.Dropped, len(output.End))
+	return tool.Result{Text: notice + p.String()}, nil
 }
 
 func (in processInput) write(ctx context.Context, job *process.Job) error {

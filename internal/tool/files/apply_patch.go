@@ -19,8 +19,8 @@ type patchInput struct {
 	Input string `json:"input"`
 }
 
-// ApplyPatch returns the apply_patch tool.
-func ApplyPatch(files Files) tool.Tool {
+// applyPatchTool returns the apply_patch tool.
+func applyPatchTool(files Files) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:    "apply_patch",
 		Summary: "change, move or delete several files",
@@ -37,8 +37,11 @@ func ApplyPatch(files Files) tool.Tool {
 *** Delete File: other.txt
 *** End Patch`,
 	}, func(_ context.Context, in patchInput, _ int) (tool.Result, error) {
+		if err := checkUnmasked(in.Input); err != nil {
+			return tool.Result{}, err
+		}
 		changes, err := patch.Parse(in.Input)
-		if err = cmp.Or(checkUnmasked(in.Input), err); err != nil {
+		if err != nil {
 			return tool.Result{}, err
 		}
 		staged := stage{files: files, byTarget: map[string]*stagedFile{}}
@@ -79,7 +82,8 @@ func (s *stage) open(path string) (*stagedFile, error) {
 	return f, err
 }
 
-// applyAll holds a patch that deletes a file and puts another in its place to the rule for write.
+// applyAll stages the changes. A patch that deletes a file and puts another in its place must meet the same condition as
+// write: the model has seen the old text.
 func (s *stage) applyAll(changes []patch.Change) error {
 	for _, change := range changes {
 		if err := s.apply(change); err != nil {
@@ -110,12 +114,13 @@ func (s *stage) apply(change patch.Change) error {
 		f.data, f.source, f.deleted = nil, nil, true
 		return s.files.CheckRemove(f.path)
 	}
-	data, err := textfile.Revise(f.data, func(text string, asSaved func(string) string) (string, error) {
+	data, err := textfile.Revise(f.data, func(text string, withFileNewlines func(string) string) (string, error) {
 		body := strings.TrimPrefix(text, "\uFEFF")
-		patched, err := change.Apply(strings.ReplaceAll(body, asSaved("\n"), "\n"))
-		return text[:len(text)-len(body)] + asSaved(patched), err
+		patched, err := change.Apply(strings.ReplaceAll(body, withFileNewlines("\n"), "\n"))
+		return text[:len(text)-len(body)] + withFileNewlines(patched), err
 	})
-	if f.data = append([]byte{}, data...); err != nil || change.MoveTo == "" {
+	f.data = append([]byte{}, data...) // An empty file must not be nil, which means no file.
+	if err != nil || change.MoveTo == "" {
 		return err
 	}
 	return s.move(f, change.MoveTo)
@@ -134,7 +139,7 @@ func (s *stage) move(from *stagedFile, path string) error {
 	return s.files.CheckRemove(from.path)
 }
 
-// commit writes before it deletes, and puts back what it did if a step fails.
+// commit writes the staged files and then deletes those that are to go. If a step fails, it undoes the earlier ones.
 func (s *stage) commit() (string, error) {
 	written := slices.DeleteFunc(slices.Clone(s.touched), func(f *stagedFile) bool { return f.data == nil })
 	deleted := slices.DeleteFunc(slices.Clone(s.touched), func(f *stagedFile) bool { return f.data != nil || f.old == nil })

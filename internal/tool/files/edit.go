@@ -18,8 +18,8 @@ type editInput struct {
 	NewText string `json:"newText" alias:"new_string"`
 }
 
-// Edit returns the edit tool.
-func Edit(files Files) tool.Tool {
+// editTool returns the edit tool.
+func editTool(files Files) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "edit",
 		Summary:     "replace text in a file",
@@ -46,15 +46,16 @@ func Edit(files Files) tool.Tool {
 	})
 }
 
-func (in editInput) apply(text string, asSaved func(string) string) (string, error) {
+func (in editInput) apply(text string, withFileNewlines func(string) string) (string, error) {
 	if err := checkUnmasked(in.OldText + "\n" + in.NewText); err != nil {
 		return "", err
 	}
-	old := asSaved(in.OldText)
+	old := withFileNewlines(in.OldText)
 	if !strings.Contains(text, old) {
 		old = in.OldText // the file mixes its line ends
 	}
-	switch first := strings.Index(text, old); {
+	first := strings.Index(text, old)
+	switch {
 	case old == "":
 		return "", errors.New("oldText is empty; to add text, use write with append")
 	case first < 0:
@@ -62,5 +63,5 @@ func (in editInput) apply(text string, asSaved func(string) string) (string, err
 	case first != strings.LastIndex(text, old):
 		return "", fmt.Errorf("oldText occurs %d times; include more of the text around it", max(2, strings.Count(text, old)))
 	}
-	return strings.Replace(text, old, asSaved(in.NewText), 1), nil
+	return strings.Replace(text, old, withFileNewlines(in.NewText), 1), nil
 }

@@ -17,7 +17,7 @@ import (
 // Files is what the file tools share.
 type Files struct {
 	fileaccess.Editor
-	// Seen is the text of files that the model has in front of it. The tools add what they Show and write.
+	// Seen is the text of files that the model has in front of it. The tools add what they show and write.
 	Seen *seen.Set
 	// Mask is what will be applied to the tools' results.
 	Mask func(string) string
@@ -25,24 +25,26 @@ type Files struct {
 
 // Of returns what a run's file tools share.
 func Of(run *tool.Run) Files {
-	return Files{Editor: fileaccess.Editor{Rules: run.Env.Access, Journal: run.State.Journal}, Seen: &run.State.Seen, Mask: run.Mask}
+	editor := fileaccess.Editor{Rules: run.Env.Access, Journal: run.State.Journal}
+	return Files{Editor: editor, Seen: &run.State.Seen, Mask: run.Mask}
 }
 
 // Tools is the [tool.Source].
 func Tools(run *tool.Run) []tool.Tool {
 	files := Of(run)
-	return []tool.Tool{Read(files, recaller(run)), Write(files), Edit(files), ApplyPatch(files)}
+	return []tool.Tool{readTool(files, handleResolver(run)), writeTool(files), editTool(files), applyPatchTool(files)}
 }
 
-// NoteTools is the [tool.Source] for the steps before a compaction. Nobody watches those, so they can only read and add.
+// NoteTools is the [tool.Source] for the memory flush before a compaction. Nobody watches that, so its tools can only read and
+// add.
 func NoteTools(run *tool.Run) []tool.Tool {
 	files := Of(run)
-	return []tool.Tool{Read(files, recaller(run)), SaveNotes(files)}
+	return []tool.Tool{readTool(files, handleResolver(run)), addOnlyWriteTool(files)}
 }
 
 // Show returns a page of a file of the given size, and notes that the model has seen it.
-func (f Files) Show(file io.Reader, size int64, path string, lines tool.Range, room int) (tool.Result, error) {
-	p, err := tool.ReadPage(textfile.NewReader(file), size, lines, room)
+func (f Files) Show(file io.Reader, size int64, path string, lines tool.Range, maxTokens int) (tool.Result, error) {
+	p, err := tool.ReadPage(textfile.NewReader(file), size, lines, maxTokens)
 	if errors.Is(err, textfile.ErrNotText) {
 		return tool.Result{}, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
@@ -54,7 +56,7 @@ func (f Files) Show(file io.Reader, size int64, path string, lines tool.Range, r
 	return tool.Result{Text: p.String()}, nil
 }
 
-// recordWritten notes that the model knows all of a file's new content, for as long as it knows the spans that it needs.
+// recordWritten notes that the model knows all of a file's new content, for as long as the spans in needs stay in its context.
 func (f Files) recordWritten(path string, data []byte, needs []string) {
 	if text, err := textfile.Decode(data); err == nil {
 		span := seen.NewSpan(seen.Written, f.Target(path), 0, text.Content)
@@ -88,7 +90,8 @@ func (f Files) checkReplace(path string, old []byte) error {
 		return nil
 	}
 	known, _ := f.Seen.Prefix(f.Target(path), text.Content)
-	switch unseen := text.Content[known:]; {
+	unseen := text.Content[known:]
+	switch {
 	case unseen == "":
 		return nil
 	case f.Mask(unseen) != unseen:

@@ -36,7 +36,7 @@ func TestSavingNotesAddsEachLineOnce(t *testing.T) {
 				t.Fatal(err)
 			}
 			arguments := fmt.Sprintf(`{"path":"note.md","content":%q,"append":%v}`, c.sent, appends)
-			result := call(t, tool.NewSet(owner, SaveNotes(files)), "write", arguments)
+			result := call(t, tool.NewSet(owner, addOnlyWriteTool(files)), "write", arguments)
 			got, _ := os.ReadFile(path)
 			if string(got) != c.want || strings.HasPrefix(result.Text, "Nothing changed") != (c.want == c.saved) {
 				t.Errorf("%s: %q, leaving %q, want %q", name, result.Text, got, c.want)
@@ -53,7 +53,7 @@ func TestALargeFileIsNotHeldInMemory(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(files.Workspace, "log"), []byte(strings.Repeat(line, lines)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	box := tool.NewSet(owner, Read(files, nil), Write(files))
+	box := tool.NewSet(owner, readTool(files, nil), writeTool(files))
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -25,37 +25,37 @@ func (in readInput) lines() tool.Range {
 	return tool.Range{Offset: in.Offset, Limit: in.Limit, Column: in.Column}
 }
 
-// Read returns the read tool. Recall resolves a path that starts with [tool.HandlePrefix].
-func Read(files Files, recall func(ctx context.Context, handle string) (window.Entry, error)) tool.Tool {
+// readTool returns the read tool. It calls resolve for a path that starts with [tool.HandlePrefix].
+func readTool(files Files, resolve func(ctx context.Context, handle string) (window.Entry, error)) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "read",
 		Summary:     "read a file or folder",
 		Description: fmt.Sprintf("Up to %d lines of text, an image, or a folder's listing.", tool.MaxPageLines),
 		Everyday:    true,
 		Unlisted:    []string{"column"},
-	}, func(ctx context.Context, in readInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in readInput, maxTokens int) (tool.Result, error) {
 		if !strings.HasPrefix(in.Path, tool.HandlePrefix) {
-			return readFile(files, in, room)
+			return readFile(files, in, maxTokens)
 		}
-		entry, err := recall(ctx, in.Path)
+		entry, err := resolve(ctx, in.Path)
 		if err != nil || len(entry.Images) > 0 {
 			return tool.Result{Text: entry.Text, Images: entry.Images}, err
 		}
-		p, err := tool.PageOf(entry.Text, in.lines(), room)
-		if err == nil && p.Text == entry.Text { // The model sees again what a result that was set aside had shown.
+		p, err := tool.PageOf(entry.Text, in.lines(), maxTokens)
+		if err == nil && p.Text == entry.Text { // The model sees again what a pruned result had shown.
 			files.Seen.Record(seen.Decode(entry.Metadata)...)
 		}
 		return tool.Result{Text: p.String()}, err
 	})
 }
 
-func readFile(files Files, in readInput, room int) (tool.Result, error) {
+func readFile(files Files, in readInput, maxTokens int) (tool.Result, error) {
 	file, err := files.Read(in.Path)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if file.Content == nil {
-		p, err := tool.PageOf(strings.Join(file.Names, "\n"), in.lines(), room)
+		p, err := tool.PageOf(strings.Join(file.Names, "\n"), in.lines(), maxTokens)
 		return tool.Result{Text: p.String()}, err
 	}
 	defer file.Content.Close()
@@ -65,7 +65,7 @@ func readFile(files Files, in readInput, room int) (tool.Result, error) {
 	if tool.ImageType(head[:n]) != "" {
 		return readImage(file, in.Path)
 	}
-	return files.Show(file.Content, file.Size, in.Path, in.lines(), room)
+	return files.Show(file.Content, file.Size, in.Path, in.lines(), maxTokens)
 }
 
 func readImage(file fileaccess.File, path string) (tool.Result, error) {
@@ -80,8 +80,8 @@ func readImage(file fileaccess.File, path string) (tool.Result, error) {
 	return tool.Result{Text: path, Images: []llm.Image{image}}, err
 }
 
-// recaller resolves a run's handles: an entry that was set aside, or the list of skills.
-func recaller(run *tool.Run) func(ctx context.Context, handle string) (window.Entry, error) {
+// handleResolver resolves a run's handles: an entry that was pruned from the context, or the list of skills.
+func handleResolver(run *tool.Run) func(ctx context.Context, handle string) (window.Entry, error) {
 	return func(ctx context.Context, handle string) (window.Entry, error) {
 		if seq, ok := window.ParseHandle(handle); ok {
 			return run.Store.Entry(ctx, run.Conversation, seq)

@@ -29,7 +29,7 @@ func fileBox(t *testing.T, content string) (box *tool.Set, saved func() string) 
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return tool.NewSet(owner, Read(files, nil), Write(files), Edit(files)), func() string {
+	return tool.NewSet(owner, readTool(files, nil), writeTool(files), editTool(files)), func() string {
 		data, _ := os.ReadFile(path)
 		return string(data)
 	}

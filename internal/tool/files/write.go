@@ -16,9 +16,9 @@ type writeInput struct {
 	Mode    string `json:"mode,omitempty"` // how other agents' tools ask for an append
 }
 
-// Write returns the write tool.
-func Write(files Files) tool.Tool {
-	return writeTool(func(in writeInput, appends bool) (string, error) {
+// writeTool returns the write tool.
+func writeTool(files Files) tool.Tool {
+	return defineWrite(func(in writeInput, appends bool) (string, error) {
 		if appends {
 			return appendTo(files, in.Path, in.Content)
 		}
@@ -26,8 +26,8 @@ func Write(files Files) tool.Tool {
 	})
 }
 
-// writeTool checks a call's arguments, and leaves the writing to write.
-func writeTool(write func(in writeInput, appends bool) (string, error)) tool.Tool {
+// defineWrite checks a call's arguments, and leaves the writing to write.
+func defineWrite(write func(in writeInput, appends bool) (string, error)) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "write",
 		Summary:     "create, replace or append to a file",
@@ -74,7 +74,8 @@ func replace(files Files, path, content string) (string, error) {
 	}
 	data, same := []byte(content), false
 	err := files.Update(path, func(old []byte) ([]byte, error) {
-		if same = old != nil && string(old) == content; same {
+		same = old != nil && string(old) == content
+		if same {
 			return old, nil
 		}
 		return data, files.checkReplace(path, old)

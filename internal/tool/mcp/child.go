@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +21,9 @@ import (
 )
 
 const (
-	// exitPatience is how long a server that is on its way out is waited for.
-	exitPatience = 500 * time.Millisecond
-	stderrLines  = 8
+	// exitTimeout is how long a server that is on its way out is waited for.
+	exitTimeout = 500 * time.Millisecond
+	stderrLines = 8
 )
 
 // A child is a server on standard input and output. The SDK's own transport
@@ -35,9 +34,10 @@ type child struct {
 	stdout  *os.File
 	writing sync.Mutex
 
-	messages chan jsonrpc.Message
-	junk     atomic.Pointer[string] // the last line that was no message
-	// reading ends with the output, and has why as its cause. Listening ends when the SDK has no more use for it.
+	messages  chan jsonrpc.Message
+	strayLine atomic.Pointer[string] // the last line that was no message
+	// The context reading ends when the output does, with the reason as its cause.
+	// The context listening ends sooner if the SDK closes the connection.
 	reading, listening context.Context
 	stopListening      func()
 }
@@ -48,11 +48,13 @@ func startChild(cfg *config.Config, s settings) (*child, error) {
 		return nil, err
 	}
 	c := &child{messages: make(chan jsonrpc.Message)}
-	if c.stdout, spec.Stdout, err = os.Pipe(); err != nil {
+	c.stdout, spec.Stdout, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	defer spec.Stdout.Close()
-	if c.job, err = c.jobs.Start(spec); err != nil {
+	c.job, err = c.jobs.Start(spec)
+	if err != nil {
 		return nil, errors.Join(err, c.stdout.Close())
 	}
 	reading, stopReading := context.WithCancelCause(context.Background())
@@ -70,7 +72,7 @@ func (c *child) Connect(context.Context) (sdk.Connection, error) { return c, nil
 
 func (c *child) SessionID() string { return "" }
 
-// scan reads the output to its end, even unheard, as its last words may explain a failure.
+// scan reads the output to its end, even once the SDK has stopped listening, as the last lines may explain a failure.
 func (c *child) scan() error {
 	lines := bufio.NewScanner(c.stdout)
 	lines.Buffer(nil, maxMessageBytes)
@@ -82,13 +84,16 @@ func (c *child) scan() error {
 			case <-c.listening.Done():
 			}
 		} else if len(line) > 0 {
-			c.junk.Store(new(fmt.Sprintf("%.200q", line)))
+			c.strayLine.Store(new(fmt.Sprintf("%.200q", line)))
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return errTooLarge
 	}
-	return cmp.Or(lines.Err(), io.EOF)
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return io.EOF
 }
 
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
@@ -111,7 +116,7 @@ func (c *child) Write(_ context.Context, message jsonrpc.Message) error {
 	return c.job.Write(context.Background(), string(data)+"\n")
 }
 
-// Close is the SDK's. It leaves the process be, so that explain can tell how that stands.
+// Close is called by the SDK. It leaves the process running, so that explain can still report its status.
 func (c *child) Close() error {
 	c.stopListening()
 	return nil
@@ -120,24 +125,24 @@ func (c *child) Close() error {
 func (c *child) close() {
 	c.stopListening()
 	c.job.CloseStdin()
-	c.job.Watch(context.Background(), exitPatience)
+	c.job.Watch(context.Background(), exitTimeout)
 	c.jobs.Close()
 	c.stdout.Close()
 }
 
 func (c *child) explain(err error) string {
 	cause := err.Error()
-	if !isTooSlow(err) && !isRefusal(err) && !errors.Is(err, errTooLarge) {
+	if !isTimeout(err) && !isServerError(err) && !errors.Is(err, errTooLarge) {
 		select {
 		case <-c.reading.Done():
-		case <-time.After(exitPatience):
+		case <-time.After(exitTimeout):
 		}
-		if status := c.job.Watch(context.Background(), exitPatience); status.State != process.Running {
+		if status := c.job.Watch(context.Background(), exitTimeout); status.State != process.Running {
 			cause = "it stopped: " + status.String()
 		}
 	}
-	if junk := c.junk.Load(); junk != nil {
-		cause += "\nits standard output had a line that is not MCP: " + *junk
+	if strayLine := c.strayLine.Load(); strayLine != nil {
+		cause += "\nits standard output had a line that is not MCP: " + *strayLine
 	}
 	if stderr := strings.TrimSpace(c.job.Log()); stderr != "" {
 		cause += "\nits standard error ends:"

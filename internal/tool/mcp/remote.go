@@ -25,7 +25,8 @@ func newRemote(s settings, transport string) (*remote, error) {
 		return nil, err
 	}
 	r := &remote{header: http.Header{}}
-	if r.url, err = url.Parse(address); err != nil || r.url.Host == "" || r.url.Scheme != "http" && r.url.Scheme != "https" {
+	r.url, err = url.Parse(address)
+	if err != nil || r.url.Host == "" || r.url.Scheme != "http" && r.url.Scheme != "https" {
 		return nil, errors.New("its url is not an http:// or https:// address") // unquoted, as it may hold a key
 	}
 	for name, text := range s.Headers {

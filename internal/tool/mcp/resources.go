@@ -9,14 +9,15 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// resourceTools reach a server's resources, under the filter and the policy of any other tool.
+// resourceTools returns the tools that list and read a server's resources, under the same filter and policy as any other.
 func resourceTools() []Tool {
 	return []Tool{{
-		own: "resources_list", Description: "List the server's resources.",
+		originalName: "resources_list", Description: "List the server's resources.",
 		Schema: json.RawMessage(`{"type":"object"}`), Closed: true, send: listResources,
 	}, {
-		own: "resources_read", Description: "Read a resource by its URI.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`), Closed: true, send: readResource,
+		originalName: "resources_read", Description: "Read a resource by its URI.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`),
+		Closed: true, send: readResource,
 	}}
 }
 
@@ -26,15 +27,15 @@ func listResources(ctx context.Context, session *sdk.ClientSession, _ json.RawMe
 		return Result{}, err
 	}
 	templates, err := collect(session.ResourceTemplates(ctx, nil))
-	if err != nil && !isRefusal(err) { // many servers have no such method
+	if err != nil && !isServerError(err) { // many servers have no such method
 		return Result{}, err
 	}
 	var result Result
 	for _, t := range templates {
-		result.say(reference(t.URITemplate, t.Name, t.Description))
+		result.addText(reference(t.URITemplate, t.Name, t.Description))
 	}
 	for _, r := range resources {
-		result.say(reference(r.URI, r.Name, r.Description))
+		result.addText(reference(r.URI, r.Name, r.Description))
 	}
 	return result, nil
 }

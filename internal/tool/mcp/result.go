@@ -36,26 +36,27 @@ func resultOf(answer *sdk.CallToolResult) Result {
 	for _, content := range answer.Content {
 		switch c := content.(type) {
 		case *sdk.TextContent:
-			r.say(c.Text)
+			r.addText(c.Text)
 		case *sdk.ImageContent:
-			r.attach(c.Data, c.MIMEType)
+			r.addData(c.Data, c.MIMEType)
 		case *sdk.AudioContent:
-			r.attach(c.Data, c.MIMEType)
+			r.addData(c.Data, c.MIMEType)
 		case *sdk.ResourceLink:
-			r.say(reference(c.URI, c.Name, c.Description))
+			r.addText(reference(c.URI, c.Name, c.Description))
 		case *sdk.EmbeddedResource:
 			r.addResource(c.Resource)
 		}
 	}
-	if structured := answer.StructuredContent; structured != nil && !slices.ContainsFunc(r.Parts, func(p Part) bool { return repeats(p.Text, structured) }) {
-		r.say(jsonText(structured))
+	structured := answer.StructuredContent
+	if structured != nil && !slices.ContainsFunc(r.Parts, func(p Part) bool { return repeats(p.Text, structured) }) {
+		r.addText(jsonText(structured))
 	}
 	return r
 }
 
-func (r *Result) say(text string) { r.Parts = append(r.Parts, Part{Text: text}) }
+func (r *Result) addText(text string) { r.Parts = append(r.Parts, Part{Text: text}) }
 
-func (r *Result) attach(data []byte, mediaType string) {
+func (r *Result) addData(data []byte, mediaType string) {
 	r.Parts = append(r.Parts, Part{Data: data, MediaType: mediaType})
 }
 
@@ -63,14 +64,14 @@ func (r *Result) addResource(contents *sdk.ResourceContents) {
 	if contents == nil {
 		return
 	}
-	r.say(fmt.Sprintf("[resource %s]", contents.URI))
+	r.addText(fmt.Sprintf("[resource %s]", contents.URI))
 	switch {
 	case len(contents.Blob) == 0:
-		r.say(contents.Text)
+		r.addText(contents.Text)
 	case strings.HasPrefix(contents.MIMEType, "text/") && utf8.Valid(contents.Blob):
-		r.say(string(contents.Blob))
+		r.addText(string(contents.Blob))
 	default:
-		r.attach(contents.Blob, contents.MIMEType)
+		r.addData(contents.Blob, contents.MIMEType)
 	}
 }
 

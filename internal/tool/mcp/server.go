@@ -22,8 +22,8 @@ type Server struct {
 	version  string
 	life     context.Context
 
-	gate chan struct{} // a lock on link, which a context can stop waiting for
-	link *link
+	gate       chan struct{} // a lock on connection, which a context can stop waiting for
+	connection *connection
 }
 
 // An Error says that a server is broken, rather than that a call to it was wrong.
@@ -44,27 +44,29 @@ func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
 		return nil, s.failure(err, nil)
 	}
 	for retried := false; ; retried = true {
-		l, fresh, err := s.connection(ctx)
+		conn, fresh, err := s.ensureConnected(ctx)
 		if err != nil {
 			return nil, err
 		}
-		listing, stop := l.bound(ctx, s.settings.requestTimeout(), "requestTimeoutMs")
-		tools, err := s.list(listing, l)
-		err = explained(listing, err)
+		listing, stop := conn.withTimeout(ctx, s.settings.requestTimeout(), "requestTimeoutMs")
+		tools, err := s.list(listing, conn)
+		err = withCause(listing, err)
 		stop()
 		if err == nil {
-			return s.named(tools, wanted), nil
-		} else if ctx.Err() != nil {
+			return s.assignNames(tools, wanted), nil
+		}
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		err = s.failure(err, l)
-		if s.drop(l); fresh || retried {
+		err = s.failure(err, conn)
+		s.drop(conn)
+		if fresh || retried {
 			return nil, err
 		}
 	}
 }
 
-func (s *Server) connection(ctx context.Context) (_ *link, fresh bool, err error) {
+func (s *Server) ensureConnected(ctx context.Context) (_ *connection, fresh bool, err error) {
 	select {
 	case s.gate <- struct{}{}:
 		defer func() { <-s.gate }()
@@ -76,58 +78,58 @@ func (s *Server) connection(ctx context.Context) (_ *link, fresh bool, err error
 		return nil, false, s.failure(s.fault, nil)
 	case s.life.Err() != nil:
 		return nil, false, context.Cause(s.life)
-	case s.link != nil:
-		return s.link, false, nil
+	case s.connection != nil:
+		return s.connection, false, nil
 	}
-	s.link, err = s.connect(ctx)
-	return s.link, true, err
+	s.connection, err = s.connect(ctx)
+	return s.connection, true, err
 }
 
-// drop ends a link that failed, unless another use has already replaced it.
-func (s *Server) drop(l *link) {
+// drop closes a connection that failed, unless another call has already replaced it.
+func (s *Server) drop(conn *connection) {
 	s.gate <- struct{}{}
 	defer func() { <-s.gate }()
-	if s.link == l {
-		l.close()
-		s.link = nil
+	if s.connection == conn {
+		conn.close()
+		s.connection = nil
 	}
 }
 
 func (s *Server) disconnect() {
 	s.gate <- struct{}{}
-	l := s.link
+	conn := s.connection
 	<-s.gate
-	if l != nil {
-		s.drop(l)
+	if conn != nil {
+		s.drop(conn)
 	}
 }
 
-// failure adds what the link, if there is one, knows of the cause.
-func (s *Server) failure(err error, l *link) error {
+// failure returns err as an [*Error], with what the connection, if there is one, knows of the cause.
+func (s *Server) failure(err error, conn *connection) error {
 	cause := err.Error()
-	if l != nil {
-		cause = l.channel.explain(err)
+	if conn != nil {
+		cause = conn.transport.explain(err)
 	}
 	return &Error{s.name, fmt.Sprintf("%.2000s", strings.TrimSpace(cause))}
 }
 
-// A tooSlow names the setting that would allow more time.
-type tooSlow struct {
+// A timeoutError names the setting that would allow more time.
+type timeoutError struct {
 	limit   time.Duration
 	setting string
 }
 
-func (t tooSlow) Error() string {
+func (t timeoutError) Error() string {
 	return fmt.Sprintf("no answer within %v (%s allows more)", t.limit, t.setting)
 }
 
-func isTooSlow(err error) bool {
-	_, ok := errors.AsType[tooSlow](err)
+func isTimeout(err error) bool {
+	_, ok := errors.AsType[timeoutError](err)
 	return ok
 }
 
-// explained replaces the error of work that was cut short by the reason for that.
-func explained(ctx context.Context, err error) error {
+// withCause replaces the error of work that was cut short by the reason for that.
+func withCause(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

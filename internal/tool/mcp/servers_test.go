@@ -65,30 +65,30 @@ func TestToolFilter(t *testing.T) {
 func TestToolNamesAreValidDistinctAndStable(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 	s := &Server{Prefix: strings.Repeat("s", maxServerName) + separator}
-	name := func(own []string) (named []string) {
+	name := func(originalName []string) (assignNames []string) {
 		var tools []Tool
-		for _, name := range own {
-			tools = append(tools, Tool{own: name})
+		for _, name := range originalName {
+			tools = append(tools, Tool{originalName: name})
 		}
-		for _, tool := range s.named(tools, func(string) bool { return true }) {
-			named = append(named, tool.Name)
+		for _, tool := range s.assignNames(tools, func(string) bool { return true }) {
+			assignNames = append(assignNames, tool.Name)
 		}
-		return named
+		return assignNames
 	}
 	if got := name([]string{"a b", "a-b"}); got[1] != s.Prefix+"a-b" {
 		t.Errorf("a name that needs no mapping was lost: %q", got)
 	}
 	property.Check(t, func(t *rapid.T) {
-		own := rapid.SliceOf(rapid.StringMatching(`(x{31})?[aA.é*-]{0,2}(-2)?`)).Draw(t, "names")
-		named, seen := name(own), map[string]bool{}
-		for _, name := range named {
+		originalName := rapid.SliceOf(rapid.StringMatching(`(x{31})?[aA.é*-]{0,2}(-2)?`)).Draw(t, "names")
+		assignNames, seen := name(originalName), map[string]bool{}
+		for _, name := range assignNames {
 			if !valid.MatchString(name) || seen[strings.ToLower(name)] {
-				t.Fatalf("%q in %q", name, named)
+				t.Fatalf("%q in %q", name, assignNames)
 			}
 			seen[strings.ToLower(name)] = true
 		}
-		if again := name(rapid.Permutation(own).Draw(t, "order")); !slices.Equal(again, named) {
-			t.Fatalf("%q, then %q", named, again)
+		if again := name(rapid.Permutation(originalName).Draw(t, "order")); !slices.Equal(again, assignNames) {
+			t.Fatalf("%q, then %q", assignNames, again)
 		}
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// maxImages bounds those of one result.
+// maxImages bounds the images of one result.
 const maxImages = 5
 
 // A Source gives each run an entry for each configured server, and starts none until it is used.
@@ -49,7 +49,7 @@ func (s *Source) Close() error {
 	return s.servers.Close()
 }
 
-// ForOwner makes it a [tool.OwnerError].
+// ForOwner makes an Error a [tool.OwnerError].
 func (*Error) ForOwner() {}
 
 // Entry returns the one entry that stands for all of the server's tools.
@@ -64,19 +64,19 @@ func (s *Server) Entry() tool.Tool {
 	})
 }
 
-func (t Tool) run(ctx context.Context, arguments json.RawMessage, room int) (tool.Result, error) {
+func (t Tool) run(ctx context.Context, arguments json.RawMessage, maxTokens int) (tool.Result, error) {
 	answer, err := t.Call(ctx, arguments)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	result := toResult(answer.Parts, room)
+	result := toResult(answer.Parts, maxTokens)
 	if answer.Failed {
 		return tool.Result{}, errors.New(result.Text)
 	}
 	return result, nil
 }
 
-func toResult(parts []Part, room int) (result tool.Result) {
+func toResult(parts []Part, maxTokens int) (result tool.Result) {
 	var lines []string
 	for _, part := range parts {
 		if len(part.Data) == 0 {
@@ -94,6 +94,6 @@ func toResult(parts []Part, room int) (result tool.Result) {
 		result.Images = append(result.Images, image)
 		lines = append(lines, fmt.Sprintf("[image %d]", len(result.Images)))
 	}
-	result.Text = tool.Clip(cmp.Or(strings.Join(lines, "\n"), "[empty]"), room)
+	result.Text = tool.Clip(cmp.Or(strings.Join(lines, "\n"), "[empty]"), maxTokens)
 	return result
 }

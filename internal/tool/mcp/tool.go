@@ -23,53 +23,54 @@ type Tool struct {
 	// Closed says that it takes only the properties that Schema lists, even if Schema does not say so.
 	Closed bool
 
-	own    string // the server's name for it
-	server *Server
-	link   *link
-	send   func(ctx context.Context, session *sdk.ClientSession, arguments json.RawMessage) (Result, error)
+	originalName string // the server's name for it
+	server       *Server
+	connection   *connection
+	send         func(ctx context.Context, session *sdk.ClientSession, arguments json.RawMessage) (Result, error)
 }
 
 // Call sends the arguments, a JSON object, once. If ctx ends first, the server is told to stop.
 func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
-	calling, stop := t.link.bound(ctx, t.server.settings.requestTimeout(), "requestTimeoutMs")
+	calling, stop := t.connection.withTimeout(ctx, t.server.settings.requestTimeout(), "requestTimeoutMs")
 	defer stop()
-	result, err := t.send(calling, t.link.session, arguments)
-	switch err = explained(calling, err); {
+	result, err := t.send(calling, t.connection.session, arguments)
+	err = withCause(calling, err)
+	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
-	case isRefusal(err):
+	case isServerError(err):
 		return failed(err.Error()), nil
-	case t.link.life.Err() != nil: // chela hung up
-		err = context.Cause(t.link.life)
+	case t.connection.life.Err() != nil: // chela closed the connection.
+		err = context.Cause(t.connection.life)
 	default:
-		err = t.server.failure(err, t.link)
+		err = t.server.failure(err, t.connection)
 	}
 	return Result{}, fmt.Errorf("%s may or may not have run, and was not sent again: %w", t.Name, err)
 }
 
-func (s *Server) list(ctx context.Context, l *link) (tools []Tool, err error) {
-	can := cmp.Or(l.session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
-	listed, err := collect(l.session.Tools(ctx, nil))
-	if err != nil && (can.Tools != nil || !isRefusal(err)) {
+func (s *Server) list(ctx context.Context, conn *connection) (tools []Tool, err error) {
+	can := cmp.Or(conn.session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
+	listed, err := collect(conn.session.Tools(ctx, nil))
+	if err != nil && (can.Tools != nil || !isServerError(err)) {
 		return nil, err
 	}
 	for _, t := range listed {
-		tools = append(tools, ordinary(t))
+		tools = append(tools, fromSDK(t))
 	}
 	if can.Resources != nil {
 		tools = append(tools, resourceTools()...)
 	}
 	for i := range tools {
-		tools[i].server, tools[i].link = s, l
+		tools[i].server, tools[i].connection = s, conn
 	}
 	return tools, nil
 }
 
-func ordinary(t *sdk.Tool) Tool {
+func fromSDK(t *sdk.Tool) Tool {
 	return Tool{
-		own: t.Name, Description: cmp.Or(t.Description, t.Title), Schema: schemaText(t.InputSchema),
+		originalName: t.Name, Description: cmp.Or(t.Description, t.Title), Schema: schemaText(t.InputSchema),
 		send: func(ctx context.Context, session *sdk.ClientSession, arguments json.RawMessage) (Result, error) {
 			result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: t.Name, Arguments: arguments})
 			if err != nil {
@@ -90,15 +91,16 @@ func schemaText(schema any) json.RawMessage {
 	return json.RawMessage(jsonText(members))
 }
 
-// named filters the tools and names them. A name does not depend on the server's
+// assignNames filters the tools and names them. A name does not depend on the server's
 // order, and one that needs no mapping is not lost to one that does.
-func (s *Server) named(tools []Tool, wanted func(string) bool) []Tool {
-	tools = slices.DeleteFunc(tools, func(t Tool) bool { return !wanted(t.own) })
-	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Compare(a.own, b.own) })
+func (s *Server) assignNames(tools []Tool, wanted func(string) bool) []Tool {
+	tools = slices.DeleteFunc(tools, func(t Tool) bool { return !wanted(t.originalName) })
+	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Compare(a.originalName, b.originalName) })
 	free := newNames(maxToolName - len(s.Prefix))
 	for _, mapped := range []bool{false, true} {
 		for i, t := range tools {
-			if name := safe(t.own, "tool"); mapped == (name != t.own || len(name) > free.limit) {
+			name := safe(t.originalName, "tool")
+			if mapped == (name != t.originalName || len(name) > free.limit) {
 				tools[i].Name = s.Prefix + free.claim(name)
 			}
 		}

@@ -30,7 +30,7 @@ func getTool(reader files.Files, workspace string, notes func() memory.Notes) to
 		Description: "MEMORY.md or memory/YYYY-MM-DD.md",
 		Everyday:    true,
 		Unlisted:    []string{"column"},
-	}, func(_ context.Context, in memoryGetInput, room int) (tool.Result, error) {
+	}, func(_ context.Context, in memoryGetInput, maxTokens int) (tool.Result, error) {
 		n := notes()
 		path, first, last := parseCitation(in.Path)
 		path = strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), filepath.ToSlash(workspace)+"/")
@@ -42,7 +42,7 @@ func getTool(reader files.Files, workspace string, notes func() memory.Notes) to
 		}
 		defer note.Close()
 		wanted := tool.Range{Offset: cmp.Or(in.From, first), Limit: cmp.Or(in.Lines, last-first+1), Column: in.Column}
-		return reader.Show(note, size, path, wanted, room)
+		return reader.Show(note, size, path, wanted, maxTokens)
 	})
 }
 
@@ -56,7 +56,7 @@ func parseCitation(citation string) (path string, first, last int) {
 	return citation, 1, 0
 }
 
-// noNote is an answer and no error: most days have none.
+// noNote says that a note does not exist. That is an answer and not an error, as most days have no note.
 func noNote(path string, near []string) string {
 	if len(near) == 0 {
 		return fmt.Sprintf("[there is no note %.200s]", path)

@@ -27,20 +27,20 @@ func searchTool(search func(context.Context, memory.Query) (memory.Found, error)
 		Description: "Takes a question or keywords; understands dates.",
 		Everyday:    true,
 		Unlisted:    []string{"minScore"},
-	}, func(ctx context.Context, in memorySearchInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in memorySearchInput, maxTokens int) (tool.Result, error) {
 		found, err := search(ctx, memory.Query{Text: in.Query, MaxResults: in.MaxResults, MinScore: in.MinScore})
 		if err != nil {
 			return tool.Result{}, err
 		}
-		warnings := memoryWarnings(found.Warnings, room/3)
-		return tool.Result{Text: warnings + memoryResults(found.Results, room-tokens.Estimate(warnings))}, nil
+		warnings := memoryWarnings(found.Warnings, maxTokens/3)
+		return tool.Result{Text: warnings + memoryResults(found.Results, maxTokens-tokens.Estimate(warnings))}, nil
 	})
 }
 
-func memoryWarnings(warnings []string, room int) (text string) {
+func memoryWarnings(warnings []string, maxTokens int) (text string) {
 	for i, warning := range warnings {
 		line := fmt.Sprintf("[%.400s]\n", warning)
-		if i == maxMemoryWarnings || tokens.Estimate(text+line) > room {
+		if i == maxMemoryWarnings || tokens.Estimate(text+line) > maxTokens {
 			return text + fmt.Sprintf("[%d warnings not shown: the search is incomplete]\n", len(warnings)-i)
 		}
 		text += line
@@ -49,7 +49,7 @@ func memoryWarnings(warnings []string, room int) (text string) {
 }
 
 // memoryResults shows whole results while they fit, and of the first at least the start.
-func memoryResults(results []memory.Result, room int) string {
+func memoryResults(results []memory.Result, maxTokens int) string {
 	if len(results) == 0 {
 		return "[no match]"
 	}
@@ -57,9 +57,10 @@ func memoryResults(results []memory.Result, room int) string {
 	var shown []string
 	for i, r := range results {
 		next := r.Citation() + "\n" + r.Snippet
-		if whole := strings.Join(append(shown, next), "\n\n"); tool.Fit(whole, room-markerTokens) != whole {
+		whole := strings.Join(append(shown, next), "\n\n")
+		if tool.Fit(whole, maxTokens-markerTokens) != whole {
 			if i == 0 {
-				shown = append(shown, tool.Fit(next, room-markerTokens)+"…")
+				shown = append(shown, tool.Fit(next, maxTokens-markerTokens)+"…")
 			}
 			return strings.Join(shown, "\n\n") + fmt.Sprintf("\n[room for %d of %d results]", len(shown), len(results))
 		}

@@ -1,4 +1,4 @@
-// Package sessions has the tools that look at this conversation, and start or reach others.
+// Package sessions has the tools that look at this conversation, and that start, read or message others.
 package sessions
 
 import (
@@ -26,9 +26,10 @@ func Tools(run *tool.Run) []tool.Tool {
 
 func spawnTool(s tool.Sessions) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:        "sessions_spawn",
-		Summary:     "give a task to a sub-agent",
-		Description: "The sub-agent works meanwhile, with no persona, memory or skills. Its result comes as a message after your reply; do not poll.",
+		Name:    "sessions_spawn",
+		Summary: "give a task to a sub-agent",
+		Description: "The sub-agent works meanwhile, with no persona, memory or skills. " +
+			"Its result comes as a message after your reply; do not poll.",
 	}, func(ctx context.Context, task tool.Task, _ int) (tool.Result, error) {
 		if strings.TrimSpace(task.Task) == "" {
 			return tool.Result{}, errors.New("task is empty")
@@ -51,7 +52,7 @@ func listTool(s tool.Sessions) tool.Tool {
 		Summary:     "list sessions",
 		Description: "The sessions that you can reach, latest first.",
 		Unlisted:    []string{"messageLimit"},
-	}, func(ctx context.Context, in listSessionsInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in listSessionsInput, maxTokens int) (tool.Result, error) {
 		sessions, err := s.List(ctx)
 		if err != nil {
 			return tool.Result{}, err
@@ -72,11 +73,11 @@ func listTool(s tool.Sessions) tool.Tool {
 				out.WriteString("\n  " + strings.TrimSuffix(line, "\n"))
 			}
 		}
-		return tool.Result{Text: tool.Ends(out.String(), room)}, nil
+		return tool.Result{Text: tool.Ends(out.String(), maxTokens)}, nil
 	})
 }
 
-// selects also knows OpenClaw's kinds cron, hook and node, which it tells by a session's key.
+// selects reports whether a session passes the filters. OpenClaw's kinds cron, hook and node are told by the session's key.
 func (in listSessionsInput) selects(s tool.Session) bool {
 	isKind := func(kind string) bool {
 		return kind == s.Kind || s.Kind == "other" && strings.Contains(s.Key, ":"+kind+":")
@@ -109,9 +110,9 @@ func historyTool(s tool.Sessions) tool.Tool {
 		Name:        "sessions_history",
 		Summary:     "read a session",
 		Description: "Its latest messages, oldest first.",
-	}, func(ctx context.Context, in input, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in input, maxTokens int) (tool.Result, error) {
 		entries, err := s.History(ctx, in.SessionKey, cmp.Or(in.Limit, 20), in.IncludeTools)
-		return tool.Result{Text: tool.Ends(transcript(entries, in.IncludeTools), room)}, err
+		return tool.Result{Text: tool.Ends(transcript(entries, in.IncludeTools), maxTokens)}, err
 	})
 }
 
@@ -143,7 +144,7 @@ func sendTool(s tool.Sessions) tool.Tool {
 		Summary:     "ask another session",
 		Description: "Runs a turn there, and returns its reply. A late reply comes as a message after your own.",
 		Unlisted:    []string{"agentId"},
-	}, func(ctx context.Context, in sendInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in sendInput, maxTokens int) (tool.Result, error) {
 		wait := 30 * time.Second
 		if in.Seconds != nil {
 			wait = tool.Duration(*in.Seconds, time.Second, 0)
@@ -153,7 +154,7 @@ func sendTool(s tool.Sessions) tool.Tool {
 			return tool.Result{}, err
 		}
 		reply, err := s.Send(ctx, session, in.Message, wait)
-		return tool.Result{Text: tool.Ends(reply, room)}, err
+		return tool.Result{Text: tool.Ends(reply, maxTokens)}, err
 	})
 }
 
@@ -172,9 +173,11 @@ func (in sendInput) recipient(ctx context.Context, s tool.Sessions) (string, err
 	name := cmp.Or(in.SessionKey, "main")
 	for _, session := range sessions {
 		rest, isAgents := strings.CutPrefix(session.Key, "agent:"+strings.ToLower(in.AgentID)+":")
-		if isAgents && (strings.EqualFold(name, session.Key) || strings.EqualFold(name, rest) || strings.EqualFold(name, session.Label)) {
+		isNamed := strings.EqualFold(name, session.Key) || strings.EqualFold(name, rest) || strings.EqualFold(name, session.Label)
+		if isAgents && isNamed {
 			return session.Key, nil
 		}
 	}
-	return "", fmt.Errorf("agentId %.60q has no session %.80q within this run's reach; sessions_list shows those that are", in.AgentID, name)
+	return "", fmt.Errorf("agentId %.60q has no session %.80q within this run's reach; "+
+		"sessions_list shows those that are", in.AgentID, name)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
+// statusInput is OpenClaw's input, where the tool also shows other sessions and switches the model.
 type statusInput struct {
 	SessionKey string `json:"sessionKey,omitempty"`
 	Model      string `json:"model,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/tool"
@@ -28,7 +27,7 @@ func searchTool(client brave.Client, count int) tool.Tool {
 		Summary:     "search the web for a query",
 		Description: "Titles, addresses and snippets. A query has at most 50 words.",
 		Unlisted:    []string{"ui_lang"},
-	}, func(ctx context.Context, in searchWebInput, room int) (tool.Result, error) {
+	}, func(ctx context.Context, in searchWebInput, maxTokens int) (tool.Result, error) {
 		if strings.TrimSpace(in.Query) == "" {
 			return tool.Result{}, errors.New("the query is empty")
 		}
@@ -44,9 +43,10 @@ func searchTool(client brave.Client, count int) tool.Tool {
 		}
 		entries := make([]string, len(results))
 		for i, r := range results {
-			entries[i] = strings.TrimSpace(fmt.Sprintf("%s\n%s\n%s", readable.Text(r.Title), strings.TrimSpace(r.URL+" "+r.Age), readable.Text(r.Description)))
+			lines := []string{readable.Text(r.Title), strings.TrimSpace(r.URL + " " + r.Age), readable.Text(r.Description)}
+			entries[i] = strings.TrimSpace(strings.Join(lines, "\n"))
 		}
-		list, _ := untrusted(strings.Join(entries, "\n\n"), room)
+		list, _ := wrapUntrusted(strings.Join(entries, "\n\n"), maxTokens)
 		return tool.Result{Text: list}, nil
 	})
 }

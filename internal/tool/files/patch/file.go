@@ -91,8 +91,10 @@ func (f *file) sectionEnd(heading, level int) int {
 
 func (f *file) indentedEnd(opener int) int {
 	depth, ok := indentation(f.lines[opener])
-	for i, opened := opener+1, false; ok && i < len(f.lines); i++ {
-		switch other, counts := indentation(f.lines[i]); {
+	opened := false
+	for i := opener + 1; ok && i < len(f.lines); i++ {
+		other, counts := indentation(f.lines[i])
+		switch {
 		case !counts:
 		case other > depth:
 			opened = true
@@ -112,7 +114,7 @@ func headingLevel(line string) int {
 	return 0
 }
 
-// indentation does not count for an empty line, or for a bracket that belongs to the line before.
+// indentation returns a line's depth. It does not count for an empty line, or for a bracket that belongs to the line before.
 func indentation(line string) (depth int, counts bool) {
 	content := strings.TrimLeft(line, " \t\r")
 	return len(line) - len(content), content != "" && strings.IndexByte("{})]", content[0]) < 0

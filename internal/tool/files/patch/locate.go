@@ -28,7 +28,8 @@ func (f *file) locate(h hunk, previous int) (int, error) {
 	// Context may reach out of the scope, but the first edit must begin in it.
 	lead, last := 0, s.end
 	if len(h.edits) > 0 {
-		if lead = h.edits[0].start; h.edits[0].end == lead {
+		lead = h.edits[0].start
+		if h.edits[0].end == lead {
 			last++ // lines can be added at its very end
 		}
 	}
@@ -46,7 +47,8 @@ func (f *file) locate(h hunk, previous int) (int, error) {
 		return next[0], nil
 	}
 	if len(starts) > 1 {
-		return 0, fmt.Errorf("matches in %d places, first at lines %d and %d; add unchanged lines round it, or an @@ line that names its function or heading",
+		return 0, fmt.Errorf("matches in %d places, first at lines %d and %d; "+
+			"add unchanged lines round it, or an @@ line that names its function or heading",
 			len(starts), starts[0]+1, starts[1]+1)
 	}
 	return starts[0], nil
@@ -57,14 +59,16 @@ func (f *file) scopeOf(anchors []string, previous int) (scope, error) {
 	for _, anchor := range anchors {
 		lines := between(f.findLine(anchor), s.anchor+1, s.end)
 		if len(lines) == 0 {
-			return s, fmt.Errorf("is to follow %s, but there is no such line; after @@, put a whole line of the file or nothing", quote(anchor))
+			return s, fmt.Errorf("is to follow %s, but there is no such line; "+
+				"after @@, put a whole line of the file or nothing", quote(anchor))
 		}
 		// The previous hunk may lie in the same block, so the last line before it stays in the running.
 		lines = lines[max(0, sort.SearchInts(lines, previous)-1):]
 		if len(lines) > 1 && lines[0] < previous && f.blockEnd(lines[0]) <= previous {
 			lines = lines[1:]
 		}
-		if s.anchor, s.unique = lines[0], len(lines) == 1; s.unique {
+		s.anchor, s.unique = lines[0], len(lines) == 1
+		if s.unique {
 			s.end = min(s.end, f.blockEnd(s.anchor))
 		}
 	}
@@ -79,7 +83,8 @@ func (f *file) insertionPoint(h hunk, s scope) (int, error) {
 	case s.unique:
 		return s.anchor + 1, nil
 	default:
-		return 0, errors.New(`does not say where its lines go; add unchanged lines round them, or end it with "` + endOfFile + `" to append`)
+		return 0, errors.New(`does not say where its lines go; add unchanged lines round them, ` +
+			`or end it with "` + endOfFile + `" to append`)
 	}
 }
 

@@ -32,7 +32,8 @@ func Parse(text string) ([]Change, error) {
 		}
 	}
 	if p.open {
-		return nil, fmt.Errorf("patch line %d: the patch stops without %q on a line of its own; if it was cut short, send it in parts", p.line, endPatch)
+		return nil, fmt.Errorf("patch line %d: the patch stops without %q on a line of its own; "+
+			"if it was cut short, send it in parts", p.line, endPatch)
 	}
 	if len(p.changes) == 0 {
 		return nil, fmt.Errorf("the patch names no file; it needs %q, then %s", beginPatch, fileHeaders)
@@ -82,7 +83,7 @@ func (p *parser) read(line string) error {
 	return nil
 }
 
-// readWrapper refuses whatever could change the meaning, such as a cd before the command.
+// readWrapper reads a line outside the patch. It refuses whatever could change the meaning, such as a cd before the command.
 func (p *parser) readWrapper(line string) error {
 	command, delimiter, heredoc := strings.Cut(line, "<<")
 	switch {
@@ -90,8 +91,8 @@ func (p *parser) readWrapper(line string) error {
 		p.open = true
 	case heredoc && slices.Contains([]string{"", "apply_patch", "applypatch", "cat"}, strings.TrimSpace(command)):
 		p.delimiter = strings.Trim(delimiter, ` -'"`)
-	case line == "" || line == p.delimiter || line == "apply_patch" || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
-	case line == endPatch && len(p.changes) > 0: // said twice
+	case line == "", line == p.delimiter, line == "apply_patch", strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
+	case line == endPatch && len(p.changes) > 0: // The marker is repeated.
 	default:
 		return fmt.Errorf("%s lies outside the patch; send only %q, the changes and %q", quote(line), beginPatch, endPatch)
 	}
@@ -132,7 +133,8 @@ func (p *parser) readMarker(line string) error {
 
 func (p *parser) finishChange() error {
 	c := p.change
-	if p.change = nil; c == nil {
+	p.change = nil
+	if c == nil {
 		return nil
 	}
 	c.hunks = slices.DeleteFunc(c.hunks, hunk.isEmpty)
@@ -161,7 +163,7 @@ func isLineRange(anchor string) bool {
 	return strings.HasPrefix(ranges, "-") && strings.Contains(ranges, " +") && strings.Trim(ranges, "-+, 0123456789") == ""
 }
 
-// hunk returns the one being read. The first needs no @@.
+// hunk returns the hunk that is being read. A change's first hunk needs no @@.
 func (p *parser) hunk() *hunk {
 	if len(p.change.hunks) == 0 {
 		p.change.hunks = []hunk{{line: p.line}}

@@ -21,7 +21,7 @@ const (
 	maxBodyBytes = 4 << 20
 )
 
-// A Client has a subscription.
+// A Client calls the API with one subscription's key.
 type Client struct {
 	BaseURL string // "" for Brave's own
 	Key     string
@@ -57,7 +57,8 @@ func (c Client) Search(ctx context.Context, q Query) ([]Result, error) {
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("X-Subscription-Token", c.Key)
 	// A redirect would carry the key with it.
-	client := http.Client{Timeout: c.Timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: c.Timeout, CheckRedirect: noRedirects}
 	res, err := client.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Brave Search: %w", errors.Unwrap(err))
@@ -82,7 +83,8 @@ func (c Client) Search(ctx context.Context, q Query) ([]Result, error) {
 func (q Query) values() url.Values {
 	values := url.Values{"q": {q.Text}, "count": {strconv.Itoa(min(q.Count, maxCount))}, "text_decorations": {"false"}}
 	for name, value := range map[string]string{
-		"country": strings.ToUpper(q.Country), "search_lang": language(q.Language), "ui_lang": q.UILanguage, "freshness": freshness(q.Freshness),
+		"country": strings.ToUpper(q.Country), "search_lang": language(q.Language),
+		"ui_lang": q.UILanguage, "freshness": freshness(q.Freshness),
 	} {
 		if value != "" {
 			values.Set(name, value)
@@ -91,7 +93,7 @@ func (q Query) values() url.Values {
 	return values
 }
 
-// freshness also takes the words that models tend to use.
+// freshness converts the words that models tend to use, such as "week", to Brave's periods.
 func freshness(period string) string {
 	switch period = strings.ToLower(period); period {
 	case "day", "week", "month", "year":
@@ -112,8 +114,9 @@ func isFreshness(period string) bool {
 	return firstErr == nil && lastErr == nil && !last.Before(first)
 }
 
-// language also takes the usual codes for which Brave has others.
+// language converts the usual language codes to Brave's, where those differ.
 func language(code string) string {
 	code = strings.ToLower(code)
-	return cmp.Or(map[string]string{"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-cn": "zh-hans", "zh-tw": "zh-hant"}[code], code)
+	braveCodes := map[string]string{"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-cn": "zh-hans", "zh-tw": "zh-hant"}
+	return cmp.Or(braveCodes[code], code)
 }

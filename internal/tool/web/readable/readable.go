@@ -39,17 +39,18 @@ func render(page string, w *writer) string {
 	return w.out.String()
 }
 
-// mainContent trusts the page's own marks, as long as they leave a fair share of its text.
+// mainContent returns the page's <main> or <article>, as long as that holds most of its text.
 func mainContent(doc *html.Node) *html.Node {
-	if length(doc, isFurniture) > 0 {
-		remove(doc, isFurniture)
+	if length(doc, isBoilerplate) > 0 {
+		remove(doc, isBoilerplate)
 	}
 	if len(outermost(doc, isStreamed)) > 0 {
 		return doc
 	}
 	content := doc
 	for _, marks := range []func(*html.Node) bool{isMain, tagged(atom.Article)} {
-		if found := outermost(content, marks); len(found) == 1 && 2*length(found[0], isFurniture) > length(content, isFurniture) {
+		found := outermost(content, marks)
+		if len(found) == 1 && 2*length(found[0], isBoilerplate) > length(content, isBoilerplate) {
 			content = found[0]
 		}
 	}
@@ -97,11 +98,12 @@ func isInvisible(n *html.Node) bool {
 	until, hidden := attribute(n, "hidden")
 	style, _ := attribute(n, "style")
 	style = strings.ToLower(strings.ReplaceAll(style, " ", ""))
-	return hidden && until != "until-found" && !isStreamed(n) || strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden")
+	hiddenByStyle := strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden")
+	return hiddenByStyle || hidden && until != "until-found" && !isStreamed(n)
 }
 
-// isFurniture picks what a site repeats round every page.
-func isFurniture(n *html.Node) bool {
+// isBoilerplate picks what a site repeats round every page.
+func isBoilerplate(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Nav, atom.Dialog:
 		return true

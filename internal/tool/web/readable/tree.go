@@ -44,18 +44,18 @@ func (s stack) top() *html.Node { return s[len(s)-1] }
 func (s *stack) start(t html.Token) {
 	switch t.DataAtom {
 	case atom.Li:
-		s.imply([]atom.Atom{atom.Li}, atom.Ul, atom.Ol)
+		s.closeImplied([]atom.Atom{atom.Li}, atom.Ul, atom.Ol)
 	case atom.Td, atom.Th:
-		s.imply([]atom.Atom{atom.Td, atom.Th}, atom.Table)
+		s.closeImplied([]atom.Atom{atom.Td, atom.Th}, atom.Table)
 	case atom.Tr:
-		s.imply([]atom.Atom{atom.Tr}, atom.Table)
+		s.closeImplied([]atom.Atom{atom.Tr}, atom.Table)
 	case atom.Dt, atom.Dd:
-		s.imply([]atom.Atom{atom.Dt, atom.Dd}, atom.Dl)
+		s.closeImplied([]atom.Atom{atom.Dt, atom.Dd}, atom.Dl)
 	case atom.A:
-		s.imply([]atom.Atom{atom.A}, atom.Table)
+		s.closeImplied([]atom.Atom{atom.A}, atom.Table)
 	}
 	if gap(t.DataAtom) > 0 {
-		s.imply([]atom.Atom{atom.P}, atom.Table, atom.Button)
+		s.closeImplied([]atom.Atom{atom.P}, atom.Table, atom.Button)
 	}
 	n := &html.Node{Type: html.ElementNode, Data: t.Data, DataAtom: t.DataAtom, Attr: t.Attr}
 	s.top().AppendChild(n)
@@ -64,8 +64,8 @@ func (s *stack) start(t html.Token) {
 	}
 }
 
-// imply ends the innermost element whose end tag may be left out, looking no further out than within.
-func (s *stack) imply(optional []atom.Atom, within ...atom.Atom) {
+// closeImplied ends the innermost element whose end tag may be left out, looking no further out than within.
+func (s *stack) closeImplied(optional []atom.Atom, within ...atom.Atom) {
 	for i, n := range slices.Backward(*s) {
 		if slices.Contains(optional, n.DataAtom) {
 			*s = (*s)[:i]

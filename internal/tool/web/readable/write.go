@@ -73,11 +73,11 @@ func (w *writer) node(n *html.Node) {
 	case atom.I, atom.Em:
 		w.marked(n, "*", "*")
 	case atom.S, atom.Del, atom.Strike:
-		w.between(n, "~~", "~~") // an old price is not the price
+		w.between(n, "~~", "~~") // Plain text keeps this mark, or a struck-out price would read as the price.
 	case atom.Code, atom.Kbd:
 		w.marked(n, "`", "`")
 	case atom.Sup:
-		w.between(n, "^", "") // nor is 10^6 106
+		w.between(n, "^", "") // Plain text keeps this mark, or 10^6 would read as 106.
 	case atom.Br:
 		w.separate(min(w.breaks+1, 2))
 	case atom.Img:
@@ -130,7 +130,7 @@ func (w *writer) write(text string) {
 	w.breaks, w.space, w.opening, w.bullet = 0, false, "", ""
 }
 
-// marked is between for marks that plain text does without.
+// marked is [writer.between] for marks that only Markdown has.
 func (w *writer) marked(n *html.Node, opening, closing string) {
 	if !w.markdown {
 		opening, closing = "", ""
@@ -138,10 +138,12 @@ func (w *writer) marked(n *html.Node, opening, closing string) {
 	w.between(n, opening, closing)
 }
 
+// between writes an element's content between two marks, which are left out if it has none.
 func (w *writer) between(n *html.Node, opening, closing string) {
 	held, before := w.opening, w.out.Len()
 	w.opening += opening
-	if w.children(n); w.out.Len() == before {
+	w.children(n)
+	if w.out.Len() == before {
 		w.opening = held
 	} else {
 		w.out.WriteString(closing)
@@ -195,7 +197,8 @@ func (w *writer) list(n *html.Node) {
 			continue
 		}
 		w.separate(1)
-		if w.bullet = "- "; n.DataAtom == atom.Ol {
+		w.bullet = "- "
+		if n.DataAtom == atom.Ol {
 			w.bullet = strconv.Itoa(number) + ". "
 		}
 		w.indented(item, strings.Repeat(" ", len(w.bullet)))

@@ -9,19 +9,19 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// SaveNotes returns the write tool for a turn that nobody is watching. It only ever adds
+// addOnlyWriteTool returns the write tool for a turn that nobody is watching. It only ever adds
 // to a file, and only what the file lacks, since models often send a whole note again.
-func SaveNotes(files Files) tool.Tool {
-	return writeTool(func(in writeInput, _ bool) (string, error) {
+func addOnlyWriteTool(files Files) tool.Tool {
+	return defineWrite(func(in writeInput, _ bool) (string, error) {
 		var done string
 		err := files.Update(in.Path, func(old []byte) ([]byte, error) {
 			if old == nil {
 				done = "Wrote " + in.Path
 				return []byte(in.Content), nil
 			}
-			return textfile.Revise(old, func(saved string, asSaved func(string) string) (string, error) {
+			return textfile.Revise(old, func(saved string, withFileNewlines func(string) string) (string, error) {
 				body := strings.TrimPrefix(saved, "\uFEFF")
-				note := strings.ReplaceAll(body, asSaved("\n"), "\n")
+				note := strings.ReplaceAll(body, withFileNewlines("\n"), "\n")
 				merged := mergeNote(note, strings.ReplaceAll(in.Content, "\r\n", "\n"))
 				if merged == note {
 					done = unchanged(in.Path, "it has all of this already")
@@ -29,9 +29,9 @@ func SaveNotes(files Files) tool.Tool {
 				}
 				done = "Added the new lines to " + in.Path
 				if added, atEnd := strings.CutPrefix(merged, note); atEnd {
-					return saved + asSaved(added), nil
+					return saved + withFileNewlines(added), nil
 				}
-				return strings.TrimSuffix(saved, body) + asSaved(merged), nil
+				return strings.TrimSuffix(saved, body) + withFileNewlines(merged), nil
 			})
 		})
 		return done, err
@@ -84,17 +84,17 @@ func hasMostOf(sent, note string) bool {
 	for line := range strings.Lines(sent) {
 		inSent[strings.TrimSpace(line)] = true
 	}
-	lead := 0
+	balance := 0
 	for line := range strings.Lines(note) {
 		switch {
 		case !hasWords(line):
 		case inSent[strings.TrimSpace(line)]:
-			lead++
+			balance++
 		default:
-			lead--
+			balance--
 		}
 	}
-	return lead > 0
+	return balance > 0
 }
 
 // keepsAll reports whether sent has every line of the note that is not blank, in the note's order.
