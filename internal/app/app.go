@@ -5,12 +5,17 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/ui/cli"
 )
 
 // Main runs the program, and returns its exit status.
-func Main() int {
-	return cli.Main(cli.Wiring{Version: version(), Open: open, Reopen: reopen, Accounts: accounts, Serve: serve, CheckServe: checkServe})
+func Main() int { return MainWith(builtin.Services()) }
+
+// MainWith is [Main] with another list of chat services.
+func MainWith(services channel.Services) int {
+	return cli.Main(cli.Wiring{Version: version(), Open: open, Reopen: reopen, Services: services, Serve: serve, CheckServe: checkServe})
 }
 
 // version is that of a tagged build. Any other is "dev", as a commit's hash would change the prompt with each build.

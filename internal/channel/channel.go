@@ -1,5 +1,5 @@
-// Package channel holds the service-neutral form of a chat. A subpackage for
-// each chat service translates it, and knows nothing of agents or access.
+// Package channel holds the service-neutral form of a chat, and the [Service] that describes a chat service.
+// Each service has a subpackage, which knows nothing of agents. Package builtin lists them, and package route decides who may talk.
 package channel
 
 import (
@@ -12,7 +12,7 @@ import (
 // A Channel is one account on a chat service. It is safe for concurrent use.
 type Channel interface {
 	// Listen passes each message to receive, in order, and acknowledges it to the
-	// service only once that returned nil. It rides out passing faults itself, and
+	// service only once that returned nil. It retries after transient faults itself, and
 	// returns when ctx ends or with an [*Error]. It calls report with nil each time
 	// that it connects, and with the cause while it cannot. A connection that is
 	// replaced at once is not reported as lost.
@@ -32,7 +32,7 @@ type Channel interface {
 
 // An Account is a configured bot. One that cannot be used has Err instead of Channel.
 type Account struct {
-	Service string // "telegram", "discord" or "slack"
+	Service string // a [Service.Name]
 	ID      string // [DefaultAccount], or a key of channels.<service>.accounts
 	Channel Channel
 	// Digest changes with the settings that Channel was made from, and with no others.
@@ -49,8 +49,8 @@ type Kind string
 // The kinds. A chat whose kind is in doubt is not Direct.
 const (
 	Direct Kind = "direct"  // with one person
-	Group  Kind = "group"   // a Telegram group, or a direct chat with several people
-	Room   Kind = "channel" // a Discord or Slack channel
+	Group  Kind = "group"   // a group that stands alone, or a direct chat with several people
+	Room   Kind = "channel" // one of the channels of a guild or a team
 )
 
 // A Chat is where a message was written, and where its answer goes.
@@ -64,8 +64,8 @@ type Chat struct {
 	// send to a person, a Direct chat may have their id here.
 	ID     string `json:"id"`
 	Thread string `json:"thread,omitempty"` // a thread or forum topic
-	Space  string `json:"space,omitempty"`  // a Discord guild or Slack team
-	// Names, where known. Anyone may have chosen them.
+	Space  string `json:"space,omitempty"`  // the guild or team that the room is in
+	// Name and SpaceName are empty where unknown. Anyone may have chosen them.
 	Name      string `json:"name,omitempty"`
 	SpaceName string `json:"spaceName,omitempty"`
 }
@@ -73,15 +73,12 @@ type Chat struct {
 // Address names the chat among all services and accounts. Its threads share it, as they share its rate limit.
 func (c Chat) Address() string { return c.Service + " " + c.Account + " " + c.ID }
 
-// RepliesInThreads reports whether a reply goes in a thread under its message, where the rest of it must follow.
-func (c Chat) RepliesInThreads() bool { return c.Service == "slack" }
-
 // A Person is the sender of a message.
 type Person struct {
 	ID       string   `json:"id"`
 	Name     string   `json:"name,omitempty"`
 	Username string   `json:"username,omitempty"`
-	Roles    []string `json:"roles,omitempty"` // Discord's role ids
+	Roles    []string `json:"roles,omitempty"` // the ids of their roles in the guild
 }
 
 // An Inbound is a message from a person. Bots' messages, the account's own
@@ -91,7 +88,7 @@ type Inbound struct {
 	ID     string `json:"id"` // unique in its chat, and the same if the service sends it again
 	Sender Person `json:"sender"`
 	// At is when it was written, by the service's clock, and is the same if the service
-	// sends it again. Telegram gives whole seconds. It is zero if the service did not say.
+	// sends it again. It may have whole seconds only, and is zero if the service did not say.
 	At time.Time `json:"at,omitzero"`
 	// Text is plain, with the service's escapes undone. A mention of the bot at its
 	// start, and the "@bot" of a command, are removed. An attachment that is no

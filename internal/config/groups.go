@@ -11,14 +11,14 @@ type channelSettings struct {
 	AllowFrom []Text `key:"allowFrom,scalar"`
 	DM        struct {
 		AllowFrom []Text `key:"allowFrom,scalar"`
-	} `key:"dm,loose"` // the older place on Discord and Slack
+	} `key:"dm,loose"` // OpenClaw's older place for allowFrom
 	Groups   rooms                      `key:"groups,loose"`
-	Channels rooms                      `key:"channels,loose"` // Slack
-	Guilds   rooms                      `key:"guilds,loose"`   // Discord
+	Channels rooms                      `key:"channels,loose"`
+	Guilds   rooms                      `key:"guilds,loose"`
 	Accounts map[string]channelSettings `key:"accounts,loose"`
 }
 
-// room is a group chat, or a Discord guild with its channels.
+// room is a group chat, or a guild with its channels.
 type room struct {
 	Tools        *ToolPolicy `key:"tools"`
 	BySender     senderRules `key:"toolsBySender"`
@@ -40,7 +40,7 @@ func (r room) over(general room) room {
 	return r
 }
 
-// rooms are by id or, on Slack and Discord, by name, with "*" for any other.
+// rooms are by id or, where the service has names, by name, with "*" for any other.
 type rooms map[string]room
 
 // get returns the room with this id, in any letter case since session keys are
@@ -61,7 +61,7 @@ func (rs rooms) named() (named []room) {
 }
 
 // GroupTools returns the tool policies that all hold in a group chat. An id
-// tells neither the account, nor the room's name, nor a Discord channel's guild,
+// tells neither the account, nor the room's name, nor the guild that the room is in,
 // so the policy of each entry that might mean the room is among them.
 func (c *Config) GroupTools(channel, id string) (policies []ToolPolicy) {
 	for _, r := range c.possibleRooms(channel, id) {

@@ -65,7 +65,7 @@ func TestElevated(t *testing.T) {
 		{listed, "enabled: false", "u1", "{false agents.entries.a.tools.elevated.enabled}"},
 	} {
 		a := newHome(t, withAgent("elevated: {"+c.global+"}", "", "tools: {elevated: {"+c.own+"}}")).agent("")
-		equal(t, fmt.Sprint(a.Elevated.Allows("slack", c.id)), c.want)
+		equal(t, fmt.Sprint(a.Elevated.Allows(nil, "slack", c.id)), c.want)
 	}
 }
 

@@ -31,7 +31,7 @@ func (c *Config) readLinks() map[string][]sender {
 	links := map[string][]sender{}
 	for name, entries := range session.Links {
 		if name = agentID(name); name != "" && name != "group" && name != "channel" { // those would make a group's key
-			links[name] = append(links[name], senders(entries, "")...)
+			links[name] = append(links[name], senders(c.Source.Host.ChannelSpecs(), entries, "")...)
 		}
 	}
 	return links

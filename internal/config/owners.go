@@ -3,6 +3,8 @@ package config
 import (
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/config/source"
 )
 
 // sender is an id, on one channel or, if that is "", on any. The id is "" where
@@ -70,7 +72,8 @@ func (c *Config) people() *people {
 	c.known.once.Do(func() {
 		p := &c.known.people
 		p.inherited, p.links = c.readInherited(c.Home), c.readLinks()
-		p.named, p.allowed = senders(c.doc.OwnerAllowFrom, ""), c.allowedSenders(p.inherited)
+		p.named = senders(c.Source.Host.ChannelSpecs(), c.doc.OwnerAllowFrom, "")
+		p.allowed = c.allowedSenders(p.inherited)
 	})
 	return &c.known.people
 }
@@ -88,7 +91,7 @@ func (c *Config) allowedSenders(inherited map[account][]sender) map[string][]sen
 		for _, settings := range c.accounts(channel) {
 			entries = slices.Concat(entries, settings.AllowFrom, settings.DM.AllowFrom)
 		}
-		if listed := senders(entries, channel); len(listed) > 0 {
+		if listed := senders(c.Source.Host.ChannelSpecs(), entries, channel); len(listed) > 0 {
 			allowed[channel] = listed
 		}
 	}
@@ -97,8 +100,8 @@ func (c *Config) allowedSenders(inherited map[account][]sender) map[string][]sen
 
 // SenderIDs reads a list of senders on one channel, without their prefixes and
 // without "*". An entry that cannot be read gives "".
-func SenderIDs(entries []Text, channel string) (ids []string) {
-	for _, s := range senders(entries, channel) {
+func (c *Config) SenderIDs(entries []Text, channel string) (ids []string) {
+	for _, s := range senders(c.Source.Host.ChannelSpecs(), entries, channel) {
 		ids = append(ids, s.id)
 	}
 	return ids
@@ -106,15 +109,12 @@ func SenderIDs(entries []Text, channel string) (ids []string) {
 
 // senders reads an allowFrom list, whose entries may start with "channel:". In
 // the list of one channel, any other prefix leaves the id unknown.
-func senders(entries []Text, channel string) (list []sender) {
+func senders(channels source.ChannelSpecs, entries []Text, channel string) (list []sender) {
 	for _, entry := range entries {
 		text, err := entry.Value()
 		s := sender{channel: channel, id: text, unreadable: err != nil}
 		if prefix, id, found := strings.Cut(text, ":"); found && prefix != "user" && !strings.ContainsFunc(prefix, isNotIDRune) {
-			s = sender{channel: strings.ToLower(prefix), id: strings.TrimSpace(id)}
-		}
-		if s.channel == "tg" {
-			s.channel = "telegram"
+			s = sender{channel: channels.ResolveAlias(strings.ToLower(prefix)), id: strings.TrimSpace(id)}
 		}
 		s.id = strings.TrimPrefix(s.id, "user:")
 		if mention, found := strings.CutPrefix(s.id, "<@"); found {

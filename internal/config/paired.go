@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/chela-agent/chela/internal/config/source"
 )
 
 // PairingDir is the folder, in the state folder, of pairing requests and their outcome.
@@ -88,21 +90,24 @@ func (c *Config) readInherited(home string) map[account][]sender {
 		if !found {
 			continue
 		}
-		at := accountNamed(name)
+		at := accountNamed(c.Source.Host.ChannelSpecs(), name)
 		var settings channelSettings
 		listed := []sender{{channel: at.channel, unreadable: true}}
 		if root, err := readTree(filepath.Join(dir, file.Name())); err == nil && c.decode(root, &settings) == nil {
-			listed = senders(settings.AllowFrom, at.channel)
+			listed = senders(c.Source.Host.ChannelSpecs(), settings.AllowFrom, at.channel)
 		}
 		paired[at] = append(paired[at], listed...)
 	}
 	return paired
 }
 
-// accountNamed splits a file's name only after a service that chela has, since others have hyphens in theirs.
-func accountNamed(name string) account {
-	if channel, id, _ := strings.Cut(name, "-"); channel == "telegram" || channel == "discord" || channel == "slack" {
-		return account{channel, cmp.Or(id, "default")}
+// accountNamed reads the name of a pairing file. It finds an account in it only after
+// a service that chela has, since the name of another service may have a hyphen in it.
+func accountNamed(channels source.ChannelSpecs, name string) account {
+	for _, spec := range channels {
+		if id, found := strings.CutPrefix(name, spec.Name+"-"); found {
+			return account{spec.Name, cmp.Or(id, "default")}
+		}
 	}
 	return account{strings.TrimSuffix(name, "-default"), "default"}
 }

@@ -10,8 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const (
@@ -28,25 +27,19 @@ type bot struct {
 	log        *slog.Logger
 	rest       *discordgo.Session // never opened: see [bot.Listen]
 
-	rooms   link.Cache[*discordgo.Channel]
-	directs link.Cache[string] // a DM's id, by its own or its person's
+	rooms   adapter.Cache[*discordgo.Channel]
+	directs adapter.Cache[string] // a DM's id, by its own or its person's
 }
 
-// Accounts returns the enabled accounts under channels.discord. It connects to nothing.
-func Accounts(cfg *config.Config, log *slog.Logger) []channel.Account {
-	return link.Accounts(cfg, service, func(s link.Settings) (channel.Channel, error) {
-		token, tokenErr := s.Secret("token", s.Token, s.TokenFile, "DISCORD_BOT_TOKEN")
-		root, rootErr := s.Root(defaultRoot)
-		if err := cmp.Or(tokenErr, rootErr); err != nil {
-			return nil, err
-		}
-		rest, err := newSession(strings.TrimPrefix(token, "Bot "), root)
-		if err != nil {
-			return nil, err
-		}
-		return &bot{
-			account: s.ID, root: root, rest: rest, log: log.With("channel", service, "account", s.ID),
-			chunkLimit: min(cmp.Or(s.ChunkLimit, maxContent), maxContent),
-		}, nil
-	})
+func open(s channel.Settings) (channel.Channel, error) {
+	token, tokenErr := s.Secret("token", s.Token, s.TokenFile, "DISCORD_BOT_TOKEN")
+	root, rootErr := s.Root(defaultRoot)
+	if err := cmp.Or(tokenErr, rootErr); err != nil {
+		return nil, err
+	}
+	rest, err := newSession(strings.TrimPrefix(token, "Bot "), root)
+	if err != nil {
+		return nil, err
+	}
+	return &bot{account: s.ID, root: root, rest: rest, log: s.Log, chunkLimit: min(cmp.Or(s.ChunkLimit, maxContent), maxContent)}, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 // A message holds the fields that chela uses of MESSAGE_CREATE. discordgo's type
@@ -122,10 +122,10 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 
 func (m message) attachTo(in *channel.Inbound) {
 	for _, a := range m.Attachments {
-		link.Attach(in, a.Filename, a.ContentType, a.URL)
+		adapter.Attach(in, a.Filename, a.ContentType, a.URL)
 	}
 	for _, sticker := range m.Stickers {
-		link.Note(in, "sticker", sticker.Name)
+		adapter.Note(in, "sticker", sticker.Name)
 	}
 }
 

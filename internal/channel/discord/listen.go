@@ -15,7 +15,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
@@ -28,7 +28,7 @@ const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discord
 // again, by resuming the session from just before it.
 func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
 	l := &listener{bot: b, receive: receive, guilds: map[string]guild{}}
-	return link.Stay(ctx, b.log, report, l.connect)
+	return adapter.KeepConnected(ctx, b.log, report, l.connect)
 }
 
 // A listener is the state that outlasts a connection.
@@ -76,7 +76,7 @@ func (l *listener) connect(ctx context.Context, ready func()) error {
 func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 	const query = "/?v=9&encoding=json"
 	if l.session.ResumeURL != "" {
-		if conn, err := link.Dial(ctx, strings.TrimSuffix(l.session.ResumeURL, "/")+query); err == nil {
+		if conn, err := adapter.Dial(ctx, strings.TrimSuffix(l.session.ResumeURL, "/")+query); err == nil {
 			return conn, nil
 		}
 		// That server may be gone for good. The main one resumes the session, or says that it cannot.
@@ -85,7 +85,7 @@ func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
-	return link.Dial(ctx, strings.TrimSuffix(address, "/")+query)
+	return adapter.Dial(ctx, strings.TrimSuffix(address, "/")+query)
 }
 
 func (l *listener) serve(ctx context.Context, s *socket) error {
@@ -176,7 +176,7 @@ func (l *listener) decode(f frame, into any) bool {
 func (l *listener) deliver(ctx context.Context, m message) error {
 	chat, err := l.chatOf(ctx, m)
 	if err != nil {
-		if failure := link.Failure(err); failure.Permanent && !failure.Unauthorized {
+		if failure := adapter.Failure(err); failure.Permanent && !failure.Unauthorized {
 			l.log.Warn("skipped a message from a channel that cannot be looked up", "chat", m.ChannelID, "cause", err)
 			return nil
 		}
@@ -205,13 +205,13 @@ func (l *listener) handleClose(err error) error {
 	}
 	switch closed.Code {
 	case 4004: // authentication failed
-		return link.Unauthorized(badToken)
+		return adapter.Unauthorized(badToken)
 	case 4014: // an intent is not allowed
-		return link.Permanent("Discord does not let the bot read messages: " +
+		return adapter.Permanent("Discord does not let the bot read messages: " +
 			"turn on Message Content Intent on the Bot page of the developer portal")
 	case 4010, 4011, 4012, 4013: // invalid shard, version or intents
 		reason := cmp.Or(closed.Text, "it does not accept this client's shards, version or intents")
-		return link.Permanent(fmt.Sprintf("Discord closed the connection with code %d: %s", closed.Code, reason))
+		return adapter.Permanent(fmt.Sprintf("Discord closed the connection with code %d: %s", closed.Code, reason))
 	case 4003, 4007, 4009: // not authenticated, invalid sequence, or session timed out
 		l.forgetSession()
 	}

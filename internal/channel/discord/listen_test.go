@@ -3,7 +3,6 @@ package discord_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,9 +10,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	"github.com/chela-agent/chela/internal/channel/discord"
 	fake "github.com/chela-agent/chela/internal/channel/discord/discordtest"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 )
 
@@ -23,12 +22,12 @@ func start(t *testing.T, keys ...string) (*fake.Server, channel.Channel) {
 	s := fake.New()
 	t.Cleanup(s.Close)
 	text := fmt.Sprintf(`{channels: {discord: {token: %q, apiRoot: %q, %s}}}`, fake.Token, s.APIRoot, strings.Join(keys, ","))
-	return s, linktest.Only(t, discord.Accounts(linktest.Config(t, text), slog.New(slog.DiscardHandler)))
+	return s, channeltest.Only(t, channeltest.Accounts(t, discord.Service(), text))
 }
 
 func TestMessagesAreTranslated(t *testing.T) {
 	s, bot := start(t)
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	own := s.Say(fake.Message{From: fake.Bot, Channel: fake.General, Text: "Tea, <@201>?"})
 	bobs := s.Say(fake.Message{From: fake.Bob, Channel: fake.General, Text: "no mention"})
 	l.Next()
@@ -64,7 +63,7 @@ func TestMessagesAreTranslated(t *testing.T) {
 
 func TestOnlyNewMessagesFromPeopleArePassedOn(t *testing.T) {
 	s, bot := start(t)
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	s.Edit(s.Say(fake.Message{Text: "first"}), "edited")
 	s.Say(fake.Message{From: fake.Bob, Bot: true, Text: "beep"})
 	s.Say(fake.Message{Channel: fake.General, Type: 18, Text: "a thread's name"})
@@ -73,7 +72,7 @@ func TestOnlyNewMessagesFromPeopleArePassedOn(t *testing.T) {
 	wantTexts(t, l, "first", "last")
 }
 
-func wantTexts(t *testing.T, l *linktest.Listener, texts ...string) {
+func wantTexts(t *testing.T, l *channeltest.Listener, texts ...string) {
 	t.Helper()
 	for _, want := range texts {
 		if got := l.Next().Text; got != want {
@@ -83,19 +82,19 @@ func wantTexts(t *testing.T, l *linktest.Listener, texts ...string) {
 }
 
 func TestAnInterruptionLosesAndReordersNothing(t *testing.T) {
-	for name, interrupt := range map[string]func(*fake.Server, *linktest.Listener){
-		"drop":            func(s *fake.Server, _ *linktest.Listener) { s.Drop() },
-		"close 4000":      func(s *fake.Server, _ *linktest.Listener) { s.CloseWith(4000) },
-		"reconnect":       func(s *fake.Server, _ *linktest.Listener) { s.AskToReconnect() },
-		"invalid session": func(s *fake.Server, _ *linktest.Listener) { s.Invalidate(true) },
-		"no ACK":          func(s *fake.Server, _ *linktest.Listener) { s.Hang() },
-		"not stored":      func(_ *fake.Server, l *linktest.Listener) { l.Refuse.Store(2) },
-		"failed lookup":   func(s *fake.Server, _ *linktest.Listener) { s.Fail(http.StatusBadGateway) },
+	for name, interrupt := range map[string]func(*fake.Server, *channeltest.Listener){
+		"drop":            func(s *fake.Server, _ *channeltest.Listener) { s.Drop() },
+		"close 4000":      func(s *fake.Server, _ *channeltest.Listener) { s.CloseWith(4000) },
+		"reconnect":       func(s *fake.Server, _ *channeltest.Listener) { s.AskToReconnect() },
+		"invalid session": func(s *fake.Server, _ *channeltest.Listener) { s.Invalidate(true) },
+		"no ACK":          func(s *fake.Server, _ *channeltest.Listener) { s.Hang() },
+		"not stored":      func(_ *fake.Server, l *channeltest.Listener) { l.Refuse.Store(2) },
+		"failed lookup":   func(s *fake.Server, _ *channeltest.Listener) { s.Fail(http.StatusBadGateway) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, bot := start(t)
 			s.Set(func(r *fake.Rules) { r.Heartbeat = 200 * time.Millisecond })
-			l := linktest.Listen(t, bot).Ready()
+			l := channeltest.Listen(t, bot).Ready()
 			s.Say(fake.Message{Text: "before"})
 			wantTexts(t, l, "before")
 			interrupt(s, l)
@@ -120,7 +119,7 @@ func TestALostSessionIsBegunAnew(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, bot := start(t)
-			l := linktest.Listen(t, bot).Ready()
+			l := channeltest.Listen(t, bot).Ready()
 			lose(s)
 			l.Ready()
 			s.Say(fake.Message{Text: "after"})
@@ -141,15 +140,15 @@ func TestListenGivesUpWithTheFix(t *testing.T) {
 			s, bot := start(t)
 			s.Set(change)
 			want := channel.Error{Message: fix, Permanent: true, Unauthorized: fix == "DISCORD_BOT_TOKEN"}
-			linktest.WantError(t, linktest.Listen(t, bot).Err(), want)
+			channeltest.WantError(t, channeltest.Listen(t, bot).Err(), want)
 		})
 	}
 	for _, code := range []int{4010, 4011, 4012, 4013} {
 		t.Run(strconv.Itoa(code), func(t *testing.T) {
 			s, bot := start(t)
-			l := linktest.Listen(t, bot).Ready()
+			l := channeltest.Listen(t, bot).Ready()
 			s.CloseWith(code)
-			linktest.WantError(t, l.Err(), channel.Error{Message: strconv.Itoa(code), Permanent: true})
+			channeltest.WantError(t, l.Err(), channel.Error{Message: strconv.Itoa(code), Permanent: true})
 		})
 	}
 }
@@ -158,12 +157,12 @@ func TestListenRidesOutAnOutageAndEndsWithItsContext(t *testing.T) {
 	s, bot := start(t)
 	s.Fail(http.StatusServiceUnavailable)
 	s.RateLimit(time.Millisecond)
-	l := linktest.Listen(t, bot)
-	linktest.WantError(t, l.Problem(), channel.Error{Message: "503"})
+	l := channeltest.Listen(t, bot)
+	channeltest.WantError(t, l.Problem(), channel.Error{Message: "503"})
 	if err := l.Ready().Stop(); err != nil {
 		t.Errorf("Listen = %v", err)
 	}
-	if s.Wait(linktest.Context(t), func(l fake.Log) bool { return !l.Online }).Online {
+	if s.Wait(channeltest.Context(t), func(l fake.Log) bool { return !l.Online }).Online {
 		t.Error("the bot is still online")
 	}
 }

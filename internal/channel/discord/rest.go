@@ -11,7 +11,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const badToken = "Discord rejected the token: reset it on the Bot page of the developer portal, " +
@@ -56,19 +56,19 @@ func classify(err error) error {
 	}
 	refusal, ok := errors.AsType[*discordgo.RESTError](err)
 	if !ok {
-		return link.Failure(err)
+		return adapter.Failure(err)
 	}
 	status := refusal.Response.StatusCode
 	switch {
 	case status == http.StatusUnauthorized:
-		return link.Unauthorized(badToken)
+		return adapter.Unauthorized(badToken)
 	case refusal.Message == nil || refusal.Message.Message == "":
-		return link.BareStatus("Discord", status)
+		return adapter.StatusFailure("Discord", status)
 	}
 	code := refusal.Message.Code
 	return &channel.Error{
 		Message:   fmt.Sprintf("Discord answered %d: %s%s", status, refusal.Message.Message, remedy(code)),
-		Permanent: link.IsLasting(status) && !isTransient(code),
+		Permanent: adapter.IsPermanentStatus(status) && !isTransient(code),
 	}
 }
 

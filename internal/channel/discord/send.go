@@ -13,7 +13,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
@@ -110,7 +110,7 @@ func (b *bot) target(ctx context.Context, chat channel.Chat) (string, error) {
 // checkID keeps what a model gave as an id from becoming part of a request's path.
 func checkID(id string) error {
 	if _, err := strconv.ParseUint(id, 10, 64); err != nil {
-		return link.Permanent(fmt.Sprintf("%q is not a Discord id, which is a number", id))
+		return adapter.Permanent(fmt.Sprintf("%q is not a Discord id, which is a number", id))
 	}
 	return nil
 }

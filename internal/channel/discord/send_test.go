@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	fake "github.com/chela-agent/chela/internal/channel/discord/discordtest"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
 )
 
 var (
@@ -36,7 +36,7 @@ func TestSend(t *testing.T) {
 	send(t, bot,
 		channel.Outbound{Chat: general, Text: "@everyone **see** https://example.com", ReplyTo: asked},
 		channel.Outbound{Chat: general, Text: "deleted", ReplyTo: "999"},
-		channel.Outbound{Chat: thread, File: linktest.File(`a "b".txt`, "data")},
+		channel.Outbound{Chat: thread, File: channeltest.File(`a "b".txt`, "data")},
 		channel.Outbound{Chat: direct(fake.DM(fake.Ann)), Text: "by chat"},
 		channel.Outbound{Chat: direct(fake.Bob), Text: "by person"},
 	)
@@ -83,11 +83,11 @@ func TestFailuresAreClassified(t *testing.T) {
 	s, bot := start(t)
 	try := func(chat channel.Chat) error { return bot.Send(t.Context(), channel.Outbound{Chat: chat, Text: "hi"}) }
 	s.RateLimit(1500 * time.Millisecond)
-	linktest.WantError(t, try(general), channel.Error{Message: "rate limit", RetryAfter: 1500 * time.Millisecond})
+	channeltest.WantError(t, try(general), channel.Error{Message: "rate limit", RetryAfter: 1500 * time.Millisecond})
 	s.Fail(http.StatusBadGateway)
-	linktest.WantError(t, try(general), channel.Error{Message: "502"})
+	channeltest.WantError(t, try(general), channel.Error{Message: "502"})
 	s.Fail(http.StatusInternalServerError)
-	linktest.WantError(t, try(general), channel.Error{Message: "500"})
+	channeltest.WantError(t, try(general), channel.Error{Message: "500"})
 	for message, chat := range map[string]channel.Chat{
 		"Unknown Channel":       {ID: "999"},
 		"Invalid Recipient":     direct("999"),
@@ -95,12 +95,12 @@ func TestFailuresAreClassified(t *testing.T) {
 		"allow direct messages": direct(fake.Recluse),
 		"not a Discord id":      {ID: "../guilds/300"},
 	} {
-		linktest.WantError(t, try(chat), channel.Error{Message: message, Permanent: true})
+		channeltest.WantError(t, try(chat), channel.Error{Message: message, Permanent: true})
 	}
-	huge := channel.Outbound{Chat: general, File: linktest.File("a", strings.Repeat("x", 10<<20+1))}
-	linktest.WantError(t, bot.Send(t.Context(), huge), channel.Error{Message: "send a smaller file", Permanent: true})
+	huge := channel.Outbound{Chat: general, File: channeltest.File("a", strings.Repeat("x", 10<<20+1))}
+	channeltest.WantError(t, bot.Send(t.Context(), huge), channel.Error{Message: "send a smaller file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.Token = "another" })
-	linktest.WantError(t, try(general), channel.Error{Message: "DISCORD_BOT_TOKEN", Permanent: true, Unauthorized: true})
+	channeltest.WantError(t, try(general), channel.Error{Message: "DISCORD_BOT_TOKEN", Permanent: true, Unauthorized: true})
 	if posts := s.Log().Posts; len(posts) != 0 {
 		t.Errorf("a failed attempt was repeated: %+v", posts)
 	}
@@ -129,24 +129,24 @@ func TestTypingAndReactions(t *testing.T) {
 	if got := slices.Concat(log.Typing, log.Reactions); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	linktest.WantError(t, bot.React(t.Context(), thread, id, "a/b?c"), channel.Error{Message: "Unknown Emoji", Permanent: true})
+	channeltest.WantError(t, bot.React(t.Context(), thread, id, "a/b?c"), channel.Error{Message: "Unknown Emoji", Permanent: true})
 }
 
 func TestFetch(t *testing.T) {
 	s, bot := start(t)
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	s.Say(fake.Message{Files: []fake.File{{Name: "a.png", Type: "image/png", Data: "12345"}}})
 	image := l.Next().Images[0]
 	if data, err := bot.Fetch(t.Context(), image, 5); err != nil || string(data) != "12345" {
 		t.Errorf("Fetch = %q, %v", data, err)
 	}
 	_, err := bot.Fetch(t.Context(), image, 4)
-	linktest.WantError(t, err, channel.Error{Message: "larger than 4 bytes", Permanent: true})
+	channeltest.WantError(t, err, channel.Error{Message: "larger than 4 bytes", Permanent: true})
 	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: image.Ref + "-expired"}, 5)
-	linktest.WantError(t, err, channel.Error{Message: "404", Permanent: true})
+	channeltest.WantError(t, err, channel.Error{Message: "404", Permanent: true})
 
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another server was asked") }))
 	defer other.Close()
 	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: other.URL + "/a.png"}, 5)
-	linktest.WantError(t, err, channel.Error{Message: "not held by Discord", Permanent: true})
+	channeltest.WantError(t, err, channel.Error{Message: "not held by Discord", Permanent: true})
 }

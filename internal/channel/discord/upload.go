@@ -8,7 +8,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 // upload posts a message with a file. Only ctx limits its time, as a slow connection may need an hour.
@@ -17,7 +17,7 @@ func (b *bot) upload(ctx context.Context, channelID string, out channel.Outbound
 	if err != nil {
 		return err
 	}
-	form := link.NewUpload(map[string]string{"payload_json": string(payload)}, "files[0]", out.File)
+	form := adapter.NewUpload(map[string]string{"payload_json": string(payload)}, "files[0]", out.File)
 	client := &http.Client{Transport: withBody{form, b.rest.Client.Transport}, CheckRedirect: b.rest.Client.CheckRedirect}
 	_, err = b.rest.RequestWithBucketID(http.MethodPost, discordgo.EndpointChannelMessages(channelID), nil, bucketOf(channelID, out),
 		discordgo.WithContext(ctx), discordgo.WithClient(client))
@@ -35,7 +35,7 @@ func bucketOf(channelID string, out channel.Outbound) string {
 
 // withBody streams a form as the body of a request, where discordgo takes only a slice of bytes.
 type withBody struct {
-	form link.Upload
+	form adapter.Upload
 	next http.RoundTripper
 }
 

@@ -8,26 +8,17 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 )
 
-const (
-	digits     = "0123456789"
-	maxIDBytes = 64
-)
-
-// isID reports whether text can stand in a session key without changing how the rest is read.
-func isID(text string) bool {
-	return text != "" && len(text) <= maxIDBytes && !isKeyword(text) &&
-		strings.Trim(strings.ToLower(text), digits+"abcdefghijklmnopqrstuvwxyz._-") == ""
-}
-
-func isKeyword(text string) bool {
-	switch strings.ToLower(text) {
-	case "group", "channel", "direct", "dm", "thread", "topic":
-		return true
+// Conversation returns the key of an agent's conversation in a chat that [channel.Services.Target] gave.
+// If agentID is empty, the agent is the one that an answer in that chat would go to.
+func (r *Router) Conversation(chat channel.Chat, agentID string) string {
+	m := r.message(channel.Inbound{Chat: chat, Sender: channel.Person{ID: chat.ID}})
+	if agentID == "" {
+		agentID = m.boundAgent().id
 	}
-	return false
+	return m.key(agentID)
 }
 
-// key names the conversation, in a form that policy.ParseKey reads.
+// key returns the session key of the message's conversation, in a form that policy.ParseKey reads.
 func (m message) key(agent string) string {
 	chat, rest, part := m.Chat, "", ":thread:"
 	switch chat.Kind {
@@ -36,7 +27,8 @@ func (m message) key(agent string) string {
 	case channel.Room:
 		rest = chat.Service + ":channel:" + chat.ID
 	default:
-		if rest = chat.Service + ":group:" + chat.ID; chat.Service == telegram {
+		rest = chat.Service + ":group:" + chat.ID
+		if m.account.service.Topics {
 			part = ":topic:"
 		}
 	}
@@ -46,21 +38,20 @@ func (m message) key(agent string) string {
 	return strings.ToLower("agent:" + agent + ":" + rest)
 }
 
-// directKey leaves the service and the sender's id out for owners alone, so that
-// nobody else ever shares a conversation. A thread keeps them, as they are what
-// shows it to be private.
+// directKey returns the part of a direct chat's key that follows the agent. It leaves out the service and the sender's id
+// only for owners, so that nobody else ever shares a conversation. A thread's key keeps them, since they show that it is private.
 func (m message) directKey() string {
-	service, id := m.Chat.Service, m.Sender.ID
+	service, id, scope := m.Chat.Service, m.Sender.ID, m.cfg.Routing.Direct.Value.Scope
 	switch {
-	case m.dmScope == "per-account-channel-peer":
+	case scope == "per-account-channel-peer":
 		account := url.QueryEscape(m.Chat.Account)
-		if isKeyword(account) {
+		if channel.IsKeyword(account) {
 			account += "!"
 		}
 		return service + ":" + account + ":direct:" + id
-	case !m.owner || m.Chat.Thread != "" || m.dmScope == "per-channel-peer":
+	case !m.owner || m.Chat.Thread != "" || scope == "per-channel-peer":
 		return service + ":direct:" + id
-	case m.dmScope == "per-peer":
+	case scope == "per-peer":
 		return "direct:" + cmp.Or(m.cfg.LinkedName(service, id), id)
 	}
 	return "main"

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
@@ -24,7 +25,7 @@ var (
 
 func drawPeople(t *rapid.T, label string) []string {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
-		return rapid.SampledFrom(route.Services).Draw(t, "service") + ":" + rapid.SampledFrom(ids).Draw(t, "id")
+		return rapid.SampledFrom(builtin.Services().Names()).Draw(t, "service") + ":" + rapid.SampledFrom(ids).Draw(t, "id")
 	}), 1, 4).Draw(t, label)
 }
 
@@ -43,7 +44,7 @@ func drawConfig(t *rapid.T, home string) (cfg *config.Config, owners []string) {
 
 func drawMessage(t *rapid.T) channel.Inbound {
 	return channel.Inbound{Addressed: true, Sender: channel.Person{ID: rapid.SampledFrom(ids).Draw(t, "sender")}, Chat: channel.Chat{
-		Service: rapid.SampledFrom(route.Services).Draw(t, "service"),
+		Service: rapid.SampledFrom(builtin.Services().Names()).Draw(t, "service"),
 		Account: rapid.SampledFrom(names).Draw(t, "account"),
 		Kind:    rapid.SampledFrom([]channel.Kind{channel.Direct, channel.Direct, channel.Group, channel.Room, "other"}).Draw(t, "kind"),
 		ID:      rapid.SampledFrom(ids).Draw(t, "chat"),
@@ -58,7 +59,7 @@ func TestOnlyAnOwnersDirectChatIsPrivateAndNoGuestSharesOne(t *testing.T) {
 		readers := map[string]string{}
 		for range 60 {
 			in := drawMessage(t)
-			d := route.Decide(cfg, in)
+			d := decideOn(cfg, in)
 			reader := in.Chat.Service + ":" + in.Sender.ID
 			private := checkAudience(t, cfg, in, d, slices.Contains(owners, reader))
 			if private {

@@ -21,13 +21,13 @@ import (
 )
 
 const (
-	codeAlphabet = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789" // 32 that nobody misreads
+	codeAlphabet = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789" // These 32 are hard to misread.
 	codeLength   = 8
 	codeLifetime = time.Hour
 	maxPending   = 3 // on one service
 )
 
-// A Request is a stranger's wish to be paired. Its JSON form is stored.
+// A Request is a stranger's request to be paired. Its JSON form is stored.
 type Request struct {
 	Channel   string    `json:"channel"`
 	Account   string    `json:"account"`
@@ -42,17 +42,18 @@ type Request struct {
 func RequestPairing(cfg *config.Config, in channel.Inbound, now time.Time) (reply string, err error) {
 	r := Request{in.Chat.Service, in.Chat.Account, in.Sender.ID, in.Sender.Name, in.Sender.Username, newCode(), now.UTC()}
 	err = withPending(cfg, now, func(pending []Request) error {
-		if _, err := cfg.Paired(); err != nil { // the sender may be no stranger
+		if _, err := cfg.Paired(); err != nil { // While that file is unreadable, the sender may well be paired already.
 			return err
 		}
-		rivals := onService(pending, r.Channel)
-		if len(rivals) >= maxPending || slices.ContainsFunc(rivals, func(p Request) bool { return p.Account == r.Account && p.ID == r.ID }) {
+		waiting := onService(pending, r.Channel)
+		if len(waiting) >= maxPending || slices.ContainsFunc(waiting, func(p Request) bool { return p.Account == r.Account && p.ID == r.ID }) {
 			return nil
 		}
 		if err := save(pendingPath(cfg), append(pending, r)); err != nil {
 			return err
 		}
-		reply = fmt.Sprintf("I only talk to people I have been paired with. Your id is `%s`. To let you in, whoever runs me can enter this within an hour:\n\n`chela pairing approve %s %s`", r.ID, r.Channel, r.Code)
+		reply = fmt.Sprintf("I only talk to people I have been paired with. Your id is `%s`. "+
+			"To let you in, whoever runs me can enter this within an hour:\n\n`chela pairing approve %s %s`", r.ID, r.Channel, r.Code)
 		return nil
 	})
 	return reply, err
@@ -93,7 +94,8 @@ func Approve(cfg *config.Config, service, code string, owner bool, now time.Time
 		}
 		i := slices.IndexFunc(paired, func(p config.Paired) bool { return p.Channel == service && p.Code == code })
 		if i < 0 || code == "" {
-			return fmt.Errorf("no request on %s has the code %.20q; a code lasts an hour, and `chela pairing list` shows those that wait", service, code)
+			return fmt.Errorf("no request on %s has the code %.20q; a code lasts an hour, "+
+				"and `chela pairing list` shows those that wait", service, code)
 		}
 		paired[i].Owner = paired[i].Owner || owner
 		approved = paired[i]
@@ -103,6 +105,17 @@ func Approve(cfg *config.Config, service, code string, owner bool, now time.Time
 		return save(pendingPath(cfg), pending)
 	})
 	return approved, err
+}
+
+// Admit lets in senders who were paired elsewhere, and so have no code.
+func Admit(cfg *config.Config, senders []config.Paired, now time.Time) error {
+	return withPending(cfg, now, func([]Request) error {
+		paired, err := cfg.Paired()
+		if err != nil {
+			return err
+		}
+		return save(cfg.PairedPath(), slices.Concat(paired, senders))
+	})
 }
 
 // withPending runs change while no other process can change the pairing files.

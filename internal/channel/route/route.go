@@ -8,10 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 // An Action is what to do with a message.
@@ -25,7 +26,7 @@ const (
 	Answer
 )
 
-// A Decision is the fate of a message.
+// A Decision says what to do with a message, and why.
 type Decision struct {
 	Action Action
 	Reason string // for the log: the setting that decided, and how to change it
@@ -35,22 +36,51 @@ type Decision struct {
 	ReplyToMode  string // "off", "first" or "all"; "" follows the model's tags
 }
 
-// A message is one that is being decided, with the settings of its account.
-type message struct {
-	channel.Inbound
-	*router
-	account *account
-	owner   bool
+// A Router decides on messages by one config, whose rules it reads once for all of them. It is safe for concurrent use.
+type Router struct {
+	cfg      *config.Config
+	services channel.Services
+	accounts sync.Map // *account, by service and id
+	agents   sync.Map // *agent, by the id as written
 }
 
-// Decide routes a message.
-func Decide(cfg *config.Config, in channel.Inbound) Decision {
-	r := routerOf(cfg)
-	m := message{in, r, r.account(in.Chat.Service, in.Chat.Account), cfg.IsOwner(in.Chat.Service, in.Sender.ID)}
+// New returns the router for a config.
+func New(cfg *config.Config) *Router { return &Router{cfg: cfg, services: channel.ServicesOf(cfg)} }
+
+// loadOrBuild returns the cache's value for a key, which it builds on first use.
+func loadOrBuild[T any](cache *sync.Map, key string, build func() T) T {
+	value, found := cache.Load(key)
+	if !found {
+		value, _ = cache.LoadOrStore(key, build())
+	}
+	return value.(T)
+}
+
+// A message is one that is being decided, with the rules of its account.
+type message struct {
+	channel.Inbound
+	cfg       *config.Config
+	router    *Router
+	account   *account
+	owner     bool // whether an owner sent it
+	isCommand bool
+}
+
+func (r *Router) message(in channel.Inbound) message {
+	return message{
+		Inbound: in, cfg: r.cfg, router: r,
+		account: r.account(in.Chat.Service, in.Chat.Account), owner: r.cfg.IsOwner(in.Chat.Service, in.Sender.ID),
+	}
+}
+
+// Decide routes a message. isCommand says whether its text starts with a chat command, on which the config has rules of its own.
+func (r *Router) Decide(in channel.Inbound, isCommand bool) Decision {
+	m := r.message(in)
+	m.isCommand = isCommand
 	switch {
 	case m.account.problem != nil:
 		return drop("%v", m.account.problem)
-	case !isID(in.Sender.ID) || !isID(in.Chat.ID) || in.Chat.Thread != "" && !isID(in.Chat.Thread):
+	case !channel.IsID(in.Sender.ID) || !channel.IsID(in.Chat.ID) || in.Chat.Thread != "" && !channel.IsID(in.Chat.Thread):
 		return drop("the service gave no usable id for the sender or the chat, so no setting can allow it")
 	case in.Chat.Kind == channel.Direct:
 		return m.direct()
@@ -63,14 +93,15 @@ func drop(format string, args ...any) Decision { return Decision{Reason: fmt.Spr
 func (m message) direct() Decision {
 	a := m.account
 	switch {
-	case a.DMEnabled != nil && !*a.DMEnabled:
+	case a.dmsDisabled():
 		return drop("direct messages are off; remove dm.enabled from %s", a.path)
 	case a.DMPolicy == disabled:
 		return drop(`direct messages are off; set %s.dmPolicy to "pairing"`, a.path)
 	case m.mayWriteDirectly():
 		return m.answer(m.boundAgent())
 	case a.DMPolicy == pairing:
-		return Decision{Action: Pair, Reason: fmt.Sprintf("the sender is not paired; see `chela pairing list %s`, or add %q to %s.allowFrom", m.Chat.Service, m.Sender.ID, a.path)}
+		const format = "the sender is not paired; see `chela pairing list %s`, or add %q to %s.allowFrom"
+		return Decision{Action: Pair, Reason: fmt.Sprintf(format, m.Chat.Service, m.Sender.ID, a.path)}
 	case a.DMPolicy == open:
 		return drop(`dmPolicy "open" needs "*" in %s.allowFrom, and in the channel's own if it has one`, a.path)
 	}
@@ -83,16 +114,16 @@ func (m message) mayWriteDirectly() bool {
 }
 
 func (m message) group() Decision {
-	place, err := m.admit()
+	room, err := m.admit()
 	if err != nil {
 		return drop("%v", err)
 	}
 	agent := m.boundAgent()
-	if place.AgentID != "" {
-		agent = m.agent(place.AgentID)
+	if room.AgentID != "" {
+		agent = m.router.agent(room.AgentID)
 	}
 	d := m.answer(agent)
-	needsMention := *cmp.Or(place.RequireMention, m.account.RequireMention, new(true))
+	needsMention := *cmp.Or(room.RequireMention, m.account.RequireMention, new(true))
 	if d.Action != Answer || !needsMention || m.mentions(agent) {
 		return d
 	}
@@ -104,13 +135,8 @@ func (m message) group() Decision {
 }
 
 func (m message) mentions(a *agent) bool {
-	return m.Addressed || m.owner && m.isCommand() ||
+	return m.Addressed || m.owner && m.isCommand ||
 		slices.ContainsFunc(a.mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(m.Text) })
-}
-
-func (m message) isCommand() bool {
-	_, is := command.Parse(m.Text)
-	return is
 }
 
 func (m message) answer(a *agent) Decision {
@@ -118,8 +144,8 @@ func (m message) answer(a *agent) Decision {
 		return drop("the chat is routed to an agent that cannot run; check its agentId: %v", a.err)
 	}
 	for _, key := range []string{m.Chat.Service, "*"} {
-		if allowed, found := m.commandsFrom[key]; found {
-			if m.isCommand() && !m.listedIn(allowed) {
+		if allowed, found := m.cfg.Routing.Commands.Value.AllowFrom[key]; found {
+			if m.isCommand && !m.listedIn(allowed) {
 				return drop("the sender may not give commands; add %q to commands.allowFrom.%s", m.Sender.ID, key)
 			}
 			break
@@ -136,11 +162,11 @@ func (m message) replyToMode() string {
 	return ""
 }
 
-// listedIn matches the sender by id or by @username, and never by display name.
+// listedIn reports whether a list has the sender, by id or by @username. A display name never counts.
 func (m message) listedIn(entries []config.Text) bool {
-	// On Slack a username need not be unique, and one of digits could pose as an id.
-	hasUsername := m.Chat.Service != slack && strings.Trim(m.Sender.Username, digits) != ""
-	return hasWildcard(entries) || slices.ContainsFunc(config.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
+	// A username that has only digits could pose as an id.
+	hasUsername := m.account.service.UniqueUsernames && strings.TrimFunc(m.Sender.Username, unicode.IsDigit) != ""
+	return hasWildcard(entries) || slices.ContainsFunc(m.cfg.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
 		if name, found := strings.CutPrefix(entry, "@"); found {
 			return hasUsername && strings.EqualFold(name, m.Sender.Username)
 		}

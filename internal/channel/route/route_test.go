@@ -11,8 +11,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/ui/command"
 )
 
 type tester interface {
@@ -30,7 +32,7 @@ func load(t tester, home, archive string) *config.Config {
 			t.Fatalf("%v", err)
 		}
 	}
-	cfg, err := config.Load(config.Host{Home: home})
+	cfg, err := config.Load(config.Host{Home: home, Channels: builtin.Services()})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -61,6 +63,12 @@ func inbound(line string) channel.Inbound {
 	return in
 }
 
+// decideOn routes a message as the gateway does.
+func decideOn(cfg *config.Config, in channel.Inbound) route.Decision {
+	_, isCommand := command.Parse(in.Text)
+	return route.New(cfg).Decide(in, isCommand)
+}
+
 func describe(d route.Decision) string {
 	return [...]string{route.Drop: "drop", route.Pair: "pair", route.Overhear: "overhear", route.Answer: "answer"}[d.Action] + " " + d.Reason + strings.TrimPrefix(d.Key, "agent:")
 }
@@ -72,7 +80,7 @@ func decide(t *testing.T, archive, cases string) {
 	for line := range strings.Lines(strings.TrimSpace(cases)) {
 		message, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
 		action, detail, _ := strings.Cut(want, " ")
-		d := route.Decide(cfg, inbound(message))
+		d := decideOn(cfg, inbound(message))
 		got := describe(d)
 		if !strings.HasPrefix(got, action+" ") || !strings.Contains(got, detail) || d.Key != "" && detail != "" && got != want {
 			t.Errorf("%s\n got %s\nwant %s", message, got, want)
@@ -293,7 +301,7 @@ func TestHistoryAndReplyMode(t *testing.T) {
 	cfg := load(t, t.TempDir(), `{messages: {groupChat: {historyLimit: 9}}, channels: {slack: {
 		groupPolicy: "open", allowFrom: ["*"], replyToMode: "all", replyToModeByChatType: {direct: "off"}, accounts: {work: {historyLimit: 3, replyToMode: "first"}}}}}`)
 	for message, want := range map[string]string{"slack channel C1 U1": "9 all", "slack direct D1 U1": "9 off", "slack channel C1 U1 account=work": "3 first"} {
-		if d := route.Decide(cfg, inbound(message)); fmt.Sprint(d.HistoryLimit, " ", d.ReplyToMode) != want {
+		if d := decideOn(cfg, inbound(message)); fmt.Sprint(d.HistoryLimit, " ", d.ReplyToMode) != want {
 			t.Errorf("%s: got %+v, want %s", message, d, want)
 		}
 	}
@@ -310,13 +318,13 @@ func TestALimitThatCannotBeKeptTurnsTheAccountOff(t *testing.T) {
 		`groupAllowFrom: "1"`:                           "work.groupAllowFrom: expected a list",
 	} {
 		cfg := load(t, t.TempDir(), `{channels: {telegram: {allowFrom: [1], accounts: {work: {`+settings+`}}}}}`)
-		if err := route.Problem(cfg, "telegram", "work"); err == nil || !strings.Contains(err.Error(), want) {
+		if err := route.New(cfg).Problem("telegram", "work"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", settings, err, want)
 		}
-		if d := route.Decide(cfg, inbound("telegram direct 1 1 account=work")); d.Action != route.Drop {
+		if d := decideOn(cfg, inbound("telegram direct 1 1 account=work")); d.Action != route.Drop {
 			t.Errorf("%s: %s", settings, describe(d))
 		}
-		if err := route.Problem(cfg, "telegram", "default"); err != nil {
+		if err := route.New(cfg).Problem("telegram", "default"); err != nil {
 			t.Errorf("%s stopped another account: %v", settings, err)
 		}
 	}
@@ -330,9 +338,9 @@ func BenchmarkDecide(b *testing.B) {
 [{"channel": "telegram", "account": "default", "id": "2"}]`)
 	for _, message := range []string{"telegram direct 1 1", "telegram direct 2 2", "telegram group -1 3"} {
 		b.Run(message, func(b *testing.B) {
-			in := inbound(message)
+			router, in := route.New(cfg), inbound(message)
 			for b.Loop() {
-				if route.Decide(cfg, in).Key == "" {
+				if router.Decide(in, false).Key == "" {
 					b.Fatal("dropped")
 				}
 			}

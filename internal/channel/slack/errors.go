@@ -8,7 +8,7 @@ import (
 	web "github.com/slack-go/slack"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const (
@@ -28,16 +28,16 @@ func classify(err error) error {
 	}
 	if status, ok := errors.AsType[web.StatusCodeError](err); ok {
 		if status.Code == http.StatusUnauthorized {
-			return link.Unauthorized(badBotToken)
+			return adapter.Unauthorized(badBotToken)
 		}
-		return link.BareStatus("Slack", status.Code)
+		return adapter.StatusFailure("Slack", status.Code)
 	}
 	refusal, ok := errors.AsType[web.SlackErrorResponse](err)
 	switch {
 	case !ok:
-		return link.Failure(err)
+		return adapter.Failure(err)
 	case isBadToken(err):
-		return link.Unauthorized(badBotToken)
+		return adapter.Unauthorized(badBotToken)
 	}
 	message := "Slack answered " + refusal.Err
 	switch refusal.Err {
@@ -58,7 +58,7 @@ func classify(err error) error {
 	case "file_upload_size_restricted", "storage_limit_reached":
 		message += " (the workspace takes no file this large; send a smaller one, or a link to it)"
 	}
-	return link.Permanent(message)
+	return adapter.Permanent(message)
 }
 
 func isBadToken(err error) bool {

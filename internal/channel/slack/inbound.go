@@ -11,7 +11,7 @@ import (
 	web "github.com/slack-go/slack"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const (
@@ -86,7 +86,7 @@ func (l *listener) chatOf(ctx context.Context, m message, team string) (channel.
 	})
 	err = classify(err)
 	switch {
-	case err != nil && !link.Failure(err).Permanent:
+	case err != nil && !adapter.Failure(err).Permanent:
 		return chat, err
 	case err != nil:
 		l.log.Warn("the channel's name cannot be looked up", "chat", m.Channel, "cause", err)
@@ -124,7 +124,7 @@ func (l *listener) inbound(ctx context.Context, m message, chat channel.Chat) ch
 		if f.External {
 			f.URL = ""
 		}
-		link.Attach(&in, f.Name, f.Type, f.URL)
+		adapter.Attach(&in, f.Name, f.Type, f.URL)
 	}
 	return in
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 // slashHint is shown only to whoever used a slash command that the app still has.
@@ -22,7 +22,7 @@ const slashHint = "I take commands as messages: put a space, or a mention of me,
 // A message that receive refuses is not acknowledged, so Slack sends it again.
 func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
 	l := &listener{bot: b, receive: receive}
-	return link.Stay(ctx, b.log, report, l.connect)
+	return adapter.KeepConnected(ctx, b.log, report, l.connect)
 }
 
 type listener struct {
@@ -82,11 +82,11 @@ func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 	_, address, err := l.api.StartSocketModeContext(ctx)
 	switch {
 	case isBadToken(err) || codeOf(err) == "missing_scope":
-		return nil, link.Unauthorized(badAppToken)
+		return nil, adapter.Unauthorized(badAppToken)
 	case err != nil:
 		return nil, classify(err)
 	}
-	return link.Dial(ctx, address)
+	return adapter.Dial(ctx, address)
 }
 
 func (l *listener) handle(ctx context.Context, conn *websocket.Conn, e envelope) error {
@@ -96,7 +96,7 @@ func (l *listener) handle(ctx context.Context, conn *websocket.Conn, e envelope)
 		l.ready()
 	case "disconnect":
 		if e.Reason == "link_disabled" {
-			return link.Permanent("Socket Mode is off for the Slack app: turn it on in the app's settings, and restart the gateway")
+			return adapter.Permanent("Socket Mode is off for the Slack app: turn it on in the app's settings, and restart the gateway")
 		}
 		return errors.New("the connection was ended by Slack: " + e.Reason)
 	case "slash_commands":

@@ -3,14 +3,13 @@ package slack_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	"github.com/chela-agent/chela/internal/channel/slack"
 	fake "github.com/chela-agent/chela/internal/channel/slack/slacktest"
 	"github.com/chela-agent/chela/internal/testutil/golden"
@@ -21,11 +20,11 @@ func start(t *testing.T) (*fake.Server, channel.Channel) {
 	t.Parallel()
 	s := fake.New()
 	t.Cleanup(s.Close)
-	cfg := linktest.Config(t, fmt.Sprintf(`{channels: {slack: {botToken: %q, apiRoot: %q}}}`, fake.BotToken, s.APIRoot), "SLACK_APP_TOKEN="+fake.AppToken)
-	return s, linktest.Only(t, slack.Accounts(cfg, slog.New(slog.DiscardHandler)))
+	accounts := channeltest.Accounts(t, slack.Service(), fmt.Sprintf(`{channels: {slack: {botToken: %q, apiRoot: %q}}}`, fake.BotToken, s.APIRoot), "SLACK_APP_TOKEN="+fake.AppToken)
+	return s, channeltest.Only(t, accounts)
 }
 
-func wantTexts(t *testing.T, l *linktest.Listener, texts ...string) {
+func wantTexts(t *testing.T, l *channeltest.Listener, texts ...string) {
 	t.Helper()
 	for _, want := range texts {
 		if got := l.Next().Text; got != want {
@@ -36,7 +35,7 @@ func wantTexts(t *testing.T, l *linktest.Listener, texts ...string) {
 
 func wantAllAcknowledged(t *testing.T, s *fake.Server) {
 	t.Helper()
-	if n := s.Wait(linktest.Context(t), func(l fake.Log) bool { return l.Unacknowledged == 0 }).Unacknowledged; n != 0 {
+	if n := s.Wait(channeltest.Context(t), func(l fake.Log) bool { return l.Unacknowledged == 0 }).Unacknowledged; n != 0 {
 		t.Errorf("%d events are not acknowledged", n)
 	}
 }
@@ -47,7 +46,7 @@ func TestUnusableAccountsSayWhy(t *testing.T) {
 		`botToken: "xapp-1", appToken: "xoxb-1"`: "channels.slack.botToken: want the token that starts with xoxb-",
 		`botToken: "xoxb-1", mode: "http"`:       "channels.slack.mode: only Socket Mode is supported",
 	} {
-		accounts := slack.Accounts(linktest.Config(t, "{channels: {slack: {"+keys+"}}}"), slog.New(slog.DiscardHandler))
+		accounts := channeltest.Accounts(t, slack.Service(), "{channels: {slack: {"+keys+"}}}")
 		if len(accounts) != 1 || !strings.Contains(fmt.Sprint(accounts[0].Err), want) {
 			t.Errorf("with %s, accounts = %+v, want the error %q", keys, accounts, want)
 		}
@@ -56,7 +55,7 @@ func TestUnusableAccountsSayWhy(t *testing.T) {
 
 func TestMessagesAreTranslated(t *testing.T) {
 	s, bot := start(t)
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	written := time.Unix(1800000000, 0)
 	own := s.Say(fake.Message{At: written, From: fake.Bot, Channel: fake.General, Text: "Tea?"})
 	bobs := s.Say(fake.Message{At: written, From: fake.Bob, Channel: fake.General, Text: "Who has the key?"})
@@ -97,7 +96,7 @@ func TestMessagesAreTranslated(t *testing.T) {
 
 func TestOnlyNewMessagesFromPeopleArePassedOn(t *testing.T) {
 	s, bot := start(t)
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	for _, fields := range []string{
 		`"type":"message","subtype":"message_changed","message":{"user":"U201","text":"edited"}`,
 		`"type":"app_mention","user":"U201","edited":{"ts":"2.0"}`,
@@ -121,7 +120,7 @@ func TestOnlyNewMessagesFromPeopleArePassedOn(t *testing.T) {
 func TestWhatCannotBeStoredOrPlacedComesAgain(t *testing.T) {
 	s, bot := start(t)
 	s.Set(func(r *fake.Rules) { r.Retry = 200 * time.Millisecond })
-	l := linktest.Listen(t, bot).Ready()
+	l := channeltest.Listen(t, bot).Ready()
 	l.Refuse.Store(1)
 	s.Fail(http.StatusServiceUnavailable)
 	s.Say(fake.Message{Channel: fake.General, Text: "keep me"})
@@ -137,7 +136,7 @@ func TestNamesAreDoneWithout(t *testing.T) {
 			s, bot := start(t)
 			s.Set(func(r *fake.Rules) { r.MissingScope = scope })
 			s.Say(fake.Message{Channel: fake.General, Text: "hi"})
-			in := linktest.Listen(t, bot).Next()
+			in := channeltest.Listen(t, bot).Next()
 			if got := in.Sender.ID + " " + in.Sender.Name + " " + in.Chat.Name; got != want {
 				t.Errorf("id and names = %q, want %q", got, want)
 			}
@@ -157,7 +156,7 @@ func TestItReconnects(t *testing.T) {
 			if name == "silence" {
 				slack.SetMaxSilence(bot, time.Second)
 			}
-			l := linktest.Listen(t, bot).Ready()
+			l := channeltest.Listen(t, bot).Ready()
 			interrupt(s)
 			s.Say(fake.Message{Text: "meanwhile"})
 			wantTexts(t, l.Ready(), "meanwhile")
@@ -172,8 +171,8 @@ func TestPingsKeepAQuietConnection(t *testing.T) {
 	s, bot := start(t)
 	s.Set(func(r *fake.Rules) { r.Ping = 50 * time.Millisecond })
 	slack.SetMaxSilence(bot, 2*time.Second)
-	linktest.Listen(t, bot)
-	if log := s.Wait(linktest.Context(t), func(l fake.Log) bool { return l.Pongs >= 50 }); log.Pongs < 50 || log.Connections != 1 {
+	channeltest.Listen(t, bot)
+	if log := s.Wait(channeltest.Context(t), func(l fake.Log) bool { return l.Pongs >= 50 }); log.Pongs < 50 || log.Connections != 1 {
 		t.Errorf("%d pongs came, on %d connections", log.Pongs, log.Connections)
 	}
 }
@@ -187,13 +186,13 @@ func TestLastingFaultsEndListening(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			s, bot := start(t)
 			s.Set(change)
-			linktest.WantError(t, linktest.Listen(t, bot).Err(), channel.Error{Message: want, Permanent: true, Unauthorized: true})
+			channeltest.WantError(t, channeltest.Listen(t, bot).Err(), channel.Error{Message: want, Permanent: true, Unauthorized: true})
 		})
 	}
 	t.Run("link_disabled", func(t *testing.T) {
 		s, bot := start(t)
-		l := linktest.Listen(t, bot).Ready()
+		l := channeltest.Listen(t, bot).Ready()
 		s.Disconnect("link_disabled")
-		linktest.WantError(t, l.Err(), channel.Error{Message: "Socket Mode is off", Permanent: true})
+		channeltest.WantError(t, l.Err(), channel.Error{Message: "Socket Mode is off", Permanent: true})
 	})
 }

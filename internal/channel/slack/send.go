@@ -12,7 +12,7 @@ import (
 	web "github.com/slack-go/slack"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
@@ -53,7 +53,7 @@ func (b *bot) post(ctx context.Context, target, thread string, out channel.Outbo
 
 func (b *bot) upload(ctx context.Context, target, thread string, file channel.File) error {
 	if file.Size == 0 {
-		return link.Permanent("Slack takes no empty file")
+		return adapter.Permanent("Slack takes no empty file")
 	}
 	content, err := file.Open()
 	if err != nil {
@@ -69,11 +69,11 @@ func (b *bot) upload(ctx context.Context, target, thread string, file channel.Fi
 
 // Fetch downloads an attachment. It relies on the library to send the token to Slack alone.
 func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
-	file := link.Download{Limit: limit}
+	file := adapter.Download{Limit: limit}
 	err := b.api.GetFileContext(ctx, a.Ref, &file)
 	if status, ok := errors.AsType[web.StatusCodeError](err); ok { // A download has no other form of refusal.
 		message := fmt.Sprintf("Slack answered %d for the attachment", status.Code)
-		return nil, &channel.Error{Message: message, Permanent: link.IsLasting(status.Code)}
+		return nil, &channel.Error{Message: message, Permanent: adapter.IsPermanentStatus(status.Code)}
 	}
 	if err != nil {
 		return nil, classify(err)
@@ -112,7 +112,7 @@ func (b *bot) React(ctx context.Context, chat channel.Chat, messageID, emoji str
 	case "already_reacted":
 		return nil
 	case "invalid_name":
-		return link.Permanent(fmt.Sprintf("Slack knows no emoji %.40q; give its name, such as :eyes:", emoji))
+		return adapter.Permanent(fmt.Sprintf("Slack knows no emoji %.40q; give its name, such as :eyes:", emoji))
 	}
 	return classify(err)
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	fake "github.com/chela-agent/chela/internal/channel/slack/slacktest"
 )
 
@@ -28,7 +28,7 @@ func TestMessagesArriveWhereTheyShould(t *testing.T) {
 	root := s.Say(fake.Message{Channel: fake.General, Text: "a question"})
 	inner := s.Say(fake.Message{Channel: fake.General, Thread: root, Text: "more"})
 	thread, bob := channel.Chat{Kind: channel.Room, ID: fake.General, Thread: root}, channel.Chat{Kind: channel.Direct, ID: fake.Bob}
-	file := linktest.File("a.csv", "1,2")
+	file := channeltest.File("a.csv", "1,2")
 	for _, out := range []channel.Outbound{
 		{Chat: general, Text: "**Hi** <!channel> & [site](https://example.com)"},
 		{Chat: general, Text: "a reply", ReplyTo: root},
@@ -77,17 +77,17 @@ func TestFailuresAreClassified(t *testing.T) {
 		return bot.Send(t.Context(), channel.Outbound{Chat: channel.Chat{Kind: channel.Room, ID: id}, Text: "hi", File: file})
 	}
 	s.RateLimit(7 * time.Second)
-	linktest.WantError(t, send(fake.General, linktest.File("a", "a")), channel.Error{Message: "rate limit", RetryAfter: 7 * time.Second})
+	channeltest.WantError(t, send(fake.General, channeltest.File("a", "a")), channel.Error{Message: "rate limit", RetryAfter: 7 * time.Second})
 	s.Fail(http.StatusBadGateway)
-	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "502"})
-	linktest.WantError(t, send(fake.Locked, nil), channel.Error{Message: "/invite", Permanent: true})
-	linktest.WantError(t, send(fake.General, linktest.File("a", "")), channel.Error{Message: "empty file", Permanent: true})
+	channeltest.WantError(t, send(fake.General, nil), channel.Error{Message: "502"})
+	channeltest.WantError(t, send(fake.Locked, nil), channel.Error{Message: "/invite", Permanent: true})
+	channeltest.WantError(t, send(fake.General, channeltest.File("a", "")), channel.Error{Message: "empty file", Permanent: true})
 	s.Set(func(r *fake.Rules) { r.MissingScope = "chat:write" })
-	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "the scope chat:write", Permanent: true})
+	channeltest.WantError(t, send(fake.General, nil), channel.Error{Message: "the scope chat:write", Permanent: true})
 	s.Fail(http.StatusForbidden) // as a firewall does
-	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "check apiRoot and any proxy"})
+	channeltest.WantError(t, send(fake.General, nil), channel.Error{Message: "check apiRoot and any proxy"})
 	s.Set(func(r *fake.Rules) { r.BotToken = "xoxb-new" })
-	linktest.WantError(t, send(fake.General, nil), channel.Error{Message: "SLACK_BOT_TOKEN", Permanent: true, Unauthorized: true})
+	channeltest.WantError(t, send(fake.General, nil), channel.Error{Message: "SLACK_BOT_TOKEN", Permanent: true, Unauthorized: true})
 }
 
 func TestTypingShowsInAThreadUntilTheTurnEnds(t *testing.T) {
@@ -100,7 +100,7 @@ func TestTypingShowsInAThreadUntilTheTurnEnds(t *testing.T) {
 	}
 	end()
 	place := fake.General + "/" + thread.Thread + "/"
-	got := s.Wait(linktest.Context(t), func(l fake.Log) bool { return len(l.Statuses) >= 3 }).Statuses
+	got := s.Wait(channeltest.Context(t), func(l fake.Log) bool { return len(l.Statuses) >= 3 }).Statuses
 	if want := []string{place + "is typing…", place + "is typing…", place}; !slices.Equal(got, want) {
 		t.Errorf("statuses = %q, want %q", got, want)
 	}
@@ -112,7 +112,7 @@ func TestReactions(t *testing.T) {
 	for _, emoji := range []string{"❤️", ":eyes:", "👀"} {
 		check(t, bot.React(t.Context(), general, id, emoji))
 	}
-	linktest.WantError(t, bot.React(t.Context(), general, id, "🦀"), channel.Error{Message: "give its name", Permanent: true})
+	channeltest.WantError(t, bot.React(t.Context(), general, id, "🦀"), channel.Error{Message: "give its name", Permanent: true})
 	if got, want := s.Log().Reactions, []string{"C401/" + id + "/heart", "C401/" + id + "/eyes"}; !slices.Equal(got, want) {
 		t.Errorf("reactions = %q, want %q", got, want)
 	}
@@ -121,17 +121,17 @@ func TestReactions(t *testing.T) {
 func TestFetch(t *testing.T) {
 	s, bot := start(t)
 	s.Say(fake.Message{Files: []fake.File{{Name: "a.png", Type: "image/png", Data: "pixels"}}})
-	image := linktest.Listen(t, bot).Next().Images[0]
+	image := channeltest.Listen(t, bot).Next().Images[0]
 	if data, err := bot.Fetch(t.Context(), image, 6); err != nil || string(data) != "pixels" {
 		t.Errorf("Fetch = %q, %v", data, err)
 	}
 	_, err := bot.Fetch(t.Context(), image, 5)
-	linktest.WantError(t, err, channel.Error{Message: "larger than 5 bytes", Permanent: true})
+	channeltest.WantError(t, err, channel.Error{Message: "larger than 5 bytes", Permanent: true})
 	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: image.Ref + "/gone"}, 6)
-	linktest.WantError(t, err, channel.Error{Message: "404 for the attachment", Permanent: true})
+	channeltest.WantError(t, err, channel.Error{Message: "404 for the attachment", Permanent: true})
 
 	other := fake.New()
 	defer other.Close()
 	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: other.APIRoot}, 6)
-	linktest.WantError(t, err, channel.Error{Message: "refusing to send the token"})
+	channeltest.WantError(t, err, channel.Error{Message: "refusing to send the token"})
 }

@@ -13,7 +13,7 @@ import (
 	web "github.com/slack-go/slack"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -33,23 +33,19 @@ type bot struct {
 	api        *web.Client
 	uploads    *web.Client // has no time limit but the context's, as a slow line may need an hour
 
-	people  link.Cache[channel.Person]
-	rooms   link.Cache[*web.Channel]
-	directs link.Cache[string] // a DM's id, by its person's
-	typing  sync.Map           // the chats whose status is yet to be cleared
+	people  adapter.Cache[channel.Person]
+	rooms   adapter.Cache[*web.Channel]
+	directs adapter.Cache[string] // a DM's id, by its person's
+	typing  sync.Map              // the chats whose status is yet to be cleared
 }
 
-// Accounts returns the enabled accounts under channels.slack. It connects to nothing.
-func Accounts(cfg *config.Config, log *slog.Logger) []channel.Account {
-	return link.Accounts(cfg, service, func(s link.Settings) (channel.Channel, error) {
-		return open(s, log.With("channel", service, "account", s.ID))
-	})
+// settings are the keys that only Slack has.
+type settings struct {
+	Mode string `key:"mode" oneof:"socket http"`
 }
 
-func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
-	var own struct {
-		Mode string `key:"mode" oneof:"socket http"`
-	}
+func open(s channel.Settings) (channel.Channel, error) {
+	var own settings
 	if err := s.Read(&own); err != nil {
 		return nil, err
 	}
@@ -64,14 +60,14 @@ func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
 	}
 	client := &http.Client{Timeout: 2 * time.Minute}
 	return &bot{
-		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, maxText), maxText), maxSilence: time.Minute, log: log,
+		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, maxText), maxText), maxSilence: time.Minute, log: s.Log,
 		api:     web.New(botToken, web.OptionAppLevelToken(appToken), web.OptionAPIURL(root.String()), web.OptionHTTPClient(client)),
 		uploads: web.New(botToken, web.OptionAPIURL(root.String())),
 	}, nil
 }
 
 // readToken checks the token's kind: they are easily swapped, and with a user's the bot would write in their name.
-func readToken(s link.Settings, key string, value config.Text, variable, prefix string) (string, error) {
+func readToken(s channel.Settings, key string, value config.Text, variable, prefix string) (string, error) {
 	token, err := s.Secret(key, value, config.Text{}, variable)
 	if err == nil && !strings.HasPrefix(token, prefix) {
 		return "", fmt.Errorf("%s: want the token that starts with %s", s.Key(key), prefix)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const (
@@ -81,20 +81,20 @@ func (r *apiError) Error() string {
 func (r *apiError) failure() *channel.Error {
 	switch {
 	case r.status == http.StatusUnauthorized:
-		return link.Unauthorized("Telegram rejected the bot token; get the current one from @BotFather with /token")
+		return adapter.Unauthorized("Telegram rejected the bot token; get the current one from @BotFather with /token")
 	case r.Description == "":
-		return link.BareStatus("Telegram", r.status)
+		return adapter.StatusFailure("Telegram", r.status)
 	case r.status == http.StatusNotFound: // Telegram answers so to a token that belongs to no bot.
-		return link.Unauthorized(r.Error() + "; check botToken and apiRoot")
+		return adapter.Unauthorized(r.Error() + "; check botToken and apiRoot")
 	case r.status == http.StatusConflict && strings.Contains(r.Description, "webhook"):
-		return link.Permanent("Telegram sends this bot's messages to a webhook; " +
+		return adapter.Permanent("Telegram sends this bot's messages to a webhook; " +
 			"if nothing needs it, call the Bot API's deleteWebhook and restart")
 	case r.status == http.StatusConflict:
 		return &channel.Error{Message: "another program is polling with this bot's token; stop it (OpenClaw, or a second gateway)"}
 	}
 	return &channel.Error{
 		Message:    r.Error() + remedy(r.Description),
-		Permanent:  link.IsLasting(r.status) && r.Parameters.RetryAfter == 0,
+		Permanent:  adapter.IsPermanentStatus(r.status) && r.Parameters.RetryAfter == 0,
 		RetryAfter: time.Duration(r.Parameters.RetryAfter) * time.Second,
 	}
 }
@@ -132,7 +132,7 @@ func (b *bot) classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := link.Failure(err)
+	failure := adapter.Failure(err)
 	if r, ok := errors.AsType[*apiError](err); ok {
 		failure = r.failure()
 	}

@@ -6,7 +6,7 @@ import (
 	tg "github.com/go-telegram/bot"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 // Fetch downloads a file. It asks for the address only now, because that has the token in it, and expires.
@@ -15,7 +15,7 @@ func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]b
 	if err != nil {
 		return nil, b.classify(err)
 	}
-	download := link.Download{Limit: limit}
+	download := adapter.Download{Limit: limit}
 	if err := b.client.get(ctx, b.api.FileDownloadLink(file), &download); err != nil {
 		return nil, b.classify(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 // inbound translates a message, unless it is a bot's or a notice such as a join.
@@ -39,7 +39,7 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 		in.Text = text.plain(me)
 	} else {
 		// Someone else's words must not pass for the sender's, or for a command.
-		link.Note(&in, "forwarded from", originOf(m.ForwardOrigin))
+		adapter.Note(&in, "forwarded from", originOf(m.ForwardOrigin))
 		in.Text = strings.TrimSpace(in.Text + "\n" + text.plain(nil))
 	}
 	attach(&in, m)
@@ -90,27 +90,27 @@ func originOf(o *models.MessageOrigin) string {
 func attach(in *channel.Inbound, m *models.Message) {
 	switch {
 	case len(m.Photo) > 0: // The largest size is the last.
-		link.Attach(in, "photo", "image/jpeg", m.Photo[len(m.Photo)-1].FileID)
+		adapter.Attach(in, "photo", "image/jpeg", m.Photo[len(m.Photo)-1].FileID)
 	case m.Document != nil:
-		link.Attach(in, cmp.Or(m.Document.FileName, "unnamed"), m.Document.MimeType, m.Document.FileID)
+		adapter.Attach(in, cmp.Or(m.Document.FileName, "unnamed"), m.Document.MimeType, m.Document.FileID)
 	case m.Sticker != nil:
-		link.Note(in, "sticker", m.Sticker.Emoji)
+		adapter.Note(in, "sticker", m.Sticker.Emoji)
 	case m.Voice != nil:
-		link.Note(in, "voice message", seconds(m.Voice.Duration))
+		adapter.Note(in, "voice message", seconds(m.Voice.Duration))
 	case m.Audio != nil:
-		link.Note(in, "audio", cmp.Or(m.Audio.Title, m.Audio.FileName, seconds(m.Audio.Duration)))
+		adapter.Note(in, "audio", cmp.Or(m.Audio.Title, m.Audio.FileName, seconds(m.Audio.Duration)))
 	case m.Video != nil:
-		link.Note(in, "video", seconds(m.Video.Duration))
+		adapter.Note(in, "video", seconds(m.Video.Duration))
 	case m.VideoNote != nil:
-		link.Note(in, "video", seconds(m.VideoNote.Duration))
+		adapter.Note(in, "video", seconds(m.VideoNote.Duration))
 	case m.Venue != nil:
-		link.Note(in, "place", m.Venue.Title+", "+m.Venue.Address)
+		adapter.Note(in, "place", m.Venue.Title+", "+m.Venue.Address)
 	case m.Location != nil:
-		link.Note(in, "location", fmt.Sprintf("%.5f, %.5f", m.Location.Latitude, m.Location.Longitude))
+		adapter.Note(in, "location", fmt.Sprintf("%.5f, %.5f", m.Location.Latitude, m.Location.Longitude))
 	case m.Contact != nil:
-		link.Note(in, "contact", fullName(m.Contact.FirstName, m.Contact.LastName)+", "+m.Contact.PhoneNumber)
+		adapter.Note(in, "contact", fullName(m.Contact.FirstName, m.Contact.LastName)+", "+m.Contact.PhoneNumber)
 	case m.Poll != nil:
-		link.Note(in, "poll", m.Poll.Question)
+		adapter.Note(in, "poll", m.Poll.Question)
 	}
 }
 

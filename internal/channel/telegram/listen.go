@@ -12,7 +12,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const (
@@ -25,7 +25,9 @@ const (
 // handed it over, whatever becomes of it.
 func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
 	p := poller{bot: b, receive: receive}
-	return link.Stay(ctx, b.log, report, func(ctx context.Context, ready func()) error { return b.classify(p.run(ctx, ready)) })
+	return adapter.KeepConnected(ctx, b.log, report, func(ctx context.Context, ready func()) error {
+		return b.classify(p.run(ctx, ready))
+	})
 }
 
 type poller struct {

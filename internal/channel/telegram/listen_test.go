@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	fake "github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 )
@@ -173,7 +173,7 @@ func TestListenRidesOutFaults(t *testing.T) {
 
 func TestAnOutageIsReported(t *testing.T) {
 	r := newRig(t, "")
-	l := linktest.Listen(t, r.Channel).Ready()
+	l := channeltest.Listen(t, r.Channel).Ready()
 	r.await(isIdle)
 	r.Fail(http.StatusBadGateway)
 	r.Fail(http.StatusBadGateway)

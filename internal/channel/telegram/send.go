@@ -12,7 +12,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
@@ -71,7 +71,7 @@ type destination struct {
 func topicOf(chat channel.Chat) (int, error) {
 	topic, err := strconv.Atoi(cmp.Or(chat.Thread, "0"))
 	if err != nil {
-		return 0, link.Permanent("a Telegram topic is a number, not " + strconv.Quote(chat.Thread))
+		return 0, adapter.Permanent("a Telegram topic is a number, not " + strconv.Quote(chat.Thread))
 	}
 	return topic, nil
 }
@@ -104,7 +104,7 @@ func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {
 func (b *bot) React(ctx context.Context, chat channel.Chat, messageID, emoji string) error {
 	id, err := strconv.Atoi(messageID)
 	if err != nil {
-		return link.Permanent("a Telegram message's id is a number, not " + strconv.Quote(messageID))
+		return adapter.Permanent("a Telegram message's id is a number, not " + strconv.Quote(messageID))
 	}
 	// Telegram's list of reactions is written without variation selectors.
 	reaction := models.ReactionType{

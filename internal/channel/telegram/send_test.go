@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 	fake "github.com/chela-agent/chela/internal/channel/telegram/telegramtest"
 )
 
@@ -60,15 +60,15 @@ func TestSend(t *testing.T) {
 		},
 		{channel.Outbound{Chat: generalChat, Text: "x", ReplyTo: "9999"}, fake.Post{Chat: fake.Forum, Text: "x", HTML: "x"}},
 		{
-			channel.Outbound{Chat: topicChat, File: linktest.File("a.png", square)},
+			channel.Outbound{Chat: topicChat, File: channeltest.File("a.png", square)},
 			fake.Post{Chat: fake.Forum, Topic: fake.Topic, FileName: "a.png", FileData: square, Photo: true},
 		},
 		{
-			channel.Outbound{Chat: annsChat, File: linktest.File("strip.png", strip)},
+			channel.Outbound{Chat: annsChat, File: channeltest.File("strip.png", strip)},
 			fake.Post{Chat: fake.Ann, FileName: "strip.png", FileData: strip},
 		},
 		{
-			channel.Outbound{Chat: topicChat, ReplyTo: question, File: linktest.File(`"résumé".txt`, "cv")},
+			channel.Outbound{Chat: topicChat, ReplyTo: question, File: channeltest.File(`"résumé".txt`, "cv")},
 			fake.Post{Chat: fake.Forum, Topic: fake.Topic, ReplyTo: question, FileName: `"résumé".txt`, FileData: "cv"},
 		},
 	} {
@@ -134,7 +134,7 @@ func TestSendFailures(t *testing.T) {
 		t.Errorf("posted %+v", posts)
 	}
 	r.Set(func(rules *fake.Rules) { rules.Token = "100:revoked" })
-	linktest.WantError(t, try(annsChat), channel.Error{Message: "@BotFather", Permanent: true, Unauthorized: true})
+	channeltest.WantError(t, try(annsChat), channel.Error{Message: "@BotFather", Permanent: true, Unauthorized: true})
 }
 
 func TestMigratedGroup(t *testing.T) {

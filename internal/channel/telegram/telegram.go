@@ -12,7 +12,6 @@ import (
 	tg "github.com/go-telegram/bot"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -38,20 +37,14 @@ type bot struct {
 	methodsURL string // a method's name is added to it
 }
 
+// settings are the keys that only Telegram has.
 type settings struct {
 	LinkPreview bool        `key:"linkPreview"`
 	Proxy       config.Text `key:"proxy"`
 	WebhookURL  config.Text `key:"webhookUrl"`
 }
 
-// Accounts returns the enabled accounts under channels.telegram. It connects to nothing.
-func Accounts(cfg *config.Config, log *slog.Logger) []channel.Account {
-	return link.Accounts(cfg, service, func(s link.Settings) (channel.Channel, error) {
-		return open(s, log.With("channel", service, "account", s.ID))
-	})
-}
-
-func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
+func open(s channel.Settings) (channel.Channel, error) {
 	var own settings
 	if err := s.Read(&own); err != nil {
 		return nil, err
@@ -72,13 +65,13 @@ func open(s link.Settings, log *slog.Logger) (channel.Channel, error) {
 		return nil, err
 	}
 	return &bot{
-		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, defaultChunk), maxText), linkPreview: own.LinkPreview, log: log,
+		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, defaultChunk), maxText), linkPreview: own.LinkPreview, log: s.Log,
 		api: api, client: client, pollURL: server + "/bot" + token + "/getUpdates", methodsURL: server + "/bot" + token + "/",
 	}, nil
 }
 
 // readToken checks the token's form, since it becomes part of every URL.
-func readToken(s link.Settings) (string, error) {
+func readToken(s channel.Settings) (string, error) {
 	token, err := s.Secret("botToken", s.BotToken, s.TokenFile, "TELEGRAM_BOT_TOKEN")
 	if err == nil && !regexp.MustCompile(`^\d+:[\w-]+$`).MatchString(token) {
 		return "", fmt.Errorf("%s: a token is digits, a colon and letters; copy all of it from @BotFather", s.Key("botToken"))

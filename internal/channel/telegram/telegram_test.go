@@ -48,11 +48,12 @@ func accounts(t *testing.T, section string, log *slog.Logger, files map[string]s
 	for name, content := range files {
 		write(name, content)
 	}
-	cfg, err := config.Load(config.Host{Home: dir, WorkDir: dir, Environ: append(environ, "CHELA_STATE_DIR="+dir)})
+	cfg, err := config.Load(config.Host{Home: dir, WorkDir: dir, Environ: append(environ, "CHELA_STATE_DIR="+dir),
+		Channels: channel.Services{telegram.Service()}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return telegram.Accounts(cfg, log)
+	return channel.Accounts(cfg, log)
 }
 
 func newRig(t *testing.T, keys string) *rig {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
 const maxPhoto = 10 << 20
@@ -59,7 +59,7 @@ func (b *bot) upload(ctx context.Context, method, field string, to destination, 
 	if err != nil {
 		return err
 	}
-	if err := link.NewUpload(fields, field, file).SetBody(req); err != nil {
+	if err := adapter.NewUpload(fields, field, file).SetBody(req); err != nil {
 		return err
 	}
 	untimed := *b.client.http

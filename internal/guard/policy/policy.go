@@ -61,19 +61,19 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 
 	p.Elevated.Reason = "a run that a model started stays in its sandbox"
 	if p.Sandboxed && p.Caller == nil && p.Offers("exec").Allowed {
-		p.Elevated = p.elevated(agent, p.Sender)
+		p.Elevated = p.elevated(cfg, agent, p.Sender)
 		senders := append(cfg.Owners(p.Key.Channel), "") // The last is the local user.
-		p.Elevates = slices.ContainsFunc(senders, func(id string) bool { return p.elevated(agent, id).Allowed })
+		p.Elevates = slices.ContainsFunc(senders, func(id string) bool { return p.elevated(cfg, agent, id).Allowed })
 	}
 	return p
 }
 
-func (p Policy) elevated(agent config.Agent, sender string) Decision {
+func (p Policy) elevated(cfg *config.Config, agent config.Agent, sender string) Decision {
 	channel := p.Key.Channel
 	if sender == "" {
 		channel = localID
 	}
-	listed := agent.Elevated.Allows(channel, cmp.Or(sender, localID))
+	listed := agent.Elevated.Allows(cfg.Source.Host.ChannelSpecs(), channel, cmp.Or(sender, localID))
 	if listed.Value {
 		return Decision{Allowed: true, Reason: "listed in " + listed.Key}
 	}

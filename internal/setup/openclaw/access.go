@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/approval"
@@ -26,7 +27,7 @@ func (im *importer) pairings(ctx context.Context) {
 		item := pairingItem(p)
 		before, err := im.Store.Recall(ctx, memoName(Pairing, item.Name), new(bool))
 		switch {
-		case !slices.Contains(route.Services, p.Channel):
+		case !channel.ServicesOf(im.Config).Has(p.Channel):
 			im.record(item, skip("chela has no such channel"))
 		case p.ID == "":
 			im.record(item, fmt.Errorf("an entry or a file in %s cannot be read", filepath.Join(im.Dir, "credentials")))

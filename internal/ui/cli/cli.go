@@ -171,5 +171,5 @@ func (a *invocation) loadConfig() (*config.Config, error) {
 func (a *invocation) host() (config.Host, error) {
 	home, err := os.UserHomeDir()
 	workDir, _ := os.Getwd() // without one there is only no ./.env
-	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile}, err
+	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile, Channels: a.wiring.Services}, err
 }

@@ -48,7 +48,7 @@ func (a *invocation) addCompletions(cmd *cobra.Command) {
 	case path == "chela agent":
 		flags["verbose"] = words("on off")
 	case strings.HasPrefix(path, "chela config ") && strings.Contains(cmd.Use, "KEY"):
-		cmd.ValidArgsFunction = firstArgument(configKeys)
+		cmd.ValidArgsFunction = firstArgument(a.configKeys)
 	case strings.HasPrefix(path, "chela sessions ") && strings.Contains(cmd.Use, "KEY"):
 		cmd.ValidArgsFunction = firstArgument(keys)
 	case strings.HasPrefix(path, "chela skills ") && strings.Contains(cmd.Use, "NAME"):
@@ -94,9 +94,9 @@ func (a *invocation) fromStored(field func(store.Session) string) values {
 }
 
 // configKeys leaves out those that hold a name of the user's choice.
-func configKeys(*cobra.Command) (paths []string) {
+func (a *invocation) configKeys(*cobra.Command) (paths []string) {
 	const deepest = 8
-	for _, key := range config.Schema(config.Host{}).Keys(nil, deepest) {
+	for _, key := range config.Schema(config.Host{Channels: a.wiring.Services}).Keys(nil, deepest) {
 		if !strings.ContainsAny(key.Path, "*[") {
 			paths = append(paths, key.Path)
 		}

@@ -68,7 +68,7 @@ func (a *invocation) warnOfNoOwner(host config.Host, changes []tree.Change) {
 		return
 	}
 	_ = settleOwners(cfg) // the next command says what failed
-	for _, service := range route.Services {
+	for _, service := range a.wiring.Services.Names() {
 		touched := slices.ContainsFunc(changes, func(c tree.Change) bool {
 			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)
 		})

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +19,7 @@ func (a *invocation) pairingListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [CHANNEL]",
 		Short: "List the requests that wait for approval",
-		Args:  cobra.MatchAll(cobra.MaximumNArgs(1), channelFirst),
+		Args:  cobra.MatchAll(cobra.MaximumNArgs(1), a.channelFirst),
 		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
 			requests, err := route.Pending(rt.Config, strings.ToLower(strings.Join(args, "")), rt.Now())
 			if err != nil {
@@ -38,7 +37,7 @@ func (a *invocation) pairingApproveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve CHANNEL CODE",
 		Short: "Let in the sender who was given a code",
-		Args:  cobra.MatchAll(cobra.ExactArgs(2), channelFirst),
+		Args:  cobra.MatchAll(cobra.ExactArgs(2), a.channelFirst),
 		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
 			paired, err := route.Approve(rt.Config, strings.ToLower(args[0]), args[1], owner, rt.Now())
 			if err != nil {
@@ -55,9 +54,10 @@ func (a *invocation) pairingApproveCommand() *cobra.Command {
 	return cmd
 }
 
-func channelFirst(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && !slices.Contains(route.Services, strings.ToLower(args[0])) {
-		return fmt.Errorf("there is no channel %.40q; expected one of %s", args[0], strings.Join(route.Services, ", "))
+// channelFirst checks that the first argument, if there is one, names a chat service.
+func (a *invocation) channelFirst(_ *cobra.Command, args []string) error {
+	if len(args) > 0 && !a.wiring.Services.Has(strings.ToLower(args[0])) {
+		return fmt.Errorf("there is no channel %.40q; expected one of %s", args[0], strings.Join(a.wiring.Services.Names(), ", "))
 	}
 	return nil
 }
@@ -69,7 +69,8 @@ func requestsText(requests []route.Request) string {
 	}
 	var text strings.Builder
 	for _, r := range requests {
-		fmt.Fprintf(&text, "%-8s  %s  id %s, name %.60q, username %.60q, to account %s\n", r.Channel, r.Code, r.ID, r.Name, r.Username, r.Account)
+		fmt.Fprintf(&text, "%-8s  %s  id %s, name %.60q, username %.60q, to account %s\n",
+			r.Channel, r.Code, r.ID, r.Name, r.Username, r.Account)
 	}
 	return text.String()
 }

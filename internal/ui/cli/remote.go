@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -60,7 +61,7 @@ func (a *invocation) gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channel
 		}
 		return report.Gateway{Running: true, URL: p.URL, PID: p.PID}, channels
 	}
-	for _, account := range a.wiring.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
+	for _, account := range channel.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
 		problem := ""
 		if account.Err != nil {
 			problem = account.Err.Error()

@@ -17,8 +17,8 @@ type Wiring struct {
 	// Open returns the runtime for a config, on a store of its own. Reopen returns one on another runtime's store and clock.
 	Open   func(*config.Config) (*agent.Runtime, error)
 	Reopen func(*agent.Runtime, *config.Config) *agent.Runtime
-	// Accounts returns a config's bots on every chat service.
-	Accounts func(*config.Config, *slog.Logger) []channel.Account
+	// Services are the chat services that every config is loaded with.
+	Services channel.Services
 	// Serve runs a gateway until ctx ends, and CheckServe does all that it would do before taking a message.
 	Serve      func(context.Context, *agent.Runtime, ServeOptions) error
 	CheckServe func(context.Context, *agent.Runtime, httpapi.Flags) error

@@ -111,9 +111,10 @@ func (e *exam) owners() {
 
 func (e *exam) channels(channels []report.Channel) {
 	e.owners()
+	router := route.New(e.session.Runtime.Config)
 	for _, c := range channels {
 		name := fmt.Sprintf("%s (%s)", c.Service, c.Account)
-		if err := route.Problem(e.session.Runtime.Config, c.Service, c.Account); err != nil {
+		if err := router.Problem(c.Service, c.Account); err != nil {
 			c.Problem = cmp.Or(c.Problem, err.Error())
 		}
 		if c.Problem != "" && c.State != "off" {
@@ -127,10 +128,10 @@ func (e *exam) channels(channels []report.Channel) {
 		if hint := route.OwnerHint(e.session.Runtime.Config, c.Service); hint != "" {
 			e.addError(Skipped, c.Service, hint, "see `chela docs channels`")
 		}
-		for _, warning := range route.Warnings(e.session.Runtime.Config, c.Service) {
+		for _, warning := range router.Warnings(c.Service) {
 			e.addError(Skipped, c.Service, warning, "see `chela docs channels`")
 		}
-		if key := route.OpenToAll(e.session.Runtime.Config, c.Service, c.Account); key != "" {
+		if key := router.OpenToAll(c.Service, c.Account); key != "" {
 			e.add(Unsafe, key, "lets anyone talk to the model, at your cost", "list who may, in allowFrom; see `chela docs channels`")
 		}
 	}

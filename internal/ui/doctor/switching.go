@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/setup/openclaw"
@@ -45,7 +45,7 @@ func (e *exam) features(hasChannel bool) {
 }
 
 func (e *exam) chatServices(keys []string, hasChannel bool) {
-	services := strings.Join(route.Services, ", ")
+	services := strings.Join(channel.ServicesOf(e.session.Runtime.Config).Names(), ", ")
 	for _, key := range keys {
 		name := strings.TrimPrefix(key, "channels.")
 		if hasChannel {
@@ -54,7 +54,7 @@ func (e *exam) chatServices(keys []string, hasChannel bool) {
 			continue
 		}
 		e.addLoss(Broken, name, "chela is not on this chat service, and no other is set up, so no chat can reach it",
-			fmt.Sprintf("set up one of %s, as `chela docs telegram` shows; or, to do without chats, run `chela config set %s.enabled false`",
+			fmt.Sprintf("set up one of %s, as `chela docs channels` shows; or, to do without chats, run `chela config set %s.enabled false`",
 				services, key))
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 )
 
 // What exists on every server.
@@ -117,7 +117,7 @@ func (s *Server) Log() Log {
 
 // Wait returns the log once done accepts it, or as it stands when ctx ends.
 func (s *Server) Wait(ctx context.Context, done func(Log) bool) Log {
-	return linktest.Await(ctx, &s.changed, &s.log, done)
+	return channeltest.Await(ctx, &s.changed, &s.log, done)
 }
 
 // lock takes the lock, and returns what releases it and wakes those who wait.

@@ -1,10 +1,9 @@
-package link_test
+package builtin_test
 
 import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -12,11 +11,8 @@ import (
 	"testing"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/discord"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
-	"github.com/chela-agent/chela/internal/channel/slack"
-	"github.com/chela-agent/chela/internal/channel/telegram"
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/channel/builtin"
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 )
 
 // The services' fakes keep what they are sent, which would hide what an adapter allocates. This server only counts it.
@@ -30,26 +26,24 @@ func TestNoAdapterHoldsAFileInMemory(t *testing.T) {
 		fmt.Fprintf(w, `{"ok":true,"upload_url":"http://%s/upload","file_id":"F1","files":[{"id":"F1"}]}`, r.Host)
 	}))
 	defer server.Close()
-	cfg := linktest.Config(t, fmt.Sprintf(`{channels: {
+	config := fmt.Sprintf(`{channels: {
 		telegram: {apiRoot: %[1]q, botToken: "1:a"},
 		discord: {apiRoot: %[1]q, token: "a"},
 		slack: {apiRoot: %[1]q, botToken: "xoxb-a", appToken: "xapp-a"},
-	}}`, server.URL))
+	}}`, server.URL)
 	file := &channel.File{Name: "large", Size: size, Open: func() (io.ReadCloser, error) {
 		return io.NopCloser(io.LimitReader(rand.Reader, size)), nil
 	}}
 
-	for name, accounts := range map[string]func(*config.Config, *slog.Logger) []channel.Account{
-		"telegram": telegram.Accounts, "discord": discord.Accounts, "slack": slack.Accounts,
-	} {
-		adapter := linktest.Only(t, accounts(cfg, slog.New(slog.DiscardHandler)))
+	for _, service := range builtin.Services() {
+		adapter := channeltest.Only(t, channeltest.Accounts(t, service, config))
 		received.Store(0)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		err := adapter.Send(t.Context(), channel.Outbound{Chat: channel.Chat{Kind: channel.Room, ID: "1"}, File: file})
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || received.Load() < size || allocated > size/10 {
-			t.Errorf("%s sent %d bytes and allocated %d: %v", name, received.Load(), allocated, err)
+			t.Errorf("%s sent %d bytes and allocated %d: %v", service.Name, received.Load(), allocated, err)
 		}
 	}
 }

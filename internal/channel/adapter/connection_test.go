@@ -1,4 +1,4 @@
-package link_test
+package adapter_test
 
 import (
 	"context"
@@ -10,10 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/chela-agent/chela/internal/channel/link"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
-func TestStayReportsWhetherItIsConnected(t *testing.T) {
+func TestKeepConnectedReportsWhetherItIsConnected(t *testing.T) {
 	// An attempt dials for some time, and then fails or stays connected for some time.
 	type attempt struct{ dials, lasts time.Duration }
 	refused := attempt{}
@@ -35,9 +35,9 @@ func TestStayReportsWhetherItIsConnected(t *testing.T) {
 				start, attempts := time.Now(), test.attempts
 				var got []string
 				report := func(problem error) { got = append(got, fmt.Sprint(time.Since(start), " ", problem)) }
-				_ = link.Stay(t.Context(), slog.New(slog.DiscardHandler), report, func(_ context.Context, ready func()) error {
+				_ = adapter.KeepConnected(t.Context(), slog.New(slog.DiscardHandler), report, func(_ context.Context, ready func()) error {
 					if len(attempts) == 0 {
-						return link.Permanent("the end")
+						return adapter.Permanent("the end")
 					}
 					next := attempts[0]
 					attempts = attempts[1:]

@@ -1,4 +1,4 @@
-package link
+package adapter
 
 import (
 	"bytes"
@@ -22,7 +22,7 @@ type Upload struct {
 
 // NewUpload returns a form of the fields that have a value, and then the file under the name fileField.
 func NewUpload(fields map[string]string, fileField string, file *channel.File) Upload {
-	var text bytes.Buffer // which takes every write
+	var text bytes.Buffer // A write to it cannot fail.
 	form := multipart.NewWriter(&text)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if fields[name] != "" {

@@ -1,4 +1,4 @@
-package link
+package adapter
 
 import (
 	"sync"
@@ -6,7 +6,7 @@ import (
 )
 
 // reconnectGrace is how long a lost connection may take to be replaced before the
-// loss is reported. Services end sound connections every few hours.
+// loss is reported. Services end stable connections every few hours.
 const reconnectGrace = 2 * time.Second
 
 // A reporter passes on whether an account is connected, without flapping at a routine reconnect.

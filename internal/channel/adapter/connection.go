@@ -1,6 +1,6 @@
-// Package link holds what the adapters that listen on a WebSocket have in common:
-// reading accounts, staying connected, remembering lookups, and attachments.
-package link
+// Package adapter holds what the adapters of the chat services have in common:
+// reconnecting, classifying failures, caching lookups, and moving attachments.
+package adapter
 
 import (
 	"context"
@@ -18,18 +18,19 @@ import (
 
 const (
 	firstPause = 250 * time.Millisecond
-	// longestPause is also how long a connection must last to count as sound. That
-	// keeps a day's attempts under the thousand at which Discord resets a token.
+	// longestPause is also how long a connection must last to count as stable. That
+	// keeps a day's attempts under a thousand, beyond which a service may revoke a token.
 	longestPause = 3 * time.Minute
 	maxFrame     = 32 << 20
 )
 
-// Stay calls connect, which returns when its connection is lost, again and again:
-// at once after a sound connection, else after ever longer pauses. It returns nil
-// when ctx ends, or the first permanent [*channel.Error].
-//
-// connect calls ready once it is connected. report is that of [channel.Channel.Listen].
-func Stay(ctx context.Context, log *slog.Logger, report func(error), connect func(ctx context.Context, ready func()) error) error {
+// A Connect function serves one connection, and returns why that ended. It calls ready once it is connected.
+type Connect func(ctx context.Context, ready func()) error
+
+// KeepConnected calls connect again each time that it returns: at once after a stable connection, and otherwise with
+// exponential backoff. It returns nil when ctx ends, or the first permanent [*channel.Error].
+// report is that of [channel.Channel.Listen].
+func KeepConnected(ctx context.Context, log *slog.Logger, report func(error), connect Connect) error {
 	state := &reporter{report: report}
 	defer state.stop()
 	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPause), longestPause) {
@@ -57,7 +58,7 @@ func Stay(ctx context.Context, log *slog.Logger, report func(error), connect fun
 	}
 }
 
-// Failure returns err if it is classified, and else a passing failure. It leaves
+// Failure returns err if it is classified, and otherwise a transient failure. It leaves
 // out a request's URL, which may be signed.
 func Failure(err error) *channel.Error {
 	if classified, ok := errors.AsType[*channel.Error](err); ok {
@@ -69,7 +70,7 @@ func Failure(err error) *channel.Error {
 	return &channel.Error{Message: err.Error()}
 }
 
-// Permanent returns a failure that trying again will not mend.
+// Permanent returns a failure that trying again will not cure.
 func Permanent(message string) *channel.Error {
 	return &channel.Error{Message: message, Permanent: true}
 }
@@ -79,24 +80,24 @@ func Unauthorized(message string) *channel.Error {
 	return &channel.Error{Message: message, Permanent: true, Unauthorized: true}
 }
 
-// BareStatus classifies an answer that is not in the service's own format. It comes
+// StatusFailure classifies an answer that is not in the service's own format. It comes
 // from a proxy or a firewall, whose refusal may be gone at the next attempt, so it
 // is permanent only if it objects to the request itself.
-func BareStatus(service string, status int) *channel.Error {
+func StatusFailure(service string, status int) *channel.Error {
 	message := fmt.Sprintf("%s answered %d: %s", service, status, http.StatusText(status))
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
 		return Permanent(message + " (the file is too large; send a smaller one, or a link to it)")
 	case status == http.StatusBadRequest:
 		return Permanent(message)
-	case IsLasting(status):
+	case IsPermanentStatus(status):
 		message += " (check apiRoot and any proxy)"
 	}
 	return &channel.Error{Message: message}
 }
 
-// IsLasting reports whether an HTTP status will be the same on another attempt.
-func IsLasting(status int) bool {
+// IsPermanentStatus reports whether an HTTP status will be the same on another attempt.
+func IsPermanentStatus(status int) bool {
 	return status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
 }
 

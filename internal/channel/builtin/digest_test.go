@@ -1,4 +1,4 @@
-package app
+package builtin_test
 
 import (
 	"log/slog"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -20,12 +22,12 @@ func TestAnAccountsDigestFollowsItsConnection(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(home, "chela.json"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		cfg, err := config.Load(config.Host{Home: home, Environ: []string{"CHELA_STATE_DIR=" + home}})
+		cfg, err := config.Load(config.Host{Home: home, Environ: []string{"CHELA_STATE_DIR=" + home}, Channels: builtin.Services()})
 		if err != nil {
 			t.Fatal(err)
 		}
 		all := map[string]string{}
-		for _, a := range accounts(cfg, slog.New(slog.DiscardHandler)) {
+		for _, a := range channel.Accounts(cfg, slog.New(slog.DiscardHandler)) {
 			all[a.Service] = a.Digest
 		}
 		return all

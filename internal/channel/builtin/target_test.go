@@ -1,11 +1,11 @@
-package route_test
+package builtin_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 )
 
 func TestTarget(t *testing.T) {
@@ -29,7 +29,7 @@ func TestTarget(t *testing.T) {
 		{"slack", "", ""},
 		{"signal", "1", ""},
 	} {
-		chat, err := route.Target(c.service, "work", c.address)
+		chat, err := builtin.Services().Target(c.service, "work", c.address)
 		if got := strings.TrimSpace(fmt.Sprint(chat.Kind, " ", chat.ID, " ", chat.Thread)); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s %q: got %q, %v; want %q", c.service, c.address, got, err, c.want)
 		}
@@ -41,13 +41,13 @@ func FuzzTarget(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, address string) {
-		for _, service := range route.Services {
-			chat, err := route.Target(service, "work", address)
+		for _, service := range builtin.Services().Names() {
+			chat, err := builtin.Services().Target(service, "work", address)
 			if err != nil {
 				continue
 			}
 			written := strings.TrimSuffix(fmt.Sprint(chat.Kind, ":", chat.ID, ":thread:", chat.Thread), ":thread:")
-			if again, err := route.Target(service, "work", written); again != chat || strings.ContainsAny(written, "/?# \n") {
+			if again, err := builtin.Services().Target(service, "work", written); again != chat || strings.ContainsAny(written, "/?# \n") {
 				t.Errorf("%q gave %+v, and that gave %+v, %v", address, chat, again, err)
 			}
 		}

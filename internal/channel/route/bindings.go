@@ -8,19 +8,8 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/config"
 )
-
-// A binding gives an agent the chats that match all of its fields.
-type binding struct {
-	AgentID  string   `key:"agentId,scalar"`
-	Channel  string   `key:"match.channel"`
-	Account  string   `key:"match.accountId,scalar"`
-	PeerKind string   `key:"match.peer.kind" oneof:"direct dm group channel"`
-	Peer     string   `key:"match.peer.id,scalar"`
-	Guild    string   `key:"match.guildId,scalar"`
-	Team     string   `key:"match.teamId,scalar"`
-	Roles    []string `key:"match.roles,scalar"`
-}
 
 // A rank is how closely a binding matches. The highest wins, and the first among equals.
 type rank int
@@ -40,20 +29,20 @@ const (
 // boundAgent returns the agent of the best binding, or else the default one.
 func (m message) boundAgent() *agent {
 	best, id := noMatch, ""
-	for _, b := range m.bindings {
-		if r := b.rank(m.Inbound); r > best {
+	for _, b := range m.cfg.Routing.Bindings.Value {
+		if r := rankOf(b, m.Inbound, m.account.service.Traits); r > best {
 			best, id = r, b.AgentID
 		}
 	}
-	return m.agent(id)
+	return m.router.agent(id)
 }
 
-func (b binding) rank(in channel.Inbound) rank {
+func rankOf(b config.Binding, in channel.Inbound, traits channel.Traits) rank {
 	switch {
-	case !b.covers(in):
+	case !covers(b, in):
 		return noMatch
 	case b.Peer != "":
-		return b.peerRank(in)
+		return peerRank(b, in, traits)
 	case len(b.Roles) > 0:
 		return byRole
 	case b.Guild != "":
@@ -66,8 +55,8 @@ func (b binding) rank(in channel.Inbound) rank {
 	return anyAccount
 }
 
-// covers checks every field but the peer's id.
-func (b binding) covers(in channel.Inbound) bool {
+// covers reports whether a message matches every field of a binding but the peer's id.
+func covers(b config.Binding, in channel.Inbound) bool {
 	chat := in.Chat
 	return strings.EqualFold(b.Channel, chat.Service) &&
 		(b.Account == "*" || strings.EqualFold(cmp.Or(b.Account, channel.DefaultAccount), chat.Account)) &&
@@ -76,13 +65,13 @@ func (b binding) covers(in channel.Inbound) bool {
 		(len(b.Roles) == 0 || slices.ContainsFunc(b.Roles, func(role string) bool { return slices.Contains(in.Sender.Roles, role) }))
 }
 
-func (b binding) peerRank(in channel.Inbound) rank {
+func peerRank(b config.Binding, in channel.Inbound, traits channel.Traits) rank {
 	chat := in.Chat
 	if chat.Kind == channel.Direct {
 		chat.ID = in.Sender.ID
 	}
 	switch {
-	case chat.Thread != "" && (b.Peer == chat.ID+":topic:"+chat.Thread || chat.Service == discord && b.Peer == chat.Thread):
+	case chat.Thread != "" && (b.Peer == chat.ID+":topic:"+chat.Thread || traits.ThreadsAreRooms && b.Peer == chat.Thread):
 		return byThread
 	case strings.EqualFold(b.Peer, chat.ID):
 		return byPeer
@@ -100,22 +89,23 @@ type agent struct {
 	warnings []string
 }
 
-func (r *router) agent(id string) *agent {
-	return once(&r.agents, id, func() *agent {
-		resolved, err := r.cfg.Agent(id)
+// agent returns the agent that has an id, or the default one for "". It compiles the mention patterns on first use.
+func (r *Router) agent(id string) *agent {
+	return loadOrBuild(&r.agents, id, func() *agent {
+		resolved, err := r.cfg.Agents.Get(id)
 		if err != nil {
 			return &agent{err: err}
 		}
 		a := &agent{id: resolved.ID}
-		var chat struct {
-			Patterns []string `key:"mentionPatterns"`
-		}
-		if err := cmp.Or(r.cfg.Section("messages.groupChat", &chat), r.cfg.AgentSection(resolved, "groupChat", &chat)); err != nil {
+		chat, err := resolved.GroupChat.Get()
+		if err != nil {
 			a.warnings = append(a.warnings, err.Error())
 		}
-		for _, text := range chat.Patterns {
-			if pattern, err := regexp.Compile("(?i)" + text); err != nil {
-				a.warnings = append(a.warnings, fmt.Sprintf("groupChat.mentionPatterns: %q is left out, since it is not in Go's syntax: %v", text, err))
+		for _, text := range chat.MentionPatterns {
+			pattern, err := regexp.Compile("(?i)" + text)
+			if err != nil {
+				const format = "groupChat.mentionPatterns: %q is left out, since it is not in Go's syntax: %v"
+				a.warnings = append(a.warnings, fmt.Sprintf(format, text, err))
 			} else if text != "" {
 				a.mentions = append(a.mentions, pattern)
 			}

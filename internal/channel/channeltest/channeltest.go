@@ -1,9 +1,10 @@
-// Package linktest runs an adapter as the gateway would, for tests.
-package linktest
+// Package channeltest runs an adapter as the gateway would, for tests.
+package channeltest
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,18 +16,19 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-// Config loads a config with this text, in an environment of these NAME=value pairs.
-func Config(t *testing.T, text string, environ ...string) *config.Config {
+// Accounts returns the accounts that a config with this text has on a service, in an environment of these NAME=value pairs.
+func Accounts(t *testing.T, service channel.Service, text string, environ ...string) []channel.Account {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "chela.json"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cfg, err := config.Load(config.Host{Environ: append(environ, "CHELA_STATE_DIR="+dir), Home: dir, WorkDir: dir})
+	host := config.Host{Environ: append(environ, "CHELA_STATE_DIR="+dir), Home: dir, WorkDir: dir, Channels: channel.Services{service}}
+	cfg, err := config.Load(host)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfg
+	return channel.Accounts(cfg, slog.New(slog.DiscardHandler))
 }
 
 // Only returns the channel of the only account.

@@ -1,0 +1,122 @@
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/config"
+)
+
+// The values of dmPolicy and groupPolicy.
+const (
+	pairing   = "pairing"
+	allowlist = "allowlist"
+	open      = "open"
+	disabled  = "disabled"
+)
+
+// An account is one bot's rules of access, laid over those of its channel.
+type account struct {
+	channel.Access
+	service channel.Service
+	path    string // the dotted key under which to change the rules
+	problem error  // why the account must stay off
+}
+
+func (a *account) dmsDisabled() bool { return a.DMEnabled != nil && !*a.DMEnabled }
+
+// account returns the rules of an account, which it reads on first use.
+func (r *Router) account(serviceName, id string) *account {
+	return loadOrBuild(&r.accounts, serviceName+" "+id, func() *account {
+		service, found := r.services.Find(serviceName)
+		if !found {
+			return &account{problem: fmt.Errorf("chela has no channel %q; expected %s", serviceName, r.services)}
+		}
+		a, readErr := readAccount(r.cfg, service, id)
+		routing := r.cfg.Routing
+		a.problem = cmp.Or(routing.Bindings.Err, routing.Direct.Err, routing.Commands.Err, readErr)
+		if a.problem == nil {
+			a.problem = a.checkLimits(routing.SendPolicy)
+		}
+		return a
+	})
+}
+
+// readAccount returns an account's rules as far as they can be read, and the first fault in them.
+func readAccount(cfg *config.Config, service channel.Service, id string) (*account, error) {
+	top := cfg.Channel(service.Spec())
+	a := &account{service: service, path: top.Key}
+	named, listErr := top.Accounts()
+	defaults, defaultsErr := cfg.Routing.ChannelDefaults.Get()
+
+	var shared, own channel.Access
+	var ownErr error
+	sharedErr := top.Decode(&shared)
+	i := slices.IndexFunc(named, func(section config.Channel) bool { return strings.EqualFold(section.Account, id) })
+	if i >= 0 {
+		a.path, ownErr = named[i].Key, named[i].Decode(&own)
+	}
+	a.Access = inherit(own, inherit(shared, channel.Access{
+		DMPolicy: pairing, GroupPolicy: cmp.Or(defaults.GroupPolicy, allowlist),
+		ContextVisibility: defaults.ContextVisibility, HistoryLimit: &defaults.HistoryLimit,
+	}))
+	if err := cmp.Or(listErr, defaultsErr, sharedErr, ownErr); err != nil {
+		return a, err
+	}
+	if strings.Contains(a.DMPolicy+a.GroupPolicy, "${") {
+		return a, fmt.Errorf("dmPolicy or groupPolicy in %s has a variable that is not set", a.path)
+	}
+	return a, nil
+}
+
+// inherit returns a with what it leaves unset taken from general. A list or a table replaces the general one whole.
+func inherit(a, general channel.Access) channel.Access {
+	a.DMPolicy = cmp.Or(a.DMPolicy, a.OlderDMPolicy, general.DMPolicy)
+	a.AllowFrom = inheritSenders(listOr(a.AllowFrom, a.OlderAllowFrom), general.AllowFrom)
+	a.DMEnabled = cmp.Or(a.DMEnabled, general.DMEnabled)
+	a.GroupDMs = cmp.Or(a.GroupDMs, general.GroupDMs)
+	a.GroupDMIDs = listOr(a.GroupDMIDs, general.GroupDMIDs)
+	a.GroupPolicy = cmp.Or(a.GroupPolicy, general.GroupPolicy)
+	a.GroupAllowFrom = listOr(a.GroupAllowFrom, general.GroupAllowFrom)
+	a.RequireMention = cmp.Or(a.RequireMention, general.RequireMention)
+	a.Groups = tableOr(a.Groups, general.Groups)
+	a.Guilds = tableOr(a.Guilds, general.Guilds)
+	a.Channels = tableOr(a.Channels, general.Channels)
+	a.HistoryLimit = cmp.Or(a.HistoryLimit, general.HistoryLimit)
+	a.ReplyToMode = cmp.Or(a.ReplyToMode, general.ReplyToMode)
+	a.ReplyToModes = tableOr(a.ReplyToModes, general.ReplyToModes)
+	a.ContextVisibility = cmp.Or(a.ContextVisibility, general.ContextVisibility)
+	a.Direct = tableOr(a.Direct, general.Direct)
+	a.Actions = tableOr(a.Actions, general.Actions)
+	return a
+}
+
+// inheritSenders is [listOr] for allowFrom, where an account's "*" cannot open a channel that lists its senders.
+func inheritSenders(own, general []config.Text) []config.Text {
+	if len(general) == 0 || hasWildcard(general) || !hasWildcard(own) {
+		return listOr(own, general)
+	}
+	if named := slices.DeleteFunc(own, isWildcard); len(named) > 0 {
+		return named
+	}
+	return general
+}
+
+// listOr returns list if the config has it, even empty.
+func listOr[T any](list, fallback []T) []T {
+	if list != nil {
+		return list
+	}
+	return fallback
+}
+
+// tableOr returns table if the config has it, even empty.
+func tableOr[M ~map[string]V, V any](table, fallback M) M {
+	if table != nil {
+		return table
+	}
+	return fallback
+}
