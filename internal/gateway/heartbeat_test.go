@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -92,7 +92,7 @@ func TestAQuietBeatIsLight(t *testing.T) {
 	h.exchange()
 	h.settle()
 	q := h.quietAfter(30 * time.Minute)
-	size := window.Size(q.Request, tokens.Count) - tokens.Count("Be brief. Calm. - Check the oven.")
+	size := window.Size(q.Request, tokenizer.Count) - tokenizer.Count("Be brief. Calm. - Check the oven.")
 	t.Logf("%d tokens beyond the files", size)
 	if size >= 1500 || len(q.Messages) != 1 || !slices.Equal(q.files(), []string{"AGENTS.md", "SOUL.md", "HEARTBEAT.md"}) {
 		t.Errorf("%d tokens beyond the files, in:\n%s\n%s", size, q.System, q.history())
