@@ -34,7 +34,7 @@ type Checker struct {
 
 // Unsupported lists the config's keys that are not read, in the order written.
 func (c Checker) Unsupported() (keys []UnsupportedKey) {
-	walk(c.Root, c.Schema.top, func(n, parent *tree.Node, around, own shape) {
+	walk(c.Root, c.Schema.top(), func(n, parent *tree.Node, around, own shape) {
 		if len(own) == 0 && n.Name != "$schema" {
 			keys = append(keys, UnsupportedKey{Key: n.Key(), File: n.File, Line: n.Line, Hint: c.hint(n, parent, around)})
 		}
@@ -55,7 +55,7 @@ func walk(n *tree.Node, s shape, visit func(n, parent *tree.Node, around, own sh
 
 // WrongValues checks the type of every supported key. Unlike decoding, it does not stop at the first fault.
 func (c Checker) WrongValues() (faults []error) {
-	walk(c.Root, c.Schema.top, func(n, _ *tree.Node, _, own shape) {
+	walk(c.Root, c.Schema.top(), func(n, _ *tree.Node, _, own shape) {
 		if fault := c.wrongValue(n, own); fault != nil {
 			faults = append(faults, fault)
 		}
@@ -91,7 +91,7 @@ func (c Checker) wrongValue(n *tree.Node, own shape) error {
 // SecretTexts returns the values of the keys that are tagged secret, with their variables filled in.
 // It resolves no secret reference.
 func (c Checker) SecretTexts() (texts []string) {
-	walk(c.Root, c.Schema.top, func(n, _ *tree.Node, _, own shape) {
+	walk(c.Root, c.Schema.top(), func(n, _ *tree.Node, _, own shape) {
 		if slices.ContainsFunc(own.scalars(), func(b branch) bool { return b.rules.secret }) {
 			text, _ := c.Decoder.Expand(n.Text) // With an unset variable there is no secret to find.
 			texts = append(texts, text)

@@ -123,7 +123,7 @@ func (d *Decoder) decodeStruct(n *tree.Node, v reflect.Value) error {
 func (d *Decoder) decodeField(n *tree.Node, v reflect.Value, f structField) error {
 	for _, name := range f.path {
 		// A part has no say over the objects that lead to it, so it takes a wrong value there as unset.
-		if n.Kind != json5.Object && !f.isPart {
+		if n.Kind != json5.Object && !f.isPart() {
 			return n.Mismatch("an object")
 		}
 		n = n.Find(name)

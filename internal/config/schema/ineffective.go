@@ -54,7 +54,7 @@ func (c Checker) CheckGuardKeys() error { return c.checkGuardKeys(c.Root) }
 func (c Checker) checkGuardKeys(n *tree.Node) error {
 	for _, child := range n.Children {
 		if !child.IsItem && resemblesGuard(child) && narrows(child) && !c.Schema.Supports(child.SchemaPath()) {
-			hint := c.hint(child, n, c.Schema.top.follow(n.SchemaPath()))
+			hint := c.hint(child, n, c.Schema.top().follow(n.SchemaPath()))
 			if isGuard(hint) {
 				return child.Errorf("chela does not read this key, so the limit would have no effect; did you mean %s?", hint)
 			}

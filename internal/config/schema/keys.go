@@ -13,7 +13,7 @@ import (
 
 // A Schema knows which keys are supported, and what each takes. It is safe for concurrent use.
 type Schema struct {
-	top shape
+	top func() shape
 	// names returns each name that is part of some key.
 	names func() map[string]bool
 }
@@ -24,26 +24,30 @@ type Mount struct {
 	Type reflect.Type
 }
 
-// New returns the schema of a config from which these types are read.
+// New returns the schema of a config from which these types are read. It looks at them
+// only on the first lookup, since most configs load without one.
 func New(mounts ...Mount) *Schema {
 	s := new(Schema)
-	for _, m := range mounts {
-		s.top = s.top.with(branch{path: splitPath(m.Path), typ: m.Type})
-	}
+	s.top = sync.OnceValue(func() (top shape) {
+		for _, m := range mounts {
+			top = top.with(branch{path: splitPath(m.Path), typ: m.Type})
+		}
+		return top
+	})
 	s.names = sync.OnceValue(func() map[string]bool {
 		names := map[string]bool{}
-		s.top.collectNames(names, map[reflect.Type]bool{})
+		s.top().collectNames(names, map[reflect.Type]bool{})
 		return names
 	})
 	return s
 }
 
 // Supports reports whether the key at path, or any below it, is read.
-func (s *Schema) Supports(path tree.Path) bool { return len(s.top.follow(path)) > 0 }
+func (s *Schema) Supports(path tree.Path) bool { return len(s.top().follow(path)) > 0 }
 
 // TakesText reports whether the value at path may be text.
 func (s *Schema) TakesText(path tree.Path) bool {
-	return slices.ContainsFunc(s.top.follow(path).scalars(), func(b branch) bool {
+	return slices.ContainsFunc(s.top().follow(path).scalars(), func(b branch) bool {
 		return b.typ.Kind() == reflect.String || b.typ.Kind() == reflect.Interface
 	})
 }
@@ -72,7 +76,7 @@ func (l KeyList) String() string {
 
 // Keys lists the supported keys at and under a path, at most depth names down.
 func (s *Schema) Keys(under tree.Path, depth int) KeyList {
-	return s.top.follow(under).keys(under.String(), depth)
+	return s.top().follow(under).keys(under.String(), depth)
 }
 
 // Outline is [Schema.Keys], as deep as it can go and still be taken in at a glance.

@@ -32,12 +32,13 @@ func (r Rules) choose(n *tree.Node, text string) (string, error) {
 
 // A structField is one path in the tag of a field.
 type structField struct {
-	index  []int
-	typ    reflect.Type
-	path   tree.Path
-	rules  Rules
-	isPart bool
+	index []int
+	typ   reflect.Type
+	path  tree.Path
+	rules Rules
 }
+
+func (f structField) isPart() bool { return f.typ.Implements(reflect.TypeFor[part]()) }
 
 // fieldCache maps a struct's type to its []structField, so that a config with many agents parses each tag once.
 var fieldCache sync.Map
@@ -71,9 +72,8 @@ func appendField(fields []structField, f reflect.StructField) []structField {
 		loose:   strings.Contains(options, "loose"),
 		choices: strings.Fields(f.Tag.Get("oneof")),
 	}
-	isPart := f.Type.Kind() == reflect.Struct && f.Type.Implements(reflect.TypeFor[part]())
 	for path := range strings.FieldsSeq(paths) {
-		fields = append(fields, structField{index: f.Index, typ: f.Type, path: splitPath(path), rules: rules, isPart: isPart})
+		fields = append(fields, structField{index: f.Index, typ: f.Type, path: splitPath(path), rules: rules})
 	}
 	return fields
 }
