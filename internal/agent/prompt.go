@@ -42,7 +42,7 @@ func promptParams(p *plan, mode prompt.Mode) prompt.Params {
 			Model: p.model.Ref(), Thinking: string(p.draft.Thinking),
 		},
 	}
-	for _, alias := range cfg.Aliases() {
+	for _, alias := range cfg.Models.Aliases() {
 		params.Aliases = append(params.Aliases, prompt.Alias{Name: alias.Name, Model: alias.Model.String()})
 	}
 	if p.sources.Docs != "" && p.tools.Has("read") {
@@ -85,7 +85,7 @@ func addGateway(params *prompt.Params, run *tool.Run, services []string) {
 	if run.Isolated || run.Policy.Shared {
 		return
 	}
-	if h, _ := run.Config.Heartbeat(run.Agent); h.Every > 0 { // The gateway reports a fault.
+	if h, _ := run.Agent.Heartbeat.Get(); h.Every > 0 { // The gateway reports a fault.
 		params.Heartbeat = h.Prompt
 	}
 }

@@ -117,7 +117,7 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 
 // adapt makes a job chela's. One that could do more here than it could there is disabled.
 func (im *importer) adapt(j *job) (notes []string, err error) {
-	agent, err := im.Config.Agent(j.AgentID)
+	agent, err := im.Config.Agents.Get(j.AgentID)
 	if err != nil {
 		return nil, err
 	} else if len(j.Trigger) > 0 && string(j.Trigger) != "null" {

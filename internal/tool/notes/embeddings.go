@@ -15,7 +15,7 @@ import (
 
 // embedder is nil unless the config names a provider or a server. A key that
 // happens to be set is no permission to send the notes anywhere.
-func (s Source) embedder(run *tool.Run, settings settings) (*memory.Embedder, error) {
+func (s Source) embedder(run *tool.Run, settings config.MemorySearch) (*memory.Embedder, error) {
 	name := strings.ToLower(settings.Provider)
 	switch name {
 	case "none":

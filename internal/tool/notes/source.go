@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/memory"
 	"github.com/chela-agent/chela/internal/provider/models"
@@ -61,13 +62,14 @@ func (s Source) Index(ctx context.Context, run *tool.Run) (memory.Indexed, error
 }
 
 // open returns a memory that searches by keywords even if the settings are at fault.
-func (s Source) open(run *tool.Run) (m memory.Memory, chosen settings, fault error) {
+func (s Source) open(run *tool.Run) (m memory.Memory, chosen config.MemorySearch, fault error) {
 	indexed := run.Agent.Workspace
 	if run.Store.IsPostgres() { // Machines that share the state folder cannot share a SQLite file.
 		indexed = s.Hostname + ":" + indexed
 	}
 	m = memory.Memory{Notes: notesOf(run), Index: memory.IndexPath(run.Config.StateDir, indexed)}
-	if fault = readSettings(run, &chosen); fault == nil {
+	chosen, fault = run.Agent.Memory.Search.Get()
+	if fault == nil {
 		m.Embedder, fault = s.embedder(run, chosen)
 	}
 	return m, chosen, fault

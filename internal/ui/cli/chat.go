@@ -228,13 +228,13 @@ func (c *chat) reload() error {
 		return err
 	}
 	old := c.rt
-	if err := cfg.CanReplace(old.Config); err != nil {
+	if err := cfg.Source.CanReplace(old.Config.Source); err != nil {
 		return fmt.Errorf("%w, so the message was not sent; put it back, or start the chat again to do without it", err)
 	}
-	if reflect.DeepEqual(old.Config.WithoutSecrets(), cfg.WithoutSecrets()) && slices.Equal(c.secrets, cfg.SecretValues()) {
+	if reflect.DeepEqual(old.Config.Secrets.RedactedConfig(), cfg.Secrets.RedactedConfig()) && slices.Equal(c.secrets, cfg.Secrets.Values()) {
 		return nil
 	}
-	c.rt, c.secrets = c.wiring.Reopen(old, cfg), cfg.SecretValues()
+	c.rt, c.secrets = c.wiring.Reopen(old, cfg), cfg.Secrets.Values()
 	c.mask = c.rt.Mask
 	return old.CloseServices()
 }

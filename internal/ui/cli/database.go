@@ -57,7 +57,7 @@ func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) er
 }
 
 func (a *invocation) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
-	settings, err := rt.Config.Agent(a.address.Agent)
+	settings, err := rt.Config.Agents.Get(a.address.Agent)
 	if err != nil {
 		return err
 	}

@@ -54,14 +54,14 @@ func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 
 func schedules(ctx context.Context, s *agent.Session) []Schedule {
 	jobs, _ := cronstore.List(ctx, s.Runtime.Store) // the findings have any fault, here and below
-	running, _ := s.Runtime.Config.CronEnabled()
+	running, _ := s.Runtime.Config.Cron.Get()
 	listed := []Schedule{}
-	if beat, _ := s.Runtime.Config.Heartbeat(s.Agent); beat.Every > 0 {
+	if beat, _ := s.Agent.Heartbeat.Get(); beat.Every > 0 {
 		when := "every " + timespan.Format(beat.Every)
 		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
 	}
 	for _, job := range jobs {
-		if owner, err := s.Runtime.Config.Agent(job.AgentID); err == nil && owner.ID == s.Agent.ID {
+		if owner, err := s.Runtime.Config.Agents.Get(job.AgentID); err == nil && owner.ID == s.Agent.ID {
 			state := job.State
 			listed = append(listed, Schedule{
 				Name: job.Name, When: job.Schedule.String(), Enabled: job.Enabled && running,

@@ -43,7 +43,7 @@ func (e *exam) schedules(ctx context.Context, gatewayRuns bool) []cron.Job {
 			overdue = append(overdue, j)
 		}
 	}
-	switch enabled, err := e.session.Runtime.Config.CronEnabled(); {
+	switch enabled, err := e.session.Runtime.Config.Cron.Get(); {
 	case len(waiting) == 0 || err != nil: // a wrong value has a finding of its own
 	case !enabled:
 		e.add(Broken, "jobs", "cron.enabled is false, so these never run: "+jobNames(waiting),
@@ -146,7 +146,7 @@ func (e *exam) jobsByAgent(jobs []cron.Job) map[string][]cron.Job {
 		if !j.Enabled {
 			continue
 		}
-		if a, err := e.session.Runtime.Config.Agent(j.AgentID); err != nil {
+		if a, err := e.session.Runtime.Config.Agents.Get(j.AgentID); err != nil {
 			e.add(Broken, jobSubject(j), err.Error(), fmt.Sprintf("put the agent back in the config, or run `chela cron rm %s`", j.ID))
 		} else if j.State.LastRunAtMs == 0 {
 			untried[a.ID] = append(untried[a.ID], j)
