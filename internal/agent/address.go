@@ -21,19 +21,19 @@ type Address struct {
 	Channel   string `json:"channel,omitempty"` // needed only if the key, like the main one, names none
 }
 
-// Peek opens a conversation to look at. It waits for nothing and creates nothing.
+// Peek opens a conversation for reading. It takes no lock and creates nothing.
 func (rt *Runtime) Peek(ctx context.Context, addr Address) (*Session, error) {
-	s, err := rt.address(ctx, addr)
+	s, err := rt.newSession(ctx, addr)
 	if err != nil {
 		return nil, err
 	}
 	return s, s.load(ctx, addr.SessionID)
 }
 
-// With runs use on a conversation once no other turn, in any process, has it. It
-// waits for that no longer than timeout, unless that is zero.
+// With calls use with a conversation, once no other turn in any process holds its lock. It waits for that no longer than
+// timeout, unless that is zero.
 func (rt *Runtime) With(ctx context.Context, addr Address, timeout time.Duration, use func(*Session) error) error {
-	s, err := rt.address(ctx, addr)
+	s, err := rt.newSession(ctx, addr)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,8 @@ func (rt *Runtime) With(ctx context.Context, addr Address, timeout time.Duration
 	unlock, err := rt.Store.Lock(wait, s.Audience.Key.String())
 	if err != nil && ctx.Err() == nil && wait.Err() != nil {
 		return Busy(timeout)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer unlock()
@@ -52,12 +53,12 @@ func (rt *Runtime) With(ctx context.Context, addr Address, timeout time.Duration
 	return use(s)
 }
 
-// Busy is the error of a message that waited for its conversation in vain.
+// Busy returns the error of a message that timed out waiting for its conversation.
 func Busy(waited time.Duration) error {
 	return fmt.Errorf("another turn still had this conversation after %v, so the message was not sent", waited)
 }
 
-func (rt *Runtime) address(ctx context.Context, addr Address) (*Session, error) {
+func (rt *Runtime) newSession(ctx context.Context, addr Address) (*Session, error) {
 	key, err := rt.Key(ctx, addr)
 	if err != nil {
 		return nil, err
@@ -93,7 +94,8 @@ func (rt *Runtime) Key(ctx context.Context, addr Address) (policy.Key, error) {
 		return local, err
 	}
 	for _, text := range known {
-		if key, err := policy.ParseKey(text, agent.ID); err == nil && (addr.Agent == "" || key.Agent == agent.ID) {
+		key, err := policy.ParseKey(text, agent.ID)
+		if err == nil && (addr.Agent == "" || key.Agent == agent.ID) {
 			return key, nil
 		}
 	}

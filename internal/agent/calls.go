@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// auditChars bounds an event's texts; the transcript has a call whole.
+// auditChars bounds the texts of an audit event. The transcript has the whole call.
 const auditChars = 2000
 
 // A toolCaller runs the model's tool calls.
@@ -21,13 +21,13 @@ type toolCaller struct {
 	history workspaces.History
 }
 
-// call runs a call. It returns the answer, with secrets masked, and the record of it.
+// call runs one tool call. It returns the result, with secrets masked, and the call's audit event.
 func (c toolCaller) call(
-	ctx context.Context, run *tool.Run, tools *tool.Set, call llm.ToolCall, room int,
+	ctx context.Context, run *tool.Run, tools *tool.Set, call llm.ToolCall, maxTokens int,
 ) (llm.Message, store.AuditEvent) {
 	call = tool.Unwrap(call)
 	event := auditEvent(run, call.Name, call.Arguments, store.Done, "")
-	result, err := tools.Call(ctx, call, room)
+	result, err := tools.Call(ctx, call, maxTokens)
 	if run.State.Journal.TakeDropped() > 0 {
 		c.events.warn(c.history.ReportDropped(ctx)...)
 		result.Text += "\n[" + workspaces.CopiesDropped + "]"

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,32 +12,36 @@ import (
 var errDeadlock = errors.New("that session is itself waiting for another, perhaps this one, so it did not get the message; " +
 	"give your reply, and ask it later")
 
-// lockFor takes the lock of the conversation wanted for a turn that holds that of own.
-// While it waits it shows so by a further lock, and it gives up on a conversation
-// that shows the same. Turns in any process therefore cannot wait in a circle.
+// lockFor takes the lock of the conversation wanted, for a turn that holds the lock of own. While it waits it holds a further
+// lock that marks own as waiting, and it gives up on a conversation that is marked so. Turns in any process therefore cannot
+// wait in a circle.
 func lockFor(ctx context.Context, s *store.Store, own, wanted string) (unlock func(), err error) {
-	const look = 100 * time.Millisecond
-	try := func(name string) (func(), error) {
-		briefly, cancel := context.WithTimeout(ctx, look)
+	const pollInterval = 100 * time.Millisecond
+	tryLock := func(name string) (func(), error) {
+		briefly, cancel := context.WithTimeout(ctx, pollInterval)
 		defer cancel()
 		return s.Lock(briefly, name)
 	}
-	var hide func()
+	var stopWaiting func()
 	defer func() {
-		if hide != nil {
-			hide()
+		if stopWaiting != nil {
+			stopWaiting()
 		}
 	}()
 	for {
-		unlock, err = try(wanted)
+		unlock, err = tryLock(wanted)
 		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return unlock, err
 		}
-		if waits, err := s.Locked(ctx, waitingLock(wanted)); err != nil || waits {
-			return nil, cmp.Or(err, errDeadlock)
+		waits, err := s.Locked(ctx, waitingLock(wanted))
+		if err != nil {
+			return nil, err
 		}
-		if hide == nil {
-			hide, _ = try(waitingLock(own)) // another of the turn's waits may be showing it
+		if waits {
+			return nil, errDeadlock
+		}
+		if stopWaiting == nil {
+			stopWaiting, _ = tryLock(waitingLock(own)) // Another of the turn's waits may hold the mark already.
 		}
 	}
 }

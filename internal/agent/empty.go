@@ -20,13 +20,15 @@ func isEmpty(answer llm.Message, asked Message) bool {
 	return !parsed.Quiet || !meant
 }
 
-// retryRequest returns what follows an empty message, once in a turn. The same request would get the same answer.
+// retryRequest returns the message that asks the model to answer after an empty reply. Sending the same request again would
+// get the same answer.
 func retryRequest(calls []store.AuditEvent) string {
 	sent := func(call store.AuditEvent) bool {
 		return call.Tool == "message" && (call.Outcome == store.Done || call.Outcome == store.Pending)
 	}
 	if slices.ContainsFunc(calls, sent) {
-		return "Your last message was empty. Give your answer now, or reply with only NO_REPLY if the message tool has sent it to this chat."
+		return "Your last message was empty. Give your answer now, " +
+			"or reply with only NO_REPLY if the message tool has sent it to this chat."
 	}
 	return "Your last message was empty, so nobody got an answer. Give it now."
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// Heartbeat runs one for the session's audience, with a note after its prompt. The alert is empty if it was quiet.
+// Heartbeat runs a heartbeat for the session's audience, with a note after its prompt. The alert is empty if nothing needs
+// attention.
 func (s *Session) Heartbeat(ctx context.Context, h config.Heartbeat, note string, emit func(Event)) (r Reply, alert Output, err error) {
 	m := Message{Tag: HeartbeatTag, Model: h.Model, Text: h.Prompt}
-	if rules, err := s.Policy(); err == nil && rules.Offers("read").Allowed { // the catalog would cost more than all the rest
+	// The skills catalog would cost more than all the rest of the prompt, so the model is only told where it is.
+	if rules, err := s.Policy(); err == nil && rules.Offers("read").Allowed {
 		m.Text += "\nIf a task needs a skill, `read` " + tool.SkillsHandle + " for the list."
 	}
 	m.Text += "\nIf nothing needs attention, reply with only HEARTBEAT_OK. Otherwise reply with the alert alone: it is sent for you." + note
@@ -26,14 +28,14 @@ func (s *Session) Heartbeat(ctx context.Context, h config.Heartbeat, note string
 		alert = beat.LastOutput(r)
 		return err
 	})
-	if err != nil || r.Quiet && len(alert.Files) == 0 && reply.RemarkLength(alert.Text) <= h.AckMaxChars {
+	if err != nil || r.Quiet && len(alert.Files) == 0 && reply.LengthWithoutAck(alert.Text) <= h.AckMaxChars {
 		alert = Output{}
 	}
 	return r, alert, err
 }
 
-// Isolate gives use the conversation for a run of a job that s's sender made. It is
-// empty, unless the run with that ticket has begun. Shared says that others get its reply.
+// Isolate calls use with the separate conversation of a job that the session's sender made. That conversation is empty, unless
+// the run with this ticket has already begun. The flag shared says that others get its reply.
 func (s *Session) Isolate(ctx context.Context, jobID string, ticket int64, shared bool, use func(*Session) error) error {
 	key, err := policy.ParseKey(policy.JobKey(s.Agent.ID, jobID), "")
 	if err != nil {
@@ -41,7 +43,8 @@ func (s *Session) Isolate(ctx context.Context, jobID string, ticket int64, share
 	}
 	audience := s.Audience
 	audience.Shared = audience.Shared || shared
-	if audience.Key.Kind == policy.Main { // a job is not the main conversation, to sandbox.mode and to hooks; a group's rules go with it
+	// The sandbox mode and hooks must not take a job for the main conversation. A group's key stays, so that its rules apply.
+	if audience.Key.Kind == policy.Main {
 		key.Channel = audience.Key.Channel
 		audience.Key = key
 	}
@@ -53,8 +56,10 @@ func (s *Session) Isolate(ctx context.Context, jobID string, ticket int64, share
 	})
 }
 
-// isolate gives use the conversation with a key, for the agent of s.
-func isolate(ctx context.Context, s *Session, key string, audience policy.Audience, files workspaces.FileSet, use func(*Session) error) error {
+// isolate locks and loads the conversation with a key, and calls use with it as an isolated run of the session's agent.
+func isolate(
+	ctx context.Context, s *Session, key string, audience policy.Audience, files workspaces.FileSet, use func(*Session) error,
+) error {
 	unlock, err := s.Runtime.Store.Lock(ctx, key)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ type Message struct {
 	Model    string        `json:"model,omitempty"` // a ref or an alias
 	Thinking llm.Thinking  `json:"thinking,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
-	Skill    string        `json:"skill,omitempty"` // one for the model to follow
+	Skill    string        `json:"skill,omitempty"` // the name of a skill that the model is to follow
 
 	// Instructions are an app's system messages, and History its earlier ones.
 	Instructions string    `json:"instructions,omitempty"`
@@ -26,13 +26,13 @@ type Message struct {
 	// ReplyFormat is what an app asks of the form of this one reply.
 	ReplyFormat string `json:"replyFormat,omitempty"`
 
-	// From goes into the message's stamp, in place of the sender's id.
+	// From goes into the header that the model sees on the message, in place of the sender's id.
 	From string `json:"from,omitempty"`
 	// Tag names the runtime's tag round a message that no user wrote.
 	Tag string `json:"tag,omitempty"`
 	// Ticket is the message's place in the inbox, if it has one.
 	Ticket int64 `json:"-"`
-	// Written is the time for its stamp, if it had to wait. Zero is now.
+	// Written is when the message was sent, if it had to wait. Zero is now.
 	Written time.Time `json:"-"`
 }
 
@@ -53,7 +53,7 @@ const (
 	retryTag        = "retry"        // the request to answer after an empty message
 )
 
-// An Earlier message is one of a conversation that was held elsewhere.
+// An Earlier is a message of a conversation that was held elsewhere, such as in an app.
 type Earlier struct {
 	Role   llm.Role    `json:"role"`
 	Text   string      `json:"text,omitempty"`
@@ -69,7 +69,7 @@ func (e Earlier) forModel() llm.Message {
 	return m
 }
 
-// ForInbox returns the message without the content of its pictures, and the change that stores that outside the row.
+// ForInbox returns the message without the data of its images, and the change that stores that data outside the inbox row.
 func (m Message) ForInbox(st *store.Store) (Message, store.Change) {
 	changes := make([]store.Change, len(m.History)+1)
 	m.History = slices.Clone(m.History)

@@ -70,7 +70,7 @@ func newRun(p *plan, in planInput) *tool.Run {
 		rules.Withhold("exec", setting)
 	}
 	isolated := s.files != workspaces.AllFiles
-	if isolated { // That tool is for what a user asks, and none is there.
+	if isolated { // The gateway tool acts on a user's request, and an isolated run has no user.
 		rules.Withhold("gateway", "the rule for heartbeats and isolated jobs")
 	}
 	run := &tool.Run{
@@ -98,7 +98,7 @@ func (p *plan) RecordApproval(ctx context.Context, name, input, reason string) e
 	return p.run.Store.Commit(ctx, p.run.Conversation, auditEvent(p.run, name, input, store.Approved, reason))
 }
 
-// warnings tells the owner what the model does not get.
+// warnings tells the owner which files, skills and tools the model does not get.
 func (p *plan) warnings() (warnings []string) {
 	built := p.draft.Prompt
 	for _, f := range built.Files {
@@ -107,7 +107,8 @@ func (p *plan) warnings() (warnings []string) {
 		}
 	}
 	if built.Catalog.Omitted > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of %d skills do not fit in the prompt, so the model must look them up; `chela skills list` names them",
+		warnings = append(warnings, fmt.Sprintf("%d of %d skills do not fit in the prompt, so the model must look them up; "+
+			"`chela skills list` names them",
 			built.Catalog.Omitted, len(p.catalog)))
 	}
 	warnings = append(warnings, p.run.Policy.Typos(p.tools.Known())...)

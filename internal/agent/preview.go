@@ -21,7 +21,7 @@ type Preview struct {
 	Env      *execenv.Environment
 	Tools    []prompt.Tool // those offered
 	AllTools []string
-	// Draft is the head as the files stand now.
+	// Draft is the system prompt and the tools, as the files stand now.
 	Draft window.Draft
 	// Sections are those of Request.System, which is older than Draft's while
 	// the cache is warm; Notices then carry the difference.
@@ -30,7 +30,7 @@ type Preview struct {
 	Request  llm.Request
 	// Cause says why the request will miss the cache, if it will.
 	Cause string
-	// Diff is how its head differs from the last request's.
+	// Diff is how its system prompt and tools differ from the last request's.
 	Diff string
 	// Status is the card of the session_status tool, for this request.
 	Status tool.Status
@@ -66,7 +66,8 @@ func (s *Session) Preview(ctx context.Context, mode prompt.Mode, unsaved ...prom
 	}
 	if pending != "" {
 		preview.Notices = append(preview.Notices, pending)
-		preview.Request.Messages = slices.Concat(preview.Request.Messages, []llm.Message{{Role: llm.User, Text: prompt.Tag("notice", pending)}})
+		notice := llm.Message{Role: llm.User, Text: prompt.Tag("notice", pending)}
+		preview.Request.Messages = slices.Concat(preview.Request.Messages, []llm.Message{notice})
 	}
 	preview.Status = statusCard(s, p.draft, preview.Request)
 	return preview, nil

@@ -6,9 +6,9 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// Record adds to the conversation what happened outside it: a note, which the model sees with the next message, and
-// then, unless it is "", what the assistant said there, so that the user can answer it. It does so once for a ticket.
-func (s *Session) Record(ctx context.Context, note Message, said string, emit func(Event)) error {
+// Record adds to the conversation what happened outside it: a note, which the model sees with the next message, and then,
+// unless it is "", the assistant's answer there, so that the user can reply to it. It does so once for a ticket.
+func (s *Session) Record(ctx context.Context, note Message, answer string, emit func(Event)) error {
 	if s.Conversation.Settings.Ticket.ID >= note.Ticket {
 		return nil
 	}
@@ -16,11 +16,11 @@ func (s *Session) Record(ctx context.Context, note Message, said string, emit fu
 		return err
 	}
 	t := transcriptOf(s)
-	if said == "" {
+	if answer == "" {
 		t.appendTagged(note.Tag, note.Text)
 	} else {
 		t.appendTagged(note.Tag, note.Text+" ran apart from this conversation on "+s.now().Format("Mon 2006-01-02 at 15:04."))
-		t.window().Append(llm.Message{Role: llm.Assistant, Text: said}, s.now())
+		t.window().Append(llm.Message{Role: llm.Assistant, Text: answer}, s.now())
 	}
 	t.takeTicket(note.Ticket)
 	return t.commit(ctx)

@@ -18,11 +18,11 @@ var ErrSuspended = errors.New("the gateway is stopping")
 func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Reply, error) {
 	t := newTurn(s, m, newEmitter(emit))
 	err := t.run(ctx, func(ctx context.Context) error {
-		answered, overtaken := t.recall(ctx)
+		answered, overtaken := t.restoreReply(ctx)
 		switch {
 		case !answered && overtaken && m.Tag == CronTag:
 			return errOvertaken
-		case answered || overtaken: // a later turn has had the message in its history
+		case answered || overtaken: // A later turn had the message in its history, and so has dealt with it.
 			return nil
 		}
 		t.transcript.window().Sync(t.planner.plan.draft, s.now())
@@ -31,10 +31,12 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 	return *t.reply, err
 }
 
+// errOvertaken says that a later turn began before an interrupted job had its answer.
 var errOvertaken = errors.New("the conversation went on before the job had its answer")
 
-// recall puts what the turn has said so far in its reply. It reports whether that ends in an answer, and whether a later turn has begun.
-func (t *turn) recall(ctx context.Context) (answered, overtaken bool) {
+// restoreReply restores the turn's reply from the transcript. It reports whether that ends in an answer, and whether a later turn
+// has begun.
+func (t *turn) restoreReply(ctx context.Context) (answered, overtaken bool) {
 	ticket := t.session.Conversation.Settings.Ticket
 	var last window.Entry
 	for _, e := range t.transcript.window().Entries {

@@ -33,12 +33,12 @@ type Runtime struct {
 	// Tools give each run its tools, and NoteTools those for saving notes before a compaction.
 	Tools     []tool.Source
 	NoteTools tool.Source
-	// Gateway reports whether one runs, here or in another process, and the chat services that it is on.
+	// Gateway reports whether a gateway runs, here or in another process, and the chat services that it is on.
 	Gateway func() (services []string, running bool)
 	// Services are the processes and connections that outlive a turn.
 	Services []io.Closer
 
-	subagents atomic.Int32 // at work
+	subagents atomic.Int32 // how many are running
 }
 
 // Warm does what a process's first turn needs and no conversation affects. A

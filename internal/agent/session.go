@@ -45,10 +45,10 @@ func (s *Session) load(ctx context.Context, sessionID string) (err error) {
 // Save stores the conversation, with any change to its settings.
 func (s *Session) Save(ctx context.Context) error { return s.Runtime.Store.Commit(ctx, s.Conversation) }
 
-// Workspace returns the agent's.
+// Workspace returns the agent's workspace.
 func (s *Session) Workspace() workspaces.Workspace { return s.Runtime.Workspaces.Open(s.Agent) }
 
-// Hooks returns the agent's, for the conversation as it now is.
+// Hooks returns the agent's hooks, for the conversation as it is now.
 func (s *Session) Hooks() workspaces.Hooks { return s.Workspace().Hooks(s.reader()) }
 
 func (s *Session) reader() workspaces.Reader {
@@ -60,7 +60,7 @@ func (s *Session) Models(picked string) ([]config.ModelRef, error) {
 	return s.Runtime.Models.Chain(s.Agent, cmp.Or(picked, s.Conversation.Settings.Model))
 }
 
-// nextModel returns the one that the conversation's next turn would try first.
+// nextModel returns the model that the conversation's next turn would try first.
 func (s *Session) nextModel() (models.Model, error) {
 	refs, err := s.Models("")
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -22,18 +23,23 @@ type sessions struct {
 	spawned  int
 }
 
+func (s *sessions) config() *config.Config { return s.session.Runtime.Config }
+
+// policy returns the rules of the turn that calls the tools, under the model that it now uses.
+func (s *sessions) policy() *policy.Policy { return &s.planner.plan.run.Policy }
+
 // visible returns the conversations that the run may see. Whatever the config
 // says, a shared or sandboxed run, or a sub-agent, sees only its own and its sub-agents'.
 func (s *sessions) visible(ctx context.Context) ([]store.Listing, error) {
-	v, err := s.session.Runtime.Config.SessionAccess.Get()
+	v, err := s.config().SessionAccess.Get()
 	if err != nil {
 		return nil, err
 	}
-	rules := s.planner.plan.run.Policy
-	others := v.Covers(s.session.Agent.ID, s.session.Agent.ID) && !rules.Shared && !rules.Sandboxed && rules.Key.Kind != policy.Subagent
+	rules, agentID := s.policy(), s.session.Agent.ID
+	others := v.Covers(agentID, agentID) && !rules.Shared && !rules.Sandboxed && rules.Key.Kind != policy.Subagent
 	all, err := s.session.Runtime.Store.List(ctx, s.session.Conversation, others)
 	return slices.DeleteFunc(all, func(l store.Listing) bool {
-		return l.Depth > 0 && v.Scope == "self" || l.Depth < 0 && !v.Covers(s.session.Agent.ID, keyOf(l).Agent)
+		return l.Depth > 0 && v.Scope == "self" || l.Depth < 0 && !v.Covers(agentID, keyOf(l).Agent)
 	}), err
 }
 
@@ -53,7 +59,8 @@ func (s *sessions) find(ctx context.Context, name string) (store.Listing, error)
 			return l, nil
 		}
 	}
-	return store.Listing{}, policy.Refusal(fmt.Sprintf("no session %.80q is within this run's reach; sessions_list shows those that are", name))
+	return store.Listing{}, policy.Refusal(fmt.Sprintf("no session %.80q is within this run's reach; "+
+		"sessions_list shows those that are", name))
 }
 
 func (s *sessions) List(ctx context.Context) (list []tool.Session, err error) {
@@ -66,7 +73,8 @@ func (s *sessions) List(ctx context.Context) (list []tool.Session, err error) {
 		}
 		running := l.Depth == 0 || s.children.running(l.Key) > 0
 		list = append(list, tool.Session{
-			Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared, Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,
+			Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared,
+			Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,
 		})
 	}
 	return list, err
@@ -92,7 +100,7 @@ func (s *sessions) Send(ctx context.Context, name, text string, wait time.Durati
 	case s.session.depth > 0: // two sessions could otherwise write to each other for ever
 		return "", policy.Refusal("this turn answers another session, and cannot write to one; just reply")
 	}
-	agent, err := s.session.Runtime.Config.Agents.Get(keyOf(l).Agent)
+	agent, err := s.config().Agents.Get(keyOf(l).Agent)
 	if err != nil {
 		return "", err
 	}
@@ -102,10 +110,10 @@ func (s *sessions) Send(ctx context.Context, name, text string, wait time.Durati
 	if settings, err := s.session.Agent.Subagents.Get(); err == nil && keyOf(l).Kind == policy.Subagent {
 		m.Timeout = settings.Timeout
 	}
-	e := s.children.start(ctx, other, m, func() {})
+	child := s.children.start(ctx, other, m, func() {})
 	select {
-	case <-e.done:
-		return s.children.collect(e), nil
+	case <-child.done:
+		return s.children.collect(child), nil
 	case <-time.After(wait):
 		return "Sent. The answer will come as a message after your reply.", nil
 	}

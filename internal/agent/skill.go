@@ -9,13 +9,16 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// What starts a message that names a skill, and what starts the user's own words in it.
-const skillLead, inputLead = "Follow the skill ", "\n\nMy input: "
+const (
+	// skillPrefix starts a message that names a skill, and inputPrefix starts the user's own words in it.
+	skillPrefix = "Follow the skill "
+	inputPrefix = "\n\nMy input: "
+)
 
 // Typed returns the user's own words in a stored message, without the file of a skill that it named.
 func Typed(message string) string {
-	if at := strings.LastIndex(message, inputLead); at >= 0 && strings.HasPrefix(message, skillLead) {
-		return message[at+len(inputLead):]
+	if at := strings.LastIndex(message, inputPrefix); at >= 0 && strings.HasPrefix(message, skillPrefix) {
+		return message[at+len(inputPrefix):]
 	}
 	return message
 }
@@ -31,7 +34,7 @@ func withSkill(p *plan, message Message) (llm.Message, error) {
 	if err != nil {
 		return m, err
 	}
-	m.Text = fmt.Sprintf(skillLead+"%q. Its folder is %s, and its file reads:\n\n%s"+inputLead+"%s",
+	m.Text = fmt.Sprintf(skillPrefix+"%q. Its folder is %s, and its file reads:\n\n%s"+inputPrefix+"%s",
 		skill.Name, p.run.Env.Access.Show(filepath.Dir(skill.Path)), p.run.Mask(text), cmp.Or(m.Text, "(none)"))
 	return m, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// statusCard returns that of the session_status tool, given the next request.
+// statusCard returns what the session_status tool shows, given the next request.
 func statusCard(s *Session, draft window.Draft, next llm.Request) tool.Status {
 	return tool.Status{
 		Now: s.now(), Zone: s.Agent.ZoneName, TwelveHour: twelveHour(s.Runtime.Config, s.Agent),

@@ -11,7 +11,7 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// A stepper gets the model's next message, whatever that takes.
+// A stepper gets the model's next message, and compacts the conversation or falls back to another model if it must.
 type stepper struct {
 	planner    *planner
 	requester  *requester
@@ -23,8 +23,7 @@ type stepper struct {
 	before window.Window
 }
 
-// step gets the model's next message and stores it. On the way it makes room, or
-// moves to a fallback, as it must. It also returns the request's estimated size.
+// step gets the model's next message and stores it. It also returns the request's estimated size.
 func (s *stepper) step(ctx context.Context, purpose store.Purpose) (llm.Response, int, error) {
 	w, overflowed := s.transcript.window(), false
 	for {
@@ -44,7 +43,8 @@ func (s *stepper) step(ctx context.Context, purpose store.Purpose) (llm.Response
 			w.State.Suspect = true
 			return answer, size, errors.Join(err, s.transcript.commit(ctx))
 		case failure.Kind == llm.Overflow:
-			err, overflowed = s.recoverFromOverflow(ctx, failure, size, overflowed), true
+			err = s.recoverFromOverflow(ctx, failure, size, overflowed)
+			overflowed = true
 		default:
 			err = s.fallBack(ctx, failure)
 		}
@@ -63,12 +63,14 @@ func (s *stepper) attempt(ctx context.Context, purpose store.Purpose, request ll
 		}
 		return answer, err
 	}
-	seen := s.transcript.window().Observe(s.planner.plan.draft, size, call.At, call.Usage)
-	if call.Cause, call.Diff = seen.Cause, seen.Diff; seen.Truncated {
+	p := s.planner.plan
+	observed := s.transcript.window().Observe(p.draft, size, call.At, call.Usage)
+	call.Cause, call.Diff = observed.Cause, observed.Diff
+	if observed.Truncated {
 		s.warnOfTruncation(call.Usage.Input(), size)
 	}
 	if len(answer.Message.Calls) > 0 {
-		s.planner.plan.run.Observe(request)
+		p.run.Observe(request)
 	}
 	return answer, s.record(ctx, answer.Message, call)
 }
@@ -84,24 +86,25 @@ func (s *stepper) warnOfTruncation(counted, estimated int) {
 		sign, s.planner.plan.model.Ref()))
 }
 
+// requestThatFits returns the next request and its estimated size, after pruning or compacting if the window is full.
 func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error) {
-	w := s.transcript.window()
+	w, p := s.transcript.window(), s.planner.plan
 	request := w.Request()
 	size := window.Estimate(request)
-	if !w.Full(s.planner.plan.draft.Budget, size) {
+	if !w.Full(p.draft.Budget, size) {
 		return request, size, nil
 	}
+	pruned := w.Prune(p.draft)
 	var err error
 	switch {
 	case s.planner.temporary:
-		s.events.warn(s.planner.plan.model.Ref() + " has too small a window for this conversation, so it sees only the latest turns")
-		w.Prune(s.planner.plan.draft)
-		request = w.Trim(w.Request(), s.planner.plan.draft.Budget.Input())
+		s.events.warn(p.model.Ref() + " has too small a window for this conversation, so it sees only the latest turns")
+		request = w.Trim(w.Request(), p.draft.Budget.Input())
 		w.State.Cause = "trimmed for a smaller window"
-	case w.Prune(s.planner.plan.draft):
+	case pruned:
 		request = w.Request()
 	default:
-		_, err = s.compactor.compact(ctx, window.NearLimit, s.planner.plan.draft.Budget.Input(), "")
+		_, err = s.compactor.compact(ctx, window.NearLimit, p.draft.Budget.Input(), "")
 		request = w.Request()
 	}
 	return request, window.Estimate(request), err
@@ -109,15 +112,17 @@ func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error)
 
 // recoverFromOverflow compacts to well under the size that the provider refused. It gets one try.
 func (s *stepper) recoverFromOverflow(ctx context.Context, failure error, size int, again bool) error {
+	p := s.planner.plan
 	if !again && !s.planner.temporary {
-		limit := min(s.planner.plan.draft.Budget.Input(), s.transcript.window().Corrected(size)*3/4)
-		if compacted, err := s.compactor.compact(ctx, window.Overflowed, limit, ""); compacted || err != nil {
+		limit := min(p.draft.Budget.Input(), s.transcript.window().Corrected(size)*3/4)
+		compacted, err := s.compactor.compact(ctx, window.Overflowed, limit, "")
+		if compacted || err != nil {
 			return err
 		}
 	}
 	return fmt.Errorf("%s refused about %d tokens as too long, though its window is taken to be %d; "+
 		"set its contextWindow in models.providers to the real size (%w)",
-		s.planner.plan.model.Ref(), size, s.planner.plan.model.ContextWindow, failure)
+		p.model.Ref(), size, p.model.ContextWindow, failure)
 }
 
 // fallBack moves a turn that has begun to the next model, if there is one.

@@ -43,10 +43,10 @@ func (s *sessions) Spawn(ctx context.Context, task tool.Task) (string, error) {
 		return "", err
 	}
 	if err := child.Save(ctx); err != nil {
-		s.session.Runtime.subagents.Add(-1)
+		s.release()
 		return "", err
 	}
-	return s.children.start(ctx, child, m, func() { s.session.Runtime.subagents.Add(-1) }).key, nil
+	return s.children.start(ctx, child, m, s.release).key, nil
 }
 
 // admit counts one more sub-agent, if the limits allow.
@@ -58,22 +58,27 @@ func (s *sessions) admit(settings config.Subagents) error {
 			"give your reply, and their results will come", running))
 	case s.spawned >= spawnRounds*settings.MaxChildren:
 		return policy.Refusal(fmt.Sprintf("this turn has started %d sub-agents, which is its limit; do the rest yourself", s.spawned))
-	case int(s.session.Runtime.subagents.Add(1)) > settings.MaxConcurrent:
-		s.session.Runtime.subagents.Add(-1)
+	}
+	inProcess := int(s.session.Runtime.subagents.Add(1))
+	if inProcess > settings.MaxConcurrent {
+		s.release()
 		return policy.Refusal("subagents.maxConcurrent is reached; do the task yourself, or try later")
 	}
 	s.spawned++
 	return nil
 }
 
+// release stops counting a sub-agent that admit has counted.
+func (s *sessions) release() { s.session.Runtime.subagents.Add(-1) }
+
 func (s *sessions) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
-	agent, err := s.session.Runtime.Config.Agents.Get(cmp.Or(task.AgentID, s.session.Agent.ID))
+	agent, err := s.config().Agents.Get(cmp.Or(task.AgentID, s.session.Agent.ID))
 	switch {
 	case err != nil:
 		return nil, err
 	case agent.ID != s.session.Agent.ID && !settings.Allows(agent.ID):
 		return nil, policy.Refusal("agent " + agent.ID + " is not in subagents.allowAgents; leave agentId out")
-	case s.planner.plan.run.Policy.Sandboxed && agent.Sandbox.Mode.Value == "off":
+	case s.policy().Sandboxed && agent.Sandbox.Mode.Value == "off":
 		return nil, policy.Refusal("agent " + agent.ID + " has no sandbox, and this run has one; leave agentId out")
 	}
 	key, err := policy.ParseKey("subagent:"+rand.Text()[:12], agent.ID)
@@ -87,8 +92,8 @@ func (s *sessions) newChild(task tool.Task, settings config.Subagents) (*Session
 	return s.open(agent, key, s.session.Conversation.Child(key.String(), chosen)), nil
 }
 
-// childSettings keep the child on the parent's model unless told otherwise, as
-// the user may have chosen that one to keep the conversation at home.
+// childSettings returns a sub-agent's settings. It stays on the model that the user chose for the parent, who may have chosen
+// it to keep the conversation on their own machine.
 func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
 	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: settings.Model}
 	picked := cmp.Or(s.planner.input.message.Model, s.session.Conversation.Settings.Model)
@@ -101,7 +106,7 @@ func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agen
 		if picked != "" && ref.String() != s.planner.plan.model.Ref() {
 			return chosen, policy.Refusal("the user chose " + picked + " for this conversation, sub-agents included; leave model out")
 		}
-		if picked == "" && !s.session.Runtime.Config.Models.IsNamed(agent, ref) {
+		if picked == "" && !s.config().Models.IsNamed(agent, ref) {
 			return chosen, policy.Refusal("the config names no model " + ref.String() + "; leave model out")
 		}
 		chosen.Model = cmp.Or(picked, ref.String())
@@ -115,13 +120,15 @@ func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agen
 // open opens another conversation on this turn's behalf: for the same sender,
 // and with no tool that this turn may not use.
 func (s *sessions) open(agent config.Agent, key policy.Key, c *store.Conversation) *Session {
-	key.Channel = cmp.Or(key.Channel, s.session.Audience.Key.Channel) // the sender's id is one of that channel
+	parent, sender := s.session, s.session.Audience
+	key.Channel = cmp.Or(key.Channel, sender.Key.Channel) // The sender's id belongs to that channel.
 	return &Session{
-		Runtime: s.session.Runtime, Agent: agent, Conversation: c, parent: s.planner.input.state,
-		Asker: s.session.Asker.WithNote("asked by " + cmp.Or(c.Settings.Label, "another session") + ", " + c.Key),
-		Audience: policy.Audience{
-			Key: key, Sender: s.session.Audience.Sender, Owner: s.session.Audience.Owner, Shared: c.Shared, Caller: &s.planner.plan.run.Policy,
-		},
-		depth: s.session.depth + 1,
+		Runtime:      parent.Runtime,
+		Agent:        agent,
+		Audience:     policy.Audience{Key: key, Sender: sender.Sender, Owner: sender.Owner, Shared: c.Shared, Caller: s.policy()},
+		Conversation: c,
+		Asker:        parent.Asker.WithNote("asked by " + cmp.Or(c.Settings.Label, "another session") + ", " + c.Key),
+		depth:        parent.depth + 1,
+		parent:       s.planner.input.state,
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// replacing starts a stateless app's changed instructions, since the app no longer sends the ones that the model still sees.
-const replacing = "These replace the earlier instructions.\n\n"
+// replacingPrefix starts a stateless app's changed instructions, since the app no longer sends the ones that the model still sees.
+const replacingPrefix = "These replace the earlier instructions.\n\n"
 
 // A transcript adds to a conversation, and stores it.
 type transcript struct {
@@ -36,8 +36,8 @@ func (t transcript) takeTicket(ticket int64) {
 	}
 }
 
-// catchUp adds what must come before the next message. Instructions go into the
-// transcript, and only when they change, so that the head and its cache are untouched.
+// catchUp adds what must come before the next message. Instructions go into the transcript, and only when
+// they change, so that the system prompt and its cache are untouched.
 func (t transcript) catchUp(next Message) {
 	w, history := t.window(), next.History
 	if !next.Stateless {
@@ -45,7 +45,7 @@ func (t transcript) catchUp(next Message) {
 	}
 	if text, earlier := next.Instructions, t.instructions(); text != "" && text != earlier {
 		if next.Stateless && earlier != "" {
-			text = replacing + text
+			text = replacingPrefix + text
 		}
 		t.appendTagged(instructionsTag, text)
 	}
@@ -88,11 +88,11 @@ func (t transcript) appendTagged(tag, text string) {
 	w.Entries[len(w.Entries)-1].Tag = tag
 }
 
-// instructions returns the latest that the model still sees.
+// instructions returns the latest instructions from an app that the model still sees.
 func (t transcript) instructions() string {
 	for _, e := range slices.Backward(t.window().Entries) {
 		if e.Tag == instructionsTag {
-			return strings.TrimPrefix(e.Text, replacing)
+			return strings.TrimPrefix(e.Text, replacingPrefix)
 		}
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/window"
 )
 
@@ -34,6 +35,14 @@ type Task struct {
 // Timeout returns the time limit that the task asks for, or otherwise.
 func (t Task) Timeout(otherwise time.Duration) time.Duration {
 	return Duration(t.Seconds, time.Second, otherwise)
+}
+
+// ClipOutcome cuts the outcome of a child run to about maxTokens, and says which tool has the rest.
+func ClipOutcome(outcome string, maxTokens int) string {
+	if start := tokens.Prefix(outcome, maxTokens); start != outcome {
+		return start + "\n[truncated; sessions_history has all of it]"
+	}
+	return outcome
 }
 
 // A Session is a line of sessions_list.

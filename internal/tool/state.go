@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -32,6 +33,9 @@ func (s *State) Close() (warnings []string) {
 	s.Jobs.Close()
 	return warnings
 }
+
+// TakeSeen returns what the latest call showed the model of files, as metadata for the entry of its result.
+func (s *State) TakeSeen() json.RawMessage { return seen.Encode(s.Seen.Take()) }
 
 // Observe sets what the model has seen to the text of files in the request that it has just answered.
 func (r *Run) Observe(request llm.Request) {

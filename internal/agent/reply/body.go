@@ -48,11 +48,12 @@ func (b *body) step(c *cursor) {
 	first, empty := c.text[0], b.text.Len() == 0
 	switch {
 	case isIn(first, spaces):
-		if b.line.add(c.take(1)); !empty {
+		b.line.add(c.take(1))
+		if !empty {
 			b.space = append(b.space, first)
 		}
-	case empty && first == '[' && c.settled(stamp(c)):
-	case isIn(first, "NH<"+emphasis) && b.startsWord() && c.settled(b.token(c)):
+	case empty && first == '[' && c.stepIsOver(stamp(c)):
+	case isIn(first, "NH<"+emphasis) && b.startsWord() && c.stepIsOver(b.token(c)):
 	default:
 		text := c.run("NH<" + emphasis + spaces)
 		b.line.add(text)
@@ -66,18 +67,18 @@ func (b *body) startsWord() bool {
 	return !b.line.begun || b.line.gap || isIn(b.line.last, ".!?") || b.line.last > unicode.MaxASCII
 }
 
-// token passes NO_REPLY or HEARTBEAT_OK, with its markup, if it is a signal: it is
-// at an edge of the text, and no part of a sentence. Otherwise it is a word like any other.
+// token consumes NO_REPLY or HEARTBEAT_OK, with its markup, and reports whether it is a signal: it is at an edge of the text,
+// and no part of a sentence. Otherwise it is a word like any other.
 func (b *body) token(c *cursor) bool {
 	c.skip(emphasis, 3)
-	bold := c.exact("<b>")
+	bold := c.skipExact("<b>")
 	wrapping := c.at
-	ack := c.exact(ackToken)
-	if !ack && !c.exact(silenceToken) {
+	ack := c.skipExact(ackToken)
+	if !ack && !c.skipExact(silenceToken) {
 		return false
 	}
 	if bold {
-		c.exact("</b>")
+		c.skipExact("</b>")
 	}
 	c.skip(`*_"')]`, wrapping)
 	after := c.at
@@ -89,7 +90,7 @@ func (b *body) token(c *cursor) bool {
 		c.at = after
 		atEdge, signal = leading(c, ack)
 	}
-	if !c.starved && (signal || ack && atEdge) {
+	if !c.needsMore && (signal || ack && atEdge) {
 		b.quiet = true
 	}
 	return signal
@@ -110,13 +111,13 @@ func (b *body) betweenSentences() bool {
 	return isEmoji || last == '…' || unicode.Is(unicode.Sentence_Terminal, last)
 }
 
-// leading passes what parts a token at the start from the text after it. It reports
-// whether the token is a whole word, and whether the text is complete without it.
+// leading consumes what separates a token at the start from the text after it. It reports whether the token is a whole word,
+// and whether the text is complete without it.
 func leading(c *cursor, ack bool) (whole, signal bool) {
 	after := c.at
 	c.skip(blanks, maxGap)
 	stopped := c.skip(".!", 3) > 0
-	parted := stopped || c.skip(",:;-", 3) > 0 || c.exact("—") || c.exact("–")
+	parted := stopped || c.skip(",:;-", 3) > 0 || c.skipExact("—") || c.skipExact("–")
 	c.skip(blanks, maxGap)
 	switch {
 	case c.peek() == '\n':
@@ -127,10 +128,11 @@ func leading(c *cursor, ack bool) (whole, signal bool) {
 	return true, stopped || ack && (parted || !isLower(c.peek())) // but not: HEARTBEAT_OK is a token.
 }
 
-// trailing passes spaces and a few marks, and reports whether the text ends with them.
+// trailing consumes spaces and a few marks, and reports whether the text ends with them.
 func trailing(c *cursor) bool {
 	for range maxTrailing + 1 {
-		if c.skip(spaces, maxSpace); c.ended() {
+		c.skip(spaces, maxSpace)
+		if c.ended() {
 			return true
 		}
 		r, size := c.peekRune()
@@ -142,7 +144,7 @@ func trailing(c *cursor) bool {
 	return false
 }
 
-// stamp passes a stamp such as [Mon 2027-01-11 07:00 #12].
+// stamp consumes a timestamp such as [Mon 2027-01-11 07:00 #12].
 func stamp(c *cursor) bool {
 	for _, kind := range "[Ddd 0000-00-00 00:00" {
 		set := string(kind)
@@ -159,5 +161,5 @@ func stamp(c *cursor) bool {
 		}
 	}
 	c.until("]\n", maxStamp)
-	return c.exact("]") && c.peek() != '('
+	return c.skipExact("]") && c.peek() != '('
 }

@@ -14,17 +14,18 @@ type code struct {
 func (c code) open() bool { return c.length > 0 }
 
 func (c *code) endLine() {
-	if c.fenced = c.fenced || c.opening; !c.fenced {
+	c.fenced = c.fenced || c.opening
+	if !c.fenced {
 		*c = code{}
 	}
 }
 
-// codeMark passes a run of backticks or tildes.
+// codeMark consumes a run of backticks or tildes.
 func (f *Filter) codeMark(c *cursor) {
 	mark := c.text[0]
 	length := c.skip(c.text[:1], maxFence)
 	bare := c.peek() == 0 || isIn(c.peek(), spaces+"<")
-	if c.starved {
+	if c.needsMore {
 		return
 	}
 	fence := length >= 3 && !f.line.begun

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// maxLook is the most that is held back; it has room for the longest path.
-	maxLook = 4096
+	// maxLookahead is the most that is held back; it has room for the longest path.
+	maxLookahead = 4096
 
 	blanks = " \t\r"
 	spaces = blanks + "\n"
@@ -18,16 +18,18 @@ type cursor struct {
 	text string
 	last bool // no more will come
 	at   int
-	// starved says that it looked past the text, so that what it found counts for nothing.
-	starved bool
+	// needsMore says that the cursor looked past the text that has come, so the step must be tried again later.
+	needsMore bool
 }
 
-// consume calls step, which must advance or starve, and returns the text that has to wait.
+// consume calls step until the text is used up, and returns what has to wait for more input. Each step must either advance the
+// cursor or set needsMore.
 func consume(text string, last bool, step func(*cursor)) (held string) {
 	c := new(cursor)
 	for text != "" {
 		*c = cursor{text: text, last: last}
-		if step(c); c.starved {
+		step(c)
+		if c.needsMore {
 			break
 		}
 		text = text[c.at:]
@@ -37,28 +39,28 @@ func consume(text string, last bool, step func(*cursor)) (held string) {
 
 // peek returns the next byte, or 0 at the end of the text or of the look ahead.
 func (c *cursor) peek() byte {
-	if c.at >= maxLook || c.ended() {
+	if c.at >= maxLookahead || c.ended() {
 		return 0
 	}
 	return c.text[c.at]
 }
 
 func (c *cursor) ended() bool {
-	c.starved = c.starved || c.at == len(c.text) && !c.last
+	c.needsMore = c.needsMore || c.at == len(c.text) && !c.last
 	return c.at == len(c.text)
 }
 
 func (c *cursor) peekRune() (r rune, size int) {
-	c.starved = c.starved || !utf8.FullRuneInString(c.text[c.at:]) && !c.last
+	c.needsMore = c.needsMore || !utf8.FullRuneInString(c.text[c.at:]) && !c.last
 	return utf8.DecodeRuneInString(c.text[c.at:])
 }
 
-// settled reports whether the step is over, by a match or for want of input. If not, it rewinds.
-func (c *cursor) settled(matched bool) bool {
+// stepIsOver reports whether the step is over, by a match or for want of input. If not, it rewinds.
+func (c *cursor) stepIsOver(matched bool) bool {
 	if !matched {
 		c.at = 0
 	}
-	return matched || c.starved
+	return matched || c.needsMore
 }
 
 func (c *cursor) take(n int) string {
@@ -74,7 +76,7 @@ func (c *cursor) run(stops string) string {
 	return c.take(len(c.text))
 }
 
-// skip passes at most limit bytes of a set, and counts them.
+// skip consumes at most limit bytes of a set, and counts them.
 func (c *cursor) skip(set string, limit int) (n int) {
 	for ; n < limit && isIn(c.peek(), set); n++ {
 		c.at++
@@ -91,13 +93,13 @@ func (c *cursor) until(stops string, limit int) string {
 	return c.text[start:c.at]
 }
 
-// exact passes word, if it is next.
-func (c *cursor) exact(word string) bool {
+// skipExact consumes word, if it is next.
+func (c *cursor) skipExact(word string) bool {
 	return c.match(word, "", func(b byte) byte { return b })
 }
 
-// loose passes a lower-case word in any case, with a byte or two of filler before any letter.
-func (c *cursor) loose(word, filler string) bool {
+// skipFold consumes a lower-case word in any case, with a byte or two of filler before any letter.
+func (c *cursor) skipFold(word, filler string) bool {
 	return c.match(word, filler, func(b byte) byte {
 		if 'A' <= b && b <= 'Z' {
 			return b - 'A' + 'a'
@@ -109,7 +111,8 @@ func (c *cursor) loose(word, filler string) bool {
 func (c *cursor) match(word, filler string, fold func(byte) byte) bool {
 	start := c.at
 	for _, want := range []byte(word) {
-		if c.skip(filler, 2); fold(c.peek()) != want {
+		c.skip(filler, 2)
+		if fold(c.peek()) != want {
 			c.at = start
 			return false
 		}

@@ -1,4 +1,4 @@
-// Package reply parts what a model wrote for its reader from what it wrote for
+// Package reply separates what a model wrote for its reader from what it wrote for
 // the runtime: reasoning, reply tags, attachments and the tokens for silence.
 //
 // It works on a stream. Each decision rests on a bounded look ahead, and waits
@@ -56,8 +56,8 @@ func Parse(text string) Message {
 	return f.result()
 }
 
-// RemarkLength counts the characters that a [Message.Text] has beside HEARTBEAT_OK.
-func RemarkLength(text string) int {
+// LengthWithoutAck counts the characters of a [Message.Text] other than HEARTBEAT_OK.
+func LengthWithoutAck(text string) int {
 	return utf8.RuneCountInString(strings.TrimSpace(strings.Replace(text, ackToken, "", 1)))
 }
 
@@ -92,7 +92,7 @@ func (f *Filter) scan(piece string, last bool) {
 	}
 }
 
-// step deals with what stands at the cursor, unless the cursor starves.
+// step handles what stands at the cursor, unless that needs more input.
 func (f *Filter) step(c *cursor) {
 	switch first := c.text[0]; {
 	case first == '<' && !f.code.open() && f.reasoningTag(c):

@@ -148,7 +148,7 @@ func FuzzFilter(f *testing.F) {
 	for text := range cases {
 		f.Add(text, byte(0))
 	}
-	f.Add("MEDIA:"+strings.Repeat("a", maxLook), byte(200))
+	f.Add("MEDIA:"+strings.Repeat("a", maxLookahead), byte(200))
 	f.Fuzz(func(t *testing.T, text string, size byte) { checkSplit(t, text, func() int { return int(size) + 1 }) })
 }
 

@@ -16,19 +16,19 @@ const (
 func (f *Filter) reasoningTag(c *cursor) bool {
 	c.take(1)
 	c.skip(blanks, 1)
-	closing := c.exact("/")
-	final := c.loose("final", "")
-	named := final || c.loose("thinking", "") || c.loose("think", "") || c.loose("thought", "")
-	if !named || c.skip(blanks, maxGap) == maxGap || !c.exact(">") {
-		return c.settled(false)
+	closing := c.skipExact("/")
+	final := c.skipFold("final", "")
+	named := final || c.skipFold("thinking", "") || c.skipFold("think", "") || c.skipFold("thought", "")
+	if !named || c.skip(blanks, maxGap) == maxGap || !c.skipExact(">") {
+		return c.stepIsOver(false)
 	}
 	inside := f.message.Unfinished
 	isText := f.isText(c, closing, final)
 	switch {
-	case c.starved:
+	case c.needsMore:
 	case isText:
 		f.mentioned = f.mentioned || !inside
-		return c.settled(false)
+		return c.stepIsOver(false)
 	case final && closing:
 		f.inFinal = false
 	case final:
@@ -41,7 +41,7 @@ func (f *Filter) reasoningTag(c *cursor) bool {
 	case inside:
 		f.endThought()
 	default:
-		f.disown()
+		f.reclassifyAsThinking()
 	}
 	return true
 }
@@ -68,7 +68,8 @@ func (f *Filter) isText(c *cursor, closing, final bool) bool {
 // isSubject reports whether the words after a tag speak of it, as in "<think> tags hold reasoning".
 func isSubject(c *cursor) bool {
 	end := c.at
-	found := slices.ContainsFunc([]string{" tag ", " tags ", " block ", " blocks ", " element ", " is ", " and ", " or ", ", "}, c.exact)
+	nextWords := []string{" tag ", " tags ", " block ", " blocks ", " element ", " is ", " and ", " or ", ", "}
+	found := slices.ContainsFunc(nextWords, c.skipExact)
 	c.at = end
 	return found
 }
@@ -78,8 +79,9 @@ func (f *Filter) endThought() {
 	f.message.Unfinished, f.line = false, line{}
 }
 
-// disown makes reasoning of all the text so far. Some servers put the opening tag in the prompt.
-func (f *Filter) disown() {
+// reclassifyAsThinking makes reasoning of all the text so far, at a closing tag that nothing opened. Some servers put the
+// opening tag in the prompt.
+func (f *Filter) reclassifyAsThinking() {
 	f.body.write("", true)
 	f.thinking.WriteString(f.body.text.String())
 	f.retract = f.retract || f.textShown > 0
@@ -94,33 +96,33 @@ func (f *Filter) replyTag(c *cursor) bool {
 	c.skip(blanks+"/", maxGap)
 	target, named := tagName(c)
 	if !named {
-		return c.settled(false)
+		return c.stepIsOver(false)
 	}
-	exact := strings.Contains(c.text[:c.at], "_")
+	hasUnderscore := strings.Contains(c.text[:c.at], "_")
 	c.skip(blanks, maxGap)
 	closed := c.skip("]}", 2)
 	// With less than all its brackets, it could be a link, an index or prose.
-	if opened+closed < 4 && (!exact || opened+closed < 2 || c.peek() == '(' || opened == 1 && isWord(f.line.last) && !f.line.gap) {
-		return c.settled(false)
+	if opened+closed < 4 && (!hasUnderscore || opened+closed < 2 || c.peek() == '(' || opened == 1 && isWord(f.line.last) && !f.line.gap) {
+		return c.stepIsOver(false)
 	}
 	if f.line.gap || !f.line.begun {
 		c.skip(blanks, maxGap)
 	}
-	if !c.starved && target != "" {
+	if !c.needsMore && target != "" {
 		f.message.ReplyTo = target
 	}
 	return true
 }
 
-// tagName passes a tag's name, and returns the message that it replies to.
+// tagName consumes a tag's name, and returns the message that it replies to.
 func tagName(c *cursor) (target string, ok bool) {
 	const filler = " _-"
 	switch {
-	case c.loose("audioasvoice", filler):
+	case c.skipFold("audioasvoice", filler):
 		return "", true
-	case !c.loose("replyto", filler):
+	case !c.skipFold("replyto", filler):
 		return "", false
-	case c.loose("current", filler+":"):
+	case c.skipFold("current", filler+":"):
 		return "current", true
 	}
 	c.skip(blanks, maxGap)
@@ -133,23 +135,26 @@ func tagName(c *cursor) (target string, ok bool) {
 
 // mediaLine handles a line that names an attachment.
 func (f *Filter) mediaLine(c *cursor) bool {
-	if !c.exact("MEDIA:") {
-		return c.settled(false)
+	if !c.skipExact("MEDIA:") {
+		return c.stepIsOver(false)
 	}
-	for c.until("\n<[", maxLook); c.peek() == '[' && !strings.HasSuffix(c.text[:c.at], " "); c.until("\n<[", maxLook) {
-		c.take(1) // part of a name, where one after a space starts a tag
+	c.until("\n<[", maxLookahead)
+	for c.peek() == '[' && !strings.HasSuffix(c.text[:c.at], " ") { // A bracket is part of the name, unless it follows a space.
+		c.take(1)
+		c.until("\n<[", maxLookahead)
 	}
 	written := strings.TrimSpace(c.text[len("MEDIA:"):c.at])
 	name := strings.Trim(written, "\"'`")
 	isProse := name == written && strings.Contains(name, " ") && (len(path.Ext(name)) < 2 || strings.Contains(path.Ext(name), " "))
-	if c.starved || name == "" || isProse || c.at >= maxLook {
-		return c.settled(false)
+	if c.needsMore || name == "" || isProse || c.at >= maxLookahead {
+		return c.stepIsOver(false)
 	}
-	if name = strings.TrimPrefix(name, "file://"); strings.Contains(name, "://") {
+	name = strings.TrimPrefix(name, "file://")
+	if strings.Contains(name, "://") {
 		f.pass(name)
 		return true
 	}
-	c.exact("\n")
+	c.skipExact("\n")
 	f.message.Media = append(f.message.Media, name)
 	return true
 }

@@ -20,7 +20,7 @@ var ErrChanged = errors.New("it has changed since you opened it, so nothing was 
 // An Editor reads and saves bootstrap files for a person.
 type Editor struct{ workspace Workspace }
 
-// Editor returns the workspace's.
+// Editor returns an editor of the workspace's bootstrap files.
 func (w Workspace) Editor() Editor { return Editor{w} }
 
 // Files returns the bootstrap files as they are on disk, before any hook.
@@ -37,7 +37,8 @@ func (e Editor) Files() ([]prompt.File, error) {
 // File returns the one of [Editor.Files] with that name, if it can be edited.
 func (e Editor) File(name string) (prompt.File, error) {
 	files, err := e.Files()
-	switch i := slices.IndexFunc(files, func(f prompt.File) bool { return f.Name == name }); {
+	i := slices.IndexFunc(files, func(f prompt.File) bool { return f.Name == name })
+	switch {
 	case err != nil:
 		return prompt.File{}, err
 	case i < 0:
@@ -62,7 +63,8 @@ func (e Editor) Save(ctx context.Context, name, was, text string) error {
 	files, path := e.workspace.access(), cmp.Or(file.Path, file.Name)
 	files.Injected = []string{path}
 	return files.Update(path, func(old []byte) ([]byte, error) {
-		switch now, err := textfile.Decode(old); {
+		now, err := textfile.Decode(old)
+		switch {
 		case err != nil:
 			return nil, err
 		case now.Content != was:

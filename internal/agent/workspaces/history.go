@@ -15,7 +15,7 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-func undoName(c *store.Conversation) undo.Conversation {
+func undoConversation(c *store.Conversation) undo.Conversation {
 	return undo.Conversation{Key: c.Key, SessionID: c.SessionID, Shared: c.Shared}
 }
 
@@ -30,14 +30,15 @@ type History struct {
 	store        *undo.Store
 }
 
-// History returns a conversation's.
+// History returns the changes that a conversation may see and undo.
 func (w Workspace) History(c *store.Conversation) History {
-	return History{w, undoName(c), w.set.UndoStore()}
+	return History{w, undoConversation(c), w.set.UndoStore()}
 }
 
 // Journal starts the record of a turn's changes. Unattended says that no person began the turn.
 func (h History) Journal(unattended bool, ticket int64) *undo.Journal {
-	return h.store.Journal(undo.Origin{Agent: h.workspace.Agent.ID, Conversation: h.conversation, Unattended: unattended, Ticket: ticket})
+	origin := undo.Origin{Agent: h.workspace.Agent.ID, Conversation: h.conversation, Unattended: unattended, Ticket: ticket}
+	return h.store.Journal(origin)
 }
 
 // A Scope narrows a [History].
@@ -76,7 +77,8 @@ func (h History) Turns(sel Selection, limit int) ([]undo.Turn, error) {
 		if len(turn.Changes) == 0 || !h.inScope(turn, sel.Scope) || sel.Turn != 0 && sel.Turn != turn.ID {
 			continue
 		}
-		if turns = append(turns, turn); len(turns) == limit {
+		turns = append(turns, turn)
+		if len(turns) == limit {
 			break
 		}
 	}
@@ -105,8 +107,8 @@ func (h History) pathMatcher(paths []string) func(undo.File) bool {
 	}
 }
 
-// Undo puts back what the latest of [History.Turns] changed, and returns that turn.
-// It has the models told: that of the turn's conversation, and that of this one.
+// Undo puts back what the latest of [History.Turns] changed, and returns that turn. It leaves news of the undo for the model,
+// both in that turn's conversation and in this one.
 func (h History) Undo(sel Selection) (undo.Turn, undo.Result, error) {
 	unlock, err := h.workspace.Sweeper().LockForWrite()
 	if err != nil {
@@ -125,7 +127,7 @@ func (h History) Undo(sel Selection) (undo.Turn, undo.Result, error) {
 	if len(result.Turn.Changes) == 0 {
 		return turn, result, err
 	}
-	news := h.news(turn, result.Turn)
+	news := h.describeUndo(turn, result.Turn)
 	err = errors.Join(err, h.store.Tell(here, news))
 	elsewhere := turn.Key != here.Key || turn.Shared != here.Shared
 	remembers := turn.Key != policy.HeartbeatKey(turn.Agent) && !strings.HasPrefix(turn.Key, policy.JobKey(turn.Agent, ""))
@@ -148,8 +150,8 @@ func (h History) ReportDropped(ctx context.Context) []string {
 	return []string{CopiesDropped}
 }
 
-// news words an undo for a model.
-func (h History) news(undone, record undo.Turn) string {
+// describeUndo says what an undo has reversed, for a model to read.
+func (h History) describeUndo(undone, record undo.Turn) string {
 	const mostNames = 20
 	var names []string
 	for _, c := range record.Changes[:min(len(record.Changes), mostNames)] {
@@ -166,7 +168,8 @@ func (h History) news(undone, record undo.Turn) string {
 		what, undone.At.In(h.workspace.Agent.Zone).Format("Mon 2006-01-02 15:04"), strings.Join(names, ", "))
 }
 
-// Tell adds the news of any undos to the message that has just begun a turn. Told is to be called once that is stored.
+// Tell adds the news of any undos to the message that has just begun a turn. The caller calls told once that message is
+// stored, so that the news is not given again.
 func (h History) Tell(w *window.Window, warn func(...string)) (told func()) {
 	here := h.conversation
 	news, err := h.store.News(here)

@@ -12,17 +12,18 @@ type Hooks struct {
 	chat hooks.Chat
 }
 
-// Hooks returns those of the workspace.
+// Hooks returns the workspace's hooks, for the conversation of reader.
 func (w Workspace) Hooks(reader Reader) Hooks { return Hooks{hookHost(w), reader.chat()} }
 
 func hookHost(w Workspace) hooks.Host {
 	return hooks.Host{Config: w.Config, Files: w.access(), Children: &w.set.hookProcesses, Now: w.now, Mask: w.Mask}
 }
 
-// List returns the hooks, those that do not run too.
+// List returns the hooks, including those that do not run.
 func (h Hooks) List() (*hooks.Set, error) { return hooks.List(h.host) }
 
-// Reset says that the conversation has ended, by the action "new" or "reset". It also returns the hooks' messages for the user.
+// Reset tells the hooks that the conversation has ended, by the action "new" or "reset". It also returns their messages for
+// the user.
 func (h Hooks) Reset(ctx context.Context, action, nextSessionID string) (messages, warnings []string) {
 	set, err := hooks.Load(h.host)
 	if err != nil {
@@ -32,10 +33,10 @@ func (h Hooks) Reset(ctx context.Context, action, nextSessionID string) (message
 	return outcome.Messages, outcome.Warnings
 }
 
-// Stopped says that /stop has ended a turn.
+// Stopped tells the hooks that /stop has ended a turn.
 func (h Hooks) Stopped(ctx context.Context) []string { return h.fire(ctx, (*hooks.Set).Stopped) }
 
-// Started says that a gateway has started.
+// Started tells the hooks that a gateway has started.
 func (h Hooks) Started(ctx context.Context) []string { return h.fire(ctx, (*hooks.Set).Started) }
 
 func (h Hooks) fire(ctx context.Context, event func(*hooks.Set, context.Context, hooks.Chat) []string) []string {
@@ -46,7 +47,7 @@ func (h Hooks) fire(ctx context.Context, event func(*hooks.Set, context.Context,
 	return event(set, ctx, h.chat)
 }
 
-// Received tells the hooks that were loaded with the sources of a person's message, and returns warnings.
+// Received tells the hooks that a person's message has arrived, and returns warnings.
 func (src *Sources) Received(ctx context.Context, reader Reader, text string) []string {
 	return src.Hooks.Received(ctx, reader.chat(), text)
 }

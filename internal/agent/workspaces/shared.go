@@ -42,7 +42,8 @@ func privateInstructions(ctx context.Context, w Workspace) (paths []string, err 
 	return slices.Compact(paths), err
 }
 
-// addedByHooks runs the agent:bootstrap hooks as a preview of the main conversation does, since a hook may give a group other files.
+// addedByHooks returns the files that the agent:bootstrap hooks give a private run. It runs them as for the main conversation,
+// since a hook may give a group other files.
 func addedByHooks(ctx context.Context, w Workspace) (paths []string, err error) {
 	host := hookHost(w)
 	set, err := hooks.Load(host)

@@ -21,7 +21,10 @@ func loadSkills(w Workspace, audience policy.Audience, bundledDir string) []skil
 	settings := w.Config.Skills
 	entries := make(map[string]skills.Entry, len(settings.Entries))
 	for key, configured := range settings.Entries {
-		entry := skills.Entry{Disabled: configured.Enabled != nil && !*configured.Enabled, HasAPIKey: hasValue(configured.APIKey.Value())}
+		entry := skills.Entry{
+			Disabled:  configured.Enabled != nil && !*configured.Enabled,
+			HasAPIKey: hasValue(configured.APIKey.Value()),
+		}
 		for name, value := range configured.Env {
 			if hasValue(value.Value()) {
 				entry.Env = append(entry.Env, name)
@@ -40,9 +43,9 @@ func loadSkills(w Workspace, audience policy.Audience, bundledDir string) []skil
 
 func hasValue(value string, err error) bool { return value != "" && err == nil }
 
-// withholdLinked withholds each skill whose file is a link to something that the model must
+// withholdLinkedSkills withholds each skill whose file is a link to something that the model must
 // not see, as its first lines would become the description.
-func withholdLinked(all []skills.Skill, rules *fileaccess.Rules, shared bool) {
+func withholdLinkedSkills(all []skills.Skill, rules *fileaccess.Rules, shared bool) {
 	boundary := sync.OnceValue(rules.Boundary)
 	for i, skill := range all {
 		dir, inWorkspace := filepath.Dir(skill.Path), skill.Source == skills.Workspace || skill.Source == skills.Project

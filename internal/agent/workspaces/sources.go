@@ -41,7 +41,7 @@ type Sources struct {
 	problems []workspace.Problem // These are also among the Warnings.
 }
 
-// A Reader is the run that sources are loaded for.
+// A Reader describes the run that sources are loaded for.
 type Reader struct {
 	Audience     policy.Audience
 	Conversation *store.Conversation
@@ -59,7 +59,7 @@ const (
 	HeartbeatFiles
 )
 
-func (r Reader) only() []string {
+func (r Reader) fileNames() []string {
 	switch {
 	case r.Audience.Key.Kind == policy.Subagent:
 		return []string{workspace.Agents, workspace.Tools}
@@ -93,10 +93,10 @@ func (w Workspace) Load(ctx context.Context, reader Reader) (Sources, error) {
 		return Sources{}, Error{errors.New(w.Mask(err.Error()))}
 	}
 	src.Skills = loadSkills(w, reader.Audience, dirs.Skills)
-	withholdLinked(src.Skills, host.Files, reader.Audience.Shared)
+	withholdLinkedSkills(src.Skills, host.Files, reader.Audience.Shared)
 	if reader.Audience.Shared {
 		src.maskKeys(w.Mask)
-		lasting := context.WithoutCancel(ctx) // It is also asked when the turn's end has stopped a command.
+		lasting := context.WithoutCancel(ctx) // Instructions is also called after the turn's end has stopped a command.
 		src.Instructions = func() ([]string, error) { return privateInstructions(lasting, w) }
 	}
 	for _, skill := range src.Skills {
@@ -110,19 +110,22 @@ func (w Workspace) Load(ctx context.Context, reader Reader) (Sources, error) {
 }
 
 func (src *Sources) loadFiles(ctx context.Context, w Workspace, reader Reader, host hooks.Host) (err error) {
-	folder, opts := host.Files.FS(), workspace.Options{Shared: reader.Audience.Shared, Only: reader.only()}
+	folder, opts := host.Files.FS(), workspace.Options{Shared: reader.Audience.Shared, Only: reader.fileNames()}
 	if src.Starter {
 		folder = bundled.Starter()
 	}
-	if opts.Names, err = src.fileList(w, host.Files); err != nil {
+	opts.Names, err = src.fileList(w, host.Files)
+	if err != nil {
 		return err
 	}
-	if src.Hooks, err = hooks.Load(host); err != nil {
+	src.Hooks, err = hooks.Load(host)
+	if err != nil {
 		return err
 	}
 	loaded := src.Hooks.Bootstrap(ctx, reader.chat(), folder, opts)
 	if loaded.Err != nil {
-		return fmt.Errorf("%w\nThere is no prompt without this hook, since it may be hiding something; mend it, or switch it off in hooks.internal", loaded.Err)
+		return fmt.Errorf("%w\nThere is no prompt without this hook, since it may be hiding something; "+
+			"mend it, or switch it off in hooks.internal", loaded.Err)
 	}
 	src.Files, src.HookRuns, src.HookChanges = loaded.Files, loaded.Runs, loaded.Changes
 	src.Warnings = slices.Concat(src.Warnings, src.Hooks.Warnings, loaded.Warnings)
@@ -156,7 +159,8 @@ func (src *Sources) warnf(format string, args ...any) {
 func (src *Sources) Suppose(unsaved []prompt.File) {
 	for _, edit := range unsaved {
 		hooked := slices.ContainsFunc(src.HookChanges, func(c workspace.Change) bool { return c.File == edit.Name })
-		if i := slices.IndexFunc(src.Files, func(f prompt.File) bool { return f.Name == edit.Name }); i >= 0 && !hooked {
+		i := slices.IndexFunc(src.Files, func(f prompt.File) bool { return f.Name == edit.Name })
+		if i >= 0 && !hooked {
 			src.Files[i] = prompt.File{Name: edit.Name, Path: cmp.Or(src.Files[i].Path, edit.Name), Content: edit.Content}
 		}
 	}
@@ -178,7 +182,7 @@ func (src *Sources) FileFaults(built prompt.Prompt) map[string]string {
 	return faults
 }
 
-// DescribeCut returns "" for a file that is whole.
+// DescribeCut says how a bootstrap file was truncated for the prompt, or returns "" for one that is whole.
 func DescribeCut(f prompt.InjectedFile) string {
 	if f.Cut == nil {
 		return ""

@@ -11,8 +11,8 @@ import (
 	"github.com/chela-agent/chela/workspace"
 )
 
-// HasTasks reports whether a heartbeat would have anything to do, or why HEARTBEAT.md cannot be
-// read. Without that file it has only if the config asks for heartbeats.
+// HasTasks reports whether a heartbeat would have anything to do, or why HEARTBEAT.md cannot be read. If that file is missing,
+// it has tasks only if the config asks for heartbeats.
 func (w Workspace) HasTasks(h config.Heartbeat, shared bool) (bool, error) {
 	if w.isMissing() {
 		return false, nil
@@ -24,8 +24,14 @@ func (w Workspace) HasTasks(h config.Heartbeat, shared bool) (bool, error) {
 	return slices.ContainsFunc(loaded.Files, func(f prompt.File) bool { return f.Missing && h.Asked || holdsTask(f.Content) }), nil
 }
 
-// holdsTask looks past front matter, comments, headings, rules, fences, and bullets with nothing after them.
+// holdsTask reports whether Markdown has anything but front matter, comments, headings, rules, code fences and empty bullets.
 func holdsTask(markdown string) bool {
-	idle := regexp.MustCompile(`(?m)\A---\n(?:[\w-]+:.*\n(?:[ \t]+.*\n)*)+---$|<!--(?s:.*?)-->|^[ \t]*(?:#+(?:[ \t].*)?|` + "```" + `\w*|\d+[.)][ \t]*)$|\[[ xX]\]`)
+	const (
+		frontMatter = `\A---\n(?:[\w-]+:.*\n(?:[ \t]+.*\n)*)+---$`
+		comment     = `<!--(?s:.*?)-->`
+		emptyLine   = `^[ \t]*(?:#+(?:[ \t].*)?|` + "```" + `\w*|\d+[.)][ \t]*)$` // a heading, a code fence or a bare number
+		checkbox    = `\[[ xX]\]`
+	)
+	idle := regexp.MustCompile(`(?m)` + frontMatter + `|` + comment + `|` + emptyLine + `|` + checkbox)
 	return strings.Trim(idle.ReplaceAllString(markdown, ""), " \t\r\n-*+_=>") != ""
 }

@@ -67,7 +67,8 @@ func (w Workspace) Create() (created bool, err error) {
 	return created, nil
 }
 
-// Sweeper clears the workspace of what killed writes have left, and has the lock that each writer of its files takes.
+// Sweeper returns what removes the temporary files that killed writes have left in the workspace. It also has the lock that
+// each writer of the workspace's files takes.
 func (w Workspace) Sweeper() atomicfile.Sweeper {
 	sum := sha256.Sum256([]byte(w.Agent.Workspace))
 	return atomicfile.Sweeper{

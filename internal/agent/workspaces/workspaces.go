@@ -1,4 +1,4 @@
-// Package workspaces is an agent's files as a turn needs them: it creates the workspace, loads what
+// Package workspaces gives a turn its agent's files: it creates the workspace, loads what
 // a prompt is made from, runs the hooks, and keeps the history of changes for undo.
 package workspaces
 

@@ -24,7 +24,8 @@ func (f readableFS) locate(name string) (at location, err error) {
 	dir := path.Dir(name)
 	at, known := f.folders[dir]
 	if !known {
-		if at, err = f.rules.locate(f.path(dir), false); err != nil {
+		at, err = f.rules.locate(f.path(dir), false)
+		if err != nil {
 			return location{}, err
 		}
 		f.folders[dir] = at

@@ -33,7 +33,7 @@ func Source(installation Installation) tool.Source {
 	}
 }
 
-// An operator asks the owner before what may loosen a guard, or run code that a model wrote.
+// An operator asks the owner before anything that may loosen a guard, or run code that a model wrote.
 type operator struct {
 	run          *tool.Run
 	installation Installation
@@ -46,8 +46,8 @@ func (o operator) Approve(ctx context.Context, changes []string) error {
 	})
 }
 
-// approveCode keeps a restart or an update from running what a model wrote.
-// path is chela's binary or its checkout, as what says, or "".
+// approveCode keeps a restart or an update from running what a model wrote. The path is chela's binary or its checkout, as
+// what says; an empty one needs no approval.
 func (o operator) approveCode(ctx context.Context, command, what, path string) error {
 	holdsIt := func(workspace string) bool {
 		relative, err := filepath.Rel(fileaccess.RealPath(workspace), fileaccess.RealPath(path))
@@ -62,7 +62,7 @@ func (o operator) approveCode(ctx context.Context, command, what, path string) e
 	})
 }
 
-// approve returns nil if an owner agrees. command is how they can do it themselves.
+// approve returns nil if an owner agrees. A refusal names the command by which they can do it themselves.
 func (o operator) approve(ctx context.Context, command string, request approval.Request) error {
 	advice := "Nothing was changed; the user can do it with " + command + "."
 	if o.run.Ask == nil {
@@ -70,7 +70,8 @@ func (o operator) approve(ctx context.Context, command string, request approval.
 	}
 	asking, cancel := context.WithTimeout(ctx, approval.Timeout)
 	defer cancel()
-	switch answer, err := o.run.Ask(asking, request); {
+	answer, err := o.run.Ask(asking, request)
+	switch {
 	case err != nil || asking.Err() != nil: // an answer that comes late does not count
 		return policy.Refusal("the owner did not approve this in time. " + advice)
 	case answer != approval.AllowOnce && answer != approval.AllowAlways:

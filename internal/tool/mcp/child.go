@@ -43,7 +43,7 @@ type child struct {
 }
 
 func startChild(cfg *config.Config, s settings) (*child, error) {
-	spec, err := launch(cfg, s)
+	spec, err := processSpec(cfg, s)
 	if err != nil {
 		return nil, err
 	}

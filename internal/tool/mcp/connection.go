@@ -28,7 +28,7 @@ type transport interface {
 type connection struct {
 	transport transport
 	session   *sdk.ClientSession
-	life      context.Context
+	lifetime  context.Context
 	end       context.CancelCauseFunc
 }
 
@@ -90,7 +90,7 @@ func (s *Server) newConnection(p protocol) (conn *connection, err error) {
 	if err != nil {
 		return nil, err
 	}
-	conn.life, conn.end = context.WithCancelCause(s.life)
+	conn.lifetime, conn.end = context.WithCancelCause(s.lifetime)
 	return conn, nil
 }
 
@@ -103,15 +103,15 @@ func (s *Server) handshake(ctx context.Context, conn *connection, p protocol) (e
 		Capabilities:   &sdk.ClientCapabilities{},                  // no roots, sampling or questions to the user
 		MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true}, // it would send a call again
 	})
-	conn.session, err = client.Connect(conn.life, conn.transport, &sdk.ClientSessionOptions{ProtocolVersion: p.version})
-	return withCause(conn.life, err)
+	conn.session, err = client.Connect(conn.lifetime, conn.transport, &sdk.ClientSessionOptions{ProtocolVersion: p.version})
+	return withCause(conn.lifetime, err)
 }
 
 // withTimeout returns a context that also ends after the limit, or with the connection.
 func (conn *connection) withTimeout(ctx context.Context, limit time.Duration, setting string) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	ctx, stopTimer := context.WithTimeoutCause(ctx, limit, timeoutError{limit, setting})
-	detach := context.AfterFunc(conn.life, func() { cancel(context.Cause(conn.life)) })
+	detach := context.AfterFunc(conn.lifetime, func() { cancel(context.Cause(conn.lifetime)) })
 	return ctx, func() { detach(); stopTimer(); cancel(nil) }
 }
 

@@ -13,8 +13,8 @@ const (
 	maxToolName   = 64
 )
 
-// safe maps a name to letters, digits, _ and -. One that starts with no letter gets lead before it.
-func safe(name, lead string) string {
+// sanitizeName maps a name to letters, digits, _ and -. One that starts with no letter gets lead before it.
+func sanitizeName(name, lead string) string {
 	name = strings.Map(func(r rune) rune {
 		if isLetter(r) || '0' <= r && r <= '9' || r == '_' {
 			return r

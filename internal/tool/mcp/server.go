@@ -15,14 +15,14 @@ type Server struct {
 	// Prefix starts the name of each of its tools, and of no other server's.
 	Prefix string
 
-	name     string
-	settings settings
-	fault    error
-	config   *config.Config
-	version  string
-	life     context.Context
+	name      string
+	settings  settings
+	configErr error
+	config    *config.Config
+	version   string
+	lifetime  context.Context
 
-	gate       chan struct{} // a lock on connection, which a context can stop waiting for
+	lock       chan struct{} // guards connection; unlike a mutex, a context can stop the wait for it
 	connection *connection
 }
 
@@ -68,16 +68,16 @@ func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
 
 func (s *Server) ensureConnected(ctx context.Context) (_ *connection, fresh bool, err error) {
 	select {
-	case s.gate <- struct{}{}:
-		defer func() { <-s.gate }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return nil, false, context.Cause(ctx)
 	}
 	switch {
-	case s.fault != nil:
-		return nil, false, s.failure(s.fault, nil)
-	case s.life.Err() != nil:
-		return nil, false, context.Cause(s.life)
+	case s.configErr != nil:
+		return nil, false, s.failure(s.configErr, nil)
+	case s.lifetime.Err() != nil:
+		return nil, false, context.Cause(s.lifetime)
 	case s.connection != nil:
 		return s.connection, false, nil
 	}
@@ -87,8 +87,8 @@ func (s *Server) ensureConnected(ctx context.Context) (_ *connection, fresh bool
 
 // drop closes a connection that failed, unless another call has already replaced it.
 func (s *Server) drop(conn *connection) {
-	s.gate <- struct{}{}
-	defer func() { <-s.gate }()
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
 	if s.connection == conn {
 		conn.close()
 		s.connection = nil
@@ -96,9 +96,9 @@ func (s *Server) drop(conn *connection) {
 }
 
 func (s *Server) disconnect() {
-	s.gate <- struct{}{}
+	s.lock <- struct{}{}
 	conn := s.connection
-	<-s.gate
+	<-s.lock
 	if conn != nil {
 		s.drop(conn)
 	}

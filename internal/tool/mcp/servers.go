@@ -23,7 +23,7 @@ type Servers struct {
 
 // Load reads the config, and does no more. Version is chela's, which servers are told.
 func Load(cfg *config.Config, version string) *Servers {
-	life, end := context.WithCancelCause(context.Background())
+	lifetime, end := context.WithCancelCause(context.Background())
 	all := &Servers{end: end}
 	entries, err := cfg.MCP.Servers.Get()
 	if err != nil {
@@ -36,20 +36,20 @@ func Load(cfg *config.Config, version string) *Servers {
 			continue
 		}
 		s := &Server{
-			Prefix: prefixes.claim(safe(entry.Name, "mcp")) + separator,
+			Prefix: prefixes.claim(sanitizeName(entry.Name, "mcp")) + separator,
 			name:   entry.Name, settings: own, config: cfg, version: version,
-			life: life, gate: make(chan struct{}, 1),
+			lifetime: lifetime, lock: make(chan struct{}, 1),
 		}
 		if err := all.overlap(s); err != nil {
 			all.Faults = append(all.Faults, s.failure(err, nil))
 			continue
 		}
-		s.fault = entry.Err
-		if s.fault == nil {
-			s.fault = own.check()
+		s.configErr = entry.Err
+		if s.configErr == nil {
+			s.configErr = own.check()
 		}
-		if s.fault != nil {
-			all.Faults = append(all.Faults, s.failure(s.fault, nil))
+		if s.configErr != nil {
+			all.Faults = append(all.Faults, s.failure(s.configErr, nil))
 		}
 		all.All = append(all.All, s)
 	}

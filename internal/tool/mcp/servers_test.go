@@ -37,8 +37,8 @@ func TestLoad(t *testing.T) {
 	for _, s := range all.All {
 		fmt.Fprintln(&out, s.Prefix)
 	}
-	for _, fault := range all.Faults {
-		fmt.Fprintln(&out, strings.ReplaceAll(fault.Error(), cfg.Path, "chela.json"))
+	for _, configErr := range all.Faults {
+		fmt.Fprintln(&out, strings.ReplaceAll(configErr.Error(), cfg.Path, "chela.json"))
 	}
 	golden.Check(t, "load.txt", out.String())
 }

@@ -71,8 +71,11 @@ func globs(texts []config.Text) (compiled []*regexp.Regexp, err error) {
 
 func values(texts []config.Text) (all []string, err error) {
 	all = make([]string, len(texts))
-	for i := 0; i < len(texts) && err == nil; i++ {
-		all[i], err = texts[i].Value()
+	for i, text := range texts {
+		all[i], err = text.Value()
+		if err != nil {
+			return nil, err
+		}
 	}
-	return all, err
+	return all, nil
 }

@@ -31,8 +31,8 @@ func (s *Source) Tools(run *tool.Run) (entries []tool.Tool) {
 	if s.servers == nil { // it is closed
 		return nil
 	}
-	for _, fault := range s.servers.Faults {
-		run.Faults = append(run.Faults, fault.Error())
+	for _, err := range s.servers.Faults {
+		run.Faults = append(run.Faults, err.Error())
 	}
 	for _, server := range s.servers.All {
 		entries = append(entries, server.Entry())

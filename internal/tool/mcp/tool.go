@@ -42,8 +42,8 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Result, erro
 		return Result{}, context.Cause(ctx)
 	case isServerError(err):
 		return failed(err.Error()), nil
-	case t.connection.life.Err() != nil: // chela closed the connection.
-		err = context.Cause(t.connection.life)
+	case t.connection.lifetime.Err() != nil: // chela closed the connection.
+		err = context.Cause(t.connection.lifetime)
 	default:
 		err = t.server.failure(err, t.connection)
 	}
@@ -99,7 +99,7 @@ func (s *Server) assignNames(tools []Tool, wanted func(string) bool) []Tool {
 	free := newNames(maxToolName - len(s.Prefix))
 	for _, mapped := range []bool{false, true} {
 		for i, t := range tools {
-			name := safe(t.originalName, "tool")
+			name := sanitizeName(t.originalName, "tool")
 			if mapped == (name != t.originalName || len(name) > free.limit) {
 				tools[i].Name = s.Prefix + free.claim(name)
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/tool/web/fetch"
 )
 
-// Tools is the [tool.Source]. It leaves out a tool whose settings are at fault, since they may have been limits.
+// Tools is the [tool.Source]. It leaves out a tool whose settings are invalid, since those may have been meant as limits.
 func Tools(run *tool.Run) []tool.Tool {
 	fetching, err := configuredFetch(run.Config)
 	noteOff(run, "web_fetch", err)
@@ -52,6 +52,7 @@ func configuredSearch(cfg *config.Config) ([]tool.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := brave.Client{BaseURL: settings.BaseURL, Key: cmp.Or(key, inherited), Timeout: time.Duration(settings.TimeoutSeconds) * time.Second}
+	timeout := time.Duration(settings.TimeoutSeconds) * time.Second
+	client := brave.Client{BaseURL: settings.BaseURL, Key: cmp.Or(key, inherited), Timeout: timeout}
 	return []tool.Tool{searchTool(client, settings.MaxResults)}, nil
 }

@@ -47,7 +47,8 @@ type Result struct {
 // Search returns the results, best first.
 func (c Client) Search(ctx context.Context, q Query) ([]Result, error) {
 	if !isFreshness(freshness(q.Freshness)) { // Brave may search without a period that it cannot read
-		return nil, fmt.Errorf("freshness must be day, week, month, year or two dates such as 2026-01-01to2026-01-31, not %.40q", q.Freshness)
+		return nil, fmt.Errorf("freshness must be day, week, month, year or two dates such as 2026-01-01to2026-01-31, not %.40q",
+			q.Freshness)
 	}
 	address := strings.TrimRight(cmp.Or(c.BaseURL, defaultURL), "/") + "/res/v1/web/search?" + q.values().Encode()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -95,7 +96,8 @@ func (q Query) values() url.Values {
 
 // freshness converts the words that models tend to use, such as "week", to Brave's periods.
 func freshness(period string) string {
-	switch period = strings.ToLower(period); period {
+	period = strings.ToLower(period)
+	switch period {
 	case "day", "week", "month", "year":
 		return "p" + period[:1]
 	}

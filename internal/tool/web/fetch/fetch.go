@@ -20,8 +20,8 @@ import (
 // Settings are the keys under tools.web.fetch.
 type Settings config.WebFetch
 
-// mostBytes bounds [Settings.MaxBytes].
-const mostBytes = 10_000_000
+// maxBodyBytes bounds [Settings.MaxBytes].
+const maxBodyBytes = 10_000_000
 
 // A Page is a server's answer, whatever its status.
 type Page struct {
@@ -64,7 +64,7 @@ func get(ctx context.Context, s Settings, address string, plain bool) (Page, err
 	}
 	defer res.Body.Close()
 
-	limit := min(s.MaxBytes, mostBytes)
+	limit := min(s.MaxBytes, maxBodyBytes)
 	body, err := io.ReadAll(io.LimitReader(res.Body, int64(limit)+1)) // after gzip, which the transport undoes
 	if err != nil {
 		return Page{}, fmt.Errorf("the page broke off: %w", err)

@@ -20,7 +20,7 @@ const (
 	uniqueLocal  = "a unique local"
 )
 
-// checkName needs no look-up, so it comes first.
+// checkName refuses a blocked host. It needs no look-up, so it comes first.
 func (g Guard) checkName(host string) error {
 	if listed(g.Blocked, host) {
 		return policy.Refusal(fmt.Sprintf("%.100s is refused by %s.blockedHostnames", host, guardKey))
@@ -45,17 +45,20 @@ func (g Guard) checkUnresolved(host string) error {
 	}
 	// No top-level domain starts with a digit, but 127.1 and 0x7f.0.0.0x1 are addresses to many resolvers.
 	last := name[strings.LastIndexByte(name, '.')+1:]
-	if last == name || last == "" || last[0] <= '9' || slices.Contains([]string{"localhost", "localdomain", "local", "internal", "lan"}, last) {
+	isLocal := slices.Contains([]string{"localhost", "localdomain", "local", "internal", "lan"}, last)
+	if last == name || last == "" || last[0] <= '9' || isLocal {
 		return g.refuse(host, "it is not a public name")
 	}
 	return nil
 }
 
+// refuse returns the refusal of a host that is not public, or nil if the config allows it.
 func (g Guard) refuse(host, why string) error {
 	if g.AllowPrivate || listed(g.Allowed, host) {
 		return nil
 	}
-	return policy.Refusal(fmt.Sprintf("%.100s is refused: %s, and only public ones are fetched; the owner can list the host in %s.allowedHostnames", host, why, guardKey))
+	return policy.Refusal(fmt.Sprintf("%.100s is refused: %s, and only public ones are fetched; "+
+		"the owner can list the host in %s.allowedHostnames", host, why, guardKey))
 }
 
 // listed matches whole names, and "*.example.com" as any name under that one.
@@ -71,7 +74,7 @@ func canonical(host string) string { return strings.ToLower(strings.Trim(host, "
 
 // specialUse names the kind of an address that is not on the public internet, or returns "".
 func specialUse(addr netip.Addr) string {
-	addr = carried(addr.WithZone("").Unmap())
+	addr = embeddedIPv4(addr.WithZone("").Unmap())
 	in := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return netip.MustParsePrefix(p).Contains(addr) })
 	}
@@ -99,8 +102,8 @@ func specialUse(addr netip.Addr) string {
 	return ""
 }
 
-// carried returns the IPv4 address that a translator or tunnel would deliver addr to, or else addr.
-func carried(addr netip.Addr) netip.Addr {
+// embeddedIPv4 returns the IPv4 address that a translator or tunnel would deliver addr to, or else addr.
+func embeddedIPv4(addr netip.Addr) netip.Addr {
 	b := addr.As16()
 	isatap := b[8]&^2 == 0 && b[9] == 0 && b[10] == 0x5e && b[11] == 0xfe && b[0]&0xe0 == 0x20
 	switch {

@@ -26,14 +26,16 @@ func (s *Server) CheckProgram() *Error {
 	return nil
 }
 
-// command returns that of a server, with its environment.
+// command returns a server's command line and environment.
 func command(cfg *config.Config, s settings) (spec process.Spec, err error) {
 	spec = process.Spec{Env: cfg.Env.ForChild(), Stdin: true}
-	if spec.Argv, err = values(append([]config.Text{s.Command}, s.Args...)); err != nil {
+	spec.Argv, err = values(append([]config.Text{s.Command}, s.Args...))
+	if err != nil {
 		return spec, err
 	}
 	if strings.HasPrefix(spec.Argv[0], "~/") {
-		if spec.Argv[0], err = cfg.Source.ResolvePath(s.Command); err != nil {
+		spec.Argv[0], err = cfg.Source.ResolvePath(s.Command)
+		if err != nil {
 			return spec, err
 		}
 	}
@@ -45,13 +47,14 @@ func command(cfg *config.Config, s settings) (spec process.Spec, err error) {
 		spec.Env = append(spec.Env, name+"="+value) // the last of a name counts
 	}
 	path, _ := s.Env["PATH"].Value()
-	spec.Argv[0] = find(spec.Argv[0], cmp.Or(path, cfg.Env.Get("PATH")))
+	spec.Argv[0] = lookPath(spec.Argv[0], cmp.Or(path, cfg.Env.Get("PATH")))
 	return spec, nil
 }
 
-// launch adds the server's folder to its command.
-func launch(cfg *config.Config, s settings) (spec process.Spec, err error) {
-	if spec, err = command(cfg, s); err != nil {
+// processSpec returns a server's command with its working directory.
+func processSpec(cfg *config.Config, s settings) (spec process.Spec, err error) {
+	spec, err = command(cfg, s)
+	if err != nil {
 		return spec, err
 	}
 	if !s.Cwd.IsSet() {
@@ -62,13 +65,13 @@ func launch(cfg *config.Config, s settings) (spec process.Spec, err error) {
 		return spec, err
 	}
 	// npx, python -m and their like run code that they find in the working
-	// directory, so that is a folder which the file tools cannot reach.
+	// directory, so that is a folder which the file tools cannot access.
 	spec.Dir = filepath.Join(cfg.StateDir, "mcp")
 	return spec, os.MkdirAll(spec.Dir, 0o700)
 }
 
-// find looks for a bare command on the server's own PATH, which os/exec would not.
-func find(name, path string) string {
+// lookPath looks for a bare command on the server's own PATH, which os/exec would not.
+func lookPath(name, path string) string {
 	for _, dir := range filepath.SplitList(path) {
 		if filepath.IsAbs(dir) && filepath.Base(name) == name {
 			if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
