@@ -49,8 +49,8 @@ func (c *children) start(ctx context.Context, other *Session, m Message, finishe
 				return err
 			}
 			run.reply, err = other.Turn(ctx, m, func(event Event) {
-				if event.Kind == Warning {
-					c.events.warn(event.Text)
+				if warning, ok := event.(Warning); ok {
+					c.events.warn(warning.Text)
 				}
 			})
 			return err
@@ -107,7 +107,7 @@ func (c *children) running(key string) (count int) {
 // collectAll is collect for each, in about room tokens in all.
 func (c *children) collectAll(ctx context.Context, room int) string {
 	if c.running("") > 0 && ctx.Err() == nil {
-		c.events.emit(Event{Progress, "waiting for sub-agents"})
+		c.events.emit(Progress{"waiting for sub-agents"})
 	}
 	room /= len(c.unreported)
 	var outcomes []string

@@ -45,7 +45,7 @@ func (c compactor) compact(ctx context.Context, trigger window.Trigger, limit in
 	if !worthwhile {
 		return false, nil
 	}
-	c.events.emit(Event{Progress, "compacting the conversation"})
+	c.events.emit(Progress{"compacting the conversation"})
 	if err := c.saveNotes(ctx, limit); err != nil {
 		c.events.warn(fmt.Sprintf("no notes were saved before compacting: %v", err))
 	}

@@ -89,7 +89,7 @@ func TestCompactionOnRequest(t *testing.T) {
 		_, err := s.Compact(t.Context(), "manners", r.emit)
 		return err
 	}))
-	if len(r.events) != 1 || r.events[0].Kind != agent.Progress {
+	if len(r.events) != 1 || r.events[0].Kind() != "progress" {
 		t.Errorf("it was not silent: %v", r.events)
 	}
 	if got := r.read("memory/2027-01-11.md"); got != "Earlier note.\nWants a sign-off." {

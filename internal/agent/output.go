@@ -35,9 +35,9 @@ func (w outputWriter) add(ctx context.Context, run *tool.Run, m llm.Message) {
 	if output.Text != "" || len(output.Files) > 0 {
 		w.reply.Outputs = append(w.reply.Outputs, output)
 	}
-	w.events.emit(Event{Kind: MessageEnd})
+	w.events.emit(MessageEnd{})
 	for _, hostPath := range output.Paths {
-		w.events.emit(Event{Attachment, hostPath})
+		w.events.emit(Attachment{hostPath})
 	}
 }
 
@@ -46,7 +46,7 @@ func (w outputWriter) addLine(output *Output, line string) {
 		line = "\n" + line
 	}
 	output.Text += line
-	w.events.emit(Event{TextDelta, line})
+	w.events.emit(TextDelta{line})
 }
 
 // attach sends only what the read tool would show.

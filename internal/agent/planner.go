@@ -71,7 +71,7 @@ func (p *planner) use(ctx context.Context, m models.Model) (err error) {
 		return err
 	}
 	if created {
-		p.events.emit(Event{Progress, "created a workspace in " + s.Agent.Workspace})
+		p.events.emit(Progress{"created a workspace in " + s.Agent.Workspace})
 	}
 	p.model = m.Model
 	if err := p.load(ctx, m); err != nil {

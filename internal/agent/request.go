@@ -56,7 +56,7 @@ func (r *requester) send(ctx context.Context, purpose store.Purpose, request llm
 		if ctx.Err() != nil {
 			return answer, call, err
 		}
-		r.events.emit(Event{Kind: Restart})
+		r.events.emit(MessageRestart{})
 		if !r.waitToRetry(ctx, err, attempt) {
 			return llm.Response{}, call, cmp.Or(ctx.Err(), err)
 		}
@@ -114,7 +114,7 @@ func (r *requester) waitToRetry(ctx context.Context, err error, attempt int) boo
 	switch {
 	case failure.Kind == llm.Unreachable && attempt == 1: // a server may be restarting; one that is down should be named soon
 	case failure.Kind == llm.Transient && attempt < maxAttempts && wait <= longestWait:
-		r.events.emit(Event{Progress, fmt.Sprintf("%v; trying again", failure)})
+		r.events.emit(Progress{fmt.Sprintf("%v; trying again", failure)})
 	default:
 		return false
 	}

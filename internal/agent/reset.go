@@ -29,7 +29,7 @@ func (s *Session) Reset(ctx context.Context, action string, emit func(Event)) (m
 	}
 	messages, warnings := ended.Reset(ctx, action, s.Conversation.SessionID)
 	for _, warning := range warnings {
-		emit(Event{Warning, warning})
+		emit(Warning{warning})
 	}
 	return messages, nil
 }

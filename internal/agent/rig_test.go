@@ -135,7 +135,10 @@ func (r *rig) lastCause() (cause string) {
 }
 
 func (r *rig) warned(part string) bool {
-	return slices.ContainsFunc(r.events, func(e agent.Event) bool { return e.Kind == agent.Warning && strings.Contains(e.Text, part) })
+	return slices.ContainsFunc(r.events, func(e agent.Event) bool {
+		warning, ok := e.(agent.Warning)
+		return ok && strings.Contains(warning.Text, part)
+	})
 }
 
 type client struct {

@@ -38,13 +38,13 @@ func (s *stream) close() {
 
 func (s *stream) show(u reply.Update) {
 	if u.Retract {
-		s.events.emit(Event{Kind: Restart})
+		s.events.emit(MessageRestart{})
 	}
 	if u.Thinking != "" && s.showThinking {
-		s.events.emit(Event{ThinkingDelta, u.Thinking})
+		s.events.emit(ThinkingDelta{u.Thinking})
 	}
 	if u.Text != "" {
-		s.events.emit(Event{TextDelta, u.Text})
+		s.events.emit(TextDelta{u.Text})
 	}
 }
 

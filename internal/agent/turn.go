@@ -200,13 +200,14 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		t.events.emit(Event{ToolCall, call.Name + " " + call.Arguments})
+		t.events.emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: p.run.Mask(call.Arguments)})
 		result, event := t.tools.call(ctx, p.run, p.tools, call, room)
 		t.reply.Tools = append(t.reply.Tools, event)
 		w.Append(result, t.session.now()).Metadata = seen.Encode(t.state.Seen.Take())
 		if err := t.transcript.commit(ctx, event); err != nil {
 			return err
 		}
+		t.events.emit(ToolResult{ID: call.ID, Name: call.Name, Text: result.Text, Failed: result.Failed})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@
 //
 // Beside that way, schedule fires cron jobs and heartbeats, monitor watches what the gateway needs,
 // notice tells the owner of failures, and destination finds the chat for such messages.
+// Package events passes what each turn does to those who may see it.
 package gateway
 
 import (
@@ -26,6 +27,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/monitor"
 	"github.com/chela-agent/chela/internal/gateway/notice"
@@ -79,6 +81,8 @@ type Gateway struct {
 	// Runtime is that of the first config.
 	Runtime *agent.Runtime
 	Stats   Stats
+	// Events has the events of every turn that this gateway runs.
+	Events events.Hub
 
 	id        string // It tells this gateway from the others on its database.
 	warnings  *onceLog

@@ -259,7 +259,11 @@ func TestCallersInOneConversationEachGetTheirAnswer(t *testing.T) {
 	for _, word := range []string{"one", "two", "three"} {
 		go func() {
 			streamed := ""
-			answer, err := h.gateway.Ask(t.Context(), gateway.Request{Message: agent.Message{Text: word}, Emit: func(e agent.Event) { streamed += e.Text }})
+			answer, err := h.gateway.Ask(t.Context(), gateway.Request{Message: agent.Message{Text: word}, Emit: func(e agent.Event) {
+				if delta, ok := e.(agent.TextDelta); ok {
+					streamed += delta.Text
+				}
+			}})
 			if answer.Text() != word+"!" || streamed != word+"!" {
 				err = errors.Join(err, fmt.Errorf("%s got %q, streamed as %q", word, answer.Text(), streamed))
 			}

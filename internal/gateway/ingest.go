@@ -45,7 +45,7 @@ func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
 	}
 	if _, urgent := i.commands.Classify(r.Message.Text); urgent {
 		text, err := i.runUrgent(ctx, rt, r.Address, r.Message.Text)
-		r.Emit(agent.Event{Kind: agent.TextDelta, Text: text})
+		r.Emit(agent.TextDelta{Text: text})
 		return Answer{Reply: agent.Reply{Outputs: []agent.Output{{Text: text}}}}, err
 	}
 	r.Address.Key = key.String()

@@ -65,6 +65,7 @@ func (g *Gateway) addWorkers(destinations destination.Finder) {
 		Borrow: borrow, OneByOne: func() bool { return g.runtimes.settings().OneByOne }, Commands: g.Commands,
 		Chats: runner.Chats{Channel: g.accounts.Channel, Asker: g.approvals.askInChat}, Callers: g.callers, Scheduled: g.scheduler.Task,
 		Writer: g.writer, Destinations: destinations, Notifier: g.notifier, Warn: g.warnings.warn, Stats: &g.Stats.TurnStats, Log: g.Log,
+		Events: &g.Events,
 	}
 	g.sender = &outbox.Sender{
 		Store: db, Writer: g.writer, Channel: g.accounts.Channel, Borrow: borrow, Destinations: destinations,

@@ -34,8 +34,8 @@ func (h *household) call(text string, ask approval.Asker) <-chan string {
 	go func() {
 		streamed := ""
 		_, err := h.gateway.Ask(h.Context(), gateway.Request{Message: agent.Message{Text: text}, Asker: ask, Emit: func(e agent.Event) {
-			if e.Kind == agent.TextDelta {
-				streamed += e.Text
+			if delta, ok := e.(agent.TextDelta); ok {
+				streamed += delta.Text
 			}
 		}})
 		if err != nil {

@@ -10,10 +10,13 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/guard/approval"
 )
+
+var errOtherVersion = errors.New("the gateway runs another version of chela: run `chela gateway restart`, or use --local")
 
 // A Client reaches a gateway on this machine.
 type Client struct {
@@ -43,10 +46,12 @@ func (c *Client) Ask(ctx context.Context, r gateway.Request) (gateway.Answer, er
 	withdraw := map[string]context.CancelFunc{}
 	for events := bufio.NewReader(response.Body); ; {
 		switch f, err := nextFrame(events); {
+		case errors.Is(err, agent.ErrUnknownEvent):
+			return gateway.Answer{}, errOtherVersion
 		case err != nil:
 			return gateway.Answer{}, fmt.Errorf("lost the gateway before the turn ended: %w", err)
 		case f.Event != nil:
-			r.Emit(*f.Event)
+			r.Emit(f.Event.Event)
 		case f.Question != nil:
 			open, end := context.WithCancel(ctx)
 			withdraw[f.Question.ID] = end

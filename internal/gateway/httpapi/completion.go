@@ -85,8 +85,8 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request) error {
 
 	var thinking strings.Builder
 	answer, err := s.Ask(r.Context(), x.request(func(e agent.Event) {
-		if e.Kind == agent.ThinkingDelta {
-			thinking.WriteString(e.Text)
+		if delta, ok := e.(agent.ThinkingDelta); ok {
+			thinking.WriteString(delta.Text)
 		}
 	}))
 	if err != nil {
@@ -148,15 +148,15 @@ func fileLine(path string) string { return "MEDIA:" + path }
 
 func (s *server) streamCompletion(ctx context.Context, x exchange, out *chunks) error {
 	defer out.close()
-	steady := agent.Steady{Write: out.text, Break: func(string) { out.gap = betweenMessages }}
+	dedupe := agent.Deduplicator{Write: out.text, Break: func(string) { out.gap = betweenMessages }}
 	answer, err := s.Ask(ctx, x.request(func(e agent.Event) {
-		switch e.Kind {
+		switch e := e.(type) {
 		case agent.Attachment:
-			out.paragraph(fileLine(e.Text))
+			out.paragraph(fileLine(e.Path))
 		case agent.ThinkingDelta:
 			out.delta(said{Reasoning: e.Text})
 		default:
-			steady.Handle(e)
+			dedupe.Handle(e)
 		}
 	}))
 	switch {

@@ -24,11 +24,11 @@ type turnRequest struct {
 
 // A frame is one event of a turn's stream. The last has the Answer, and any Error.
 type frame struct {
-	Event    *agent.Event    `json:"event,omitempty"`
-	Question *question       `json:"question,omitempty"`
-	Closed   string          `json:"closed,omitempty"` // the id of a question that needs no answer any more
-	Answer   *gateway.Answer `json:"answer,omitempty"`
-	Error    *problem        `json:"error,omitempty"`
+	Event    *agent.TaggedEvent `json:"event,omitempty"`
+	Question *question          `json:"question,omitempty"`
+	Closed   string             `json:"closed,omitempty"` // the id of a question that needs no answer any more
+	Answer   *gateway.Answer    `json:"answer,omitempty"`
+	Error    *problem           `json:"error,omitempty"`
 }
 
 type question struct {
@@ -49,7 +49,7 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) error {
 	}
 	out := newStream(w)
 	defer out.close()
-	request := gateway.Request{Address: t.Address, Message: t.Message, Emit: func(e agent.Event) { out.send(frame{Event: &e}) }}
+	request := gateway.Request{Address: t.Address, Message: t.Message, Emit: func(e agent.Event) { out.send(frame{Event: &agent.TaggedEvent{Event: e}}) }}
 	if t.Approves {
 		request.Asker = s.askOver(out)
 	}

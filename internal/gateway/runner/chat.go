@@ -35,7 +35,6 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 		if taken >= run.batch.firstToAnswer().ID {
 			run.batch, _ = t.batching.next(t.waiting, taken)
 		}
-		run.caller.emit(agent.Event{Kind: agent.Start})
 		b := run.batch
 		m := b.forModel(s.Agent.Zone)
 		s.Asker = run.caller.ask

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/store"
@@ -33,6 +34,7 @@ type Run struct {
 
 	batch    batch
 	caller   *caller
+	events   turnEvents
 	commands Commands
 	writer   *mailbox.Writer
 	warn     func(string)
@@ -44,6 +46,8 @@ func (r *Run) Message() Message { return r.batch.Message }
 // Respond answers a message in a session, or resumes the turn that an earlier run began for it.
 func (r *Run) Respond(ctx context.Context, s *agent.Session, m agent.Message, o *Outcome) (err error) {
 	o.private = !s.Audience.Shared
+	start := agent.TurnStart{Trigger: triggerOf(r.batch), SessionID: s.Conversation.SessionID, Text: m.Text}
+	r.Start(events.Conversation{Key: s.Conversation.Key, Shared: s.Audience.Shared}, start)
 	defer func() { o.SessionID = s.Conversation.SessionID }()
 	if s.Conversation.Settings.Ticket.ID < m.Ticket {
 		o.Reply, err = r.commands.Respond(ctx, s, m, r.Emit)
@@ -65,17 +69,20 @@ func (r *Run) CountAttempt(ctx context.Context) error {
 	return r.writer.Apply(ctx, store.Attempt(r.batch.last.ID))
 }
 
-// Emit passes an event of the turn to the log, if it is a warning, and to whoever waits for the answer.
+// Start announces the turn of a task that does not call [Run.Respond]. A run that is skipped, or fails before this, has no events.
+func (r *Run) Start(c events.Conversation, start agent.TurnStart) { r.events.start(c, start) }
+
+// Emit passes an event of the turn to the log, if it is a warning, to the hub, and to whoever waits for the answer.
 func (r *Run) Emit(e agent.Event) {
 	WarningsTo(r.warn)(e)
-	r.caller.emit(e)
+	r.events.emit(e)
 }
 
 // WarningsTo returns a receiver of events that passes on the text of each warning.
 func WarningsTo(warn func(string)) func(agent.Event) {
 	return func(e agent.Event) {
-		if e.Kind == agent.Warning {
-			warn(e.Text)
+		if warning, ok := e.(agent.Warning); ok {
+			warn(warning.Text)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/destination"
+	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/guard/approval"
@@ -71,6 +72,7 @@ type Runner struct {
 	Writer       *mailbox.Writer
 	Destinations destination.Finder
 	Notifier     *notice.Notifier
+	Events       *events.Hub
 	// Warn logs a warning that many turns may repeat.
 	Warn  func(text string)
 	Stats *TurnStats
@@ -103,6 +105,7 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 		Runtime: rt, Began: rt.Now(), batch: b, caller: r.Callers.take(b.Caller),
 		commands: r.Commands, writer: r.Writer, warn: r.Warn,
 	}
+	run.events = turnEvents{hub: r.Events, caller: run.caller.emit, mask: rt.Mask}
 	var task Task = chatTask{run: run, chats: r.Chats, destinations: r.Destinations, batching: rule, waiting: waiting}
 	if b.Scheduled != nil {
 		task = r.Scheduled(run)
@@ -166,6 +169,7 @@ func (r *Runner) record(ctx context.Context, rt *agent.Runtime, b batch) error {
 
 // run performs a task, and commits what follows from it.
 func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
+	defer run.events.suspend()
 	o := r.perform(ctx, run, task)
 	if err := run.retry(ctx, task, o); err != nil {
 		return err
@@ -186,6 +190,7 @@ func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 	if err := w.Commit(ctx); err != nil {
 		return err
 	}
+	run.events.end(o)
 	run.caller.finish(o)
 	if err := r.Notifier.ReportFiles(ctx, rt, agentID, o.FileFaults); err != nil {
 		r.Log.Error("telling the owner of a cut failed", "error", err)

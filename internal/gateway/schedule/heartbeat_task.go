@@ -12,9 +12,11 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/destination"
+	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/runner"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -71,6 +73,8 @@ func (t *heartbeatTask) Perform(ctx context.Context, o *runner.Outcome) error {
 	if err := t.run.CountAttempt(ctx); err != nil {
 		return err
 	}
+	own := events.Conversation{Key: policy.HeartbeatKey(t.agentID), Shared: s.Audience.Shared}
+	t.run.Start(own, agent.TurnStart{Trigger: agent.ByHeartbeat})
 	reminder := t.state.Alert.reminder(t.to.Own.Key, rt.Now())
 	o.Reply, o.Last, err = s.Heartbeat(channel.WithOrigin(ctx, t.to.Origin()), t.settings, reminder, t.run.Emit)
 	return err

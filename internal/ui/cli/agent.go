@@ -143,7 +143,7 @@ func (a *invocation) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (
 // deliver has a message answered by the gateway at p if remote, and else in this process.
 func deliver(ctx context.Context, rt *agent.Runtime, r gateway.Request, p gateway.Presence, remote bool) (answer gateway.Answer, err error) {
 	waiting := time.AfterFunc(time.Second, func() {
-		r.Emit(agent.Event{Kind: agent.Progress, Text: "waiting for another turn in this conversation"})
+		r.Emit(agent.Progress{Text: "waiting for another turn in this conversation"})
 	})
 	defer waiting.Stop()
 	if remote {

@@ -33,7 +33,7 @@ type chatView struct {
 	mu       sync.Mutex
 	look     terminal.Look
 	live     terminal.Live
-	steady   agent.Steady
+	dedupe   agent.Deduplicator
 	open     strings.Builder // the text that may still change how it is drawn
 	thinking bool            // open is the model's thinking
 	last     rowKind
@@ -41,7 +41,7 @@ type chatView struct {
 
 func (c *chat) newView() *chatView {
 	v := &chatView{mask: c.rt.Mask, warned: c.warned, live: terminal.Live{Out: c.out}}
-	v.steady = agent.Steady{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.settle() }}
+	v.dedupe = agent.Deduplicator{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.settle() }}
 	v.measure()
 	return v
 }
@@ -69,7 +69,7 @@ func (v *chatView) start() (finish func()) {
 	return func() {
 		close(done)
 		frames.Wait()
-		v.handle(agent.Event{Kind: agent.MessageEnd})
+		v.handle(agent.MessageEnd{})
 	}
 }
 
@@ -92,19 +92,19 @@ func (v *chatView) frame(elapsed time.Duration) {
 func (v *chatView) handle(e agent.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.steady.Handle(e)
-	switch e.Kind {
+	v.dedupe.Handle(e)
+	switch e := e.(type) {
 	case agent.ThinkingDelta:
 		v.add(e.Text, true)
 	case agent.MessageEnd:
 		v.settle()
 	case agent.ToolCall:
-		name, summary := report.DescribeCall(e.Text)
+		name, summary := report.DescribeCall(e)
 		name = terminal.Clip(terminal.Printable(name), v.look.Width/2)
 		summary = terminal.Clip(terminal.Printable(v.mask(summary)), v.look.Width-terminal.Width(name)-3)
 		v.aside([]string{v.look.Paint(terminal.Green, "▸ ") + name + " " + v.look.Paint(terminal.Dim, summary)})
 	case agent.Attachment:
-		v.remark(terminal.Cyan, "file: ", e.Text)
+		v.remark(terminal.Cyan, "file: ", e.Path)
 	case agent.Warning:
 		if !v.warned[e.Text] {
 			v.warned[e.Text] = true

@@ -14,7 +14,7 @@ type turnPrinter struct {
 	quiet   bool // print no reply
 	verbose bool
 
-	text     agent.Steady
+	text     agent.Deduplicator
 	thinking bool // standard error is in the middle of a line
 	failure  error
 }
@@ -22,20 +22,21 @@ type turnPrinter struct {
 func (p *turnPrinter) handle(e agent.Event) {
 	p.floor.Lock()
 	defer p.floor.Unlock()
-	if p.thinking && e.Kind != agent.ThinkingDelta {
+	_, thinking := e.(agent.ThinkingDelta)
+	if p.thinking && !thinking {
 		p.note("")
 	}
-	p.thinking = e.Kind == agent.ThinkingDelta
+	p.thinking = thinking
 	p.text.Write, p.text.Break = p.write, p.endLine
 	p.text.Handle(e)
-	switch e.Kind {
+	switch e := e.(type) {
 	case agent.ThinkingDelta:
 		_, _ = io.WriteString(p.err, terminal.Printable(e.Text))
 	case agent.Attachment:
-		p.write(e.Text + "\n")
+		p.write(e.Path + "\n")
 	case agent.ToolCall:
 		if p.verbose {
-			p.note("> %s", e.Text)
+			p.note("> %s %s", e.Name, e.Arguments)
 		}
 	case agent.Warning:
 		p.warn(e.Text)
@@ -58,6 +59,6 @@ func (p *turnPrinter) write(text string) {
 
 // finish ends the last line, and returns the first failure to print.
 func (p *turnPrinter) finish() error {
-	p.handle(agent.Event{Kind: agent.MessageEnd})
+	p.handle(agent.MessageEnd{})
 	return p.failure
 }

@@ -24,9 +24,9 @@ func TestPrinterAfterARestart(t *testing.T) {
 		p := turnPrinter{console: console{out: &out, err: io.Discard, floor: new(sync.Mutex)}}
 		for piece := range strings.SplitSeq(stream, "|") {
 			if piece == "!" {
-				p.handle(agent.Event{Kind: agent.Restart})
+				p.handle(agent.MessageRestart{})
 			} else {
-				p.handle(agent.Event{Kind: agent.TextDelta, Text: piece})
+				p.handle(agent.TextDelta{Text: piece})
 			}
 		}
 		if err := p.finish(); err != nil || out.String() != want {

@@ -28,7 +28,7 @@ func (c Command) With(controls Controls) Command {
 func (c call) stop() (string, error) {
 	if c.controls != nil && c.controls.Stop(c.session.Conversation.Key) {
 		for _, warning := range c.session.Hooks().Stopped(c.ctx) {
-			c.emit(agent.Event{Kind: agent.Warning, Text: warning})
+			c.emit(agent.Warning{Text: warning})
 		}
 		return "Stopped.", nil
 	}

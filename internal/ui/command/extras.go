@@ -19,10 +19,10 @@ type extras struct {
 }
 
 func (x *extras) listen(e agent.Event) {
-	switch e.Kind {
+	switch e := e.(type) {
 	case agent.ThinkingDelta:
 		x.thinking = append(x.thinking, e.Text...)
-	case agent.Restart:
+	case agent.MessageRestart:
 		x.thinking = x.thinking[:x.whole]
 	case agent.MessageEnd:
 		if len(x.thinking) > x.whole {
@@ -41,8 +41,8 @@ func (x *extras) addTo(reply agent.Reply) agent.Reply {
 	if footer := footer(x.session.Conversation.Settings.Usage, reply); footer != "" {
 		last := &reply.Outputs[len(reply.Outputs)-1]
 		last.Text = strings.TrimSpace(last.Text + "\n\n" + footer)
-		x.emit(agent.Event{Kind: agent.TextDelta, Text: footer})
-		x.emit(agent.Event{Kind: agent.MessageEnd})
+		x.emit(agent.TextDelta{Text: footer})
+		x.emit(agent.MessageEnd{})
 	}
 	// Other surfaces have shown the thinking as it came.
 	if thinking := strings.TrimSpace(string(x.thinking)); thinking != "" && x.inChat && !x.session.Audience.Shared {

@@ -67,7 +67,7 @@ func (c call) context() (string, error) {
 		return "", err
 	}
 	for _, warning := range measured.Warnings {
-		c.emit(agent.Event{Kind: agent.Warning, Text: warning})
+		c.emit(agent.Warning{Text: warning})
 	}
 	if c.session.Audience.Shared { // hooks print what they like
 		measured.Report.WorkspaceDir, measured.Report.Hooks = "not shown in a shared chat", nil

@@ -74,8 +74,8 @@ func answer(ctx context.Context, s *agent.Session, commands []Command, ticket in
 		if err != nil {
 			return reply, err
 		}
-		emit(agent.Event{Kind: agent.TextDelta, Text: text})
-		emit(agent.Event{Kind: agent.MessageEnd})
+		emit(agent.TextDelta{Text: text})
+		emit(agent.MessageEnd{})
 		reply.Outputs = append(reply.Outputs, agent.Output{Text: text})
 	}
 	return reply, nil

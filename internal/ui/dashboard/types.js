@@ -8,7 +8,10 @@
  * @typedef {{id: string, name: string, arguments: string}} ToolCall
  * @typedef {{seq: number, at: string, role: string, text: string, tag?: string, calls?: ToolCall[], failed?: boolean}} Entry
  * @typedef {{id: string, shown: string, request: {Always: string[] | null}}} Question
- * @typedef {{event?: {Kind: number, Text: string}, question?: Question, closed?: string, answer?: object,
+ * @typedef {{text_delta: {text: string}, thinking_delta: {text: string}, message_end: {}, message_restart: {},
+ *   tool_call: ToolCall, warning: {text: string}, progress: {text: string}, attachment: {path: string}}} TurnEvents by kind
+ * @typedef {{[Kind in keyof TurnEvents]: {kind: Kind} & TurnEvents[Kind]}[keyof TurnEvents]} TurnEvent
+ * @typedef {{event?: TurnEvent, question?: Question, closed?: string, answer?: object,
  *   error?: {message: string}}} Frame
  */
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
@@ -33,10 +34,9 @@ func (c *RunningCost) Add(calls []store.Call) string {
 	return strings.Join(parts, " · ")
 }
 
-// DescribeCall takes the text of a ToolCall event, and returns the tool and what it is aimed at.
-func DescribeCall(text string) (name, aim string) {
-	name, arguments, _ := strings.Cut(text, " ")
-	call := tool.Unwrap(llm.ToolCall{Name: name, Arguments: arguments})
+// DescribeCall returns the tool of a call, and what it is aimed at.
+func DescribeCall(e agent.ToolCall) (name, aim string) {
+	call := tool.Unwrap(llm.ToolCall{Name: e.Name, Arguments: e.Arguments})
 	var known struct{ Command, Path, Query, URL, Task string }
 	_ = json.Unmarshal([]byte(call.Arguments), &known) // what is not understood is shown as it is
 	for _, aim := range []string{known.Command, known.Path, known.Query, known.URL, known.Task} {

@@ -1,4 +1,4 @@
-/** @import { Entry, Frame, Question } from "../types.js" */
+/** @import { Entry, Frame, Question, TurnEvents } from "../types.js" */
 import { post } from "./api.js";
 import { badge, button, fill, h, notice, reason } from "./dom.js";
 import { moment } from "./format.js";
@@ -75,19 +75,6 @@ function approval({ id, shown, request }) {
   return { element, close: () => actions.parentNode && settle(badge("no longer open")) };
 }
 
-/** In the order of agent.EventKind. */
-const EVENTS = /** @type {const} */ ([
-  "text",
-  "thinking",
-  "end",
-  "restart",
-  "call",
-  "warning",
-  "progress",
-  "start",
-  "file",
-]);
-
 /** Shows a turn as it happens. @param {HTMLElement} into @param {Set<string>} warned what need not be said again @param {(text: string) => Node[]} render */
 export function liveTurn(into, warned, render) {
   /** @type {Map<string, ReturnType<typeof approval>>} */
@@ -97,11 +84,11 @@ export function liveTurn(into, warned, render) {
   /** @type {{thinking?: HTMLElement, element?: HTMLElement, text: string, stale?: boolean}} */
   let message = { text: "" };
 
-  /** @type {Record<(typeof EVENTS)[number], (text: string) => unknown>} */
+  /** @type {{[Kind in keyof TurnEvents]: (event: TurnEvents[Kind]) => unknown}} */
   const handlers = {
-    text(piece) {
+    text_delta({ text }) {
       const growing = message;
-      growing.text += piece;
+      growing.text += text;
       growing.element ??= add(h("div", "message"));
       if (growing.stale) return;
       growing.stale = true;
@@ -110,28 +97,30 @@ export function liveTurn(into, warned, render) {
         if (growing.element) fill(growing.element, render(growing.text));
       });
     },
-    thinking(piece) {
+    thinking_delta({ text }) {
       message.thinking ??= add(h("div", "thinking"));
-      message.thinking.append(piece);
+      message.thinking.append(text);
     },
-    end() {
+    message_end() {
       message = { text: "" };
     },
-    restart() {
+    message_restart() {
       message.element?.remove();
       message.thinking?.remove();
       message = { text: "" };
     },
-    call: (text) => add(toolCall(text.split(" ", 1)[0], text.slice(text.indexOf(" ") + 1))),
-    warning: (text) => warned.has(text) || (warned.add(text) && add(notice(text, "warn"))),
-    progress: (text) => add(h("p", "muted", text)),
-    start() {},
-    file: (path) => add(h("p", "muted", "Attached: ", h("code", "", path))),
+    tool_call: (call) => add(toolCall(call.name, call.arguments)),
+    warning: ({ text }) => warned.has(text) || (warned.add(text) && add(notice(text, "warn"))),
+    progress: ({ text }) => add(h("p", "muted", text)),
+    attachment: ({ path }) => add(h("p", "muted", "Attached: ", h("code", "", path))),
   };
+
+  /** Ignores a kind that has no handler. @type {<Kind extends keyof TurnEvents>(kind: Kind, event: TurnEvents[Kind]) => unknown} */
+  const handle = (kind, event) => handlers[kind]?.(event);
 
   /** @param {Frame} frame */
   return ({ event, question, closed, error }) => {
-    if (event) handlers[EVENTS[event.Kind]]?.(event.Text);
+    if (event) handle(event.kind, event);
     if (question) {
       const asked = approval(question);
       questions.set(question.id, asked);
