@@ -119,7 +119,7 @@ func (s *supervisor) serve(ctx context.Context, l net.Listener) (requested bool,
 			s.Log.Info("restarting")
 		}
 	})
-	err = httpapi.Serve(ctx, l, g, s.mask)
+	err = httpapi.Serve(ctx, l, httpOptions(g, s.mask))
 	stop()
 	watching.Wait()
 	return requested, err

@@ -10,6 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/ui/cli"
+	"github.com/chela-agent/chela/internal/ui/dashboard"
 )
 
 // serve runs a gateway with its HTTP interface, until ctx ends.
@@ -41,6 +42,14 @@ func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error 
 		runtime: rt, where: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
 	}
 	return s.keepServing(ctx, l)
+}
+
+// httpOptions mounts the dashboard on a gateway's HTTP server.
+func httpOptions(g *gateway.Gateway, mask func(string) string) httpapi.Options {
+	return httpapi.Options{
+		Gateway: g, Events: &g.Events, Stats: &g.Stats, Page: dashboard.Page(g),
+		Store: g.Runtime.Store, Now: g.Runtime.Now, Log: g.Log, Mask: mask, IsMisuse: g.Commands.IsMisuse,
+	}
 }
 
 // checkServe does what a gateway does before it takes its first message.

@@ -43,9 +43,11 @@ func (c *Client) Ask(ctx context.Context, r gateway.Request) (gateway.Answer, er
 	}
 	defer response.Body.Close()
 
-	withdraw := map[string]context.CancelFunc{}
-	for events := bufio.NewReader(response.Body); ; {
-		switch f, err := nextFrame(events); {
+	withdraw := map[string]context.CancelFunc{} // by the id of a question
+	stream := bufio.NewReader(response.Body)
+	for {
+		f, err := nextFrame(stream)
+		switch {
 		case errors.Is(err, agent.ErrUnknownEvent):
 			return gateway.Answer{}, errOtherVersion
 		case err != nil:
@@ -79,21 +81,22 @@ func (c *Client) SignInLink(ctx context.Context) (string, error) {
 }
 
 // nextFrame returns an empty frame for a line that holds none.
-func nextFrame(events *bufio.Reader) (f frame, err error) {
-	line, err := events.ReadBytes('\n')
+func nextFrame(stream *bufio.Reader) (f frame, err error) {
+	line, err := stream.ReadBytes('\n')
 	if data, found := bytes.CutPrefix(line, []byte("data: ")); found && err == nil {
 		err = json.Unmarshal(data, &f)
 	}
 	return f, err
 }
 
-// answer puts a question to the person. If the verdict is lost the question times out, and the turn says so.
+// answer puts a question to the person. If the answer is lost, the question times out, and the turn says so.
 func (c *Client) answer(ctx context.Context, ask approval.Asker, q question) {
 	answer, err := ask(ctx, q.Request)
 	if err != nil {
 		answer = approval.Refuse
 	}
-	if response, err := c.post(ctx, approvalPath, verdict{q.ID, answer}); err == nil {
+	response, err := c.post(ctx, approvalPath, approvalAnswer{q.ID, answer})
+	if err == nil {
 		response.Body.Close()
 	}
 }
@@ -117,10 +120,12 @@ func (c *Client) post(ctx context.Context, path string, body any) (*http.Respons
 		return response, nil
 	}
 	defer response.Body.Close()
-	var refusal problemBody
-	switch err := json.NewDecoder(response.Body).Decode(&refusal); {
+	var refusal errorBody
+	err = json.NewDecoder(response.Body).Decode(&refusal)
+	switch {
 	case response.StatusCode == http.StatusUnauthorized:
-		return nil, fmt.Errorf("the gateway has another token than this command: set %s or %s as it was started with, or use --local", tokenVariable, passwordVariable)
+		return nil, fmt.Errorf("the gateway has another token than this command: "+
+			"set %s or %s as it was started with, or use --local", tokenVariable, passwordVariable)
 	case err != nil || refusal.Error == nil:
 		return nil, errors.New("the gateway answered " + response.Status)
 	}

@@ -33,9 +33,19 @@ func Listen(cfg *config.Config, flags Flags) (net.Listener, error) {
 	}
 	l, err := net.Listen("tcp4", addr.String())
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
-		return nil, fmt.Errorf("port %d is taken, perhaps by OpenClaw or another chela: stop that (for OpenClaw, `openclaw gateway stop`), or choose another port with --port", addr.Port())
+		return nil, fmt.Errorf("port %d is taken, perhaps by OpenClaw or another chela: "+
+			"stop that (for OpenClaw, `openclaw gateway stop`), or choose another port with --port", addr.Port())
 	}
 	return l, err
+}
+
+// Check returns the fault in the address or token that would keep a gateway from starting.
+func Check(cfg *config.Config, flags Flags) error {
+	if _, err := address(cfg, flags); err != nil {
+		return err
+	}
+	_, err := token(cfg)
+	return err
 }
 
 type networkSettings config.Network
@@ -49,7 +59,8 @@ func address(cfg *config.Config, flags Flags) (netip.AddrPort, error) {
 	s.Bind = cmp.Or(flags.Bind, s.Bind)
 	host, err := s.host()
 	if err == nil && s.TLS {
-		err = errors.New("gateway.tls is not supported, and the token is not sent in the clear in its place: remove the key, and put a TLS proxy in front")
+		err = errors.New("gateway.tls is not supported, and the token is not sent in the clear in its place: " +
+			"remove the key, and put a TLS proxy in front")
 	}
 	if flags.Port != nil {
 		return netip.AddrPortFrom(host, *flags.Port), err
@@ -71,7 +82,8 @@ func (s networkSettings) host() (netip.Addr, error) {
 		}
 		return host, nil
 	}
-	return netip.Addr{}, fmt.Errorf("gateway.bind %q is not supported: use loopback, lan, or custom with the address in gateway.customBindHost", s.Bind)
+	return netip.Addr{}, fmt.Errorf("gateway.bind %q is not supported: "+
+		"use loopback, lan, or custom with the address in gateway.customBindHost", s.Bind)
 }
 
 func (s networkSettings) port(variable string) (uint16, error) {

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"runtime"
 	"strings"
@@ -34,9 +35,9 @@ func (e *exposition) sample(value any, labels ...string) *exposition {
 	return e
 }
 
-func (s *server) metrics(w http.ResponseWriter, r *http.Request) error {
+func (s *server) metrics(w http.ResponseWriter, _ *http.Request) error {
 	var e exposition
-	stats := &s.Stats
+	stats := s.Stats
 	e.family("turns_total", "counter", "Turns that ended.").sample(stats.Turns.Load())
 	e.family("turns_failed_total", "counter", "Turns that ended in an error, or with no answer.").sample(stats.FailedTurns.Load())
 	e.family("turn_seconds_total", "counter", "Time spent in turns.").sample(float64(stats.TurnMillis.Load()) / 1000)
@@ -49,7 +50,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) error {
 	e.family("deliveries_total", "counter", "Attempts to send to a chat.").sample(stats.Delivered.Load(), "outcome", "delivered").
 		sample(stats.Retried.Load(), "outcome", "retried").sample(stats.Undelivered.Load(), "outcome", "undelivered")
 	e.family("channel_connected", "gauge", "Whether a chat account is connected.")
-	for _, c := range s.Channels() {
+	for _, c := range s.Gateway.Channels() {
 		connected := 0
 		if c.State == "connected" {
 			connected = 1
@@ -57,14 +58,16 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) error {
 		e.sample(connected, "service", c.Service, "account", c.Account)
 	}
 	writable := 1
-	if s.Problem() != "" {
+	if s.Gateway.Problem() != "" {
 		writable = 0
 	}
 	e.family("database_writable", "gauge", "Whether the database takes writes.").sample(writable)
-	e.family("http_turns_in_flight", "gauge", "HTTP requests that wait for a turn's end.").sample(s.inFlight.Load())
+	e.family("http_turns_in_flight", "gauge", "HTTP requests that wait for a turn's end.").sample(s.turnsInFlight.Load())
+	e.family("event_streams", "gauge", "HTTP requests that follow the events of turns.").sample(s.subscribers.Load())
 	e.family("http_refused_total", "counter", "HTTP requests that were turned away.").
 		sample(s.unauthorized.Load(), "reason", "token").sample(s.overloaded.Load(), "reason", "flood")
 	e.family("goroutines", "gauge", "Goroutines in the process.").sample(runtime.NumGoroutine())
-	page("text/plain; version=0.0.4; charset=utf-8", e.String())(w, r)
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	_, _ = io.WriteString(w, e.String()) // A failure means that the caller has left.
 	return nil
 }

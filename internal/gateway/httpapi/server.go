@@ -1,185 +1,152 @@
-// Package httpapi is the gateway's HTTP interface, and the command line's client for it.
+// Package httpapi is the gateway's HTTP interface, and the command line's client for it. It serves the OpenAI-style API,
+// turns, events and metrics, and decides who may reach a [Page]. It knows nothing of what that page shows.
 package httpapi
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"sync/atomic"
 	"time"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/events"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/store"
 )
 
 const (
-	maxBodyBytes = 32 << 20
-	// maxInFlight bounds the requests for a turn that are being read, waiting or answered.
-	maxInFlight = 1024
+	maxBodyBytes   = 32 << 20
+	maxHeaderBytes = 64 << 10
 
-	headerPatience = 5 * time.Second
-	// patience is for a client to send a whole request, or to take one write.
-	patience = 30 * time.Second
-	// farewell is how long the last answers have to leave once the gateway has stopped.
-	farewell = 2 * time.Second
+	headerTimeout = 5 * time.Second
+	// clientTimeout is how long a client has to send a whole request, or to take one write.
+	clientTimeout = 30 * time.Second
+	// shutdownGrace is how long the last answers have to leave once the gateway has stopped.
+	shutdownGrace = 2 * time.Second
 )
 
-type server struct {
-	*gateway.Gateway
-	mask     func(string) string
-	door     doorkeeper
-	stopping <-chan struct{}
-
-	inFlight, unauthorized, overloaded atomic.Int64
+// A Gateway is what the server needs of [gateway.Gateway], which documents the methods.
+type Gateway interface {
+	Run(ctx context.Context, ready func()) error
+	Config() *config.Config
+	Ask(context.Context, gateway.Request) (gateway.Answer, error)
+	Asker(show func(ctx context.Context, id string, request approval.Request) error) approval.Asker
+	Approve(id string, answer approval.Answer) bool
+	Channels() []account.Status
+	Problem() string
 }
 
-// Serve runs a gateway, with its HTTP interface on l, until ctx ends. Errors reach callers through mask.
-func Serve(ctx context.Context, l net.Listener, g *gateway.Gateway, mask func(string) string) error {
+// Options are what a server is made of. All must be set.
+type Options struct {
+	Gateway Gateway
+	Events  *events.Hub
+	Stats   *gateway.Stats
+	Page    Page
+	// Store keeps sign-in links, and the conversations that API clients can continue.
+	Store *store.Store
+	Now   func() time.Time
+	Log   *slog.Logger
+	// Mask hides secrets in the errors that reach callers.
+	Mask func(string) string
+	// IsMisuse reports whether an error says only that a chat command was mistyped, which is the caller's fault.
+	IsMisuse func(error) bool
+}
+
+// A Page is an interface for browsers. Its routes answer only to the gateway's own origin, and to those that the config lists.
+type Page struct {
+	// Files are public. The keys are patterns of an [http.ServeMux].
+	Files map[string]http.Handler
+	// Queries need the token or a pass. Each is served at POST /chela/KEY.
+	Queries map[string]Handler
+	// Protect sets the headers of each answer that the page can get.
+	Protect func(http.Header)
+}
+
+type server struct {
+	Options
+	auth authenticator
+	// stopping ends when the gateway begins to stop, and stopped when its last turn has ended.
+	stopping, stopped context.Context
+
+	turnsInFlight, subscribers atomic.Int64
+	unauthorized, overloaded   atomic.Int64
+}
+
+// Serve runs a gateway, with its HTTP interface on l, until ctx ends.
+func Serve(ctx context.Context, l net.Listener, opts Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &server{Gateway: g, mask: mask, door: doorkeeper{config: g.Config, log: g.Log}, stopping: ctx.Done()}
+	stopped, markStopped := context.WithCancel(context.WithoutCancel(ctx))
+	s := &server{Options: opts, auth: authenticator{config: opts.Gateway.Config, log: opts.Log}, stopping: ctx, stopped: stopped}
 	web := &http.Server{
-		Handler: s.routes(), ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: headerPatience, ReadTimeout: patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
+		Handler: s.routes(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: clientTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
 	}
-	warnOfMode(g.Config(), g.Log)
+	warnOfMode(s.Gateway.Config(), s.Log)
 
 	// It serves until the gateway has stopped, since a turn that is ending may yet need an approval.
 	failure := make(chan error, 1)
-	err := g.Run(ctx, func() {
+	err := s.Gateway.Run(ctx, func() {
 		go func() {
 			failure <- web.Serve(l)
 			stop()
 		}()
-		g.Log.Info("listening", "url", URL(l), "bound", l.Addr())
+		s.Log.Info("listening", "url", URL(l), "bound", l.Addr())
 	})
+	markStopped()
 	select {
 	case serveErr := <-failure:
 		err = errors.Join(err, serveErr)
 	default:
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
-	_ = web.Shutdown(last) // Close ends what is left
+	_ = web.Shutdown(grace) // Close ends the connections that are left.
 	return errors.Join(err, web.Close())
 }
 
 func (s *server) routes() http.Handler {
-	private := http.NewServeMux()
-	private.Handle("GET /metrics", s.handle(s.metrics))
-	private.Handle("GET /v1/models", s.handle(s.ifEnabled(s.listModels)))
-	private.Handle("GET /v1/models/{name...}", s.handle(s.ifEnabled(s.showModel)))
-	private.Handle("POST /v1/chat/completions", s.handle(s.ifEnabled(s.bounded(s.complete))))
-	private.Handle("/", s.handle(notFound))
+	openai := openAI{gateway: s.Gateway, store: s.Store, now: s.Now, log: s.Log, describe: s.describe}
+	withToken := http.NewServeMux()
+	withToken.Handle("GET /metrics", s.handle(s.metrics))
+	withToken.Handle("GET /v1/models", s.handle(openai.ifEnabled(openai.listModels)))
+	withToken.Handle("GET /v1/models/{name...}", s.handle(openai.ifEnabled(openai.showModel)))
+	withToken.Handle("POST /v1/chat/completions", s.handle(openai.ifEnabled(s.limit(&s.turnsInFlight, openai.complete))))
+	withToken.Handle("/", s.handle(notFound))
 
-	public := http.NewServeMux()
-	s.mountPage(public)
-	public.Handle("GET /healthz", http.HandlerFunc(s.healthz))
-	public.Handle("/", s.only(s.door.admits, private))
-	return public
+	withPass := http.NewServeMux()
+	withPass.Handle("POST "+turnPath, s.handle(s.limit(&s.turnsInFlight, s.turn)))
+	withPass.Handle("POST "+approvalPath, s.handle(s.approve))
+	withPass.Handle("GET "+eventsPath, s.handle(s.limit(&s.subscribers, s.streamEvents)))
+	for name, query := range s.Page.Queries {
+		withPass.Handle("POST /chela/"+name, s.handle(query))
+	}
+	withPass.Handle("/", s.handle(notFound))
+
+	all := http.NewServeMux()
+	for pattern, files := range s.Page.Files {
+		all.Handle(pattern, s.sameOrigin(files))
+	}
+	all.Handle("POST "+linkPath, s.sameOrigin(s.require(s.auth.hasToken, s.handle(s.makeLink))))
+	all.Handle("POST "+signInPath, s.sameOrigin(s.require(s.maySignIn, s.handle(s.signIn))))
+	all.Handle("/chela/", s.sameOrigin(s.require(s.auth.hasTokenOrPass, withPass)))
+	all.HandleFunc("GET /healthz", s.healthz)
+	all.Handle("/", s.require(s.auth.hasToken, withToken))
+	return all
 }
 
 // healthz needs no token, and so gives no cause.
 func (s *server) healthz(w http.ResponseWriter, _ *http.Request) {
 	status := http.StatusOK
-	if s.Problem() != "" {
+	if s.Gateway.Problem() != "" {
 		status = http.StatusServiceUnavailable
 	}
 	writeJSON(w, status, struct {
 		OK bool `json:"ok"`
 	}{status == http.StatusOK})
-}
-
-// only lets in the requests whose Authorization header admits accepts.
-func (s *server) only(admits func(authorization string) bool, next http.Handler) http.Handler {
-	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		if !admits(r.Header.Get("Authorization")) {
-			s.unauthorized.Add(1)
-			return refuse(http.StatusUnauthorized, "invalid_api_key", "send the gateway's token or password as `Authorization: Bearer TOKEN`")
-		}
-		next.ServeHTTP(w, r)
-		return nil
-	})
-}
-
-func notFound(_ http.ResponseWriter, r *http.Request) error {
-	return refuse(http.StatusNotFound, "unknown_url", "there is no %s %.80q here", r.Method, r.URL.Path)
-}
-
-func page(contentType, text string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", contentType)
-		_, _ = io.WriteString(w, text)
-	}
-}
-
-// A handler returns an error only if it has written nothing.
-type handler func(http.ResponseWriter, *http.Request) error
-
-func (s *server) handle(h handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := h(w, r); err != nil {
-			p := s.problemOf(err)
-			s.Log.Debug("request refused", "from", r.RemoteAddr, "status", p.status, "reason", p.Message)
-			p.write(w)
-		}
-	}
-}
-
-// bounded refuses a turn before reading it if the gateway cannot take one now.
-func (s *server) bounded(h handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		defer s.inFlight.Add(-1)
-		if s.inFlight.Add(1) > maxInFlight {
-			s.overloaded.Add(1)
-			return refuse(http.StatusTooManyRequests, "rate_limit_exceeded", "%d requests are under way already; try again shortly", maxInFlight)
-		}
-		select {
-		case <-s.stopping:
-			return refuse(http.StatusServiceUnavailable, "stopping", "the gateway is stopping, so the message was not taken")
-		default:
-			return h(w, r)
-		}
-	}
-}
-
-func readJSON(w http.ResponseWriter, r *http.Request, into any) error {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "request_too_large", "the request is over the limit of %d MiB", maxBodyBytes>>20)
-	if r.ContentLength > maxBodyBytes {
-		return tooLarge
-	}
-	// Only once the body is read to its end does net/http notice a caller that leaves.
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		return refuse(http.StatusRequestTimeout, "request_timeout", "the request did not arrive within %v", patience)
-	} else if err != nil {
-		return invalid("the request broke off: %v", err)
-	}
-	err = json.Unmarshal(body, into)
-	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return invalid("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "the request"), mismatch.Value)
-	} else if err != nil {
-		return invalid("the request is not JSON: %v", err)
-	}
-	return nil
-}
-
-// writeJSON ignores a failure, which means that the caller has left.
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience))
-	w.WriteHeader(status)
-	_, _ = w.Write(append(encode(value), '\n'))
-}
-
-func encode(value any) []byte {
-	data, _ := json.Marshal(value) // this package's types all have a JSON form
-	return data
 }

@@ -21,12 +21,12 @@ const (
 	linkPath   = "/chela/link"
 	signInPath = "/chela/sign-in"
 
-	// LinkLife is how long a sign-in link waits to be used.
-	LinkLife = 5 * time.Minute
-	passLife = 14 * 24 * time.Hour
+	// LinkLifetime is how long a sign-in link waits to be used.
+	LinkLifetime = 5 * time.Minute
+	passLifetime = 14 * 24 * time.Hour
 )
 
-// links has the time at which each unused code was made, by its digest. It is
+// A links map has the time at which each unused code was made, by its digest. It is
 // stored, as the browser may reach another gateway than the one that made the link.
 type links map[string]time.Time
 
@@ -39,48 +39,50 @@ func addLink(ctx context.Context, st *store.Store) (code string, err error) {
 	return code, st.Apply(ctx, store.Revise(linksMemo, func(open *links) error {
 		kept := links{digestOf(code): time.Now()}
 		maps.Copy(kept, *open)
-		maps.DeleteFunc(kept, func(_ string, at time.Time) bool { return time.Since(at) > LinkLife })
+		maps.DeleteFunc(kept, func(_ string, at time.Time) bool { return time.Since(at) > LinkLifetime })
 		*open = kept
 		return nil
 	}))
 }
 
+// spendLink reports whether a code is good, and makes sure that it never is again.
 func spendLink(ctx context.Context, st *store.Store, code string) (good bool) {
 	digest, seen := digestOf(code), links{}
-	if _, err := st.Recall(ctx, linksMemo, &seen); err != nil || seen[digest].IsZero() { // a stranger causes no write
+	_, err := st.Recall(ctx, linksMemo, &seen)
+	if err != nil || seen[digest].IsZero() { // Reading first keeps a stranger's guess from causing a write.
 		return false
 	}
-	err := st.Apply(ctx, store.Revise(linksMemo, func(open *links) error {
-		good = time.Since((*open)[digest]) <= LinkLife
+	err = st.Apply(ctx, store.Revise(linksMemo, func(open *links) error {
+		good = time.Since((*open)[digest]) <= LinkLifetime
 		delete(*open, digest)
 		return nil
 	}))
 	return good && err == nil
 }
 
-// pass returns one that ends at a time. Since the token signs it, every gateway
+// pass returns a pass that ends at a Unix time. Since the token signs it, every gateway
 // with that token takes it, also after a restart, and a new token ends it.
-func (d *doorkeeper) pass(until int64) (pass string, usable bool) {
-	key, usable := d.current()
+func (a *authenticator) pass(until int64) (pass string, usable bool) {
+	key, usable := a.current()
 	signature := hmac.New(sha256.New, key[:])
 	fmt.Fprint(signature, "the page, until ", until)
 	return fmt.Sprintf("%d.%x", until, signature.Sum(nil)), usable
 }
 
-func (d *doorkeeper) admitsToPage(authorization string) bool {
+func (a *authenticator) hasTokenOrPass(authorization string) bool {
 	offered := bearer(authorization)
 	end, _, _ := strings.Cut(offered, ".")
-	until, _ := strconv.ParseInt(end, 10, 64) // what is no number is long past
-	pass, usable := d.pass(until)
-	return usable && time.Now().Unix() < until && hmac.Equal([]byte(offered), []byte(pass)) || d.admits(authorization)
+	until, _ := strconv.ParseInt(end, 10, 64) // What is no number reads as 0, which is long past.
+	pass, usable := a.pass(until)
+	return usable && time.Now().Unix() < until && hmac.Equal([]byte(offered), []byte(pass)) || a.hasToken(authorization)
 }
 
 func (s *server) maySignIn(authorization string) bool {
-	return s.door.admits(authorization) || spendLink(context.Background(), s.Runtime.Store, bearer(authorization))
+	return s.auth.hasToken(authorization) || spendLink(context.Background(), s.Store, bearer(authorization))
 }
 
 func (s *server) makeLink(w http.ResponseWriter, r *http.Request) error {
-	code, err := addLink(r.Context(), s.Runtime.Store)
+	code, err := addLink(r.Context(), s.Store)
 	if err == nil {
 		writeJSON(w, http.StatusOK, code)
 	}
@@ -88,9 +90,9 @@ func (s *server) makeLink(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) signIn(w http.ResponseWriter, _ *http.Request) error {
-	pass, usable := s.door.pass(time.Now().Add(passLife).Unix())
+	pass, usable := s.auth.pass(time.Now().Add(passLifetime).Unix())
 	if !usable {
-		return refuse(http.StatusUnauthorized, "invalid_api_key", "the gateway cannot read its token; its log says why")
+		return Refuse(http.StatusUnauthorized, "invalid_api_key", "the gateway cannot read its token; its log says why")
 	}
 	writeJSON(w, http.StatusOK, pass)
 	return nil

@@ -21,25 +21,27 @@ func TestALinkAndAPassRunOut(t *testing.T) {
 		one, other := store.New(dir), store.New(dir) // of two gateways
 		defer one.Close()
 		defer other.Close()
-		door := doorkeeper{config: func() *config.Config { return cfg }, log: slog.New(slog.DiscardHandler)}
+		auth := authenticator{config: func() *config.Config { return cfg }, log: slog.New(slog.DiscardHandler)}
 		early, earlyErr := addLink(ctx, one)
 		late, lateErr := addLink(ctx, one)
 		if err := errors.Join(earlyErr, lateErr); err != nil {
 			t.Fatal(err)
 		}
-		pass, _ := door.pass(time.Now().Add(passLife).Unix())
+		pass, _ := auth.pass(time.Now().Add(passLifetime).Unix())
 
-		<-time.After(LinkLife)
-		if !spendLink(ctx, other, early) || !door.admitsToPage("Bearer "+pass) {
+		<-time.After(LinkLifetime)
+		if !spendLink(ctx, other, early) || !auth.hasTokenOrPass("Bearer "+pass) {
 			t.Error("a code or a pass was refused in its time")
 		}
 		if spendLink(ctx, one, early) {
 			t.Error("a code was taken twice")
 		}
-		if <-time.After(time.Second); spendLink(ctx, one, late) {
+		<-time.After(time.Second)
+		if spendLink(ctx, one, late) {
 			t.Error("an old code was taken")
 		}
-		if <-time.After(passLife); door.admitsToPage("Bearer " + pass) {
+		<-time.After(passLifetime)
+		if auth.hasTokenOrPass("Bearer " + pass) {
 			t.Error("an old pass was taken")
 		}
 	})

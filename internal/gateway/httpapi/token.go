@@ -20,7 +20,6 @@ import (
 const (
 	tokenVariable    = "OPENCLAW_GATEWAY_TOKEN"
 	passwordVariable = "OPENCLAW_GATEWAY_PASSWORD"
-	maxHeaderBytes   = 64 << 10
 )
 
 // token returns the token or password that callers must send. Failing one in the
@@ -61,7 +60,7 @@ func EnsureToken(cfg *config.Config, log *slog.Logger) (string, error) {
 		return "", err
 	}
 	secret = rand.Text()
-	_ = os.Remove(cfg.Secrets.TokenPath()) // an empty file would keep its permissions
+	_ = os.Remove(cfg.Secrets.TokenPath()) // An empty file would keep its permissions.
 	if err := os.WriteFile(cfg.Secrets.TokenPath(), []byte(secret+"\n"), 0o600); err != nil {
 		return "", err
 	}
@@ -69,44 +68,45 @@ func EnsureToken(cfg *config.Config, log *slog.Logger) (string, error) {
 	return secret, nil
 }
 
-// A doorkeeper checks tokens against the config in force. It counts no failures,
+// An authenticator checks tokens against the config in force. It counts no failures,
 // so that nobody can lock the owner out by sending bad ones.
-type doorkeeper struct {
+type authenticator struct {
 	config func() *config.Config
 	log    *slog.Logger
 
 	mu     sync.Mutex
-	read   *config.Config
+	source *config.Config // is the config that digest comes from
 	digest [sha256.Size]byte
 	broken bool
 }
 
-func (d *doorkeeper) admits(authorization string) bool {
-	offered := sha256.Sum256([]byte(bearer(authorization))) // hides the token's length too
-	digest, usable := d.current()
+func (a *authenticator) hasToken(authorization string) bool {
+	offered := sha256.Sum256([]byte(bearer(authorization))) // Comparing digests hides the token's length too.
+	digest, usable := a.current()
 	return subtle.ConstantTimeCompare(offered[:], digest[:]) == 1 && usable
 }
 
-// bearer returns "" for any other scheme.
+// bearer returns the secret of a Bearer header, and "" for any other scheme.
 func bearer(authorization string) string {
-	if scheme, offered, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, offered, _ := strings.Cut(authorization, " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(offered)
 	}
 	return ""
 }
 
-// current has no usable digest while the config's token cannot be read: the last one may have been withdrawn.
-func (d *doorkeeper) current() (digest [sha256.Size]byte, usable bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if cfg := d.config(); cfg != d.read {
-		secret, err := EnsureToken(cfg, d.log)
-		d.read, d.digest, d.broken = cfg, sha256.Sum256([]byte(secret)), secret == ""
+// current returns the digest of the token. There is none while the config's token cannot be read, as the last one may have been withdrawn.
+func (a *authenticator) current() (digest [sha256.Size]byte, usable bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if cfg := a.config(); cfg != a.source {
+		secret, err := EnsureToken(cfg, a.log)
+		a.source, a.digest, a.broken = cfg, sha256.Sum256([]byte(secret)), secret == ""
 		if err != nil {
-			d.log.Error("requests are refused until the token can be read", "error", err)
+			a.log.Error("requests are refused until the token can be read", "error", err)
 		}
 	}
-	return d.digest, !d.broken
+	return a.digest, !a.broken
 }
 
 // warnOfMode says that a mode which asks for less than a token is not followed.

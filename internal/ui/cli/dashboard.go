@@ -61,7 +61,7 @@ func (a *invocation) offerPage(ctx context.Context, rt *agent.Runtime, url strin
 			a.note("No browser was opened: %v", err)
 		}
 	}
-	a.note("This link signs you in, once, within %.0f minutes:", httpapi.LinkLife.Minutes())
+	a.note("This link signs you in, once, within %.0f minutes:", httpapi.LinkLifetime.Minutes())
 	return a.result(struct {
 		URL string `json:"url"`
 	}{link}, link+"\n")

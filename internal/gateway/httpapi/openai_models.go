@@ -8,15 +8,15 @@ import (
 )
 
 // ifEnabled hides the OpenAI endpoints if the config switches them off.
-func (s *server) ifEnabled(h handler) handler {
+func (o openAI) ifEnabled(h Handler) Handler {
 	const key = "gateway.http.endpoints.chatCompletions"
 	return func(w http.ResponseWriter, r *http.Request) error {
-		endpoint, err := s.Config().Gateway.ChatCompletions.Get()
+		endpoint, err := o.gateway.Config().Gateway.ChatCompletions.Get()
 		if err != nil {
-			return refuse(http.StatusNotFound, "endpoint_off", "%v", err)
+			return Refuse(http.StatusNotFound, "endpoint_off", "%v", err)
 		}
 		if !endpoint.Enabled {
-			return refuse(http.StatusNotFound, "endpoint_off", "%s.enabled is false", key)
+			return Refuse(http.StatusNotFound, "endpoint_off", "%s.enabled is false", key)
 		}
 		return h(w, r)
 	}
@@ -36,7 +36,7 @@ func agentIn(model string) string {
 func findAgent(cfg *config.Config, id string) (config.Agent, error) {
 	found, err := cfg.Agents.Get(id)
 	if err != nil {
-		return found, refuse(http.StatusNotFound, "model_not_found", "%v", err)
+		return found, Refuse(http.StatusNotFound, "model_not_found", "%v", err)
 	}
 	return found, nil
 }
@@ -50,11 +50,11 @@ type model struct {
 
 func modelNamed(name string) model { return model{ID: name, Object: "model", OwnedBy: "chela"} }
 
-func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {
+func (o openAI) listModels(w http.ResponseWriter, _ *http.Request) error {
 	var all []model
 	for _, family := range []string{"chela", "openclaw"} {
 		all = append(all, modelNamed(family))
-		for _, id := range s.Config().Agents.IDs() {
+		for _, id := range o.gateway.Config().Agents.IDs() {
 			all = append(all, modelNamed(family+"/"+id))
 		}
 	}
@@ -65,9 +65,9 @@ func (s *server) listModels(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-func (s *server) showModel(w http.ResponseWriter, r *http.Request) error {
+func (o openAI) showModel(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
-	if _, err := findAgent(s.Config(), agentIn(name)); err != nil {
+	if _, err := findAgent(o.gateway.Config(), agentIn(name)); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, modelNamed(name))

@@ -70,7 +70,8 @@ func (c chatRequest) conversation(cfg *config.Config, header http.Header) (agent
 	given, user := header.Get("X-Openclaw-Session-Key"), strings.TrimSpace(c.User)
 	switch {
 	case given != "":
-		if key, err = policy.ParseKey(given, found.ID); err == nil && key.Kind == policy.Unknown {
+		key, err = policy.ParseKey(given, found.ID)
+		if err == nil && key.Kind == policy.Unknown {
 			key, err = policy.LocalKey(key.Agent, strings.TrimPrefix(key.String(), "agent:"+key.Agent+":"))
 		}
 	case user != "":
@@ -89,7 +90,7 @@ func (c chatRequest) conversation(cfg *config.Config, header http.Header) (agent
 	return key.Agent, key.String(), err
 }
 
-// dialogue returns the messages, with the system messages apart as their instructions.
+// dialogue returns the messages, with the system messages taken out as the instructions.
 func (c chatRequest) dialogue(agentID string) (dialogue, error) {
 	switch {
 	case c.N > 1:
@@ -124,7 +125,8 @@ func (c chatMessage) read() (m agent.Earlier, err error) {
 	case "assistant":
 		m.Role = llm.Assistant
 	default:
-		return m, fmt.Errorf("the role %.40q is not supported: use system, developer, user or assistant, as the agent runs its own tools", c.Role)
+		const advice = "use system, developer, user or assistant, as the agent runs its own tools"
+		return m, fmt.Errorf("the role %.40q is not supported: %s", c.Role, advice)
 	}
 	var texts []string
 	for _, p := range c.Content {

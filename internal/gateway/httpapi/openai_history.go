@@ -35,7 +35,7 @@ func (d dialogue) answered() int {
 // message returns the last message, with the others from an index on as its history.
 func (d dialogue) message(from int) agent.Message {
 	last := d.messages[len(d.messages)-1]
-	history := slices.DeleteFunc(slices.Clone(d.messages[from:len(d.messages)-1]), isBlank) // which providers reject
+	history := slices.DeleteFunc(slices.Clone(d.messages[from:len(d.messages)-1]), isBlank) // Providers reject blank messages.
 	return agent.Message{Text: last.Text, Images: last.Images, From: last.From, Instructions: d.instructions, History: history}
 }
 
@@ -43,8 +43,8 @@ func isBlank(m agent.Earlier) bool { return strings.TrimSpace(m.Text) == "" && l
 
 // fingerprint identifies some messages of this dialogue. It leaves out the space around a text, which clients trim.
 //
-// Many apps put the time in their instructions, so a change in those alone does not make
-// another history. It does after a single exchange, which unrelated apps may well have in common.
+// Many apps put the time in their instructions, so a change in those alone does not make another history.
+// A history with only one reply is the exception, because unrelated apps may well have that in common.
 func (d dialogue) fingerprint(messages []agent.Earlier) store.Fingerprint {
 	history, replies := sha256.New(), 0
 	for _, m := range messages {
@@ -92,7 +92,8 @@ func continueStateless(ctx context.Context, st *store.Store, d dialogue) (x exch
 	x.dialogue = d
 	from := d.answered()
 	if from > 0 {
-		if x.key, err = st.TakeContinuation(ctx, d.fingerprint(d.messages[:from])); err != nil {
+		x.key, err = st.TakeContinuation(ctx, d.fingerprint(d.messages[:from]))
+		if err != nil {
 			return x, err
 		}
 	}
@@ -125,8 +126,8 @@ func (x exchange) skippedHistory(answer gateway.Answer) bool {
 	return len(answer.Calls) == 0 && len(x.message.History) > 0
 }
 
-// offer lets a stateless client that has got this reply continue the conversation.
-func (x exchange) offer(ctx context.Context, st *store.Store, answer gateway.Answer, reply string) error {
+// offerContinuation lets a stateless client that has got this reply continue the conversation.
+func (x exchange) offerContinuation(ctx context.Context, st *store.Store, answer gateway.Answer, reply string) error {
 	if !x.message.Stateless || x.skippedHistory(answer) {
 		return nil
 	}

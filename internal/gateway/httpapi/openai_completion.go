@@ -3,16 +3,28 @@ package httpapi
 import (
 	"context"
 	"crypto/rand"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
 
-// betweenMessages parts what the model says before and after it uses a tool.
+// openAI serves the routes under /v1, which have the shape of OpenAI's API.
+type openAI struct {
+	gateway  Gateway
+	store    *store.Store
+	now      func() time.Time
+	log      *slog.Logger
+	describe func(error) *Error
+}
+
+// betweenMessages separates what the model says before and after it uses a tool.
 const betweenMessages = "\n\n"
 
 // A completion is OpenAI's answer, or a chunk of one.
@@ -26,13 +38,13 @@ type completion struct {
 }
 
 type choice struct {
-	Index        int     `json:"index"`
-	Message      *said   `json:"message,omitempty"`
-	Delta        *said   `json:"delta,omitempty"`
-	FinishReason *string `json:"finish_reason"`
+	Index        int                `json:"index"`
+	Message      *completionMessage `json:"message,omitempty"`
+	Delta        *completionMessage `json:"delta,omitempty"`
+	FinishReason *string            `json:"finish_reason"`
 }
 
-type said struct {
+type completionMessage struct {
 	Role    string  `json:"role,omitempty"`
 	Content *string `json:"content,omitempty"`
 	// Reasoning is the model's thinking, if /reasoning asked for it, in the field that most clients show.
@@ -65,26 +77,27 @@ func finishReason(stop llm.Stop) *string {
 	}
 }
 
-func (s *server) complete(w http.ResponseWriter, r *http.Request) error {
+func (o openAI) complete(w http.ResponseWriter, r *http.Request) error {
 	var chat chatRequest
 	if err := readJSON(w, r, &chat); err != nil {
 		return err
 	}
-	x, err := s.exchangeOf(r, chat)
+	x, err := o.exchangeOf(r, chat)
 	if err != nil {
 		return err
 	}
 	if len(chat.ignored) > 0 {
 		w.Header().Set(ignoredHeader, strings.Join(chat.ignored, ", "))
 	}
-	c := completion{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: s.Runtime.Now().Unix(), Model: chat.Model}
+	c := completion{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion", Created: o.now().Unix(), Model: chat.Model}
 	if chat.Stream {
 		c.Object += ".chunk"
-		return s.streamCompletion(r.Context(), x, &chunks{stream: newStream(w), head: c, withUsage: chat.StreamOptions.IncludeUsage})
+		out := &chunkWriter{eventStream: newEventStream(w), head: c, withUsage: chat.StreamOptions.IncludeUsage}
+		return o.streamCompletion(r.Context(), x, out)
 	}
 
 	var thinking strings.Builder
-	answer, err := s.Ask(r.Context(), x.request(func(e agent.Event) {
+	answer, err := o.gateway.Ask(r.Context(), x.request(func(e agent.Event) {
 		if delta, ok := e.(agent.ThinkingDelta); ok {
 			thinking.WriteString(delta.Text)
 		}
@@ -93,16 +106,16 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	text := strings.Join(slices.Concat(paragraphs(answer.Outputs), x.remarks(answer)), betweenMessages)
-	s.conclude(r.Context(), x, answer, text)
-	whole := &said{Role: "assistant", Content: &text, Reasoning: thinking.String()}
+	o.offerContinuation(r.Context(), x, answer, text)
+	whole := &completionMessage{Role: "assistant", Content: &text, Reasoning: thinking.String()}
 	c.Choices, c.Usage = []choice{{Message: whole, FinishReason: finishReason(answer.Stop)}}, usageOf(answer.Usage)
 	writeJSON(w, http.StatusOK, c)
 	return nil
 }
 
 // exchangeOf checks a request, and then finds its conversation.
-func (s *server) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err error) {
-	agentID, key, err := chat.conversation(s.Config(), r.Header)
+func (o openAI) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err error) {
+	agentID, key, err := chat.conversation(o.gateway.Config(), r.Header)
 	if err != nil {
 		return x, err
 	}
@@ -115,28 +128,28 @@ func (s *server) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err 
 		return x, err
 	}
 	if key == "" {
-		x, err = continueStateless(r.Context(), s.Runtime.Store, d)
+		x, err = continueStateless(r.Context(), o.store, d)
 	} else {
-		x, err = continueNamed(r.Context(), s.Runtime.Store, d, key)
+		x, err = continueNamed(r.Context(), o.store, d, key)
 	}
 	x.message.Model, x.message.ReplyFormat = r.Header.Get("X-Openclaw-Model"), format
 	return x, err
 }
 
-// conclude runs before the answer ends, as the client's next call may follow at once.
-func (s *server) conclude(ctx context.Context, x exchange, answer gateway.Answer, text string) {
-	if err := x.offer(ctx, s.Runtime.Store, answer, text); err != nil {
-		s.Log.Warn("the client's next call will start a new conversation with its history", "session", x.key, "error", err)
+// offerContinuation runs before the answer ends, as the client's next call may follow at once.
+func (o openAI) offerContinuation(ctx context.Context, x exchange, answer gateway.Answer, text string) {
+	if err := x.offerContinuation(ctx, o.store, answer, text); err != nil {
+		o.log.Warn("the client's next call will start a new conversation with its history", "session", x.key, "error", err)
 	}
 }
 
 // paragraphs returns the text of each message, and after it a line for each of its files.
-func paragraphs(all []agent.Output) (texts []string) {
-	for _, said := range all {
-		if said.Text != "" {
-			texts = append(texts, said.Text)
+func paragraphs(outputs []agent.Output) (texts []string) {
+	for _, output := range outputs {
+		if output.Text != "" {
+			texts = append(texts, output.Text)
 		}
-		for _, path := range said.Paths {
+		for _, path := range output.Paths {
 			texts = append(texts, fileLine(path))
 		}
 	}
@@ -146,15 +159,15 @@ func paragraphs(all []agent.Output) (texts []string) {
 // fileLine names a file, for which a completion has no field, in the form in which the model attaches one.
 func fileLine(path string) string { return "MEDIA:" + path }
 
-func (s *server) streamCompletion(ctx context.Context, x exchange, out *chunks) error {
+func (o openAI) streamCompletion(ctx context.Context, x exchange, out *chunkWriter) error {
 	defer out.close()
 	dedupe := agent.Deduplicator{Write: out.text, Break: func(string) { out.gap = betweenMessages }}
-	answer, err := s.Ask(ctx, x.request(func(e agent.Event) {
+	answer, err := o.gateway.Ask(ctx, x.request(func(e agent.Event) {
 		switch e := e.(type) {
 		case agent.Attachment:
 			out.paragraph(fileLine(e.Path))
 		case agent.ThinkingDelta:
-			out.delta(said{Reasoning: e.Text})
+			out.delta(completionMessage{Reasoning: e.Text})
 		default:
 			dedupe.Handle(e)
 		}
@@ -164,35 +177,35 @@ func (s *server) streamCompletion(ctx context.Context, x exchange, out *chunks) 
 		for _, remark := range x.remarks(answer) {
 			out.paragraph(remark)
 		}
-		s.conclude(ctx, x, answer, out.content.String())
+		o.offerContinuation(ctx, x, answer, out.content.String())
 		out.finish(answer.Reply)
 	case out.abandon():
 		return err
 	default:
-		out.send(problemBody{s.problemOf(err)})
+		out.send(errorBody{o.describe(err)})
 	}
 	out.write("data: ", []byte("[DONE]"))
 	return nil
 }
 
-// chunks sends a completion piece by piece.
-type chunks struct {
-	*stream
+// A chunkWriter sends a completion piece by piece.
+type chunkWriter struct {
+	*eventStream
 	head      completion
 	withUsage bool
 
 	begun   bool
-	gap     string          // owed before any more text
+	gap     string          // is sent before any more text
 	content strings.Builder // all the text that was sent
 }
 
-func (c *chunks) text(piece string) {
+func (c *chunkWriter) text(piece string) {
 	piece, c.gap = c.gap+piece, ""
 	c.content.WriteString(piece)
-	c.delta(said{Content: &piece})
+	c.delta(completionMessage{Content: &piece})
 }
 
-func (c *chunks) paragraph(text string) {
+func (c *chunkWriter) paragraph(text string) {
 	if c.content.Len() > 0 {
 		c.gap = betweenMessages
 	}
@@ -200,7 +213,7 @@ func (c *chunks) paragraph(text string) {
 	c.gap = betweenMessages
 }
 
-func (c *chunks) delta(delta said) {
+func (c *chunkWriter) delta(delta completionMessage) {
 	if !c.begun {
 		delta.Role = "assistant"
 	}
@@ -208,17 +221,17 @@ func (c *chunks) delta(delta said) {
 	c.chunk(nil, choice{Delta: &delta})
 }
 
-func (c *chunks) finish(reply agent.Reply) {
+func (c *chunkWriter) finish(reply agent.Reply) {
 	if !c.begun {
 		c.text("")
 	}
-	c.chunk(nil, choice{Delta: &said{}, FinishReason: finishReason(reply.Stop)})
+	c.chunk(nil, choice{Delta: &completionMessage{}, FinishReason: finishReason(reply.Stop)})
 	if c.withUsage {
 		c.chunk(usageOf(reply.Usage))
 	}
 }
 
-func (c *chunks) chunk(u *usage, choices ...choice) {
+func (c *chunkWriter) chunk(u *usage, choices ...choice) {
 	chunk := c.head
 	chunk.Choices, chunk.Usage = append([]choice{}, choices...), u
 	c.send(chunk)

@@ -13,11 +13,11 @@ const ignoredHeader = "X-Chela-Ignored"
 
 // UnmarshalJSON also notes the parameters that chela does not read.
 func (c *chatRequest) UnmarshalJSON(data []byte) error {
-	type plain chatRequest // without this method
+	type plain chatRequest // This type lacks the method, so the call does not recurse.
 	if err := json.Unmarshal(data, (*plain)(c)); err != nil {
 		return err
 	}
-	var parameters map[string]given
+	var parameters map[string]nonNull
 	if err := json.Unmarshal(data, &parameters); err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func isPlainName(name string) bool {
 	return plain
 }
 
-// given says of any JSON value whether it is other than null.
-type given bool
+// A nonNull decodes any JSON value to whether it is other than null.
+type nonNull bool
 
-func (g *given) UnmarshalJSON(data []byte) error {
-	*g = string(data) != "null"
+func (n *nonNull) UnmarshalJSON(data []byte) error {
+	*n = string(data) != "null"
 	return nil
 }
 
