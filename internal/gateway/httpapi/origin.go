@@ -12,13 +12,11 @@ import (
 // origin, and those to a name of its own that it has pointed at this machine.
 func (s *server) sameOrigin(next http.Handler) http.Handler {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		var settings struct {
-			Origins []string `key:"allowedOrigins"`
-		}
-		if err := s.Gateway.Config().Section("gateway.controlUi", &settings); err != nil {
+		settings, err := s.Gateway.Config().Gateway.ControlUI.Get()
+		if err != nil {
 			s.Log.Error("the page allows no other origin", "error", err)
 		}
-		if err := checkOrigin(r, settings.Origins); err != nil {
+		if err := checkOrigin(r, settings.AllowedOrigins); err != nil {
 			return err
 		}
 		s.Page.Protect(w.Header())
