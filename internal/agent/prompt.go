@@ -17,7 +17,8 @@ const sharedContext = "People other than the owner can read this chat, so USER.m
 // subagentRole comes before the task in Subagent Context. AGENTS.md is written
 // for the main agent, and often has it read files that a sub-agent is spared.
 const subagentRole = "You are a sub-agent, working for the main agent and not talking to the user. Do only the task below; " +
-	"skip any start-up routine in AGENTS.md, such as reading SOUL.md or memory. Your last message is your report; if you work in a sandbox, put all results in it, not in files."
+	"skip any start-up routine in AGENTS.md, such as reading SOUL.md or memory. " +
+	"Your last message is your report; if you work in a sandbox, put all results in it, not in files."
 
 // promptParams gathers all that the system prompt is made from.
 func promptParams(p *plan, mode prompt.Mode) prompt.Params {
@@ -85,12 +86,12 @@ func addGateway(params *prompt.Params, run *tool.Run, services []string) {
 	if run.Isolated || run.Policy.Shared {
 		return
 	}
-	if h, _ := run.Agent.Heartbeat.Get(); h.Every > 0 { // The gateway reports a fault.
+	if h, _ := run.Agent.Heartbeat.Get(); h.Every > 0 { // The gateway reports invalid settings.
 		params.Heartbeat = h.Prompt
 	}
 }
 
-// promptMode is the runtime's choice, and no setting.
+// promptMode returns the minimal mode for a sub-agent or a heartbeat, and otherwise the full one. No setting changes that.
 func promptMode(s *Session) prompt.Mode {
 	if s.Audience.Key.Kind == policy.Subagent || s.files == workspaces.HeartbeatFiles {
 		return prompt.Minimal

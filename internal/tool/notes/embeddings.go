@@ -13,8 +13,8 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// embedder is nil unless the config names a provider or a server. A key that
-// happens to be set is no permission to send the notes anywhere.
+// embedder returns nil unless the config names a provider or a server. An API key that happens to be set is no permission to
+// send the notes anywhere.
 func (s Source) embedder(run *tool.Run, settings config.MemorySearch) (*memory.Embedder, error) {
 	name := strings.ToLower(settings.Provider)
 	switch name {
@@ -23,14 +23,15 @@ func (s Source) embedder(run *tool.Run, settings config.MemorySearch) (*memory.E
 	case "local":
 		return nil, errors.New(`memorySearch.provider "local" is not supported; serve the model with Ollama or llama.cpp`)
 	case "", "auto", "openai-compatible":
-		if name = ""; !settings.Remote.BaseURL.IsSet() {
+		if !settings.Remote.BaseURL.IsSet() {
 			return nil, nil
 		}
+		name = ""
 	case "gemini":
 		name = "google"
 	}
-	usual := usualEmbeddings(name)
-	endpoint, err := s.embeddingsEndpoint(run, name, settings.Remote, usual)
+	defaults := embeddingsDefaults(name)
+	endpoint, err := s.embeddingsEndpoint(run, name, settings.Remote, defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -41,35 +42,38 @@ func (s Source) embedder(run *tool.Run, settings config.MemorySearch) (*memory.E
 	if err != nil {
 		return nil, err
 	}
-	return &memory.Embedder{Server: server, Model: cmp.Or(settings.Model, usual.model), Mask: run.Mask}, nil
+	return &memory.Embedder{Server: server, Model: cmp.Or(settings.Model, defaults.model), Mask: run.Mask}, nil
 }
 
 // embeddingsEndpoint lays memorySearch.remote over the provider's own settings.
-func (s Source) embeddingsEndpoint(run *tool.Run, name string, remote config.Provider, usual embeddingsService) (provider.Endpoint, error) {
+func (s Source) embeddingsEndpoint(
+	run *tool.Run, name string, remote config.Provider, defaults embeddingsService,
+) (provider.Endpoint, error) {
 	configured, headers := run.Config.Models.Providers[name], map[string]config.Text{}
 	maps.Copy(headers, configured.Headers)
 	maps.Copy(headers, remote.Headers)
-	if configured.Headers = headers; remote.BaseURL.IsSet() {
+	configured.Headers = headers
+	if remote.BaseURL.IsSet() {
 		configured.BaseURL = remote.BaseURL
 	}
-	usualKey := run.Config.Env.Get(usual.keyVariable)
+	defaultKey := run.Config.Env.Get(defaults.keyVariable)
 	endpoint, err := s.Models.Endpoint(run.Agent, name, configured)
 	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
 		var key string
 		key, err = remote.APIKey.Value()
-		endpoint.Auth = provider.StaticKey{Token: cmp.Or(key, usualKey), Source: "memorySearch.remote.apiKey"}
+		endpoint.Auth = provider.StaticKey{Token: cmp.Or(key, defaultKey), Source: "memorySearch.remote.apiKey"}
 	}
 	if endpoint.Auth == nil {
-		endpoint.Auth = provider.StaticKey{Token: usualKey, Source: usual.keyVariable}
+		endpoint.Auth = provider.StaticKey{Token: defaultKey, Source: defaults.keyVariable}
 	}
-	endpoint.BaseURL = cmp.Or(endpoint.BaseURL, usual.baseURL)
+	endpoint.BaseURL = cmp.Or(endpoint.BaseURL, defaults.baseURL)
 	return endpoint, err
 }
 
 // An embeddingsService has an address and a key variable only if it is no built-in provider of models.
 type embeddingsService struct{ model, baseURL, keyVariable string }
 
-func usualEmbeddings(provider string) embeddingsService {
+func embeddingsDefaults(provider string) embeddingsService {
 	switch provider {
 	case "google":
 		return embeddingsService{model: "gemini-embedding-001"}

@@ -40,16 +40,16 @@ func (s Source) Search(ctx context.Context, run *tool.Run, q memory.Query) (memo
 	if reason, _ := whyOff(run); reason != "" {
 		return memory.Found{}, errors.New("memory search is off: " + reason)
 	}
-	m, chosen, fault := s.open(run)
+	m, chosen, settingsErr := s.open(run)
 	q.Now, q.MaxResults, q.MinScore = run.Now(), cmp.Or(q.MaxResults, chosen.MaxResults), cmp.Or(q.MinScore, chosen.MinScore)
 	found, err := m.Search(ctx, q)
-	if fault != nil {
-		found.Warnings = append(found.Warnings, "searched by keywords alone: "+fault.Error())
+	if settingsErr != nil {
+		found.Warnings = append(found.Warnings, "searched by keywords alone: "+settingsErr.Error())
 	}
 	return found, err
 }
 
-// Index leaves the next search nothing to index or embed.
+// Index brings the index and the embeddings up to date, so that the next search has nothing to add.
 func (s Source) Index(ctx context.Context, run *tool.Run) (memory.Indexed, error) {
 	if reason, _ := whyOff(run); reason != "" {
 		return memory.Indexed{}, errors.New("memory search is off: " + reason)
@@ -61,21 +61,22 @@ func (s Source) Index(ctx context.Context, run *tool.Run) (memory.Indexed, error
 	return m.Update(ctx)
 }
 
-// open returns a memory that searches by keywords even if the settings are at fault.
-func (s Source) open(run *tool.Run) (m memory.Memory, chosen config.MemorySearch, fault error) {
+// open returns the run's memory. If the search settings are invalid it says why, and the memory searches by keywords alone.
+func (s Source) open(run *tool.Run) (m memory.Memory, chosen config.MemorySearch, settingsErr error) {
 	indexed := run.Agent.Workspace
 	if run.Store.IsPostgres() { // Machines that share the state folder cannot share a SQLite file.
 		indexed = s.Hostname + ":" + indexed
 	}
 	m = memory.Memory{Notes: notesOf(run), Index: memory.IndexPath(run.Config.StateDir, indexed)}
-	chosen, fault = run.Agent.Memory.Search.Get()
-	if fault == nil {
-		m.Embedder, fault = s.embedder(run, chosen)
+	chosen, settingsErr = run.Agent.Memory.Search.Get()
+	if settingsErr == nil {
+		m.Embedder, settingsErr = s.embedder(run, chosen)
 	}
-	return m, chosen, fault
+	return m, chosen, settingsErr
 }
 
-// notesOf takes the cut parts from the files as the hooks left them, since a hook may have been redacting.
+// notesOf returns the run's notes, with the parts of bootstrap files that the prompt cut. Those come from the files as the
+// hooks left them, since a hook may have redacted them.
 func notesOf(run *tool.Run) memory.Notes {
 	host := execenv.HostAccess(run.Config, run.Agent, run.Env.Home)
 	host.Injected = append([]string{workspace.Memory}, run.Env.Access.Injected...)
@@ -86,7 +87,8 @@ func notesOf(run *tool.Run) memory.Notes {
 			f.Path = f.Name
 		}
 		if cut != nil {
-			notes.Excerpts = append(notes.Excerpts, memory.Excerpt{Path: f.Path, Content: f.Content, FirstLine: cut.FirstLine, LastLine: cut.LastLine})
+			excerpt := memory.Excerpt{Path: f.Path, Content: f.Content, FirstLine: cut.FirstLine, LastLine: cut.LastLine}
+			notes.Excerpts = append(notes.Excerpts, excerpt)
 		}
 	}
 	return notes
