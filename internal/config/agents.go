@@ -158,7 +158,8 @@ func (as *Agents) listWorkspaces() (dirs []string) {
 // SettingKey returns the key that changes an agent's setting, given its path under
 // agents.defaults. It is that one, unless the agent's own entry overrides it.
 func (as *Agents) SettingKey(id, dotPath string) string {
-	if s := as.byID[id]; s != nil && s.entry != nil {
+	s := as.byID[id]
+	if s != nil && s.entry != nil {
 		if n := s.entry.Find(strings.Split(dotPath, ".")...); n != nil {
 			return n.Key()
 		}

@@ -35,7 +35,8 @@ func (ch Channel) IsSet() bool { return ch.node != nil && ch.source.IsTruthy(ch.
 // Decode lays the settings over the struct that keys points to. Its type must be one that the service
 // declares, so that no key is read which the schema lacks.
 func (ch Channel) Decode(keys any) error {
-	if t := reflect.TypeOf(keys).Elem(); !slices.Contains(declaredTypes(ch.spec), t) {
+	t := reflect.TypeOf(keys).Elem()
+	if !slices.Contains(declaredTypes(ch.spec), t) {
 		return fmt.Errorf("%s: the service does not declare the keys of %s", ch.Key, t)
 	}
 	if ch.node == nil {

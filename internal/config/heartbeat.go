@@ -110,7 +110,8 @@ func (r *resolver) activeHours(s heartbeatSettings, zones *zoneCache) ActiveHour
 	if h.start == h.end {
 		r.reject(s.End.Or(s.Start), `the hours start and end at the same time; all day is "00:00" to "24:00"`)
 	}
-	switch name := r.text(s.Zone); name {
+	name := r.text(s.Zone)
+	switch name {
 	case "", "user":
 	case "local":
 		h.zone = zones.host()

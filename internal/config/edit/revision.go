@@ -111,7 +111,8 @@ func (d *Document) Revise(want *json5.Value) (*Revision, error) {
 	}
 	unintended := tree.Diff(r.After.Value(), want)
 	if len(unintended) > 0 {
-		return nil, fmt.Errorf("the way that the config's includes overlap would also change %s; edit the files by hand", unintended[0].Path)
+		return nil, fmt.Errorf("the way that the config's includes overlap would also change %s; edit the files by hand",
+			unintended[0].Path)
 	}
 	return r, r.validate()
 }

@@ -9,6 +9,7 @@ package schema
 import (
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,9 @@ type Decoder struct {
 	// Faults are the errors of the parts that were decoded so far.
 	Faults []error
 }
+
+// HasFault reports whether err is among Faults.
+func (d *Decoder) HasFault(err error) bool { return slices.Contains(d.Faults, err) }
 
 // An Unmarshaler is a type whose form in the config is not simply its fields.
 // If it takes other keys than its own tags name, it must be an [Alternatives] too.

@@ -28,7 +28,8 @@ func parseDotenv(text string) (vars map[string]string, badLine int) {
 // is open. A blank line or a comment has no name.
 func cutAssignment(text string) (name, value, rest string, ok bool) {
 	line, rest, _ := strings.Cut(text, "\n")
-	if content := strings.TrimSpace(line); content == "" || content[0] == '#' {
+	content := strings.TrimSpace(line)
+	if content == "" || content[0] == '#' {
 		return "", "", rest, true
 	}
 	separator := strings.IndexAny(line, "=:")

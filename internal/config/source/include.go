@@ -187,7 +187,8 @@ func mergeMembers(members []*tree.Node) (merged []*tree.Node) {
 		byName[member.Name] = append(byName[member.Name], member)
 	}
 	for _, member := range members {
-		if layers := byName[member.Name]; layers[0] == member {
+		layers := byName[member.Name]
+		if layers[0] == member {
 			merged = append(merged, merge(layers))
 		}
 	}

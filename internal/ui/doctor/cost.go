@@ -19,9 +19,9 @@ const busyHeartbeat = 15 * time.Minute
 
 func (e *exam) heartbeats() {
 	h, err := e.session.Agent.Heartbeat.Get()
-	if err != nil {
+	// A wrong value is reported with the config's keys. An unset variable is reported only here.
+	if err != nil && !e.session.Runtime.Config.Source.Decoder.HasFault(err) {
 		e.addError(Broken, "heartbeats", err.Error(), "correct the value; there are none until then")
-		return
 	}
 	if h.Every == 0 || h.Every >= busyHeartbeat {
 		return
