@@ -23,7 +23,7 @@ type supervisor struct {
 	gateway.Options
 	// runtime is for the supervisor's own work, and not the gateway's.
 	runtime   *agent.Runtime
-	where     httpapi.Flags
+	address   httpapi.Flags
 	mask      func(string) string
 	listening func()
 
@@ -35,9 +35,9 @@ type supervisor struct {
 	failure error
 }
 
-// keepServing runs a gateway until ctx ends, or until the process is replaced by a new one.
+// run runs a gateway until ctx ends, or until the process is replaced by a new one.
 // If that would not start, it rolls the update back and goes on serving.
-func (s *supervisor) keepServing(ctx context.Context, l net.Listener) error {
+func (s *supervisor) run(ctx context.Context, l net.Listener) error {
 	s.restarts = update.RestartFileIn(s.runtime.Config.StateDir)
 	for {
 		s.unlock, s.locked = s.restarts.TryLock(ctx)
@@ -73,9 +73,9 @@ func (s *supervisor) keepServing(ctx context.Context, l net.Listener) error {
 
 // checkNewStart has the installed binary show that it would start as this gateway.
 func (s *supervisor) checkNewStart(ctx context.Context) error {
-	args := []string{"gateway", "--check", "--bind", s.where.Bind, "--profile", s.runtime.Config.Source.Host.Profile}
-	if s.where.Port != nil {
-		args = append(args, "--port", fmt.Sprint(*s.where.Port))
+	args := []string{"gateway", "--check", "--bind", s.address.Bind, "--profile", s.runtime.Config.Source.Host.Profile}
+	if s.address.Port != nil {
+		args = append(args, "--port", fmt.Sprint(*s.address.Port))
 	}
 	return update.Try(ctx, s.runtime.Config, s.runtime.Self, args...)
 }

@@ -39,9 +39,9 @@ func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error 
 			First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime,
 			Accounts: accounts, Commands: ChatCommands{}, URL: url, Log: log,
 		},
-		runtime: rt, where: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
+		runtime: rt, address: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
 	}
-	return s.keepServing(ctx, l)
+	return s.run(ctx, l)
 }
 
 // httpOptions mounts the dashboard on a gateway's HTTP server.
@@ -66,5 +66,5 @@ func checkServe(ctx context.Context, rt *agent.Runtime, where httpapi.Flags) err
 	if _, err := gateway.New(gateway.Options{First: rt.Config, NewRuntime: baseOf(rt).LinkedRuntime, Log: log}); err != nil {
 		return err
 	}
-	return rt.Store.Apply(ctx) // last, as an older binary cannot undo what this does to the schema
+	return rt.Store.Apply(ctx) // This comes last, as an older binary cannot undo what it does to the schema.
 }

@@ -120,13 +120,14 @@ func (f *turnFlags) readFiles() error {
 	return nil
 }
 
-// send has the message answered, by the gateway if it may be and one runs, and prints the reply.
+// send has the message answered, by the gateway if one runs and --local is not set, and prints the reply.
 func (a *invocation) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
 	defer a.printNotices(ctx, rt)
 	began := time.Now()
 	printer := &turnPrinter{console: a.console, quiet: a.json, verbose: f.verbose == "on"}
 	presence, remote := a.findGateway(rt, f)
-	answer, err := deliver(ctx, rt, gateway.Request{Address: a.address, Message: f.message, Emit: printer.handle, Asker: a.asker()}, presence, remote)
+	request := gateway.Request{Address: a.address, Message: f.message, Emit: printer.handle, Asker: a.asker()}
+	answer, err := runTurn(ctx, rt, request, presence, remote)
 
 	result := newTurnResult(answer, time.Since(began), err != nil)
 	switch {
@@ -140,17 +141,18 @@ func (a *invocation) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (
 	return errors.Join(err, a.printJSON(newRunResult(result)))
 }
 
-// deliver has a message answered by the gateway at p if remote, and else in this process.
-func deliver(ctx context.Context, rt *agent.Runtime, r gateway.Request, p gateway.Presence, remote bool) (answer gateway.Answer, err error) {
+// runTurn has a message answered by the gateway at p if remote, and else in this process.
+func runTurn(ctx context.Context, rt *agent.Runtime, r gateway.Request, p gateway.Presence, remote bool) (gateway.Answer, error) {
 	waiting := time.AfterFunc(time.Second, func() {
 		r.Emit(agent.Progress{Text: "waiting for another turn in this conversation"})
 	})
 	defer waiting.Stop()
 	if remote {
-		return askGateway(ctx, rt, p, r, waiting.Stop)
+		return askGateway(ctx, rt.Config, p, r, func() { waiting.Stop() })
 	}
 	go agent.Warm()
-	err = rt.With(ctx, r.Address, r.Message.Timeout, func(s *agent.Session) (err error) {
+	var answer gateway.Answer
+	err := rt.With(ctx, r.Address, r.Message.Timeout, func(s *agent.Session) (err error) {
 		waiting.Stop()
 		s.Asker = r.Asker
 		answer.Reply, err = command.Respond(ctx, s, r.Message, r.Emit)
@@ -164,7 +166,8 @@ func (a *invocation) findGateway(rt *agent.Runtime, f turnFlags) (p gateway.Pres
 	if f.local {
 		return p, false
 	}
-	if p, running = gateway.Find(rt); !running {
+	p, running = gateway.Find(rt)
+	if !running {
 		a.note("no gateway is running, so this turn runs here, as with --local")
 	}
 	return p, running
@@ -196,8 +199,8 @@ type payload struct {
 
 func newTurnResult(reply gateway.Answer, took time.Duration, aborted bool) turnResult {
 	r := turnResult{Payloads: []payload{}}
-	for _, said := range reply.Outputs {
-		r.Payloads = append(r.Payloads, payload{said.Text, cmp.Or(said.Paths...), said.Paths})
+	for _, output := range reply.Outputs {
+		r.Payloads = append(r.Payloads, payload{output.Text, cmp.Or(output.Paths...), output.Paths})
 	}
 	r.Meta.DurationMs, r.Meta.Aborted = took.Milliseconds(), aborted
 	meta := &r.Meta.Agent

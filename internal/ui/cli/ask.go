@@ -26,8 +26,8 @@ func (a *invocation) asker() approval.Asker {
 		out = tty
 	}
 	return func(ctx context.Context, request approval.Request) (approval.Answer, error) {
-		a.floor.Lock() // Sub-agents ask one at a time, and nothing is printed over a question.
-		defer a.floor.Unlock()
+		a.screen.Lock() // Sub-agents ask one at a time, and nothing is printed over a question.
+		defer a.screen.Unlock()
 		return askApproval(ctx, out, terminal.Look{Width: terminal.LookOf(os.Stderr).Width}, request)
 	}
 }

@@ -88,7 +88,7 @@ type chat struct {
 
 func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
 	// Here Ctrl-C ends a turn, and only the other signals end the process.
-	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), endings()...)
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), stopSignals()...)
 	defer stop()
 	c := &chat{invocation: a, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
 	signal.Notify(c.interrupts, os.Interrupt)
@@ -123,7 +123,7 @@ func (c *chat) banner(ctx context.Context) error {
 		hint = "This goes on from last time; /new starts afresh.\n" + hint
 	}
 	v := c.newView()
-	v.aside(terminal.Wrap(v.look.Paint(terminal.Bold, "chela")+" "+terminal.Printable(strings.Join(facts, " · ")), v.look.Width))
+	v.addNote(terminal.Wrap(v.look.Paint(terminal.Bold, "chela")+" "+terminal.Printable(strings.Join(facts, " · ")), v.look.Width))
 	v.remark(terminal.Dim, "", hint)
 	err = c.rt.Models.Check(s.Agent, refs[0])
 	if err != nil && !remote { // A gateway has keys of its own.
@@ -212,7 +212,7 @@ func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answ
 	}
 	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text}, Emit: v.handle, Asker: v.ask}
 	presence, remote := c.gateway()
-	return deliver(ctx, c.rt, request, presence, remote)
+	return runTurn(ctx, c.rt, request, presence, remote)
 }
 
 func (c *chat) gateway() (p gateway.Presence, remote bool) {

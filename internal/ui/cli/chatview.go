@@ -26,7 +26,7 @@ const (
 // so the work does not grow with the number of pieces.
 type chatView struct {
 	mask   func(string) string
-	warned map[string]bool // in this sitting
+	warned map[string]bool // The chat shows each warning once.
 	// verbatim says that the text is a command's answer, in columns, and not Markdown.
 	verbatim bool
 
@@ -34,14 +34,14 @@ type chatView struct {
 	look     terminal.Look
 	live     terminal.Live
 	dedupe   agent.Deduplicator
-	open     strings.Builder // the text that may still change how it is drawn
-	thinking bool            // open is the model's thinking
+	open     strings.Builder // is the text whose layout may still change
+	thinking bool            // says that open is the model's thinking
 	last     rowKind
 }
 
 func (c *chat) newView() *chatView {
 	v := &chatView{mask: c.rt.Mask, warned: c.warned, live: terminal.Live{Out: c.out}}
-	v.dedupe = agent.Deduplicator{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.settle() }}
+	v.dedupe = agent.Deduplicator{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.flush() }}
 	v.measure()
 	return v
 }
@@ -57,7 +57,8 @@ func (v *chatView) start() (finish func()) {
 	began, done := time.Now(), make(chan struct{})
 	var frames sync.WaitGroup
 	frames.Go(func() {
-		for tick := time.Tick(frameTime); ; {
+		tick := time.Tick(frameTime)
+		for {
 			select {
 			case <-tick:
 				v.frame(time.Since(began))
@@ -81,12 +82,12 @@ func (v *chatView) frame(elapsed time.Duration) {
 		if n := markup.Settled(text); n > 0 {
 			v.open.Reset()
 			v.open.WriteString(text[n:])
-			v.keep(v.look.Markdown(text[:n]), prose)
+			v.keep(v.look.Markdown(text[:n]), proseRows)
 		}
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	status := fmt.Sprintf("%c %ds · Ctrl-C stops", spinner[int(elapsed/(2*frameTime))%len(spinner)], int(elapsed.Seconds()))
-	v.live.Show(append(v.spaced(v.openRows(), prose), "", v.look.Paint(terminal.Dim, terminal.Clip(status, v.look.Width))), v.look.Height)
+	v.live.Show(append(v.spaced(v.openRows(), proseRows), "", v.look.Paint(terminal.Dim, terminal.Clip(status, v.look.Width))), v.look.Height)
 }
 
 func (v *chatView) handle(e agent.Event) {
@@ -97,12 +98,12 @@ func (v *chatView) handle(e agent.Event) {
 	case agent.ThinkingDelta:
 		v.add(e.Text, true)
 	case agent.MessageEnd:
-		v.settle()
+		v.flush()
 	case agent.ToolCall:
 		name, summary := report.DescribeCall(e)
 		name = terminal.Clip(terminal.Printable(name), v.look.Width/2)
 		summary = terminal.Clip(terminal.Printable(v.mask(summary)), v.look.Width-terminal.Width(name)-3)
-		v.aside([]string{v.look.Paint(terminal.Green, "▸ ") + name + " " + v.look.Paint(terminal.Dim, summary)})
+		v.addNote([]string{v.look.Paint(terminal.Green, "▸ ") + name + " " + v.look.Paint(terminal.Dim, summary)})
 	case agent.Attachment:
 		v.remark(terminal.Cyan, "file: ", e.Path)
 	case agent.Warning:
@@ -116,18 +117,18 @@ func (v *chatView) handle(e agent.Event) {
 }
 
 func (v *chatView) ask(ctx context.Context, request approval.Request) (approval.Answer, error) {
-	v.mu.Lock() // so that no frame is drawn over the question
+	v.mu.Lock() // No frame may be drawn over the question.
 	defer v.mu.Unlock()
-	v.settle()
+	v.flush()
 	terminal.MarkPastes(v.live.Out, false)
 	defer terminal.MarkPastes(v.live.Out, true)
-	v.last = prose
+	v.last = proseRows
 	return askApproval(ctx, v.live.Out, v.look, request)
 }
 
 func (v *chatView) add(piece string, thinking bool) {
 	if thinking != v.thinking {
-		v.settle()
+		v.flush()
 	}
 	v.thinking = thinking
 	v.open.WriteString(piece)
@@ -146,20 +147,20 @@ func (v *chatView) openRows() []string {
 	return v.look.Markdown(v.open.String())
 }
 
-// settle draws the open text for good, and takes the spinner away.
-func (v *chatView) settle() {
-	v.keep(v.openRows(), prose)
+// flush draws the open text for good, and takes the spinner away.
+func (v *chatView) flush() {
+	v.keep(v.openRows(), proseRows)
 	v.open.Reset()
 }
 
 // remark shows what chela has to say, which may quote a model or a file.
 func (v *chatView) remark(style terminal.Style, marker, text string) {
-	v.aside(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width))
+	v.addNote(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width))
 }
 
-func (v *chatView) aside(rows []string) {
-	v.settle()
-	v.keep(rows, aside)
+func (v *chatView) addNote(rows []string) {
+	v.flush()
+	v.keep(rows, noteRows)
 }
 
 func (v *chatView) keep(rows []string, kind rowKind) {
@@ -169,9 +170,9 @@ func (v *chatView) keep(rows []string, kind rowKind) {
 	}
 }
 
-// spaced puts a blank row before all but an aside that follows another.
+// spaced puts a blank row before some rows, unless both they and those before them are chela's own notes.
 func (v *chatView) spaced(rows []string, kind rowKind) []string {
-	if len(rows) == 0 || kind == aside && v.last == aside {
+	if len(rows) == 0 || kind == noteRows && v.last == noteRows {
 		return rows
 	}
 	return slices.Insert(rows, 0, "")
@@ -180,6 +181,6 @@ func (v *chatView) spaced(rows []string, kind rowKind) []string {
 type rowKind int
 
 const (
-	prose rowKind = iota
-	aside
+	proseRows rowKind = iota
+	noteRows
 )

@@ -20,11 +20,11 @@ import (
 // Main runs the process's command line, and returns its exit status: 0 for
 // success, 1 for failure and 2 for wrong usage.
 func Main(wiring Wiring) int {
-	ctx, stop := signal.NotifyContext(context.Background(), append(endings(), os.Interrupt)...)
+	ctx, stop := signal.NotifyContext(context.Background(), append(stopSignals(), os.Interrupt)...)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 
-	a := &invocation{wiring: wiring, console: console{out: os.Stdout, err: os.Stderr, floor: new(sync.Mutex)}}
+	a := &invocation{wiring: wiring, console: console{out: os.Stdout, err: os.Stderr, screen: new(sync.Mutex)}}
 	cmd, err := a.root().ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -39,9 +39,9 @@ func Main(wiring Wiring) int {
 	return 1
 }
 
-// endings are the signals, other than Ctrl-C, that end the process.
-func endings() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+// stopSignals are the signals, other than Ctrl-C, that end the process.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // It is ignored under nohup.
 		return []os.Signal{syscall.SIGTERM}
 	}
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
@@ -55,7 +55,7 @@ type invocation struct {
 	address agent.Address
 	json    bool
 
-	started        bool // usage was checked, so any error from here on is a failure
+	started        bool // Usage was checked, so any error from here on is a failure.
 	ownersReported bool
 }
 
@@ -80,7 +80,7 @@ func (a *invocation) root() *cobra.Command {
 		a.importCommand(), a.memoryCommand(), a.pairingCommand(), a.setupCommand(), a.skillsCommand(), a.undoCommand(), a.updateCommand())
 	root.SetHelpCommandGroupID(manage)
 	root.SetCompletionCommandGroupID(manage)
-	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // other starts need not pay for them
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // Only completion pays for them.
 		a.addCompletions(root)
 	}
 	return root
@@ -147,7 +147,7 @@ func (a *invocation) result(value any, text string) error {
 	return a.print(text)
 }
 
-// runtime opens the one that the process's environment describes.
+// runtime opens the runtime that the process's environment describes.
 func (a *invocation) runtime() (*agent.Runtime, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
@@ -170,6 +170,6 @@ func (a *invocation) loadConfig() (*config.Config, error) {
 
 func (a *invocation) host() (config.Host, error) {
 	home, err := os.UserHomeDir()
-	workDir, _ := os.Getwd() // without one there is only no ./.env
+	workDir, _ := os.Getwd() // Without one, ./.env is simply not read.
 	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile, Channels: a.wiring.Services}, err
 }

@@ -42,7 +42,8 @@ func (a *invocation) addCompletions(cmd *cobra.Command) {
 		"model":       a.fromSession(modelNames),
 		"thinking":    words("off minimal low medium high xhigh max adaptive"),
 	}
-	switch path := cmd.CommandPath(); {
+	path := cmd.CommandPath()
+	switch {
 	case path == "chela prompt":
 		flags["mode"] = words("full minimal none")
 	case path == "chela agent":
@@ -56,11 +57,11 @@ func (a *invocation) addCompletions(cmd *cobra.Command) {
 	}
 	for name, v := range flags {
 		if cmd.Flag(name) != nil {
-			_ = cmd.RegisterFlagCompletionFunc(name, v.complete) // fails only for an inherited flag, which has its values already
+			_ = cmd.RegisterFlagCompletionFunc(name, v.complete) // It fails only for an inherited flag, which is done already.
 		}
 	}
-	for _, below := range cmd.Commands() {
-		a.addCompletions(below)
+	for _, child := range cmd.Commands() {
+		a.addCompletions(child)
 	}
 }
 
@@ -93,7 +94,7 @@ func (a *invocation) fromStored(field func(store.Session) string) values {
 	}
 }
 
-// configKeys leaves out those that hold a name of the user's choice.
+// configKeys lists the keys of the config, less those that hold a name of the user's choice.
 func (a *invocation) configKeys(*cobra.Command) (paths []string) {
 	const deepest = 8
 	for _, key := range config.Schema(config.Host{Channels: a.wiring.Services}).Keys(nil, deepest) {

@@ -16,7 +16,7 @@ import (
 // A console is standard output and error.
 type console struct {
 	out, err io.Writer
-	floor    *sync.Mutex         // held by whoever is asking, or printing a turn's event
+	screen   *sync.Mutex         // is held while a question is open, or a turn's event is printed
 	mask     func(string) string // hides secrets in notes; nil until the config is read
 }
 

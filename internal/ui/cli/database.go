@@ -16,8 +16,14 @@ import (
 
 func (a *invocation) databaseCommand() *cobra.Command {
 	return group("database", "Back up or repair the database, or move it to PostgreSQL",
-		&cobra.Command{Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is in use", Args: cobra.ExactArgs(1), RunE: a.action(a.backUp)},
-		&cobra.Command{Use: "move", Short: "Copy the state folder's SQLite database to the empty one at " + config.DatabaseVariable, Args: cobra.NoArgs, RunE: a.action(a.move)},
+		&cobra.Command{
+			Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is in use",
+			Args: cobra.ExactArgs(1), RunE: a.action(a.backUp),
+		},
+		&cobra.Command{
+			Use: "move", Short: "Copy the state folder's SQLite database to the empty one at " + config.DatabaseVariable,
+			Args: cobra.NoArgs, RunE: a.action(a.move),
+		},
 		&cobra.Command{Use: "repair", Short: "Save all that can be read from a damaged database", Args: cobra.NoArgs, RunE: a.action(a.repair)},
 	)
 }
@@ -28,8 +34,9 @@ type copyResult struct {
 	store.Copied
 }
 
-func (a *invocation) copied(r copyResult, advice string) error {
-	return a.result(r, fmt.Sprintf("Copied %s to %s (conversations: %d; rows in all: %d).\n%s\n", r.From, r.To, r.Conversations, r.Rows, advice))
+func (a *invocation) printCopied(r copyResult, advice string) error {
+	text := fmt.Sprintf("Copied %s to %s (conversations: %d; rows in all: %d).\n%s\n", r.From, r.To, r.Conversations, r.Rows, advice)
+	return a.result(r, text)
 }
 
 func (a *invocation) backUp(ctx context.Context, rt *agent.Runtime, args []string) error {
@@ -37,7 +44,7 @@ func (a *invocation) backUp(ctx context.Context, rt *agent.Runtime, args []strin
 	if err != nil {
 		return err
 	}
-	return a.copied(copyResult{rt.Store.String(), args[0], copied}, "The config and the workspace are plain files, and are not in it.")
+	return a.printCopied(copyResult{rt.Store.String(), args[0], copied}, "The config and the workspace are plain files, and are not in it.")
 }
 
 func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
@@ -53,7 +60,8 @@ func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) er
 	if err != nil {
 		return err
 	}
-	return a.copied(copyResult{source.String(), rt.Store.String(), copied}, "The SQLite file is as it was, and is not used while "+config.DatabaseVariable+" is set.")
+	const advice = "The SQLite file is as it was, and is not used while " + config.DatabaseVariable + " is set."
+	return a.printCopied(copyResult{source.String(), rt.Store.String(), copied}, advice)
 }
 
 func (a *invocation) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {

@@ -21,7 +21,7 @@ var errBroken = errors.New("something is broken")
 
 func (a *invocation) doctorCommand() *cobra.Command {
 	check := a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
-		r := a.checkUp(ctx, s)
+		r := a.diagnose(ctx, s)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -43,8 +43,8 @@ func (a *invocation) doctorCommand() *cobra.Command {
 	}
 }
 
-// checkUp examines the agent that --agent names, or else all.
-func (a *invocation) checkUp(ctx context.Context, s *agent.Session) doctor.Report {
+// diagnose examines the agent that --agent names, or else all.
+func (a *invocation) diagnose(ctx context.Context, s *agent.Session) doctor.Report {
 	check := doctor.CheckAll
 	if a.address.Agent != "" {
 		check = doctor.Check

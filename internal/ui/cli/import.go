@@ -31,8 +31,11 @@ func (a *invocation) importCommand() *cobra.Command {
 				return err
 			}
 			bar := &progressBar{console: a.console, hidden: terminal.LookOf(os.Stderr).Width == 0}
-			r, err := openclaw.Import(ctx, openclaw.Options{Dir: dir, Config: rt.Config, Store: rt.Store, Now: rt.Now(), DryRun: dryRun, Progress: bar.show})
-			if bar.clear(); err != nil {
+			r, err := openclaw.Import(ctx, openclaw.Options{
+				Dir: dir, Config: rt.Config, Store: rt.Store, Now: rt.Now(), DryRun: dryRun, Progress: bar.show,
+			})
+			bar.clear()
+			if err != nil {
 				return err
 			}
 			if err := a.result(r, r.Text()); err != nil {

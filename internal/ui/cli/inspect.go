@@ -34,7 +34,7 @@ func (a *invocation) promptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.preface(s, preview.Starter, preview.Warnings)
+			a.printCaveats(s, preview.Starter, preview.Warnings)
 			if text := report.NewHookRuns(preview).Text(); text != "" {
 				a.note("%s", strings.TrimSuffix(text, "\n"))
 			}
@@ -79,14 +79,14 @@ func (a *invocation) contextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.preface(s, measured.Report.Starter, measured.Warnings)
+			a.printCaveats(s, measured.Report.Starter, measured.Warnings)
 			return a.result(measured, measured.WithBars(terminal.LookOf(os.Stdout).Width).Text(append(args, "list")[0]))
 		}),
 	})
 }
 
-// preface says what a reader should know before trusting a preview.
-func (a *invocation) preface(s *agent.Session, starter bool, warnings []string) {
+// printCaveats says what a reader should know before trusting a preview.
+func (a *invocation) printCaveats(s *agent.Session, starter bool, warnings []string) {
 	if starter {
 		a.note("There is no workspace at %s, so this shows the built-in starter workspace; `chela setup` writes it there.", s.Agent.Workspace)
 	}

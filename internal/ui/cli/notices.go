@@ -16,16 +16,16 @@ const noticePoll = 500 * time.Millisecond
 
 // printNotices writes what has waited for the owner to standard error, unless nobody could read it there.
 func (a *invocation) printNotices(ctx context.Context, rt *agent.Runtime) {
-	if a.address.Sender != "" || a.address.Key != "" { // the output may be for someone else
+	if a.address.Sender != "" || a.address.Key != "" { // The output may be for someone else.
 		return
 	}
-	notices, _ := notice.Waiting(ctx, rt) // the turn has reported any fault of the database
+	notices, _ := notice.Waiting(ctx, rt) // The turn has reported any fault of the database.
 	if len(notices) == 0 || isDiscarded(os.Stderr) {
 		return
 	}
 	for _, n := range notices {
 		a.note("%s", noticeMarker(n)+n.String())
-		_ = notice.MarkSeen(ctx, rt, n.ID) // or it is shown again
+		_ = notice.MarkSeen(ctx, rt, n.ID) // After a failure it is shown again.
 	}
 }
 
@@ -45,19 +45,21 @@ func noticeMarker(n store.Notice) string {
 
 // showNotices draws each notice in an open chat as it comes, until ctx ends.
 func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor) {
-	shown := map[string]bool{} // in case that cannot be stored
-	for tick := time.Tick(noticePoll); ; {
-		notices, _ := notice.Waiting(ctx, rt) // the next turn reports a fault of the database
+	shown := map[string]bool{} // This prevents repeats while the database cannot store that a notice was seen.
+	tick := time.Tick(noticePoll)
+	for {
+		notices, _ := notice.Waiting(ctx, rt) // The next turn reports any fault of the database.
 		for _, n := range notices {
 			if !shown[n.ID] {
 				look := terminal.LookOf(os.Stdout)
 				look.Width = min(look.Width-1, widestText)
-				if editor.ShowAbove(ctx, append(look.Markdown(noticeMarker(n)+n.String()), "")) != nil {
+				rows := append(look.Markdown(noticeMarker(n)+n.String()), "")
+				if err := editor.ShowAbove(ctx, rows); err != nil {
 					return
 				}
 			}
 			shown[n.ID] = true
-			_ = notice.MarkSeen(ctx, rt, n.ID) // or the next look tries again
+			_ = notice.MarkSeen(ctx, rt, n.ID) // After a failure the next poll tries again.
 		}
 		select {
 		case <-tick:

@@ -23,9 +23,9 @@ import (
 // An onboarding is one run of `chela onboard`.
 type onboarding struct {
 	*invocation
-	s      *agent.Session
-	choice onboard.Choice
-	added  []string // keys of the config
+	session *agent.Session
+	choice  onboard.Choice
+	added   []string // keys of the config
 
 	model                string
 	window               uint32
@@ -45,7 +45,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
 			if err := a.view(o.configure)(cmd, args); err != nil {
 				return err
 			}
-			return a.view(o.finish)(cmd, args) // with the config as it now is
+			return a.view(o.finish)(cmd, args) // This reads the config again, as it now is.
 		},
 	}
 	flags := cmd.Flags()
@@ -59,7 +59,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
 }
 
 func (o *onboarding) configure(ctx context.Context, s *agent.Session, _ []string) error {
-	o.s, o.choice.ContextWindow = s, int(o.window)
+	o.session, o.choice.ContextWindow = s, int(o.window)
 	o.unattended = o.unattended || o.json || !terminal.Is(os.Stdin) || !terminal.Is(os.Stderr)
 	host, err := o.host()
 	if err != nil {
@@ -74,7 +74,8 @@ func (o *onboarding) configure(ctx context.Context, s *agent.Session, _ []string
 
 func (o *onboarding) choose(ctx context.Context) (err error) {
 	if o.choice.Workspace != "" && !strings.HasPrefix(o.choice.Workspace, "~") {
-		if o.choice.Workspace, err = filepath.Abs(o.choice.Workspace); err != nil {
+		o.choice.Workspace, err = filepath.Abs(o.choice.Workspace)
+		if err != nil {
 			return err
 		}
 	}
@@ -85,26 +86,29 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 		return err
 	}
 	name := o.choice.Model.Provider
-	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.s.Runtime.Config.Models.Providers[name].BaseURL.IsSet() {
-		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s", name, strings.Join(provider.Names(), ", "))
+	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.session.Runtime.Config.Models.Providers[name].BaseURL.IsSet() {
+		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s",
+			name, strings.Join(provider.Names(), ", "))
 	}
 	if o.choice.IsNewModel && name == onboard.Ollama {
-		o.choice.ForOllama(o.s.Runtime.Config)
+		o.choice.ForOllama(o.session.Runtime.Config)
 	}
 	return o.chooseKey(ctx)
 }
 
 func (o *onboarding) chooseModel(ctx context.Context) (err error) {
-	s, c := o.s, &o.choice
-	settled := s.Runtime.Config.Models.IsChosen(s.Agent)
+	s, c := o.session, &o.choice
+	chosen := s.Runtime.Config.Models.IsChosen(s.Agent)
 	switch {
 	case o.model != "":
-		if c.Model, err = s.Runtime.Models.Pick(o.model); err == nil && settled && c.Model != s.Agent.Model {
-			return fmt.Errorf("the model is %s already, so nothing was written; `chela config set agents.defaults.model.primary %s` changes it", s.Agent.Model, c.Model)
+		c.Model, err = s.Runtime.Models.Pick(o.model)
+		if err == nil && chosen && c.Model != s.Agent.Model {
+			return fmt.Errorf("the model is %s already, so nothing was written; "+
+				"`chela config set agents.defaults.model.primary %s` changes it", s.Agent.Model, c.Model)
 		}
-		c.IsNewModel = !settled
+		c.IsNewModel = !chosen
 		return err
-	case settled, s.Runtime.Config.Path != "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) == nil:
+	case chosen, s.Runtime.Config.Path != "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) == nil:
 		c.Model = s.Agent.Model
 		return nil
 	case o.keyStdin || c.BaseURL != "":
@@ -132,9 +136,9 @@ func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 }
 
 func (o *onboarding) chooseKey(ctx context.Context) (err error) {
-	s, c, name := o.s, &o.choice, o.choice.Model.Provider
+	s, c, name := o.session, &o.choice, o.choice.Model.Provider
 	known, missing := s.Runtime.Config.Credentials.Find(s.Agent, name, s.Runtime.Now(), provider.KeyVariables(name)...)
-	configuredURL, _ := s.Runtime.Config.Models.Providers[name].BaseURL.Value() // the check at the end reports a fault
+	configuredURL, _ := s.Runtime.Config.Models.Providers[name].BaseURL.Value() // The check at the end reports any fault.
 	needed := errors.Is(missing, config.ErrNoCredential) && provider.NeedsKey(name, cmp.Or(c.BaseURL, configuredURL))
 	switch {
 	case o.keyStdin && missing == nil:
@@ -153,23 +157,25 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 }
 
 func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) error {
-	done := onboarded{Model: s.Agent.Model.String(), Config: s.Runtime.Config.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
-	if s.Runtime.Config.Home != s.Runtime.Config.StateDir {
-		done.OpenClaw = s.Runtime.Config.Home
+	cfg := s.Runtime.Config
+	done := onboardResult{Model: s.Agent.Model.String(), Config: cfg.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
+	if cfg.Home != cfg.StateDir {
+		done.OpenClaw = cfg.Home
 	}
 	var err error
-	if done.NewWorkspace, err = s.Workspace().Create(); err != nil {
+	done.NewWorkspace, err = s.Workspace().Create()
+	if err != nil {
 		return err
 	}
-	done.Report = o.checkUp(ctx, s)
+	done.Report = o.diagnose(ctx, s)
 	if err := o.result(done, done.text(o.choice)); err != nil || done.OK {
 		return err
 	}
 	return fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
 }
 
-// onboarded is how things stand afterwards.
-type onboarded struct {
+// An onboardResult says how things stand afterwards.
+type onboardResult struct {
 	Model        string   `json:"model"`
 	Config       string   `json:"config"`
 	Added        []string `json:"added"` // keys of the config
@@ -179,7 +185,7 @@ type onboarded struct {
 	doctor.Report
 }
 
-func (d onboarded) text(c onboard.Choice) string {
+func (d onboardResult) text(c onboard.Choice) string {
 	var out strings.Builder
 	state := map[bool]string{true: "new", false: "as it was"}
 	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
@@ -187,7 +193,8 @@ func (d onboarded) text(c onboard.Choice) string {
 		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
 	}
 	if d.OpenClaw != "" {
-		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n`chela import openclaw` brings over its conversations and jobs too.\n", d.OpenClaw)
+		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)
+		out.WriteString("`chela import openclaw` brings over its conversations and jobs too.\n")
 	}
 	if c.IsNewModel && c.Model.Provider == onboard.Ollama && c.ContextWindow == 0 {
 		out.WriteString("\nOllama is taken to have room for only 4,096 tokens; `chela docs models` says how to give it more.\n")

@@ -54,7 +54,7 @@ func (o *onboarding) askProvider(ctx context.Context) error {
 func (o *onboarding) askModel(ctx context.Context, name, id, preset string) (err error) {
 	if id == "" {
 		id, err = o.askUntil(ctx, "Model", preset, func(answer string) error {
-			_, err := o.s.Runtime.Models.Pick(name + "/" + answer)
+			_, err := o.session.Runtime.Models.Pick(name + "/" + answer)
 			return err
 		})
 	}

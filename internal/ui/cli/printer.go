@@ -20,8 +20,8 @@ type turnPrinter struct {
 }
 
 func (p *turnPrinter) handle(e agent.Event) {
-	p.floor.Lock()
-	defer p.floor.Unlock()
+	p.screen.Lock()
+	defer p.screen.Unlock()
 	_, thinking := e.(agent.ThinkingDelta)
 	if p.thinking && !thinking {
 		p.note("")

@@ -21,7 +21,7 @@ func TestPrinterAfterARestart(t *testing.T) {
 		"a\x1b[2Jb\n":            "a[2Jb\n",
 	} {
 		var out strings.Builder
-		p := turnPrinter{console: console{out: &out, err: io.Discard, floor: new(sync.Mutex)}}
+		p := turnPrinter{console: console{out: &out, err: io.Discard, screen: new(sync.Mutex)}}
 		for piece := range strings.SplitSeq(stream, "|") {
 			if piece == "!" {
 				p.handle(agent.MessageRestart{})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -31,15 +32,15 @@ func newRunResult(r turnResult) runResult {
 }
 
 // askGateway has a running gateway take the turn, and calls started once the conversation is free.
-func askGateway(ctx context.Context, rt *agent.Runtime, p gateway.Presence, r gateway.Request, started func() bool) (gateway.Answer, error) {
-	client, err := httpapi.NewClient(rt.Config, p)
+func askGateway(ctx context.Context, cfg *config.Config, p gateway.Presence, r gateway.Request, started func()) (gateway.Answer, error) {
+	client, err := httpapi.NewClient(cfg, p)
 	if err != nil {
 		return gateway.Answer{}, err
 	}
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	patience, emit := r.Message.Timeout, r.Emit
-	late := time.AfterFunc(cmp.Or(patience, math.MaxInt64), func() { giveUp(agent.Busy(patience)) })
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timeout, emit := r.Message.Timeout, r.Emit
+	late := time.AfterFunc(cmp.Or(timeout, math.MaxInt64), func() { cancel(agent.Busy(timeout)) })
 	defer late.Stop()
 	r.Emit = func(e agent.Event) {
 		late.Stop()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 		if err := a.checkVariables(rt, cfg, *force); err != nil {
 			return err
 		}
-		if err := checkRoom(ctx, rt, s, cfg, where()); err != nil {
+		if err := checkStart(ctx, rt, s, cfg, where()); err != nil {
 			return err
 		}
 		argv := []string{rt.Self, "gateway"}
@@ -131,11 +130,20 @@ func modelKeys(rt *agent.Runtime) (sources []string) {
 	return sources
 }
 
-// checkRoom finds what would have a new service fail over and over.
-func checkRoom(ctx context.Context, rt *agent.Runtime, s *service.Service, cfg *config.Config, where httpapi.Flags) error {
+// checkStart finds what would make a new service fail over and over.
+func checkStart(ctx context.Context, rt *agent.Runtime, s *service.Service, cfg *config.Config, where httpapi.Flags) error {
 	status, err := s.Status(ctx)
-	if err := cmp.Or(err, refuseStray(rt, status), httpapi.Check(cfg, where)); err != nil || status.State == service.Running {
-		return err // the port may be the running service's own
+	if err != nil {
+		return err
+	}
+	if err := refuseOutsideGateway(rt, status); err != nil {
+		return err
+	}
+	if err := httpapi.Check(cfg, where); err != nil {
+		return err
+	}
+	if status.State == service.Running { // The port may be the running service's own.
+		return nil
 	}
 	l, err := httpapi.Listen(cfg, where)
 	if err != nil {
@@ -144,7 +152,7 @@ func checkRoom(ctx context.Context, rt *agent.Runtime, s *service.Service, cfg *
 	return l.Close()
 }
 
-func refuseStray(rt *agent.Runtime, status service.Status) error {
+func refuseOutsideGateway(rt *agent.Runtime, status service.Status) error {
 	if p, running := gateway.Find(rt); running && p.PID != status.PID {
 		return fmt.Errorf("a gateway already runs on this state folder, outside the service (process %d); stop it first", p.PID)
 	}
@@ -153,11 +161,16 @@ func refuseStray(rt *agent.Runtime, status service.Status) error {
 
 func (a *invocation) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	status, err := s.Status(ctx)
-	if err = cmp.Or(err, refuseStray(rt, status)); err == nil && status.State != service.Running {
-		err = s.Restart(ctx)
-	}
 	if err != nil {
 		return err
+	}
+	if err := refuseOutsideGateway(rt, status); err != nil {
+		return err
+	}
+	if status.State != service.Running {
+		if err := s.Restart(ctx); err != nil {
+			return err
+		}
 	}
 	return a.awaitService(ctx, rt, s)
 }

@@ -29,7 +29,7 @@ func (a *invocation) skillsListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.preface(s, preview.Starter, preview.Warnings)
+			a.printCaveats(s, preview.Starter, preview.Warnings)
 			list := report.NewSkillList(preview)
 			return a.result(list, list.Text())
 		}),

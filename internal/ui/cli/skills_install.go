@@ -31,7 +31,8 @@ func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
 		return shelf, nil
 	}
 	if shelf.Base = s.Runtime.Config.Home; shelf.Base != s.Runtime.Config.StateDir {
-		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; leave out --global to use the workspace", shelf.Base)
+		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; "+
+			"leave out --global to use the workspace", shelf.Base)
 	}
 	return shelf, os.MkdirAll(shelf.Base, 0o700)
 }
@@ -44,10 +45,12 @@ func (a *invocation) skillsInstallCommand() *cobra.Command {
 	var flags shelfFlags
 	var name, version, folder string
 	cmd := &cobra.Command{
-		Use:     "install SOURCE",
-		Short:   "Install a skill from ClawHub, a git URL, a folder or a zip file",
-		Example: "  chela skills install @owner/weather\n  chela skills install git:owner/repo@v2 --path skills/weather\n  chela skills install ./weather",
-		Args:    cobra.ExactArgs(1),
+		Use:   "install SOURCE",
+		Short: "Install a skill from ClawHub, a git URL, a folder or a zip file",
+		Example: `  chela skills install @owner/weather
+  chela skills install git:owner/repo@v2 --path skills/weather
+  chela skills install ./weather`,
+		Args: cobra.ExactArgs(1),
 		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
 			shelf, err := flags.shelf(s)
 			if err != nil {
@@ -69,7 +72,7 @@ func (a *invocation) skillsInstallCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s was not installed: %w", args[0], err)
 			}
-			done := a.assess(ctx, s, change).Skills[0]
+			done := a.describeChanges(ctx, s, change).Skills[0]
 			return a.result(done, done.Text())
 		}),
 	}
@@ -102,7 +105,8 @@ func (a *invocation) skillsUpdateCommand() *cobra.Command {
 				if err != nil && len(changes) == 0 {
 					return err
 				}
-				return cmp.Or(err, a.reportUpdates(ctx, s, changes...))
+				reportErr := a.reportUpdates(ctx, s, changes...)
+				return cmp.Or(err, reportErr)
 			}
 			change, err := shelf.Update(ctx, fetcher(s), args[0], version, flags.force)
 			if err != nil {
@@ -117,7 +121,7 @@ func (a *invocation) skillsUpdateCommand() *cobra.Command {
 }
 
 func (a *invocation) reportUpdates(ctx context.Context, s *agent.Session, changes ...install.Change) error {
-	done := a.assess(ctx, s, changes...)
+	done := a.describeChanges(ctx, s, changes...)
 	err := a.result(done, done.Text())
 	if slices.ContainsFunc(changes, func(c install.Change) bool { return c.Outcome == install.Failed }) {
 		return errors.New("not every skill was updated")
@@ -147,8 +151,8 @@ func (a *invocation) skillsRemoveCommand() *cobra.Command {
 	}, "also remove a skill that was edited or written by hand, or a link")
 }
 
-// assess finds out whether the changed skills are offered. The changes stand even if it cannot.
-func (a *invocation) assess(ctx context.Context, s *agent.Session, changes ...install.Change) report.SkillChanges {
+// describeChanges finds out whether the changed skills are offered. The changes stand even if it cannot.
+func (a *invocation) describeChanges(ctx context.Context, s *agent.Session, changes ...install.Change) report.SkillChanges {
 	preview, err := s.Preview(ctx, "")
 	if err != nil {
 		a.warn(fmt.Sprintf("cannot tell which skills are offered: %v", err))
