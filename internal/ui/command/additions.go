@@ -9,52 +9,54 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// extras are what /reasoning and /usage add to a reply. The model never sees them.
-type extras struct {
+// additions are what /reasoning and /usage add to a reply. The model never sees them.
+type additions struct {
 	inChat   bool
 	session  *agent.Session
 	emit     func(agent.Event)
 	thinking []byte
-	whole    int // how much of thinking belongs to messages that have ended
+	whole    int // is how many bytes of thinking belong to messages that have ended
 }
 
-func (x *extras) listen(e agent.Event) {
+func (a *additions) listen(e agent.Event) {
 	switch e := e.(type) {
 	case agent.ThinkingDelta:
-		x.thinking = append(x.thinking, e.Text...)
+		a.thinking = append(a.thinking, e.Text...)
 	case agent.MessageRestart:
-		x.thinking = x.thinking[:x.whole]
+		a.thinking = a.thinking[:a.whole]
 	case agent.MessageEnd:
-		if len(x.thinking) > x.whole {
-			x.thinking = append(x.thinking, "\n\n"...)
+		if len(a.thinking) > a.whole {
+			a.thinking = append(a.thinking, "\n\n"...)
 		}
-		x.whole = len(x.thinking)
+		a.whole = len(a.thinking)
 	}
-	x.emit(e)
+	a.emit(e)
 }
 
-// addTo leaves a silent reply silent.
-func (x *extras) addTo(reply agent.Reply) agent.Reply {
+// addTo returns a reply with the additions. It leaves a silent reply silent.
+func (a *additions) addTo(reply agent.Reply) agent.Reply {
 	if len(reply.Outputs) == 0 {
 		return reply
 	}
-	if footer := footer(x.session.Conversation.Settings.Usage, reply); footer != "" {
+	footer := usageFooter(a.session.Conversation.Settings.Usage, reply)
+	if footer != "" {
 		last := &reply.Outputs[len(reply.Outputs)-1]
 		last.Text = strings.TrimSpace(last.Text + "\n\n" + footer)
-		x.emit(agent.TextDelta{Text: footer})
-		x.emit(agent.MessageEnd{})
+		a.emit(agent.TextDelta{Text: footer})
+		a.emit(agent.MessageEnd{})
 	}
 	// Other surfaces have shown the thinking as it came.
-	if thinking := strings.TrimSpace(string(x.thinking)); thinking != "" && x.inChat && !x.session.Audience.Shared {
+	thinking := strings.TrimSpace(string(a.thinking))
+	if thinking != "" && a.inChat && !a.session.Audience.Shared {
 		reply.Outputs = slices.Insert(reply.Outputs, 0, agent.Output{Text: "Reasoning:\n" + thinking})
 	}
 	return reply
 }
 
-func footer(mode string, reply agent.Reply) string {
+func usageFooter(mode string, reply agent.Reply) string {
 	u := reply.Usage
 	switch {
-	case len(reply.Calls) == 0: // a reply that was recalled, or broken off
+	case len(reply.Calls) == 0: // The reply was read back from the transcript, or broke off.
 	case mode == "tokens":
 		return fmt.Sprintf("Usage: %d in, %d out", u.Input(), u.Output)
 	case mode == "cost":

@@ -24,25 +24,33 @@ type Misuse string
 
 func (m Misuse) Error() string { return string(m) }
 
-// A call is a command at work.
+// A call is one execution of a command. It lasts no longer than its context.
 type call struct {
+	ctx     context.Context
 	session *agent.Session
-	Command
-	ctx  context.Context
-	emit func(agent.Event)
+	emit    func(agent.Event)
+
+	name, argument string
+	controls       Controls // is nil outside a gateway
+}
+
+func (c Command) newCall(ctx context.Context, s *agent.Session, emit func(agent.Event)) call {
+	return call{ctx: ctx, session: s, emit: emit, name: c.name, argument: c.argument, controls: c.controls}
 }
 
 // An entry is a row of the table of commands.
 type entry struct {
 	names, arguments, summary string
-	anyone                    bool // and not only an owner
 
-	// once says that carrying it out again would reverse it.
-	once bool
+	// anyone says that a sender who is not an owner may use the command.
+	anyone bool
+	// noRetry says that carrying the command out again would reverse it.
+	noRetry bool
 	// run answers the command.
 	run func(call) (string, error)
-	// shape changes one message on its way to the model. With run, it makes a directive.
-	shape func(call, *agent.Message) error
+	// modify changes one message on its way to the model. A command with both this and run is a directive:
+	// alone it changes a setting for good, and before a message it changes that turn.
+	modify func(call, *agent.Message) error
 }
 
 func table() []entry {
@@ -53,22 +61,26 @@ func table() []entry {
 		{names: "/context", arguments: "[list|detail|why]", summary: "what the model is sent", run: call.context},
 		{names: "/new /reset", arguments: "[MODEL]", summary: "start afresh", run: call.reset},
 		{names: "/compact", arguments: "[FOCUS]", summary: "replace the history by a summary", run: call.compact},
-		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo, once: true},
+		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo, noRetry: true},
 		{names: "/stop", summary: "end the turn under way", run: call.stop},
 		{names: "/approve", arguments: "ID allow-once|allow-always|deny", summary: "answer a request", run: call.approve},
-		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", shape: call.skill},
+		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", modify: call.skill},
 		{names: "/usage", arguments: "[off|tokens|full|cost]", summary: "a footer on replies", run: call.usage},
-		{names: "/model", arguments: "[MODEL|default]", summary: "the model", run: call.model, shape: call.modelOnce},
-		{names: "/think /t", arguments: "[LEVEL]", summary: "how hard it thinks", run: call.think, shape: call.thinkOnce},
-		{names: "/reasoning", arguments: "[on|off|stream]", summary: "show its thinking", run: call.reasoning, shape: call.reasoningOnce},
-		{names: "/elevated", arguments: "[off|ask|on|full]", summary: "commands outside the sandbox", run: call.elevated, shape: call.elevatedOnce},
+		{names: "/model", arguments: "[MODEL|default]", summary: "the model", run: call.model, modify: call.modelOnce},
+		{names: "/think /t", arguments: "[LEVEL]", summary: "how hard it thinks", run: call.think, modify: call.thinkOnce},
+		{names: "/reasoning", arguments: "[on|off|stream]", summary: "show its thinking", run: call.reasoning, modify: call.reasoningOnce},
+		{
+			names: "/elevated", arguments: "[off|ask|on|full]", summary: "commands outside the sandbox",
+			run: call.elevated, modify: call.elevatedOnce,
+		},
 	}
 }
 
 // Parse reports whether a message starts with a command. Any other, such as one
 // that starts with a path, is for the model.
 func Parse(message string) (Command, bool) {
-	if message = strings.TrimSpace(message); !strings.HasPrefix(message, "/") {
+	message = strings.TrimSpace(message)
+	if !strings.HasPrefix(message, "/") {
 		return Command{}, false
 	}
 	end := strings.IndexFunc(message+" ", func(r rune) bool { return unicode.IsSpace(r) || r == ':' })
@@ -86,7 +98,7 @@ func (c Command) Run(ctx context.Context, s *agent.Session, emit func(agent.Even
 	if err := c.permit(s); err != nil {
 		return "", err
 	}
-	return c.run(call{s, c, ctx, emit})
+	return c.run(c.newCall(ctx, s, emit))
 }
 
 func (c Command) permit(s *agent.Session) error {
@@ -98,7 +110,8 @@ func (c Command) permit(s *agent.Session) error {
 
 // choice returns the argument, which must be one of some words.
 func (c call) choice(words ...string) (string, error) {
-	if word := strings.ToLower(c.argument); slices.Contains(words, word) {
+	word := strings.ToLower(c.argument)
+	if slices.Contains(words, word) {
 		return word, nil
 	}
 	last := len(words) - 1

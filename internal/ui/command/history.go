@@ -11,7 +11,7 @@ func (c call) reset() (string, error) {
 		return "", fmt.Errorf("send /new alone, or with a model: %w", err)
 	}
 	messages, err := c.session.Reset(c.ctx, strings.TrimPrefix(c.name, "/"), c.emit)
-	if c.session.Audience.Shared { // what a hook says can name anything
+	if c.session.Audience.Shared { // A hook's messages can name anything, so they are for an owner alone.
 		messages = nil
 	}
 	return strings.Join(append(messages, "Started a new conversation. "+model), "\n\n"), err

@@ -14,7 +14,8 @@ func (c call) help() (string, error) {
 	var lines []string
 	for _, e := range table() {
 		if e.anyone || c.session.Audience.Owner {
-			lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace(strings.ReplaceAll(e.names, " ", ", ")+" "+e.arguments), e.summary))
+			usage := strings.TrimSpace(strings.ReplaceAll(e.names, " ", ", ") + " " + e.arguments)
+			lines = append(lines, fmt.Sprintf("- `%s`: %s", usage, e.summary))
 		}
 	}
 	if !c.session.Audience.Owner {
@@ -69,7 +70,7 @@ func (c call) context() (string, error) {
 	for _, warning := range measured.Warnings {
 		c.emit(agent.Warning{Text: warning})
 	}
-	if c.session.Audience.Shared { // hooks print what they like
+	if c.session.Audience.Shared { // A hook's output can name anything.
 		measured.Report.WorkspaceDir, measured.Report.Hooks = "not shown in a shared chat", nil
 	}
 	return c.asTable(strings.TrimSuffix(measured.Text(view), "\n")), nil

@@ -38,27 +38,29 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 		if err := c.permit(s); err != nil {
 			return agent.Reply{}, err
 		}
-		if err := c.shape(call{s, c, ctx, emit}, &m); err != nil {
+		if err := c.modify(c.newCall(ctx, s, emit), &m); err != nil {
 			return agent.Reply{}, err
 		}
 	}
-	extras := extras{session: s, inChat: channel.Origin(ctx) != nil, emit: emit}
-	reply, err := turn(ctx, m, extras.listen)
+	additions := additions{session: s, inChat: channel.Origin(ctx) != nil, emit: emit}
+	reply, err := turn(ctx, m, additions.listen)
 	if refusal, ok := errors.AsType[workspaces.SkillError](err); ok {
 		err = misuse(refusal)
 	}
-	return extras.addTo(reply), err
+	return additions.addTo(reply), err
 }
 
 // split returns the commands that a message starts with, and the text left for
 // the model. A directive takes one word, and any other command all the rest.
 func split(message string) (commands []Command, text string) {
-	for text = message; len(commands) < maxDirectives; {
+	text = message
+	for len(commands) < maxDirectives {
 		c, isCommand := Parse(text)
 		if !isCommand {
 			break
 		}
-		if text = ""; c.run != nil && c.shape != nil {
+		text = ""
+		if c.run != nil && c.modify != nil {
 			c.argument, text = cutWord(c.argument)
 		}
 		commands = append(commands, c)
@@ -66,11 +68,11 @@ func split(message string) (commands []Command, text string) {
 	return commands, text
 }
 
-// answer runs commands that leave nothing for the model, so that directives among them last.
+// answer runs commands that leave no text for the model. The directives among them change settings for good.
 func answer(ctx context.Context, s *agent.Session, commands []Command, ticket int64, emit func(agent.Event)) (agent.Reply, error) {
 	var reply agent.Reply
 	for _, c := range commands {
-		text, err := c.runFor(ctx, s, ticket, emit)
+		text, err := c.runQueued(ctx, s, ticket, emit)
 		if err != nil {
 			return reply, err
 		}
@@ -81,9 +83,9 @@ func answer(ctx context.Context, s *agent.Session, commands []Command, ticket in
 	return reply, nil
 }
 
-// runFor is [Command.Run] for a message from the inbox, which comes again if the gateway stops before it has stored the answer.
-func (c Command) runFor(ctx context.Context, s *agent.Session, ticket int64, emit func(agent.Event)) (string, error) {
-	if !c.once || ticket == 0 || !s.Audience.Owner {
+// runQueued is [Command.Run] for a message from the inbox, which comes again if the gateway stops before it has stored the answer.
+func (c Command) runQueued(ctx context.Context, s *agent.Session, ticket int64, emit func(agent.Event)) (string, error) {
+	if !c.noRetry || ticket == 0 || !s.Audience.Owner {
 		return c.Run(ctx, s, emit)
 	}
 	if s.Conversation.Settings.Ticket.ID >= ticket {
@@ -97,7 +99,8 @@ func (c Command) runFor(ctx context.Context, s *agent.Session, ticket int64, emi
 }
 
 func (c call) skill(m *agent.Message) error {
-	if m.Skill, m.Text = cutWord(c.argument); m.Skill == "" {
+	m.Skill, m.Text = cutWord(c.argument)
+	if m.Skill == "" {
 		return Misuse("use /skill NAME, and then any input")
 	}
 	return nil

@@ -13,7 +13,8 @@ import (
 
 func (c call) reasoning() (string, error) {
 	if c.argument == "" {
-		if c.argument = "off"; c.session.Reasoning() == "off" {
+		c.argument = "off"
+		if c.session.Reasoning() == "off" {
 			c.argument = "on"
 		}
 	}
@@ -39,12 +40,14 @@ func (c call) reasoningLevel() (string, error) { return c.choice("on", "off", "s
 func (c call) think() (answer string, err error) {
 	settings := &c.session.Conversation.Settings
 	if c.argument != "" {
-		if settings.Thinking, err = llm.ParseThinking(c.argument); err != nil {
+		settings.Thinking, err = llm.ParseThinking(c.argument)
+		if err != nil {
 			return "", misuse(err)
 		}
 	}
 	level, err := c.session.Thinking()
-	if answer = "Thinking level: " + string(level) + "."; settings.Thinking != "" && settings.Thinking != level {
+	answer = "Thinking level: " + string(level) + "."
+	if settings.Thinking != "" && settings.Thinking != level {
 		answer += " This model takes no level; " + string(settings.Thinking) + " is kept for one that does."
 	}
 	return answer, errors.Join(err, c.session.Save(c.ctx))
@@ -62,7 +65,8 @@ func (c call) model() (_ string, err error) {
 	case "default":
 		settings.Model = ""
 	default:
-		if settings.Model, err = c.pickModel(); err != nil {
+		settings.Model, err = c.pickModel()
+		if err != nil {
 			return "", err
 		}
 	}
@@ -70,21 +74,25 @@ func (c call) model() (_ string, err error) {
 }
 
 func (c call) modelOnce(m *agent.Message) (err error) {
-	if m.Model = c.session.Agent.Model.String(); c.argument != "default" {
+	m.Model = c.session.Agent.Model.String()
+	if c.argument != "default" {
 		m.Model, err = c.pickModel()
 	}
 	return err
 }
 
+// pickModel returns the model that the argument names, if the agent may use it.
 func (c call) pickModel() (string, error) {
-	ref, err := c.session.Runtime.Models.Pick(c.argument)
-	if _, configured := c.session.Runtime.Config.Models.Providers[ref.Provider]; err == nil && !configured {
+	catalog, own := c.session.Runtime.Models, c.session.Agent
+	ref, err := catalog.Pick(c.argument)
+	_, configured := catalog.Config.Models.Providers[ref.Provider]
+	if err == nil && !configured {
 		err = provider.CheckBuiltin(ref.Provider)
 	}
 	if err != nil {
 		return "", misuse(err)
 	}
-	if !c.session.Runtime.Config.Models.IsAllowed(ref) && ref != c.session.Agent.Model && !slices.Contains(c.session.Agent.Fallbacks, ref) {
+	if !catalog.Config.Models.IsAllowed(ref) && ref != own.Model && !slices.Contains(own.Fallbacks, ref) {
 		return "", Misuse(ref.String() + " is not among agents.defaults.models")
 	}
 	return ref.String(), nil

@@ -16,14 +16,14 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// An Overview is what there is to choose from.
+// An Overview lists the agents, conversations and commands that the page offers.
 type Overview struct {
 	Agents   []string  `json:"agents"` // the default first
 	Chats    []Chat    `json:"chats"`  // latest first
 	Commands []Command `json:"commands"`
 }
 
-// A Command is offered as it is typed.
+// A Command is a chat command, named as it is typed.
 type Command struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
@@ -57,7 +57,7 @@ func ShowOverview(ctx context.Context, rt *agent.Runtime, _ struct{}) (Overview,
 	}
 	listings, err := rt.Store.List(ctx, new(store.Conversation), true)
 	for _, l := range listings[:min(len(listings), listedChats)] {
-		key, _ := policy.ParseKey(l.Key, "") // it was parsed before it was stored
+		key, _ := policy.ParseKey(l.Key, "") // A stored key is well formed.
 		o.Chats = append(o.Chats, Chat{
 			ID: l.ID(), Address: agent.Address{Agent: key.Agent, Key: l.Key, SessionID: l.SessionID}, Title: title(key, l), Updated: l.Updated,
 			Shared: l.Shared, Current: key.Kind != policy.Subagent && policy.NewAudience(rt.Config, key, "").Shared == l.Shared,
@@ -96,11 +96,11 @@ type Entry struct {
 	Failed bool           `json:"failed,omitempty"`
 }
 
-const pageOfEntries = 60
+const entriesPerPage = 60
 
 // ShowTranscript returns a page of a conversation, oldest first.
 func ShowTranscript(ctx context.Context, rt *agent.Runtime, q TranscriptQuery) ([]Entry, error) {
-	stored, err := rt.Store.Between(ctx, q.ID, q.After, cmp.Or(q.Before, math.MaxInt64), pageOfEntries)
+	stored, err := rt.Store.Between(ctx, q.ID, q.After, cmp.Or(q.Before, math.MaxInt64), entriesPerPage)
 	entries := make([]Entry, len(stored))
 	for i, e := range stored {
 		if e.Role == llm.Assistant {

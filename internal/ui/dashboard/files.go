@@ -1,4 +1,4 @@
-// Package dashboard is the gateway's page: its files, and the values that it shows.
+// Package dashboard is the gateway's page: its files, its routes, and the values that it shows.
 // It only presents. The figures are the report package's, and the gateway's
 // HTTP interface decides who may see them.
 package dashboard
@@ -23,7 +23,7 @@ func Files() http.Handler {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
 			name = "page/index.html"
-			go tokenizer.Count("a") // loads the tokenizer while the browser loads the scripts
+			go tokenizer.Count("a") // The tokenizer loads while the browser loads the scripts.
 		}
 		w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 		http.ServeFileFS(w, r, files, name)

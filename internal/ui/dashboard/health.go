@@ -32,7 +32,7 @@ type Schedule struct {
 	Error   string `json:"error"` // of the last run
 }
 
-// ShowHealth takes the channels as the gateway has them.
+// ShowHealth examines an agent. The channels are those of the running gateway.
 func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (Health, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
@@ -43,29 +43,30 @@ func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 		Status:   report.NewStatus(s, report.Gateway{Running: true}, channels),
 		Skills:   []report.ListedSkill{},
 	}
-	if preview, err := s.Preview(ctx, ""); err == nil { // else the findings say why there is none
+	if preview, err := s.Preview(ctx, ""); err == nil { // Otherwise the findings say why there is none.
 		h.Skills = report.NewSkillList(preview).Skills
 	}
-	h.Schedules = schedules(ctx, s)
-	pending, _ := route.Pending(rt.Config, "", rt.Now()) // the findings have any fault
+	h.Schedules = schedules(ctx, rt, s.Agent)
+	pending, _ := route.Pending(rt.Config, "", rt.Now()) // The findings report any fault.
 	h.Pairings = append([]route.Request{}, pending...)
 	return h, nil
 }
 
-func schedules(ctx context.Context, s *agent.Session) []Schedule {
-	jobs, _ := cronstore.List(ctx, s.Runtime.Store) // the findings have any fault, here and below
-	running, _ := s.Runtime.Config.Cron.Get()
+func schedules(ctx context.Context, rt *agent.Runtime, own config.Agent) []Schedule {
+	jobs, _ := cronstore.List(ctx, rt.Store) // The findings report any fault, here and below.
+	running, _ := rt.Config.Cron.Get()
 	listed := []Schedule{}
-	if beat, _ := s.Agent.Heartbeat.Get(); beat.Every > 0 {
+	if beat, _ := own.Heartbeat.Get(); beat.Every > 0 {
 		when := "every " + timespan.Format(beat.Every)
-		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, s)})
+		listed = append(listed, Schedule{Name: "Heartbeat", When: when, Enabled: true, Error: heartbeatError(ctx, rt, own.ID)})
 	}
 	for _, job := range jobs {
-		if owner, err := s.Runtime.Config.Agents.Get(job.AgentID); err == nil && owner.ID == s.Agent.ID {
+		owner, err := rt.Config.Agents.Get(job.AgentID)
+		if err == nil && owner.ID == own.ID {
 			state := job.State
 			listed = append(listed, Schedule{
 				Name: job.Name, When: job.Schedule.String(), Enabled: job.Enabled && running,
-				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: s.Runtime.Mask(state.LastError),
+				Next: state.NextRunAtMs, Last: state.LastRunAtMs, Error: rt.Mask(state.LastError),
 			})
 		}
 	}
@@ -73,11 +74,11 @@ func schedules(ctx context.Context, s *agent.Session) []Schedule {
 }
 
 // heartbeatError is what the owner was told of the agent's heartbeats, while they fail.
-func heartbeatError(ctx context.Context, s *agent.Session) string {
-	problems, _ := s.Runtime.Store.Problems(ctx, s.Runtime.Now()) // the findings have any fault
+func heartbeatError(ctx context.Context, rt *agent.Runtime, agentID string) string {
+	problems, _ := rt.Store.Problems(ctx, rt.Now()) // The findings report any fault.
 	for _, n := range problems {
-		if topic := notice.TopicOf(n); topic.Kind == notice.Heartbeat && topic.Subject == s.Agent.ID {
-			return s.Runtime.Mask(n.Text)
+		if topic := notice.TopicOf(n); topic.Kind == notice.Heartbeat && topic.Subject == agentID {
+			return rt.Mask(n.Text)
 		}
 	}
 	return ""
