@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/panics"
-	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 )
 
-// children are the turns of other conversations that a turn has started: a sub-agent's,
+// children are the child runs that a turn has started in other conversations: a sub-agent's,
 // or the answer to sessions_send. The turn does not end before it has reported them all.
 type children struct {
 	parent *Session
@@ -29,34 +29,39 @@ type child struct {
 	err        error
 }
 
-// start runs a message in other, which the caller must then leave alone. Of its events, the owner sees only warnings.
+// start runs a message in other, which the caller must then leave alone. Of the child's events, only warnings are passed on.
 func (c *children) start(ctx context.Context, other *Session, m Message, finished func()) *child {
 	ctx, cancel := context.WithCancel(ctx)
 	run := &child{key: other.Conversation.Key, label: other.Conversation.Settings.Label, cancel: cancel, done: make(chan struct{})}
 	c.unreported = append(c.unreported, run)
-	own := c.parent.Conversation.Key
+	parentKey := c.parent.Conversation.Key
 	go func() {
 		defer close(run.done)
 		defer finished()
 		defer cancel()
-		run.err = panics.Catch(func() error {
-			unlock, err := lockFor(ctx, other.Runtime.Store, own, run.key)
-			if err != nil {
-				return err
-			}
-			defer unlock()
-			if err := other.load(ctx, other.Conversation.SessionID); err != nil { // it may have moved on meanwhile
-				return err
-			}
-			run.reply, err = other.Turn(ctx, m, func(event Event) {
-				if warning, ok := event.(Warning); ok {
-					c.events.warn(warning.Text)
-				}
-			})
+		run.err = panics.Catch(func() (err error) {
+			run.reply, err = c.runTurn(ctx, parentKey, other, m)
 			return err
 		})
 	}()
 	return run
+}
+
+// runTurn locks the child's conversation, and answers the message there.
+func (c *children) runTurn(ctx context.Context, parentKey string, other *Session, m Message) (Reply, error) {
+	unlock, err := lockFor(ctx, other.Runtime.Store, parentKey, other.Conversation.Key)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer unlock()
+	if err := other.load(ctx, other.Conversation.SessionID); err != nil { // It may have changed during the wait.
+		return Reply{}, err
+	}
+	return other.Turn(ctx, m, func(event Event) {
+		if warning, ok := event.(Warning); ok {
+			c.events.warn(warning.Text)
+		}
+	})
 }
 
 func (run *child) running() bool {
@@ -72,7 +77,8 @@ func (run *child) running() bool {
 func (c *children) collect(run *child) string {
 	<-run.done
 	c.unreported = slices.DeleteFunc(c.unreported, func(other *child) bool { return other == run })
-	c.reply.Usage, c.reply.Calls = c.reply.Usage.Add(run.reply.Usage), append(c.reply.Calls, run.reply.Calls...)
+	c.reply.Usage = c.reply.Usage.Add(run.reply.Usage)
+	c.reply.Calls = append(c.reply.Calls, run.reply.Calls...)
 
 	name, last := run.key, "(no reply)"
 	if run.label != "" {
@@ -81,20 +87,22 @@ func (c *children) collect(run *child) string {
 	if n := len(run.reply.Outputs); n > 0 {
 		last = run.reply.Outputs[n-1].Text
 	}
+	mask := c.parent.Runtime.Mask
 	if run.err != nil {
 		c.events.warn(fmt.Sprintf("%s failed: %v", name, run.err))
 		cause, _, _ := strings.Cut(run.err.Error(), "\n") // a stack is for the log
-		return c.parent.Runtime.Mask(fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last))
+		return mask(fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last))
 	}
 	if run.reply.Stop == llm.Cut {
-		return c.parent.Runtime.Mask(name + " was cut off at the model's output limit, after:\n" + last)
+		return mask(name + " was cut off at the model's output limit, after:\n" + last)
 	}
-	return c.parent.Runtime.Mask(name + " answered:\n" + last)
+	return mask(name + " answered:\n" + last)
 }
 
-func (c *children) any() bool { return len(c.unreported) > 0 }
+// pending reports whether any child run is still to be collected.
+func (c *children) pending() bool { return len(c.unreported) > 0 }
 
-// running counts those that are at work, in the conversation with a key or, for "", in any.
+// running counts the child runs that have not ended, in the conversation with a key or, for "", in any.
 func (c *children) running(key string) (count int) {
 	for _, run := range c.unreported {
 		if run.running() && (key == "" || key == run.key) {
@@ -104,28 +112,25 @@ func (c *children) running(key string) (count int) {
 	return count
 }
 
-// collectAll is collect for each, in about room tokens in all.
-func (c *children) collectAll(ctx context.Context, room int) string {
+// collectAll waits for every child run, and returns their outcomes in about maxTokens tokens in all.
+func (c *children) collectAll(ctx context.Context, maxTokens int) string {
 	if c.running("") > 0 && ctx.Err() == nil {
 		c.events.emit(Progress{"waiting for sub-agents"})
 	}
-	room /= len(c.unreported)
+	maxTokens /= len(c.unreported)
 	var outcomes []string
-	for c.any() {
+	for c.pending() {
 		outcome := c.collect(c.unreported[0])
-		if start := tokens.Prefix(outcome, room); start != outcome {
-			outcome = start + "\n[truncated; sessions_history has all of it]"
-		}
-		outcomes = append(outcomes, outcome)
+		outcomes = append(outcomes, tool.ClipOutcome(outcome, maxTokens))
 	}
 	return strings.Join(outcomes, "\n\n")
 }
 
-// cancelAll stops them, and reports whether any is still to be collected.
+// cancelAll stops the child runs, and reports whether any is still to be collected.
 func (c *children) cancelAll() bool {
 	for _, run := range c.unreported {
 		run.cancel()
 		<-run.done
 	}
-	return c.any()
+	return c.pending()
 }

@@ -73,8 +73,8 @@ func (c compactor) summarise(ctx context.Context, planned window.Compaction, foc
 	return summary, err
 }
 
-// saveNotes gives the model a few silent steps to write down what a summary may
-// lose. Nobody is watching, so it can only read and add.
+// saveNotes is the memory flush: it gives the model a few silent steps to write down what a summary may lose. Nobody is
+// watching, so the model can only read and add.
 func (c compactor) saveNotes(ctx context.Context, limit int) error {
 	const steps = 4
 	p := c.planner.plan
@@ -88,7 +88,8 @@ func (c compactor) saveNotes(ctx context.Context, limit int) error {
 			"Then reply with only NO_REPLY; the user will not see it.")
 	request := c.transcript.window().SideRequest(instruction, limit)
 	run := *p.run
-	run.State = &tool.State{Journal: run.State.Journal} // These steps leave no transcript, so what they show does not count later.
+	// These steps leave no transcript, so the files that they show must not count as seen by the turn.
+	run.State = &tool.State{Journal: run.State.Journal}
 	tools := tool.Gather(&run, p.session.Runtime.NoteTools)
 	for range steps {
 		response, err := c.sideRequest(ctx, store.Notes, request)

@@ -19,7 +19,7 @@ type outputWriter struct {
 	forModel bool
 }
 
-// add takes a message whose text has been shown as it came. What the runtime adds to it is shown now.
+// add adds a message to the reply. Its text has been streamed already, so only what the runtime adds to it is emitted now.
 func (w outputWriter) add(ctx context.Context, run *tool.Run, m llm.Message) {
 	parsed := reply.Parse(m.Text)
 	output := Output{Text: parsed.Text, ReplyTo: parsed.ReplyTo}
@@ -49,7 +49,7 @@ func (w outputWriter) addLine(output *Output, line string) {
 	w.events.emit(TextDelta{line})
 }
 
-// attach sends only what the read tool would show.
+// attach adds a file to an output, if the read tool would show it.
 func attach(ctx context.Context, run *tool.Run, output *Output, name string) error {
 	if read := run.Policy.Permits("read"); !read.Allowed {
 		return errors.New("that takes the read tool: " + read.Reason)

@@ -21,8 +21,9 @@ type planner struct {
 	untried []models.Model
 	// temporary says that the model answers for this turn only, so that it must not shrink the conversation to its size.
 	temporary bool
-	// model is the last that could be called, and fileFaults [Reply.FileFaults].
-	model      llm.Model
+	// model is the latest model that could be connected to.
+	model llm.Model
+	// fileFaults becomes [Reply.FileFaults].
 	fileFaults map[string]string
 }
 
@@ -55,7 +56,8 @@ func (p *planner) useNext(ctx context.Context) error {
 	m := p.untried[0]
 	p.untried = p.untried[1:]
 	err := p.use(ctx, m)
-	if _, ofWorkspace := errors.AsType[workspaces.Error](err); err == nil || ofWorkspace {
+	_, ofWorkspace := errors.AsType[workspaces.Error](err) // Another model would fail on that too.
+	if err == nil || ofWorkspace {
 		return err
 	}
 	return p.fallBack(ctx, err)
@@ -63,7 +65,8 @@ func (p *planner) useNext(ctx context.Context) error {
 
 func (p *planner) use(ctx context.Context, m models.Model) (err error) {
 	s, message := p.session, p.input.message
-	if p.client, err = s.Runtime.Models.Connect(s.Agent, m); err != nil {
+	p.client, err = s.Runtime.Models.Connect(s.Agent, m)
+	if err != nil {
 		return err
 	}
 	created, err := s.Workspace().Ensure(ctx)

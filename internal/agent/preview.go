@@ -93,5 +93,6 @@ func dryPlan(ctx context.Context, s *Session, mode prompt.Mode, unsaved []prompt
 		return nil, err
 	}
 	src.Suppose(unsaved)
-	return newPlan(s, src, m, planInput{mode: mode, state: new(tool.State), sessions: new(sessions), warn: func(...string) {}}), nil
+	in := planInput{mode: mode, state: new(tool.State), sessions: new(sessionTools), warn: func(...string) {}}
+	return newPlan(s, src, m, in), nil
 }

@@ -35,8 +35,8 @@ type requester struct {
 	showThinking bool
 }
 
-// send makes a request of the estimated size, again if the failure may pass.
-// Only replies and steps are shown to the user.
+// send makes a request of the estimated size, and retries it if the failure may be transient. Only replies and steps are shown
+// to the user.
 func (r *requester) send(ctx context.Context, purpose store.Purpose, request llm.Request, size int) (llm.Response, store.Call, error) {
 	p := r.planner.plan
 	r.configure(&request, size)
@@ -58,15 +58,18 @@ func (r *requester) send(ctx context.Context, purpose store.Purpose, request llm
 		}
 		r.events.emit(MessageRestart{})
 		if !r.waitToRetry(ctx, err, attempt) {
-			return llm.Response{}, call, cmp.Or(ctx.Err(), err)
+			if ctx.Err() != nil {
+				err = ctx.Err()
+			}
+			return llm.Response{}, call, err
 		}
 	}
 }
 
-// configure adds the settings that have no bearing on the prefix.
+// configure adds the settings that do not affect the cached prefix.
 func (r *requester) configure(request *llm.Request, size int) {
 	p := r.planner.plan
-	request.MaxTokens = maxTokens(p, p.run.Conversation.Window.Corrected(size))
+	request.MaxTokens = outputLimit(p, p.run.Conversation.Window.Corrected(size))
 	request.Temperature = p.model.Params.Temperature
 	if p.model.Reasoning {
 		request.Thinking, request.ShowThinking = p.draft.Thinking, r.showThinking
@@ -77,8 +80,8 @@ func (r *requester) configure(request *llm.Request, size int) {
 	}
 }
 
-// maxTokens returns the output to allow after a request of about that size.
-func maxTokens(p *plan, size int) int {
+// outputLimit returns the output to allow after a request of about that size.
+func outputLimit(p *plan, size int) int {
 	budget := p.draft.Budget
 	half := (budget.Window - budget.Input()) / 2
 	wanted := cmp.Or(p.model.Params.MaxTokens, min(p.model.MaxTokens, defaultMaxTokens))
@@ -94,7 +97,7 @@ func (r *requester) attempt(ctx context.Context, purpose store.Purpose, request 
 	if purpose == store.Notes || purpose == store.Summary {
 		return r.planner.client.Stream(ctx, request, func(provider.Delta) {})
 	}
-	history := r.planner.plan.run.Conversation.Window.Entries
+	history := r.planner.session.Conversation.Window.Entries
 	shown := &stream{events: r.events, showThinking: r.showThinking, whole: thinksUnmarked(history)}
 	answer, err := r.planner.client.Stream(ctx, request, shown.write)
 	if err == nil || ctx.Err() != nil {
@@ -112,7 +115,8 @@ func (r *requester) waitToRetry(ctx context.Context, err error, attempt int) boo
 	wait := firstBackoff << (attempt - 1)
 	wait = cmp.Or(failure.RetryAfter, wait-rand.N(wait/4))
 	switch {
-	case failure.Kind == llm.Unreachable && attempt == 1: // a server may be restarting; one that is down should be named soon
+	case failure.Kind == llm.Unreachable && attempt == 1:
+		// One retry covers a server that is restarting. One that is down should be reported soon.
 	case failure.Kind == llm.Transient && attempt < maxAttempts && wait <= longestWait:
 		r.events.emit(Progress{fmt.Sprintf("%v; trying again", failure)})
 	default:

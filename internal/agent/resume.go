@@ -25,7 +25,7 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 		case answered || overtaken: // A later turn had the message in its history, and so has dealt with it.
 			return nil
 		}
-		t.transcript.window().Sync(t.planner.plan.draft, s.now())
+		t.transcript.window().Sync(t.plan().draft, s.now())
 		return t.loop(ctx)
 	})
 	return *t.reply, err
@@ -47,7 +47,7 @@ func (t *turn) restoreReply(ctx context.Context) (answered, overtaken bool) {
 		default:
 			last = e
 			if e.Role == llm.Assistant {
-				t.output.add(ctx, t.planner.plan.run, e.Message)
+				t.output.add(ctx, t.plan().run, e.Message)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ func mayStartChildren(s *Session) bool {
 	return err == nil && max(s.depth, 1) < settings.MaxDepth
 }
 
-func (s *sessions) Spawn(ctx context.Context, task tool.Task) (string, error) {
+func (s *sessionTools) Spawn(ctx context.Context, task tool.Task) (string, error) {
 	settings, err := s.session.Agent.Subagents.Get()
 	if err != nil {
 		return "", err
@@ -50,7 +50,7 @@ func (s *sessions) Spawn(ctx context.Context, task tool.Task) (string, error) {
 }
 
 // admit counts one more sub-agent, if the limits allow.
-func (s *sessions) admit(settings config.Subagents) error {
+func (s *sessionTools) admit(settings config.Subagents) error {
 	running := s.children.running("")
 	switch {
 	case running >= settings.MaxChildren:
@@ -69,9 +69,9 @@ func (s *sessions) admit(settings config.Subagents) error {
 }
 
 // release stops counting a sub-agent that admit has counted.
-func (s *sessions) release() { s.session.Runtime.subagents.Add(-1) }
+func (s *sessionTools) release() { s.session.Runtime.subagents.Add(-1) }
 
-func (s *sessions) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
+func (s *sessionTools) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
 	agent, err := s.config().Agents.Get(cmp.Or(task.AgentID, s.session.Agent.ID))
 	switch {
 	case err != nil:
@@ -94,7 +94,7 @@ func (s *sessions) newChild(task tool.Task, settings config.Subagents) (*Session
 
 // childSettings returns a sub-agent's settings. It stays on the model that the user chose for the parent, who may have chosen
 // it to keep the conversation on their own machine.
-func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
+func (s *sessionTools) childSettings(task tool.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
 	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: settings.Model}
 	picked := cmp.Or(s.planner.input.message.Model, s.session.Conversation.Settings.Model)
 	chosen.Model = cmp.Or(picked, chosen.Model)
@@ -119,7 +119,7 @@ func (s *sessions) childSettings(task tool.Task, settings config.Subagents, agen
 
 // open opens another conversation on this turn's behalf: for the same sender,
 // and with no tool that this turn may not use.
-func (s *sessions) open(agent config.Agent, key policy.Key, c *store.Conversation) *Session {
+func (s *sessionTools) open(agent config.Agent, key policy.Key, c *store.Conversation) *Session {
 	parent, sender := s.session, s.session.Audience
 	key.Channel = cmp.Or(key.Channel, sender.Key.Channel) // The sender's id belongs to that channel.
 	return &Session{

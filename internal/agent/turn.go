@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/chela-agent/chela/internal/agent/workspaces"
-	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -44,6 +43,7 @@ type turn struct {
 	reply   *Reply
 	events  *emitter
 	state   *tool.State
+	history workspaces.History
 
 	transcript transcript
 	planner    *planner
@@ -56,13 +56,14 @@ type turn struct {
 
 func newTurn(s *Session, m Message, events *emitter) *turn {
 	t := &turn{session: s, message: m, reply: new(Reply), events: events, state: new(tool.State), transcript: transcriptOf(s)}
-	t.tools = toolCaller{events: events, history: s.Workspace().History(s.Conversation)}
+	t.history = s.Workspace().History(s.Conversation)
+	t.tools = toolCaller{events: events, history: t.history}
 	t.output = outputWriter{events: events, reply: t.reply, forModel: s.depth > 0}
 	t.children = &children{parent: s, events: events, reply: t.reply}
 	t.planner = &planner{session: s, events: events}
 	t.planner.input = planInput{
 		mode: promptMode(s), message: m, state: t.state, warn: events.warn,
-		sessions: &sessions{session: s, planner: t.planner, children: t.children},
+		sessions: &sessionTools{session: s, planner: t.planner, children: t.children},
 	}
 	requests := &requester{planner: t.planner, events: events, reply: t.reply, showThinking: s.Reasoning() != "off"}
 	t.compactor = compactor{planner: t.planner, requester: requests, tools: t.tools, transcript: t.transcript, events: events}
@@ -72,19 +73,17 @@ func newTurn(s *Session, m Message, events *emitter) *turn {
 	return t
 }
 
+// plan returns the current plan, which a fallback or a compaction replaces.
+func (t *turn) plan() *plan { return t.planner.plan }
+
 // run prepares the turn, does work under the time limit, and leaves nothing running.
 func (t *turn) run(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := t.withTimeLimit(ctx)
 	defer cancel()
 	defer func() { t.events.warn(t.state.Close()...) }()
 
-	s := t.session
-	if s.parent != nil && s.Audience.Key.Kind == policy.Subagent { // One undo takes back a turn with all that it delegated.
-		t.state.Journal = s.parent.Journal
-	} else {
-		t.state.Journal = t.tools.history.Journal(s.files != workspaces.AllFiles || t.message.Tag == CronTag, t.message.Ticket)
-	}
-	if err := s.Workspace().Sweeper().Sweep(); err != nil {
+	t.openJournal()
+	if err := t.session.Workspace().Sweeper().Sweep(); err != nil {
 		t.events.warn("the workspace was not cleared of temporary files: " + err.Error())
 	}
 
@@ -92,7 +91,7 @@ func (t *turn) run(ctx context.Context, work func(context.Context) error) error 
 	if err == nil {
 		err = work(ctx)
 	}
-	if t.children.cancelAll() { // A failed turn keeps what they did for the next.
+	if t.children.cancelAll() { // A failed turn stores what its child runs did, for the next turn to see.
 		reportErr := t.reportChildren(context.WithoutCancel(ctx))
 		err = cmp.Or(err, reportErr)
 	}
@@ -101,6 +100,18 @@ func (t *turn) run(ctx context.Context, work func(context.Context) error) error 
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// openJournal sets where the turn's changes to files are recorded. A sub-agent uses its parent's
+// journal, so that one undo takes back a turn with all that it delegated.
+func (t *turn) openJournal() {
+	s := t.session
+	if s.parent != nil && s.Audience.Key.Kind == policy.Subagent {
+		t.state.Journal = s.parent.Journal
+		return
+	}
+	unattended := s.files != workspaces.AllFiles || t.message.Tag == CronTag
+	t.state.Journal = t.history.Journal(unattended, t.message.Ticket)
 }
 
 func (t *turn) withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -117,10 +128,10 @@ func (t *turn) answerWithHooks(ctx context.Context) error {
 	if t.session.depth > 0 || t.message.Tag == HeartbeatTag || t.message.Tag == CronTag {
 		return t.answer(ctx)
 	}
-	t.events.warn(t.planner.plan.sources.Received(ctx, t.session.reader(), t.message.Text)...)
+	t.events.warn(t.plan().sources.Received(ctx, t.session.reader(), t.message.Text)...)
 	err := t.answer(ctx)
 	if len(t.reply.Outputs) > 0 && ctx.Err() == nil {
-		t.events.warn(t.planner.plan.sources.Sent(ctx, t.session.reader(), t.reply.Text())...)
+		t.events.warn(t.plan().sources.Sent(ctx, t.session.reader(), t.reply.Text())...)
 	}
 	return err
 }
@@ -128,7 +139,7 @@ func (t *turn) answerWithHooks(ctx context.Context) error {
 // answer stores the message, and then has the model answer it.
 func (t *turn) answer(ctx context.Context) error {
 	s, w := t.session, t.transcript.window()
-	opening, err := withSkill(t.planner.plan, t.message)
+	opening, err := withSkill(t.plan(), t.message)
 	if err != nil {
 		return err
 	}
@@ -139,11 +150,11 @@ func (t *turn) answer(ctx context.Context) error {
 	t.stepper.before = *w
 	t.transcript.catchUp(t.message)
 	input := window.Input{Text: opening.Text, Images: opening.Images, Sender: t.sender(), Tag: t.message.Tag, Written: t.message.Written}
-	w.Begin(t.planner.plan.draft, input, s.now())
+	w.Begin(t.plan().draft, input, s.now())
 	t.transcript.takeTicket(t.message.Ticket)
-	told := t.tools.history.Tell(w, t.events.warn)
+	told := t.history.Tell(w, t.events.warn)
 	var records []store.Record
-	if t.planner.plan.sources.HasFiles() {
+	if t.plan().sources.HasFiles() {
 		records = append(records, store.UsedWorkspace(s.Agent.Workspace))
 	}
 	if err := t.transcript.commit(ctx, records...); err != nil {
@@ -153,9 +164,10 @@ func (t *turn) answer(ctx context.Context) error {
 	return t.loop(ctx)
 }
 
-// sender returns what the message's stamp is to say of who wrote it.
+// sender returns what the header on the message is to say of who wrote it.
 func (t *turn) sender() string {
-	switch id := t.session.Audience.Sender; {
+	id := t.session.Audience.Sender
+	switch {
 	case t.message.Tag != "" || t.session.depth > 0:
 		return ""
 	case t.message.From == "" && id != "":
@@ -175,7 +187,7 @@ func (t *turn) loop(ctx context.Context) error {
 		switch {
 		case len(answer.Message.Calls) > 0 || answer.Stop == llm.Paused:
 			err = t.runTools(ctx, answer.Message, size)
-		case t.children.any():
+		case t.children.pending():
 			err = t.reportChildren(ctx)
 		case !retried && answer.Stop != llm.Cut && answer.Stop != llm.Refused && isEmpty(answer.Message, t.message):
 			retried = true
@@ -194,16 +206,17 @@ func (t *turn) loop(ctx context.Context) error {
 
 // runTools answers each call of a message that followed a request of the given size.
 func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
-	p, w := t.planner.plan, t.transcript.window()
-	room := w.ResultRoom(p.draft.Budget, size+window.Estimate(llm.Request{Messages: []llm.Message{m}}), len(m.Calls))
+	p, w := t.plan(), t.transcript.window()
+	size += window.Estimate(llm.Request{Messages: []llm.Message{m}})
+	maxTokens := w.ResultRoom(p.draft.Budget, size, len(m.Calls))
 	for _, call := range m.Calls {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		t.events.emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: p.run.Mask(call.Arguments)})
-		result, event := t.tools.call(ctx, p.run, p.tools, call, room)
+		result, event := t.tools.call(ctx, p.run, p.tools, call, maxTokens)
 		t.reply.Tools = append(t.reply.Tools, event)
-		w.Append(result, t.session.now()).Metadata = seen.Encode(t.state.Seen.Take())
+		w.Append(result, t.session.now()).Metadata = t.state.TakeSeen()
 		if err := t.transcript.commit(ctx, event); err != nil {
 			return err
 		}
@@ -214,13 +227,13 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 
 // reportChildren waits for the child runs, and puts their outcomes to the model as one message.
 func (t *turn) reportChildren(ctx context.Context) error {
-	draft := t.planner.plan.draft
+	draft := t.plan().draft
 	report := window.Input{Tag: reportTag, Text: t.children.collectAll(ctx, draft.Budget.Input()/8)}
 	t.transcript.window().Begin(draft, report, t.session.now())
 	return errors.Join(t.transcript.commit(ctx), ctx.Err())
 }
 
-// finish takes in the last message, and tells the owner of an ending that its text does not show.
+// finish records how the last message ended, and tells the owner of an ending that its text does not show.
 func (t *turn) finish(answer llm.Response) {
 	t.reply.Stop, t.reply.Empty = answer.Stop, isEmpty(answer.Message, t.message)
 	switch {

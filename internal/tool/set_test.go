@@ -12,8 +12,8 @@ import (
 
 var owner = policy.Policy{Audience: policy.Audience{Owner: true}}
 
-func call(t *testing.T, box *Set, name, arguments string) Result {
-	result, err := box.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 10_000)
+func call(t *testing.T, set *Set, name, arguments string) Result {
+	result, err := set.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 10_000)
 	if err != nil {
 		return Result{Text: "Error: " + err.Error()}
 	}
@@ -32,8 +32,8 @@ func greeter(name string) Tool {
 func TestToolsOnDemand(t *testing.T) {
 	status := greeter("session_status")
 	status.Everyday = true
-	box := NewSet(owner, greeter("greet"), status)
-	if few, many := fmt.Sprint(box.Definitions()), fmt.Sprint(NewSet(owner, status, greeter("wave"), greeter("greet")).Definitions()); few != many {
+	set := NewSet(owner, greeter("greet"), status)
+	if few, many := fmt.Sprint(set.Definitions()), fmt.Sprint(NewSet(owner, status, greeter("wave"), greeter("greet")).Definitions()); few != many {
 		t.Errorf("another on-demand tool changed the request's tools:\n%s\n%s", few, many)
 	}
 	for _, c := range [][3]string{
@@ -43,7 +43,7 @@ func TestToolsOnDemand(t *testing.T) {
 		{"greet", `{"who":"Ana"}`, "Hello, Ana"},
 		{"tool", `{"name":"tool"}`, `Error: there is no tool "tool"; you can use: greet, session_status`},
 	} {
-		if got := call(t, box, c[0], c[1]).Text; got != c[2] {
+		if got := call(t, set, c[0], c[1]).Text; got != c[2] {
 			t.Errorf("%s %s gave %q, want %q", c[0], c[1], got, c[2])
 		}
 	}

@@ -53,12 +53,12 @@ func TestALargeFileIsNotHeldInMemory(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(files.Workspace, "log"), []byte(strings.Repeat(line, lines)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	box := tool.NewSet(owner, readTool(files, nil), writeTool(files))
+	tools := tool.NewSet(owner, readTool(files, nil), writeTool(files))
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	call(t, box, "write", `{"path":"log","content":"the end\n","append":true}`)
-	got := call(t, box, "read", fmt.Sprintf(`{"path":"log","offset":%d}`, lines)).Text
+	call(t, tools, "write", `{"path":"log","content":"the end\n","append":true}`)
+	got := call(t, tools, "read", fmt.Sprintf(`{"path":"log","offset":%d}`, lines)).Text
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; got != line+"the end\n" || allocated > 2<<20 {
 		t.Errorf("got %q, with %d bytes allocated", got, allocated)

@@ -22,8 +22,8 @@ func filesIn(workspace string) Files {
 	return Files{Editor: fileaccess.Editor{Rules: &fileaccess.Rules{Workspace: workspace}}, Seen: new(seen.Set), Mask: redact.New(func() []string { return nil })}
 }
 
-// fileBox returns the file tools on a workspace whose file "f" has the content.
-func fileBox(t *testing.T, content string) (box *tool.Set, saved func() string) {
+// fileTools returns the file tools on a workspace whose file "f" has the content.
+func fileTools(t *testing.T, content string) (tools *tool.Set, saved func() string) {
 	files := filesIn(t.TempDir())
 	path := filepath.Join(files.Workspace, "f")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -35,8 +35,8 @@ func fileBox(t *testing.T, content string) (box *tool.Set, saved func() string) 
 	}
 }
 
-func call(t *testing.T, box *tool.Set, name, arguments string) tool.Result {
-	result, err := box.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 10_000)
+func call(t *testing.T, tools *tool.Set, name, arguments string) tool.Result {
+	result, err := tools.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 10_000)
 	if err != nil {
 		return tool.Result{Text: "Error: " + err.Error()}
 	}
@@ -81,8 +81,8 @@ func TestFileTools(t *testing.T) {
 		{"c", "edit", `{"path":"absent","oldText":"a","newText":"b"}`},
 		{"c", "remove", `{}`},
 	} {
-		box, saved := fileBox(t, c[0])
-		result := call(t, box, c[1], c[2])
+		tools, saved := fileTools(t, c[0])
+		result := call(t, tools, c[1], c[2])
 		text, _, _ := strings.Cut(result.Text, "; the parameters")
 		fmt.Fprintf(&got, "%s %s on %q\n\t%q%s, leaving %q\n", c[1], c[2], c[0], text, strings.Repeat(" and an image", len(result.Images)), saved())
 	}

@@ -20,8 +20,8 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// mcpBox returns the owner's tools under a config in which URL stands for the handler's.
-func mcpBox(t testing.TB, h http.Handler, settings string) *tool.Set {
+// mcpTools returns the owner's tools under a config in which URL stands for the handler's.
+func mcpTools(t testing.TB, h http.Handler, settings string) *tool.Set {
 	cfg := mcptest.Config(t, strings.ReplaceAll(settings, "URL", fmt.Sprintf("%q", mcptest.Serve(t, h))))
 	agent, err := cfg.Agents.Get("")
 	if err != nil {
@@ -70,7 +70,7 @@ func sampleServer() *sdk.Server {
 }
 
 func TestMCPCalls(t *testing.T) {
-	box := mcpBox(t, mcptest.Handler(sampleServer()), `{tools: {deny: ["*__denied"]}, mcp: {servers: {
+	tools := mcpTools(t, mcptest.Handler(sampleServer()), `{tools: {deny: ["*__denied"]}, mcp: {servers: {
 		s: {url: URL, toolFilter: {exclude: ["filter*"]}}, greet: {url: URL, toolFilter: {include: ["nothing"]}}}}}`)
 	var out strings.Builder
 	for line := range strings.Lines(`tool {"name":"s__*"}
@@ -101,7 +101,7 @@ func TestMCPCalls(t *testing.T) {
 		s__resources_read {"uri":"note:1"}
 		s__resources_read {"uri":"note:9"}`) {
 		name, arguments, _ := strings.Cut(strings.TrimSpace(line), " ")
-		result, err := box.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 120)
+		result, err := tools.Call(t.Context(), llm.ToolCall{Name: name, Arguments: arguments}, 120)
 		if err != nil {
 			result.Text = "error: " + err.Error()
 		}
@@ -114,13 +114,13 @@ func TestMCPCalls(t *testing.T) {
 }
 
 func TestAServerIsLeftAloneUntilAPermittedUse(t *testing.T) {
-	box := mcpBox(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server got a request") }),
+	tools := mcpTools(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server got a request") }),
 		`{tools: {allow: ["a__get"]}, mcp: {servers: {a: {url: URL}, b: {url: URL}}}}`)
-	if lines := box.Lines(); len(lines) != 1 || lines[0].Name != "a__*" || len(box.Definitions()) != 1 {
-		t.Errorf("the head has %v and %s", lines, box.Definitions())
+	if lines := tools.Lines(); len(lines) != 1 || lines[0].Name != "a__*" || len(tools.Definitions()) != 1 {
+		t.Errorf("the head has %v and %s", lines, tools.Definitions())
 	}
 	for _, name := range []string{"a__put", "b", "b__*", "b__get"} {
-		_, err := box.Call(t.Context(), llm.ToolCall{Name: name}, 100)
+		_, err := tools.Call(t.Context(), llm.ToolCall{Name: name}, 100)
 		if _, refused := errors.AsType[policy.Refusal](err); !refused {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -128,20 +128,20 @@ func TestAServerIsLeftAloneUntilAPermittedUse(t *testing.T) {
 }
 
 func TestPagesListEveryToolOnceWithinTheRoom(t *testing.T) {
-	const count, room = 100, 300
+	const count, maxTokens = 100, 300
 	server := mcptest.New()
 	for i := range count {
 		mcptest.Add(server, fmt.Sprintf("t%03d", i), strings.Repeat("Does a thing ", 50), nil)
 	}
-	box := mcpBox(t, mcptest.Handler(server), `{mcp: {servers: {s: {url: URL}}}}`)
+	tools := mcpTools(t, mcptest.Handler(server), `{mcp: {servers: {s: {url: URL}}}}`)
 	seen := 0
 	for arguments, more := "{}", true; more; {
-		result, err := box.Call(t.Context(), llm.ToolCall{Name: "s__*", Arguments: arguments}, room)
+		result, err := tools.Call(t.Context(), llm.ToolCall{Name: "s__*", Arguments: arguments}, maxTokens)
 		if err != nil {
 			t.Fatal(err)
 		}
 		page, rest, _ := strings.Cut(result.Text, "[")
-		if size := tokens.Estimate(page); size > room {
+		if size := tokens.Estimate(page); size > maxTokens {
 			t.Fatalf("a page has %d tokens", size)
 		}
 		for line := range strings.Lines(page) {

@@ -19,12 +19,12 @@ func TestAPagesPartsAddUpToIt(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.SampledFrom([]string{"word ", "日本語", "\n", "🦀", "</untrusted-aaaaaaaa>"}), 0, 400).Draw(t, "words")
 		page := fetch.Page{URL: "moved", Text: "x" + strings.Join(words, "")}
-		in, room := fetchInput{MaxChars: rapid.IntRange(20, 5000).Draw(t, "maxChars")}, rapid.IntRange(150, 1000).Draw(t, "room")
+		in, maxTokens := fetchInput{MaxChars: rapid.IntRange(20, 5000).Draw(t, "maxChars")}, rapid.IntRange(150, 1000).Draw(t, "room")
 		var whole strings.Builder
 		for more := true; more; {
-			result, err := pagePart(page, in, room)
+			result, err := pagePart(page, in, maxTokens)
 			m := shape.FindStringSubmatch(result.Text)
-			if err != nil || m == nil || m[1] != m[3] || strings.Contains(page.Text, m[1]) || m[2] == "" || tokens.Estimate(result.Text) > room {
+			if err != nil || m == nil || m[1] != m[3] || strings.Contains(page.Text, m[1]) || m[2] == "" || tokens.Estimate(result.Text) > maxTokens {
 				t.Fatalf("got %q, %v", result.Text, err)
 			}
 			fmt.Fprint(&whole, m[2])

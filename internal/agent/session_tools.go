@@ -15,22 +15,22 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// sessions is the [tool.Sessions] of one turn.
-type sessions struct {
+// sessionTools is the [tool.Sessions] of one turn.
+type sessionTools struct {
 	session  *Session
 	planner  *planner
 	children *children
 	spawned  int
 }
 
-func (s *sessions) config() *config.Config { return s.session.Runtime.Config }
+func (s *sessionTools) config() *config.Config { return s.session.Runtime.Config }
 
 // policy returns the rules of the turn that calls the tools, under the model that it now uses.
-func (s *sessions) policy() *policy.Policy { return &s.planner.plan.run.Policy }
+func (s *sessionTools) policy() *policy.Policy { return &s.planner.plan.run.Policy }
 
 // visible returns the conversations that the run may see. Whatever the config
 // says, a shared or sandboxed run, or a sub-agent, sees only its own and its sub-agents'.
-func (s *sessions) visible(ctx context.Context) ([]store.Listing, error) {
+func (s *sessionTools) visible(ctx context.Context) ([]store.Listing, error) {
 	v, err := s.config().SessionAccess.Get()
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func keyOf(l store.Listing) policy.Key {
 	return key
 }
 
-func (s *sessions) find(ctx context.Context, name string) (store.Listing, error) {
+func (s *sessionTools) find(ctx context.Context, name string) (store.Listing, error) {
 	all, err := s.visible(ctx)
 	if err != nil {
 		return store.Listing{}, err
@@ -63,7 +63,7 @@ func (s *sessions) find(ctx context.Context, name string) (store.Listing, error)
 		"sessions_list shows those that are", name))
 }
 
-func (s *sessions) List(ctx context.Context) (list []tool.Session, err error) {
+func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error) {
 	all, err := s.visible(ctx)
 	kinds := map[policy.Kind]string{policy.Main: "main", policy.Group: "group", policy.Subagent: "subagent"}
 	for _, l := range all {
@@ -80,7 +80,7 @@ func (s *sessions) List(ctx context.Context) (list []tool.Session, err error) {
 	return list, err
 }
 
-func (s *sessions) History(ctx context.Context, name string, limit int, results bool) ([]window.Entry, error) {
+func (s *sessionTools) History(ctx context.Context, name string, limit int, results bool) ([]window.Entry, error) {
 	l, err := s.find(ctx, name)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (s *sessions) History(ctx context.Context, name string, limit int, results 
 	return s.session.Runtime.Store.History(ctx, l, limit, results)
 }
 
-func (s *sessions) Send(ctx context.Context, name, text string, wait time.Duration) (string, error) {
+func (s *sessionTools) Send(ctx context.Context, name, text string, wait time.Duration) (string, error) {
 	l, err := s.find(ctx, name)
 	switch {
 	case err != nil:
