@@ -13,15 +13,15 @@ import (
 )
 
 // jobCommands reports each job whose text names a command that would be refused, as a job has nobody to ask.
-func (e *exam) jobCommands(p agent.Preview, jobs []cron.Job) {
+func (c *agentChecker) jobCommands(p agent.Preview, jobs []cron.Job) {
 	allSandboxed := p.Policy.Sandboxed && p.Policy.Permits("exec").Allowed
 	for _, j := range jobs {
-		if allSandboxed || e.session.Agent.Sandbox.Mode.Value == "non-main" && j.SessionTarget == cron.Isolated {
+		if allSandboxed || c.agent.Sandbox.Mode.Value == "non-main" && j.SessionTarget == cron.Isolated {
 			continue
 		}
 		for _, command := range commandsIn(j.Payload.Prompt(), p.AllTools) {
-			if why, fix := e.refusal(p, command); why != "" {
-				e.addLoss(Broken, jobSubject(j), fmt.Sprintf("needs `%.100s`, which will be refused: %s", command, why), fix)
+			if why, fix := c.refusal(p, command); why != "" {
+				c.addLoss(Broken, jobSubject(j), fmt.Sprintf("needs `%.100s`, which will be refused: %s", command, why), fix)
 				break
 			}
 		}
@@ -29,13 +29,13 @@ func (e *exam) jobCommands(p agent.Preview, jobs []cron.Job) {
 }
 
 // refusal says why a job could not run a command on the host, or is "".
-func (e *exam) refusal(p agent.Preview, command string) (why, fix string) {
+func (c *agentChecker) refusal(p agent.Preview, command string) (why, fix string) {
 	if permitted := p.Policy.Permits("exec"); !permitted.Allowed {
 		return "exec is " + permitted.Reason, "change that setting, or remove the job with `chela cron rm`"
 	}
 	rules, err := p.Env.Approvals()
 	if err != nil {
-		return "", "" // it has a finding of its own
+		return "", "" // The fault has a finding of its own.
 	}
 	verdict := p.Env.Judge(rules, command)
 	if verdict.Action == approval.Run || verdict.Action == approval.Ask && rules.AskFallback.Value == "full" {
@@ -45,13 +45,13 @@ func (e *exam) refusal(p agent.Preview, command string) (why, fix string) {
 	if len(verdict.Programs) > 0 {
 		return verdict.Reason, "have the assistant run that command once in a private chat, and allow it always; or " + anyCommand
 	}
-	return verdict.Reason, "set " + e.key("sandbox.mode") + " to all, so that commands run unasked in a sandbox; or " + anyCommand
+	return verdict.Reason, "set " + c.key("sandbox.mode") + " to all, so that commands run unasked in a sandbox; or " + anyCommand
 }
 
 var (
 	// programs are those whose name is no ordinary word, so that it means a command also in plain text.
-	programs = strings.Fields("curl wget python python3 node npx npm pnpm bun deno uv uvx bash sh zsh git gh docker kubectl ssh scp rsync " +
-		"psql sqlite3 ffmpeg systemctl journalctl osascript df du")
+	programs = strings.Fields("curl wget python python3 node npx npm pnpm bun deno uv uvx bash sh zsh git gh docker kubectl " +
+		"ssh scp rsync psql sqlite3 ffmpeg systemctl journalctl osascript df du")
 	// leadIns are the words after which a program or a script is meant to be run.
 	leadIns        = strings.Fields("run execute exec use using via")
 	scriptSuffixes = []string{".sh", ".py", ".js", ".mjs", ".ts", ".rb"}
@@ -89,8 +89,8 @@ func isCommand(words, tools []string) bool {
 func commandsInProse(words []string) (commands []string) {
 	for i := 0; i < len(words); i++ {
 		name := trimPunctuation(words[i])
-		told := i > 0 && slices.Contains(leadIns, strings.ToLower(trimPunctuation(words[i-1])))
-		if !slices.Contains(programs, name) && (!told || !isScript(name)) {
+		ordered := i > 0 && slices.Contains(leadIns, strings.ToLower(trimPunctuation(words[i-1])))
+		if !slices.Contains(programs, name) && (!ordered || !isScript(name)) {
 			continue
 		}
 		command := []string{name}
@@ -98,7 +98,7 @@ func commandsInProse(words []string) (commands []string) {
 			i++
 			command = append(command, trimPunctuation(words[i]))
 		}
-		if told || len(command) > 1 {
+		if ordered || len(command) > 1 {
 			commands = append(commands, strings.Join(command, " "))
 		}
 	}

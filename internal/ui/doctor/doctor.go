@@ -4,11 +4,10 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/workspaces"
@@ -16,72 +15,6 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
-
-// A Kind says what is the matter.
-type Kind string
-
-// The kinds of finding.
-const (
-	Broken      Kind = "broken"      // something that is switched on cannot work
-	Lost        Kind = "lost"        // it worked in OpenClaw, and chela does without it
-	Unsafe      Kind = "unsafe"      // a guard is off, or a secret is exposed
-	Cut         Kind = "cut"         // the model gets only part of it
-	Skipped     Kind = "skipped"     // the model gets none of it, or a setting is passed over
-	Unsupported Kind = "unsupported" // chela does not read the setting
-	Costly      Kind = "costly"
-)
-
-// Kinds are in the order of a report, the gravest first. What a switch from OpenClaw loses comes before all else.
-var Kinds = []Kind{Broken, Lost, Unsafe, Cut, Skipped, Unsupported, Costly}
-
-// A Finding is one matter. Its texts are plain, with commands in backquotes, and hold no secret.
-type Finding struct {
-	Kind    Kind   `json:"kind"`
-	Subject string `json:"subject"` // a file, a config key, a skill, a model…
-	Problem string `json:"problem"`
-	Fix     string `json:"fix"`
-	// Agents are those that it concerns, if not all that were checked.
-	Agents []string `json:"agents,omitempty"`
-	// Keys are all the config keys that it is about, where Problem names only some.
-	Keys []string `json:"keys,omitempty"`
-
-	isLoss bool
-}
-
-// An identity is the same for findings that say the same.
-type identity struct {
-	kind                  Kind
-	subject, problem, fix string
-}
-
-func (f Finding) identity() identity { return identity{f.Kind, f.Subject, f.Problem, f.Fix} }
-
-func (f Finding) rank() int {
-	if f.isLoss {
-		return slices.Index(Kinds, f.Kind) - len(Kinds)
-	}
-	return slices.Index(Kinds, f.Kind)
-}
-
-// Title is the subject, with the agents that it is limited to.
-func (f Finding) Title() string {
-	if len(f.Agents) == 0 {
-		return f.Subject
-	}
-	return f.Subject + " (agent " + strings.Join(f.Agents, ", ") + ")"
-}
-
-// A Report is the outcome of a check.
-type Report struct {
-	OK       bool      `json:"ok"` // nothing is Broken
-	Findings []Finding `json:"findings"`
-}
-
-// Gravest returns the report with only what is broken or lost.
-func (r Report) Gravest() Report {
-	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Broken && f.Kind != Lost })
-	return r
-}
 
 // Surroundings are what only the caller knows.
 type Surroundings struct {
@@ -96,6 +29,9 @@ type Surroundings struct {
 	Quick bool
 }
 
+// quickLimit is how long a quick check waits for the database's pages, and for a sandbox.
+const quickLimit = 2 * time.Second
+
 // limit returns the context for a check that can take long.
 func (s Surroundings) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	if s.Quick {
@@ -106,103 +42,31 @@ func (s Surroundings) limit(ctx context.Context) (context.Context, context.Cance
 
 // Check examines the session's agent. It runs the agent:bootstrap hooks, as a preview does.
 func Check(ctx context.Context, s *agent.Session, around Surroundings) Report {
-	c := examineShared(ctx, s, around)
-	return c.report(c.examineAgent(ctx, s))
+	common := checkCommon(ctx, s.Runtime, s.Agent.Zone, around)
+	return common.report(common.checkAgent(ctx, s))
 }
 
 // CheckAll is [Check] for the session's agent and each other in the config. Once ctx ends, it starts on no other.
 // No turn may use the session's config meanwhile.
 func CheckAll(ctx context.Context, s *agent.Session, around Surroundings) Report {
-	c := examineShared(ctx, s, around)
-	thaw := s.Runtime.Config.Secrets.FreezePaths()
+	rt := s.Runtime
+	common := checkCommon(ctx, rt, s.Agent.Zone, around)
+	thaw := rt.Config.Secrets.FreezePaths()
 	defer thaw()
-	others := slices.DeleteFunc(s.Runtime.Config.Agents.IDs(), func(id string) bool { return id == s.Agent.ID })
-	var findings []Finding
-	places := map[identity]int{}
+	others := slices.DeleteFunc(rt.Config.Agents.IDs(), func(id string) bool { return id == s.Agent.ID })
+	merged := agentFindings{agents: len(others) + 1, places: map[identity]int{}}
 	for _, id := range append([]string{s.Agent.ID}, others...) {
-		var found []Finding
-		if one, err := s.Runtime.Peek(ctx, agent.Address{Agent: id}); err != nil {
-			found = []Finding{{Kind: Broken, Subject: "the agent", Problem: s.Runtime.Mask(err.Error()), Fix: "mend what this names"}}
+		session, err := rt.Peek(ctx, agent.Address{Agent: id})
+		if err != nil {
+			merged.add(id, Finding{Kind: Broken, Subject: "the agent", Problem: rt.Mask(err.Error()), Fix: "mend what this names"})
 		} else {
-			found = c.examineAgent(ctx, one)
-		}
-		for _, f := range found {
-			i, known := places[f.identity()]
-			if !known {
-				i, findings = len(findings), append(findings, f)
-				places[f.identity()] = i
-			}
-			findings[i].Agents = append(findings[i].Agents, id)
-			if len(findings[i].Agents) > len(others) {
-				findings[i].Agents = nil
-			}
+			merged.add(id, common.checkAgent(ctx, session)...)
 		}
 		if ctx.Err() != nil {
 			break
 		}
 	}
-	return c.report(findings)
-}
-
-// A checkup holds what was found of the things that all agents share.
-type checkup struct {
-	around            Surroundings
-	ofConfig, ofState []Finding
-	untriedJobs       map[string][]cron.Job // by agent
-}
-
-func (c checkup) examineAgent(ctx context.Context, s *agent.Session) []Finding {
-	e := &exam{session: s}
-	e.models()
-	e.hooks()
-	switch preview, err := s.Preview(ctx, ""); {
-	case err != nil && errors.Is(s.Runtime.Workspaces.Check(ctx, s.Agent.Workspace), workspaces.ErrGone):
-		e.addError(Broken, "the workspace", err.Error(), "put it back")
-	case err != nil:
-		e.add(Broken, "the prompt", err.Error(), "mend what this names; `chela prompt` then shows the result")
-	default:
-		e.request(preview, c.ofConfig)
-		e.jobCommands(preview, c.untriedJobs[s.Agent.ID])
-	}
-	limited, cancel := c.around.limit(ctx)
-	defer cancel()
-	e.sandbox(limited)
-	e.heartbeats()
-	return e.findings
-}
-
-func examineShared(ctx context.Context, s *agent.Session, around Surroundings) checkup {
-	e := &exam{session: s}
-	e.features(len(around.Channels) > 0)
-	e.keys()
-	e.drift()
-	c := checkup{around: around, ofConfig: e.findings}
-
-	e = &exam{session: s}
-	e.servers()
-	e.secretFiles()
-	e.gateway(around.GatewayFault)
-	e.channels(around.Channels)
-	e.pairings()
-	if e.database(ctx, around) {
-		gatewayRuns := around.GatewayRuns || e.gatewayRunsElsewhere(ctx)
-		jobs := e.schedules(ctx, gatewayRuns)
-		if !around.Quick {
-			jobs = append(jobs, e.pendingJobs(ctx)...)
-		}
-		c.untriedJobs = e.jobsByAgent(jobs)
-		e.backlogs(ctx, gatewayRuns)
-		e.problems(ctx, gatewayRuns)
-	}
-	c.ofState = e.findings
-	return c
-}
-
-func (c checkup) report(ofAgents []Finding) Report {
-	findings := slices.Concat(c.ofConfig, ofAgents, c.ofState)
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.rank(), b.rank()) })
-	broken := slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == Broken })
-	return Report{OK: !broken, Findings: append([]Finding{}, findings...)}
+	return common.report(merged.findings)
 }
 
 // CannotStart reports the fault, in the config or the database, that left no session to check.
@@ -214,77 +78,76 @@ func CannotStart(err error) Report {
 	return Report{Findings: []Finding{{Kind: Broken, Subject: "chela", Problem: err.Error(), Fix: fix}}}
 }
 
-type exam struct {
-	session  *agent.Session
+// agentFindings merges those of several agents. Each finding is listed once, with the agents that have it unless all do.
+type agentFindings struct {
+	agents   int
 	findings []Finding
-	seen     map[identity]bool
-	// warnings are those of a turn that no finding covers yet.
-	warnings []string
+	places   map[identity]int // in findings
 }
 
-func (e *exam) add(kind Kind, subject, problem, fix string) {
-	e.put(Finding{Kind: kind, Subject: subject, Problem: problem, Fix: fix})
-}
-
-// put masks a finding's secrets, and adds it unless it is a repeat.
-func (e *exam) put(f Finding) {
-	f.Subject, f.Problem, f.Fix = e.session.Runtime.Mask(f.Subject), e.session.Runtime.Mask(f.Problem), e.session.Runtime.Mask(f.Fix)
-	if e.seen == nil {
-		e.seen = map[identity]bool{}
-	}
-	if !e.seen[f.identity()] {
-		e.seen[f.identity()] = true
-		e.findings = append(e.findings, f)
-	}
-}
-
-// key names the place where a change of the agent's setting takes effect.
-func (e *exam) key(dotPath string) string {
-	return e.session.Runtime.Config.Agents.SettingKey(e.session.Agent.ID, dotPath)
-}
-
-// request leaves no warning of a turn unreported, by it or among the known findings, also those that it has no particular fix for.
-func (e *exam) request(p agent.Preview, known []Finding) {
-	e.warnings = slices.DeleteFunc(slices.Clone(p.Warnings), e.session.Runtime.Config.IsDriftWarning) // which all agents share
-	e.files(p)
-	e.skills(p)
-	e.window(p)
-	e.guards(p)
-	e.costs(p)
-	for _, warning := range e.warnings {
-		covers := func(f Finding) bool { return f.Kind == Broken && strings.Contains(warning, f.Problem) }
-		if slices.ContainsFunc(known, covers) || slices.ContainsFunc(e.findings, covers) {
-			continue
+func (a *agentFindings) add(agentID string, found ...Finding) {
+	for _, f := range found {
+		if _, known := a.places[f.identity()]; !known {
+			a.places[f.identity()] = len(a.findings)
+			a.findings = append(a.findings, f)
 		}
-		subject, problem, found := strings.Cut(warning, ": ")
-		if !found {
-			subject, problem = "the agent", warning
-		}
-		e.add(Skipped, subject, strings.TrimPrefix(problem, "skipped: "), "mend or remove it; every turn warns of it until then")
-	}
-}
-
-// explain takes the first warning with a prefix, and returns the rest of it.
-func (e *exam) explain(prefix string) string {
-	for i, warning := range e.warnings {
-		if rest, found := strings.CutPrefix(warning, prefix); found {
-			e.warnings = slices.Delete(e.warnings, i, i+1)
-			return rest
+		merged := &a.findings[a.places[f.identity()]]
+		merged.Agents = append(merged.Agents, agentID)
+		if len(merged.Agents) == a.agents {
+			merged.Agents = nil
 		}
 	}
-	return ""
 }
 
-// addError reports an error of the form "cause: fix" or "cause; fix" where the
-// fix starts with one of chela's usual verbs, and else gives the fallback.
-func (e *exam) addError(kind Kind, subject, text, fallback string) {
-	verbs := []string{"set", "use", "remove", "shorten", "write", "install", "put"}
-	for i := 0; i+2 < len(text); i++ {
-		verb, _, _ := strings.Cut(text[i+2:], " ")
-		if (text[i:i+2] == ": " || text[i:i+2] == "; ") && slices.Contains(verbs, verb) {
-			e.add(kind, subject, text[:i], text[i+2:])
-			return
-		}
+// commonResults hold what was found of the things that all agents have in common.
+type commonResults struct {
+	around Surroundings
+	// In a report, the agents' findings come between these two, if they are equally grave.
+	ofKeys, ofRest []Finding
+	untriedJobs    map[string][]cron.Job // by agent
+}
+
+// checkCommon gives times in a zone.
+func checkCommon(ctx context.Context, rt *agent.Runtime, zone *time.Location, around Surroundings) commonResults {
+	keys := configChecker{newCollector(rt.Mask), rt.Config}
+	keys.features(len(around.Channels) > 0)
+	keys.keys()
+	keys.drift()
+
+	rest := configChecker{newCollector(rt.Mask), rt.Config}
+	rest.servers(rt.Version)
+	rest.secretFiles()
+	rest.gateway(around.GatewayFault)
+	rest.channels(around.Channels)
+	rest.pairings(rt.Now())
+	state := stateChecker{collector: rest.collector, cfg: rt.Config, store: rt.Store, now: rt.Now(), zone: zone}
+	untriedJobs := state.check(ctx, around)
+	return commonResults{around: around, ofKeys: keys.findings, ofRest: rest.findings, untriedJobs: untriedJobs}
+}
+
+func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Finding {
+	rt := s.Runtime
+	c := agentChecker{collector: newCollector(rt.Mask), cfg: rt.Config, agent: s.Agent}
+	c.models(s, rt.Models)
+	c.hooks(s.Hooks())
+	preview, err := s.Preview(ctx, "")
+	switch {
+	case err != nil && errors.Is(rt.Workspaces.Check(ctx, s.Agent.Workspace), workspaces.ErrGone):
+		c.addError(Broken, "the workspace", err.Error(), "put it back")
+	case err != nil:
+		c.add(Broken, "the prompt", err.Error(), "mend what this names; `chela prompt` then shows the result")
+	default:
+		request := requestChecker{agentChecker: c}
+		request.check(preview, r.ofKeys)
+		c.jobCommands(preview, r.untriedJobs[s.Agent.ID])
 	}
-	e.add(kind, subject, text, fallback)
+	limited, cancel := r.around.limit(ctx)
+	defer cancel()
+	c.sandbox(limited)
+	c.heartbeats(s.Workspace(), s.Audience.Shared)
+	return c.findings
+}
+
+func (r commonResults) report(ofAgents []Finding) Report {
+	return newReport(slices.Concat(r.ofKeys, ofAgents, r.ofRest))
 }

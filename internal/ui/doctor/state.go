@@ -3,31 +3,68 @@ package doctor
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"fmt"
+	"slices"
 	"time"
 
-	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// quickLimit is how long a quick check waits for the database's pages, and for a sandbox.
-const quickLimit = 2 * time.Second
+const (
+	// recent is how long a failure that is over still counts.
+	recent = 24 * time.Hour
+	// A job or a delivery that has waited this long is stuck. A message may wait for several turns before its own.
+	lateJob, lateDelivery, lateTurn = 5 * time.Minute, 5 * time.Minute, 30 * time.Minute
+
+	startGateway = "start it with `chela gateway`, or have it kept running with `chela gateway install`"
+	stuckGateway = "the gateway's log gives the cause; `chela gateway restart` starts it afresh, and loses nothing"
+)
+
+// A stateChecker examines the database, and the work that is stored in it.
+type stateChecker struct {
+	*collector
+	cfg   *config.Config
+	store *store.Store
+	now   time.Time
+	zone  *time.Location
+}
+
+// check makes all of the checks, and returns each agent's jobs that have not run yet.
+func (c *stateChecker) check(ctx context.Context, around Surroundings) (untriedJobs map[string][]cron.Job) {
+	if !c.database(ctx, around) {
+		return nil
+	}
+	gatewayRuns := around.GatewayRuns || c.gatewayRunsElsewhere(ctx)
+	jobs := c.schedules(ctx, gatewayRuns)
+	if !around.Quick {
+		jobs = append(jobs, c.pendingJobs(ctx)...)
+	}
+	untriedJobs = c.jobsByAgent(jobs)
+	c.backlogs(ctx, gatewayRuns)
+	c.problems(ctx, gatewayRuns)
+	return untriedJobs
+}
 
 // database reports whether the database can be read, so that the checks of its content make sense.
-func (e *exam) database(ctx context.Context, around Surroundings) (readable bool) {
+func (c *stateChecker) database(ctx context.Context, around Surroundings) (readable bool) {
 	pages, cancel := around.limit(ctx)
 	defer cancel()
-	switch err := e.session.Runtime.Store.CheckIntegrity(pages, !around.Quick); {
+	err := c.store.CheckIntegrity(pages, !around.Quick)
+	switch {
 	case err != nil && pages.Err() != nil:
-		e.add(Skipped, "the database", "is too large to check for damage in a moment", "run `chela doctor`")
+		c.add(Skipped, "the database", "is too large to check for damage in a moment", "run `chela doctor`")
 	case err != nil:
-		e.put(storeFinding(err))
+		c.put(storeFinding(err))
 		return false
 	}
-	if err := e.session.Runtime.Store.CheckWritable(ctx); err != nil {
-		e.put(storeFinding(err))
+	if err := c.store.CheckWritable(ctx); err != nil {
+		c.put(storeFinding(err))
 	} else if around.GatewayProblem != "" {
-		e.addError(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "run `chela gateway restart`")
+		c.addError(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "run `chela gateway restart`")
 	}
 	return true
 }
@@ -46,19 +83,75 @@ func storeFinding(err error) Finding {
 	return f
 }
 
-func (e *exam) pairings() {
-	const pairAgain = "restore the file or delete it; then each writes to the bot again, and you run `chela pairing approve CHANNEL CODE`, " +
-		"with --owner for yourself"
-	if _, err := e.session.Runtime.Config.Paired(); err != nil {
-		e.add(Broken, "pairings", "nobody who was paired is let in, owners included: "+err.Error(), pairAgain)
+func (c *stateChecker) gatewayRunsElsewhere(ctx context.Context) bool {
+	runs, _ := c.store.GatewayRunsElsewhere(ctx) // The next query fails in the same way.
+	return runs
+}
+
+func (c *stateChecker) backlogs(ctx context.Context, gatewayRuns bool) {
+	turns, _, err := c.store.Backlogs(ctx, c.now.Add(-lateTurn))
+	if err != nil {
+		c.put(storeFinding(err))
+		return
 	}
-	if _, err := route.Pending(e.session.Runtime.Config, "", e.session.Runtime.Now()); err != nil {
-		e.add(Broken, "pairing requests", "nobody can be paired: "+err.Error(), "delete that file; those who wait can ask again")
+	_, deliveries, err := c.store.Backlogs(ctx, c.now.Add(-lateDelivery))
+	if err != nil {
+		c.put(storeFinding(err))
+		return
 	}
-	for _, p := range e.session.Runtime.Config.PairedByFiles(e.session.Runtime.Config.Home) {
-		if p.ID == "" {
-			files := filepath.Join(e.session.Runtime.Config.Home, "credentials", p.Channel+"*-allowFrom.json")
-			e.add(Broken, "pairings", "nobody whom OpenClaw paired on "+p.Channel+" is let in, as "+files+" cannot be read", pairAgain)
+	turnFix := stuckGateway
+	deliveryFix := "they are sent once their channel works; `chela status` shows it, and the gateway's log has each refusal"
+	if !gatewayRuns {
+		turnFix = "no gateway is running; " + startGateway
+		deliveryFix = turnFix
+	}
+	if turns.Count > 0 {
+		c.add(Broken, "messages", fmt.Sprintf("%d not yet answered, the oldest from %s", turns.Count, c.when(turns.Oldest)), turnFix)
+	}
+	if deliveries.Count > 0 {
+		problem := fmt.Sprintf("%d not yet sent, the oldest from %s", deliveries.Count, c.when(deliveries.Oldest))
+		c.add(Broken, "deliveries", problem, deliveryFix)
+	}
+}
+
+// problems reports what the gateway had to tell the owner, unless another check covers it or it has ceased to matter.
+func (c *stateChecker) problems(ctx context.Context, gatewayRuns bool) {
+	const maxSingle = 3 // This many of the failures that have no topic are listed.
+	notices, err := c.store.Problems(ctx, c.now.Add(-recent))
+	if err != nil {
+		c.put(storeFinding(err))
+	}
+	single := 0
+	for _, n := range slices.Backward(notices) {
+		text, topic := notice.Cause(n), notice.TopicOf(n)
+		since := fmt.Sprintf("since %s: %s", c.when(n.At), text)
+		switch {
+		case notice.IsJobFailure(n): // The job's own state says more, and ends with the job.
+		case topic.Kind == notice.Heartbeat:
+			if schedule.HasHeartbeats(c.cfg, topic.Subject) {
+				c.add(Broken, "heartbeats of "+topic.Subject, since, "mend the cause; the next heartbeat that works ends this")
+			}
+		case topic.Kind == notice.Outage:
+			c.add(Broken, "the model of "+topic.Subject, since, "mend the cause; the next message that the gateway answers ends this")
+		case topic.Kind == notice.Gateway: // Other checks see these faults as they now are, but for a config that only the gateway refuses.
+			if gatewayRuns && topic.Subject == notice.Config {
+				c.add(Broken, "the gateway", since, "mend the config; the gateway then takes it up by itself")
+			}
+		case topic.Kind != "":
+			c.add(Broken, string(topic.Kind), since, "mend the cause")
+		default:
+			single++
+			if single <= maxSingle {
+				c.add(Broken, "a failure on "+c.when(n.At), text,
+					"mend the cause, so that it does not happen again; this is shown for a day")
+			}
 		}
 	}
+	if single > maxSingle {
+		c.add(Broken, "earlier failures", fmt.Sprintf("there were %d more in the last day", single-maxSingle), "the gateway's log has each")
+	}
+}
+
+func (c *stateChecker) when(t time.Time) string {
+	return t.In(c.zone).Format("Mon 2006-01-02 15:04")
 }
