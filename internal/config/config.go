@@ -92,7 +92,7 @@ func Schema(host Host) *schema.Schema {
 		{Path: ".", Type: reflect.TypeFor[agentBase]()},
 		{Path: ".", Type: reflect.TypeFor[source.EnvSection]()},
 	}
-	for _, spec := range withChannels(host).ChannelSpecs() {
+	for _, spec := range host.ChannelSpecs() {
 		types := append(declaredTypes(spec), reflect.TypeFor[channelSettings]())
 		mounts = append(mounts, channelMounts(spec.Name, types...)...)
 	}
@@ -119,7 +119,6 @@ func Load(host Host) (*Config, error) {
 // Decode makes a config of files that have been read, and takes them over. Beside an error it returns a config
 // that serves only to put the error right: its Secrets work, and so do the methods of Config itself.
 func Decode(src *source.Source) (*Config, error) {
-	src.Host = withChannels(src.Host)
 	doc := &document{Sections: defaultSections()}
 	c := &Config{StateDir: src.StateDir, Path: src.File, Home: src.Home, Source: src, checker: src.Checker(Schema(src.Host))}
 	c.Models = new(Models)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -26,7 +27,7 @@ func newHome(t testing.TB, archive string, environ ...string) home {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := home{t, config.Host{Home: dir, WorkDir: filepath.Join(dir, "repo"), Environ: environ}}
+	h := home{t, config.Host{Home: dir, WorkDir: filepath.Join(dir, "repo"), Environ: environ, Channels: builtin.Services()}}
 	files := txtar.Parse([]byte(archive))
 	if len(files.Comment) > 0 {
 		h.write(".chela/chela.json", string(files.Comment))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/docs"
 	"github.com/chela-agent/chela/internal/base/json5"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/config/schema"
 	"github.com/chela-agent/chela/internal/config/tree"
@@ -43,7 +44,7 @@ func TestUnsupportedKeys(t *testing.T) {
 }
 
 func TestKeys(t *testing.T) {
-	keys := config.Schema(config.Host{}).Keys(tree.Path{"agents", "list", "0"}, 2)
+	keys := config.Schema(config.Host{Channels: builtin.Services()}).Keys(tree.Path{"agents", "list", "0"}, 2)
 	for _, want := range []schema.Key{
 		{Path: "agents.list[0].timeFormat", Type: "auto|12|24"},
 		{Path: "agents.list[0].model", Type: "text"},
@@ -94,12 +95,12 @@ func TestTheManualsKeysExist(t *testing.T) {
 		placeholder = regexp.MustCompile(`<[^>]*>`)
 		saysSo      = regexp.MustCompile(`(?i)not (supported|read)|unsupported|ignore`)
 		isOther     = regexp.MustCompile(`\.(md|json5?|yaml|db|go|log|js|ts)$| |^update.run$`) // a file, a command or an action
-		everyKey    = config.Schema(config.Host{}).Keys(nil, 6)
+		everyKey    = config.Schema(config.Host{Channels: builtin.Services()}).Keys(nil, 6)
 	)
 	exists := func(key string) bool {
 		key = strings.NewReplacer("channels.<channel>", "channels.telegram", "channels.<service>", "channels.telegram", "[]", "[0]").Replace(key)
 		path, err := tree.ParsePath(strings.TrimSuffix(placeholder.ReplaceAllString(key, "x"), ".*"))
-		return err == nil && config.Schema(config.Host{}).Supports(path)
+		return err == nil && config.Schema(config.Host{Channels: builtin.Services()}).Supports(path)
 	}
 	isRelative := func(key string) bool {
 		key = "." + placeholder.ReplaceAllString(key, "*") + "."
@@ -115,7 +116,7 @@ func TestTheManualsKeysExist(t *testing.T) {
 			for _, at := range code.FindAllStringSubmatchIndex(line, -1) {
 				key := line[at[2]:at[3]]
 				first, _, dotted := strings.Cut(key, ".")
-				isKey := inTable && strings.Count(line[:at[0]], "|") == 1 || dotted && config.Schema(config.Host{}).Supports(tree.Path{first}) && !saysSo.MatchString(line)
+				isKey := inTable && strings.Count(line[:at[0]], "|") == 1 || dotted && config.Schema(config.Host{Channels: builtin.Services()}).Supports(tree.Path{first}) && !saysSo.MatchString(line)
 				if isKey && !isOther.MatchString(placeholder.ReplaceAllString(key, "")) && !exists(key) && !isRelative(key) {
 					t.Errorf("%s: there is no key %s", name, key)
 				}

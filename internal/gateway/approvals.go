@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
@@ -17,13 +18,14 @@ import (
 type approvals struct {
 	store  *store.Store
 	writer *mailbox.Writer
+	config func() *config.Config
 
 	mu   sync.Mutex
 	open map[string]chan<- approval.Answer
 }
 
-func newApprovals(s *store.Store, writer *mailbox.Writer) *approvals {
-	return &approvals{store: s, writer: writer, open: map[string]chan<- approval.Answer{}}
+func newApprovals(s *store.Store, writer *mailbox.Writer, current func() *config.Config) *approvals {
+	return &approvals{store: s, writer: writer, config: current, open: map[string]chan<- approval.Answer{}}
 }
 
 // approvalClaim names the claim by which other gateways know that a request is open.
@@ -66,8 +68,8 @@ func (a *approvals) askInChat(chat channel.Chat) approval.Asker {
 			choices += "`, `allow-always"
 		}
 		text := fmt.Sprintf("%s\n%s\n%[1]s\nAn owner can answer `/approve %[3]s %s` or `deny`.", fence, shown, id, choices)
-		if chat.Service == "slack" {
-			text += " Put a space before it, or Slack keeps it."
+		if hint := channel.ServicesOf(a.config()).Traits(chat.Service).CommandHint; hint != "" {
+			text += " " + hint
 		}
 		return a.writer.Post(ctx, mailbox.Delivery{Chat: chat, Text: text})
 	})

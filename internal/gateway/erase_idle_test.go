@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/app"
-	"github.com/chela-agent/chela/internal/channel/link/linktest"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/storetest"
@@ -16,7 +16,11 @@ import (
 )
 
 func TestPruningSparesAllThatIsNewer(t *testing.T) {
-	cfg, ctx := linktest.Config(t, "{}"), t.Context()
+	ctx := t.Context()
+	cfg, err := config.Load(config.Host{Home: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
 	st := storetest.New(t).Open(t, cfg.StateDir)
 	defer st.Close()
 	check := func(errs ...error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
@@ -25,6 +26,7 @@ type IngestStats struct {
 // An ingest takes messages in, from chats and from callers. It stores each for its turn, but carries out an urgent command at once.
 type ingest struct {
 	borrow   func() (*agent.Runtime, func())
+	router   func(*config.Config) *route.Router
 	writer   *mailbox.Writer
 	callers  *runner.Callers
 	commands runner.Commands
@@ -57,7 +59,8 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	i.stats.Received.Add(1)
 	rt, release := i.borrow()
 	defer release()
-	decision := route.Decide(rt.Config, in)
+	isCommand, _ := i.commands.Classify(in.Text)
+	decision := i.router(rt.Config).Decide(in, isCommand)
 	work := mailbox.Work{
 		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
 		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode,

@@ -42,13 +42,14 @@ func New(opts Options) (*Gateway, error) {
 	g.accounts = account.NewSet(db, g.Log, g.presence.publish)
 	destinations := destination.Finder{Store: db, Accounts: g.accounts.Statuses, Log: g.Log}
 	g.notifier = &notice.Notifier{Writer: g.writer, Destinations: destinations, Config: g.runtimes.config, Log: g.Log}
-	g.approvals = newApprovals(db, g.writer)
+	g.approvals = newApprovals(db, g.writer, g.runtimes.config)
 	g.callers = runner.NewCallers(g.id, g.writer)
 	g.addWorkers(destinations)
 	g.addMonitors(destinations)
 	g.controls = controls{runner: g.runner, approvals: g.approvals, queue: g.queue, store: db, log: g.Log}
 	g.ingest = &ingest{
-		borrow: g.runtimes.borrow, writer: g.writer, callers: g.callers, commands: opts.Commands, controls: g.controls,
+		borrow: g.runtimes.borrow, router: g.runtimes.routerFor,
+		writer: g.writer, callers: g.callers, commands: opts.Commands, controls: g.controls,
 		ownerWrote: g.database.SetOwnerChat, warn: g.warnings.warn, stats: &g.Stats.IngestStats, log: g.Log,
 	}
 	return g, nil

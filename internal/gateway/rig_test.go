@@ -19,6 +19,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/app"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/provider"
@@ -99,7 +100,7 @@ func (h *household) must(err error) {
 func (h *household) start() {
 	db := h.database.Open(h, h.path(""))
 	load := func() (*config.Config, error) {
-		cfg, err := config.Load(config.Host{Home: h.home, Environ: []string{"PATH=" + os.Getenv("PATH")}})
+		cfg, err := config.Load(config.Host{Home: h.home, Environ: []string{"PATH=" + os.Getenv("PATH")}, Channels: builtin.Services()})
 		if err != nil {
 			return nil, err
 		}

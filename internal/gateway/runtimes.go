@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/config/drift"
 )
@@ -53,6 +54,7 @@ type runtimes struct {
 // A generation is the runtime of one version of the config.
 type generation struct {
 	runtime   *agent.Runtime
+	router    *route.Router
 	settings  settings
 	borrowers sync.WaitGroup
 }
@@ -64,7 +66,7 @@ func newRuntimes(
 	if err != nil {
 		return nil, err
 	}
-	current := &generation{runtime: build(first), settings: s}
+	current := &generation{runtime: build(first), router: route.New(first), settings: s}
 	return &runtimes{load: load, build: build, log: log, files: fileStates(first), current: current}, nil
 }
 
@@ -83,6 +85,14 @@ func (r *runtimes) generation() *generation {
 }
 
 func (r *runtimes) config() *config.Config { return r.generation().runtime.Config }
+
+// routerFor returns the router of a config. That of the current one has read its rules already.
+func (r *runtimes) routerFor(cfg *config.Config) *route.Router {
+	if current := r.generation(); current.runtime.Config == cfg {
+		return current.router
+	}
+	return route.New(cfg)
+}
 
 func (r *runtimes) settings() settings { return r.generation().settings }
 
@@ -126,7 +136,7 @@ func (r *runtimes) next(old *config.Config) (*generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &generation{runtime: r.build(cfg), settings: s}, nil
+	return &generation{runtime: r.build(cfg), router: route.New(cfg), settings: s}, nil
 }
 
 // fileStates returns a text that changes when a file of the config does, or when one appears.

@@ -17,7 +17,7 @@ import (
 
 const (
 	upkeepInterval = time.Minute
-	// repeatWindow is how long a repeat of a message is recognised. Telegram, the slowest service, keeps one for a day.
+	// repeatWindow is how long a repeat of a message is recognised. The slowest service may repeat one a day later.
 	repeatWindow = 7 * 24 * time.Hour
 )
 

@@ -13,7 +13,7 @@ import (
 const (
 	// MaxAttachments is the most files that one message can have.
 	MaxAttachments = 10
-	// maxAttachmentBytes is Telegram's limit, the most that a service takes from a bot.
+	// maxAttachmentBytes is the most that any chat service takes from a bot.
 	maxAttachmentBytes = 50 << 20
 )
 

@@ -31,9 +31,10 @@ func (a *account) dmsDisabled() bool { return a.DMEnabled != nil && !*a.DMEnable
 // account returns the rules of an account, which it reads on first use.
 func (r *Router) account(serviceName, id string) *account {
 	return loadOrBuild(&r.accounts, serviceName+" "+id, func() *account {
-		service, found := r.services.Find(serviceName)
+		services := channel.ServicesOf(r.cfg)
+		service, found := services.Find(serviceName)
 		if !found {
-			return &account{problem: fmt.Errorf("chela has no channel %q; expected %s", serviceName, r.services)}
+			return &account{problem: fmt.Errorf("chela has no channel %q; expected %s", serviceName, services)}
 		}
 		a, readErr := readAccount(r.cfg, service, id)
 		routing := r.cfg.Routing

@@ -32,7 +32,7 @@ func TestPairingMakesAndUnmakesNoOwnerByChance(t *testing.T) {
 	gateway, terminal := load(t, home, text), load(t, home, text)
 	expect := func(message, want string) {
 		t.Helper()
-		if got := describe(route.Decide(gateway, inbound(message))); !strings.HasPrefix(got, want) {
+		if got := describe(decideOn(gateway, inbound(message))); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", message, got, want)
 		}
 	}

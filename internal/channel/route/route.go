@@ -39,13 +39,12 @@ type Decision struct {
 // A Router decides on messages by one config, whose rules it reads once for all of them. It is safe for concurrent use.
 type Router struct {
 	cfg      *config.Config
-	services channel.Services
 	accounts sync.Map // *account, by service and id
 	agents   sync.Map // *agent, by the id as written
 }
 
 // New returns the router for a config.
-func New(cfg *config.Config) *Router { return &Router{cfg: cfg, services: channel.ServicesOf(cfg)} }
+func New(cfg *config.Config) *Router { return &Router{cfg: cfg} }
 
 // loadOrBuild returns the cache's value for a key, which it builds on first use.
 func loadOrBuild[T any](cache *sync.Map, key string, build func() T) T {

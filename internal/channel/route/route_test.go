@@ -240,7 +240,7 @@ func TestMentionPatterns(t *testing.T) {
 		telegram group -1 1 text=chelated => overhear
 		telegram group -2 1 text=chela => overhear
 		telegram group -2 1 text=ops => answer`)
-	if got := route.Warnings(load(t, t.TempDir(), text), "telegram"); len(got) != 1 || !strings.Contains(got[0], `"(?<=a)b" is left out`) {
+	if got := route.New(load(t, t.TempDir(), text)).Warnings("telegram"); len(got) != 1 || !strings.Contains(got[0], `"(?<=a)b" is left out`) {
 		t.Errorf("warnings: %q", got)
 	}
 }

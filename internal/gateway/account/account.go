@@ -70,18 +70,19 @@ func NewSet(s *store.Store, log *slog.Logger, changed func()) *Set {
 }
 
 // Replace puts a config's accounts in use, without connecting them. An account whose settings
-// are as before keeps its connection, since Discord does not keep what is written while a bot is away.
+// are as before keeps its connection, since some services do not keep what is written while a bot is away.
 func (s *Set) Replace(cfg *config.Config, configured []channel.Account) {
+	router := route.New(cfg)
 	var all []*account
 	for _, c := range configured {
 		if c.Err == nil {
-			c.Err = route.Problem(cfg, c.Service, c.ID)
+			c.Err = router.Problem(c.Service, c.ID)
 		}
 		a := s.findUnchanged(c)
 		if a == nil {
 			a = s.newAccount(cfg, c)
 		}
-		for _, warning := range route.Warnings(cfg, a.Service) {
+		for _, warning := range router.Warnings(a.Service) {
 			s.log.Warn(warning, "channel", a.Service)
 		}
 		all = append(all, a)

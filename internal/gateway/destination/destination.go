@@ -104,7 +104,7 @@ func (f Finder) Find(ctx context.Context, cfg *config.Config, agentID string, d 
 			continue
 		}
 		address := func(agentID string) agent.Address {
-			return agent.Address{Key: route.Conversation(cfg, chat, agentID), Channel: chat.Service}
+			return agent.Address{Key: route.New(cfg).Conversation(chat, agentID), Channel: chat.Service}
 		}
 		return Destination{Chat: &chat, Own: address(agentID), Routed: address("")}, nil
 	}
@@ -159,5 +159,5 @@ func chatOn(cfg *config.Config, a account.Status, to string) (channel.Chat, erro
 		}
 		to = "user:" + owners[0]
 	}
-	return route.Target(a.Service, a.Account, to)
+	return channel.ServicesOf(cfg).Target(a.Service, a.Account, to)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -30,7 +31,7 @@ func (r deliveryReceipt) result() tool.Result {
 
 // A recipient is a chat. What it leaves out is taken from the chat that the turn is in.
 type recipient struct {
-	Channel string `json:"channel,omitempty" jsonschema:"telegram, discord or slack"`
+	Channel string `json:"channel,omitempty"`
 	Target  string `json:"target,omitempty" alias:"to chatId channelId" jsonschema:"a chat's id, user:ID or channel:ID; this chat unless given"`
 	Account string `json:"accountId,omitempty"`
 	Thread  string `json:"threadId,omitempty"`
@@ -53,9 +54,10 @@ type messageInput struct {
 
 func messageTool(m messenger, files tool.Attacher) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:        "message",
-		Summary:     "write to a chat, or react",
-		Description: "Your reply reaches this chat by itself; if you have sent it here instead, reply with only NO_REPLY.",
+		Name:    "message",
+		Summary: "write to a chat, or react",
+		Description: "Your reply reaches this chat by itself; if you have sent it here instead, reply with only NO_REPLY. " +
+			"channel is " + channel.ServicesOf(m.run.Config).String() + ".",
 	}, func(ctx context.Context, in messageInput, _ int) (tool.Result, error) {
 		if in.Action == "send" {
 			return in.send(ctx, m, files)

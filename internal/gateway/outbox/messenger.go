@@ -10,7 +10,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
@@ -143,7 +142,7 @@ func (m messenger) chat(ctx context.Context, to recipient) (channel.Chat, error)
 		const ambiguous = "%d accounts match; give channel (one of %v) and, if it has several, accountId"
 		return channel.Chat{}, fmt.Errorf(ambiguous, len(matches), account.Services(all))
 	}
-	chat, err := route.Target(matches[0].Service, matches[0].Account, to.Target)
+	chat, err := channel.ServicesOf(m.run.Config).Target(matches[0].Service, matches[0].Account, to.Target)
 	chat.Thread = cmp.Or(to.Thread, chat.Thread)
 	return chat, err
 }

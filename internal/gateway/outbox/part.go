@@ -20,7 +20,7 @@ const (
 )
 
 // partsOf returns what is to be sent, in order: the text in the pieces that split gives, and then each file.
-func partsOf(d mailbox.Delivery, split func(string) []string) []channel.Outbound {
+func partsOf(d mailbox.Delivery, traits channel.Traits, split func(string) []string) []channel.Outbound {
 	if d.Emoji != "" {
 		return []channel.Outbound{{Chat: d.Chat, ReplyTo: d.ReplyTo}}
 	}
@@ -28,7 +28,7 @@ func partsOf(d mailbox.Delivery, split func(string) []string) []channel.Outbound
 	if d.Text != "" {
 		for i, text := range split(d.Text) {
 			piece := channel.Outbound{Chat: d.Chat, Text: text}
-			if i == 0 || d.Chat.RepliesInThreads() {
+			if i == 0 || traits.RepliesInThreads {
 				piece.ReplyTo = d.ReplyTo
 			}
 			parts = append(parts, piece)

@@ -78,7 +78,7 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 	default:
 		item.Sent = 0
 	}
-	parts := partsOf(d, split)
+	parts := partsOf(d, s.traitsOf(d.Chat), split)
 	for item.Sent < len(parts) {
 		part := parts[item.Sent]
 		if next := laneFor(d, part); next != lane {
@@ -155,4 +155,10 @@ func (s *Sender) postpone(ctx context.Context, lane string, item store.Item, d m
 // SendDirectly makes one attempt to send a short text. It is for when the database, and so the outbox, is away.
 func (s *Sender) SendDirectly(ctx context.Context, chat channel.Chat, text string) error {
 	return s.sendPart(ctx, s.Channel(chat), channel.Outbound{Chat: chat, Text: text}, "")
+}
+
+func (s *Sender) traitsOf(chat channel.Chat) channel.Traits {
+	rt, release := s.Borrow()
+	defer release()
+	return channel.ServicesOf(rt.Config).Traits(chat.Service)
 }

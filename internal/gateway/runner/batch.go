@@ -21,7 +21,7 @@ const (
 	// maxMerged is the most messages that share one turn.
 	maxMerged = 20
 	maxImages = 8
-	// maxQuote, in characters, holds a whole message of Telegram's or Discord's, since a forward is no more than its quote.
+	// maxQuote, in characters, holds a whole message of the longest kind that chats have, since a forward is no more than its quote.
 	maxQuote = 4096
 	// sameMoment is how much older than the last of its turn a message can be, and still need no time of its own.
 	sameMoment = 5 * time.Minute

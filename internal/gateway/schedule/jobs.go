@@ -9,7 +9,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
@@ -111,14 +110,15 @@ func (m Jobs) creator(ctx context.Context) cron.Creator {
 
 // check finds now what would otherwise fail when the job fires.
 func (m Jobs) check(p cron.Patch, job cron.Job) (err error) {
+	services := channel.ServicesOf(m.config)
 	switch d := job.Delivery; {
 	case m.audience.Caller != nil: // The job would not be held to that run's limits.
 		return policy.Refusal("a run that a model started cannot schedule work")
 	case d.Mode == cron.None || d.Channel == "" || d.Channel == "last" || p.Delivery == cron.Delivery{}:
-	case !slices.Contains(route.Services, d.Channel):
-		err = fmt.Errorf("there is no channel %.40q; expected last or one of %v", d.Channel, route.Services)
+	case !services.Has(d.Channel):
+		err = fmt.Errorf("there is no channel %.40q; expected last or one of %v", d.Channel, services.Names())
 	case d.To != "":
-		_, err = route.Target(d.Channel, d.AccountID, d.To)
+		_, err = services.Target(d.Channel, d.AccountID, d.To)
 	}
 	if err == nil && p.Payload.Model != "" {
 		err = m.checkModel(p.Payload.Model)

@@ -60,7 +60,7 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
 		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
 	}
-	flags := newJobFlags(cmd)
+	flags := newJobFlags(cmd, a.wiring.Services)
 	cmd.Flags().BoolVar(&flags.disable, "disabled", false, "do not run it yet")
 	cmd.MarkFlagsOneRequired("at", "every", "cron")
 	cmd.MarkFlagsOneRequired("system-event", "message")
@@ -73,7 +73,7 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 
 func (a *invocation) cronEditCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit ID", Short: "Change what the flags name in a job", Args: cobra.ExactArgs(1)}
-	flags := newJobFlags(cmd)
+	flags := newJobFlags(cmd, a.wiring.Services)
 	cmd.Flags().BoolVar(&flags.enable, "enable", false, "let it run again")
 	cmd.Flags().BoolVar(&flags.disable, "disable", false, "stop running it")
 	cmd.MarkFlagsMutuallyExclusive("enable", "disable")

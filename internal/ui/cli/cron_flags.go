@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/base/timespan"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
@@ -18,7 +19,7 @@ type jobFlags struct {
 	enable, disable, keep, deleteAfter bool
 }
 
-func newJobFlags(cmd *cobra.Command) *jobFlags {
+func newJobFlags(cmd *cobra.Command, services channel.Services) *jobFlags {
 	j, f := new(jobFlags), cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&j.Name, "name", "", "what to call it (default: the start of its text)")
@@ -35,7 +36,7 @@ func newJobFlags(cmd *cobra.Command) *jobFlags {
 	f.Int32Var(&j.Payload.TimeoutSeconds, "timeout-seconds", 0, "the time limit of a run")
 	f.BoolVar(&j.announce, "announce", false, "send an isolated run's reply to a chat, which is the default")
 	f.BoolVar(&j.silent, "no-deliver", false, "only record the reply")
-	f.StringVar(&j.Delivery.Channel, "channel", "", "telegram, discord or slack (default: where you last wrote in private)")
+	f.StringVar(&j.Delivery.Channel, "channel", "", services.String()+" (default: where you last wrote in private)")
 	f.StringVar(&j.Delivery.To, "to", "", "a chat's id, user:ID or channel:ID")
 	f.StringVar(&j.Delivery.AccountID, "account", "", "the channel's account")
 	f.BoolVar(&j.keep, "keep-after-run", false, "keep an --at job, disabled, once it has run")

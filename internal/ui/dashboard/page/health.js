@@ -43,7 +43,7 @@ function sections({ findings, status, skills, schedules, pairings }, refresh) {
     listCard(
       "Channels",
       status.channels.map(channel),
-      empty("No channels", "Add Telegram, Discord or Slack under `channels` in the config."),
+      empty("No channels", "Add a chat service under `channels` in the config; `chela docs channels` shows how."),
     ),
     listCard(
       "Pairing requests",
