@@ -1,7 +1,6 @@
 package fileaccess
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,19 +14,11 @@ func (r *Rules) OpenAttachment(given string) (file *os.File, size int64, err err
 	if err := r.CheckAttach(given); err != nil {
 		return nil, 0, err
 	}
-	err = r.open(given, false, func(root *os.Root, name string) error {
-		info, err := root.Stat(name) // first, since opening a pipe would block
-		if err != nil {
-			return err
-		}
-		if !info.Mode().IsRegular() {
-			return errors.New("not a regular file")
-		}
-		size = info.Size()
-		file, err = root.Open(name)
-		return err
-	})
-	return file, size, err
+	opened, err := r.Read(given)
+	if err == nil && opened.Content == nil {
+		err = fmt.Errorf("%s: not a regular file", given)
+	}
+	return opened.Content, opened.Size, err
 }
 
 const errHoldsKey policy.Refusal = "it holds a key, and others can read this chat; the owner can ask in a private chat"

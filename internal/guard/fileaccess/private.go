@@ -10,7 +10,7 @@ import (
 )
 
 // A shared run is kept from the private files and from keys, however they are found:
-// by their names (here), by being the same file, or by their content (content.go).
+// by their names (private_names.go), by being the same file, or by their content (content.go).
 
 // isPrivate reports whether a shared run must be kept from a path, which leads to target.
 func (r *Rules) isPrivate(given, target string) bool {
