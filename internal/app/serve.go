@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
@@ -37,7 +38,7 @@ func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error 
 	s := supervisor{
 		Options: gateway.Options{
 			First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime,
-			Accounts: accounts, Commands: ChatCommands{}, URL: url, Log: log,
+			Accounts: channel.Accounts, Commands: ChatCommands{}, URL: url, Log: log,
 		},
 		runtime: rt, address: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
 	}

@@ -107,14 +107,11 @@ type Attachment struct {
 
 // An Outbound is one message to send: a piece from [Channel.Split], or a file.
 type Outbound struct {
-	Chat    Chat   `json:"chat"`
-	Text    string `json:"text,omitempty"` // Markdown, which the channel renders in its own markup
-	File    *File  `json:"file,omitempty"`
-	ReplyTo string `json:"replyTo,omitempty"` // an [Inbound.ID]; if that message is gone, it is sent anyway
+	Chat    Chat       `json:"chat"`
+	Text    string     `json:"text,omitempty"`    // Markdown, which the channel renders in its own markup
+	File    *blob.File `json:"file,omitempty"`    // an adapter uses only its Name, Size and Open
+	ReplyTo string     `json:"replyTo,omitempty"` // an [Inbound.ID]; if that message is gone, it is sent anyway
 }
-
-// A File is an attachment to send. An adapter uses only its Name, Size and Open.
-type File = blob.File
 
 // An Error is a failure, as the service's adapter classified it.
 type Error struct {

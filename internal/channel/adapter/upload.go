@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // An Upload is a multipart form that ends with a file. The file is read only as the
@@ -17,11 +17,11 @@ import (
 type Upload struct {
 	contentType   string
 	before, after []byte // the form on either side of the file's content
-	file          *channel.File
+	file          *blob.File
 }
 
 // NewUpload returns a form of the fields that have a value, and then the file under the name fileField.
-func NewUpload(fields map[string]string, fileField string, file *channel.File) Upload {
+func NewUpload(fields map[string]string, fileField string, file *blob.File) Upload {
 	var text bytes.Buffer // A write to it cannot fail.
 	form := multipart.NewWriter(&text)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

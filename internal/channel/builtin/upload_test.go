@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/channel/channeltest"
@@ -31,7 +32,7 @@ func TestNoAdapterHoldsAFileInMemory(t *testing.T) {
 		discord: {apiRoot: %[1]q, token: "a"},
 		slack: {apiRoot: %[1]q, botToken: "xoxb-a", appToken: "xapp-a"},
 	}}`, server.URL)
-	file := &channel.File{Name: "large", Size: size, Open: func() (io.ReadCloser, error) {
+	file := &blob.File{Name: "large", Size: size, Open: func() (io.ReadCloser, error) {
 		return io.NopCloser(io.LimitReader(rand.Reader, size)), nil
 	}}
 

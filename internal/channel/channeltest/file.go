@@ -4,11 +4,11 @@ import (
 	"io"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/base/blob"
 )
 
 // File returns a file to send, as the gateway hands it to an adapter.
-func File(name, content string) *channel.File {
+func File(name, content string) *blob.File {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }
-	return &channel.File{Name: name, Size: int64(len(content)), Open: open}
+	return &blob.File{Name: name, Size: int64(len(content)), Open: open}
 }

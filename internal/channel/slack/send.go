@@ -11,6 +11,7 @@ import (
 
 	web "github.com/slack-go/slack"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
@@ -51,7 +52,7 @@ func (b *bot) post(ctx context.Context, target, thread string, out channel.Outbo
 	return err
 }
 
-func (b *bot) upload(ctx context.Context, target, thread string, file channel.File) error {
+func (b *bot) upload(ctx context.Context, target, thread string, file blob.File) error {
 	if file.Size == 0 {
 		return adapter.Permanent("Slack takes no empty file")
 	}

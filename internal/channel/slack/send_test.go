@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/channeltest"
 	fake "github.com/chela-agent/chela/internal/channel/slack/slacktest"
@@ -73,7 +74,7 @@ func TestLongCodeFitsOnceEscaped(t *testing.T) {
 
 func TestFailuresAreClassified(t *testing.T) {
 	s, bot := start(t)
-	send := func(id string, file *channel.File) error {
+	send := func(id string, file *blob.File) error {
 		return bot.Send(t.Context(), channel.Outbound{Chat: channel.Chat{Kind: channel.Room, ID: id}, Text: "hi", File: file})
 	}
 	s.RateLimit(7 * time.Second)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/adapter"
 )
@@ -14,7 +15,7 @@ import (
 const maxPhoto = 10 << 20
 
 // sendFile sends as a document whatever Telegram does not take as a photo.
-func (b *bot) sendFile(ctx context.Context, to destination, file *channel.File) error {
+func (b *bot) sendFile(ctx context.Context, to destination, file *blob.File) error {
 	photo, err := isPhoto(file)
 	if err != nil {
 		return err
@@ -28,7 +29,7 @@ func (b *bot) sendFile(ctx context.Context, to destination, file *channel.File) 
 	return b.upload(ctx, "sendDocument", "document", to, file)
 }
 
-func isPhoto(file *channel.File) (bool, error) {
+func isPhoto(file *blob.File) (bool, error) {
 	if file.Size > maxPhoto {
 		return false, nil
 	}
@@ -43,7 +44,7 @@ func isPhoto(file *channel.File) (bool, error) {
 }
 
 // upload calls a method that takes a file in the given field. Only ctx limits its time, as a slow connection may need an hour.
-func (b *bot) upload(ctx context.Context, method, field string, to destination, file *channel.File) error {
+func (b *bot) upload(ctx context.Context, method, field string, to destination, file *blob.File) error {
 	fields := map[string]string{"chat_id": to.chat}
 	if to.topic != 0 {
 		fields["message_thread_id"] = strconv.Itoa(to.topic)

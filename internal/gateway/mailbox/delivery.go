@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -18,12 +19,12 @@ const LateAfter = 2 * time.Minute
 // A Delivery is a row of the outbox: one message with its files, or a reaction. Its JSON form is stored.
 type Delivery struct {
 	format
-	Chat    channel.Chat   `json:"chat"`
-	Text    string         `json:"text,omitempty"`
-	Files   []channel.File `json:"files,omitempty"`
-	ReplyTo string         `json:"replyTo,omitempty"`
-	Emoji   string         `json:"emoji,omitempty"` // It is put on the message ReplyTo.
-	Due     *DueTime       `json:"due,omitempty"`
+	Chat    channel.Chat `json:"chat"`
+	Text    string       `json:"text,omitempty"`
+	Files   []blob.File  `json:"files,omitempty"`
+	ReplyTo string       `json:"replyTo,omitempty"`
+	Emoji   string       `json:"emoji,omitempty"` // It is put on the message ReplyTo.
+	Due     *DueTime     `json:"due,omitempty"`
 	Origin
 
 	// Lost are the parts that the service has refused for good.
@@ -76,7 +77,7 @@ type LostPart struct {
 func DecodeDelivery(item store.Item) (Delivery, error) {
 	var row struct {
 		Delivery
-		File *channel.File `json:"file"` // Schema 5 had a row for each file.
+		File *blob.File `json:"file"` // Schema 5 had a row for each file.
 	}
 	if err := json.Unmarshal(item.Body, &row); err != nil {
 		return Delivery{}, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -34,7 +35,7 @@ type messenger struct {
 }
 
 // Send takes "current" for replyTo as the message that is being answered.
-func (m messenger) Send(ctx context.Context, to recipient, text, replyTo string, files []channel.File) (deliveryReceipt, error) {
+func (m messenger) Send(ctx context.Context, to recipient, text, replyTo string, files []blob.File) (deliveryReceipt, error) {
 	chat, err := m.chat(ctx, to)
 	if err != nil {
 		return deliveryReceipt{}, err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -81,7 +82,7 @@ func (s *Sender) sendPart(ctx context.Context, c channel.Channel, part channel.O
 }
 
 // forUpload returns a file that calls progress whenever some of it is read, and that fails for good if its content is gone.
-func forUpload(file channel.File, progress func()) *channel.File {
+func forUpload(file blob.File, progress func()) *blob.File {
 	open := file.Open
 	file.Open = func() (io.ReadCloser, error) {
 		content, err := open()

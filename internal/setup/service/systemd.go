@@ -57,7 +57,8 @@ func quoteUnit(word string) string {
 func (m systemd) status(ctx context.Context) (Status, error) {
 	out, err := run(ctx, "systemctl", "--user", "show", "--property=SubState,MainPID", m.unit)
 	if err != nil {
-		return Status{}, fmt.Errorf("cannot reach your systemd, which takes a login of your own, not su or sudo; with no systemd, run `chela gateway` itself: %w", err)
+		return Status{}, fmt.Errorf("cannot reach your systemd, which takes a login of your own, not su or sudo; "+
+			"with no systemd, run `chela gateway` itself: %w", err)
 	}
 	if pid, _ := strconv.Atoi(field(out, "MainPID=")); pid != 0 {
 		return Status{Running, pid}, nil

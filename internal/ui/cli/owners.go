@@ -28,7 +28,7 @@ func settleOwners(cfg *config.Config) error {
 func (a *invocation) beginOwners(cmd *cobra.Command, cfg *config.Config) {
 	top := topCommand(cmd)
 	if slices.Contains([]string{"agent", "chat", "dashboard"}, top) || isServe(cmd) && !isCheck(cmd) || top == "" && cfg.Path != "" {
-		_ = cfg.SettleOwners() // reportOwners tries again, and says what failed
+		_ = cfg.SettleOwners() // reportOwners tries again, and says what failed.
 		a.reportOwners(cmd, cfg)
 	}
 }
@@ -40,8 +40,8 @@ func (a *invocation) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 	}
 	a.ownersReported = true
 	err := cfg.SettleOwners()
-	if topCommand(cmd) == "doctor" { // its findings say all this
-		_ = cfg.MarkOwnersShown(config.InDoctor) // on failure they are shown again
+	if topCommand(cmd) == "doctor" { // Its findings say all this.
+		_ = cfg.MarkOwnersShown(config.InDoctor) // If this fails, they are shown again.
 		return
 	}
 	owners := cfg.UnshownOwners(config.InTerminal)
@@ -55,8 +55,8 @@ func (a *invocation) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 		a.warn(damaged.Error() + "; `chela doctor` gives the fix")
 	case err != nil && len(owners) > 0:
 		a.warn("the owners are not recorded, so a change to allowFrom would change them: " + err.Error())
-	case !isServe(cmd) || terminal.Is(os.Stderr): // a service's log tells nobody
-		_ = cfg.MarkOwnersShown(config.InTerminal) // on failure they are shown again
+	case !isServe(cmd) || terminal.Is(os.Stderr): // Nobody reads a service's log.
+		_ = cfg.MarkOwnersShown(config.InTerminal) // If this fails, they are shown again.
 	}
 }
 
@@ -67,7 +67,7 @@ func (a *invocation) warnOfNoOwner(host config.Host, changes []tree.Change) {
 	if err != nil {
 		return
 	}
-	_ = settleOwners(cfg) // the next command says what failed
+	_ = settleOwners(cfg) // The next command says what failed.
 	for _, service := range a.wiring.Services.Names() {
 		touched := slices.ContainsFunc(changes, func(c tree.Change) bool {
 			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)

@@ -60,7 +60,9 @@ func (s *Server) create(m Message) *message {
 		m.At = time.Now()
 	}
 	made := &message{Message: m, ts: fmt.Sprintf("%d.%04d00", m.At.Unix(), len(s.said)+1)}
-	made.event = object{"type": "message", "channel": m.Channel, "channel_type": kindOf(m.Channel), "user": m.From, "text": m.Text, "ts": made.ts}
+	made.event = object{
+		"type": "message", "channel": m.Channel, "channel_type": kindOf(m.Channel), "user": m.From, "text": m.Text, "ts": made.ts,
+	}
 	if m.From == Bot {
 		made.event["bot_id"] = "B100"
 	}

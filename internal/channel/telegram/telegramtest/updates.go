@@ -48,7 +48,8 @@ func (s *Server) enqueue(u update) {
 // getUpdates lets go of the lock while it waits.
 func (s *Server) getUpdates(r *http.Request) ([]update, *refusal) {
 	if s.rules.Webhook {
-		return nil, refuse(http.StatusConflict, "can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
+		return nil, refuse(http.StatusConflict,
+			"can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 	}
 	offset := number(r.FormValue("offset"))
 	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(number(r.FormValue("timeout")))*time.Second)

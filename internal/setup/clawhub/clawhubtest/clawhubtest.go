@@ -81,7 +81,10 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request) {
 	for _, found := range s.find(func(r Release) bool { return query != "" && strings.Contains(r.Slug, query) }) {
 		if key := found.Owner + "/" + found.Slug; !seen[key] {
 			seen[key] = true
-			results = append(results, object{"score": 0.5, "slug": found.Slug, "displayName": found.Slug, "summary": "About\n" + found.Slug, "version": found.Version, "ownerHandle": found.Owner})
+			results = append(results, object{
+				"score": 0.5, "slug": found.Slug, "displayName": found.Slug, "summary": "About\n" + found.Slug,
+				"version": found.Version, "ownerHandle": found.Owner,
+			})
 		}
 	}
 	answer(w, http.StatusOK, object{"results": results})
@@ -121,7 +124,9 @@ func (s *Server) listing(w http.ResponseWriter, r *http.Request) {
 		listing["latestVersion"] = object{"version": latest.Version, "changelog": ""}
 	}
 	if latest.Verdict != "" {
-		listing["moderation"] = object{"isSuspicious": latest.Verdict == "suspicious", "isMalwareBlocked": latest.Verdict == "malicious", "summary": nil}
+		listing["moderation"] = object{
+			"isSuspicious": latest.Verdict == "suspicious", "isMalwareBlocked": latest.Verdict == "malicious", "summary": nil,
+		}
 	}
 	answer(w, http.StatusOK, listing)
 }
@@ -141,7 +146,9 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	case latest.Verdict == "pending":
 		http.Error(w, "A review is pending", http.StatusLocked)
 	case found[i].GitHubPath != "":
-		answer(w, http.StatusOK, object{"sourceRef": "public-github", "commit": latest.Version, "path": latest.GitHubPath, "archiveUrl": s.github + "/" + latest.Version})
+		answer(w, http.StatusOK, object{
+			"sourceRef": "public-github", "commit": latest.Version, "path": latest.GitHubPath, "archiveUrl": s.github + "/" + latest.Version,
+		})
 	default:
 		w.Header().Set("Content-Type", "application/zip")
 		_, _ = w.Write(found[i].Zip) // the client has gone

@@ -1,5 +1,0 @@
-package app
-
-import "github.com/chela-agent/chela/internal/channel"
-
-var accounts = channel.Accounts
