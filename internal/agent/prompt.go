@@ -63,16 +63,16 @@ func promptParams(p *plan, mode prompt.Mode) prompt.Params {
 // addAudience adds what depends on who asks, and who can read the reply.
 func addAudience(params *prompt.Params, run *tool.Run) {
 	key := run.Policy.Key
-	params.Owners = run.Config.AllOwners()
+	params.Owners = run.Config.People.AllOwners()
 	if run.Policy.Shared {
 		// The owners' ids on other channels, such as phone numbers, are left out.
-		params.Extra, params.Owners = sharedContext, run.Config.Owners(key.Channel)
+		params.Extra, params.Owners = sharedContext, run.Config.People.Owners(key.Channel)
 	}
 	switch key.Kind {
 	case policy.Subagent:
 		params.Extra += "\n" + subagentRole + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
 	case policy.Group:
-		params.Extra += "\n" + run.Mask(run.Config.GroupPrompt(key.Channel, key.Peer))
+		params.Extra += "\n" + run.Mask(run.Config.Groups.Prompt(key.Channel, key.Peer))
 		params.Silent = true
 	}
 }

@@ -1,28 +1,40 @@
 package config
 
 import (
+	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/config/schema"
+	"github.com/chela-agent/chela/internal/config/tree"
 )
+
+// A sender is an id on a channel, both in lower case.
+type sender struct {
+	channel, id string
+}
 
 // senderRules are toolsBySender tables, the most specific first.
 type senderRules []map[string]ToolPolicy
 
-func (s *senderRules) decodeFrom(c *Config, n *node, _ rules) error {
+func (senderRules) Forms() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[map[string]ToolPolicy]()}
+}
+
+func (s *senderRules) UnmarshalConfig(d *schema.Decoder, n *tree.Node, _ schema.Rules) error {
 	*s = make(senderRules, 1)
-	return c.decode(n, &(*s)[0])
+	return d.Decode(n, &(*s)[0])
 }
 
 // SenderTools returns the toolsBySender policies that all hold for a sender's
-// id, on top of [Config.GroupTools]: the global one, the agent's, and the
+// id, on top of [Groups.Tools]: the global one, the agent's, and the
 // group's unless group is "". An id tells no name, so a sender who is not listed
 // by id gets every entry that is keyed by a name. The local user, "", has none.
-func (c *Config) SenderTools(a Agent, channel, group, id string) []ToolPolicy {
+func (g *Groups) SenderTools(a Agent, channel, group, id string) []ToolPolicy {
 	who := sender{channel: strings.ToLower(channel), id: strings.ToLower(id)}
-	own, _ := c.findAgent(a.ID)
-	policies := slices.Concat(c.doc.BySender.policies(who), own.BySender.policies(who))
+	policies := slices.Concat(g.bySender.policies(who), a.bySender.policies(who))
 	if group != "" {
-		for _, r := range c.possibleRooms(channel, group) {
+		for _, r := range g.possibleRooms(channel, group) {
 			policies = append(policies, r.BySender.policies(who)...)
 		}
 	}
@@ -33,7 +45,8 @@ func (s senderRules) policies(who sender) (policies []ToolPolicy) {
 	for _, table := range s {
 		var surely, maybe []ToolPolicy
 		for key, policy := range sorted(table) {
-			if is, known := who.isNamedBy(key); is {
+			is, known := who.isNamedBy(key)
+			if is {
 				surely = append(surely, policy)
 			} else if !known && who.id != "" {
 				maybe = append(maybe, policy)
@@ -55,7 +68,8 @@ func (s senderRules) policies(who sender) (policies []ToolPolicy) {
 func (s sender) isNamedBy(key string) (is, known bool) {
 	key = strings.TrimSpace(key)
 	lower := strings.ToLower(key)
-	switch kind, value, _ := strings.Cut(lower, ":"); kind {
+	kind, value, _ := strings.Cut(lower, ":")
+	switch kind {
 	case "*":
 		return false, true
 	case "id":

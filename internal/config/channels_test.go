@@ -50,7 +50,7 @@ func TestGroups(t *testing.T) {
 		{"discord", "99", "guilds.10.tools guilds.20.channels.*.tools", ""},
 		{"signal", "1", "", ""},
 	} {
-		equal(t, keys(c.GroupTools(want.channel, want.id), "channels."+want.channel+"."), want.keys)
-		equal(t, c.GroupPrompt(want.channel, want.id), want.prompt)
+		equal(t, keys(c.Groups.Tools(want.channel, want.id), "channels."+want.channel+"."), want.keys)
+		equal(t, c.Groups.Prompt(want.channel, want.id), want.prompt)
 	}
 }

@@ -44,7 +44,7 @@ func describe(h home) string {
 		Skills                             config.Skills
 		Tools, SubagentTools, SandboxTools config.ToolPolicy
 	}{c.StateDir, c.Path, c.Home, c.Models.Providers, c.Skills, c.Tools, c.SubagentTools, c.SandboxTools}
-	for _, value := range []any{general, c.Models.Aliases(), c.AllOwners(), c.Secrets.Paths()} {
+	for _, value := range []any{general, c.Models.Aliases(), c.People.AllOwners(), c.Secrets.Paths()} {
 		data, _ := json.Marshal(value)
 		fmt.Fprintf(&out, "%s\n", strings.ReplaceAll(string(data), `\\`, `\`))
 	}
@@ -322,8 +322,8 @@ func FuzzLoad(f *testing.F) {
 		}
 		c, err := config.Load(h.Host)
 		if err == nil {
-			_, _, _ = c.AllOwners(), c.Secrets.Paths(), c.GroupTools("telegram", "1")
-			_, _, _ = c.Secrets.Values(), c.Env.ForChild(), c.SenderTools(config.Agent{}, "slack", "c1", "u1")
+			_, _, _ = c.People.AllOwners(), c.Secrets.Paths(), c.Groups.Tools("telegram", "1")
+			_, _, _ = c.Secrets.Values(), c.Env.ForChild(), c.Groups.SenderTools(config.Agent{}, "slack", "c1", "u1")
 			_, err = c.Agents.Get("")
 		}
 		if err != nil && !strings.HasPrefix(err.Error(), path+":") {

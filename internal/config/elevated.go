@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/config/source"
 )
 
@@ -38,9 +39,9 @@ func (e Elevated) Allows(channels source.ChannelSpecs, channel, id string) Setti
 func (s elevatedSettings) lists(channels source.ChannelSpecs, channel, id, key string) Setting[bool] {
 	entries := lowerKeys(s.AllowFrom.Value)[channel]
 	isAnyone := func(t Text) bool { text, _ := t.Value(); return text == "*" }
-	isSender := func(s sender) bool { return s.id != "" && strings.EqualFold(s.id, id) }
+	isSender := func(listed string) bool { return listed != "" && strings.EqualFold(listed, id) }
 	return Setting[bool]{
-		Value: slices.ContainsFunc(entries, isAnyone) || slices.ContainsFunc(senders(channels, entries, channel), isSender),
+		Value: slices.ContainsFunc(entries, isAnyone) || slices.ContainsFunc(people.SenderIDs(channels, entries, channel), isSender),
 		Key:   strings.TrimSuffix(key+"."+channel, "."),
 	}
 }

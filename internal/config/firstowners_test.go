@@ -17,10 +17,10 @@ func (h home) settled(text string) string {
 	h.Helper()
 	h.write(".chela/chela.json", text)
 	c := h.load()
-	if err := c.SettleOwners(); err != nil {
+	if err := c.People.FirstOwners.Settle(); err != nil {
 		h.Fatal(err)
 	}
-	return strings.Join(c.AllOwners(), " ")
+	return strings.Join(c.People.AllOwners(), " ")
 }
 
 func TestOwnersAreSettledOnce(t *testing.T) {
@@ -53,15 +53,15 @@ func TestOwnersAreSettledOnce(t *testing.T) {
 
 func TestLoadingRecordsNothing(t *testing.T) {
 	c := newHome(t, "-- .openclaw/openclaw.json --\n"+allowing("1")).load()
-	equal(t, c.AllOwners(), []string{"telegram:1"})
+	equal(t, c.People.AllOwners(), []string{"telegram:1"})
 	_, err := os.Stat(c.StateDir)
 	equal(t, os.IsNotExist(err), true)
 }
 
 func TestADamagedRecordMakesNoOwner(t *testing.T) {
 	c := newHome(t, allowing("1")+"\n-- .chela/pairing/owners.json --\n{").load()
-	equal(t, strings.Contains(fmt.Sprint(c.SettleOwners()), "owners.json cannot be read"), true)
-	equal(t, c.IsOwner("telegram", "1"), false)
+	equal(t, strings.Contains(fmt.Sprint(c.People.FirstOwners.Settle()), "owners.json cannot be read"), true)
+	equal(t, c.People.IsOwner("telegram", "1"), false)
 }
 
 func TestTheFirstOfSeveralProcessesDecides(t *testing.T) {
@@ -71,15 +71,15 @@ func TestTheFirstOfSeveralProcessesDecides(t *testing.T) {
 	var later []*config.Config
 	for range 8 {
 		c := h.load()
-		equal(t, c.IsOwner("telegram", "1"), false) // it has found no record
+		equal(t, c.People.IsOwner("telegram", "1"), false) // it has found no record
 		later = append(later, c)
 	}
-	equal(t, first.SettleOwners(), nil)
+	equal(t, first.People.FirstOwners.Settle(), nil)
 	var settling sync.WaitGroup
 	for _, c := range later {
 		settling.Go(func() {
-			equal(t, c.SettleOwners(), nil)
-			equal(t, c.AllOwners(), []string{"telegram:1"})
+			equal(t, c.People.FirstOwners.Settle(), nil)
+			equal(t, c.People.AllOwners(), []string{"telegram:1"})
 		})
 	}
 	settling.Wait()

@@ -2,17 +2,12 @@
 package config
 
 import (
-	"cmp"
-	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/json5"
 	"github.com/chela-agent/chela/internal/config/drift"
-	"github.com/chela-agent/chela/internal/config/schema"
-	"github.com/chela-agent/chela/internal/config/source"
-	"github.com/chela-agent/chela/internal/config/tree"
+	"github.com/chela-agent/chela/internal/config/people"
 )
 
 func (c *Config) Host() Host                                 { return c.Source.Host }
@@ -58,82 +53,39 @@ func (c *Config) WrongValues() []error               { return c.Faults() }
 
 func (c *Config) Section(dotPath string, into any) error {
 	if n := c.Source.Root.Find(strings.Split(dotPath, ".")...); n != nil {
-		return c.decode(n, into)
+		return c.Source.Decoder.Decode(n, into)
 	}
 	return nil
 }
-
-func (c *Config) AgentSection(a Agent, dotPath string, into any) error {
-	if err := c.Section("agents.defaults."+dotPath, into); err != nil {
-		return err
-	}
-	s, err := c.Agents.find(a.ID)
-	if err != nil || s.entry == nil {
-		return err
-	}
-	if n := s.entry.Find(strings.Split(dotPath, ".")...); n != nil {
-		return c.decode(n, into)
-	}
-	return nil
-}
-
-type Entry[T any] = schema.Entry[T]
-
-func Entries[T any](c *Config, dotPath string) (entries []Entry[T], err error) {
-	var all schema.Members[T]
-	err = c.Section(dotPath, &all)
-	for _, n := range all {
-		e := Entry[T]{Name: n.Name}
-		e.Err = c.decode(n, &e.Value)
-		entries = append(entries, e)
-	}
-	return entries, err
-}
-
-func (c *Config) PairedByFiles(dir string) (paired []Paired) {
-	for at, senders := range c.readInherited(dir) {
-		for _, s := range slices.Compact(senders) {
-			paired = append(paired, Paired{Channel: at.channel, Account: at.id, ID: s.id})
-		}
-	}
-	return paired
-}
-
-// What follows serves the files about owners and groups.
 
 type forwarded struct {
-	Providers map[string]Provider
-
-	doc   *document
-	root  struct{ children []*tree.Node }
-	known knownSenders
+	People *people.People
+	Groups *Groups
 }
 
 func (c *Config) keepForwarders(doc *document) {
-	c.Providers, c.doc, c.root.children = c.Models.Providers, doc, c.Source.Root.Children
+	c.Groups = &Groups{channels: doc.Channels, bySender: doc.BySender}
+	c.People = people.New(c.Source, people.Settings{Owners: doc.OwnerAllowFrom, AllowFrom: doc.Channels.allowFrom(), Links: doc.Links.Value.ByName})
 }
 
-type (
-	node        = tree.Node
-	rules       = schema.Rules
-	allChannels map[string]channelSettings
-)
+type Paired = people.Paired
 
-func (allChannels) Forms() []reflect.Type { return nil }
-func (senderRules) Forms() []reflect.Type {
-	return []reflect.Type{reflect.TypeFor[map[string]ToolPolicy]()}
+const InDoctor = people.InDoctor
+
+func (c *Config) Owners(channel string) []string  { return c.People.Owners(channel) }
+func (c *Config) AllOwners() []string             { return c.People.AllOwners() }
+func (c *Config) IsOwner(channel, id string) bool { return c.People.IsOwner(channel, id) }
+func (c *Config) SenderIDs(entries []Text, channel string) []string {
+	return c.People.SenderIDs(entries, channel)
 }
-
-func (s *senderRules) UnmarshalConfig(d *schema.Decoder, n *node, r rules) error {
-	return s.decodeFrom(&Config{Source: &source.Source{Decoder: d}}, n, r)
+func (c *Config) Paired() ([]Paired, error) { return c.People.Pairings.List() }
+func (c *Config) IsPaired(channel, account, id string) bool {
+	return c.People.Pairings.Has(channel, account, id)
 }
-
-func (c *Config) decode(n *node, into any) error { return c.Source.Decoder.Decode(n, into) }
-func readTree(path string) (*node, error)        { return tree.ReadFile(path) }
-func agentID(id string) string                   { return source.NormalizeID(id) }
-func isNotIDRune(r rune) bool                    { return source.IsNotIDRune(r) }
-
-func (c *Config) findAgent(id string) (*agentSettings, error) {
-	s, err := c.Agents.find(id)
-	return cmp.Or(s, new(agentSettings)), err
+func (c *Config) PairedPath() string                        { return c.People.Pairings.Path() }
+func (c *Config) PairedByFiles(dir string) []Paired         { return c.People.Pairings.ListOpenClaw(dir) }
+func (c *Config) FirstOwners() ([]people.FirstOwner, error) { return c.People.FirstOwners.List() }
+func (c *Config) UnshownOwners(in people.Place) []people.FirstOwner {
+	return c.People.FirstOwners.Unshown(in)
 }
+func (c *Config) GroupPrompt(channel, id string) string { return c.Groups.Prompt(channel, id) }

@@ -2,9 +2,34 @@ package config
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 )
+
+// Groups holds the limits and prompts that the config gives group chats and single senders.
+type Groups struct {
+	channels allChannels
+	bySender senderRules // tools.toolsBySender
+}
+
+// allChannels is the channels section, by service. It has the services that chela lacks too, since
+// their allowFrom and their groups' limits still hold for conversations that came from OpenClaw.
+type allChannels map[string]channelSettings
+
+// Forms is empty because only the host's services count as supported, and [Schema] adds those.
+func (allChannels) Forms() []reflect.Type { return nil }
+
+// allowFrom returns the allowFrom entries of each service, those of all its accounts included.
+func (all allChannels) allowFrom() map[string][]Text {
+	entries := make(map[string][]Text, len(all))
+	for service := range all {
+		for _, s := range all[strings.ToLower(service)].accounts() {
+			entries[service] = slices.Concat(entries[service], s.AllowFrom, s.DM.AllowFrom)
+		}
+	}
+	return entries
+}
 
 // channelSettings is an entry of channels, or of a channel's accounts.
 type channelSettings struct {
@@ -60,11 +85,11 @@ func (rs rooms) named() (named []room) {
 	return named
 }
 
-// GroupTools returns the tool policies that all hold in a group chat. An id
+// Tools returns the tool policies that all hold in a group chat. An id
 // tells neither the account, nor the room's name, nor the guild that the room is in,
 // so the policy of each entry that might mean the room is among them.
-func (c *Config) GroupTools(channel, id string) (policies []ToolPolicy) {
-	for _, r := range c.possibleRooms(channel, id) {
+func (g *Groups) Tools(channel, id string) (policies []ToolPolicy) {
+	for _, r := range g.possibleRooms(channel, id) {
 		if r.Tools != nil {
 			policies = append(policies, *r.Tools)
 		}
@@ -72,10 +97,10 @@ func (c *Config) GroupTools(channel, id string) (policies []ToolPolicy) {
 	return distinct(policies)
 }
 
-// GroupSkills narrows a list of allowed skills, in which nil means all, to
+// Skills narrows a list of allowed skills, in which nil means all, to
 // those that every entry that might mean a group chat allows too.
-func (c *Config) GroupSkills(channel, id string, allowed []string) []string {
-	for _, r := range c.possibleRooms(channel, id) {
+func (g *Groups) Skills(channel, id string, allowed []string) []string {
+	for _, r := range g.possibleRooms(channel, id) {
 		if allowed == nil {
 			allowed = r.Skills
 		} else if r.Skills != nil {
@@ -85,17 +110,17 @@ func (c *Config) GroupSkills(channel, id string, allowed []string) []string {
 	return allowed
 }
 
-func (c *Config) possibleRooms(channel, id string) (all []room) {
-	for _, account := range c.accounts(channel) {
+func (g *Groups) possibleRooms(channel, id string) (all []room) {
+	for _, account := range g.channels[strings.ToLower(channel)].accounts() {
 		match, possible := account.room(id)
 		all = append(append(all, possible...), match)
 	}
 	return all
 }
 
-// GroupPrompt returns the systemPrompt of a group chat, or "".
-func (c *Config) GroupPrompt(channel, id string) (prompt string) {
-	for _, account := range c.accounts(channel) {
+// Prompt returns the systemPrompt of a group chat, or "".
+func (g *Groups) Prompt(channel, id string) (prompt string) {
+	for _, account := range g.channels[strings.ToLower(channel)].accounts() {
 		match, _ := account.room(id)
 		prompt = cmp.Or(prompt, match.SystemPrompt)
 	}
@@ -103,9 +128,8 @@ func (c *Config) GroupPrompt(channel, id string) (prompt string) {
 }
 
 // accounts returns a channel's own settings, then those of its accounts.
-func (c *Config) accounts(channel string) []channelSettings {
-	settings := c.doc.Channels[strings.ToLower(channel)]
-	return append([]channelSettings{settings}, sortedValues(settings.Accounts)...)
+func (s channelSettings) accounts() []channelSettings {
+	return append([]channelSettings{s}, sortedValues(s.Accounts)...)
 }
 
 // room returns the settings that surely apply to id, and those that may.
@@ -132,11 +156,4 @@ func (s channelSettings) room(id string) (match room, possible []room) {
 		}
 	}
 	return room{}, possible
-}
-
-func sortedValues[V any](m map[string]V) (values []V) {
-	for _, value := range sorted(m) {
-		values = append(values, value)
-	}
-	return values
 }

@@ -88,11 +88,11 @@ func TestRoomsKeyedByName(t *testing.T) {
   slack: {channels: {C1: {}, C2: {tools: {}}, "#general": {tools: {}, systemPrompt: "general"}, dev2: {tools: {}}}},
   discord: {guilds: {friends: {tools: {}, channels: {help: {tools: {}}, "11": {}}}}},
 }}`).load()
-	equal(t, keys(c.GroupTools("slack", "c9"), "channels.slack.channels."), "#general.tools dev2.tools")
-	equal(t, keys(c.GroupTools("slack", "c1"), ""), "")
-	equal(t, c.GroupPrompt("slack", "c9"), "")
-	equal(t, keys(c.GroupTools("discord", "99"), "channels.discord.guilds."), "friends.channels.help.tools friends.tools")
-	equal(t, keys(c.GroupTools("discord", "11"), "channels.discord.guilds."), "friends.tools")
+	equal(t, keys(c.Groups.Tools("slack", "c9"), "channels.slack.channels."), "#general.tools dev2.tools")
+	equal(t, keys(c.Groups.Tools("slack", "c1"), ""), "")
+	equal(t, c.Groups.Prompt("slack", "c9"), "")
+	equal(t, keys(c.Groups.Tools("discord", "99"), "channels.discord.guilds."), "friends.channels.help.tools friends.tools")
+	equal(t, keys(c.Groups.Tools("discord", "11"), "channels.discord.guilds."), "friends.tools")
 }
 
 func TestSenderTools(t *testing.T) {
@@ -114,7 +114,7 @@ channels: {telegram: {groups: {
 		{"-3", "1", "*.toolsBySender.*"},
 		{"", "7", "tools.toolsBySender.channel:telegram:7 agents.entries.a.tools.toolsBySender.id:7"},
 	} {
-		equal(t, keys(h.load().SenderTools(h.agent(""), "telegram", c.group, c.id), "channels.telegram.groups."), c.want)
+		equal(t, keys(h.load().Groups.SenderTools(h.agent(""), "telegram", c.group, c.id), "channels.telegram.groups."), c.want)
 	}
 }
 
@@ -124,5 +124,5 @@ channels: {telegram: {groups: {"-1": {tools: {deny: ["${UNSET}"]}}}}}}`)
 	_, err := h.load().Agents.Get("b")
 	equal(t, err != nil, true)
 	equal(t, len(h.agent("a").Warnings), 2)
-	equal(t, h.load().GroupTools("telegram", "-1")[0].Deny, []string{"*"})
+	equal(t, h.load().Groups.Tools("telegram", "-1")[0].Deny, []string{"*"})
 }

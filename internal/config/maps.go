@@ -30,3 +30,10 @@ func sortedSet(list []string) []string {
 	slices.Sort(list)
 	return slices.Compact(list)
 }
+
+func sortedValues[V any](m map[string]V) (values []V) {
+	for _, value := range sorted(m) {
+		values = append(values, value)
+	}
+	return values
+}

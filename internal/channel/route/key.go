@@ -52,7 +52,7 @@ func (m message) directKey() string {
 	case !m.owner || m.Chat.Thread != "" || scope == "per-channel-peer":
 		return service + ":direct:" + id
 	case scope == "per-peer":
-		return "direct:" + cmp.Or(m.cfg.LinkedName(service, id), id)
+		return "direct:" + cmp.Or(m.cfg.People.LinkedName(service, id), id)
 	}
 	return "main"
 }

@@ -11,13 +11,13 @@ import (
 
 // OwnerHint says how to name an owner on a service that has none. It returns "" if the service has one.
 func OwnerHint(cfg *config.Config, service string) string {
-	if slices.ContainsFunc(cfg.Owners(service), canOwn) {
+	if slices.ContainsFunc(cfg.People.Owners(service), canOwn) {
 		return ""
 	}
 	problem := "nobody is an owner on " + service + ", so its chats get no memory, commands or file changes; "
 	// Setting the key replaces its list and ends the first owners, so the command repeats them all.
-	command := func(id string) string { return NameOwners(append(cfg.AllOwners(), service+":"+id)...) }
-	allowed := slices.DeleteFunc(cfg.AllowedIDs(service), func(id string) bool { return !canOwn(id) })
+	command := func(id string) string { return NameOwners(append(cfg.People.AllOwners(), service+":"+id)...) }
+	allowed := slices.DeleteFunc(cfg.People.AllowedIDs(service), func(id string) bool { return !canOwn(id) })
 	switch len(allowed) {
 	case 0:
 		return problem + fmt.Sprintf("write to the bot for a code and run `chela pairing approve %[1]s CODE --owner`, "+

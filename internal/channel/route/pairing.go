@@ -18,6 +18,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/atomicfile"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 )
 
 const (
@@ -42,7 +43,7 @@ type Request struct {
 func RequestPairing(cfg *config.Config, in channel.Inbound, now time.Time) (reply string, err error) {
 	r := Request{in.Chat.Service, in.Chat.Account, in.Sender.ID, in.Sender.Name, in.Sender.Username, newCode(), now.UTC()}
 	err = withPending(cfg, now, func(pending []Request) error {
-		if _, err := cfg.Paired(); err != nil { // While that file is unreadable, the sender may well be paired already.
+		if _, err := cfg.People.Pairings.List(); err != nil { // While that file is unreadable, the sender may well be paired already.
 			return err
 		}
 		waiting := onService(pending, r.Channel)
@@ -80,26 +81,26 @@ func onService(requests []Request, service string) []Request {
 
 // Approve lets in the sender who was given a code. A code that was approved
 // before can be approved again, to make its sender an owner.
-func Approve(cfg *config.Config, service, code string, owner bool, now time.Time) (approved config.Paired, err error) {
+func Approve(cfg *config.Config, service, code string, owner bool, now time.Time) (approved people.Paired, err error) {
 	code = strings.ToUpper(strings.TrimSpace(code))
 	err = withPending(cfg, now, func(pending []Request) error {
-		paired, err := cfg.Paired()
+		paired, err := cfg.People.Pairings.List()
 		if err != nil {
 			return err
 		}
 		paired = slices.Clone(paired)
 		if i := slices.IndexFunc(pending, func(r Request) bool { return r.Channel == service && r.Code == code }); i >= 0 {
-			paired = append(paired, config.Paired{Channel: service, Account: pending[i].Account, ID: pending[i].ID, Code: code})
+			paired = append(paired, people.Paired{Channel: service, Account: pending[i].Account, ID: pending[i].ID, Code: code})
 			pending = slices.Delete(pending, i, i+1)
 		}
-		i := slices.IndexFunc(paired, func(p config.Paired) bool { return p.Channel == service && p.Code == code })
+		i := slices.IndexFunc(paired, func(p people.Paired) bool { return p.Channel == service && p.Code == code })
 		if i < 0 || code == "" {
 			return fmt.Errorf("no request on %s has the code %.20q; a code lasts an hour, "+
 				"and `chela pairing list` shows those that wait", service, code)
 		}
 		paired[i].Owner = paired[i].Owner || owner
 		approved = paired[i]
-		if err := save(cfg.PairedPath(), paired); err != nil {
+		if err := save(cfg.People.Pairings.Path(), paired); err != nil {
 			return err
 		}
 		return save(pendingPath(cfg), pending)
@@ -108,13 +109,13 @@ func Approve(cfg *config.Config, service, code string, owner bool, now time.Time
 }
 
 // Admit lets in senders who were paired elsewhere, and so have no code.
-func Admit(cfg *config.Config, senders []config.Paired, now time.Time) error {
+func Admit(cfg *config.Config, senders []people.Paired, now time.Time) error {
 	return withPending(cfg, now, func([]Request) error {
-		paired, err := cfg.Paired()
+		paired, err := cfg.People.Pairings.List()
 		if err != nil {
 			return err
 		}
-		return save(cfg.PairedPath(), slices.Concat(paired, senders))
+		return save(cfg.People.Pairings.Path(), slices.Concat(paired, senders))
 	})
 }
 
@@ -137,7 +138,7 @@ func withPending(cfg *config.Config, now time.Time, change func([]Request) error
 }
 
 func pendingPath(cfg *config.Config) string {
-	return filepath.Join(cfg.StateDir, config.PairingDir, "pending.json")
+	return filepath.Join(cfg.StateDir, people.PairingDir, "pending.json")
 }
 
 // save replaces a file in one step, since readers take no lock.

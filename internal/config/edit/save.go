@@ -42,7 +42,7 @@ func locked(ctx context.Context, host config.Host, work func(*Document) error) e
 	}
 	if d.fault == nil {
 		// Owners are recorded from the config as it was before the edit. If that fails, the next command says so.
-		_ = d.config.SettleOwners()
+		_ = d.config.People.FirstOwners.Settle()
 	}
 	return work(d)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/guard/policy"
@@ -103,7 +104,7 @@ func secretPaths(cfg *config.Config, agent config.Agent) []string {
 	add(agent.AgentDir, "openclaw-agent.sqlite", "models.json")
 	paths = append(paths, cfg.Secrets.TokenPath())
 	add(cfg.StateDir, "chela.json", approval.FileName, store.FileName, store.FileName+"-wal", store.FileName+"-shm")
-	add(cfg.StateDir, store.LocksName, store.BlobsName, config.PairingDir, config.IndexDir, undo.DirName)
+	add(cfg.StateDir, store.LocksName, store.BlobsName, people.PairingDir, config.IndexDir, undo.DirName)
 	add(cfg.Home, ".env", "openclaw.json", approval.FileName, "credentials", "identity", "state")
 	return paths
 }

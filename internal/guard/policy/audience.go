@@ -22,7 +22,7 @@ type Audience struct {
 
 // NewAudience returns the audience of a sender's message in a conversation.
 func NewAudience(cfg *config.Config, key Key, sender string) Audience {
-	a := Audience{Key: key, Sender: sender, Owner: sender == "" || cfg.IsOwner(key.Channel, sender)}
+	a := Audience{Key: key, Sender: sender, Owner: sender == "" || cfg.People.IsOwner(key.Channel, sender)}
 	private := key.Kind == Main || key.Kind == Local || key.Kind == Direct && withOwner(cfg, key)
 	a.Shared = !private || !a.Owner
 	return a
@@ -31,7 +31,7 @@ func NewAudience(cfg *config.Config, key Key, sender string) Audience {
 // withOwner reports whether a direct chat is an owner's. A name from identityLinks
 // counts only in a key without a channel, which no other sender is ever given.
 func withOwner(cfg *config.Config, key Key) bool {
-	return cfg.IsOwner(key.Channel, key.Peer) || strings.HasPrefix(key.rest, "direct:") && cfg.NamesOwner(key.Peer)
+	return cfg.People.IsOwner(key.Channel, key.Peer) || strings.HasPrefix(key.rest, "direct:") && cfg.People.NamesOwner(key.Peer)
 }
 
 // Skills returns the names of the skills that the run may have, or nil for all:
@@ -42,7 +42,7 @@ func (a Audience) Skills(cfg *config.Config, agent config.Agent) []string {
 		allowed = a.Caller.Skills(cfg, agent)
 	}
 	if a.Key.Kind == Group {
-		return cfg.GroupSkills(a.Key.Channel, a.Key.Peer, allowed)
+		return cfg.Groups.Skills(a.Key.Channel, a.Key.Peer, allowed)
 	}
 	return allowed
 }
@@ -70,5 +70,5 @@ func (a Audience) WhyOwner(cfg *config.Config) string {
 	case !a.Owner:
 		return "commands.ownerAllowFrom does not list this id"
 	}
-	return "named by " + cfg.OwnersSource(a.Key.Channel, a.Sender)
+	return "named by " + cfg.People.OwnerSource(a.Key.Channel, a.Sender)
 }

@@ -56,7 +56,7 @@ func (p Policy) configuredLayers(cfg *config.Config, agent config.Agent, model c
 		listLayer(global), listLayer(globalFor), listLayer(own), listLayer(ownFor),
 	}
 	if p.Key.Kind == Group {
-		for _, rules := range cfg.GroupTools(p.Key.Channel, p.Key.Peer) {
+		for _, rules := range cfg.Groups.Tools(p.Key.Channel, p.Key.Peer) {
 			layers = append(layers, listLayer(rules))
 		}
 	}

@@ -55,14 +55,14 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 	if p.Key.Kind == Group {
 		group = p.Key.Peer
 	}
-	for _, rules := range cfg.SenderTools(agent, p.Key.Channel, group, p.Sender) {
+	for _, rules := range cfg.Groups.SenderTools(agent, p.Key.Channel, group, p.Sender) {
 		p.senderLayers = append(p.senderLayers, listLayer(rules))
 	}
 
 	p.Elevated.Reason = "a run that a model started stays in its sandbox"
 	if p.Sandboxed && p.Caller == nil && p.Offers("exec").Allowed {
 		p.Elevated = p.elevated(cfg, agent, p.Sender)
-		senders := append(cfg.Owners(p.Key.Channel), "") // The last is the local user.
+		senders := append(cfg.People.Owners(p.Key.Channel), "") // The last is the local user.
 		p.Elevates = slices.ContainsFunc(senders, func(id string) bool { return p.elevated(cfg, agent, id).Allowed })
 	}
 	return p

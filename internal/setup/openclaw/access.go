@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -21,7 +21,7 @@ const maxSettingsBytes = 16 << 20
 
 // pairings lets in those whom OpenClaw let in. It makes nobody an owner, which only the config can do.
 func (im *importer) pairings(ctx context.Context) {
-	var fresh []config.Paired
+	var fresh []people.Paired
 	var memos []store.Change
 	for _, p := range im.findPaired(ctx) {
 		item := pairingItem(p)
@@ -31,7 +31,7 @@ func (im *importer) pairings(ctx context.Context) {
 			im.record(item, skip("chela has no such channel"))
 		case p.ID == "":
 			im.record(item, fmt.Errorf("an entry or a file in %s cannot be read", filepath.Join(im.Dir, "credentials")))
-		case err != nil || im.Config.IsPaired(p.Channel, p.Account, p.ID):
+		case err != nil || im.Config.People.Pairings.Has(p.Channel, p.Account, p.ID):
 			item.Outcome = Unchanged
 			im.record(item, err)
 		case before:
@@ -50,7 +50,7 @@ func (im *importer) pairings(ctx context.Context) {
 	}
 	for _, p := range fresh {
 		item := pairingItem(p)
-		if len(im.Config.Owners(p.Channel)) == 0 {
+		if len(im.Config.People.Owners(p.Channel)) == 0 {
 			item.Notes = []string{
 				"as a guest, and the channel has no owner; if that is you, add CHANNEL:ID to commands.ownerAllowFrom, and import again",
 			}
@@ -59,7 +59,7 @@ func (im *importer) pairings(ctx context.Context) {
 	}
 }
 
-func pairingItem(p config.Paired) Item {
+func pairingItem(p people.Paired) Item {
 	name := p.Channel + ":" + p.ID
 	if p.Account != "default" {
 		name += " on account " + p.Account
@@ -67,16 +67,16 @@ func pairingItem(p config.Paired) Item {
 	return Item{Kind: Pairing, Name: name, Outcome: Imported}
 }
 
-func (im *importer) findPaired(ctx context.Context) []config.Paired {
-	found := im.Config.PairedByFiles(im.Dir)
-	var p config.Paired
+func (im *importer) findPaired(ctx context.Context) []people.Paired {
+	found := im.Config.People.Pairings.ListOpenClaw(im.Dir)
+	var p people.Paired
 	const table = "channel_pairing_allow_entries"
 	const query = `SELECT channel_key, account_id, entry FROM ` + table
 	im.check(Pairing, table, im.state.each(ctx, table, query, []any{&p.Channel, &p.Account, &p.ID}, func() error {
 		found = append(found, p)
 		return nil
 	}))
-	slices.SortFunc(found, func(a, b config.Paired) int {
+	slices.SortFunc(found, func(a, b people.Paired) int {
 		return cmp.Or(strings.Compare(a.Channel, b.Channel), strings.Compare(a.Account, b.Account), strings.Compare(a.ID, b.ID))
 	})
 	return slices.Compact(found)

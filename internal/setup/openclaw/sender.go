@@ -25,12 +25,12 @@ var ownClients = []string{
 // isGuest reports whether the sender is known and is not an owner.
 func (s sender) isGuest(cfg *config.Config) bool {
 	switch {
-	case s.id == "" || s.owner || cfg.IsOwner(s.channel, s.id):
+	case s.id == "" || s.owner || cfg.People.IsOwner(s.channel, s.id):
 		return false
 	case s.channel != "" && s.channel != "webchat":
 		return true
 	}
-	return !slices.Contains(ownClients, s.id) && !slices.ContainsFunc(cfg.AllOwners(), func(owner string) bool {
+	return !slices.Contains(ownClients, s.id) && !slices.ContainsFunc(cfg.People.AllOwners(), func(owner string) bool {
 		_, id, _ := strings.Cut(owner, ":")
 		return strings.EqualFold(id, s.id)
 	})

@@ -154,7 +154,7 @@ func (t transfer) write(ctx context.Context, memo string, session store.Session,
 	if err != nil {
 		return err
 	}
-	next := &receipt{Session: session, Version: t.branch.version, Owners: t.Config.AllOwners()}
+	next := &receipt{Session: session, Version: t.branch.version, Owners: t.Config.People.AllOwners()}
 	t.item.SessionID = session.SessionID
 	var changes []store.Change
 	if replaced != nil {

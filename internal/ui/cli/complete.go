@@ -38,7 +38,7 @@ func (a *invocation) addCompletions(cmd *cobra.Command) {
 	flags := map[string]values{
 		"session-key": keys,
 		"session-id":  a.fromStored(func(s store.Session) string { return s.SessionID }),
-		"agent":       a.fromSession(func(s *agent.Session) []string { return s.Runtime.Config.AgentIDs() }),
+		"agent":       a.fromSession(func(s *agent.Session) []string { return s.Runtime.Config.Agents.IDs() }),
 		"model":       a.fromSession(modelNames),
 		"thinking":    words("off minimal low medium high xhigh max adaptive"),
 	}
@@ -109,10 +109,10 @@ func modelNames(s *agent.Session) (names []string) {
 	for _, ref := range append(slices.Clone(s.Agent.Fallbacks), s.Agent.Model) {
 		names = append(names, ref.String())
 	}
-	for _, alias := range s.Runtime.Config.Aliases() {
+	for _, alias := range s.Runtime.Config.Models.Aliases() {
 		names = append(names, alias.Name, alias.Model.String())
 	}
-	for name, provider := range s.Runtime.Config.Providers {
+	for name, provider := range s.Runtime.Config.Models.Providers {
 		for _, model := range provider.Models {
 			names = append(names, name+"/"+model.ID)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/ui/doctor"
@@ -92,6 +93,6 @@ type Pairing struct {
 }
 
 // Pair is `chela pairing approve`.
-func Pair(_ context.Context, rt *agent.Runtime, p Pairing) (config.Paired, error) {
+func Pair(_ context.Context, rt *agent.Runtime, p Pairing) (people.Paired, error) {
 	return route.Approve(rt.Config, p.Channel, p.Code, p.Owner, rt.Now())
 }

@@ -1,13 +1,15 @@
-package config
+package people
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
@@ -35,7 +37,15 @@ const (
 	InDoctor   Place = "doctor"
 )
 
-// ownerRecord is the content of [Config.OwnersPath]. That the file exists says
+// FirstOwners keeps the record of each [FirstOwner].
+type FirstOwners struct {
+	dir           string
+	listed        func() *listed
+	configIsBlank bool
+	cached        atomic.Pointer[ownerRecord]
+}
+
+// ownerRecord is the content of [FirstOwners.Path]. That the file exists says
 // that chela has seen the config, so no id that is added later becomes an owner.
 type ownerRecord struct {
 	Owners []FirstOwner `json:"owners"`
@@ -44,45 +54,53 @@ type ownerRecord struct {
 	fault error // why it cannot be read, in which case it makes nobody an owner
 }
 
-// OwnersPath is the file that records each [FirstOwner].
-func (c *Config) OwnersPath() string { return filepath.Join(c.StateDir, PairingDir, "owners.json") }
+// Path is the file that records each [FirstOwner].
+func (f *FirstOwners) Path() string { return filepath.Join(f.dir, "owners.json") }
 
-// FirstOwners returns those who are owners now without having been named. Until
-// [Config.SettleOwners] has made a record, they are the ones that it would record.
-func (c *Config) FirstOwners() ([]FirstOwner, error) {
-	record := c.ownerRecord()
-	owners := slices.DeleteFunc(c.revisedOwners(record), func(o FirstOwner) bool {
-		return o.ID == "" || !slices.Contains(c.people().allowed[o.Channel], sender{channel: o.Channel, id: o.ID})
+// List returns those who are owners now without having been named. Until
+// [FirstOwners.Settle] has made a record, they are the ones that it would record.
+func (f *FirstOwners) List() ([]FirstOwner, error) {
+	record := f.record()
+	owners := slices.DeleteFunc(f.revised(record), func(o FirstOwner) bool {
+		return o.ID == "" || !slices.Contains(f.listed().allowed[o.Channel], sender{channel: o.Channel, id: o.ID})
 	})
 	return owners, record.fault
 }
 
-// SettleOwners records the first owners if chela has not seen the config before, and
+// Settle records the first owners if chela has not seen the config before, and
 // otherwise strikes out those who have lapsed. It writes only when the record changes.
-func (c *Config) SettleOwners() error {
-	record := c.ownerRecord()
+func (f *FirstOwners) Settle() error {
+	record := f.record()
 	if record.fault != nil {
 		return record.fault
 	}
 	sameID := func(a, b FirstOwner) bool { return a.ID == b.ID }
-	if record.saved && slices.EqualFunc(record.Owners, c.revisedOwners(record), sameID) {
+	if record.saved && slices.EqualFunc(record.Owners, f.revised(record), sameID) {
 		return nil
 	}
-	return c.updateOwners(func([]FirstOwner) {})
+	return f.update(func([]FirstOwner) {})
 }
 
-// UnshownOwners returns the first owners of whom a place has not told the user yet.
-func (c *Config) UnshownOwners(in Place) []FirstOwner {
-	owners, _ := c.FirstOwners() // a record that cannot be read has none
+func (f *FirstOwners) senders() (list []sender) {
+	owners, _ := f.List() // A record that cannot be read has none.
+	for _, o := range owners {
+		list = append(list, sender{channel: o.Channel, id: o.ID})
+	}
+	return list
+}
+
+// Unshown returns the first owners of whom a place has not told the user yet.
+func (f *FirstOwners) Unshown(in Place) []FirstOwner {
+	owners, _ := f.List() // A record that cannot be read has none.
 	return slices.DeleteFunc(owners, func(o FirstOwner) bool { return slices.Contains(o.ShownIn, in) })
 }
 
-// MarkOwnersShown records that a place has told the user of its [Config.UnshownOwners].
-func (c *Config) MarkOwnersShown(in Place) error {
-	if len(c.UnshownOwners(in)) == 0 {
+// MarkShown records that a place has told the user of its [FirstOwners.Unshown].
+func (f *FirstOwners) MarkShown(in Place) error {
+	if len(f.Unshown(in)) == 0 {
 		return nil
 	}
-	return c.updateOwners(func(owners []FirstOwner) {
+	return f.update(func(owners []FirstOwner) {
 		for i, o := range owners {
 			if o.ID != "" && !slices.Contains(o.ShownIn, in) {
 				owners[i].ShownIn = append(owners[i].ShownIn, in)
@@ -91,15 +109,15 @@ func (c *Config) MarkOwnersShown(in Place) error {
 	})
 }
 
-// revisedOwners returns what the record should hold for the config as it is now.
-func (c *Config) revisedOwners(record *ownerRecord) []FirstOwner {
-	owners, p := []FirstOwner{}, c.people()
-	if record.fault != nil || len(p.named) > 0 {
+// revised returns what the record should hold for the config as it is now.
+func (f *FirstOwners) revised(record *ownerRecord) []FirstOwner {
+	owners, p := []FirstOwner{}, f.listed()
+	if record.fault != nil || len(p.owners) > 0 {
 		return owners
 	}
 	if !record.saved {
-		for channel, allowed := range sorted(p.allowed) {
-			if only, ok := onlySender(allowed); ok {
+		for _, channel := range slices.Sorted(maps.Keys(p.allowed)) {
+			if only, ok := onlySender(p.allowed[channel]); ok {
 				owners = append(owners, FirstOwner{Channel: channel, ID: only.id})
 			}
 		}
@@ -107,12 +125,13 @@ func (c *Config) revisedOwners(record *ownerRecord) []FirstOwner {
 	}
 	for _, o := range record.Owners {
 		allowed := p.allowed[o.Channel]
-		if only, ok := onlySender(allowed); ok && o.ID == "" {
+		only, ok := onlySender(allowed)
+		if ok && o.ID == "" {
 			o.ID = only.id
 		}
 		// A config that is away or blank for a moment, or an entry that this process cannot read, takes nobody off the record.
 		mayBeListed := func(s sender) bool { return s.unreadable || o.ID != "" && s.id == o.ID }
-		if slices.ContainsFunc(allowed, mayBeListed) || len(allowed) == 0 && len(c.root.children) == 0 {
+		if slices.ContainsFunc(allowed, mayBeListed) || len(allowed) == 0 && f.configIsBlank {
 			owners = append(owners, o)
 		}
 	}
@@ -127,12 +146,12 @@ func onlySender(list []sender) (only sender, ok bool) {
 	return list[0], list[0].id != "" || list[0].unreadable
 }
 
-// ownerRecord returns the record as this config first read it, or last wrote it.
-func (c *Config) ownerRecord() *ownerRecord {
-	if c.known.record.Load() == nil {
-		c.known.record.CompareAndSwap(nil, readOwnerRecord(c.OwnersPath()))
+// record returns the record as this config first read it, or last wrote it.
+func (f *FirstOwners) record() *ownerRecord {
+	if f.cached.Load() == nil {
+		f.cached.CompareAndSwap(nil, readOwnerRecord(f.Path()))
 	}
-	return c.known.record.Load()
+	return f.cached.Load()
 }
 
 func readOwnerRecord(path string) *ownerRecord {
@@ -150,31 +169,30 @@ func readOwnerRecord(path string) *ownerRecord {
 	return record
 }
 
-// updateOwners revises, changes and saves the record. It reads the file again under
+// update revises, changes and saves the record. It reads the file again under
 // a lock, so that the first of several processes decides for all of them.
-func (c *Config) updateOwners(change func([]FirstOwner)) error {
-	dir := filepath.Dir(c.OwnersPath())
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func (f *FirstOwners) update(change func([]FirstOwner)) error {
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(dir, "owners.lock"))
+	lock := flock.New(filepath.Join(f.dir, "owners.lock"))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	old := readOwnerRecord(c.OwnersPath())
+	old := readOwnerRecord(f.Path())
 	if old.fault != nil {
 		return old.fault
 	}
-	record := &ownerRecord{Owners: c.revisedOwners(old), saved: true}
+	record := &ownerRecord{Owners: f.revised(old), saved: true}
 	change(record.Owners)
 	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(c.OwnersPath(), append(data, '\n')); err != nil {
+	if err := atomicfile.Write(f.Path(), append(data, '\n')); err != nil {
 		return err
 	}
-	c.known.record.Store(record)
+	f.cached.Store(record)
 	return nil
 }
