@@ -13,7 +13,7 @@ import (
 // statusCard returns what the session_status tool shows, given the next request.
 func statusCard(s *Session, draft window.Draft, next llm.Request) tool.Status {
 	return tool.Status{
-		Now: s.now(), Zone: s.Agent.ZoneName, TwelveHour: twelveHour(s.Runtime.Config, s.Agent),
+		Now: s.now(), Zone: s.Agent.ZoneName, TwelveHour: twelveHour(s.Runtime.Config.Env, s.Agent),
 		Key: s.Conversation.Key, Model: draft.Model.Ref(), Thinking: string(draft.Thinking), Reasoning: s.Reasoning(),
 		ContextUsed: contextUsed(&s.Conversation.Window, draft.Model, next), Window: draft.Model.ContextWindow,
 	}
@@ -28,12 +28,12 @@ func contextUsed(w *window.Window, m llm.Model, next llm.Request) int {
 }
 
 // twelveHour reads timeFormat, where "auto" follows the region of the host's locale.
-func twelveHour(cfg *config.Config, agent config.Agent) bool {
+func twelveHour(env *config.Environment, agent config.Agent) bool {
 	if agent.TimeFormat != "auto" {
 		return agent.TimeFormat == "12"
 	}
 	for _, name := range []string{"LC_ALL", "LC_TIME", "LANG"} {
-		if locale, _, _ := strings.Cut(cfg.Env.Get(name), "."); locale != "" {
+		if locale, _, _ := strings.Cut(env.Get(name), "."); locale != "" {
 			return slices.Contains([]string{"en_US", "en_CA", "en_AU", "en_NZ", "en_IN", "en_PH", "es_US"}, locale)
 		}
 	}

@@ -23,8 +23,8 @@ func TestOwners(t *testing.T) {
 		{paired + "{allowFrom: ['3'", "", ""},
 	} {
 		loaded := newHome(t, c.archive).load()
-		equal(t, strings.Join(loaded.Owners("telegram"), " "), c.telegram)
-		equal(t, strings.Join(loaded.AllOwners(), " "), c.all)
+		equal(t, strings.Join(loaded.People.Owners("telegram"), " "), c.telegram)
+		equal(t, strings.Join(loaded.People.AllOwners(), " "), c.all)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/chela-agent/chela/internal/config/drift"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/config/schema"
 	"github.com/chela-agent/chela/internal/config/source"
 	"github.com/chela-agent/chela/internal/config/tree"
@@ -52,6 +53,8 @@ type Config struct {
 	Credentials *Credentials
 	Secrets     *Secrets
 	Env         *Environment
+	People      *people.People
+	Groups      *Groups
 
 	Skills Skills
 	// Tools is tools; SubagentTools is tools.subagents.tools; SandboxTools is tools.sandbox.tools.
@@ -60,7 +63,6 @@ type Config struct {
 
 	checker      schema.Checker
 	driftWarning string
-	forwarded
 }
 
 // document is all that chela reads of a config file, but for env and the chat services' own keys.
@@ -134,7 +136,11 @@ func Decode(src *source.Source) (*Config, error) {
 	c.Hooks.resolveDirs(src)
 	c.Env = &Environment{source: src, secrets: c.Secrets, skills: c.Skills.Entries}
 	c.Credentials = &Credentials{source: src, providers: c.Models.Providers, order: lowerKeys(doc.AuthOrder)}
-	c.keepForwarders(doc)
+	c.Groups = &Groups{channels: doc.Channels, bySender: doc.BySender}
+	c.People = people.New(src, people.Settings{
+		Owners: doc.OwnerAllowFrom, AllowFrom: doc.Channels.allowFrom(),
+		Links: doc.Links.Value.ByName, // A link that cannot be read merges no conversations.
+	})
 	return c, nil
 }
 

@@ -56,7 +56,7 @@ func TestPairingMakesAndUnmakesNoOwnerByChance(t *testing.T) {
 	}
 	expect("slack direct D2 2", "pair")
 
-	if err := os.WriteFile(gateway.PairedPath(), []byte(`[{"channel": "telegram", "id": "2", "owner": tr`), 0o600); err != nil {
+	if err := os.WriteFile(gateway.People.Pairings.Path(), []byte(`[{"channel": "telegram", "id": "2", "owner": tr`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	expect("telegram direct 2 2", "pair")

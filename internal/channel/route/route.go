@@ -68,7 +68,7 @@ type message struct {
 func (r *Router) message(in channel.Inbound) message {
 	return message{
 		Inbound: in, cfg: r.cfg, router: r,
-		account: r.account(in.Chat.Service, in.Chat.Account), owner: r.cfg.IsOwner(in.Chat.Service, in.Sender.ID),
+		account: r.account(in.Chat.Service, in.Chat.Account), owner: r.cfg.People.IsOwner(in.Chat.Service, in.Sender.ID),
 	}
 }
 
@@ -109,7 +109,7 @@ func (m message) direct() Decision {
 
 func (m message) mayWriteDirectly() bool {
 	return m.listedIn(m.account.AllowFrom) ||
-		m.account.DMPolicy == pairing && (m.owner || m.cfg.IsPaired(m.Chat.Service, m.Chat.Account, m.Sender.ID))
+		m.account.DMPolicy == pairing && (m.owner || m.cfg.People.Pairings.Has(m.Chat.Service, m.Chat.Account, m.Sender.ID))
 }
 
 func (m message) group() Decision {
@@ -165,7 +165,7 @@ func (m message) replyToMode() string {
 func (m message) listedIn(entries []config.Text) bool {
 	// A username that has only digits could pose as an id.
 	hasUsername := m.account.service.UniqueUsernames && strings.TrimFunc(m.Sender.Username, unicode.IsDigit) != ""
-	return hasWildcard(entries) || slices.ContainsFunc(m.cfg.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
+	return hasWildcard(entries) || slices.ContainsFunc(m.cfg.People.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
 		if name, found := strings.CutPrefix(entry, "@"); found {
 			return hasUsername && strings.EqualFold(name, m.Sender.Username)
 		}

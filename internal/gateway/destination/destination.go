@@ -153,7 +153,7 @@ func (f Finder) accountsFor(d cron.Delivery) []account.Status {
 
 func chatOn(cfg *config.Config, a account.Status, to string) (channel.Chat, error) {
 	if to == "" {
-		owners := cfg.Owners(a.Service)
+		owners := cfg.People.Owners(a.Service)
 		if len(owners) != 1 {
 			return channel.Chat{}, errors.New(a.Service + ` has no single owner, so "to" must name a chat`)
 		}

@@ -64,7 +64,7 @@ func (s *server) viewerOf(query url.Values) (events.Viewer, error) {
 	case !query.Has("key"):
 		return viewer, nil
 	}
-	defaultAgent, err := findAgent(s.Gateway.Config(), "")
+	defaultAgent, err := findAgent(s.Gateway.Config().Agents, "")
 	if err != nil {
 		return events.Viewer{}, err
 	}

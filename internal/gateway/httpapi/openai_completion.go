@@ -115,7 +115,7 @@ func (o openAI) complete(w http.ResponseWriter, r *http.Request) error {
 
 // exchangeOf checks a request, and then finds its conversation.
 func (o openAI) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err error) {
-	agentID, key, err := chat.conversation(o.gateway.Config(), r.Header)
+	agentID, key, err := chat.conversation(o.gateway.Config().Agents, r.Header)
 	if err != nil {
 		return x, err
 	}

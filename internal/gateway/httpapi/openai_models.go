@@ -33,8 +33,8 @@ func agentIn(model string) string {
 	return ""
 }
 
-func findAgent(cfg *config.Config, id string) (config.Agent, error) {
-	found, err := cfg.Agents.Get(id)
+func findAgent(agents *config.Agents, id string) (config.Agent, error) {
+	found, err := agents.Get(id)
 	if err != nil {
 		return found, Refuse(http.StatusNotFound, "model_not_found", "%v", err)
 	}
@@ -67,7 +67,7 @@ func (o openAI) listModels(w http.ResponseWriter, _ *http.Request) error {
 
 func (o openAI) showModel(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
-	if _, err := findAgent(o.gateway.Config(), agentIn(name)); err != nil {
+	if _, err := findAgent(o.gateway.Config().Agents, agentIn(name)); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, modelNamed(name))

@@ -60,9 +60,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 
 // conversation returns the agent, and the key of the conversation if the call names one.
 // The token's holder is an owner, so it is private unless its key is that of a chat.
-func (c chatRequest) conversation(cfg *config.Config, header http.Header) (agentID, sessionKey string, err error) {
+func (c chatRequest) conversation(agents *config.Agents, header http.Header) (agentID, sessionKey string, err error) {
 	named := cmp.Or(header.Get("X-Openclaw-Agent-Id"), header.Get("X-Openclaw-Agent"), agentIn(c.Model))
-	found, err := findAgent(cfg, named)
+	found, err := findAgent(agents, named)
 	if err != nil {
 		return "", "", err
 	}
@@ -85,7 +85,7 @@ func (c chatRequest) conversation(cfg *config.Config, header http.Header) (agent
 	case named != "" && key.Agent != found.ID:
 		err = invalid("the session key belongs to agent %q, not %q", key.Agent, found.ID)
 	default:
-		_, err = findAgent(cfg, key.Agent)
+		_, err = findAgent(agents, key.Agent)
 	}
 	return key.Agent, key.String(), err
 }

@@ -87,7 +87,7 @@ func Serve(ctx context.Context, l net.Listener, opts Options) error {
 		Handler: s.routes(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: clientTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
 	}
-	warnOfMode(s.Gateway.Config(), s.Log)
+	warnOfMode(s.Gateway.Config().Gateway, s.Log)
 
 	// It serves until the gateway has stopped, since a turn that is ending may yet need an approval.
 	failure := make(chan error, 1)

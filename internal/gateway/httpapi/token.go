@@ -110,8 +110,8 @@ func (a *authenticator) current() (digest [sha256.Size]byte, usable bool) {
 }
 
 // warnOfMode says that a mode which asks for less than a token is not followed.
-func warnOfMode(cfg *config.Config, log *slog.Logger) {
-	auth := cfg.Gateway.Auth.Value // Reading the token reports a fault.
+func warnOfMode(settings config.Gateway, log *slog.Logger) {
+	auth := settings.Auth.Value // Reading the token reports a fault.
 	if mode := cmp.Or(auth.Mode, "token"); mode != "token" && mode != "password" {
 		log.Warn("this gateway.auth.mode is not supported, so callers need the token", "mode", mode)
 	}

@@ -101,8 +101,8 @@ func ForgetAlert(ctx context.Context, s *store.Store, key string) error {
 }
 
 // heartbeatSettings returns an agent's settings for heartbeats. Their Every is zero if it has none, and after an error.
-func heartbeatSettings(cfg *config.Config, agentID string) (config.Heartbeat, error) {
-	a, err := cfg.Agents.Get(agentID)
+func heartbeatSettings(agents *config.Agents, agentID string) (config.Heartbeat, error) {
+	a, err := agents.Get(agentID)
 	if err != nil {
 		return config.Heartbeat{}, err
 	}
@@ -115,7 +115,7 @@ func heartbeatSettings(cfg *config.Config, agentID string) (config.Heartbeat, er
 
 // HasHeartbeats reports whether a config gives an agent heartbeats.
 func HasHeartbeats(cfg *config.Config, agentID string) bool {
-	h, _ := heartbeatSettings(cfg, agentID) // Settings that are wrong turn them off.
+	h, _ := heartbeatSettings(cfg.Agents, agentID) // Settings that are wrong turn them off.
 	return h.Every > 0
 }
 
@@ -136,7 +136,7 @@ func (c *heartbeatCache) settingsOf(cfg *config.Config, log *slog.Logger) map[st
 	}
 	c.config, c.settings, c.last = cfg, map[string]config.Heartbeat{}, map[string]time.Time{}
 	for _, id := range cfg.Agents.IDs() {
-		h, err := heartbeatSettings(cfg, id)
+		h, err := heartbeatSettings(cfg.Agents, id)
 		if err != nil {
 			log.Error("heartbeats are off until this is fixed", "agent", id, "error", err)
 		} else if h.Every > 0 {

@@ -44,7 +44,7 @@ type heartbeatTask struct {
 // Perform calls the model, if there is cause to.
 func (t *heartbeatTask) Perform(ctx context.Context, o *runner.Outcome) error {
 	rt := t.run.Runtime
-	t.settings, _ = heartbeatSettings(rt.Config, t.agentID) // The scheduler has logged any fault.
+	t.settings, _ = heartbeatSettings(rt.Config.Agents, t.agentID) // The scheduler has logged any fault.
 	switch {
 	case t.settings.Every == 0 || !t.settings.Hours.Contain(rt.Now()):
 		return fmt.Errorf("%w: heartbeats are off now", runner.ErrSkipped)

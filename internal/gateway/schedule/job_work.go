@@ -19,7 +19,7 @@ import (
 
 // startJob puts a run of a job in the inbox and marks the job as running.
 // It fails with [mailbox.ErrStale] if the job is not as it was seen.
-func startJob(ctx context.Context, writer *mailbox.Writer, cfg *config.Config, seen cron.Job) error {
+func startJob(ctx context.Context, writer *mailbox.Writer, agents *config.Agents, seen cron.Job) error {
 	w := writer.Begin()
 	w.Add(cronstore.Revise(seen.ID, func(j *cron.Job) (bool, error) {
 		if j.State != seen.State || j.UpdatedAtMs != seen.UpdatedAtMs {
@@ -31,13 +31,13 @@ func startJob(ctx context.Context, writer *mailbox.Writer, cfg *config.Config, s
 		}
 		return true, nil
 	}))
-	w.Submit(jobWork(cfg, seen))
+	w.Submit(jobWork(agents, seen))
 	return w.Commit(ctx)
 }
 
 // agentOf returns the id of a job's agent. One that is gone keeps the id that the job gives, for the run to report.
-func agentOf(cfg *config.Config, job cron.Job) string {
-	a, _ := cfg.Agents.Get(job.AgentID)
+func agentOf(agents *config.Agents, job cron.Job) string {
+	a, _ := agents.Get(job.AgentID)
 	return cmp.Or(a.ID, job.AgentID)
 }
 
@@ -47,8 +47,8 @@ func creatorAddress(agentID string, job cron.Job) agent.Address {
 	return agent.Address{Key: key, Channel: job.Creator.Channel, Sender: job.Creator.Sender}
 }
 
-func jobWork(cfg *config.Config, job cron.Job) mailbox.Work {
-	job.AgentID = agentOf(cfg, job)
+func jobWork(agents *config.Agents, job cron.Job) mailbox.Work {
+	job.AgentID = agentOf(agents, job)
 	lane, p := creatorAddress(job.AgentID, job), job.Payload
 	if job.SessionTarget == cron.Isolated {
 		lane = agent.Address{Key: policy.JobKey(job.AgentID, job.ID)}
@@ -74,7 +74,7 @@ func ReleaseLostRuns(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes) 
 		if job.State.RunningAtMs == 0 {
 			continue
 		}
-		waits, err := rt.Store.HasWork(ctx, store.Inbox, jobWork(rt.Config, job).Address.Key)
+		waits, err := rt.Store.HasWork(ctx, store.Inbox, jobWork(rt.Config.Agents, job).Address.Key)
 		if err != nil {
 			return err
 		}

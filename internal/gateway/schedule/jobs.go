@@ -67,7 +67,7 @@ func (m Jobs) Now() time.Time { return m.now() }
 
 // Owns reports whether a job is the session's agent's.
 func (m Jobs) Owns(job cron.Job) bool {
-	return job.AgentID == m.agent.ID || agentOf(m.config, job) == m.agent.ID
+	return job.AgentID == m.agent.ID || agentOf(m.config.Agents, job) == m.agent.ID
 }
 
 func (m Jobs) madeHere(job cron.Job) bool { return creatorAddress(m.agent.ID, job).Key == m.key }
@@ -174,7 +174,7 @@ func (m Jobs) Run(ctx context.Context, id string) error {
 		return err
 	}
 	if job.State.RunningAtMs == 0 {
-		err = startJob(ctx, m.writer, m.config, job)
+		err = startJob(ctx, m.writer, m.config.Agents, job)
 	}
 	if job.State.RunningAtMs != 0 || errors.Is(err, mailbox.ErrStale) {
 		return errors.New("the job is running already")

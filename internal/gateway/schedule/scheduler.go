@@ -79,7 +79,7 @@ func (s *Scheduler) fireJob(ctx context.Context, rt *agent.Runtime, job cron.Job
 	case job.State.RunningAtMs != 0:
 		return nil
 	case job.Due(now):
-		return startJob(ctx, s.Writer, rt.Config, job)
+		return startJob(ctx, s.Writer, rt.Config.Agents, job)
 	case job.Stranded(now):
 		return rt.Store.Apply(ctx, cronstore.Revise(job.ID, func(j *cron.Job) (bool, error) {
 			if !j.Stranded(now) {

@@ -81,7 +81,7 @@ func (h host) load(exec string) (*approval.Rules, error) {
 	if err != nil {
 		h.Fatal(err)
 	}
-	agent, err := c.Agent("")
+	agent, err := c.Agents.Get("")
 	if err != nil {
 		h.Fatal(err)
 	}

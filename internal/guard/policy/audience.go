@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 )
 
 // An Audience says who is asking, and who can read the answer.
@@ -23,15 +24,15 @@ type Audience struct {
 // NewAudience returns the audience of a sender's message in a conversation.
 func NewAudience(cfg *config.Config, key Key, sender string) Audience {
 	a := Audience{Key: key, Sender: sender, Owner: sender == "" || cfg.People.IsOwner(key.Channel, sender)}
-	private := key.Kind == Main || key.Kind == Local || key.Kind == Direct && withOwner(cfg, key)
+	private := key.Kind == Main || key.Kind == Local || key.Kind == Direct && withOwner(cfg.People, key)
 	a.Shared = !private || !a.Owner
 	return a
 }
 
 // withOwner reports whether a direct chat is an owner's. A name from identityLinks
 // counts only in a key without a channel, which no other sender is ever given.
-func withOwner(cfg *config.Config, key Key) bool {
-	return cfg.People.IsOwner(key.Channel, key.Peer) || strings.HasPrefix(key.rest, "direct:") && cfg.People.NamesOwner(key.Peer)
+func withOwner(known *people.People, key Key) bool {
+	return known.IsOwner(key.Channel, key.Peer) || strings.HasPrefix(key.rest, "direct:") && known.NamesOwner(key.Peer)
 }
 
 // Skills returns the names of the skills that the run may have, or nil for all:

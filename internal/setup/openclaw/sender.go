@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 )
 
 // A sender is who wrote a message, as far as the transcript says.
@@ -23,14 +23,14 @@ var ownClients = []string{
 }
 
 // isGuest reports whether the sender is known and is not an owner.
-func (s sender) isGuest(cfg *config.Config) bool {
+func (s sender) isGuest(known *people.People) bool {
 	switch {
-	case s.id == "" || s.owner || cfg.People.IsOwner(s.channel, s.id):
+	case s.id == "" || s.owner || known.IsOwner(s.channel, s.id):
 		return false
 	case s.channel != "" && s.channel != "webchat":
 		return true
 	}
-	return !slices.Contains(ownClients, s.id) && !slices.ContainsFunc(cfg.People.AllOwners(), func(owner string) bool {
+	return !slices.Contains(ownClients, s.id) && !slices.ContainsFunc(known.AllOwners(), func(owner string) bool {
 		_, id, _ := strings.Cut(owner, ":")
 		return strings.EqualFold(id, s.id)
 	})
@@ -66,9 +66,9 @@ func parseEnvelope(m message, text string) envelope {
 
 // includesGuest reports whether a guest wrote any part of the message. It also looks at later blocks, since OpenClaw
 // merges the messages that come while it is busy. A forged block can only lower the trust in a message.
-func (e envelope) includesGuest(cfg *config.Config) bool {
+func (e envelope) includesGuest(known *people.People) bool {
 	author, rest := e.sender, e.text
-	for !author.isGuest(cfg) {
+	for !author.isGuest(known) {
 		var found bool
 		_, author, rest, found = cutBlock(rest, infoTitle)
 		if !found {

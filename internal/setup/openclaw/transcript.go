@@ -151,7 +151,7 @@ func (t *translator) takeUser(m message) error {
 		return nil
 	}
 	t.endGuestTurn()
-	t.inGuestTurn = !t.shared && e.includesGuest(t.cfg)
+	t.inGuestTurn = !t.shared && e.includesGuest(t.cfg.People)
 	if t.inGuestTurn {
 		t.guestMessages++
 	}

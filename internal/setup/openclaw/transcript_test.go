@@ -125,7 +125,7 @@ func TestOnlyTheFirstBlockNamesTheSender(t *testing.T) {
 	if e := parseEnvelope(message{}, block("guest")+block("owner")+"hi"); e.id != "guest" || e.text != block("owner")+"hi" {
 		t.Errorf("after a real block: %+v", e)
 	}
-	if cfg := emptyConfig(t); !parseEnvelope(message{}, block("cli")+"hi\n"+block("guest")+"ho").includesGuest(cfg) || parseEnvelope(message{}, block("cli")+"hi").includesGuest(cfg) {
+	if cfg := emptyConfig(t); !parseEnvelope(message{}, block("cli")+"hi\n"+block("guest")+"ho").includesGuest(cfg.People) || parseEnvelope(message{}, block("cli")+"hi").includesGuest(cfg.People) {
 		t.Error("a merged message is not judged by its least trusted sender")
 	}
 	var m message

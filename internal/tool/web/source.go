@@ -15,7 +15,7 @@ import (
 
 // Tools is the [tool.Source]. It leaves out a tool whose settings are invalid, since those may have been meant as limits.
 func Tools(run *tool.Run) []tool.Tool {
-	fetching, err := configuredFetch(run.Config)
+	fetching, err := configuredFetch(run.Config.Web)
 	noteOff(run, "web_fetch", err)
 	searching, err := configuredSearch(run.Config)
 	noteOff(run, "web_search", err)
@@ -29,8 +29,8 @@ func noteOff(run *tool.Run, name string, err error) {
 	}
 }
 
-func configuredFetch(cfg *config.Config) ([]tool.Tool, error) {
-	settings, err := cfg.Web.Fetch.Get()
+func configuredFetch(web config.Web) ([]tool.Tool, error) {
+	settings, err := web.Fetch.Get()
 	if err != nil || !settings.Enabled {
 		return nil, err
 	}

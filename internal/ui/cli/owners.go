@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
@@ -20,7 +21,7 @@ func settleOwners(cfg *config.Config) error {
 	if _, err := os.Stat(cfg.StateDir); err != nil {
 		return nil //nolint:nilerr // Without the folder there is no record, and nothing to bring up to date.
 	}
-	return cfg.SettleOwners()
+	return cfg.People.FirstOwners.Settle()
 }
 
 // beginOwners runs before a command's work. One that runs for long cannot leave the
@@ -28,7 +29,7 @@ func settleOwners(cfg *config.Config) error {
 func (a *invocation) beginOwners(cmd *cobra.Command, cfg *config.Config) {
 	top := topCommand(cmd)
 	if slices.Contains([]string{"agent", "chat", "dashboard"}, top) || isServe(cmd) && !isCheck(cmd) || top == "" && cfg.Path != "" {
-		_ = cfg.SettleOwners() // reportOwners tries again, and says what failed.
+		_ = cfg.People.FirstOwners.Settle() // reportOwners tries again, and says what failed.
 		a.reportOwners(cmd, cfg)
 	}
 }
@@ -39,24 +40,24 @@ func (a *invocation) reportOwners(cmd *cobra.Command, cfg *config.Config) {
 		return
 	}
 	a.ownersReported = true
-	err := cfg.SettleOwners()
+	err := cfg.People.FirstOwners.Settle()
 	if topCommand(cmd) == "doctor" { // Its findings say all this.
-		_ = cfg.MarkOwnersShown(config.InDoctor) // If this fails, they are shown again.
+		_ = cfg.People.FirstOwners.MarkShown(people.InDoctor) // If this fails, they are shown again.
 		return
 	}
-	owners := cfg.UnshownOwners(config.InTerminal)
+	owners := cfg.People.FirstOwners.Unshown(people.InTerminal)
 	for _, owner := range owners {
 		a.note("%s is an owner, as the only id that its channel allowed when chela first saw the config. "+
 			"If that is not you, name the owners: %s", owner, route.NameOwners(owner.Channel+":YOUR_ID"))
 	}
-	_, damaged := cfg.FirstOwners()
+	_, damaged := cfg.People.FirstOwners.List()
 	switch {
 	case damaged != nil:
 		a.warn(damaged.Error() + "; `chela doctor` gives the fix")
 	case err != nil && len(owners) > 0:
 		a.warn("the owners are not recorded, so a change to allowFrom would change them: " + err.Error())
 	case !isServe(cmd) || terminal.Is(os.Stderr): // Nobody reads a service's log.
-		_ = cfg.MarkOwnersShown(config.InTerminal) // If this fails, they are shown again.
+		_ = cfg.People.FirstOwners.MarkShown(people.InTerminal) // If this fails, they are shown again.
 	}
 }
 
@@ -72,7 +73,7 @@ func (a *invocation) warnOfNoOwner(host config.Host, changes []tree.Change) {
 		touched := slices.ContainsFunc(changes, func(c tree.Change) bool {
 			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)
 		})
-		if hint := route.OwnerHint(cfg, service); touched && hint != "" && len(cfg.AllowedIDs(service)) > 0 {
+		if hint := route.OwnerHint(cfg, service); touched && hint != "" && len(cfg.People.AllowedIDs(service)) > 0 {
 			a.warn(hint)
 		}
 	}

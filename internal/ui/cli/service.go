@@ -85,7 +85,7 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("without this shell's variables the config does not load: %w", err)
 		}
-		if err := a.checkVariables(rt, cfg, *force); err != nil {
+		if err := a.checkVariables(rt, cfg.Env, *force); err != nil {
 			return err
 		}
 		if err := checkStart(ctx, rt, s, cfg, where()); err != nil {
@@ -106,14 +106,14 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 }
 
 // checkVariables compares the config as the service would have it with the shell's.
-func (a *invocation) checkVariables(rt *agent.Runtime, cfg *config.Config, force bool) error {
-	needed, others := cfg.Env.Lacks(rt.Config.Env, modelKeys(rt)...)
+func (a *invocation) checkVariables(rt *agent.Runtime, env *config.Environment, force bool) error {
+	needed, others := env.Lacks(rt.Config.Env, modelKeys(rt)...)
 	const lack = "the service would not have %s, which only this shell has. No secret goes into a service's file: add NAME=value lines to %s"
 	if len(needed) > 0 && !force {
-		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), cfg.Env.File())
+		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), env.File())
 	}
 	if names := slices.Concat(needed, others); len(names) > 0 {
-		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), cfg.Env.File()))
+		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), env.File()))
 	}
 	return nil
 }

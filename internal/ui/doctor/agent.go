@@ -103,7 +103,7 @@ func (c *agentChecker) heartbeats(workspace workspaces.Workspace, shared bool) {
 
 // sharedHeartbeat names a target that others can read, since that is the one way for HEARTBEAT.md into a shared run.
 func (c *agentChecker) sharedHeartbeat() {
-	h, err := c.cfg.Heartbeat(c.agent)
+	h, err := c.agent.Heartbeat.Get()
 	if err != nil || h.Every == 0 || h.To == "" {
 		return
 	}

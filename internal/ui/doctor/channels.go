@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel/route"
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
@@ -42,10 +42,10 @@ func (c *configChecker) channels(channels []report.Channel) {
 
 // owners names those whom chela took for owners unasked, until doctor has done so once.
 func (c *configChecker) owners() {
-	if _, err := c.cfg.FirstOwners(); err != nil {
+	if _, err := c.cfg.People.FirstOwners.List(); err != nil {
 		c.add(Broken, "the owners", err.Error(), "name them with "+route.NameOwners("CHANNEL:YOUR_ID")+", and delete that file")
 	}
-	for _, owner := range c.cfg.UnshownOwners(config.InDoctor) {
+	for _, owner := range c.cfg.People.FirstOwners.Unshown(people.InDoctor) {
 		c.add(Unsafe, owner.String(), "is an owner, as the only id that its channel allowed when chela first saw the config",
 			"nothing, if that is you; otherwise name the owners with "+route.NameOwners(owner.Channel+":YOUR_ID"))
 	}
@@ -54,13 +54,13 @@ func (c *configChecker) owners() {
 func (c *configChecker) pairings(now time.Time) {
 	const pairAgain = "restore the file or delete it; then each writes to the bot again, " +
 		"and you run `chela pairing approve CHANNEL CODE`, with --owner for yourself"
-	if _, err := c.cfg.Paired(); err != nil {
+	if _, err := c.cfg.People.Pairings.List(); err != nil {
 		c.add(Broken, "pairings", "nobody who was paired is let in, owners included: "+err.Error(), pairAgain)
 	}
 	if _, err := route.Pending(c.cfg, "", now); err != nil {
 		c.add(Broken, "pairing requests", "nobody can be paired: "+err.Error(), "delete that file; those who wait can ask again")
 	}
-	for _, p := range c.cfg.PairedByFiles(c.cfg.Home) {
+	for _, p := range c.cfg.People.Pairings.ListOpenClaw(c.cfg.Home) {
 		if p.ID == "" {
 			files := filepath.Join(c.cfg.Home, "credentials", p.Channel+"*-allowFrom.json")
 			c.add(Broken, "pairings", "nobody whom OpenClaw paired on "+p.Channel+" is let in, as "+files+" cannot be read", pairAgain)

@@ -73,7 +73,7 @@ func (c *configChecker) secretFiles() {
 	if runtime.GOOS == "windows" { // File modes say nothing of access there.
 		return
 	}
-	for _, path := range c.cfg.SecretPaths() {
+	for _, path := range c.cfg.Secrets.Paths() {
 		if !openToOthers(path) {
 			continue
 		}
@@ -99,10 +99,7 @@ func (c *configChecker) gateway(fault error) {
 		c.addError(Broken, "the gateway", fault.Error(), "mend that setting; the gateway cannot start until then")
 		return
 	}
-	var settings struct {
-		Bind string `key:"bind"`
-	}
-	if c.cfg.Section("gateway", &settings) == nil && settings.Bind == "lan" {
+	if c.cfg.Gateway.Network.Value.Bind == "lan" {
 		c.add(Unsafe, "gateway.bind", "is lan, so the token and the conversations cross the network in the clear",
 			"set it to loopback, and reach it through SSH, a VPN or a TLS proxy")
 	}
