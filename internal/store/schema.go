@@ -70,34 +70,40 @@ func latestTables(ctx context.Context) (tables []table, err error) {
 	}
 	defer db.Close()
 	err = txn{ctx: ctx}.run(db, sql.TxOptions{}, func(tx *txn) error {
-		since := map[string]int{}
-		var names []string
-		for i, script := range scripts {
-			if _, err := tx.Exec(script); err != nil {
-				return err
-			}
-			names, err = scanAll(tx, scanText, `SELECT name FROM sqlite_schema
-				WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
-			if err != nil {
-				return err
-			}
-			for _, name := range names {
-				if since[name] == 0 {
-					since[name] = i + 1
-				}
-			}
-		}
-		for _, name := range names {
-			t, err := describeTable(tx, name)
-			if err != nil {
-				return err
-			}
-			t.since = since[name]
-			tables = append(tables, t)
-		}
-		return nil
+		tables, err = migrateAndDescribe(tx, scripts)
+		return err
 	})
 	return tables, err
+}
+
+// migrateAndDescribe runs the migrations on an empty database, and notes which of them added each table.
+func migrateAndDescribe(tx *txn, scripts []string) (tables []table, err error) {
+	since := map[string]int{}
+	var names []string
+	for i, script := range scripts {
+		if _, err := tx.Exec(script); err != nil {
+			return nil, err
+		}
+		names, err = scanAll(tx, scanText, `SELECT name FROM sqlite_schema
+			WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if since[name] == 0 {
+				since[name] = i + 1
+			}
+		}
+	}
+	for _, name := range names {
+		t, err := describeTable(tx, name)
+		if err != nil {
+			return nil, err
+		}
+		t.since = since[name]
+		tables = append(tables, t)
+	}
+	return tables, nil
 }
 
 // describeTable reads a table's columns from SQLite's catalog.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -240,7 +239,7 @@ func (w *riverWorker) intakeQueues() []string {
 	for _, job := range w.opts.recurringJobs() {
 		names = append(names, string(job.Kind))
 	}
-	return slices.Concat(names, []string{string(Turn), ownQueuePrefix + w.opts.Gateway})
+	return append(names, string(Turn), ownQueuePrefix+w.opts.Gateway)
 }
 
 // warningsOnly keeps River's routine messages out of the gateway's log.

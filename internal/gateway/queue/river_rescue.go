@@ -34,11 +34,13 @@ type attempt struct {
 	fetched int64 // The time is in Unix microseconds, and zero if the job was never fetched.
 }
 
+// A heldJob runs on one gateway, or waits for it.
 type heldJob struct {
 	attempt
 	gatewayGone bool
 }
 
+// fetchedAt is the SQL for an [attempt]'s time.
 const fetchedAt = `coalesce(CAST(extract(epoch FROM attempted_at) * 1000000 AS BIGINT), 0)`
 
 func (r *rescuer) rescue(ctx context.Context) error {
@@ -67,13 +69,13 @@ func (r *rescuer) rescue(ctx context.Context) error {
 // list returns the jobs that run on this gateway, and those that run on or wait for one that is gone.
 func (r *rescuer) list(ctx context.Context) ([]heldJob, error) {
 	rows, err := r.worker.db.QueryContext(ctx, `WITH held AS (
-			SELECT id, state, attempted_at, `+lastWorker+` AS gateway FROM river_job WHERE state = 'running'
+			SELECT id, state, attempted_at, `+lastWorker+` AS gateway FROM river_job WHERE state = 'running' AND kind = $4
 			UNION ALL
 			SELECT id, state, attempted_at, substr(queue, length($1) + 1) FROM river_job
 			WHERE state IN ('available', 'retryable', 'scheduled') AND starts_with(queue, $1))
 		SELECT id, CAST(state AS TEXT), `+fetchedAt+`, name IS NULL FROM held LEFT JOIN claims ON name = $2 || gateway
 		WHERE name IS NULL OR state = 'running' AND gateway = $3 ORDER BY id`,
-		ownQueuePrefix, store.GatewayClaim(""), r.worker.opts.Gateway)
+		ownQueuePrefix, store.GatewayClaim(""), r.worker.opts.Gateway, riverKind)
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ func (t *jobTask) inSession(ctx context.Context, turn func(*agent.Session) error
 
 func (t *jobTask) message() agent.Message {
 	row := t.run.Message()
-	m := row.Work.Message
+	m := row.Message
 	m.Ticket = row.ID
 	if due := t.due(0); due != nil && !t.run.Began.Before(due.Late) {
 		m.Text += "\n(It runs late: it was due on " + due.At.Format("Mon 2006-01-02 at 15:04") + ". The reader is told that.)"
