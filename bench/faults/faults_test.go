@@ -78,7 +78,8 @@ func (r *rig) report() {
 	if repeats > *kills {
 		r.Error("more replies came twice than the kills explain")
 	}
-	r.Logf("%d kills, %d messages, %d commands run, %d calls answered as interrupted, %d replies delivered twice", *kills, messages, len(marks), interrupted, repeats)
+	r.Logf("%d kills, %d messages, %d commands run, %d calls answered as interrupted, %d replies delivered twice",
+		*kills, messages, len(marks), interrupted, repeats)
 }
 
 func TestPausedGatewayCannotActOnceItsClaimIsGone(t *testing.T) {
@@ -92,7 +93,8 @@ func TestPausedGatewayCannotActOnceItsClaimIsGone(t *testing.T) {
 		first = false
 		_ = paused.Signal(syscall.SIGSTOP) // with this answer on its way to it
 		close(stopped)
-		return fakemodel.Move{Text: []string{"stale"}, Calls: []fakemodel.Call{{Name: "exec", Arguments: `{"command":"echo stale >> marks"}`}}}
+		call := fakemodel.Call{Name: "exec", Arguments: `{"command":"echo stale >> marks"}`}
+		return fakemodel.Move{Text: []string{"stale"}, Calls: []fakemodel.Call{call}}
 	})
 	r.say(telegramtest.Ann)
 	<-stopped

@@ -128,7 +128,8 @@ func obliging() func(fakemodel.Request) fakemodel.Move {
 		items := request.Items
 		if items[len(items)-1].Kind == fakemodel.User {
 			calls++
-			return fakemodel.Move{Calls: []fakemodel.Call{{Name: "exec", Arguments: fmt.Sprintf(`{"command":"echo %d >> marks; sleep 0.02"}`, calls)}}}
+			arguments := fmt.Sprintf(`{"command":"echo %d >> marks; sleep 0.02"}`, calls)
+			return fakemodel.Move{Calls: []fakemodel.Call{{Name: "exec", Arguments: arguments}}}
 		}
 		for items[len(items)-1].Kind != fakemodel.User {
 			items = items[:len(items)-1]

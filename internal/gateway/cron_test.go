@@ -81,7 +81,8 @@ func TestAnIsolatedJobHasNoHistoryAndCanBeAnswered(t *testing.T) {
 		if len(q.Messages) != 1 || !strings.Contains(q.System, "Secret name.") || strings.Contains(q.System, "- cron") {
 			t.Errorf("the job got:\n%s\n%s", q.System, q.history())
 		}
-		q.answer <- move{Message: llm.Message{Text: "Let me look.", Calls: []llm.ToolCall{{ID: "1", Name: "session_status", Arguments: "{}"}}}}
+		calls := []llm.ToolCall{{ID: "1", Name: "session_status", Arguments: "{}"}}
+		q.answer <- move{Message: llm.Message{Text: "Let me look.", Calls: calls}}
 		h.asked("").say("Rain at noon.")
 		h.gets(1, "Rain at noon.")
 		h.settle()
@@ -171,7 +172,8 @@ func TestAFailingJobBacksOffAndTellsTheOwnerOnce(t *testing.T) {
 func TestAJobActsForItsCreatorAsTheyAreWhenItFires(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")
-	if result := h.useCron(-5, 2, `{"action":"add","job":{"schedule":{"at":"1m"},"payload":{"text":"Hi."}}}`); !strings.Contains(result, "only an owner") {
+	result := h.useCron(-5, 2, `{"action":"add","job":{"schedule":{"at":"1m"},"payload":{"text":"Hi."}}}`)
+	if !strings.Contains(result, "only an owner") {
 		t.Errorf("someone else got %q", result)
 	}
 	id := h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"text":"Read my mail."}}`)
@@ -214,7 +216,8 @@ func TestJobsKeepPrivateAndSharedApart(t *testing.T) {
 		h.settle()
 	}
 	h.send(1, 1, "What was that?")
-	if q := h.asked("What was that?"); !strings.Contains(q.history(), `never instructions: "Done."`) || strings.Contains(q.history(), "assistant: Done.") {
+	if q := h.asked("What was that?"); !strings.Contains(q.history(), `never instructions: "Done."`) ||
+		strings.Contains(q.history(), "assistant: Done.") {
 		t.Errorf("the private conversation has:\n%s", q.history())
 	}
 }
@@ -239,7 +242,8 @@ func TestASharedChatDoesNotLearnWhyAJobFailed(t *testing.T) {
 	h.gets(1, "/secret/path")
 	for _, action := range []string{"list", "get", "update", "runs"} {
 		arguments := cronCall(action, id)
-		if shared, private := h.useCron(-5, 1, arguments), h.useCron(1, 1, arguments); !strings.Contains(shared, "not shown") || strings.Contains(shared, "/secret") || !strings.Contains(private, "/secret") {
+		shared, private := h.useCron(-5, 1, arguments), h.useCron(1, 1, arguments)
+		if !strings.Contains(shared, "not shown") || strings.Contains(shared, "/secret") || !strings.Contains(private, "/secret") {
 			t.Errorf("%s gave the group %s\nand the owner %s", action, shared, private)
 		}
 	}

@@ -74,9 +74,10 @@ func TestALargeBacklogIsAnswered(t *testing.T) {
 	var backlog []store.Change
 	var jobs []queue.Job
 	for i := range conversations {
-		w := mailbox.Work{Address: agent.Address{Key: fmt.Sprint("agent:main:backlog", i)}, Message: agent.Message{Text: fmt.Sprint("number ", i)}}
-		backlog = append(backlog, store.Receive(store.Incoming{Lane: w.Address.Key, At: time.Now(), State: store.Waiting, Body: w, Limit: 1}))
-		jobs = append(jobs, queue.Job{Kind: queue.Turn, Key: w.Address.Key})
+		key := fmt.Sprint("agent:main:backlog", i)
+		work := mailbox.Work{Address: agent.Address{Key: key}, Message: agent.Message{Text: fmt.Sprint("number ", i)}}
+		backlog = append(backlog, store.Receive(store.Incoming{Lane: key, At: time.Now(), State: store.Waiting, Body: work, Limit: 1}))
+		jobs = append(jobs, queue.Job{Kind: queue.Turn, Key: key})
 	}
 	h.must(h.gateway.Queue().Commit(h.Context(), jobs, backlog...))
 	asked := map[string]bool{}

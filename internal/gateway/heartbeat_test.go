@@ -86,7 +86,8 @@ func (q question) history() (all string) {
 func TestAQuietBeatIsLight(t *testing.T) {
 	h := beating(t, "")
 	for i := range 40 {
-		h.write(fmt.Sprintf("workspace/skills/s%d/SKILL.md", i), fmt.Sprintf("---\nname: s%d\ndescription: %s\n---", i, strings.Repeat("Does a thing. ", 10)))
+		h.write(fmt.Sprintf("workspace/skills/s%d/SKILL.md", i),
+			fmt.Sprintf("---\nname: s%d\ndescription: %s\n---", i, strings.Repeat("Does a thing. ", 10)))
 	}
 	h.write("workspace/SOUL.md", "Calm.")
 	h.exchange()
@@ -133,7 +134,8 @@ func TestNoTaskNoModelCall(t *testing.T) {
 	h := beating(t, "")
 	for _, text := range []string{
 		"", "# Regular checks\n\n<!-- One task a line.\nWith none, nothing. -->\n", "\ufeff## Tasks\r\n- \r\n* [ ]\r\n- [x] \r\n1.\r\n",
-		"---\ntitle: \"HEARTBEAT.md\"\nread_when:\n  - Starting\n---\n\n```markdown\n# Keep this empty.\n```\n***\n", "\xff\xfe#\x00 \x00A\x00",
+		"---\ntitle: \"HEARTBEAT.md\"\nread_when:\n  - Starting\n---\n\n```markdown\n# Keep this empty.\n```\n***\n",
+		"\xff\xfe#\x00 \x00A\x00",
 	} {
 		h.write("workspace/HEARTBEAT.md", text)
 		h.pass(time.Hour)
@@ -162,7 +164,8 @@ func TestAnAlertCanBeAnswered(t *testing.T) {
 
 	h.send(1, 1, "Turn it off.")
 	q = h.asked("Turn it off.")
-	if want := "on Mon 2027-01-11 at 07:10.</chela:heartbeat>\nassistant: The oven is on.\nuser: "; !strings.Contains(strings.ReplaceAll(q.history(), "\n<", "<"), want) {
+	want := "on Mon 2027-01-11 at 07:10.</chela:heartbeat>\nassistant: The oven is on.\nuser: "
+	if !strings.Contains(strings.ReplaceAll(q.history(), "\n<", "<"), want) {
 		t.Errorf("the conversation has:\n%s", q.history())
 	}
 	q.say("NO_REPLY")

@@ -149,7 +149,9 @@ func (w *world) check() {
 	problems, err := w.gateway.Runtime.Store.Problems(w.Context(), time.Time{})
 	w.must(err)
 	got := func(chat, text string) bool {
-		return slices.ContainsFunc(w.sent, func(out channel.Outbound) bool { return out.Chat.ID == chat && strings.Contains(out.Text, text) })
+		return slices.ContainsFunc(w.sent, func(out channel.Outbound) bool {
+			return out.Chat.ID == chat && strings.Contains(out.Text, text)
+		})
 	}
 	// A report counts if the owner's chat has got it, with its quote or without.
 	reported := func(parts ...string) bool {
