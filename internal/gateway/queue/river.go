@@ -223,7 +223,6 @@ func (w *riverWorker) config() *river.Config {
 		Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{},
 		FetchCooldown: fetchCooldown, FetchPollInterval: fetchInterval,
 		JobTimeout: jobTimeout, RescueStuckJobsAfter: jobTimeout + time.Hour,
-		CompletedJobRetentionPeriod: time.Second,
 	}
 	river.AddWorker(config.Workers, w)
 	for kind, slots := range w.slots {

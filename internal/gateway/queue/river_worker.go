@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/chela-agent/chela/internal/store"
@@ -63,7 +62,7 @@ func (w *riverWorker) Work(ctx context.Context, row *river.Job[rawJob]) error {
 	case strings.HasPrefix(row.Queue, ownQueuePrefix):
 		job.Gateway = w.opts.Gateway // The lane's next caller is most likely here too.
 	}
-	return w.complete(ctx, row, job)
+	return w.complete(ctx, row.ID, job)
 }
 
 // NextRetry gives River the time of the next try after a failure.
@@ -83,14 +82,19 @@ func (w *riverWorker) checkLease(ctx context.Context, id int64) error {
 	return err
 }
 
-// complete ends a job and, if its lane has more work, puts the next at the back of the queue, so that a busy lane cannot starve
+// complete deletes a job and, if its lane has more work, puts the next at the back of the queue, so that a busy lane cannot starve
 // the others. No work is missed: a transaction that found this job in its way has locked it, and so has committed before the check.
-func (w *riverWorker) complete(ctx context.Context, row *river.Job[rawJob], next Job) error {
-	done := store.WithTx(func(ctx context.Context, tx *sql.Tx) error {
-		_, err := river.JobCompleteTx[*riverdatabasesql.Driver](ctx, tx, row)
-		return err
+func (w *riverWorker) complete(ctx context.Context, id int64, next Job) error {
+	remove := store.WithTx(func(ctx context.Context, tx *sql.Tx) error {
+		// The commit need not wait for the disk. If a crash of the database undoes it, the job is rescued as a lost one.
+		return tx.QueryRowContext(ctx, `DELETE FROM river_job WHERE id = $1 RETURNING set_config('synchronous_commit', 'off', true)`,
+			id).Scan(new(string))
 	})
-	return w.store.Apply(ctx, done, store.IfHasWork(next.Kind.table(), next.Key, insert(w.inserter, next)))
+	err := w.store.Apply(ctx, remove, store.IfHasWork(next.Kind.table(), next.Key, insert(w.inserter, next)))
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil // The job has been replaced.
+	}
+	return err
 }
 
 // adopt adds a job for all that recurs, and for each lane that has work. Those that have a job keep it.

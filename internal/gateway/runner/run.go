@@ -110,7 +110,7 @@ type runningTurns struct {
 }
 
 // begin returns the context for a lane's turn, which also ends when the caller's does.
-func (t *runningTurns) begin(ctx context.Context, lane string, caller context.Context) (_ context.Context, end func()) {
+func (t *runningTurns) begin(ctx, caller context.Context, lane string) (_ context.Context, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	unlink := context.AfterFunc(caller, func() { cancel(ErrStopped) })
 	if caller.Err() != nil {

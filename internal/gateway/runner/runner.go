@@ -200,7 +200,7 @@ func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 
 // perform runs a task until it ends or panics, or until /stop or a caller that leaves ends it.
 func (r *Runner) perform(ctx context.Context, run *Run, task Task) (o Outcome) {
-	ctx, end := r.running.begin(ctx, run.batch.Address.Key, run.caller.ctx)
+	ctx, end := r.running.begin(ctx, run.caller.ctx, run.batch.Address.Key)
 	defer end()
 	o.Err = panics.Catch(func() error { return task.Perform(ctx, &o) })
 	if o.Err != nil && ctx.Err() != nil {
