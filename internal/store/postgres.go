@@ -67,7 +67,8 @@ func (e postgres) String() string {
 	return fmt.Sprintf("PostgreSQL at %s:%d/%s", e.config.Host, e.config.Port, e.config.Database)
 }
 
-func (postgres) exists() bool { return true }
+func (postgres) exists() bool   { return true }
+func (postgres) vanished() bool { return false }
 
 func (postgres) transact(ctx context.Context, db *sql.DB, readOnly bool, work func(*txn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)

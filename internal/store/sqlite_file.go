@@ -59,6 +59,7 @@ type openFile struct {
 
 // openFile connects to the SQLite file, and records which that is. It needs s.mu, and waits for a repair to end.
 func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) {
+	vanished := e.vanished()
 	if err := e.createPrivately(); err != nil {
 		return nil, err
 	}
@@ -73,6 +74,9 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 	}
 	if err == nil {
 		err = s.unpackBlobs(ctx, db)
+		if err == nil && vanished {
+			err = e.transact(ctx, db, false, Notify(vanishedNotice(e.path), Unseen))
+		}
 		if err != nil {
 			err = errors.Join(err, db.Close())
 		}
@@ -80,6 +84,7 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 	if err != nil {
 		return nil, errors.Join(err, f.inUse.Close())
 	}
+	e.markUsed()
 	f.log, _ = os.Stat(e.path + "-wal")
 	s.file = f
 	s.opened.Store(true)

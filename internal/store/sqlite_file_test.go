@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -90,4 +92,28 @@ func TestRemovedLogLosesNothing(t *testing.T) {
 	must(t, errors.Join(os.Remove(path+"-wal"), os.Remove(path+"-shm")))
 	must(t, s.Apply(t.Context(), store.Remember("second", 2)))
 	wantMemos(t, open(t, filepath.Dir(path)), "first", "second")
+}
+
+func TestDatabaseLostWhileUnusedLeavesANotice(t *testing.T) {
+	losses := map[string]func(string) error{
+		"removed": os.Remove,
+		"emptied": func(path string) error { return os.Truncate(path, 0) },
+		"kept":    func(string) error { return nil },
+	}
+	for name, lose := range losses {
+		t.Run(name, func(t *testing.T) {
+			s, path := inUse(t)
+			must(t, s.Close())
+			must(t, lose(path))
+			for range 2 { // The second start adds no notice.
+				s = open(t, filepath.Dir(path))
+				problems, err := s.Problems(t.Context(), time.Time{})
+				must(t, errors.Join(err, s.Close()))
+				told := len(problems) == 1 && strings.Contains(problems[0].Text, "missing or empty")
+				if told == (name == "kept") {
+					t.Errorf("got the notices %v", problems)
+				}
+			}
+		})
+	}
 }

@@ -28,6 +28,8 @@ type Store struct {
 type engine interface {
 	String() string // It names the database, without any secret.
 	exists() bool
+	// vanished reports whether there has been a database, and all of it is gone.
+	vanished() bool
 	// open connects, and brings the schema up to date.
 	open(ctx context.Context) (*sql.DB, error)
 	transact(ctx context.Context, db *sql.DB, readOnly bool, work func(*txn) error) error
@@ -65,7 +67,7 @@ func (s *Store) Close() error {
 
 // read runs a query on one snapshot. With no database yet, it runs nothing.
 func (s *Store) read(ctx context.Context, query func(*txn) error) error {
-	if !s.engine.exists() {
+	if !s.engine.exists() && !s.engine.vanished() {
 		return s.Check()
 	}
 	return s.transact(ctx, true, query)
