@@ -26,6 +26,20 @@ func TestTheMessageToolSaysWhatBecameOfIt(t *testing.T) {
 	h.gets(1, "It failed.")
 }
 
+func TestOnlyTheModelHearsOfARefusedReaction(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.send(1, 1, "Thanks.")
+	h.asked("Thanks.").call("message", `{"action":"react","emoji":"🦀"}`)
+	q := h.asked("no such reaction")
+	if strings.Contains(q.last(), "owner") {
+		t.Errorf("the model got %q", q.last())
+	}
+	q.say("You are welcome.")
+	h.gets(1, "You are welcome.")
+	h.exchange()
+}
+
 func TestASharedChatLearnsNothingOfAPrivateJob(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")

@@ -231,7 +231,7 @@ func TestImagesInAndFilesOut(t *testing.T) {
 	q.call("message", `{"action":"send","media":"USER.md"}`)
 	h.asked("private to the owner").call("message", `{"action":"react","emoji":"👍"}`)
 	h.gets(-5, "👍 on 1")
-	h.asked("Sent.").call("message", `{"action":"send","target":"2","media":"list.txt"}`)
+	h.asked("Reacted.").call("message", `{"action":"send","target":"2","media":"list.txt"}`)
 	h.gets(2, "file list.txt: milk")
 	h.asked("Sent.").say("Here.\nMEDIA:list.txt")
 	h.gets(-5, "Here.")

@@ -33,7 +33,7 @@ func TestSilenceThatIsMeantNeedsNoNotice(t *testing.T) {
 	h.send(1, 1, "Thanks.")
 	h.asked("Thanks.").call("message", `{"action":"react","emoji":"👍"}`)
 	h.gets(1, "👍")
-	h.asked("Sent.").say("")
+	h.asked("Reacted.").say("")
 	h.asked("NO_REPLY if the message tool has sent it").say("NO_REPLY")
 	h.send(1, 1, "Good night.")
 	h.asked("Good night.").say("NO_REPLY")

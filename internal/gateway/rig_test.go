@@ -312,6 +312,9 @@ func (c *chatService) Send(ctx context.Context, out channel.Outbound) error {
 func (c *chatService) Typing(context.Context, channel.Chat) error { return nil }
 
 func (c *chatService) React(_ context.Context, chat channel.Chat, id, emoji string) error {
+	if emoji == "🦀" {
+		return &channel.Error{Message: "no such reaction", Permanent: true}
+	}
 	c.sent <- channel.Outbound{Chat: chat, Text: emoji + " on " + id}
 	return nil
 }

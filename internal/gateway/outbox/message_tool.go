@@ -20,9 +20,10 @@ type deliveryReceipt struct {
 	Cause   string
 }
 
-func (r deliveryReceipt) result() tool.Result {
+// result tells the model of the receipt, with the text done if the service took the message.
+func (r deliveryReceipt) result(done string) tool.Result {
 	if !r.Pending {
-		return tool.Result{Text: "Sent."}
+		return tool.Result{Text: done}
 	}
 	text := "It is not delivered yet (" + cmp.Or(r.Cause, "it is on its way") + "). " +
 		"It is being tried for a day, so do not send it again; the owner is told if it fails."
@@ -66,7 +67,7 @@ func messageTool(m messenger, files tool.Attacher) tool.Tool {
 			return tool.Result{}, errors.New("emoji is missing")
 		}
 		receipt, err := m.React(ctx, in.recipient, in.MessageID, in.Emoji)
-		return receipt.result(), err
+		return receipt.result("Reacted."), err
 	})
 }
 
@@ -86,5 +87,5 @@ func (in messageInput) send(ctx context.Context, m messenger, files tool.Attache
 		return tool.Result{}, err
 	}
 	receipt, err := m.Send(ctx, in.recipient, said.Text, cmp.Or(in.ReplyTo, said.ReplyTo), attached)
-	return receipt.result(), err
+	return receipt.result("Sent."), err
 }

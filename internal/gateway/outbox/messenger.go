@@ -110,6 +110,8 @@ func lossOf(ctx context.Context, s *store.Store, id int64) error {
 		return nil
 	case err != nil:
 		return err
+	case !n.Problem:
+		return errors.New(notice.Cause(n))
 	}
 	return errors.New(notice.Cause(n) + " The owner is being told.")
 }

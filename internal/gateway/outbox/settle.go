@@ -57,6 +57,12 @@ func (s *Sender) reportLoss(ctx context.Context, w *mailbox.Writes, item store.I
 	if len(d.Conversations) > 0 {
 		n.Key = d.Conversations[0].Key
 	}
+	// Services refuse many emoji, and the model that is still waiting can pick another. Only it reads this notice.
+	if d.Emoji != "" && !w.Now.After(d.AwaitedUntil) {
+		n.At, n.Problem = w.Now, false
+		w.Add(store.Notify(n, store.Seen))
+		return
+	}
 	owner := s.Destinations.Owner(ctx, rt.Config, notice.AgentOf(n.Key))
 	notice.Add(w, owner, n)
 
