@@ -59,7 +59,7 @@ func attach(ctx context.Context, run *tool.Run, output *Output, name string) err
 	}
 	file, err := run.Attacher().Attach(ctx, name)
 	if err == nil {
-		output.Files, output.Paths = append(output.Files, file), append(output.Paths, run.Env.Access.HostPath(name))
+		output.Files, output.Paths = append(output.Files, file), append(output.Paths, run.Env.Access.Target(name))
 	}
 	return err
 }

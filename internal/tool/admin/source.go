@@ -2,8 +2,10 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,8 +74,10 @@ func (o operator) approve(ctx context.Context, command string, request approval.
 	defer cancel()
 	answer, err := o.run.Ask(asking, request)
 	switch {
-	case err != nil || asking.Err() != nil: // an answer that comes late does not count
+	case errors.Is(asking.Err(), context.DeadlineExceeded): // an answer that comes late does not count
 		return policy.Refusal("the owner did not approve this in time. " + advice)
+	case err != nil || asking.Err() != nil:
+		return policy.Refusal(fmt.Sprintf("asking for the owner's approval failed: %v. %s", cmp.Or(err, asking.Err()), advice))
 	case answer != approval.AllowOnce && answer != approval.AllowAlways:
 		return policy.Refusal("the owner refused this. Do not try it another way; ask what they would like instead.")
 	}
