@@ -3,6 +3,7 @@ package events_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -24,6 +25,15 @@ func waiting(s *events.Subscription) (all []agent.Event, missed int) {
 		all = append(all, e.Event.Event)
 	}
 	return all, batch.Missed
+}
+
+// countTo publishes a private turn whose pieces of text are the numbers from 1 to n.
+func countTo(hub *events.Hub, n int) {
+	turn := hub.Start(events.Conversation{Key: mainKey}, agent.TurnStart{})
+	for i := range n {
+		turn.Publish(agent.TextDelta{Text: strconv.Itoa(i + 1)})
+	}
+	turn.End(agent.TurnEnd{})
 }
 
 func TestAViewerGetsOnlyWhatItMaySee(t *testing.T) {
@@ -90,11 +100,7 @@ func TestASlowSubscriberHoldsNothingUpAndLearnsWhatItMissed(t *testing.T) {
 		const pieces = 3 * events.Backlog
 		var hub events.Hub
 		slow, guest := hub.Subscribe(events.Viewer{Private: true}), hub.Subscribe(events.Viewer{Key: groupKey})
-		turn := hub.Start(events.Conversation{Key: mainKey}, agent.TurnStart{})
-		for i := range pieces {
-			turn.Publish(agent.TextDelta{Text: strconv.Itoa(i)})
-		}
-		turn.End(agent.TurnEnd{})
+		countTo(&hub, pieces)
 
 		got, missed := waiting(slow)
 		if len(got) != events.Backlog || missed != pieces+2-events.Backlog || got[len(got)-1] != (agent.TurnEnd{}) {
@@ -119,13 +125,7 @@ func TestTurnsAtOnceEachKeepTheirOrder(t *testing.T) {
 			defer cancel()
 			var running sync.WaitGroup
 			for range turns {
-				running.Go(func() {
-					turn := hub.Start(events.Conversation{Key: mainKey}, agent.TurnStart{})
-					for i := range pieces {
-						turn.Publish(agent.TextDelta{Text: strconv.Itoa(i + 1)})
-					}
-					turn.End(agent.TurnEnd{})
-				})
+				running.Go(func() { countTo(&hub, pieces) })
 			}
 			running.Wait()
 		}()
@@ -140,13 +140,9 @@ func TestTurnsAtOnceEachKeepTheirOrder(t *testing.T) {
 				counts[e.Turn]++
 			}
 		}
-		if len(counts) != turns || !errors.Is(err, context.Canceled) {
-			t.Errorf("%d turns, and then %v", len(counts), err)
-		}
-		for id, count := range counts {
-			if count != pieces+2 {
-				t.Errorf("turn %s had %d events", id, count)
-			}
+		got := slices.Collect(maps.Values(counts))
+		if !slices.Equal(got, slices.Repeat([]int{pieces + 2}, turns)) || !errors.Is(err, context.Canceled) {
+			t.Errorf("the turns had %v events, and then came %v", got, err)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 )
 
@@ -89,7 +90,7 @@ func (c *checkout) fetch(ctx context.Context, path string) error {
 		return err
 	}
 	stamp := `-ldflags=-X "` + reflect.TypeFor[checkout]().PkgPath() + ".builtIn=" + c.dir + `"`
-	environ := append(c.environ, "CGO_ENABLED=0", "GOWORK=off")
+	environ := slices.Concat(c.environ, []string{"CGO_ENABLED=0", "GOWORK=off"})
 	if _, err := run(ctx, clone, environ, "go", "build", "-buildvcs=true", stamp, "-o", path, "."+mainPackage); err != nil {
 		return fmt.Errorf("%.12s does not build: %w", c.target, err)
 	}

@@ -18,11 +18,12 @@ import (
 func (a *invocation) cronCommand() *cobra.Command {
 	return group("cron", "Schedule reminders and tasks",
 		a.cronListCommand(), a.cronAddCommand(), a.cronEditCommand(), a.cronRemoveCommand(),
-		a.cronSwitchCommand("enable ID", "Let a job run again", true), a.cronSwitchCommand("disable ID", "Keep a job, but stop running it", false),
+		a.cronSwitchCommand("enable ID", "Let a job run again", true),
+		a.cronSwitchCommand("disable ID", "Keep a job, but stop running it", false),
 		a.cronRunCommand(), a.cronRunsCommand(), a.cronStatusCommand())
 }
 
-func (a *invocation) withJobs(work func(ctx context.Context, jobs schedule.Jobs, args []string) error) func(*cobra.Command, []string) error {
+func (a *invocation) withJobs(work func(context.Context, schedule.Jobs, []string) error) func(*cobra.Command, []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, args []string) error {
 		return work(ctx, schedule.AllJobs(s), args)
 	})
@@ -58,7 +59,8 @@ func (a *invocation) cronListCommand() *cobra.Command {
 func (a *invocation) cronAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
-		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
+		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n" +
+			"  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
 	}
 	flags := newJobFlags(cmd, a.wiring.Services)
 	cmd.Flags().BoolVar(&flags.disable, "disabled", false, "do not run it yet")
@@ -123,13 +125,17 @@ func (a *invocation) cronRunCommand() *cobra.Command {
 	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 		job, err := jobs.Find(ctx, args[0])
-		if err = cmp.Or(err, jobs.Idle()); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := jobs.Idle(); err != nil {
 			return err
 		}
 		var result struct {
 			Enqueued bool `json:"enqueued"`
 		}
-		if result.Enqueued = !*onlyDue || job.Due(jobs.Now()); !result.Enqueued {
+		result.Enqueued = !*onlyDue || job.Due(jobs.Now())
+		if !result.Enqueued {
 			return a.result(result, "It is not due.\n")
 		}
 		if err := jobs.Run(ctx, job.ID); err != nil {

@@ -145,8 +145,11 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 		return fmt.Errorf("%s has a key already, in %s, so nothing was written", name, known.Source)
 	case o.keyStdin && !terminal.Is(os.Stdin):
 		text, err := readStdin(ctx)
+		if err != nil {
+			return err
+		}
 		c.Key = strings.TrimSpace(text)
-		return cmp.Or(err, onboard.CheckKey(c.Key))
+		return onboard.CheckKey(c.Key)
 	case o.keyStdin, needed && !o.unattended:
 		c.Key, err = o.askKey(ctx, "API key for "+name, false)
 		return err

@@ -124,7 +124,8 @@ func newDaily(r Report, draft window.Draft, calls []store.Call) Daily {
 
 // cacheFactors returns the price of reading and of writing the cache, as multiples of the input price.
 func cacheFactors(draft window.Draft) (read, write float64) {
-	switch p := draft.Model.Price; {
+	p := draft.Model.Price
+	switch {
 	case p.Input > 0:
 		return cmp.Or(p.CacheRead, p.Input) / p.Input, cmp.Or(p.CacheWrite, p.Input) / p.Input
 	case draft.MarksCache():
