@@ -44,7 +44,7 @@ func (s shape) with(b branch) shape {
 	if len(b.path) > 0 {
 		return append(s, b)
 	}
-	if written, ok := reflect.New(b.typ).Interface().(Alternatives); ok {
+	if written, ok := reflect.TypeAssert[Alternatives](reflect.New(b.typ)); ok {
 		for _, form := range written.Forms() {
 			s = s.with(branch{typ: form, rules: b.rules})
 		}

@@ -49,8 +49,8 @@ func fieldsOf(t reflect.Type) []structField {
 		return cached.([]structField)
 	}
 	fields := make([]structField, 0, t.NumField())
-	for i := range t.NumField() {
-		fields = appendField(fields, t.Field(i))
+	for f := range t.Fields() {
+		fields = appendField(fields, f)
 	}
 	fieldCache.Store(t, fields)
 	return fields
