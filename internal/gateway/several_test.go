@@ -55,7 +55,9 @@ func (h *household) hears(from <-chan string, want string) {
 
 func TestCallersAtTwoGatewaysTakeTurnsAndGetTheirStreams(t *testing.T) {
 	first, second := twoGateways(t)
-	callers := map[string]<-chan string{"a": first.call("a", nil), "b": second.call("b", nil), "c": first.call("c", nil), "d": second.call("d", nil)}
+	callers := map[string]<-chan string{
+		"a": first.call("a", nil), "b": second.call("b", nil), "c": first.call("c", nil), "d": second.call("d", nil),
+	}
 	for turn := range len(callers) {
 		q := first.asked("")
 		if len(q.Messages) != 2*turn+1 {

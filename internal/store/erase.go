@@ -44,7 +44,8 @@ func (s *Store) Erase(ctx context.Context, rules ErasureRules, sessions ...Sessi
 func (s *Store) Scrub(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	if err := s.CollectBlobs(ctx); err != nil {
-		return errors.Join(fmt.Errorf("deleted, but its pictures may stay in %s until the next deletion: %w", s.blobs(), err), s.vacuum(ctx))
+		err = fmt.Errorf("deleted, but its pictures may stay in %s until the next deletion: %w", s.blobs(), err)
+		return errors.Join(err, s.vacuum(ctx))
 	}
 	if err := s.vacuum(ctx); err != nil {
 		return fmt.Errorf("deleted, but its text may stay in unused parts of %s until the next deletion: %w", s, err)
