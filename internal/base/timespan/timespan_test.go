@@ -7,7 +7,8 @@ import (
 )
 
 func TestParseThenFormat(t *testing.T) {
-	for text, want := range map[string]string{"45s": "45s", " 1H30m ": "1h30m", "2d": "2d", "48h": "2d", "1d12h": "36h", "0m": "0s"} {
+	for _, c := range [][2]string{{"45s", "45s"}, {" 1H30m ", "1h30m"}, {"2d", "2d"}, {"48h", "2d"}, {"1d12h", "36h"}, {"0m", "0s"}} {
+		text, want := c[0], c[1]
 		span, err := timespan.Parse(text)
 		if got := timespan.Format(span); err != nil || got != want {
 			t.Errorf("%q gave %q, %v; want %q", text, got, err, want)
