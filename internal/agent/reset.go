@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -80,9 +79,6 @@ func resetRuleFor(section config.Part[config.SessionReset], key policy.Key) (*co
 			AtHour:      cmp.Or(rule.AtHour, general.AtHour),
 			IdleMinutes: cmp.Or(rule.IdleMinutes, general.IdleMinutes, settings.IdleMinutes),
 		}
-	}
-	if rule.AtHour != nil && *rule.AtHour > 23 {
-		return nil, fmt.Errorf("session: expected an atHour from 0 to 23, found %d", *rule.AtHour)
 	}
 	return rule, nil
 }

@@ -51,7 +51,7 @@ func TestResets(t *testing.T) {
 		if kept := strings.Contains(transcript(r.send("Second.")), "First."); kept == c.reset {
 			t.Errorf("{%s} in %q after %v: reset is %v", c.session, c.key, c.wait, !kept)
 		}
-		if r.warned("atHour from 0 to 23") != strings.Contains(c.session, "24") {
+		if r.warned("atHour: expected an hour from 0 to 23") != strings.Contains(c.session, "24") {
 			t.Errorf("{%s}: events %v", c.session, r.events)
 		}
 	}

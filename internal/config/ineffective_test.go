@@ -62,6 +62,15 @@ func TestNumbersAndBooleansInQuotes(t *testing.T) {
 	equal(t, h.load().Faults(), nil)
 }
 
+func TestALimitInOtherWordsGetsAHint(t *testing.T) {
+	h := newHome(t, `{tools: {denied: ["exec"], deny_list: ["web_fetch"], exec: {enabled: false}}}`)
+	var hints []string
+	for _, key := range h.load().Unsupported() {
+		hints = append(hints, key.Hint)
+	}
+	equal(t, hints, []string{"tools.deny", "tools.deny", "tools.exec.security"})
+}
+
 func TestOpenClawsOwnKeysGetNoHint(t *testing.T) {
 	h := newHome(t, `{
 		gateway: {mode: "local", nodes: {}, tts: {}}, hooks: {enabled: true, path: "/h", token: "t"}, model: "a/b",

@@ -12,7 +12,7 @@ type SessionReset struct {
 // A ResetRule says when one kind of conversation ends. Without a mode it is daily.
 type ResetRule struct {
 	Mode        string `key:"mode" oneof:"daily idle none"`
-	AtHour      *int   `key:"atHour,zero"`
+	AtHour      *int   `key:"atHour,hour"`
 	IdleMinutes *int   `key:"idleMinutes,zero"`
 }
 

@@ -171,16 +171,19 @@ func (d *Decoder) literal(n *tree.Node, kind json5.Kind, want string) (string, e
 }
 
 func (d *Decoder) count(n *tree.Node, r Rules) (int, error) {
-	least, want := 1.0, "a whole number above 0"
-	if r.zero {
+	least, most, want := 1.0, math.MaxFloat64, "a whole number above 0"
+	switch {
+	case r.zero:
 		least, want = 0, "a whole number, 0 or more"
+	case r.hour:
+		least, most, want = 0, 23, "an hour from 0 to 23"
 	}
 	text, err := d.literal(n, json5.Number, want)
 	if err != nil {
 		return 0, err
 	}
 	number, _ := strconv.ParseFloat(text, 64) // A number that is too large becomes infinite.
-	if number < least || number != math.Trunc(number) || math.IsInf(number, 0) {
+	if number < least || number > most || number != math.Trunc(number) {
 		return 0, n.Errorf("expected %s, found %s", want, n.Text)
 	}
 	// People write a huge number to mean no limit. The cap keeps sums from overflowing.

@@ -7,6 +7,9 @@ import (
 	"github.com/chela-agent/chela/internal/config/tree"
 )
 
+// denySynonyms are what people write for deny, in the form that [foldKey] gives.
+var denySynonyms = []string{"denied", "denylist", "block", "blocked", "blocklist", "blacklist", "disable", "disabled", "disallow"}
+
 // hint returns the key that n, an unread member of parent, is a typo for, or "". OpenClaw has hundreds of keys
 // that chela does not read, so a likeness is not enough: the value must suit the key too.
 func (c Checker) hint(n, parent *tree.Node, s shape) string {
@@ -20,6 +23,10 @@ func (c Checker) hint(n, parent *tree.Node, s shape) string {
 		return "agents.defaults.sandbox"
 	case parent.Name == "sandbox" && n.Name == "enabled" && n.Text == "true" && parent.Find("mode") == nil && len(s.at("mode")) > 0:
 		return parent.Key() + ".mode"
+	case parent.Name == "exec" && n.Name == "enabled" && n.Text == "false" && len(s.at("security")) > 0:
+		return parent.Key() + ".security"
+	case slices.Contains(denySynonyms, foldKey(n.Name)) && c.suits(n, s.at("deny")):
+		return parent.Key() + ".deny"
 	}
 	path := strings.Split(n.Name, ".")
 	if len(path) > 1 && c.suits(n, s.follow(path)) {

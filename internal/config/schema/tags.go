@@ -12,6 +12,7 @@ import (
 // Rules are the options and choices in a field's tags. On a list or a map they hold for its elements too.
 type Rules struct {
 	zero    bool // A count may be 0.
+	hour    bool // A count is an hour of the day.
 	scalar  bool // A number or a boolean is taken as its text.
 	secret  bool // A Text may be a secret reference.
 	loose   bool // Anything but an object is ignored, because plug-ins reuse the key.
@@ -67,6 +68,7 @@ func appendField(fields []structField, f reflect.StructField) []structField {
 	paths, options, _ := strings.Cut(f.Tag.Get("key"), ",")
 	rules := Rules{
 		zero:    strings.Contains(options, "zero"),
+		hour:    strings.Contains(options, "hour"),
 		scalar:  strings.Contains(options, "scalar"),
 		secret:  strings.Contains(options, "secret"),
 		loose:   strings.Contains(options, "loose"),
