@@ -76,7 +76,7 @@ func (b *builder) fitTotal() Prompt {
 		}
 		files, skills := sum(b.fileTokens()), b.catalogTokens(b.catalog)
 		if files+skills == 0 {
-			tooLarge := fmt.Errorf("the prompt has %d tokens with no file or skill in it, and the limit is %d", size, b.Tokens.Total)
+			tooLarge := fmt.Errorf("the prompt has %d tokens with its files and skills cut to nothing, and the limit is %d", size, b.Tokens.Total)
 			built.Err = errors.Join(built.Err, tooLarge)
 			return built
 		}

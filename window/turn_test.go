@@ -84,6 +84,9 @@ func TestASavedWindowGoesOnWithAWarmCache(t *testing.T) {
 	if notice := restored.Refresh(d, noon); notice != "" || restored.State.Cause != "" {
 		t.Errorf("after a restart, the notice is %q and the cause of a miss %q", notice, restored.State.Cause)
 	}
+	if restored.Refresh(d, noon.Add(24*time.Hour)); restored.State.Diff != "" {
+		t.Errorf("a head that was rebuilt as it was has the diff %q", restored.State.Diff)
+	}
 	for _, other := range []string{`{}`, `{"version":2}`, `[]`} {
 		if json.Unmarshal([]byte(other), &restored) == nil || len(restored.Entries) != len(w.Entries) {
 			t.Errorf("%s was read as a window", other)

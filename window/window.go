@@ -53,6 +53,9 @@ func (h Head) System() string {
 func (h Head) text() string {
 	lines := []string{h.System()}
 	for _, t := range h.Tools {
+		if saved, err := json.Marshal(t.Schema); err == nil { // Saving a window changes a schema's spacing.
+			t.Schema = saved
+		}
 		lines = append(lines, SchemaText(t))
 	}
 	return strings.Join(lines, "\n")
