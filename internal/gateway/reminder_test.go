@@ -285,3 +285,19 @@ func TestAReminderWhoseRunWasLostRunsAgain(t *testing.T) {
 	h.asked("Bins out.").say("The bins!")
 	h.gets(1, "The bins!")
 }
+
+func TestAReminderThatIsEditedWhileItRunsArrivesOnce(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	id := h.addJob(1, `{"schedule":{"at":"1h"},"payload":{"text":"Call Sam."}}`)
+	h.pass(time.Hour)
+	h.asked("Call Sam.")
+	_, err := h.jobs().Edit(t.Context(), id, cron.Patch{SessionTarget: "isolated", Payload: cron.Payload{Message: "Call Sam."}})
+	h.must(err)
+	h.stop()
+	h.start()
+	h.asked("Call Sam.").say("Time to call Sam.")
+	h.gets(1, "Time to call Sam.")
+	h.settle()
+	h.exchange()
+}

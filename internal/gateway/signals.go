@@ -63,6 +63,9 @@ func (c controls) Stop(key string) bool {
 		return true
 	}
 	elsewhere, err := c.queue.RunsElsewhere(context.Background(), queue.Job{Kind: queue.Turn, Key: key})
+	if elsewhere { // A gateway may have taken the job, and still wait for room to begin it.
+		elsewhere, err = c.store.Locked(context.Background(), key)
+	}
 	return c.forward(signal{Stop: key}, elsewhere, err)
 }
 

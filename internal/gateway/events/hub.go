@@ -22,6 +22,8 @@ type Envelope struct {
 	// Turn is the same for all events of one turn, and for no others.
 	Turn  string            `json:"turn"`
 	Event agent.TaggedEvent `json:"event"`
+
+	trigger agent.Trigger
 }
 
 // A Hub connects turns to subscribers. The zero value is ready to use, and its methods are safe for concurrent use.
@@ -36,11 +38,12 @@ type Turn struct {
 	hub          *Hub
 	conversation Conversation
 	id           string
+	trigger      agent.Trigger
 }
 
 // Start publishes the start of a turn. The caller must call [Turn.End].
 func (h *Hub) Start(c Conversation, start agent.TurnStart) *Turn {
-	t := &Turn{hub: h, conversation: c, id: rand.Text()}
+	t := &Turn{hub: h, conversation: c, id: rand.Text(), trigger: start.Trigger}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.running == nil {
@@ -74,7 +77,7 @@ func (t *Turn) publish(e agent.Event) {
 }
 
 func (t *Turn) envelope(e agent.Event) Envelope {
-	return Envelope{Conversation: t.conversation, Turn: t.id, Event: agent.TaggedEvent{Event: e}}
+	return Envelope{Conversation: t.conversation, Turn: t.id, Event: agent.TaggedEvent{Event: e}, trigger: t.trigger}
 }
 
 // broadcast needs the lock, which gives all subscribers the same order of events.

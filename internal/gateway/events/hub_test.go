@@ -37,7 +37,7 @@ func countTo(hub *events.Hub, n int) {
 }
 
 func TestAViewerGetsOnlyWhatItMaySee(t *testing.T) {
-	start := agent.TurnStart{Trigger: agent.ByJob, SessionID: "s", Text: "the job's text"}
+	start := agent.TurnStart{Trigger: agent.ByChat, SessionID: "s", Text: "the message's text"}
 	end := agent.TurnEnd{Status: agent.TurnFailed, Error: "the key in /home/ann is wrong", SessionID: "s"}
 	between := []agent.Event{
 		agent.Warning{Text: "w"}, agent.ThinkingDelta{Text: "t"}, agent.TextDelta{Text: "Hi"}, agent.MessageRestart{}, agent.Progress{Text: "p"},
@@ -45,7 +45,7 @@ func TestAViewerGetsOnlyWhatItMaySee(t *testing.T) {
 	}
 	whole := slices.Concat([]agent.Event{start}, between, []agent.Event{end})
 	replies := []agent.Event{
-		agent.TurnStart{Trigger: agent.ByJob}, agent.TextDelta{Text: "Hi"}, agent.MessageRestart{}, agent.MessageEnd{},
+		agent.TurnStart{Trigger: agent.ByChat}, agent.TextDelta{Text: "Hi"}, agent.MessageRestart{}, agent.MessageEnd{},
 		agent.TurnEnd{Status: agent.TurnFailed},
 	}
 	private, group := events.Conversation{Key: mainKey}, events.Conversation{Key: groupKey, Shared: true}
@@ -79,6 +79,17 @@ func TestAViewerGetsOnlyWhatItMaySee(t *testing.T) {
 	}
 }
 
+func TestASharedViewerGetsNoTurnThatBeganOutsideItsChat(t *testing.T) {
+	for _, trigger := range []agent.Trigger{agent.ByJob, agent.ByHeartbeat, agent.ByHTTP} {
+		var hub events.Hub
+		s := hub.Subscribe(events.Viewer{Key: groupKey})
+		hub.Start(events.Conversation{Key: groupKey, Shared: true}, agent.TurnStart{Trigger: trigger}).Publish(agent.TextDelta{Text: "Hi"})
+		if got, _ := waiting(s); len(got) > 0 {
+			t.Errorf("%s: got %#v", trigger, got)
+		}
+	}
+}
+
 func TestNothingFollowsAnEndOrAClose(t *testing.T) {
 	var hub events.Hub
 	closed := hub.Subscribe(events.Viewer{Private: true})
@@ -106,7 +117,7 @@ func TestASlowSubscriberHoldsNothingUpAndLearnsWhatItMissed(t *testing.T) {
 		if len(got) != events.Backlog || missed != pieces+2-events.Backlog || got[len(got)-1] != (agent.TurnEnd{}) {
 			t.Errorf("got %d events, and missed %d", len(got), missed)
 		}
-		hub.Start(events.Conversation{Key: groupKey, Shared: true}, agent.TurnStart{})
+		hub.Start(events.Conversation{Key: groupKey, Shared: true}, agent.TurnStart{Trigger: agent.ByChat})
 		for _, s := range []*events.Subscription{slow, guest} { // The guest must not learn how much was said in private.
 			if got, missed := waiting(s); len(got) != 1 || missed != 0 {
 				t.Errorf("afterwards got %d events, and missed %d", len(got), missed)

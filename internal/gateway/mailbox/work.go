@@ -47,9 +47,6 @@ type Scheduled struct {
 // IsRecord reports whether the work only adds to a conversation what happened outside it.
 func (w Work) IsRecord() bool { return w.Note || w.Scheduled != nil && w.Scheduled.Reply != "" }
 
-// IsJob reports whether the work is the run of a cron job.
-func (w Work) IsJob() bool { return w.Scheduled != nil && w.Scheduled.Job != nil }
-
 // DecodeWork reads a row of a lane of the inbox.
 func DecodeWork(lane string, item store.Item) (Work, error) {
 	var w Work

@@ -74,11 +74,14 @@ func ReleaseLostRuns(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes) 
 		if job.State.RunningAtMs == 0 {
 			continue
 		}
-		waits, err := rt.Store.HasWork(ctx, store.Inbox, jobWork(rt.Config.Agents, job).Address.Key)
-		if err != nil {
+		// An edit since the run began may have moved the job from one of its two lanes to the other.
+		agentID := agentOf(rt.Config.Agents, job)
+		inMain, mainErr := rt.Store.HasWork(ctx, store.Inbox, creatorAddress(agentID, job).Key)
+		isolated, isolatedErr := rt.Store.HasWork(ctx, store.Inbox, policy.JobKey(agentID, job.ID))
+		if err := cmp.Or(mainErr, isolatedErr); err != nil {
 			return err
 		}
-		if !waits {
+		if !inMain && !isolated {
 			w.Add(cronstore.Release(job))
 		}
 	}
