@@ -30,7 +30,8 @@ func (c *agentChecker) key(dotPath string) string {
 	return c.cfg.Agents.SettingKey(c.agent.ID, dotPath)
 }
 
-// models checks those that the session would try. A faulty fallback counts only as skipped, as turns go on without it.
+// models checks those that the session, heartbeats and sub-agents would try.
+// A faulty fallback counts only as skipped, as turns go on without it.
 func (c *agentChecker) models(s *agent.Session, catalog *models.Catalog) {
 	refs, err := s.Models("")
 	if err != nil {
@@ -47,10 +48,21 @@ func (c *agentChecker) models(s *agent.Session, catalog *models.Catalog) {
 		case errors.Is(err, config.ErrNoCredential) && c.cfg.Path == "":
 			c.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
 		case err != nil:
-			c.addError(kind, ref.String(), err.Error(),
-				"mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
+			c.addModelError(kind, ref, err)
 		}
 	}
+	for _, name := range []string{c.agent.Heartbeat.Value.Model, c.agent.Subagents.Value.Model} {
+		// A name that does not resolve is unset, or was reported with the config.
+		if ref, err := c.cfg.Models.Resolve(name); err == nil && !slices.Contains(refs, ref) {
+			if err := catalog.Check(c.agent, ref); err != nil {
+				c.addModelError(Broken, ref, err)
+			}
+		}
+	}
+}
+
+func (c *agentChecker) addModelError(kind Kind, ref config.ModelRef, err error) {
+	c.addError(kind, ref.String(), err.Error(), "mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
 }
 
 func (c *agentChecker) hooks(hooks workspaces.Hooks) {
