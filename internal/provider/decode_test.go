@@ -11,9 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/llm"
-	"github.com/rogpeppe/go-internal/txtar"
 )
 
 // oddStreams returns streams that are unusual or wrong. Each is named "api: what it shows", and has an event a line.

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/chela-agent/chela/internal/testutil/fakemodel"
 	"github.com/chela-agent/chela/internal/testutil/property"
 	"github.com/chela-agent/chela/llm"
-	"pgregory.net/rapid"
 )
 
 // everyFormat has a model for each wire format.

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/testutil/property"
 	"pgregory.net/rapid"
+
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 // In these tests a byte is a token.

@@ -7,8 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/chela-agent/chela/internal/testutil/property"
 	"pgregory.net/rapid"
+
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 var terminalText = map[string]string{

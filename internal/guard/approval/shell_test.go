@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/testutil/property"
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
 // someCommand draws commands that are mostly plain, with pieces among them that

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/llm"
 	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/chela-agent/chela/llm"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chela-agent/chela/internal/testutil/property"
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/testutil/golden"
+	"github.com/chela-agent/chela/internal/testutil/property"
 	"github.com/chela-agent/chela/internal/tool/files/patch"
 )
 
