@@ -2,12 +2,15 @@ package gateway_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/store/storetest"
 )
 
 func TestTheMessageToolSaysWhatBecameOfIt(t *testing.T) {
@@ -128,5 +131,33 @@ func TestAMessageIsGivenUpOnlyAfterADayOfTries(t *testing.T) {
 	h.gets(1, "chat 2: bad gateway.\n\nHello.")
 	if tries.Load() != 6 {
 		t.Errorf("%d tries", tries.Load())
+	}
+}
+
+func TestAJobIsNotOKWhileItsMessageIsOwed(t *testing.T) {
+	t.Setenv(storetest.Variable, "") // A database server would keep the fake clock from moving.
+	for want, outcome := range map[string]error{"ok": nil, "error": &channel.Error{Message: "chat not found", Permanent: true}} {
+		synctest.Test(t, func(t *testing.T) {
+			h := newHousehold(t, "")
+			id := h.addJob(1, `{"schedule":{"everyMs":3600000},"payload":{"message":"Tell Sam."}}`)
+			h.chat.failures.Store("Hi.", &channel.Error{Message: "slow down", RetryAfter: 30 * time.Second})
+			h.pass(time.Hour)
+			h.asked("Tell Sam.").call("message", `{"action":"send","target":"2","message":"Hi."}`)
+			h.asked("not delivered yet").say("NO_REPLY")
+			synctest.Wait()
+			if got := h.statuses(id); !slices.Equal(got, []string{"sending"}) {
+				t.Errorf("while the message waits, the runs are %q", got)
+			}
+			if outcome == nil {
+				h.gets(2, "Hi.")
+			} else {
+				h.chat.failures.Store("Hi.", outcome)
+				h.gets(1, "chat not found")
+			}
+			synctest.Wait()
+			if got := h.statuses(id); !slices.Equal(got, []string{want}) {
+				t.Errorf("got the runs %q, want %q", got, want)
+			}
+		})
 	}
 }

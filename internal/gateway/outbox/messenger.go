@@ -72,12 +72,20 @@ func (m messenger) deliver(ctx context.Context, d mailbox.Delivery) (deliveryRec
 	if !m.run.Isolated && key.Kind != policy.Subagent { // Those runs have no later turn that could hear of a failure.
 		d.Conversations = []agent.Address{{Key: m.run.Conversation.Key, Channel: key.Channel, Sender: m.run.Policy.Sender}}
 	}
+	job, inJob := ctx.Value(jobMessagesKey{}).(*JobMessages)
+	if inJob {
+		d.Run = &job.Run
+	}
 	w := m.writer.Begin()
 	id := w.Send(d)
 	if err := w.Commit(ctx); err != nil {
 		return deliveryReceipt{}, err
 	}
-	return awaitReceipt(ctx, m.run.Store, *id)
+	receipt, err := awaitReceipt(ctx, m.run.Store, *id)
+	if inJob && receipt.Pending {
+		job.addPending(*id)
+	}
+	return receipt, err
 }
 
 // awaitReceipt watches an outbox item, which any gateway on the database may be sending.

@@ -15,6 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/outbox"
 	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -42,6 +43,7 @@ type jobTask struct {
 	// These are set by Perform.
 	to   destination.Destination
 	span store.Span
+	sent outbox.JobMessages
 	// These say whether others than an owner can read the chat in which the job was made, and the one that gets its reply.
 	creatorShared, readersShared bool
 }
@@ -55,6 +57,8 @@ func (t *jobTask) Perform(ctx context.Context, o *runner.Outcome) error {
 	_, err := cronstore.Find(ctx, t.run.Runtime.Store, t.job.ID)
 	skip := errors.Is(err, store.ErrNoJob)
 	ticket := t.run.Message().ID
+	t.sent.Run = store.RunID{Job: t.job.ID, Seq: ticket}
+	ctx = t.sent.Track(ctx)
 	err = t.inSession(ctx, func(s *agent.Session) error {
 		skip = skip && s.Conversation.Settings.Ticket.ID < ticket
 		if skip {
@@ -160,11 +164,14 @@ func (t *jobTask) Conclude(ctx context.Context, o runner.Outcome, w *mailbox.Wri
 	}
 	reply := t.reply(o.Last, took)
 	silent := isSilent(o.Last) || t.job.Delivery.Mode == cron.None
-	failure := t.reportFaults(ctx, o, w)
-	if failure != nil {
+	owed, loss := t.sent.Check(ctx, t.run.Runtime.Store)
+	switch failure := cmp.Or(t.reportFaults(ctx, o, w), loss); {
+	case failure != nil:
 		record.Status, record.Error = cron.Failed, fmt.Sprintf("%.*s", summaryChars, t.run.Runtime.Mask(failure.Error()))
-	} else if !silent && t.to.Chat != nil {
+	case !silent && t.to.Chat != nil:
 		record.Status, reply.origin.Run = cron.Sending, &id
+	case owed:
+		record.Status = cron.Sending
 	}
 	w.Add(cronstore.FinishRun(id.Seq, record, w.Now))
 	if silent {

@@ -19,11 +19,12 @@ func FinishRun(seq int64, run cron.Run, now time.Time) store.Change {
 	return store.All(LogRun(seq, run), reviseIfExists(run.JobID, func(job *cron.Job) bool { return job.Finish(run, now) }))
 }
 
-// SettleRun records how the delivery of a run's reply ended. An empty failure means that it was delivered.
+// SettleRun records how the delivery of a run's reply or message ended. An empty failure means that it was delivered.
+// A run that has failed stays so, and one that is still under way is left alone.
 func SettleRun(id store.RunID, failure string, now time.Time) store.Change {
 	return store.ReviseRun(id, func(record []byte) store.Change {
 		var run cron.Run
-		if json.Unmarshal(record, &run) != nil {
+		if json.Unmarshal(record, &run) != nil || run.Status == cron.Failed {
 			return store.All()
 		}
 		run.Status, run.Error = cron.OK, failure
