@@ -54,11 +54,12 @@ func (t *jobTask) subject() string { return fmt.Sprintf("the job %q", t.job.Name
 
 // Perform skips a job that was removed before it began. One that has removed itself is resumed, since it still owes its reply.
 func (t *jobTask) Perform(ctx context.Context, o *runner.Outcome) error {
-	_, err := cronstore.Find(ctx, t.run.Runtime.Store, t.job.ID)
-	skip := errors.Is(err, store.ErrNoJob)
 	ticket := t.run.Message().ID
 	t.sent.Run = store.RunID{Job: t.job.ID, Seq: ticket}
 	ctx = t.sent.Track(ctx)
+
+	_, err := cronstore.Find(ctx, t.run.Runtime.Store, t.job.ID)
+	skip := errors.Is(err, store.ErrNoJob)
 	err = t.inSession(ctx, func(s *agent.Session) error {
 		skip = skip && s.Conversation.Settings.Ticket.ID < ticket
 		if skip {
@@ -157,7 +158,7 @@ func (t *jobTask) Conclude(ctx context.Context, o runner.Outcome, w *mailbox.Wri
 	if errors.Is(o.Err, runner.ErrSkipped) {
 		return
 	}
-	id, took := store.RunID{Job: t.job.ID, Seq: t.run.Message().ID}, w.Now.Sub(t.run.Began)
+	id, took := t.sent.Run, w.Now.Sub(t.run.Began)
 	record := cron.Run{
 		JobID: t.job.ID, RunAtMs: t.run.Began.UnixMilli(), DurationMs: took.Milliseconds(),
 		Status: cron.OK, Summary: fmt.Sprintf("%.*s", summaryChars, o.Last.Text),
