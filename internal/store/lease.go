@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 // ErrEvicted says that others took this process for dead, and have its claims. It can write no more until it has let go of them.
@@ -97,9 +99,7 @@ func (n *node) keepAlive(ctx context.Context, id string) {
 		if err == nil {
 			n.releaseUnconfirmed()
 		}
-		select {
-		case <-time.After(n.lease / 5):
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, n.lease/5) {
 			return
 		}
 	}

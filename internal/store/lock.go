@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 // LocksName is the name of the folder of lock files in the state folder.
@@ -36,9 +38,7 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 		if !errors.Is(err, ErrLocked) {
 			return unlock, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, pause) {
 			return nil, fmt.Errorf("waiting for %s: %w", name, ctx.Err())
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 // Signal sends a short value, as JSON, to the gateways that are listening at that moment.
@@ -26,9 +28,7 @@ func (s *Store) Listen(ctx context.Context, heard func(data []byte)) {
 			if conn != nil {
 				relay(ctx, conn, heard)
 			}
-			select {
-			case <-time.After(250 * time.Millisecond):
-			case <-ctx.Done():
+			if !timespan.Wait(ctx, 250*time.Millisecond) {
 				return
 			}
 			conn = s.node.subscribe(ctx)

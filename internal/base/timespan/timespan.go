@@ -1,4 +1,4 @@
-// Package timespan reads and writes lengths of time as people give them, which may be in days.
+// Package timespan reads and writes lengths of time as people give them, which may be in days, and waits for one.
 package timespan
 
 import (

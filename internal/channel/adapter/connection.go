@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
 )
 
@@ -50,10 +51,8 @@ func KeepConnected(ctx context.Context, log *slog.Logger, report func(error), co
 		}
 		wait := max(pause, failure.RetryAfter)
 		log.Log(ctx, level, "reconnecting", "cause", failure.Message, "in", wait)
-		select {
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, wait) {
 			return nil
-		case <-time.After(wait):
 		}
 	}
 }

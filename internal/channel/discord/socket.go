@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
 // The gateway's opcodes.
@@ -86,10 +88,8 @@ func (s *socket) next() (frame, error) {
 // keepAlive sends heartbeats until ctx ends or one is not acknowledged.
 func (s *socket) keepAlive(ctx context.Context, interval time.Duration) error {
 	for wait := rand.N(interval); ; wait = interval {
-		select {
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, wait) {
 			return nil
-		case <-time.After(wait):
 		}
 		if s.unacked.Swap(true) {
 			return errNoHeartbeatAck

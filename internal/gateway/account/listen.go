@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/queue"
 )
@@ -39,9 +40,7 @@ func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
 		}
 		log.Error("the channel failed, and will be tried again", "error", err)
 		set(Connecting, err.Error())
-		select {
-		case <-time.After(queue.Backoff(failures)):
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, queue.Backoff(failures)) {
 			return
 		}
 	}
@@ -55,9 +54,7 @@ func (s *Set) awaitClaim(ctx context.Context, name string, waiting func()) (func
 			return release, nil
 		}
 		waiting()
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, time.Second) {
 			return nil, ctx.Err()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -129,9 +130,7 @@ func (s *Sender) record(ctx context.Context, w *mailbox.Writes) error {
 			return err
 		}
 		s.Log.Error("a delivery cannot be noted yet", "error", err)
-		select {
-		case <-time.After(recordInterval):
-		case <-ctx.Done():
+		if !timespan.Wait(ctx, recordInterval) {
 			return err
 		}
 	}

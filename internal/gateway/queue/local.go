@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -62,7 +63,7 @@ func (q *localQueue) poll() {
 	for {
 		jobs, _ := owedJobs(q.life.intake, q.store) // The gateway's monitor reports a database that cannot be read.
 		q.add(jobs)
-		if !sleep(q.life.intake, pollInterval) {
+		if !timespan.Wait(q.life.intake, pollInterval) {
 			return
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -207,16 +208,6 @@ func (l lifetime) drain(busy func(context.Context) bool) {
 	ctx, cancel := context.WithTimeout(l.steps, drainTimeout)
 	defer cancel()
 	for ctx.Err() == nil && busy(ctx) {
-		sleep(ctx, 10*time.Millisecond)
-	}
-}
-
-// sleep waits for a time, and reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+		timespan.Wait(ctx, 10*time.Millisecond)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivermigrate"
 
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -156,7 +157,7 @@ func (q *riverQueue) supervise() {
 			q.worker.opts.Log.Error("looking for abandoned jobs failed", "error", err)
 		}
 		failing = err != nil
-		if !sleep(ctx, time.Second) {
+		if !timespan.Wait(ctx, time.Second) {
 			return
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/panics"
+	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -60,9 +61,7 @@ func showTyping(ctx context.Context, c channel.Channel, chat channel.Chat) (stop
 	go func() {
 		for {
 			_ = panics.Catch(func() error { return c.Typing(ctx, chat) })
-			select {
-			case <-time.After(4 * time.Second):
-			case <-ctx.Done():
+			if !timespan.Wait(ctx, 4*time.Second) {
 				return
 			}
 		}
