@@ -11,14 +11,7 @@ import (
 
 // A Channel is one account on a chat service. It is safe for concurrent use.
 type Channel interface {
-	// Listen passes each message to receive, in order, and acknowledges it to the
-	// service only once that returned nil. It retries after transient faults itself, and
-	// returns when ctx ends or with an [*Error]. It calls report with nil each time
-	// that it connects, and with the cause while it cannot. A connection that is
-	// replaced at once is not reported as lost.
-	Listen(ctx context.Context, report func(problem error), receive func(context.Context, Inbound) error) error
-	// Fetch downloads an attachment of at most limit bytes.
-	Fetch(ctx context.Context, a Attachment, limit int64) ([]byte, error)
+	Receiver
 
 	// Split cuts Markdown into pieces of Markdown, each of which fits in one message.
 	Split(markdown string) []string
@@ -72,45 +65,6 @@ type Chat struct {
 
 // Address names the chat among all services and accounts. Its threads share it, as they share its rate limit.
 func (c Chat) Address() string { return c.Service + " " + c.Account + " " + c.ID }
-
-// A Person is the sender of a message.
-type Person struct {
-	ID       string   `json:"id"`
-	Name     string   `json:"name,omitempty"`
-	Username string   `json:"username,omitempty"`
-	Roles    []string `json:"roles,omitempty"` // the ids of their roles in the guild
-}
-
-// An Inbound is a message from a person. Bots' messages, the account's own
-// among them, and edits are never passed on.
-type Inbound struct {
-	Chat   Chat   `json:"chat"`
-	ID     string `json:"id"` // unique in its chat, and the same if the service sends it again
-	Sender Person `json:"sender"`
-	// At is when it was written, by the service's clock, and is the same if the service
-	// sends it again. It may have whole seconds only, and is zero if the service did not say.
-	At time.Time `json:"at,omitzero"`
-	// Text is plain, with the service's escapes undone. A mention of the bot at its
-	// start, and the "@bot" of a command, are removed. An attachment that is no
-	// image leaves a note in square brackets.
-	Text   string       `json:"text"`
-	Quote  string       `json:"quote,omitempty"` // the text of the message that it replies to, whose images come first
-	Images []Attachment `json:"images,omitempty"`
-	// Forwarded says that it passes on another message, and OwnQuote that the sender or the bot is known to have written Quote.
-	Forwarded bool `json:"forwarded,omitempty"`
-	OwnQuote  bool `json:"ownQuote,omitempty"`
-	// Addressed says that it mentions the bot, replies to it or is a command for it.
-	Addressed bool `json:"addressed,omitempty"`
-	// ReplyTo is the id of the message that it replies to, if the service says.
-	ReplyTo string `json:"replyTo,omitempty"`
-	// Press is set if this is no message but the press of a button, which has no Text and is never stored.
-	Press *Press `json:"-"`
-}
-
-// An Attachment names a file that the service holds. It has no secret in it.
-type Attachment struct {
-	Ref string `json:"ref"`
-}
 
 // An Outbound is one message to send: a piece from [Channel.Split], or a file.
 type Outbound struct {
