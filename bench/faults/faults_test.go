@@ -91,7 +91,9 @@ func TestPausedGatewayCannotActOnceItsClaimIsGone(t *testing.T) {
 			return usual(request)
 		}
 		first = false
-		_ = paused.Signal(syscall.SIGSTOP) // with this answer on its way to it
+		// It stops with this answer on its way to it. On a busy machine its threads run on for a while after the signal.
+		_ = paused.Signal(syscall.SIGSTOP)
+		_, _ = syscall.Wait4(paused.Pid, nil, syscall.WUNTRACED, nil)
 		close(stopped)
 		call := fakemodel.Call{Name: "exec", Arguments: `{"command":"echo stale >> marks"}`}
 		return fakemodel.Move{Text: []string{"stale"}, Calls: []fakemodel.Call{call}}
