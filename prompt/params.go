@@ -60,8 +60,9 @@ type Params struct {
 type Tool struct {
 	Name      string
 	Summary   string
-	OwnerOnly bool // refused when anyone else sent the message
-	OnDemand  bool // has no schema in the request; reached through [DispatchTool]
+	Signature string // the usual arguments of an on-demand tool, such as "{url, offset?}"
+	OwnerOnly bool   // refused when anyone else sent the message
+	OnDemand  bool   // has no schema in the request; reached through [DispatchTool]
 }
 
 // DispatchTool names the tool that describes and calls on-demand tools.

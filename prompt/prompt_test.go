@@ -20,7 +20,7 @@ func everything() prompt.Params {
 			{Name: "memory_get", Summary: "read a note"},
 			{Name: "session_status", Summary: "time and usage"},
 			{Name: "gateway", Summary: "config and updates", OwnerOnly: true, OnDemand: true},
-			{Name: "message", Summary: "send a message", OnDemand: true},
+			{Name: "message", Summary: "send a message", Signature: "{text, to?}", OnDemand: true},
 			{Name: "sessions_send", Summary: "write to a session", OnDemand: true},
 		},
 		Skills: []prompt.Skill{

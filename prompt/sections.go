@@ -65,6 +65,9 @@ func (b *builder) toolLines(tools []Tool, onDemand bool) {
 			continue
 		}
 		b.line("- ", oneLine(t.Name), ": ", oneLine(t.Summary))
+		if t.Signature != "" {
+			b.add(" ", oneLine(t.Signature))
+		}
 		if t.OwnerOnly {
 			b.add(" (owner only)")
 		}

@@ -13,6 +13,8 @@ const (
 	// maxListTokens keeps a list, which stays in the conversation, from costing what the schemas would have.
 	maxListTokens = 2500
 	summaryChars  = 100
+	// maxSignatureTokens keeps one tool with a huge schema from filling a list.
+	maxSignatureTokens = 120
 )
 
 type listInput struct {
@@ -62,7 +64,8 @@ func search(all []Tool, query string) (found []Tool) {
 func listPage(found []Tool, offset, maxTokens int) string {
 	var page strings.Builder
 	for i, t := range found[offset:] {
-		line := strings.TrimSuffix(t.Name+": "+summary(t.Description), ": ") + "\n"
+		about := strings.Fields(summary(t.Description) + " " + Fit(signatureOf(t.given), maxSignatureTokens))
+		line := strings.TrimSuffix(t.Name+": "+strings.Join(about, " "), ": ") + "\n"
 		maxTokens -= tokens.Estimate(line)
 		if maxTokens < 0 && i > 0 {
 			fmt.Fprintf(&page, `[%d more: ask with arguments {"offset":%d}, or {"search":"words"}]`, len(found)-offset-i, offset+i)
@@ -86,7 +89,7 @@ func summary(description string) string {
 // Group returns the one entry, named prefix*, that stands for all of a server's tools.
 // Members is not called until the model wants one.
 func Group(prefix, summary string, members func(context.Context) ([]Tool, error)) Tool {
-	return Tool{Name: prefix + "*", Summary: summary, members: members}
+	return Tool{Name: prefix + "*", Summary: summary, Signature: "{search?}", members: members}
 }
 
 func (t Tool) member(ctx context.Context, name string) (Tool, error) {

@@ -45,7 +45,9 @@ func (s *Set) Has(name string) bool {
 func (s *Set) Lines() (lines []prompt.Tool) {
 	for _, t := range s.offered {
 		ownerOnly := s.policy.Shared && policy.OwnerOnly(t.Name)
-		lines = append(lines, prompt.Tool{Name: t.Name, Summary: t.Summary, OnDemand: !t.Everyday, OwnerOnly: ownerOnly})
+		lines = append(lines, prompt.Tool{
+			Name: t.Name, Summary: t.Summary, Signature: t.Signature, OnDemand: !t.Everyday, OwnerOnly: ownerOnly,
+		})
 	}
 	return lines
 }

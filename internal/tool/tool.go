@@ -18,6 +18,9 @@ type Tool struct {
 	// Summary is the tool's line in the prompt; Description goes with its schema.
 	// Both are paid for at every cold start, so neither repeats the other.
 	Summary, Description string
+	// Signature follows the summary of a tool that is not Everyday, and is enough for its usual calls:
+	// "{action:add|list, limit?}". It names every required parameter, and marks the others with "?".
+	Signature string
 	// Everyday tools have their schema in every request. The others are
 	// described when the model asks.
 	Everyday bool

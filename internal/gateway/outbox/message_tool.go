@@ -55,8 +55,9 @@ type messageInput struct {
 
 func messageTool(m messenger, files tool.Attacher) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:    "message",
-		Summary: "write to a chat, or react",
+		Name:      "message",
+		Summary:   "write to another chat, or react",
+		Signature: "{action:send|react, message?, channel?, target?, media?:path, emoji?}",
 		Description: "Your reply reaches this chat by itself; if you have sent it here instead, reply with only NO_REPLY. " +
 			"channel is " + channel.ServicesOf(m.run.Config).String() + ".",
 	}, func(ctx context.Context, in messageInput, _ int) (tool.Result, error) {

@@ -29,8 +29,9 @@ type processInput struct {
 // processTool returns the process tool.
 func processTool(sh shell) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:    "process",
-		Summary: "manage exec's background jobs",
+		Name:      "process",
+		Summary:   "exec's background jobs",
+		Signature: "{action:list|poll|log|write|kill, sessionId?, data?}",
 		Description: fmt.Sprintf("poll waits up to %v for a job to end, and gives its new output; log gives all that was kept. "+
 			"write sends data to a job started with background=true, and submit adds a line end.", pollWait),
 		Unlisted: []string{"column"},

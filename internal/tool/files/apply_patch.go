@@ -22,8 +22,9 @@ type patchInput struct {
 // applyPatchTool returns the apply_patch tool.
 func applyPatchTool(files Files) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:    "apply_patch",
-		Summary: "change, move or delete several files",
+		Name:      "apply_patch",
+		Summary:   "change, move or delete several files",
+		Signature: `{input:"*** Begin Patch…"}`,
 		Description: `Applies all of a patch or none of it. The input has this form:
 *** Begin Patch
 *** Add File: new.txt

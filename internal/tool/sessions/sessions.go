@@ -27,8 +27,9 @@ func Tools(run *tool.Run) []tool.Tool {
 
 func spawnTool(s tool.Sessions) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:    "sessions_spawn",
-		Summary: "give a task to a sub-agent",
+		Name:      "sessions_spawn",
+		Summary:   "start a sub-agent",
+		Signature: "{task, label?}",
 		Description: "The sub-agent works meanwhile, with no persona, memory or skills. " +
 			"Its result comes as a message after your reply; do not poll.",
 	}, func(ctx context.Context, task tool.Task, _ int) (tool.Result, error) {
@@ -51,6 +52,7 @@ func listTool(s tool.Sessions) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "sessions_list",
 		Summary:     "list sessions",
+		Signature:   "{}",
 		Description: "The sessions that you can reach, latest first.",
 		Unlisted:    []string{"messageLimit"},
 	}, func(ctx context.Context, in listSessionsInput, maxTokens int) (tool.Result, error) {
@@ -112,6 +114,7 @@ func historyTool(s tool.Sessions) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "sessions_history",
 		Summary:     "read a session",
+		Signature:   "{sessionKey}",
 		Description: "Its latest messages, oldest first.",
 	}, func(ctx context.Context, in input, maxTokens int) (tool.Result, error) {
 		entries, source, err := history(ctx, s, in.SessionKey, cmp.Or(in.Limit, 20), in.IncludeTools)
@@ -159,6 +162,7 @@ func sendTool(s tool.Sessions) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "sessions_send",
 		Summary:     "ask another session",
+		Signature:   "{sessionKey, message}",
 		Description: "Runs a turn there, and returns its reply. A late reply comes as a message after your own.",
 		Unlisted:    []string{"agentId"},
 	}, func(ctx context.Context, in sendInput, maxTokens int) (tool.Result, error) {

@@ -33,7 +33,8 @@ func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard
 	var page fetch.Page
 	return tool.Define(tool.Tool{
 		Name:        "web_fetch",
-		Summary:     "read a url",
+		Summary:     "read a page",
+		Signature:   "{url}",
 		Description: "Get a public web page's main text. Runs no scripts.",
 	}, func(ctx context.Context, in fetchInput, maxTokens int) (tool.Result, error) {
 		if in.Offset == 0 || in.URL != last.URL || in.Mode != last.Mode || page.Text == "" {

@@ -25,7 +25,8 @@ type searchWebInput struct {
 func searchTool(client brave.Client, count int) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "web_search",
-		Summary:     "search the web for a query",
+		Summary:     "search the web",
+		Signature:   "{query}",
 		Description: "Titles, addresses and snippets. A query has at most 50 words.",
 		Unlisted:    []string{"ui_lang"},
 	}, func(ctx context.Context, in searchWebInput, maxTokens int) (tool.Result, error) {
