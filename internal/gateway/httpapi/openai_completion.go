@@ -119,7 +119,7 @@ func (o openAI) exchangeOf(r *http.Request, chat chatRequest) (x exchange, err e
 	if err != nil {
 		return x, err
 	}
-	d, err := chat.dialogue(agentID)
+	d, err := chat.dialogue(r.Context(), agentID)
 	if err != nil {
 		return x, err
 	}

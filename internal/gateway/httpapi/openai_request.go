@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
-	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -91,7 +92,7 @@ func (c chatRequest) conversation(agents *config.Agents, header http.Header) (ag
 }
 
 // dialogue returns the messages, with the system messages taken out as the instructions.
-func (c chatRequest) dialogue(agentID string) (dialogue, error) {
+func (c chatRequest) dialogue(ctx context.Context, agentID string) (dialogue, error) {
 	switch {
 	case c.N > 1:
 		return dialogue{}, invalid("n must be 1, as a turn has one answer")
@@ -101,7 +102,7 @@ func (c chatRequest) dialogue(agentID string) (dialogue, error) {
 	var instructions []string
 	var messages []agent.Earlier
 	for i, raw := range c.Messages {
-		m, err := raw.read()
+		m, err := raw.read(ctx)
 		switch {
 		case err != nil:
 			return dialogue{}, invalid("messages[%d]: %v", i, err)
@@ -118,7 +119,7 @@ func (c chatRequest) dialogue(agentID string) (dialogue, error) {
 	return dialogue{agentID, strings.TrimSpace(strings.Join(instructions, "\n\n")), messages}, nil
 }
 
-func (c chatMessage) read() (m agent.Earlier, err error) {
+func (c chatMessage) read(ctx context.Context) (m agent.Earlier, err error) {
 	switch c.Role {
 	case "user", "system", "developer":
 		m.Role = llm.User
@@ -134,11 +135,14 @@ func (c chatMessage) read() (m agent.Earlier, err error) {
 		case p.Type == "text":
 			texts = append(texts, p.Text)
 		case p.Type == "image_url" && c.Role == "user":
-			image, err := decodeImage(p.ImageURL.URL)
+			fitted, err := decodeImage(ctx, p.ImageURL.URL)
 			if err != nil {
 				return m, err
 			}
-			m.Images = append(m.Images, image)
+			m.Images = append(m.Images, fitted.Images...)
+			if fitted.Note != "" {
+				texts = append(texts, fitted.Note)
+			}
 		default:
 			return m, fmt.Errorf("a part of type %.40q is not supported here: send text or, as the user, image_url", p.Type)
 		}
@@ -151,14 +155,14 @@ func (c chatMessage) read() (m agent.Earlier, err error) {
 }
 
 // decodeImage fetches nothing, so that a caller cannot point the gateway at other servers.
-func decodeImage(url string) (llm.Image, error) {
+func decodeImage(ctx context.Context, url string) (picture.Fitted, error) {
 	head, encoded, _ := strings.Cut(url, ",")
 	if !strings.HasPrefix(head, "data:") || !strings.HasSuffix(head, ";base64") {
-		return llm.Image{}, errors.New("an image must be a data URL, such as data:image/png;base64,...; addresses are not fetched")
+		return picture.Fitted{}, errors.New("an image must be a data URL, such as data:image/png;base64,...; addresses are not fetched")
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err != nil {
-		return llm.Image{}, fmt.Errorf("the image is not base64: %w", err)
+		return picture.Fitted{}, fmt.Errorf("the image is not base64: %w", err)
 	}
-	return tool.NewImage(data)
+	return picture.Fit(ctx, data)
 }

@@ -2,12 +2,13 @@ package openclaw
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -81,11 +82,13 @@ func (c content) toMessage(role llm.Role) llm.Message {
 		case b.Type == "toolCall" && role == llm.Assistant:
 			m.Calls = append(m.Calls, llm.ToolCall{ID: cmp.Or(b.ID, "call"), Name: b.Name, Arguments: cmp.Or(string(b.Arguments), "{}")})
 		case b.Type == "image" && role != llm.Assistant:
-			data, _ := base64.StdEncoding.DecodeString(b.Data) // Bad data is then refused as an image.
-			if image, err := tool.NewImage(data); err == nil {
-				m.Images = append(m.Images, image)
-			} else {
+			data, _ := base64.StdEncoding.DecodeString(b.Data)     // Bad data is then refused as an image.
+			fitted, err := picture.Fit(context.Background(), data) // It has a time limit of its own.
+			m.Images = append(m.Images, fitted.Images...)
+			if err != nil {
 				texts = append(texts, "[an image was not imported: "+err.Error()+"]")
+			} else if fitted.Note != "" {
+				texts = append(texts, fitted.Note)
 			}
 		}
 	}

@@ -6,9 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/llm"
 )
 
 type readInput struct {
@@ -37,11 +36,11 @@ func readTool(files Files) tool.Tool {
 		if err := files.reach(ctx, false, in.Path); err != nil {
 			return tool.Result{}, err
 		}
-		return readFile(files, in, maxTokens)
+		return readFile(ctx, files, in, maxTokens)
 	})
 }
 
-func readFile(files Files, in readInput, maxTokens int) (tool.Result, error) {
+func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (tool.Result, error) {
 	file, err := files.Read(in.Path)
 	if err != nil {
 		return tool.Result{}, err
@@ -54,20 +53,17 @@ func readFile(files Files, in readInput, maxTokens int) (tool.Result, error) {
 	const sniffBytes = 512
 	head := make([]byte, sniffBytes)
 	n, _ := file.Content.ReadAt(head, 0) // Reading the text meets any error again.
-	if tool.ImageType(head[:n]) != "" {
-		return readImage(file, in.Path)
+	if picture.Is(head[:n]) {
+		return readPicture(ctx, io.NewSectionReader(file.Content, 0, file.Size), in)
 	}
 	return files.Show(file.Content, file.Size, in.Path, in.lines(), maxTokens)
 }
 
-func readImage(file fileaccess.File, path string) (tool.Result, error) {
-	if err := tool.CheckImageSize(file.Size); err != nil {
-		return tool.Result{}, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file.Content, file.Size))
+// readPicture takes the offset as the number of a long picture's part.
+func readPicture(ctx context.Context, file *io.SectionReader, in readInput) (tool.Result, error) {
+	fitted, err := picture.FitFile(ctx, file, in.Offset)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
-	image, err := tool.NewImage(data)
-	return tool.Result{Text: path, Images: []llm.Image{image}}, err
+	return tool.Result{Text: strings.TrimSpace(in.Path + "\n" + fitted.Note), Images: fitted.Images}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chela-agent/chela/internal/base/picture/picturetest"
 	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
@@ -52,6 +53,7 @@ func TestFileTools(t *testing.T) {
 		{"a\n", "read", `{"path":"f","offset":2}`},
 		{"", "read", `{"path":"f"}`},
 		{"a\x00b", "read", `{"path":"f"}`},
+		{picturetest.Dot, "read", `{"path":"f"}`},
 		{"GIF89a", "read", `{"path":"f"}`},
 		{"a", "read", `{"path":"absent"}`},
 		{"a", "read", `{"path":"f","offset":"2"}`},

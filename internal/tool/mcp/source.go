@@ -9,12 +9,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// maxImages bounds the images of one result.
+// maxImages bounds the images of one result. The parts of a long picture may go past it, as they belong together.
 const maxImages = 5
 
 // A Source gives each run an entry for each configured server, and starts none until it is used.
@@ -87,7 +88,7 @@ func (t Tool) run(ctx context.Context, arguments json.RawMessage, maxTokens int)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	result := toResult(answer.Parts, maxTokens)
+	result := toResult(ctx, answer.Parts, maxTokens)
 	result.Outside = outsider.Tool(t.Name)
 	if answer.Failed {
 		return tool.Result{Outside: result.Outside}, errors.New(result.Text)
@@ -95,23 +96,24 @@ func (t Tool) run(ctx context.Context, arguments json.RawMessage, maxTokens int)
 	return result, nil
 }
 
-func toResult(parts []Part, maxTokens int) (result tool.Result) {
+func toResult(ctx context.Context, parts []Part, maxTokens int) (result tool.Result) {
 	var lines []string
 	for _, part := range parts {
 		if len(part.Data) == 0 {
 			lines = append(lines, part.Text)
 			continue
 		}
-		image, err := tool.NewImage(part.Data)
-		if err == nil && len(result.Images) == maxImages {
-			err = fmt.Errorf("a result holds %d images at most", maxImages)
+		var fitted picture.Fitted
+		err := fmt.Errorf("a result holds %d images at most", maxImages)
+		if len(result.Images) < maxImages {
+			fitted, err = picture.Fit(ctx, part.Data)
 		}
 		if err != nil {
 			lines = append(lines, fmt.Sprintf("[%d bytes of %.80s left out: %v]", len(part.Data), cmp.Or(part.MediaType, "data"), err))
 			continue
 		}
-		result.Images = append(result.Images, image)
-		lines = append(lines, fmt.Sprintf("[image %d]", len(result.Images)))
+		lines = append(lines, fmt.Sprintf("[image %d]%s", len(result.Images)+1, fitted.Note))
+		result.Images = append(result.Images, fitted.Images...)
 	}
 	result.Text = tool.Clip(cmp.Or(strings.Join(lines, "\n"), "[empty]"), maxTokens)
 	return result

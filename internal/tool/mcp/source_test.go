@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/chela-agent/chela/internal/base/picture/picturetest"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/outsider"
@@ -47,7 +48,7 @@ func sampleServer() *sdk.Server {
 		func(_ context.Context, _ *sdk.CallToolRequest, in sum) (*sdk.CallToolResult, map[string]int, error) {
 			return nil, map[string]int{"sum": in.A + in.B}, nil
 		})
-	picture := &sdk.ImageContent{Data: []byte("GIF89a"), MIMEType: "image/png"}
+	picture := &sdk.ImageContent{Data: []byte(picturetest.Dot), MIMEType: "image/png"}
 	for name, result := range map[string]*sdk.CallToolResult{
 		"denied": mcptest.Text("ran"), "filtered": mcptest.Text("ran"), "nothing": {},
 		"long":    mcptest.Text(strings.Repeat("internationalisation ", 10_000)),
