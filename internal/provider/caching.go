@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/provider/catalog"
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
 )
@@ -15,6 +16,9 @@ func Caching(m llm.Model, e Endpoint) llm.Caching {
 	e.BaseURL = cmp.Or(strings.TrimSpace(e.BaseURL), builtinNamed(m.Provider).baseURL)
 	f := familyOf(m.ID)
 	terms := cachingOf(m, f, serverOf(m.Provider, e).service)
+	if terms.LongLifetime > 0 {
+		terms.LongWrite = cmp.Or(factsOf(m.Provider, m.ID).LongWrite, terms.LongWrite)
+	}
 	terms.Known = terms.Lifetime > 0 && f.maker != "" && f.maker == builtinAt(e.BaseURL).name
 	return terms
 }
@@ -31,7 +35,7 @@ func cachingOf(m llm.Model, f family, service wire.Service) llm.Caching {
 		return llm.Caching{Lifetime: 30 * time.Minute, LongLifetime: 12 * time.Hour, LongWrite: 2.5}
 	case f.traits&wire.Breakpoints != 0:
 		return llm.Caching{Lifetime: 30 * time.Minute}
-	case canonical(m.ID) == "gpt-5-5": // It has no shorter one.
+	case catalog.Name(m.ID) == "gpt-5-5": // It has no shorter one.
 		return llm.Caching{Lifetime: day}
 	case f.traits&wire.DayCache != 0 && service == wire.OpenAI:
 		return llm.Caching{Lifetime: 10 * time.Minute, LongLifetime: day, LongWrite: 1}

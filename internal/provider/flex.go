@@ -8,16 +8,12 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// flexModels are those that have a flex price in the table that [prices] comes from.
-const flexModels = "gpt-5 gpt-5-mini gpt-5-nano gpt-5-1 gpt-5-2 gpt-5-4* gpt-5-5 gpt-5-6* o3 o4-mini " +
-	"gpt-6-astra gpt-6-sol gpt-6-luna gpt-6-1-sol gpt-6-1-terra gemini-2-5* gemini-3* gemini-4*"
-
 // flexTimeout is how long the flex tier may be silent before the usual one is asked.
 const flexTimeout = 2 * time.Minute
 
 // offersFlex reports whether a target has a slower tier at half the price.
 func offersFlex(t wire.Target) bool {
-	return (t.Service == wire.OpenAI || t.Service == wire.Google) && matches(flexModels, canonical(t.Model.ID))
+	return (t.Service == wire.OpenAI || t.Service == wire.Google) && factsOf(t.Model.Provider, t.Model.ID).Flex
 }
 
 // streamFlex tries the flex tier, and leaves most of the context's time for the usual one. It holds

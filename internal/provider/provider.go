@@ -16,46 +16,12 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// What is assumed of a model that no table knows.
-const (
-	defaultWindow    = 128_000
-	defaultMaxTokens = 8192
-	ollamaWindow     = 4096 // Ollama's smallest default, past which it drops messages in silence
-)
-
 // An Endpoint says where and as whom to call a provider. Every field is optional for a built-in one.
 type Endpoint struct {
 	BaseURL string
 	API     string     // OpenClaw's api value, as configured
 	Auth    Authorizer // nil sends no credential
 	Headers map[string]string
-}
-
-// Describe returns what is known of a model, with the provider's usual wire
-// format. An unknown model gets a common window, no price, thinking or images.
-// MaxTokens is the model's own limit, which a small window may not leave room for.
-func Describe(provider, id string) llm.Model {
-	b, f := builtinNamed(provider), familyOf(id)
-	if b.service == wire.Ollama {
-		f = family{} // the server's settings decide, whatever the model could do
-		if !strings.HasSuffix(id, "cloud") {
-			f.window = ollamaWindow
-		}
-	}
-	m := llm.Model{
-		Provider:      provider,
-		ID:            id,
-		API:           cmp.Or(b.api, llm.OpenAICompletions),
-		ContextWindow: cmp.Or(f.window, defaultWindow),
-		MaxTokens:     cmp.Or(f.output, defaultMaxTokens),
-		Reasoning:     len(f.levels) > 0,
-		Images:        f.images,
-	}
-	if f.maker == b.name {
-		m.Price = priceOf(id) // Only the maker's price is known, since a reseller sets its own.
-		m.Step = stepOf(id, m.Price)
-	}
-	return m
 }
 
 // KeyVariables returns the environment variables that may hold the provider's key, first choice first.
@@ -123,8 +89,8 @@ func target(m llm.Model, e Endpoint) (wire.Target, error) {
 	server, f := serverOf(m.Provider, e), familyOf(m.ID)
 	t := wire.Target{Model: m, Service: server.service, Traits: f.traits, Auth: e.Auth}
 	t.BearerIsOAuth = builtinAt(e.BaseURL).name == "anthropic"
-	if m.Reasoning && !server.noLevels {
-		t.Levels = levels(f, server.service, m.API)
+	if m.Reasoning {
+		t.Levels = levels(m, server)
 	}
 	t.URL, err = callURL(m, e.BaseURL, server.service)
 	if err != nil {
@@ -138,19 +104,6 @@ func target(m llm.Model, e Endpoint) (wire.Target, error) {
 	}
 	t.Header, err = header(m, e)
 	return t, err
-}
-
-// levels returns those of the family, or else those that the server takes for any reasoning model.
-func levels(f family, service wire.Service, api llm.API) []llm.Thinking {
-	switch {
-	case len(f.levels) > 0 && service != wire.Ollama:
-		return f.levels
-	case api == llm.AnthropicMessages:
-		return offToHigh
-	case service == wire.Ollama || service == wire.DeepSeek:
-		return offLowToHigh
-	}
-	return lowToHigh
 }
 
 // header returns the headers that every request has, whatever its credential.

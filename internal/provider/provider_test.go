@@ -12,31 +12,6 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-func TestDescribe(t *testing.T) {
-	var got strings.Builder
-	for ref := range strings.FieldsSeq(`
-		anthropic/claude-opus-4-6 anthropic/claude-haiku-4-5-20251001 anthropic/claude-opus-5-5
-		anthropic/claude-sonnet-5-6 anthropic/claude-opus-9
-		openai/gpt-6-astra openai/gpt-5.4-mini-2026-03-17 openai/gpt-5.2-chat-latest openai/gpt-4o
-		google/gemini-3.1-pro-preview deepseek/deepseek-v4-pro openrouter/anthropic/claude-sonnet-5.5:nitro
-		ollama/deepseek-v4-pro ollama/kimi-k2.6:cloud minimax/MiniMax-M3 local/model local/`) {
-		m := describe(ref)
-		fmt.Fprintf(&got, "%s: %s, window %d, output %d, reasoning %t, images %t, price %v\n",
-			ref, m.API, m.ContextWindow, m.MaxTokens, m.Reasoning, m.Images, m.Price)
-	}
-	golden.Check(t, "models.txt", got.String())
-}
-
-func TestEveryPriceCanBeReached(t *testing.T) {
-	for _, p := range prices {
-		for name := range strings.FieldsSeq(p.names) {
-			if m := Describe(familyOf(name).maker, name); m.Price.Input != p.input {
-				t.Errorf("%s costs %v", name, m.Price)
-			}
-		}
-	}
-}
-
 func TestManualListsEveryProvider(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/models.md")
 	if err != nil {
