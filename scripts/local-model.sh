@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Prints the path of a small instruction model in GGUF, for llama.cpp.
-# The first run downloads it from huggingface.co (270 MB) and converts it, which needs Python 3.11 or later.
+# Prints the path of a small instruction model in GGUF, for llama.cpp; or with "whisper", that of a speech model for whisper.cpp.
+# The first run downloads it from huggingface.co (270 or 150 MB) and converts it, which needs Python 3.11 or later.
 set -euo pipefail
 
-repo=HuggingFaceTB/SmolLM2-135M-Instruct
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/chela
-model=$cache/${repo#*/}.gguf
+if [[ ${1:-} == whisper ]]; then
+	repo=openai/whisper-tiny converter=make-whisper.py model=$cache/ggml-tiny.bin
+else
+	repo=HuggingFaceTB/SmolLM2-135M-Instruct converter=make-gguf.py model=$cache/${repo#*/}.gguf
+fi
 
 if [[ ! -f $model ]]; then
 	echo "Preparing $model" >&2
@@ -17,8 +20,8 @@ if [[ ! -f $model ]]; then
 		python3 -m venv "$work/venv"
 		"$work/venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
 			gguf==0.19.0 huggingface_hub==2.9.0 ml_dtypes==0.7.0 safetensors==0.8.0
-		"$work/venv/bin/python" "$(dirname "$0")/make-gguf.py" "$repo" "$work/model.gguf"
+		"$work/venv/bin/python" "$(dirname "$0")/$converter" "$repo" "$work/model"
 	} >&2
-	mv "$work/model.gguf" "$model"
+	mv "$work/model" "$model"
 fi
 echo "$model"
