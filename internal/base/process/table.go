@@ -2,6 +2,7 @@ package process
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -94,4 +95,16 @@ func (t *Table) Close() {
 		kills.Go(job.Kill)
 	}
 	kills.Wait()
+}
+
+// Run runs one command to its end, or until ctx ends, and returns its output. Nothing that it started is left running.
+func Run(ctx context.Context, spec Spec) (Status, string, error) {
+	var jobs Table
+	defer jobs.Close()
+	job, err := jobs.Start(spec)
+	if err != nil {
+		return Status{}, "", err
+	}
+	status := job.Wait(ctx, 0)
+	return status, job.Log(), nil
 }

@@ -91,14 +91,11 @@ func run(ctx context.Context, spec sandbox.Spec, script string) (string, error) 
 		return "", err
 	}
 	command.Timeout = probeTimeout
-	var jobs process.Table
-	defer jobs.Close()
-	job, err := jobs.Start(command)
+	status, output, err := process.Run(ctx, command)
 	if err != nil {
 		return "", err
 	}
-	status := job.Wait(ctx, 0)
-	output := strings.TrimSpace(job.Log())
+	output = strings.TrimSpace(output)
 	switch {
 	case status.State == process.NotStarted:
 		return "", errors.New(output)

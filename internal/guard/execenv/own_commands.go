@@ -64,12 +64,6 @@ func (o ownCommands) run(ctx context.Context, call guest.Call) (string, process.
 		spec.Env = append(os.Environ(), spec.Env...)
 	}
 	spec.Timeout = ownCommandTimeout
-	var jobs process.Table
-	defer jobs.Close()
-	job, err := jobs.Start(spec)
-	if err != nil {
-		return "", process.Status{}, err
-	}
-	status := job.Wait(ctx, 0)
-	return o.env.Mask(job.Log()), status, nil
+	status, output, err := process.Run(ctx, spec)
+	return o.env.Mask(output), status, err
 }

@@ -88,14 +88,10 @@ func TrySandbox(ctx context.Context, settings config.Sandbox) error {
 		return err
 	}
 	command.Timeout = timeout
-	var jobs process.Table
-	defer jobs.Close()
-	job, err := jobs.Start(command)
-	if err != nil {
-		return err
-	}
-	status := job.Wait(ctx, 0)
+	status, _, err := process.Run(ctx, command)
 	switch {
+	case err != nil:
+		return err
 	case status.OK():
 		return nil
 	case status.Err != nil:
