@@ -34,13 +34,12 @@ var featureKeys = []struct {
 	keys    string
 }{
 	{ChatService, "channels.*"},
-	{Voice, "messages.tts tts talk audio tools.media.audio channels.discord.voice"},
+	{Voice, "messages.tts tts talk channels.discord.voice"},
 	{Webhooks, "hooks.enabled cron.webhook"},
 	{Plugins, "plugins.entries.* plugins.load.paths"},
 	{Browser, "browser"},
 	{Canvas, "canvasHost"},
-	{MediaModels, "tools.media.image tools.media.video tools.media.models " +
-		"agents.defaults.imageModel agents.defaults.imageGenerationModel"},
+	{MediaModels, "tools.media.image tools.media.video agents.defaults.imageModel agents.defaults.imageGenerationModel"},
 	{Tailscale, "gateway.tailscale"},
 	{ResponsesAPI, "gateway.http.endpoints.responses"},
 	{CodingAgents, "acp agents.defaults.cliBackends"},

@@ -33,6 +33,12 @@ type Commands struct {
 	AllowFrom map[string][]Text `key:"allowFrom,scalar"`
 }
 
+// A Menu says whether the chat services' menus get chela's commands, and the skills. Each is on unless it is "false".
+type Menu struct {
+	Commands string `key:"native,scalar" oneof:"true false auto"`
+	Skills   string `key:"nativeSkills,scalar" oneof:"true false auto"`
+}
+
 // SendPolicy is read only to learn whether it denies anything, which is a limit that chela cannot keep.
 type SendPolicy struct {
 	Default string `key:"default"`

@@ -13,10 +13,12 @@ type Sections struct {
 	Cron Part[bool] `key:"cron.enabled"`
 	// MemoryPlugin is the plug-in that OpenClaw uses for memory.
 	MemoryPlugin  Part[MemoryPlugin]  `key:"plugins.slots"`
+	Menu          Part[Menu]          `key:"commands"`
 	Outsiders     Part[Outsiders]     `key:"tools.outsiders"`
 	Restart       Part[Restart]       `key:"commands"`
 	SessionReset  Part[SessionReset]  `key:"session"`
 	SessionAccess Part[SessionAccess] `key:"tools"`
+	Speech        Part[Speech]        `key:"tools.media"`
 	Update        Part[Update]        `key:"update"`
 }
 
@@ -29,6 +31,7 @@ func defaultSections() (s Sections) {
 	s.Web.Search.Value = WebSearch{Enabled: true, MaxResults: 5, TimeoutSeconds: 30}
 	s.Hooks.SessionMemory.Value.Messages = 15
 	s.Cron.Value = true
+	s.Speech.Value.Enabled = true
 	s.Restart.Value.Allowed = true
 	return s
 }
