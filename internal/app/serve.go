@@ -12,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/ui/cli"
+	"github.com/chela-agent/chela/internal/ui/command"
 	"github.com/chela-agent/chela/internal/ui/dashboard"
 )
 
@@ -39,7 +40,7 @@ func serve(ctx context.Context, rt *agent.Runtime, opts cli.ServeOptions) error 
 	s := supervisor{
 		Options: gateway.Options{
 			First: rt.Config, Reload: reload, NewRuntime: baseOf(rt).LinkedRuntime,
-			Accounts: channel.Accounts, Commands: ChatCommands{}, URL: url, Log: log,
+			Accounts: channel.Accounts, Commands: ChatCommands{}, Menu: command.Menu, URL: url, Log: log,
 		},
 		runtime: rt, address: opts.Where, mask: known.mask, listening: sync.OnceFunc(func() { opts.Listening(url) }),
 	}

@@ -177,6 +177,22 @@ func (m *Models) IsAllowed(ref ModelRef) bool {
 	return found || len(m.listed) == 0
 }
 
+// Choices returns the models in agents.defaults.models or, if that is empty, those that models.providers lists.
+func (m *Models) Choices() (refs []ModelRef) {
+	for _, model := range m.listed {
+		refs = append(refs, model.ref)
+	}
+	if len(refs) > 0 {
+		return refs
+	}
+	for name, provider := range sorted(m.Providers) {
+		for _, model := range provider.Models {
+			refs = append(refs, ModelRef{name, model.ID})
+		}
+	}
+	return refs
+}
+
 // IsNamed reports whether the config itself names a model, for an agent or in agents.defaults.models.
 func (m *Models) IsNamed(a Agent, ref ModelRef) bool {
 	_, listed := m.find(ref)

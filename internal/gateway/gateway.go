@@ -30,6 +30,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/menu"
 	"github.com/chela-agent/chela/internal/gateway/monitor"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/outbox"
@@ -50,6 +51,8 @@ type Options struct {
 	// Accounts returns the chat accounts that a config has.
 	Accounts func(*config.Config, *slog.Logger) []channel.Account
 	Commands runner.Commands
+	// Menu returns what a chat service is to offer in a conversation. If it is nil, no menu is set.
+	Menu func(*agent.Session) []channel.MenuItem
 	// URL is where the gateway's HTTP server listens, for other processes to find.
 	URL string
 	Log *slog.Logger
@@ -92,6 +95,7 @@ type Gateway struct {
 	writer    *mailbox.Writer
 	presence  *presence
 	accounts  *account.Set
+	menus     *menu.Keeper
 	notifier  *notice.Notifier
 	questions question.Board
 	callers   *runner.Callers
@@ -129,7 +133,9 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	g.accounts.Listen(ctx, g.ingest.receive)
 	ready()
 	go g.try(work, "starting the hooks", g.announceStart)
+	stopMenus := g.menus.Start(ctx)
 	err := g.watch(ctx)
+	stopMenus()
 
 	g.Log.Info("stopping")
 	if err != nil {

@@ -34,7 +34,7 @@ type ingest struct {
 	controls  runner.Controls
 	questions question.Board
 	// ownerWrote is told of each private chat in which an owner writes.
-	ownerWrote func(channel.Chat)
+	ownerWrote func(channel.Chat, agent.Address)
 	warn       func(string)
 	stats      *IngestStats
 	log        *slog.Logger
@@ -122,7 +122,7 @@ func (i *ingest) accept(ctx context.Context, rt *agent.Runtime, work mailbox.Wor
 	}
 	if private {
 		chat := work.Inbound.Chat
-		i.ownerWrote(chat)
+		i.ownerWrote(chat, work.Address)
 		w.Add(destination.RememberOwnerChat(key.Agent, chat, work.Address))
 		if err := notice.SendWaiting(ctx, rt, w, chat); err != nil {
 			return err

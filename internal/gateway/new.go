@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/menu"
 	"github.com/chela-agent/chela/internal/gateway/monitor"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/outbox"
@@ -50,12 +52,18 @@ func newGateway(opts Options, newQueue func(*store.Store) queue.Queue) (*Gateway
 	g.addWorkers(destinations)
 	g.addMonitors(destinations)
 	g.controls = controls{runner: g.runner, questions: g.questions, queue: g.queue, store: db, log: g.Log}
+	g.menus = menu.New(menu.Options{Borrow: g.runtimes.borrow, Channel: g.accounts.Channel, Items: opts.Menu, Log: g.Log})
 	g.ingest = &ingest{
 		borrow: g.runtimes.borrow, router: g.runtimes.routerFor,
 		writer: g.writer, callers: g.callers, commands: opts.Commands, controls: g.controls, questions: g.questions,
-		ownerWrote: g.database.SetOwnerChat, warn: g.warnings.warn, stats: &g.Stats.IngestStats, log: g.Log,
+		ownerWrote: g.ownerWrote, warn: g.warnings.warn, stats: &g.Stats.IngestStats, log: g.Log,
 	}
 	return g, nil
+}
+
+func (g *Gateway) ownerWrote(chat channel.Chat, conversation agent.Address) {
+	g.database.SetOwnerChat(chat)
+	g.menus.OwnerWrote(chat, conversation)
 }
 
 // addWorkers makes the parts that the queue calls.

@@ -79,10 +79,15 @@ func skillFolders(cfg *config.Config, agent config.Agent, home string) skills.Fo
 	return skills.Folders{Workspace: agent.Workspace, Home: home, State: cfg.Home, Agent: agent.AgentDir, Extra: cfg.Skills.ExtraDirs}
 }
 
-// SkillNames lists the skills, usable or not. Unlike [Workspace.Load] it runs no hook.
-func (w Workspace) SkillNames(audience policy.Audience) (names []string) {
+// Skills lists the skills, usable or not. Unlike [Workspace.Load] it runs no hook and withholds no linked file, so it is not for the model.
+func (w Workspace) Skills(audience policy.Audience) []skills.Skill {
 	dirs, _ := bundled.Unpack(w.Config.StateDir) // Without those there are still the others.
-	for _, skill := range loadSkills(w, audience, dirs.Skills) {
+	return loadSkills(w, audience, dirs.Skills)
+}
+
+// SkillNames returns the sorted names of [Workspace.Skills].
+func (w Workspace) SkillNames(audience policy.Audience) (names []string) {
+	for _, skill := range w.Skills(audience) {
 		names = append(names, skill.Name)
 	}
 	slices.Sort(names)

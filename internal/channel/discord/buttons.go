@@ -63,36 +63,54 @@ type interaction struct {
 		Roles []string       `json:"roles"`
 	} `json:"member"`
 	Data struct {
-		CustomID string `json:"custom_id"`
+		CustomID string `json:"custom_id"` // of a button
+		commandOption
 	} `json:"data"`
 }
 
-// deliverPress passes a press on, and then responds to it. Without a response, Discord tells the person that it failed.
+func (i interaction) sender() channel.Person {
+	user := i.User
+	if i.GuildID != "" {
+		user = i.Member.User
+	}
+	return channel.Person{ID: user.ID, Name: cmp.Or(i.Member.Nick, displayName(user)), Username: user.Username, Roles: i.Member.Roles}
+}
+
+func (l *listener) deliverInteraction(ctx context.Context, i interaction) error {
+	if i.Type == discordgo.InteractionMessageComponent {
+		return l.deliverPress(ctx, i)
+	}
+	if i.Type == discordgo.InteractionApplicationCommand {
+		return l.deliverCommand(ctx, i)
+	}
+	return nil
+}
+
+// deliverPress passes a press on, and then responds to it.
 func (l *listener) deliverPress(ctx context.Context, i interaction) error {
 	chat, found, err := l.findChat(ctx, message{ChannelID: i.ChannelID, GuildID: i.GuildID})
 	if !found {
 		return err
 	}
-	user := i.User
-	if i.GuildID != "" {
-		user = i.Member.User
-	}
 	press := &channel.Press{Value: i.Data.CustomID}
-	sender := channel.Person{ID: user.ID, Name: cmp.Or(i.Member.Nick, displayName(user)), Username: user.Username, Roles: i.Member.Roles}
-	if err := l.receive(ctx, channel.Inbound{Chat: chat, ID: i.ID, Sender: sender, Addressed: true, Press: press}); err != nil {
+	if err := l.receive(ctx, channel.Inbound{Chat: chat, ID: i.ID, Sender: i.sender(), Addressed: true, Press: press}); err != nil {
 		return &channel.Error{Message: "a press of a button was not stored: " + err.Error()}
 	}
+	l.respond(ctx, i, press.Reply)
+	return nil
+}
 
+// respond shows any text to the person alone. Without a response, Discord tells them that the interaction failed.
+func (l *listener) respond(ctx context.Context, i interaction, text string) {
 	response := &discordgo.InteractionResponse{Type: discordgo.InteractionResponseDeferredMessageUpdate}
-	if press.Reply != "" {
+	if text != "" {
 		response.Type = discordgo.InteractionResponseChannelMessageWithSource
-		response.Data = &discordgo.InteractionResponseData{Content: press.Reply, Flags: discordgo.MessageFlagsEphemeral}
+		response.Data = &discordgo.InteractionResponseData{Content: text, Flags: discordgo.MessageFlagsEphemeral}
 	}
 	ctx, cancel := context.WithTimeout(ctx, responseTimeout)
 	defer cancel()
-	err = l.rest.InteractionRespond(&discordgo.Interaction{ID: i.ID, Token: i.Token}, response, discordgo.WithContext(ctx))
-	if err != nil { // Discord refuses the response to a press that a resumed session brought late, but the press has counted.
-		l.log.Warn("a press of a button was not acknowledged", "cause", classify(err))
+	err := l.rest.InteractionRespond(&discordgo.Interaction{ID: i.ID, Token: i.Token}, response, discordgo.WithContext(ctx))
+	if err != nil { // Discord refuses the response to an interaction that a resumed session brought late, but that has counted.
+		l.log.Warn("an interaction was not acknowledged", "cause", classify(err))
 	}
-	return nil
 }

@@ -162,8 +162,8 @@ func (l *listener) dispatch(ctx context.Context, f frame) error {
 		}
 	case "INTERACTION_CREATE":
 		var i interaction
-		if l.decode(f, &i) && i.Type == discordgo.InteractionMessageComponent {
-			return l.deliverPress(ctx, i)
+		if l.decode(f, &i) {
+			return l.deliverInteraction(ctx, i)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -144,8 +145,7 @@ func (r *Runner) isAlone(work mailbox.Work) bool {
 	if work.Inbound == nil || work.Continues != "" {
 		return true
 	}
-	isCommand, _ := r.Commands.Classify(work.Inbound.Text)
-	return isCommand
+	return strings.HasPrefix(strings.TrimSpace(work.Inbound.Text), "/") // It may be a command, or a skill's name.
 }
 
 // record adds to a conversation what happened outside it, without calling the model.

@@ -35,6 +35,12 @@ func Source(installation Installation) tool.Source {
 	}
 }
 
+// Restart has the gateway restart at an owner's own command, under the rules of the tool's action.
+func Restart(ctx context.Context, run *tool.Run, installation Installation) error {
+	_, err := operator{run, installation}.Restart(ctx)
+	return err
+}
+
 // An operator asks the owner before anything that may loosen a guard, or run code that a model wrote.
 type operator struct {
 	run          *tool.Run

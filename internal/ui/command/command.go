@@ -44,7 +44,7 @@ type entry struct {
 
 	// anyone says that a sender who is not an owner may use the command.
 	anyone bool
-	// noRetry says that carrying the command out again would reverse it.
+	// noRetry says that carrying the command out again would reverse it, or never end.
 	noRetry bool
 	// run answers the command.
 	run func(call) (string, error)
@@ -55,8 +55,8 @@ type entry struct {
 
 func table() []entry {
 	return []entry{
-		{names: "/help", summary: "this list", anyone: true, run: call.help},
-		{names: "/whoami", summary: "your id", anyone: true, run: call.whoami},
+		{names: "/help /commands", summary: "this list", anyone: true, run: call.help},
+		{names: "/whoami /id", summary: "your id", anyone: true, run: call.whoami},
 		{names: "/status", summary: "model, context use and toggles", run: call.status},
 		{names: "/context", arguments: "[list|detail|why|advise]", summary: "what the model is sent", run: call.context},
 		{names: "/new /reset", arguments: "[MODEL]", summary: "start afresh", run: call.reset},
@@ -66,20 +66,26 @@ func table() []entry {
 		{names: "/approve", arguments: "ID once|conversation|always|no", summary: "answer a request", run: call.approve},
 		{names: "/grants", arguments: "[revoke NUMBER...|all]", summary: "what you have allowed", run: grants},
 		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", modify: call.skill},
+		{names: "/skills", summary: "the skills, each as a command", run: call.skills},
+		{names: "/tools", summary: "what the model can use here", run: call.tools},
+		{names: "/models", arguments: "[PROVIDER]", summary: "the models to choose from", run: call.models},
+		{names: "/restart", summary: "restart the gateway", run: call.restart, noRetry: true},
 		{names: "/budget", arguments: "[lift [DOLLARS]]", summary: "what has been spent, and its limits", run: call.budget, noRetry: true},
 		{names: "/usage", arguments: "[off|tokens|full|cost]", summary: "a footer on replies", run: call.usage},
 		{names: "/model", arguments: "[MODEL|default]", summary: "the model", run: call.model, modify: call.modelOnce},
-		{names: "/think /t", arguments: "[LEVEL]", summary: "how hard it thinks", run: call.think, modify: call.thinkOnce},
-		{names: "/reasoning", arguments: "[on|off|stream]", summary: "show its thinking", run: call.reasoning, modify: call.reasoningOnce},
+		{names: "/think /t /thinking", arguments: "[LEVEL]", summary: "how hard it thinks", run: call.think, modify: call.thinkOnce},
 		{
-			names: "/elevated", arguments: "[off|ask|on|full]", summary: "commands outside the sandbox",
+			names: "/reasoning /reason", arguments: "[on|off|stream]", summary: "show its thinking",
+			run: call.reasoning, modify: call.reasoningOnce,
+		},
+		{
+			names: "/elevated /elev", arguments: "[off|ask|on|full]", summary: "commands outside the sandbox",
 			run: call.elevated, modify: call.elevatedOnce,
 		},
 	}
 }
 
-// Parse reports whether a message starts with a command. Any other, such as one
-// that starts with a path, is for the model.
+// Parse reports whether a message starts with one of chela's own commands.
 func Parse(message string) (Command, bool) {
 	message = strings.TrimSpace(message)
 	if !strings.HasPrefix(message, "/") {

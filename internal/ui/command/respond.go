@@ -42,6 +42,11 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 			return agent.Reply{}, err
 		}
 	}
+	if err := resolve(ctx, s, &m); errors.Is(err, errNotForUs) {
+		return agent.Reply{}, nil
+	} else if err != nil {
+		return agent.Reply{}, err
+	}
 	additions := additions{session: s, inChat: channel.Origin(ctx) != nil, emit: emit}
 	reply, err := turn(ctx, m, additions.listen)
 	if refusal, ok := errors.AsType[workspaces.SkillError](err); ok {
@@ -92,7 +97,11 @@ func (c Command) runQueued(ctx context.Context, s *agent.Session, ticket int64, 
 		return c.Run(ctx, s, emit)
 	}
 	if s.Conversation.Settings.Ticket.ID >= ticket {
-		return "I was interrupted during this command, and have not run it again. `" + c.name + " list` shows whether it took effect.", nil
+		const interrupted = "I was interrupted during this command, and have not run it again."
+		if c.arguments == "" {
+			return interrupted, nil
+		}
+		return interrupted + " `" + c.name + " list` shows whether it took effect.", nil
 	}
 	s.Conversation.Settings.Ticket = store.Ticket{ID: ticket, Seq: s.Conversation.Window.State.Last}
 	if err := s.Save(ctx); err != nil {

@@ -61,7 +61,10 @@ func (c call) thinkOnce(m *agent.Message) (err error) {
 func (c call) model() (_ string, err error) {
 	settings := &c.session.Conversation.Settings
 	switch c.argument {
-	case "", "status", "list":
+	case "list":
+		c.argument = ""
+		return c.models()
+	case "", "status":
 	case "default":
 		settings.Model = ""
 	default:

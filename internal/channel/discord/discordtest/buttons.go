@@ -1,7 +1,6 @@
 package discordtest
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -47,18 +46,9 @@ func (s *Server) LastButtons() (id string, buttons []Button) {
 // Press delivers a press of the button with a custom id under a message, by Ann if from is empty.
 func (s *Server) Press(from, id, customID string) {
 	defer s.lock()()
-	m, pressID := s.said[id], s.newID()
-	s.interactions[pressID] = interaction{token: "token" + pressID, at: time.Now()}
-	o := object{
-		"id": pressID, "token": "token" + pressID, "type": 3, "channel_id": m.Channel,
-		"message": s.encode(m), "data": object{"custom_id": customID, "component_type": 2},
-	}
-	if presser := user(cmp.Or(from, Ann), false); inGuild(m.Channel) {
-		o["guild_id"], o["member"] = Guild, object{"user": presser}
-	} else {
-		o["user"] = presser
-	}
-	s.dispatch("INTERACTION_CREATE", o)
+	m := s.said[id]
+	data := object{"custom_id": customID, "component_type": 2}
+	s.interact(from, object{"type": 3, "channel_id": m.Channel, "message": s.encode(m), "data": data}, m.Channel)
 }
 
 func readButtons(rows []component) (buttons []Button, valid bool) {

@@ -44,6 +44,7 @@ type Post struct {
 type Log struct {
 	Posts        []Post
 	Edits        []Post   // as each edit left its message
+	Commands     []string // the slash commands that are registered
 	PressReplies []string // what each press was answered with, for that person alone; it may be ""
 	Typing       []string // channel ids
 	Reactions    []string // "channel/message/emoji"
@@ -95,6 +96,7 @@ func New() *Server {
 	}
 	s.changed.L = &s.mu
 	mux := http.NewServeMux()
+	s.routeMenu(mux)
 	mux.HandleFunc("GET /gateway/", s.serveSocket)
 	mux.HandleFunc("GET /resume/", s.serveSocket)
 	mux.HandleFunc("GET /attachments/", s.serveAttachment)

@@ -68,7 +68,8 @@ type Rules struct {
 // A Log is what the bot has done.
 type Log struct {
 	Posts        []Post
-	Edits        []Post   // as each edit left its message
+	Edits        []Post // as each edit left its message
+	Menus        []Menu
 	PressReplies []string // what each press was answered with, which may be ""
 	Typing       []string // "chat/topic"
 	Reactions    []string // "chat/message/emoji"
@@ -210,6 +211,9 @@ func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 func (s *Server) call(r *http.Request) (result any, refused *refusal) {
 	if refused := s.authorize(r); refused != nil {
 		return nil, refused
+	}
+	if r.PathValue("method") == "setMyCommands" {
+		return true, s.setMyCommands(r)
 	}
 	if len(s.faults) > 0 {
 		refused, s.faults = s.faults[0], s.faults[1:]
