@@ -1,0 +1,55 @@
+package oauth
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+// The flow as a whole is tested in package chatgpt, against the fake of a real service.
+
+func TestATokenIsNotSentInTheClear(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://auth.example/token": true, "http://127.0.0.1:1/token": true, "http://[::1]/token": true, "http://localhost/": true,
+		"http://auth.example/token": false, "file:///token": false, "": false,
+	} {
+		if got := checkAddress(address) == nil; got != want {
+			t.Errorf("%q: %t", address, got)
+		}
+	}
+}
+
+func TestARefusalNeitherQuotesNorForwardsTheToken(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/" {
+			t.Error("the redirect was followed")
+		}
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(http.StatusTemporaryRedirect)
+		_, _ = w.Write([]byte(`{"error": "moved", "error_description": "` + r.PostFormValue("refresh_token") + ` is unknown"}`))
+	}))
+	defer server.Close()
+	err := post(t.Context(), server.URL, url.Values{"refresh_token": {"the-token"}}, nil)
+	if err == nil || err.Error() != "moved: [secret masked] is unknown" || IsTemporary(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzWhatAServerOrAUserSends(f *testing.F) {
+	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		_ = parseRefusal(http.StatusBadRequest, []byte(text)).Error()
+		keys := keySet{Keys: []struct{ Kty, N, E string }{{"RSA", text, "AQAB"}}}
+		if _, err := keys.open(text); err == nil {
+			t.Error("it passes for an ID token")
+		}
+		a := Attempt{state: "the-state"}
+		if a.Paste(text) == nil && !strings.Contains(text, "state") && !strings.Contains(text, "%") {
+			t.Error("it passes for an answer")
+		}
+	})
+}
