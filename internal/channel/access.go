@@ -20,6 +20,7 @@ type Access struct {
 	HistoryLimit   *int              `key:"historyLimit,zero"`
 	ReplyToMode    string            `key:"replyToMode"`
 	ReplyToModes   map[string]string `key:"replyToModeByChatType"`
+	MediaMaxMB     float64           `key:"mediaMaxMb"`
 
 	// These are limits that chela cannot enforce. An account that sets one stays off.
 	ContextVisibility string              `key:"contextVisibility"`

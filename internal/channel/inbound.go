@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"io"
 	"time"
 )
 
@@ -13,8 +14,8 @@ type Receiver interface {
 	// that it connects, and with the cause while it cannot. A connection that is
 	// replaced at once is not reported as lost.
 	Listen(ctx context.Context, report func(problem error), receive func(context.Context, Inbound) error) error
-	// Fetch downloads an attachment of at most limit bytes.
-	Fetch(ctx context.Context, a Attachment, limit int64) ([]byte, error)
+	// Fetch makes one attempt to stream an attachment to w, for as long as ctx lasts. A failure is an [*Error].
+	Fetch(ctx context.Context, a Attachment, w io.Writer) error
 }
 
 // A Person is the sender of a message.
@@ -35,11 +36,14 @@ type Inbound struct {
 	// sends it again. It may have whole seconds only, and is zero if the service did not say.
 	At time.Time `json:"at,omitzero"`
 	// Text is plain, with the service's escapes undone. A mention of the bot at its
-	// start, and the "@bot" of a command, are removed. An attachment that is no
-	// image leaves a note in square brackets.
-	Text   string       `json:"text"`
-	Quote  string       `json:"quote,omitempty"` // the text of the message that it replies to, whose images come first
-	Images []Attachment `json:"images,omitempty"`
+	// start, and the "@bot" of a command, are removed. What is no file, such as a
+	// location or a sticker, leaves a note in square brackets.
+	Text  string `json:"text"`
+	Quote string `json:"quote,omitempty"` // the text of the message that it replies to
+	// Attachments start with those of the message that it replies to.
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// OlderImages holds the pictures, in place of Attachments, in rows that an earlier version queued.
+	OlderImages []Attachment `json:"images,omitempty"`
 	// Forwarded says that it passes on another message, and OwnQuote that the sender or the bot is known to have written Quote.
 	Forwarded bool `json:"forwarded,omitempty"`
 	OwnQuote  bool `json:"ownQuote,omitempty"`
@@ -51,7 +55,32 @@ type Inbound struct {
 	Press *Press `json:"-"`
 }
 
-// An Attachment names a file that the service holds. It has no secret in it.
+// IsEmpty reports whether the message has nothing in it to pass on.
+func (in Inbound) IsEmpty() bool { return in.Text == "" && in.Quote == "" && len(in.Attachments) == 0 }
+
+// An Attachment names a file that the service holds. It has no token in it. Its name, type and size are what the sender claims.
 type Attachment struct {
+	// Ref is what [Receiver.Fetch] needs.
 	Ref string `json:"ref"`
+	// ID is the same whenever the file comes, as Ref may not be. It is empty if the service has none.
+	ID        string         `json:"id,omitempty"`
+	Kind      AttachmentKind `json:"kind,omitempty"` // empty for any other file
+	Name      string         `json:"name,omitempty"`
+	MediaType string         `json:"mediaType,omitempty"`
+	Size      int64          `json:"size,omitempty"`    // in bytes, or zero if unknown
+	Seconds   int            `json:"seconds,omitempty"` // how long it plays, or zero if unknown
+	// Quoted says that it belongs to the message that this one replies to.
+	Quoted bool `json:"quoted,omitempty"`
 }
+
+// An AttachmentKind says how a file was sent, in the words that the model is given.
+type AttachmentKind string
+
+// The kinds of attachment.
+const (
+	Photo     AttachmentKind = "photo"
+	VoiceNote AttachmentKind = "voice note" // speech that was recorded in the app, with or without video
+	Audio     AttachmentKind = "audio"
+	Video     AttachmentKind = "video"
+	Paste     AttachmentKind = "pasted text" // a message that was too long, and that the app made a file of
+)

@@ -8,6 +8,8 @@ type Routing struct {
 	SendPolicy Part[SendPolicy] `key:"session.sendPolicy"`
 	// ChannelDefaults hold where a channel says nothing.
 	ChannelDefaults Part[ChannelDefaults] `key:"messages.groupChat channels.defaults"`
+	// MediaMaxMB limits a chat's attachments where its channel does not.
+	MediaMaxMB Part[float64] `key:"agents.defaults.mediaMaxMb"`
 }
 
 // A Binding gives an agent the chats that match all of its fields.

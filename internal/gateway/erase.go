@@ -14,6 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/container"
 	"github.com/chela-agent/chela/internal/memory"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/attachments"
 	"github.com/chela-agent/chela/internal/store/undo"
 )
 
@@ -53,6 +54,9 @@ func eraseElsewhere(ctx context.Context, rt *agent.Runtime, sessions []store.Ses
 			return err
 		}
 		if err := container.ScratchOf(rt.Config.StateDir, session.Key).Remove(); err != nil {
+			return err
+		}
+		if err := attachments.Of(rt.Config.StateDir, session.Key, session.Shared).Remove(); err != nil {
 			return err
 		}
 		conversations = append(conversations, undo.Conversation{Key: session.Key, SessionID: session.SessionID, Shared: session.Shared})

@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/picture/picturetest"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/llm"
@@ -222,9 +224,9 @@ func TestImagesInAndFilesOut(t *testing.T) {
 	h := newHousehold(t, "")
 	h.write("workspace/list.txt", "milk")
 	in := h.message(-5, 1, "@bot Look.")
-	in.Images = []channel.Attachment{{Ref: "GIF89a"}, {Ref: "junk"}}
+	in.Attachments = []channel.Attachment{{Ref: url.QueryEscape(picturetest.Dot), Name: "dot.gif"}, {Ref: "GIF89a"}}
 	h.must(h.chat.receive(t.Context(), in))
-	q := h.asked("Look.\n[an image could not be read")
+	q := h.asked("/file (6 bytes)]\n[That picture cannot be shown")
 	if len(q.Messages[0].Images) != 1 {
 		t.Errorf("the model got %d images", len(q.Messages[0].Images))
 	}

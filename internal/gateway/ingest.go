@@ -73,7 +73,7 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	decision := i.router(rt.Config).Decide(in, isCommand)
 	work := mailbox.Work{
 		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
-		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode,
+		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode, MaxFileBytes: decision.MaxFileBytes,
 	}
 	row := store.Incoming{Lane: decision.Key, Source: in.Chat.Address() + " " + in.ID, Written: in.At, At: rt.Now(), Body: work}
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -275,8 +276,12 @@ func (c *chatService) Listen(ctx context.Context, report func(error), receive re
 	return nil
 }
 
-func (c *chatService) Fetch(_ context.Context, a channel.Attachment, _ int64) ([]byte, error) {
-	return []byte(a.Ref), nil
+func (c *chatService) Fetch(_ context.Context, a channel.Attachment, w io.Writer) error {
+	content, err := url.QueryUnescape(a.Ref)
+	if err == nil {
+		_, err = io.WriteString(w, content)
+	}
+	return err
 }
 
 func (c *chatService) Split(markdown string) []string { return strings.Split(markdown, "|") }

@@ -14,6 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/question"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/attachments"
 )
 
 const (
@@ -66,6 +67,9 @@ func (u upkeep) prune(ctx context.Context) error {
 	rt.Store.RemoveIdleLocks()
 	if err := rt.Workspaces.UndoStore().Recover(); err != nil { // The next turn tries again, and tells the owner.
 		u.log.Error("checking what an interrupted command changed failed", "error", err)
+	}
+	if err := attachments.Sweep(rt.Config.StateDir, w.Now); err != nil {
+		u.log.Error("removing old attachments failed", "error", err)
 	}
 	if err := rt.Store.CollectBlobs(ctx); err != nil {
 		u.log.Error("removing unused files and pictures failed", "error", err)

@@ -46,6 +46,9 @@ func (r *Run) NoteResult(call llm.ToolCall, result Result, err error) {
 	if err == nil {
 		source = cmp.Or(source, outsider.Guess(call, result.Text))
 	}
+	if source == "" && (err == nil || call.Name != "read") && r.Env.ReadsDocument(call) { // A command that fails has output too.
+		source = outsider.Document
+	}
 	r.State.mark = nil
 	if source != "" {
 		r.State.mark = &window.Outside{Source: r.Mask(source), Given: result.Given}

@@ -1,40 +1,30 @@
 package adapter
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
 )
 
-// Attach adds a file to a message: as an image if a model can view it and it has
-// a ref to fetch it by, else as a note.
-func Attach(in *channel.Inbound, name, mediaType, ref string) {
-	switch mediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		if ref != "" {
-			in.Images = append(in.Images, channel.Attachment{Ref: ref})
-			return
-		}
+// Attach adds a file to a message. One without a kind gets that of its media type.
+func Attach(in *channel.Inbound, a channel.Attachment) {
+	if a.Kind == "" {
+		family, _, _ := strings.Cut(a.MediaType, "/")
+		a.Kind = map[string]channel.AttachmentKind{"image": channel.Photo, "audio": channel.Audio, "video": channel.Video}[family]
 	}
-	Note(in, "file", name)
+	in.Attachments = append(in.Attachments, a)
 }
 
-// Note ends a message's text with a line about something that is not passed on.
+// Quote gives a message the text and the files of the one that it replies to.
+func Quote(in *channel.Inbound, original channel.Inbound) {
+	in.Quote = original.Text
+	for _, a := range original.Attachments {
+		a.Quoted = true
+		in.Attachments = append(in.Attachments, a)
+	}
+}
+
+// Note ends a message's text with a line about something that is no file.
 func Note(in *channel.Inbound, kind, name string) {
 	in.Text = strings.TrimSpace(in.Text + "\n[" + kind + ": " + name + "]")
-}
-
-// A Download collects what is written to it, and fails once that exceeds Limit.
-type Download struct {
-	Limit int64
-	Data  []byte
-}
-
-func (d *Download) Write(p []byte) (int, error) {
-	if int64(len(d.Data)+len(p)) > d.Limit {
-		return 0, Permanent(fmt.Sprintf("the attachment is larger than %d bytes", d.Limit))
-	}
-	d.Data = append(d.Data, p...)
-	return len(p), nil
 }

@@ -12,25 +12,24 @@ import (
 )
 
 // Fetch downloads an attachment. It sends no token, since the address is signed.
-func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
+func (b *bot) Fetch(ctx context.Context, a channel.Attachment, w io.Writer) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, a.Ref, nil)
 	if err != nil || !b.servesFiles(req.URL) {
-		return nil, adapter.Permanent("the attachment is not held by Discord")
+		return adapter.Permanent("the attachment is not held by Discord")
 	}
-	res, err := newClient(http.DefaultTransport).Do(req)
+	client := newClient(http.DefaultTransport)
+	client.Timeout = 0 // A slow line may need longer than a request is given.
+	res, err := client.Do(req)
 	if err != nil {
-		return nil, classify(err)
+		return classify(err)
 	}
 	defer res.Body.Close()
 	if res.StatusCode != http.StatusOK {
 		message := fmt.Sprintf("Discord answered %d for the attachment", res.StatusCode)
-		return nil, &channel.Error{Message: message, Permanent: adapter.IsPermanentStatus(res.StatusCode)}
+		return &channel.Error{Message: message, Permanent: adapter.IsPermanentStatus(res.StatusCode)}
 	}
-	file := adapter.Download{Limit: limit}
-	if _, err := io.Copy(&file, res.Body); err != nil {
-		return nil, classify(err)
-	}
-	return file.Data, nil
+	_, err = io.Copy(w, res.Body)
+	return classify(err)
 }
 
 func (b *bot) servesFiles(u *url.URL) bool {

@@ -3,6 +3,7 @@ package discord
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -28,14 +29,40 @@ type message struct {
 		Nick  string   `json:"nick"`
 		Roles []string `json:"roles"`
 	} `json:"member"`
-	Mentions     []discordgo.User              `json:"mentions"`
-	MentionRoles []string                      `json:"mention_roles"`
-	Attachments  []discordgo.MessageAttachment `json:"attachments"`
-	Stickers     []discordgo.StickerItem       `json:"sticker_items"`
-	RepliesTo    *message                      `json:"referenced_message"`
+	Mentions     []discordgo.User        `json:"mentions"`
+	MentionRoles []string                `json:"mention_roles"`
+	Attachments  []attachment            `json:"attachments"`
+	Stickers     []discordgo.StickerItem `json:"sticker_items"`
+	RepliesTo    *message                `json:"referenced_message"`
 	Forwards     []struct {
 		Message message `json:"message"`
 	} `json:"message_snapshots"`
+}
+
+// An attachment holds the fields that chela uses of a message's file.
+type attachment struct {
+	ID   string `json:"id"`
+	Name string `json:"filename"`
+	Type string `json:"content_type"`
+	URL  string `json:"url"`
+	Size int64  `json:"size"`
+	// Only a voice message has these.
+	Seconds  float64 `json:"duration_secs"`
+	Waveform string  `json:"waveform"`
+}
+
+// pasteName is the name of the file into which the app turns a message that is too long.
+const pasteName = "message.txt"
+
+func (a attachment) translate() channel.Attachment {
+	file := channel.Attachment{Ref: a.URL, ID: a.ID, Name: a.Name, MediaType: a.Type, Size: a.Size, Seconds: int(math.Ceil(a.Seconds))}
+	switch {
+	case a.Waveform != "":
+		file.Kind = channel.VoiceNote
+	case a.Name == pasteName:
+		file.Kind = channel.Paste
+	}
+	return file
 }
 
 // A guild holds the fields that chela uses of GUILD_CREATE.
@@ -109,7 +136,12 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 	if original := m.RepliesTo; original != nil {
 		quoted := channel.Inbound{Text: original.withNames(original.Content, g)}
 		original.attachTo(&quoted)
-		in.Quote, in.Images, in.ReplyTo = quoted.Text, quoted.Images, original.ID
+		for _, forward := range original.Forwards {
+			quoted.Text = forward.Message.withNames(forward.Message.Content, g)
+			forward.Message.attachTo(&quoted)
+		}
+		adapter.Quote(&in, quoted)
+		in.ReplyTo = original.ID
 		in.Addressed = in.Addressed || original.Author.ID == self
 		in.OwnQuote = len(original.Forwards) == 0 && (original.Author.ID == self || original.Author.ID == m.Author.ID)
 	}
@@ -123,7 +155,7 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 
 func (m message) attachTo(in *channel.Inbound) {
 	for _, a := range m.Attachments {
-		adapter.Attach(in, a.Filename, a.ContentType, a.URL)
+		adapter.Attach(in, a.translate())
 	}
 	for _, sticker := range m.Stickers {
 		adapter.Note(in, "sticker", sticker.Name)

@@ -197,7 +197,7 @@ func (l *listener) deliver(ctx context.Context, m message) error {
 		return err
 	}
 	in := m.inbound(chat, l.session.Self.ID, l.guilds[m.GuildID])
-	if in.Text == "" && len(in.Images) == 0 && in.Quote == "" && !in.Addressed {
+	if in.IsEmpty() && !in.Addressed {
 		return nil
 	}
 	if err := l.receive(ctx, in); err != nil {

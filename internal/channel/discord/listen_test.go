@@ -54,9 +54,10 @@ func TestMessagesAreTranslated(t *testing.T) {
 	golden.Check(t, "inbound.jsonl", strings.ReplaceAll(got.String(), strings.TrimSuffix(s.APIRoot, "/api"), "CDN"))
 
 	picture := s.Say(fake.Message{From: fake.Bob, Channel: fake.General, Files: []fake.File{{Name: "cat.png", Type: "image/png"}}})
-	want := l.Next().Images
+	want := l.Next().Attachments
+	want[0].Quoted = true
 	s.Say(fake.Message{Channel: fake.General, Text: "<@100> what is this?", ReplyTo: picture})
-	if got := l.Next().Images; len(got) != 1 || got[0] != want[0] {
+	if got := l.Next().Attachments; len(got) != 1 || got[0] != want[0] {
 		t.Errorf("a reply to a picture has the images %v, want %v", got, want)
 	}
 }

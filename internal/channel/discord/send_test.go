@@ -136,17 +136,15 @@ func TestFetch(t *testing.T) {
 	s, bot := start(t)
 	l := channeltest.Listen(t, bot).Ready()
 	s.Say(fake.Message{Files: []fake.File{{Name: "a.png", Type: "image/png", Data: "12345"}}})
-	image := l.Next().Images[0]
-	if data, err := bot.Fetch(t.Context(), image, 5); err != nil || string(data) != "12345" {
+	image := l.Next().Attachments[0]
+	if data, err := channeltest.Fetch(t, bot, image); err != nil || data != "12345" {
 		t.Errorf("Fetch = %q, %v", data, err)
 	}
-	_, err := bot.Fetch(t.Context(), image, 4)
-	channeltest.WantError(t, err, channel.Error{Message: "larger than 4 bytes", Permanent: true})
-	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: image.Ref + "-expired"}, 5)
+	_, err := channeltest.Fetch(t, bot, channel.Attachment{Ref: image.Ref + "-expired"})
 	channeltest.WantError(t, err, channel.Error{Message: "404", Permanent: true})
 
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another server was asked") }))
 	defer other.Close()
-	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: other.URL + "/a.png"}, 5)
+	_, err = channeltest.Fetch(t, bot, channel.Attachment{Ref: other.URL + "/a.png"})
 	channeltest.WantError(t, err, channel.Error{Message: "not held by Discord", Permanent: true})
 }

@@ -18,6 +18,8 @@ const (
 	disabled  = "disabled"
 )
 
+const defaultMediaMaxMB = 100
+
 // An account is one bot's rules of access, laid over those of its channel.
 type account struct {
 	channel.Access
@@ -52,6 +54,7 @@ func readAccount(cfg *config.Config, service channel.Service, id string) (*accou
 	a := &account{service: service, path: top.Key}
 	named, listErr := top.Accounts()
 	defaults, defaultsErr := cfg.Routing.ChannelDefaults.Get()
+	mediaMaxMB, mediaErr := cfg.Routing.MediaMaxMB.Get()
 
 	var shared, own channel.Access
 	var ownErr error
@@ -63,8 +66,9 @@ func readAccount(cfg *config.Config, service channel.Service, id string) (*accou
 	a.Access = inherit(own, inherit(shared, channel.Access{
 		DMPolicy: pairing, GroupPolicy: cmp.Or(defaults.GroupPolicy, allowlist),
 		ContextVisibility: defaults.ContextVisibility, HistoryLimit: &defaults.HistoryLimit,
+		MediaMaxMB: cmp.Or(mediaMaxMB, defaultMediaMaxMB),
 	}))
-	if err := cmp.Or(listErr, defaultsErr, sharedErr, ownErr); err != nil {
+	if err := cmp.Or(listErr, defaultsErr, mediaErr, sharedErr, ownErr); err != nil {
 		return a, err
 	}
 	if strings.Contains(a.DMPolicy+a.GroupPolicy, "${") {
@@ -89,6 +93,7 @@ func inherit(a, general channel.Access) channel.Access {
 	a.HistoryLimit = cmp.Or(a.HistoryLimit, general.HistoryLimit)
 	a.ReplyToMode = cmp.Or(a.ReplyToMode, general.ReplyToMode)
 	a.ReplyToModes = tableOr(a.ReplyToModes, general.ReplyToModes)
+	a.MediaMaxMB = cmp.Or(a.MediaMaxMB, general.MediaMaxMB)
 	a.ContextVisibility = cmp.Or(a.ContextVisibility, general.ContextVisibility)
 	a.Direct = tableOr(a.Direct, general.Direct)
 	a.Actions = tableOr(a.Actions, general.Actions)

@@ -34,6 +34,7 @@ type Decision struct {
 
 	HistoryLimit int    // how many overheard messages to keep
 	ReplyToMode  string // "off", "first" or "all"; "" follows the model's tags
+	MaxFileBytes int64  // the largest attachment to take
 }
 
 // A Router decides on messages by one config, whose rules it reads once for all of them. It is safe for concurrent use.
@@ -150,7 +151,11 @@ func (m message) answer(a *agent) Decision {
 			break
 		}
 	}
-	return Decision{Action: Answer, Key: m.key(a.id), HistoryLimit: *m.account.HistoryLimit, ReplyToMode: m.replyToMode()}
+	const mostMB = 1 << 30 // More would overflow, and is no limit anyway.
+	return Decision{
+		Action: Answer, Key: m.key(a.id), HistoryLimit: *m.account.HistoryLimit, ReplyToMode: m.replyToMode(),
+		MaxFileBytes: int64(min(m.account.MediaMaxMB, mostMB) * (1 << 20)),
+	}
 }
 
 func (m message) replyToMode() string {

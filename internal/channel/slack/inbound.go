@@ -35,16 +35,11 @@ type message struct {
 	Thread      string    `json:"thread_ts"`
 	ParentUser  string    `json:"parent_user_id"`
 	Edited      *struct{} `json:"edited"`
-	Files       []struct {
-		Name string `json:"name"`
-		Type string `json:"mimetype"`
-		URL  string `json:"url_private"`
-		// External says that URL is that of another service, such as Google Drive.
-		External bool `json:"is_external"`
-	} `json:"files"`
+	Files       []file    `json:"files"`
 	Attachments []struct {
 		Shared bool   `json:"is_share"`
 		Text   string `json:"text"`
+		Files  []file `json:"files"`
 	} `json:"attachments"`
 }
 
@@ -118,13 +113,11 @@ func (l *listener) inbound(ctx context.Context, m message, chat channel.Chat) ch
 	for _, a := range m.Attachments {
 		if a.Shared {
 			in.Quote, in.Forwarded = l.plain(ctx, a.Text), true
+			m.Files = append(m.Files, a.Files...)
 		}
 	}
 	for _, f := range m.Files {
-		if f.External {
-			f.URL = ""
-		}
-		adapter.Attach(&in, f.Name, f.Type, f.URL)
+		f.attachTo(&in)
 	}
 	return in
 }
@@ -143,13 +136,18 @@ func (l *listener) readThread(ctx context.Context, in *channel.Inbound) {
 	}
 	in.Addressed = in.Addressed || earlier[len(earlier)-1].User == l.self
 	var texts []string
+	var quoted channel.Inbound
 	for i, m := range earlier {
 		if i > 0 && m.BotID == "" {
 			return
 		}
 		texts = append(texts, m.Text)
+		for _, f := range m.Files {
+			file{ID: f.ID, Name: f.Name, Type: f.Mimetype, URL: f.URLPrivate, Size: int64(f.Size), External: f.IsExternal}.attachTo(&quoted)
+		}
 	}
-	in.Quote = l.plain(ctx, strings.Join(texts, "\n"))
+	quoted.Text = strings.TrimSpace(l.plain(ctx, strings.Join(texts, "\n")) + "\n" + quoted.Text)
+	adapter.Quote(in, quoted)
 	in.OwnQuote = !slices.ContainsFunc(earlier, func(m web.Message) bool { return m.User != l.self && m.User != in.Sender.ID })
 }
 

@@ -137,7 +137,7 @@ func (l *listener) deliver(ctx context.Context, payload json.RawMessage) error {
 		return err
 	}
 	in := l.inbound(ctx, m, chat)
-	if in.Text == "" && len(in.Images) == 0 && in.Quote == "" && !in.Addressed {
+	if in.IsEmpty() && !in.Addressed {
 		return nil
 	}
 	return l.receive(ctx, in)

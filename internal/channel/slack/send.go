@@ -3,7 +3,6 @@ package slack
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -66,20 +65,6 @@ func (b *bot) upload(ctx context.Context, target, thread string, file blob.File)
 		Filename: cmp.Or(file.Name, "file"), Title: file.Name, FileSize: int(file.Size), Reader: content,
 	})
 	return err
-}
-
-// Fetch downloads an attachment. It relies on the library to send the token to Slack alone.
-func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
-	file := adapter.Download{Limit: limit}
-	err := b.api.GetFileContext(ctx, a.Ref, &file)
-	if status, ok := errors.AsType[web.StatusCodeError](err); ok { // A download has no other form of refusal.
-		message := fmt.Sprintf("Slack answered %d for the attachment", status.Code)
-		return nil, &channel.Error{Message: message, Permanent: adapter.IsPermanentStatus(status.Code)}
-	}
-	if err != nil {
-		return nil, classify(err)
-	}
-	return file.Data, nil
 }
 
 // Typing sets a thread's status; elsewhere Slack has no such sign for a bot. The

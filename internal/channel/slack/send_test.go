@@ -122,17 +122,15 @@ func TestReactions(t *testing.T) {
 func TestFetch(t *testing.T) {
 	s, bot := start(t)
 	s.Say(fake.Message{Files: []fake.File{{Name: "a.png", Type: "image/png", Data: "pixels"}}})
-	image := channeltest.Listen(t, bot).Next().Images[0]
-	if data, err := bot.Fetch(t.Context(), image, 6); err != nil || string(data) != "pixels" {
+	image := channeltest.Listen(t, bot).Next().Attachments[0]
+	if data, err := channeltest.Fetch(t, bot, image); err != nil || data != "pixels" {
 		t.Errorf("Fetch = %q, %v", data, err)
 	}
-	_, err := bot.Fetch(t.Context(), image, 5)
-	channeltest.WantError(t, err, channel.Error{Message: "larger than 5 bytes", Permanent: true})
-	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: image.Ref + "/gone"}, 6)
+	_, err := channeltest.Fetch(t, bot, channel.Attachment{Ref: image.Ref + "/gone"})
 	channeltest.WantError(t, err, channel.Error{Message: "404 for the attachment", Permanent: true})
 
 	other := fake.New()
 	defer other.Close()
-	_, err = bot.Fetch(t.Context(), channel.Attachment{Ref: other.APIRoot}, 6)
+	_, err = channeltest.Fetch(t, bot, channel.Attachment{Ref: other.APIRoot})
 	channeltest.WantError(t, err, channel.Error{Message: "refusing to send the token"})
 }

@@ -2,6 +2,8 @@ package telegram
 
 import (
 	"context"
+	"io"
+	"strings"
 
 	tg "github.com/go-telegram/bot"
 
@@ -10,14 +12,15 @@ import (
 )
 
 // Fetch downloads a file. It asks for the address only now, because that has the token in it, and expires.
-func (b *bot) Fetch(ctx context.Context, a channel.Attachment, limit int64) ([]byte, error) {
+func (b *bot) Fetch(ctx context.Context, a channel.Attachment, w io.Writer) error {
 	file, err := b.api.GetFile(ctx, &tg.GetFileParams{FileID: a.Ref})
+	if isBadRequest(err) && strings.Contains(err.Error(), "too big") {
+		return adapter.Permanent("Telegram gives a bot no file over 20 MB; a smaller one, or a link to it, would work")
+	}
 	if err != nil {
-		return nil, b.classify(err)
+		return b.classify(err)
 	}
-	download := adapter.Download{Limit: limit}
-	if err := b.client.get(ctx, b.api.FileDownloadLink(file), &download); err != nil {
-		return nil, b.classify(err)
-	}
-	return download.Data, nil
+	untimed := *b.client.http // A slow line may need longer than a request is given.
+	untimed.Timeout = 0
+	return b.classify(client{&untimed}.get(ctx, b.api.FileDownloadLink(file), w))
 }

@@ -27,7 +27,8 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 	if to := m.ReplyToMessage; to != nil && to.ForumTopicCreated == nil {
 		original := channel.Inbound{Text: newRichText(to).String()}
 		attach(&original, to)
-		in.Quote, in.Images, in.ReplyTo = original.Text, original.Images, strconv.Itoa(to.ID)
+		adapter.Quote(&in, original)
+		in.ReplyTo = strconv.Itoa(to.ID)
 		in.Addressed = to.From != nil && to.From.ID == me.ID
 		author, _ := senderOf(to)
 		in.OwnQuote = to.ForwardOrigin == nil && (in.Addressed || author.ID == sender.ID)
@@ -46,7 +47,7 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 		in.Text = strings.TrimSpace(in.Text + "\n" + text.plain(nil))
 	}
 	attach(&in, m)
-	return in, in.Text != "" || len(in.Images) > 0 || m.Text != ""
+	return in, in.Text != "" || len(in.Attachments) > 0 || m.Text != ""
 }
 
 // senderOf returns who wrote a message, unless that is a bot. Anonymous admins and channels write as a chat, which
@@ -90,22 +91,49 @@ func originOf(o *models.MessageOrigin) string {
 	return "someone"
 }
 
-func attach(in *channel.Inbound, m *models.Message) {
+// fileOf returns a message's file, whose Ref is empty if it has none.
+func fileOf(m *models.Message) channel.Attachment {
 	switch {
-	case len(m.Photo) > 0: // The largest size is the last.
-		adapter.Attach(in, "photo", "image/jpeg", m.Photo[len(m.Photo)-1].FileID)
-	case m.Document != nil:
-		adapter.Attach(in, cmp.Or(m.Document.FileName, "unnamed"), m.Document.MimeType, m.Document.FileID)
+	case len(m.Photo) > 0:
+		f := m.Photo[len(m.Photo)-1] // The largest size is the last. The name keeps an album's photos apart if they are copied.
+		name := fmt.Sprintf("photo-%d.jpg", m.ID)
+		return channel.Attachment{Ref: f.FileID, ID: f.FileUniqueID, Name: name, MediaType: "image/jpeg", Size: int64(f.FileSize)}
+	case m.Document != nil: // An animation has one too.
+		f := m.Document
+		return channel.Attachment{Ref: f.FileID, ID: f.FileUniqueID, Name: f.FileName, MediaType: f.MimeType, Size: f.FileSize}
+	case m.Voice != nil:
+		f := m.Voice
+		return channel.Attachment{
+			Ref: f.FileID, ID: f.FileUniqueID, Kind: channel.VoiceNote,
+			MediaType: cmp.Or(f.MimeType, "audio/ogg"), Size: f.FileSize, Seconds: f.Duration,
+		}
+	case m.VideoNote != nil:
+		f := m.VideoNote
+		return channel.Attachment{
+			Ref: f.FileID, ID: f.FileUniqueID, Kind: channel.VoiceNote, MediaType: "video/mp4", Size: int64(f.FileSize), Seconds: f.Duration,
+		}
+	case m.Audio != nil:
+		f := m.Audio
+		return channel.Attachment{
+			Ref: f.FileID, ID: f.FileUniqueID, Kind: channel.Audio,
+			Name: cmp.Or(f.FileName, f.Title), MediaType: f.MimeType, Size: f.FileSize, Seconds: f.Duration,
+		}
+	case m.Video != nil:
+		f := m.Video
+		return channel.Attachment{
+			Ref: f.FileID, ID: f.FileUniqueID, Kind: channel.Video, Name: f.FileName, MediaType: f.MimeType, Size: f.FileSize, Seconds: f.Duration,
+		}
+	}
+	return channel.Attachment{}
+}
+
+func attach(in *channel.Inbound, m *models.Message) {
+	file := fileOf(m)
+	switch {
+	case file.Ref != "":
+		adapter.Attach(in, file)
 	case m.Sticker != nil:
 		adapter.Note(in, "sticker", m.Sticker.Emoji)
-	case m.Voice != nil:
-		adapter.Note(in, "voice message", seconds(m.Voice.Duration))
-	case m.Audio != nil:
-		adapter.Note(in, "audio", cmp.Or(m.Audio.Title, m.Audio.FileName, seconds(m.Audio.Duration)))
-	case m.Video != nil:
-		adapter.Note(in, "video", seconds(m.Video.Duration))
-	case m.VideoNote != nil:
-		adapter.Note(in, "video", seconds(m.VideoNote.Duration))
 	case m.Venue != nil:
 		adapter.Note(in, "place", m.Venue.Title+", "+m.Venue.Address)
 	case m.Location != nil:
@@ -120,5 +148,3 @@ func attach(in *channel.Inbound, m *models.Message) {
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }
 
 func fullName(first, last string) string { return strings.TrimSpace(first + " " + last) }
-
-func seconds(n int) string { return strconv.Itoa(n) + " s" }

@@ -96,12 +96,12 @@ func TestInbound(t *testing.T) {
 		ann + `"text":"Chela: 😀 see this","entities":[{"type":"text_mention","offset":0,"length":5,"user":{"id":100}},{"type":"text_link","offset":14,"length":4,"url":"https://example.com"}]`,
 		ann + `"text":"why?","quote":{"text":"part"},"reply_to_message":{"message_id":1,"text":"a part of it"}`,
 		ann + `"text":"out of range","entities":[{"type":"mention","offset":9,"length":50}]`,
-		ann + `"voice":{"duration":4}`,
+		ann + `"voice":{"file_id":"v","file_unique_id":"u","duration":4}`,
 		ann + `"sticker":{"emoji":"👍"}`,
 		ann + `"location":{"latitude":52.5,"longitude":13.4}`,
 		ann + `"text":5`,
 		ann + `"text":"what is this?","reply_to_message":{"message_id":2,"photo":[{"file_id":"earlier"}]}`,
-		ann + `"text":"and this?","reply_to_message":{"message_id":3,"document":{"file_name":"tax.pdf"}}`,
+		ann + `"text":"and this?","reply_to_message":{"message_id":3,"document":{"file_id":"d","file_name":"tax.pdf"}}`,
 		ann + `"rich_message":{"blocks":[
 			{"type":"heading","size":1,"text":[{"type":"mention","text":"@chela_bot","username":"chela_bot"}," 😀 ",{"type":"bold","text":"Plan"}]},
 			{"type":"list","items":[{"label":"1.","blocks":[{"type":"paragraph","text":{"type":"url","text":"this","url":"https://example.com"}}]}]},
@@ -221,12 +221,10 @@ func TestListenGivesUp(t *testing.T) {
 func TestFetch(t *testing.T) {
 	r := newRig(t, "")
 	r.Say(fake.Message{File: &fake.File{Data: "full size"}})
-	photo := take(r, r.listen()).Images[0]
-	if data, err := r.Fetch(r.ctx, photo, 9); string(data) != "full size" {
+	photo := take(r, r.listen()).Attachments[0]
+	if data, err := channeltest.Fetch(t, r, photo); data != "full size" {
 		t.Errorf("got %q, %v", data, err)
 	}
-	_, err := r.Fetch(r.ctx, photo, 8)
-	checkFailure(t, err, true, "larger than 8 bytes")
-	_, err = r.Fetch(r.ctx, channel.Attachment{Ref: "gone"}, 8)
+	_, err := channeltest.Fetch(t, r, channel.Attachment{Ref: "gone"})
 	checkFailure(t, err, true, "invalid file_id")
 }

@@ -27,6 +27,8 @@ type Work struct {
 	Deliver     *channel.Chat `json:"deliver,omitempty"`
 	ReplyToMode string        `json:"replyToMode,omitempty"`
 	Scheduled   *Scheduled    `json:"scheduled,omitempty"`
+	// MaxFileBytes is the size of the largest of Inbound's attachments that is taken.
+	MaxFileBytes int64 `json:"maxFileBytes,omitempty"`
 	// Note says that Message is only added to the conversation, and starts no turn.
 	Note bool `json:"note,omitempty"`
 	// Continues is the id of the question after which this work goes on from a run that paused.
@@ -64,7 +66,19 @@ func DecodeWork(lane string, item store.Item) (Work, error) {
 	case w.Inbound != nil && w.Deliver == nil, item.Overheard && w.Inbound == nil:
 		return w, errors.New("it names no chat")
 	}
+	w.upgradeImages()
 	return w, nil
+}
+
+// upgradeImages makes attachments of the pictures in a row of an earlier version, which had no limit in it.
+func (w *Work) upgradeImages() {
+	if w.Inbound == nil || len(w.Inbound.OlderImages) == 0 {
+		return
+	}
+	for _, image := range w.Inbound.OlderImages {
+		w.Inbound.Attachments = append(w.Inbound.Attachments, channel.Attachment{Ref: image.Ref, Kind: channel.Photo})
+	}
+	w.Inbound.OlderImages, w.MaxFileBytes = nil, 20<<20
 }
 
 // A format is the version of a stored row. It is absent from the first, which is the only one so far.

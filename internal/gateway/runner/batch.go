@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +12,12 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/window"
 )
 
 const (
 	// maxMerged is the most messages that share one turn.
 	maxMerged = 20
-	maxImages = 8
 	// maxQuote, in characters, holds a whole message of the longest kind that chats have, since a forward is no more than its quote.
 	maxQuote = 4096
 	// sameMoment is how much older than the last of its turn a message can be, and still need no time of its own.
@@ -115,9 +112,10 @@ func (b batch) forModel(zone *time.Location) agent.Message {
 	case b.Inbound == nil:
 		return out
 	case len(b.messages) == 1:
-		out.Text, out.From = withQuote(*b.Inbound), label(*b.Inbound)
+		in := *b.messages[0].Inbound
+		out.Text, out.From = withQuote(in), label(in)
 		if b.alone {
-			out.Text = b.Inbound.Text
+			out.Text = in.Text
 		}
 		return out
 	}
@@ -153,33 +151,4 @@ func withQuote(in channel.Inbound) string {
 		return in.Text
 	}
 	return fmt.Sprintf("(replying to %.*q)\n%s", maxQuote, in.Quote, in.Text)
-}
-
-// addImages downloads the pictures of the messages to answer. One that cannot be had leaves a note in the text.
-func (b batch) addImages(ctx context.Context, from channel.Channel, out *agent.Message) {
-	for _, m := range b.messages {
-		if m.Overheard || m.Inbound == nil {
-			continue
-		}
-		for _, attachment := range m.Inbound.Images {
-			if err := addImage(ctx, from, attachment, out); err != nil {
-				out.Text += "\n[an image could not be read: " + err.Error() + "]"
-			}
-		}
-	}
-}
-
-func addImage(ctx context.Context, from channel.Channel, attachment channel.Attachment, out *agent.Message) error {
-	if from == nil || len(out.Images) == maxImages {
-		return fmt.Errorf("a turn takes at most %d, from a channel that is on", maxImages)
-	}
-	data, err := from.Fetch(ctx, attachment, tool.MaxImageBytes)
-	if err != nil {
-		return err
-	}
-	image, err := tool.NewImage(data)
-	if err == nil {
-		out.Images = append(out.Images, image)
-	}
-	return err
 }

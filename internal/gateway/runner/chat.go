@@ -50,7 +50,11 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 			stopTyping := showTyping(ctx, from, b.Inbound.Chat)
 			defer stopTyping()
 			if taken < m.Ticket && run.Answered == nil {
-				b.addImages(ctx, from, &m)
+				var err error
+				m, err = b.compose(ctx, s, from)
+				if err != nil {
+					return err
+				}
 			}
 		}
 		return run.Respond(channel.WithOrigin(ctx, b.last.Inbound), s, m, o)

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"slices"
+
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/guard/outsider"
@@ -18,7 +21,7 @@ func (b batch) outside(cfg *config.Config) *window.Outside {
 			mark.Source = outsider.AnotherPerson
 		case in.Forwarded:
 			mark.Source = outsider.Forward
-		case in.Quote != "" && !in.OwnQuote:
+		case (in.Quote != "" || slices.ContainsFunc(in.Attachments, isQuoted)) && !in.OwnQuote:
 			mark.Source = outsider.Quote
 			fallthrough
 		default:
@@ -30,3 +33,5 @@ func (b batch) outside(cfg *config.Config) *window.Outside {
 	}
 	return &mark
 }
+
+func isQuoted(a channel.Attachment) bool { return a.Quoted }

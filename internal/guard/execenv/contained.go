@@ -100,6 +100,7 @@ func (c *containment) layout(ctx context.Context) (container.Layout, error) {
 			l.Readable = append(l.Readable, path)
 		}
 	}
+	l.Readable = append(l.Readable, e.Access.Attachments)
 	// A linked bootstrap file or memory folder is the workspace's own, wherever it lies.
 	for _, name := range append([]string{"memory"}, e.Access.Injected...) {
 		path := filepath.Join(e.Agent.Workspace, name)

@@ -19,6 +19,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/guard/sandbox"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/attachments"
 	"github.com/chela-agent/chela/internal/store/undo"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/skills"
@@ -76,6 +77,7 @@ func New(p Params) *Environment {
 	e := &Environment{Params: p, Access: HostAccess(p.Config, p.Agent, p.Home)}
 	e.Access.Shared, e.Access.NonOwner, e.Access.Code = p.Policy.Shared, !p.Policy.Owner, p.Code
 	e.Access.Instructions, e.Access.Mask, e.Access.Lock = p.Instructions, p.Mask, p.LockFiles
+	e.Access.Attachments = AttachmentsOf(p.Config, p.Policy.Audience).Path()
 	e.Folders = newLayout(p, e.Access)
 	e.Needs = &needs.Finder{Env: p.Config.Env, Skills: p.Skills, Folders: e.Folders, Home: p.Home, Workspace: p.Agent.Workspace}
 	e.containment = newContainment(e)
@@ -108,8 +110,11 @@ func HostAccess(cfg *config.Config, agent config.Agent, home string) *fileaccess
 		Workspace: agent.Workspace,
 		Home:      home,
 		Anywhere:  !agent.WorkspaceOnly.Value,
-		Closed:    []string{cfg.StateDir, cfg.Home, filepath.Join(home, ".openclaw"), filepath.Join(cfg.Home, "agents"), agent.AgentDir},
-		Secrets:   secretPaths(cfg, agent),
+		Closed: []string{
+			cfg.StateDir, filepath.Join(cfg.StateDir, attachments.DirName),
+			cfg.Home, filepath.Join(home, ".openclaw"), filepath.Join(cfg.Home, "agents"), agent.AgentDir,
+		},
+		Secrets: secretPaths(cfg, agent),
 
 		DistrustLinks: agent.Sandbox.WorkspaceAccess.Value == "rw",
 		Links:         links.Ledger{Dir: filepath.Join(cfg.StateDir, undo.DirName)},

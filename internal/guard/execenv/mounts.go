@@ -47,6 +47,7 @@ func (e *Environment) layOutSandbox() {
 		e.mountReadOnly(e.Docs, docsMount)
 	}
 	e.mountSkills()
+	e.mounts = append(e.mounts, attachmentsMountOf(e.Access))
 	extra, err := binds(settings)
 	e.mounts, e.sandboxErr = append(e.mounts, extra...), err
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/subpath"
 	"github.com/chela-agent/chela/workspace"
 )
 
@@ -14,7 +15,7 @@ import (
 
 // isPrivate reports whether a shared run must be kept from a path, which leads to target.
 func (r *Rules) isPrivate(given, target string) bool {
-	if r.isInjected(target) { // the prompt has it already
+	if r.isInjected(target) || r.isAttachment(target) { // the prompt or the chat has it already
 		return false
 	}
 	if slices.ContainsFunc(r.workspaceNames(given, target), isPrivateInWorkspace) {
@@ -50,6 +51,10 @@ func (r *Rules) isSecret(base, target string) bool {
 		r.cache.secrets = new(r.findSecrets())
 	}
 	return r.cache.secrets.contain(base, target)
+}
+
+func (r *Rules) isAttachment(target string) bool {
+	return r.Attachments != "" && strings.Contains(target, filepath.Base(r.Attachments)) && subpath.Within(target, RealPath(r.Attachments))
 }
 
 func (r *Rules) isInjected(target string) bool {

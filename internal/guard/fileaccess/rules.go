@@ -25,6 +25,8 @@ type Rules struct {
 	Injected []string
 	// Readable are the folders and files of skills and docs.
 	Readable []string
+	// Attachments is the folder of the files that were sent to this conversation. Whoever is in it has seen them, so none is private.
+	Attachments string
 	// Closed folders are refused even if they lie inside the workspace.
 	Closed []string
 	// Secrets are files and folders that are refused wherever they lie,
@@ -87,7 +89,7 @@ const (
 	errPrivate      policy.Refusal = "private to the owner, and others can read this chat; the owner can ask in a private chat"
 	errInstructions policy.Refusal = "part of what the assistant follows in private, which a shared chat cannot change; " +
 		"write to another file, or the owner can ask in a private chat"
-	errNotOwner policy.Refusal = "out of reach for this sender, who is not an owner; only injected files, skills and docs can be read"
+	errNotOwner policy.Refusal = "out of reach for this sender, who is not an owner; only attachments, injected files, skills and docs can be read"
 )
 
 // A location is a permitted file: a base folder without links, and a slash-separated name inside it.
@@ -167,6 +169,9 @@ func (r *Rules) baseOf(given, target string, write bool) (string, error) {
 
 // readableHolding returns the folder or file of [Rules.Readable] that contains a path both as it was given and as target, or "".
 func (r *Rules) readableHolding(given, target string) string {
+	if r.isAttachment(target) {
+		return RealPath(r.Attachments)
+	}
 	for _, readable := range r.Readable {
 		if !subpath.Within(given, readable) {
 			continue

@@ -13,22 +13,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/ui/command"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 	"github.com/chela-agent/chela/llm"
 )
 
-// maxInputBytes bounds a message's file or image, well above what any model takes.
+// maxInputBytes bounds a message's file, well above what any model takes.
 const maxInputBytes = 32 << 20
 
 // turnFlags are those of `chela agent`.
 type turnFlags struct {
 	message           agent.Message
 	file              string
-	images            []string
+	images, files     []string
 	thinking, verbose string
 	timeout           uint32
 	local             bool
@@ -40,6 +40,7 @@ func (a *invocation) agentCommand() *cobra.Command {
 		Use:   "agent --message TEXT",
 		Short: "Send a message, and print the reply",
 		Example: `  chela agent -m "What is on my list?"
+  chela agent -m "When is this due?" --file invoice.pdf
   chela agent --local -m "/compact"
   (echo "Explain this:"; git diff) | chela agent`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -60,7 +61,10 @@ func (a *invocation) agentCommand() *cobra.Command {
 			return f.check()
 		},
 		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
-			if err := f.readFiles(); err != nil {
+			if err := f.readFiles(ctx); err != nil {
+				return err
+			}
+			if err := attachFiles(ctx, rt, a.address, &f.message, f.files); err != nil {
 				return err
 			}
 			return a.send(ctx, rt, f)
@@ -70,7 +74,8 @@ func (a *invocation) agentCommand() *cobra.Command {
 	flags.BoolVar(&f.local, "local", false, "run the turn in this process, and not in the gateway")
 	flags.StringVarP(&f.message.Text, "message", "m", "", "the message, or a command such as /compact (default: standard input)")
 	flags.StringVar(&f.file, "message-file", "", "read the message from a file, or from standard input for -")
-	flags.StringArrayVar(&f.images, "image", nil, "attach a PNG, JPEG, GIF or WebP file; may be repeated")
+	flags.StringArrayVar(&f.files, "file", nil, "attach a copy of any file; may be repeated")
+	flags.StringArrayVar(&f.images, "image", nil, "show the model a picture, and keep no file of it; may be repeated")
 	flags.StringVar(&f.message.Model, "model", "", "provider/model or an alias, for this turn")
 	flags.StringVar(&f.thinking, "thinking", "", "off, minimal, low, medium, high, xhigh, max or adaptive, for this turn")
 	flags.Uint32Var(&f.timeout, "timeout", 0, "the most seconds that the turn may take (default: agents.defaults.timeoutSeconds)")
@@ -82,7 +87,7 @@ func (a *invocation) agentCommand() *cobra.Command {
 func (f *turnFlags) check() (err error) {
 	f.message.Timeout = time.Duration(f.timeout) * time.Second
 	switch {
-	case strings.TrimSpace(f.message.Text) == "" && f.file == "":
+	case strings.TrimSpace(f.message.Text) == "" && f.file == "" && len(f.files) == 0:
 		return errors.New("give a message with --message, or on standard input")
 	case f.verbose != "on" && f.verbose != "off":
 		return fmt.Errorf("--verbose is on or off, not %q", f.verbose)
@@ -92,7 +97,7 @@ func (f *turnFlags) check() (err error) {
 	return err
 }
 
-func (f *turnFlags) readFiles() error {
+func (f *turnFlags) readFiles(ctx context.Context) error {
 	f.message.Text = strings.ToValidUTF8(f.message.Text, "\uFFFD")
 	if f.file != "" {
 		text, err := textfile.ReadFile(f.file, maxInputBytes)
@@ -107,15 +112,18 @@ func (f *turnFlags) readFiles() error {
 		f.message.Text = text.Content
 	}
 	for _, path := range f.images {
-		var image llm.Image
-		data, err := textfile.Bytes(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxInputBytes)
+		var fitted picture.Fitted
+		data, err := textfile.Bytes(os.DirFS(filepath.Dir(path)), filepath.Base(path), picture.MaxBytes)
 		if err == nil {
-			image, err = tool.NewImage(data)
+			fitted, err = picture.Fit(ctx, data)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		f.message.Images = append(f.message.Images, image)
+		f.message.Images = append(f.message.Images, fitted.Images...)
+		if fitted.Note != "" {
+			f.message.Text += "\n" + fitted.Note
+		}
 	}
 	return nil
 }

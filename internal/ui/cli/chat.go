@@ -84,6 +84,7 @@ type chat struct {
 	interrupts chan os.Signal
 	spent      report.RunningCost
 	warned     map[string]bool
+	files      pendingFiles
 }
 
 func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
@@ -133,7 +134,7 @@ func (c *chat) banner(ctx context.Context) error {
 }
 
 func (c *chat) readLoop(ctx context.Context) error {
-	choices := []terminal.Choice{{Word: "/exit", Meaning: "leave the chat"}}
+	choices := []terminal.Choice{{Word: "/exit", Meaning: "leave the chat"}, {Word: attachCommand, Meaning: "add a file to the next message"}}
 	for name, summary := range command.All() {
 		choices = append(choices, terminal.Choice{Word: name, Meaning: summary})
 	}
@@ -157,7 +158,9 @@ func (c *chat) readLoop(ctx context.Context) error {
 			c.note("Ctrl-C again, or Ctrl-D, leaves.")
 		case err != nil:
 			return err
-		case text != "":
+		case text == attachCommand || strings.HasPrefix(text, attachCommand+" "):
+			c.note("%s", terminal.Printable(c.files.add(strings.TrimSpace(text[len(attachCommand):]), c.rt.Home)))
+		case text != "" || len(c.files) > 0:
 			if err := c.turn(ctx, text); err != nil {
 				return err
 			}
@@ -211,6 +214,13 @@ func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answ
 		return gateway.Answer{}, err
 	}
 	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text}, Emit: v.handle, Asker: v.ask}
+	if !command.IsAnswered(text) {
+		files := c.files
+		c.files = nil
+		if err := attachFiles(ctx, c.rt, c.address, &request.Message, files); err != nil {
+			return gateway.Answer{}, fmt.Errorf("%w, so the message was not sent", err)
+		}
+	}
 	presence, remote := c.gateway()
 	return runTurn(ctx, c.rt, request, presence, remote)
 }

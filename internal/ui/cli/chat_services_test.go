@@ -40,6 +40,9 @@ func (s telegramService) say(m chatMessage) string {
 	if m.image != "" {
 		said.File = &telegramtest.File{Data: m.image}
 	}
+	if m.fileName != "" {
+		said.File = &telegramtest.File{Name: m.fileName, Data: m.file}
+	}
 	return s.Say(said)
 }
 
@@ -75,6 +78,9 @@ func (s discordService) say(m chatMessage) string {
 	}
 	if m.image != "" {
 		said.Files = []discordtest.File{{Name: "a.gif", Type: "image/gif", Data: m.image}}
+	}
+	if m.fileName != "" {
+		said.Files = []discordtest.File{{Name: m.fileName, Data: m.file}}
 	}
 	return s.Say(said)
 }
@@ -122,6 +128,9 @@ func (s *slackService) say(m chatMessage) string {
 	}
 	if m.image != "" {
 		said.Files = []slacktest.File{{Name: "a.gif", Type: "image/gif", Data: m.image}}
+	}
+	if m.fileName != "" {
+		said.Files = []slacktest.File{{Name: m.fileName, Data: m.file}}
 	}
 	return s.Say(said)
 }

@@ -6,7 +6,7 @@ package cli_test
 // group is allowed. $OTHER and $OTHER_ACCOUNT are the same for a second service,
 // and $REFUSED_ACCOUNT is $ACCOUNT with a token that the service does not know.
 //
-//	chat [other] say [bob] [group | thread] [mention] [image FILE] TEXT
+//	chat [other] say [bob] [group | thread] [mention] [image FILE | file FILE] TEXT
 //	    Has Ann or Bob write, by default in their DM, and sets $ID to the message's id.
 //	chat [other] next
 //	    Waits for the bot's next message, and puts it on stdout as "PLACE: TEXT", in the
@@ -49,6 +49,7 @@ type chatService interface {
 type chatMessage struct {
 	bob, group, thread, mention bool
 	text, image                 string
+	fileName, file              string
 }
 
 // A chatReader knows how much of a service's posts a script has seen.
@@ -131,6 +132,9 @@ func readChatMessage(ts *testscript.TestScript, w *words) (m chatMessage) {
 		switch {
 		case m.text == "image":
 			m.image = ts.ReadFile(w.next())
+		case m.text == "file":
+			m.fileName = w.next()
+			m.file = ts.ReadFile(m.fileName)
 		case flags[m.text] != nil:
 			*flags[m.text] = true
 		default:

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -126,6 +127,6 @@ func (pigeon) Split(markdown string) []string                            { retur
 func (pigeon) Typing(context.Context, channel.Chat) error                { return nil }
 func (pigeon) React(context.Context, channel.Chat, string, string) error { return nil }
 
-func (pigeon) Fetch(context.Context, channel.Attachment, int64) ([]byte, error) {
-	return nil, errors.ErrUnsupported
+func (pigeon) Fetch(context.Context, channel.Attachment, io.Writer) error {
+	return errors.ErrUnsupported
 }
