@@ -7,9 +7,12 @@ type API string
 
 // The wire formats.
 const (
-	AnthropicMessages API = "anthropic-messages"
-	OpenAICompletions API = "openai-completions"
-	OpenAIResponses   API = "openai-responses"
+	AnthropicMessages  API = "anthropic-messages"
+	BedrockConverse    API = "bedrock-converse-stream"
+	GoogleGenerativeAI API = "google-generative-ai"
+	Ollama             API = "ollama"
+	OpenAICompletions  API = "openai-completions"
+	OpenAIResponses    API = "openai-responses"
 )
 
 // A Model is what is known about one model. It holds no secret, so that a
@@ -22,6 +25,7 @@ type Model struct {
 	MaxTokens     int  // of output
 	Reasoning     bool // takes a thinking level
 	Images        bool // takes images
+	NoTools       bool // cannot call tools
 	Price         Price
 	Step          PriceStep
 	Cache         Caching

@@ -7,6 +7,8 @@ type Response struct {
 	Usage   Usage
 	// Flex says that the tier of [Request.Flex] gave the answer.
 	Flex bool
+	// Cost is what the provider says that it billed, in US dollars. It is nil if the provider does not say.
+	Cost *float64
 }
 
 // Stop says why the model stopped.

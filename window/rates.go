@@ -39,6 +39,9 @@ func (d Draft) Rates(size int) Rates {
 
 // MarksCache reports whether the provider keeps only what a request asks it to, for as long as it asks.
 func (d Draft) MarksCache() bool {
+	if d.Model.API == llm.BedrockConverse {
+		return strings.Contains(d.Model.ID, "claude")
+	}
 	return d.Model.API == llm.AnthropicMessages || d.Model.Provider == "openrouter" && strings.HasPrefix(d.Model.ID, "anthropic/")
 }
 

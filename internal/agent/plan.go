@@ -38,7 +38,11 @@ type planInput struct {
 func newPlan(s *Session, src workspaces.Sources, m models.Model, in planInput) *plan {
 	p := &plan{session: s, sources: src, model: m}
 	p.run = newRun(p, in)
-	p.tools = tool.Gather(p.run, s.Runtime.Tools...)
+	sources := s.Runtime.Tools
+	if m.NoTools {
+		sources = nil
+	}
+	p.tools = tool.Gather(p.run, sources...)
 	if p.tools.Has("read") {
 		p.catalog = src.Catalog(in.message.Skill, s.Audience.Shared)
 		for i := range p.catalog {

@@ -104,7 +104,7 @@ func thinkingLevel(s *Session, m models.Model, asked llm.Thinking) llm.Thinking 
 	if !m.Reasoning {
 		return llm.ThinkOff
 	}
-	return cmp.Or(asked, s.Conversation.Settings.Thinking, llm.Thinking(s.Agent.Thinking), llm.ThinkLow)
+	return cmp.Or(asked, s.Conversation.Settings.Thinking, llm.Thinking(s.Agent.Thinking), m.DefaultThinking(), llm.ThinkLow)
 }
 
 // Reasoning returns whether the model's thinking is shown: "off", "on" or "stream".

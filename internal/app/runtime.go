@@ -46,7 +46,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 	hostname, _ := os.Hostname() // The prompt leaves out what is unknown.
 	self, _ := os.Executable()   // Without it, chela's own commands need approval like any other.
 	home, mask := cfg.Source.Host.Home, redact.New(cfg.Secrets.Values)
-	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel}
+	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel, ShowOllama: provider.ShowOllama}
 	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
 	servers := &mcp.Source{Config: cfg, Version: version()}
 	return &agent.Runtime{

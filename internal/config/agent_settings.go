@@ -14,6 +14,7 @@ type agentsSection struct {
 	DefaultWorkspace Text                          `key:"defaults.workspace"`
 	DefaultID        Text                          `key:"defaults.systemAgent.agentId"`
 	Models           schema.Members[listedModel]   `key:"defaults.models"`
+	Params           ModelParams                   `key:"defaults.params"`
 	List             schema.Items[agentSettings]   `key:"list"`
 	Entries          schema.Members[agentSettings] `key:"entries"`
 }

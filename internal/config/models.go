@@ -18,6 +18,18 @@ type Provider struct {
 	AuthHeader bool    `key:"authHeader"`
 	API        string  `key:"api"`
 	Models     []Model `key:"models"`
+	// MaxTokens and Params hold for each of the provider's models, as far as nothing else is said of that.
+	MaxTokens int         `key:"maxTokens"`
+	Params    ModelParams `key:"params"`
+}
+
+// Entry returns what the provider's settings say about one of its models, which they need not list.
+func (p Provider) Entry(id string) (entry Model) {
+	if i := slices.IndexFunc(p.Models, func(m Model) bool { return m.ID == id }); i >= 0 {
+		entry = p.Models[i]
+	}
+	entry.API, entry.MaxTokens = cmp.Or(entry.API, p.API), cmp.Or(entry.MaxTokens, p.MaxTokens)
+	return entry
 }
 
 // Model is what the config says about one of a provider's models. What is
@@ -29,7 +41,16 @@ type Model struct {
 	Input         []string `key:"input"` // such as "text" and "image"
 	Cost          *Cost    `key:"cost"`
 	ContextWindow int      `key:"contextWindow"`
-	MaxTokens     int      `key:"maxTokens"`
+	// ContextTokens is how much of the window to use.
+	ContextTokens int         `key:"contextTokens"`
+	MaxTokens     int         `key:"maxTokens"`
+	Params        ModelParams `key:"params"`
+	Compat        Compat      `key:"compat"`
+}
+
+// Window returns the lower of the sizes that the entry gives, or zero if it gives none.
+func (m Model) Window() int {
+	return min(cmp.Or(m.ContextTokens, m.ContextWindow), cmp.Or(m.ContextWindow, m.ContextTokens))
 }
 
 // Cost is in US dollars per million tokens.
@@ -53,13 +74,6 @@ type Alias struct {
 	Model ModelRef
 }
 
-// ModelParams are a model's request settings. What is unset is nil or zero.
-type ModelParams struct {
-	Temperature    *float64 `key:"temperature"`
-	MaxTokens      int      `key:"maxTokens"`
-	CacheRetention string   `key:"cacheRetention" oneof:"none short long"`
-}
-
 const (
 	defaultProvider = "anthropic"
 	defaultModelID  = "claude-opus-4-6"
@@ -80,11 +94,12 @@ type Models struct {
 	Providers map[string]Provider
 
 	listed     []listedModel
-	hasDefault bool // agents.defaults.model is written
+	params     ModelParams // agents.defaults.params
+	hasDefault bool        // agents.defaults.model is written
 }
 
 func (m *Models) load(src *source.Source, doc *document) error {
-	m.Providers = lowerKeys(doc.Providers)
+	m.Providers, m.params = lowerKeys(doc.Providers), doc.Agents.Params
 	m.hasDefault = src.Truthy("agents.defaults.model")
 	retention := map[string]string{"5m": "short", "1h": "long"}
 	for _, n := range doc.Agents.Models {
@@ -165,10 +180,13 @@ func (m *Models) Aliases() (aliases []Alias) {
 	return slices.CompactFunc(aliases, func(a, b Alias) bool { return byName(a, b) == 0 })
 }
 
-// Params returns the params of ref's entry in agents.defaults.models.
+// Params returns a model's params. Over agents.defaults.params lie those of its provider, of its entry in
+// agents.defaults.models, and of its entry in the provider's list.
 func (m *Models) Params(ref ModelRef) ModelParams {
-	model, _ := m.find(ref)
-	return model.Params
+	params, provider := m.params, m.Providers[ref.Provider]
+	listed, _ := m.find(ref)
+	params.overlay(provider.Params, listed.Params, provider.Entry(ref.ID).Params)
+	return params
 }
 
 // IsAllowed reports whether agents.defaults.models lists ref or is empty.

@@ -77,7 +77,7 @@ func isCredentialName(name string) bool {
 // providerPrefixes start the names of the variables in which model providers' keys are kept.
 // GOOGLE alone is not among them, since most of Google's keys are for other services.
 var providerPrefixes = strings.Fields(`
-	AI_GATEWAY ANTHROPIC AZURE_OPENAI CEREBRAS CLAUDE DEEPSEEK GEMINI GOOGLE_API GROQ HF HUGGINGFACE MINIMAX MISTRAL
+	AI_GATEWAY ANTHROPIC AWS_BEARER_TOKEN AZURE_OPENAI CEREBRAS CLAUDE DEEPSEEK GEMINI GOOGLE_API GROQ HF HUGGINGFACE MINIMAX MISTRAL
 	MOONSHOT OLLAMA OPENAI OPENROUTER SYNTHETIC TOGETHER VOYAGE XAI ZAI`)
 
 func isProviderName(name string) bool {

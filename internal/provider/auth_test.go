@@ -29,7 +29,7 @@ type gate struct {
 func startGate(t *testing.T, service http.Handler) *gate {
 	g := &gate{valid: "token-1"}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token := r.Header.Get("X-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		token := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		g.mu.Lock()
 		g.presented = append(g.presented, token)
 		valid := token == g.valid
@@ -38,7 +38,7 @@ func startGate(t *testing.T, service http.Handler) *gate {
 			http.Error(w, `{"error":{"message":"`+token+` has expired"}}`, http.StatusUnauthorized)
 			return
 		}
-		for _, name := range []string{"X-Api-Key", "Authorization"} {
+		for _, name := range []string{"X-Api-Key", "X-Goog-Api-Key", "Authorization"} {
 			if value := r.Header.Get(name); value != "" {
 				r.Header.Set(name, strings.Replace(value, token, fakemodel.Key, 1))
 			}
@@ -91,7 +91,7 @@ func openBehindGate(t *testing.T, ref string, auth Authorizer, moves ...fakemode
 		t.Fatal(err)
 	}
 	g := startGate(t, httputil.NewSingleHostReverseProxy(model))
-	client, err := Open(describe(ref), Endpoint{BaseURL: g.url + paths[describe(ref).API], Auth: auth})
+	client, err := Open(describe(ref), Endpoint{BaseURL: g.url + paths[describe(ref).API], Auth: auth, Options: Options{OwnContextSize: true}})
 	if err != nil {
 		t.Fatal(err)
 	}

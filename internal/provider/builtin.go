@@ -10,47 +10,62 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// OpenClaw's names for two native APIs. Both servers also speak Chat Completions.
-const (
-	googleAPI = "google-generative-ai"
-	ollamaAPI = "ollama"
-)
-
 // A builtin is a provider that needs no config, under OpenClaw's name for it.
 type builtin struct {
 	name     string
-	baseURL  string
+	baseURL  string  // empty if it depends on the account
 	keys     string  // environment variables
 	api      llm.API // empty for Chat Completions
 	service  wire.Service
 	noLevels bool // some of its models reject reasoning_effort
+	traits   wire.Trait
+	thinking wire.ThinkingFormat
 }
 
 var builtins = []builtin{
 	{name: "anthropic", baseURL: "https://api.anthropic.com", keys: "ANTHROPIC_OAUTH_TOKEN ANTHROPIC_API_KEY", api: llm.AnthropicMessages},
-	{name: "openai", baseURL: "https://api.openai.com/v1", keys: "OPENAI_API_KEY", api: llm.OpenAIResponses, service: wire.OpenAI},
 	{
-		name: "google", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keys: "GEMINI_API_KEY GOOGLE_API_KEY",
-		service: wire.Google,
+		name: "openai", baseURL: "https://api.openai.com/v1", keys: "OPENAI_API_KEY", api: llm.OpenAIResponses, service: wire.OpenAI,
+		traits: wire.CompletionTokens | wire.CacheKey,
 	},
-	{name: "ollama", baseURL: "http://127.0.0.1:11434/v1", keys: "OLLAMA_API_KEY", service: wire.Ollama},
-	{name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keys: "OPENROUTER_API_KEY", service: wire.OpenRouter},
-	{name: "deepseek", baseURL: "https://api.deepseek.com/v1", keys: "DEEPSEEK_API_KEY", service: wire.DeepSeek},
+	{
+		name: "google", baseURL: "https://generativelanguage.googleapis.com/v1beta", keys: "GEMINI_API_KEY GOOGLE_API_KEY",
+		api: llm.GoogleGenerativeAI, service: wire.Google,
+	},
+	{name: "ollama", baseURL: "http://127.0.0.1:11434", keys: "OLLAMA_API_KEY", api: llm.Ollama, service: wire.Ollama, traits: wire.PlainSchemas},
+	{
+		name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keys: "OPENROUTER_API_KEY", service: wire.OpenRouter,
+		thinking: wire.OpenRouterThinking,
+	},
+	{
+		name: "deepseek", baseURL: "https://api.deepseek.com/v1", keys: "DEEPSEEK_API_KEY", service: wire.DeepSeek,
+		traits: wire.ThinkingRequired, thinking: wire.DeepSeekThinking,
+	},
+	{name: bedrockName, baseURL: "https://bedrock-runtime.us-east-1.amazonaws.com", keys: bedrockKey, api: llm.BedrockConverse},
+	{name: mantleName, baseURL: "https://bedrock-mantle.us-east-1.api.aws/v1", keys: bedrockKey},
+	{name: azureName, keys: "AZURE_OPENAI_API_KEY", api: llm.OpenAIResponses, service: wire.Azure},
 	{name: "cerebras", baseURL: "https://api.cerebras.ai/v1", keys: "CEREBRAS_API_KEY"},
-	{name: "groq", baseURL: "https://api.groq.com/openai/v1", keys: "GROQ_API_KEY"},
+	{name: "groq", baseURL: "https://api.groq.com/openai/v1", keys: "GROQ_API_KEY", traits: wire.NoOutputLimit},
 	{name: "huggingface", baseURL: "https://router.huggingface.co/v1", keys: "HUGGINGFACE_HUB_TOKEN HF_TOKEN"},
 	{name: "minimax", baseURL: "https://api.minimax.io/anthropic", keys: "MINIMAX_API_KEY", api: llm.AnthropicMessages},
-	{name: "moonshot", baseURL: "https://api.moonshot.ai/v1", keys: "MOONSHOT_API_KEY", service: wire.Moonshot, noLevels: true},
+	{
+		name: "mistral", baseURL: "https://api.mistral.ai/v1", keys: "MISTRAL_API_KEY", service: wire.Mistral, noLevels: true,
+		traits: wire.ShortCallIDs | wire.AlternatingRoles | wire.NamedResults | wire.NoStreamUsage,
+	},
+	{
+		name: "moonshot", baseURL: "https://api.moonshot.ai/v1", keys: "MOONSHOT_API_KEY", service: wire.Moonshot, noLevels: true,
+		traits: wire.ThinkingRequired,
+	},
 	{name: "synthetic", baseURL: "https://api.synthetic.new/anthropic", keys: "SYNTHETIC_API_KEY", api: llm.AnthropicMessages},
 	{name: "together", baseURL: "https://api.together.xyz/v1", keys: "TOGETHER_API_KEY"},
 	{name: "vercel-ai-gateway", baseURL: "https://ai-gateway.vercel.sh", keys: "AI_GATEWAY_API_KEY", api: llm.AnthropicMessages},
-	{name: "xai", baseURL: "https://api.x.ai/v1", keys: "XAI_API_KEY", noLevels: true},
+	{name: "xai", baseURL: "https://api.x.ai/v1", keys: "XAI_API_KEY", service: wire.XAI, noLevels: true},
 	{name: "zai", baseURL: "https://api.z.ai/api/paas/v4", keys: "ZAI_API_KEY", noLevels: true},
 }
 
 // unsupported lists OpenClaw's providers that have a protocol or a sign-in of their own.
 var unsupported = []string{
-	"amazon-bedrock", "bedrock", "claude-cli", "codex-cli", "github-copilot",
+	"claude-cli", "codex-cli", "github-copilot",
 	"google-antigravity", "google-gemini-cli", "google-vertex", "openai-codex",
 }
 
@@ -81,6 +96,12 @@ func findBuiltin(match func(builtin) bool) builtin {
 }
 
 func builtinNamed(name string) builtin {
+	switch strings.ToLower(name) { // OpenClaw takes these names too.
+	case "bedrock", "aws-bedrock":
+		name = bedrockName
+	case "azure-openai":
+		name = azureName
+	}
 	return findBuiltin(func(b builtin) bool { return strings.EqualFold(b.name, name) })
 }
 
@@ -88,6 +109,9 @@ func builtinAt(baseURL string) builtin {
 	u, err := url.Parse(strings.TrimSpace(baseURL))
 	if err != nil {
 		return builtin{}
+	}
+	if name := cloudAt(u); name != "" {
+		return builtinNamed(name)
 	}
 	origin := strings.ToLower(u.Scheme + "://" + u.Host + "/")
 	return findBuiltin(func(b builtin) bool { return strings.HasPrefix(b.baseURL+"/", origin) })
@@ -98,10 +122,12 @@ func serverOf(provider string, e Endpoint) builtin {
 	switch at, named := builtinAt(e.BaseURL), builtinNamed(provider); {
 	case at.name != "":
 		return at
-	case e.API == googleAPI:
+	case e.API == string(llm.GoogleGenerativeAI):
 		return builtinNamed("google")
-	case e.API == ollamaAPI:
+	case e.API == string(llm.Ollama):
 		return builtinNamed("ollama")
+	case e.API == azureName:
+		return builtinNamed(azureName)
 	case named.service != wire.OpenAI: // People point the name openai at any compatible server.
 		return named
 	}

@@ -28,7 +28,9 @@ func Caching(m llm.Model, e Endpoint) llm.Caching {
 func cachingOf(m llm.Model, f family, service wire.Service) llm.Caching {
 	const day = 24 * time.Hour
 	switch {
-	case m.API == llm.AnthropicMessages, service == wire.OpenRouter && f.traits&wire.Claude != 0:
+	case m.API == llm.BedrockConverse && f.traits&wire.Claude != 0 && f.traits&wire.Adaptive == 0 && !strings.Contains(m.ID, "-4-5"):
+		return llm.Caching{Lifetime: llm.ShortTTL} // Bedrock has the hour only from Claude 4.5 on.
+	case m.API == llm.AnthropicMessages, (service == wire.OpenRouter || m.API == llm.BedrockConverse) && f.traits&wire.Claude != 0:
 		return llm.Caching{Lifetime: llm.ShortTTL, LongLifetime: llm.LongTTL, LongWrite: 2, Mixed: true}
 	case service == wire.Ollama:
 	case f.traits&wire.Breakpoints != 0 && service == wire.OpenAI && m.API == llm.OpenAIResponses:

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/internal/testutil/fakemodel"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/llm"
@@ -40,7 +41,7 @@ ollama/gpt-5.5
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := newClient(target).(Renewer)
+		c := newClient(target, nil).(Renewer)
 		fmt.Fprintf(&got, "%s\t%+v\n\tstep %v, flex %t, renews %t, and with thinking %t\n",
 			line, Caching(m, e), m.Step, offersFlex(target), c.Renews(llm.ThinkOff), c.Renews(llm.ThinkLow))
 	}
@@ -90,7 +91,7 @@ func TestARenewalAsksForNoOutput(t *testing.T) {
 }
 
 func TestFlexFallsBackOnceForATurn(t *testing.T) {
-	for _, ref := range []string{"openai/gpt-5.5", "google/gemini-3.5-flash"} {
+	for ref, field := range map[string]string{"openai/gpt-5.5": "service_tier", "google/gemini-3.5-flash": "serviceTier"} {
 		s := start(t, say("Cheap"), fakemodel.Move{Text: []string{"Lost"}, End: fakemodel.Cut}, say("Dear"), say("Dear"))
 		c, req := asHosted(t, describe(ref), "", s), hello()
 		req.Flex = true
@@ -100,9 +101,9 @@ func TestFlexFallsBackOnceForATurn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got += fmt.Sprintf(" %t%s; ", answer.Flex, settings(t, s, "service_tier"))
+			got += fmt.Sprintf(" %t%s; ", answer.Flex, settings(t, s, field))
 		}
-		if want := `Cheap true service_tier="flex"; Dear false; Dear false; `; got != want {
+		if want := "Cheap true " + field + `="flex"; Dear false; Dear false; `; got != want {
 			t.Errorf("%s: got %s", ref, got)
 		}
 	}
@@ -128,7 +129,8 @@ func TestSlowFlexLeavesTimeForTheUsualTier(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
 			began := time.Now()
-			_, err := (&client{target: target, adapter: slowFlex{}}).Stream(ctx, llm.Request{Flex: true}, nil)
+			c := &client{target: target, adapter: func(wire.Target) Client { return slowFlex{} }, quirks: new(Quirks)}
+			_, err := c.Stream(ctx, llm.Request{Flex: true}, nil)
 			if err != nil || time.Since(began) != want {
 				t.Errorf("with %v left: %v after %v", limit, err, time.Since(began))
 			}
@@ -151,7 +153,7 @@ func TestAPlanGetsNoRenewals(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := newClient(target).(Renewer).Renews(llm.ThinkOff); got != want {
+		if got := newClient(target, nil).(Renewer).Renews(llm.ThinkOff); got != want {
 			t.Errorf("%s: renews is %t", address, got)
 		}
 	}

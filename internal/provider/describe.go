@@ -14,7 +14,6 @@ import (
 const (
 	defaultWindow    = 128_000
 	defaultMaxTokens = 8192
-	ollamaWindow     = 4096 // Ollama's smallest default, past which it drops messages in silence
 )
 
 // kin has the limits of a model that the catalogue lacks, being newer or long retired. All its kin have at least these.
@@ -38,7 +37,7 @@ func Describe(provider, id string) llm.Model {
 	if b.service == wire.Ollama {
 		facts = catalog.Entry{} // The server's settings decide, whatever the model could do.
 		if !strings.HasSuffix(id, "cloud") {
-			facts.Window = ollamaWindow
+			facts.Window = OllamaWindow
 		}
 	}
 	return llm.Model{
@@ -65,6 +64,8 @@ func factsOf(provider, id string) catalog.Entry {
 	switch {
 	case len(f.levels) > 0:
 		facts.Levels = f.levels
+	case len(facts.Levels) == 0 && makersSettingOf(b.name, id).levels != nil:
+		facts.Levels = makersSettingOf(b.name, id).levels
 	case b.service == wire.OpenRouter && facts.Thinks && len(facts.Levels) == 0: // It translates these for any model.
 		facts.Levels = lowToHigh
 	}
@@ -110,7 +111,7 @@ func levels(m llm.Model, server builtin) []llm.Thinking {
 		return known
 	case server.noLevels:
 		return nil
-	case m.API == llm.AnthropicMessages:
+	case m.API == llm.AnthropicMessages || m.API == llm.BedrockConverse:
 		return offToHigh
 	case server.service == wire.Ollama || server.service == wire.DeepSeek:
 		return offLowToHigh

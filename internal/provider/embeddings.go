@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,11 +20,12 @@ type Embeddings struct{ target wire.Target }
 
 // OpenEmbeddings returns a client for a provider's embeddings, without connecting.
 func OpenEmbeddings(provider string, e Endpoint) (*Embeddings, error) {
-	if e.API != googleAPI && e.API != ollamaAPI {
-		e.API = string(llm.OpenAICompletions)
+	e.BaseURL = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(e.BaseURL), "/"), "/embeddings")
+	e.BaseURL = cmp.Or(e.BaseURL, builtinNamed(provider).baseURL)
+	if e.BaseURL == "" {
+		return nil, noAddressError(provider)
 	}
-	e.BaseURL = strings.TrimSuffix(strings.TrimRight(e.BaseURL, "/"), "/embeddings")
-	t, err := target(llm.Model{Provider: provider}, e)
+	t, err := targetAt(serverOf(provider, e), llm.Model{Provider: provider, API: llm.OpenAICompletions}, e)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package provider
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/provider/anthropic"
-	"github.com/chela-agent/chela/internal/provider/openai"
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
 )
@@ -22,6 +22,29 @@ type Endpoint struct {
 	API     string     // OpenClaw's api value, as configured
 	Auth    Authorizer // nil sends no credential
 	Headers map[string]string
+	Options Options
+	// Quirks keeps what a client learns of its server for later clients. If it is nil, each learns for itself.
+	Quirks *Quirks
+}
+
+// Options is what the config says of the form of one model's requests.
+type Options struct {
+	Compat Compat
+	// Extra holds JSON objects that are merged into each request's body, the last on top.
+	Extra []json.RawMessage
+	// These say that the model's output limit, and the size of its context, are the user's choice and not chela's.
+	OwnOutputLimit, OwnContextSize bool
+}
+
+func (o Options) apply(t *wire.Target) {
+	t.Extra = o.Extra
+	if o.OwnOutputLimit {
+		t.Traits &^= wire.NoOutputLimit
+	}
+	if !o.OwnContextSize {
+		t.Traits |= wire.AnyContextSize
+	}
+	o.Compat.apply(t)
 }
 
 // KeyVariables returns the environment variables that may hold the provider's key, first choice first.
@@ -37,23 +60,39 @@ func NeedsKey(provider, baseURL string) bool {
 	return b.name != "" && b.service != wire.Ollama
 }
 
-// WireFormat resolves a configured api value, which may be empty. It fails for
-// a provider or an api that chela does not support.
-func WireFormat(provider, api string) (llm.API, error) {
-	switch format := llm.API(api); format {
-	case llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses:
-		return format, nil
-	case googleAPI, ollamaAPI:
-		return llm.OpenAICompletions, nil
+// WireFormat returns the wire format of a model at an endpoint, of which it reads only the address and
+// the api. It fails for a provider or an api that chela does not support.
+func WireFormat(m llm.Model, e Endpoint) (llm.API, error) {
+	switch api := llm.API(e.API); api {
+	case llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, llm.GoogleGenerativeAI, llm.Ollama, llm.BedrockConverse:
+		return api, nil
+	case azureName:
+		return llm.OpenAIResponses, nil
 	case "":
-		if slices.Contains(unsupported, strings.ToLower(provider)) {
-			return "", unsupportedError(provider)
+		if slices.Contains(unsupported, strings.ToLower(m.Provider)) {
+			return "", unsupportedError(m.Provider)
 		}
-		return cmp.Or(builtinNamed(provider).api, llm.OpenAICompletions), nil
+		return usualFormat(m, e.BaseURL), nil
 	}
-	return "", fmt.Errorf("the api %q of provider %s is not supported; use %s, %s, %s, %s or %s", api, provider,
-		llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, googleAPI, ollamaAPI)
+	return "", fmt.Errorf("the api %q of provider %s is not supported; use %s, %s, %s, %s, %s, %s or %s", e.API, m.Provider,
+		llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, azureName, llm.GoogleGenerativeAI, llm.Ollama, llm.BedrockConverse)
 }
+
+// usualFormat returns the wire format where the config names none.
+func usualFormat(m llm.Model, baseURL string) llm.API {
+	b, address := builtinNamed(m.Provider), strings.TrimRight(strings.TrimSpace(baseURL), "/")
+	namesChat := strings.HasSuffix(address, "/chat/completions") || strings.HasSuffix(address, "/openai")
+	switch {
+	case namesChat && (b.service == wire.Google || b.service == wire.Ollama):
+		return llm.OpenAICompletions
+	case b.name == mantleName && familyOf(m.ID).traits&wire.Claude != 0:
+		return llm.AnthropicMessages
+	}
+	return cmp.Or(b.api, llm.OpenAICompletions)
+}
+
+// IsOllama reports whether the server at an endpoint is an Ollama, whatever wire format it is called in.
+func IsOllama(provider string, e Endpoint) bool { return serverOf(provider, e).service == wire.Ollama }
 
 // Open returns a client for m, without connecting. The wire format is e.API, or else m.API.
 func Open(m llm.Model, e Endpoint) (Client, error) {
@@ -61,38 +100,34 @@ func Open(m llm.Model, e Endpoint) (Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newClient(t), nil
-}
-
-func newClient(t wire.Target) Client { return &client{target: t, adapter: newAdapter(t)} }
-
-func newAdapter(t wire.Target) Client {
-	switch t.Model.API {
-	case llm.AnthropicMessages:
-		return anthropic.Client{Target: t}
-	case llm.OpenAIResponses:
-		return openai.Responses{Target: t}
-	}
-	return openai.Chat{Target: t}
+	return newClient(t, e.Quirks), nil
 }
 
 func target(m llm.Model, e Endpoint) (wire.Target, error) {
 	var err error
-	m.API, err = WireFormat(m.Provider, cmp.Or(e.API, string(m.API)))
+	m.API, err = WireFormat(m, Endpoint{BaseURL: e.BaseURL, API: cmp.Or(e.API, string(m.API))})
 	if err != nil {
 		return wire.Target{}, err
 	}
 	e.BaseURL = cmp.Or(strings.TrimSpace(e.BaseURL), builtinNamed(m.Provider).baseURL)
 	if e.BaseURL == "" {
-		return wire.Target{}, unsupportedError(m.Provider)
+		return wire.Target{}, noAddressError(m.Provider)
 	}
-	server, f := serverOf(m.Provider, e), familyOf(m.ID)
-	t := wire.Target{Model: m, Service: server.service, Traits: f.traits, Auth: e.Auth}
+	return targetAt(serverOf(m.Provider, e), m, e)
+}
+
+// targetAt takes a model whose wire format is settled, and an endpoint that has an address.
+func targetAt(server builtin, m llm.Model, e Endpoint) (wire.Target, error) {
+	t := wire.Target{Model: m, Service: server.service, Traits: familyOf(m.ID).traits, Auth: e.Auth, KeyHeader: keyHeader(m.API, server)}
 	t.BearerIsOAuth = builtinAt(e.BaseURL).name == "anthropic"
 	if m.Reasoning {
 		t.Levels = levels(m, server)
 	}
-	t.URL, err = callURL(m, e.BaseURL, server.service)
+	setDialect(&t, server)
+	e.Options.apply(&t)
+
+	var err error
+	t.URL, err = callURL(m, e.BaseURL, server)
 	if err != nil {
 		return t, err
 	}
@@ -104,6 +139,19 @@ func target(m llm.Model, e Endpoint) (wire.Target, error) {
 	}
 	t.Header, err = header(m, e)
 	return t, err
+}
+
+// keyHeader returns the header for an API key, or "" for the usual one of the wire format.
+func keyHeader(api llm.API, server builtin) string {
+	switch {
+	case api == llm.GoogleGenerativeAI:
+		return "X-Goog-Api-Key"
+	case server.service == wire.Azure && api != llm.AnthropicMessages:
+		return "Api-Key"
+	case server.name == mantleName:
+		return "Authorization"
+	}
+	return ""
 }
 
 // header returns the headers that every request has, whatever its credential.

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -26,8 +27,8 @@ func asHosted(t *testing.T, m llm.Model, api llm.API, s *fakemodel.Server) Clien
 	}
 	fake, _ := url.Parse(s.URL)
 	target.URL.Scheme, target.URL.Host = fake.Scheme, fake.Host
-	target.URL.Path = paths[target.Model.API]
-	return newClient(target)
+	target.URL.Path = cmp.Or(paths[target.Model.API], target.URL.Path)
+	return newClient(target, nil)
 }
 
 func TestRequestBodies(t *testing.T) {
@@ -40,7 +41,11 @@ func TestRequestBodies(t *testing.T) {
 		"responses":   {ref: "openai/gpt-6-astra"},
 		"openai-chat": {"openai/gpt-5.5", llm.OpenAICompletions},
 		"openrouter":  {ref: "openrouter/anthropic/claude-sonnet-5"},
-		"google":      {ref: "google/gemini-3.5-flash"},
+		"google":      {"google/gemini-3.5-flash", llm.OpenAICompletions},
+		"gemini":      {ref: "google/gemini-3.5-flash"},
+		"ollama":      {ref: "ollama/qwen3:8b"},
+		"bedrock":     {ref: "amazon-bedrock/us.anthropic.claude-opus-4-6-v1"},
+		"mistral":     {ref: "mistral/mistral-small-latest"},
 		"deepseek":    {ref: "deepseek/deepseek-v4-pro"},
 		"local":       {ref: "local/small"},
 	} {
@@ -97,7 +102,9 @@ func settings(t *testing.T, s *fakemodel.Server, names ...string) (sent string) 
 func TestThinkingLevels(t *testing.T) {
 	var got strings.Builder
 	s := start(t)
-	for _, ref := range slices.Concat(everyDialect, []string{"anthropic/claude-sonnet-5-6", "openai/gpt-5", "xai/grok-4"}) {
+	for _, ref := range slices.Concat(everyDialect, strings.Fields(`anthropic/claude-sonnet-5-6 openai/gpt-5 xai/grok-4 xai/grok-4.3 xai/grok-4.7
+		moonshot/kimi-k2.6 moonshot/kimi-k2.7-code moonshot/kimi-k3 zai/glm-4.7 zai/glm-5.2 zai/glm-5.3
+		minimax/MiniMax-M2.5 minimax/MiniMax-M3 minimax/MiniMax-M3.1-Flash`)) {
 		m := describe(ref)
 		m.Reasoning = m.Reasoning || m.Provider != "openai" // as the config may say
 		fmt.Fprintln(&got, ref)
@@ -109,7 +116,8 @@ func TestThinkingLevels(t *testing.T) {
 				t.Fatalf("%s at %q: %v", ref, level, err)
 			}
 			fmt.Fprintf(&got, "\t%q:%s\n", level,
-				settings(t, s, "thinking", "output_config", "reasoning", "reasoning_effort", "temperature"))
+				settings(t, s, "thinking", "output_config", "reasoning", "reasoning_effort", "temperature",
+					"think", "generationConfig", "additionalModelRequestFields"))
 		}
 	}
 	golden.Check(t, "thinking.txt", got.String())

@@ -19,12 +19,15 @@ import (
 )
 
 // everyFormat has a model for each wire format.
-var everyFormat = []string{"anthropic/claude-opus-5-5", "deepseek/deepseek-v4-pro", "openai/gpt-6-astra"}
+var everyFormat = []string{
+	"anthropic/claude-opus-5-5", "deepseek/deepseek-v4-pro", "openai/gpt-6-astra", "google/gemini-3.5-flash", "ollama/qwen3:8b",
+	"amazon-bedrock/us.anthropic.claude-opus-4-6-v1",
+}
 
 // everyDialect adds those that differ in what they are sent.
 var everyDialect = append([]string{
-	"anthropic/claude-haiku-4-5", "anthropic/claude-opus-4-6", "google/gemini-3.5-flash",
-	"openrouter/anthropic/claude-sonnet-5", "ollama/qwen3:8b", "local/small", "proxy/gpt-5.2", "openai/gpt-4o",
+	"anthropic/claude-haiku-4-5", "anthropic/claude-opus-4-6", "google/gemini-2.5-flash", "mistral/mistral-small-latest",
+	"amazon-bedrock/amazon.nova-pro-v1:0", "openrouter/anthropic/claude-sonnet-5", "local/small", "proxy/gpt-5.2", "openai/gpt-4o",
 }, everyFormat...)
 
 var readTool = llm.Tool{Name: "read", Description: "Read a <file>.", Schema: json.RawMessage(`{"type":"object"}`)}
@@ -70,7 +73,10 @@ func inEveryFormat(t *testing.T, test func(t *testing.T, ref string)) {
 
 func TestToolRound(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
-		usage := llm.Usage{Fresh: 7, CacheRead: 2000, CacheWrite: 300, Output: 40}
+		api, usage := describe(ref).API, llm.Usage{Fresh: 7, CacheRead: 2000, CacheWrite: 300, Output: 40}
+		if api == llm.GoogleGenerativeAI || api == llm.Ollama { // They do not count writes apart.
+			usage.Fresh, usage.CacheWrite = 307, 0
+		}
 		calls := []llm.ToolCall{{ID: "call_1", Name: "read", Arguments: `{"path":"né.md"}`}, {ID: "call_2", Name: "read", Arguments: `{}`}}
 		s := start(t, fakemodel.Move{
 			Thinking: "Plan", Text: []string{"One ", "moment."},
@@ -105,7 +111,7 @@ func TestToolRound(t *testing.T) {
 			fmt.Sprint(got.Tools) != `[read: Read a <file>. {"type":"object"}]` {
 			t.Errorf("the server read %q, %d and %v", got.System, got.MaxTokens, got.Tools)
 		}
-		const conversation = `user: Hello
+		conversation := `user: Hello
 thinking: Plan
 assistant: One moment.
 call call_1: read {"path":"né.md"}
@@ -113,6 +119,9 @@ call call_2: read {}
 result call_1: 1
 result call_2: 2
 `
+		if api == llm.GoogleGenerativeAI { // Its thinking goes back as a signature alone.
+			conversation = strings.Replace(conversation, "thinking: Plan\n", "", 1)
+		}
 		if got.Items.String() != conversation {
 			t.Errorf("the server read:\n%s", got.Items)
 		}
@@ -122,8 +131,11 @@ result call_2: 2
 func TestStopReasons(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
 		stops := map[fakemodel.End]llm.Stop{fakemodel.Finish: llm.Finished, fakemodel.Limit: llm.Cut, fakemodel.Refuse: llm.Refused}
-		if describe(ref).API == llm.AnthropicMessages {
+		switch describe(ref).API {
+		case llm.AnthropicMessages:
 			stops[fakemodel.Pause] = llm.Paused
+		case llm.Ollama: // It has no word for a refusal.
+			delete(stops, fakemodel.Refuse)
 		}
 		for end, stop := range stops {
 			res, err := open(t, ref, start(t, fakemodel.Move{End: end}).URL).Stream(t.Context(), hello(), nil)
@@ -164,6 +176,9 @@ func TestCancelEndsAHangingAnswer(t *testing.T) {
 
 func TestWrongKeyAndOverflow(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
+		if api := describe(ref).API; api == llm.Ollama || api == llm.BedrockConverse {
+			t.Skip("its wording is not yet known")
+		}
 		s := start(t)
 		stranger, err := Open(describe(ref), Endpoint{BaseURL: s.URL, Auth: StaticKey{Token: "sk-secret", Source: "MY_KEY"}})
 		if err != nil {
@@ -258,7 +273,8 @@ func TestRequestsOnlyGrowAtTheEnd(t *testing.T) {
 				t.Fatal(err)
 			}
 			all := s.Requests()
-			return bytes.ReplaceAll(all[len(all)-1].Body, []byte(`,"cache_control":{"type":"ephemeral","ttl":"1h"}`), nil)
+			body := bytes.ReplaceAll(all[len(all)-1].Body, []byte(`,{"cachePoint":{"type":"default","ttl":"1h"}}`), nil)
+			return bytes.ReplaceAll(body, []byte(`,"cache_control":{"type":"ephemeral","ttl":"1h"}`), nil)
 		}
 		var earlier []byte
 		for range 3 {

@@ -16,12 +16,16 @@ type Client struct{ Target wire.Target }
 
 // Stream makes one attempt, and passes the output to emit as it arrives.
 func (c Client) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
-	d := &decoder{answer: wire.NewAnswer(emit), cache: req.Cache}
-	send := c.Target.Stream
-	if req.Renewal {
-		send = c.Target.Fetch
+	t, body := c.Target, newRequest(c.Target, req)
+	d := &decoder{answer: wire.NewAnswer(emit), cache: req.Cache, updates: body.Thinking.Display == displayUpdates}
+	if d.updates {
+		t = t.WithHeader("Anthropic-Beta", updatesBeta)
 	}
-	if err := send(ctx, newRequest(c.Target, req), d); err != nil {
+	send := t.Stream
+	if req.Renewal {
+		send = t.Fetch
+	}
+	if err := send(ctx, body, d); err != nil {
 		return d.answer.Partial(), err
 	}
 	return d.answer.Response(c.Target.Model, d.layout.Replay())

@@ -11,15 +11,14 @@ import (
 const defaultMaxTokens = 8192 // the API insists on a limit
 
 type request struct {
-	Model       string         `json:"model"`
-	Stream      bool           `json:"stream,omitempty"`
-	MaxTokens   int            `json:"max_tokens"`
-	Temperature *float64       `json:"temperature,omitempty"`
-	Thinking    thinkingConfig `json:"thinking,omitzero"`
-	Output      outputConfig   `json:"output_config,omitzero"`
-	Tools       []tool         `json:"tools,omitempty"`
-	System      []block        `json:"system,omitempty"`
-	Messages    []message      `json:"messages"`
+	Model       string   `json:"model"`
+	Stream      bool     `json:"stream,omitempty"`
+	MaxTokens   int      `json:"max_tokens"`
+	Temperature *float64 `json:"temperature,omitempty"`
+	ThinkingFields
+	Tools    []tool    `json:"tools,omitempty"`
+	System   []block   `json:"system,omitempty"`
+	Messages []message `json:"messages"`
 }
 
 type tool struct {
@@ -63,8 +62,8 @@ func newRequest(t wire.Target, req llm.Request) *request {
 		MaxTokens: cmp.Or(t.MaxTokens(req), defaultMaxTokens),
 		Messages:  messages(t.History(req.Messages), wire.Mark(req.Cache.StableTTL)),
 	}
-	for _, each := range req.Tools {
-		r.Tools = append(r.Tools, tool{each.Name, each.Description, wire.Schema(each)})
+	for _, each := range t.Tools(req.Tools) {
+		r.Tools = append(r.Tools, tool{each.Name, each.Description, each.Schema})
 	}
 	// The first mark lets other conversations, and this one after tidying, reuse the head.
 	if !wire.Blank(req.System) {
@@ -74,11 +73,11 @@ func newRequest(t wire.Target, req llm.Request) *request {
 		last := r.Messages[n-1].Content
 		last[len(last)-1].Mark = cmp.Or(last[len(last)-1].Mark, wire.Mark(req.Cache.TTL))
 	}
-	r.think(t, t.Level(req.Thinking))
+	r.ThinkingFields = Think(t, req, r.MaxTokens, inRoundWithoutThinking(r.Messages))
 	if req.Renewal { // The API refuses to stream an answer of no tokens.
 		r.MaxTokens, r.Stream = 0, false
 	}
-	if temperature := t.Temperature(req); temperature != nil && !r.thinks() {
+	if temperature := t.Temperature(req); temperature != nil && !r.Thinks() {
 		r.Temperature = new(min(*temperature, 1))
 	}
 	return r

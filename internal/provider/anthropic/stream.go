@@ -54,6 +54,8 @@ type decoder struct {
 	blocks  []*openBlock
 	byIndex map[int]*openBlock
 	done    bool
+	// updates says that the text of a thinking block is meant for the user.
+	updates bool
 	// longWrite is nil unless the server has said how much it wrote for an hour.
 	longWrite *int
 }
@@ -73,6 +75,7 @@ func (d *decoder) Decode(data []byte) (bool, error) {
 		for i, p := range e.Content {
 			d.open(i, p)
 			d.add(i, p)
+			d.close(i)
 		}
 		d.count(e.Usage)
 		d.finish()
@@ -83,6 +86,8 @@ func (d *decoder) Decode(data []byte) (bool, error) {
 		d.add(e.Index, e.Block)
 	case "content_block_delta":
 		d.add(e.Index, e.Delta)
+	case "content_block_stop":
+		d.close(e.Index)
 	case "message_delta":
 		d.count(e.Usage)
 		d.answer.Stop = stop(e.Delta.StopReason)
@@ -111,10 +116,24 @@ func (d *decoder) open(index int, start piece) {
 
 func (d *decoder) add(index int, p piece) {
 	d.layout.AddText(d.answer, "", p.Text)
-	d.answer.ShowThinking(p.Thinking)
+	if !d.updates {
+		d.answer.ShowThinking(p.Thinking)
+	}
 	if b := d.byIndex[index]; b != nil {
 		b.body.WriteString(p.Thinking + p.PartialJSON)
 		b.signature.WriteString(p.Signature)
+	}
+}
+
+// close shows an update, which only now can be told from [cutUpdate].
+func (d *decoder) close(index int) {
+	b := d.byIndex[index]
+	if !d.updates || b == nil || b.thought == nil {
+		return
+	}
+	delete(d.byIndex, index)
+	if text := strings.TrimSpace(b.body.String()); text != "" && text != cutUpdate {
+		d.layout.ShowAsText(d.answer, b.thought, text)
 	}
 }
 

@@ -7,6 +7,20 @@ import (
 
 const minBudget = 1024
 
+const (
+	// With displayUpdates, a thinking block has text only if that is what the model says to the user before a call.
+	displayUpdates = "updates"
+	updatesBeta    = "thinking-display-updates-2026-08-18"
+	// cutUpdate is the service's own text for an update that the output limit cut off.
+	cutUpdate = "This part of the response was interrupted before it finished."
+)
+
+// ThinkingFields are the fields of a request that set how Claude thinks, wherever it is served.
+type ThinkingFields struct {
+	Thinking thinkingConfig `json:"thinking,omitzero"`
+	Output   outputConfig   `json:"output_config,omitzero"`
+}
+
 type thinkingConfig struct {
 	Type    string `json:"type"`
 	Budget  int    `json:"budget_tokens,omitempty"`
@@ -36,24 +50,40 @@ func (t *thought) blocks() []block {
 	return nil
 }
 
-// think sets the level, which must be one that the model takes.
-func (r *request) think(t wire.Target, level llm.Thinking) {
-	switch {
+// Think returns the fields for a request's level. withoutBudget says that the
+// request continues a tool round that did not open with thinking.
+func Think(t wire.Target, req llm.Request, maxTokens int, withoutBudget bool) (f ThinkingFields) {
+	switch level := t.Level(req.Thinking); {
 	case level == "":
 	case level == llm.ThinkOff:
-		r.Thinking.Type = "disabled"
+		f.Thinking.Type = "disabled"
 	case t.Has(wire.Adaptive):
-		// Unless asked for a summary, newer models send their thinking as a signature alone.
-		r.Thinking = thinkingConfig{Type: "adaptive", Display: "summarized"}
-		if level != llm.ThinkAdaptive {
-			r.Output.Effort = level
+		f.Thinking = thinkingConfig{Type: "adaptive", Display: display(t, req)}
+		if level != llm.ThinkAdaptive && !t.Has(wire.NoEffort) {
+			f.Output.Effort = level
 		}
-	case r.MaxTokens >= 2*minBudget && !inRoundWithoutThinking(r.Messages):
-		r.Thinking = thinkingConfig{Type: "enabled", Budget: min(budget(level), r.MaxTokens/2)}
+	case maxTokens >= 2*minBudget && !withoutBudget:
+		f.Thinking = thinkingConfig{Type: "enabled", Budget: min(budget(level), maxTokens/2)}
 	}
+	return f
 }
 
-func (r *request) thinks() bool { return r.Thinking.Type == "adaptive" || r.Thinking.Type == "enabled" }
+// display says what the thinking blocks are to hold. Unasked, newer models send a signature alone. A summary has the
+// updates in it, but nothing tells them from the thinking, so it serves only a user who sees that.
+func display(t wire.Target, req llm.Request) string {
+	switch {
+	case !t.Has(wire.Claude):
+		return ""
+	case t.Has(wire.Updates) && !t.Has(wire.NoBetas) && !req.ShowThinking:
+		return displayUpdates
+	}
+	return "summarized"
+}
+
+// Thinks reports whether the fields turn thinking on.
+func (f ThinkingFields) Thinks() bool {
+	return f.Thinking.Type == "adaptive" || f.Thinking.Type == "enabled"
+}
 
 func budget(level llm.Thinking) int {
 	switch level {

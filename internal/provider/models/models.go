@@ -3,6 +3,7 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,11 @@ type Catalog struct {
 	Now    func() time.Time
 	// Open is [provider.Open], unless a test scripts the model.
 	Open func(llm.Model, provider.Endpoint) (Client, error)
+	// ShowOllama is [provider.ShowOllama]. If it is nil, no server is asked about its models.
+	ShowOllama func(context.Context, llm.Model, provider.Endpoint) (provider.OllamaDetails, error)
+
+	ollama detailsCache
+	quirks provider.Quirks
 }
 
 // A Client makes requests to one model.
@@ -37,7 +43,8 @@ type Model struct {
 	// Unsupported is why it cannot be called. Its prompt can still be previewed.
 	Unsupported error
 
-	api string // as configured
+	api            string // as configured
+	ownContextSize bool   // see [provider.Options]
 }
 
 // Chain returns an agent's models in the order in which they are tried. One that the user picked
@@ -70,16 +77,19 @@ func (c *Catalog) Pick(text string) (config.ModelRef, error) {
 	return ref, c.Describe(config.Agent{}, ref).Unsupported
 }
 
-// Describe returns a model as an agent has it.
+// Describe returns a model as an agent has it. It may ask an Ollama about one of its own, and wait a few seconds for that.
 func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
 	configured := c.Config.Models.Providers[ref.Provider]
-	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(ref), api: configured.API}
-	if i := slices.IndexFunc(configured.Models, func(listed config.Model) bool { return listed.ID == ref.ID }); i >= 0 {
-		m.overlay(configured.Models[i])
+	entry := configured.Entry(ref.ID)
+	baseURL, _ := c.address(ref.Provider, configured) // Connect reports an address that cannot be resolved.
+	server := provider.Endpoint{BaseURL: baseURL, API: entry.API}
+	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(ref), api: entry.API}
+	m.API, m.Unsupported = provider.WireFormat(m.Model, server)
+	m.overlay(entry)
+	if provider.IsOllama(ref.Provider, server) {
+		c.fitOllama(agent, &m, entry, baseURL)
 	}
-	m.API, m.Unsupported = provider.WireFormat(ref.Provider, m.api)
-	baseURL, _ := configured.BaseURL.Value() // Connect reports an address that cannot be resolved.
-	m.Cache = provider.Caching(m.Model, provider.Endpoint{BaseURL: baseURL, API: m.api})
+	m.Cache = provider.Caching(m.Model, server)
 	if agent.ContextTokens > 0 {
 		m.ContextWindow = min(m.ContextWindow, agent.ContextTokens)
 	}
@@ -87,8 +97,8 @@ func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
 }
 
 func (m *Model) overlay(listed config.Model) {
-	m.api = cmp.Or(listed.API, m.api)
-	m.ContextWindow = cmp.Or(listed.ContextWindow, m.ContextWindow)
+	m.ContextWindow = cmp.Or(listed.Window(), m.ContextWindow)
+	m.NoTools = listed.Compat.Tools != nil && !*listed.Compat.Tools
 	m.MaxTokens = cmp.Or(listed.MaxTokens, m.MaxTokens)
 	if listed.Reasoning != nil {
 		m.Reasoning = *listed.Reasoning
@@ -106,19 +116,31 @@ func (c *Catalog) Connect(agent config.Agent, m Model) (Client, error) {
 	if m.Unsupported != nil {
 		return nil, m.Unsupported
 	}
-	configured := c.Config.Models.Providers[m.Provider]
-	configured.API = m.api
-	endpoint, err := c.Endpoint(agent, m.Provider, configured)
+	endpoint, err := c.endpointOf(agent, m)
 	if err != nil {
 		return nil, err
 	}
 	return c.Open(m.Model, endpoint)
 }
 
+func (c *Catalog) endpointOf(agent config.Agent, m Model) (provider.Endpoint, error) {
+	configured := c.Config.Models.Providers[m.Provider]
+	configured.API = m.api
+	endpoint, err := c.Endpoint(agent, m.Provider, configured)
+	endpoint.Options, endpoint.Quirks = c.requestOptions(m), &c.quirks
+	return endpoint, err
+}
+
+// address returns a provider's base URL, or "" for the built-in one.
+func (c *Catalog) address(name string, configured config.Provider) (string, error) {
+	baseURL, err := configured.BaseURL.Value()
+	return cmp.Or(baseURL, provider.AddressFromVariables(name, c.Config.Env.Get)), err
+}
+
 // Endpoint resolves a provider's settings. If only the key is missing, the rest is still returned.
 func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Provider) (endpoint provider.Endpoint, err error) {
 	endpoint = provider.Endpoint{API: configured.API, Headers: map[string]string{}}
-	if endpoint.BaseURL, err = configured.BaseURL.Value(); err != nil {
+	if endpoint.BaseURL, err = c.address(name, configured); err != nil {
 		return endpoint, err
 	}
 	for header, value := range configured.Headers {
@@ -138,6 +160,9 @@ func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Pr
 
 // Cost returns what a call cost in US dollars, or nil if the price is unknown.
 func (m Model) Cost(answer llm.Response) *float64 {
+	if answer.Cost != nil {
+		return answer.Cost
+	}
 	u := answer.Usage
 	p := m.PriceAt(u.Input())
 	if p == (llm.Price{}) {

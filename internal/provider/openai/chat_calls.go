@@ -81,3 +81,10 @@ func (c *openCall) restartedBy(name, arguments string) bool {
 	}
 	return strings.HasPrefix(arguments, "{") && strings.HasSuffix(c.arguments.String(), "}") && json.Valid([]byte(c.arguments.String()))
 }
+
+// unescape replaces the HTML entities in the strings of some JSON. It makes one pass, so that "&amp;lt;" gives "&lt;".
+func unescape(arguments string) string {
+	return strings.NewReplacer(
+		"&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `\"`, "&#34;", `\"`, "&apos;", "'", "&#39;", "'", "&#x27;", "'",
+	).Replace(arguments)
+}

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/provider/gemini"
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
 )
-
-// unsigned is what Gemini takes for the signature of a call that it did not make, or whose own is gone.
-const unsigned = "skip_thought_signature_validator"
 
 type chatMessage struct {
 	Role             string          `json:"role"`
@@ -21,6 +19,7 @@ type chatMessage struct {
 	Details          json.RawMessage `json:"reasoning_details,omitempty"`
 	Calls            []chatCall      `json:"tool_calls,omitempty"`
 	CallID           string          `json:"tool_call_id,omitempty"`
+	Name             string          `json:"name,omitempty"` // of the tool that gave a result
 
 	parts []chatPart // become Content once all neighbours are merged
 }
@@ -31,6 +30,7 @@ type chatPart struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	Thinking   []chatPart         `json:"thinking,omitempty"` // Mistral
 	Mark       *wire.CacheControl `json:"cache_control,omitempty"`
 	Breakpoint *cacheMode         `json:"prompt_cache_breakpoint,omitempty"`
 }
@@ -56,30 +56,54 @@ type chatReplay struct {
 	ReasoningContent string          `json:"reasoning_content,omitempty"`
 	Reasoning        string          `json:"reasoning,omitempty"`
 	Details          json.RawMessage `json:"reasoning_details,omitempty"`
+	Block            string          `json:"block,omitempty"`      // thinking that came as a block of the content
 	Signatures       []string        `json:"signatures,omitempty"` // Gemini's, one for each call
 }
 
 func chatMessages(t wire.Target, req llm.Request) []chatMessage {
 	var out []chatMessage
 	var mark, stableMark *wire.CacheControl
-	if t.Service == wire.OpenRouter && t.Has(wire.Claude) {
+	if t.Has(wire.CacheMarks) {
 		mark, stableMark = wire.Mark(req.Cache.TTL), wire.Mark(req.Cache.StableTTL)
 	}
 	if !wire.Blank(req.System) {
 		head := chatPart{Type: "text", Text: req.System, Mark: cmp.Or(stableMark, mark), Breakpoint: headBreakpoint(t, req.Cache)}
 		out = append(out, chatMessage{Role: systemRole(t), parts: []chatPart{head}})
 	}
-	out = appendHistory(out, t, t.History(req.Messages), stableMark)
+	history := t.History(req.Messages)
+	out = appendHistory(out, t, history, stableMark)
+	if t.Has(wire.NamedResults) {
+		nameResults(out, wire.CallNames(history))
+	}
+	if t.Has(wire.AlternatingRoles) {
+		out = alternate(out, t)
+	}
 	for i := range out {
 		m := &out[i]
 		if n := len(m.parts); i == len(out)-1 && n > 0 {
 			m.parts[n-1].Mark = cmp.Or(m.parts[n-1].Mark, mark)
 		}
-		if len(m.parts) == 0 && (t.Service == wire.OpenAI || t.Service == wire.OpenRouter || t.Service == wire.Google) {
-			continue // beside calls, these services expect null; chat templates expect a string
-		}
 		// Where marks are used, a message keeps its form when the mark moves on.
-		m.Content = chatContent(m.parts, stableMark != nil || mark != nil && m.Role != "assistant")
+		m.Content = chatContent(t, m.parts, stableMark != nil || mark != nil && m.Role != "assistant")
+	}
+	return out
+}
+
+func nameResults(messages []chatMessage, names map[string]string) {
+	for i := range messages {
+		messages[i].Name = names[messages[i].CallID]
+	}
+}
+
+// alternate puts an answer between a tool's result and a user's message. Those meet after a turn that failed or was
+// steered, and where a tool gave an image.
+func alternate(messages []chatMessage, t wire.Target) []chatMessage {
+	out := make([]chatMessage, 0, len(messages))
+	for i, m := range messages {
+		if m.Role == "user" && i > 0 && messages[i-1].Role == "tool" {
+			out = append(out, assistantMessage(t, llm.Message{Text: "(I have the results.)"}))
+		}
+		out = append(out, m)
 	}
 	return out
 }
@@ -92,7 +116,7 @@ func appendHistory(out []chatMessage, t wire.Target, history []llm.Message, mark
 		case llm.Assistant:
 			out = merge(out, assistantMessage(t, m))
 		case llm.ToolResult:
-			text := resultText(m)
+			text := wire.ResultText(m)
 			if len(m.Images) > 0 {
 				text = wire.Join(text, "[The images follow in the next message.]")
 				shown = append(shown, chatParts("[Images from tool call "+m.CallID+":]", m.Images)...)
@@ -136,13 +160,18 @@ func chatParts(text string, images []llm.Image) []chatPart {
 }
 
 // chatContent prefers a plain string, which every server takes.
-func chatContent(parts []chatPart, keepParts bool) any {
-	if keepParts || slices.ContainsFunc(parts, func(p chatPart) bool { return p.Type != "text" || p.Breakpoint != nil }) {
+func chatContent(t wire.Target, parts []chatPart, keepParts bool) any {
+	needsParts := slices.ContainsFunc(parts, func(p chatPart) bool { return p.Type != "text" || p.Breakpoint != nil })
+	switch {
+	case t.Has(wire.StringContent):
+	case len(parts) == 0 && (t.Service == wire.OpenAI || t.Service == wire.OpenRouter || t.Service == wire.Google):
+		return nil // Beside calls, these services expect null; chat templates expect a string.
+	case len(parts) > 0 && (keepParts || needsParts):
 		return parts
 	}
 	texts := make([]string, len(parts))
 	for i, part := range parts {
-		texts[i] = part.Text
+		texts[i] = cmp.Or(part.Text, "[an image was left out, as this server takes only text]")
 	}
 	return strings.Join(texts, "\n\n")
 }
@@ -152,17 +181,8 @@ func assistantMessage(t wire.Target, m llm.Message) chatMessage {
 	if m.Replay != nil && json.Unmarshal(m.Replay.Data, &replay) != nil {
 		replay = chatReplay{} // the model was then served in another wire format
 	}
-	out := chatMessage{
-		Role:             "assistant",
-		ReasoningContent: replay.ReasoningContent,
-		Reasoning:        replay.Reasoning,
-		Details:          replay.Details,
-		parts:            chatParts(m.Text, nil),
-	}
-	// These services refuse a history with tools in which any answer lacks its thinking.
-	if out.ReasoningContent == "" && (t.Service == wire.DeepSeek || t.Service == wire.Moonshot) {
-		out.ReasoningContent = " "
-	}
+	out := chatMessage{Role: "assistant", parts: chatParts(m.Text, nil)}
+	out.addThinking(t, replay)
 	for i, call := range m.Calls {
 		c := chatCall{ID: call.ID, Type: "function"}
 		c.Function.Name, c.Function.Arguments = call.Name, call.Arguments
@@ -170,9 +190,27 @@ func assistantMessage(t wire.Target, m llm.Message) chatMessage {
 			c.Extra.Google.Signature = replay.Signatures[i]
 		}
 		if i == 0 && t.Service == wire.Google && c.Extra.Google.Signature == "" {
-			c.Extra.Google.Signature = unsigned
+			c.Extra.Google.Signature = gemini.Unsigned
 		}
 		out.Calls = append(out.Calls, c)
 	}
 	return out
+}
+
+// addThinking gives an answer its thinking back, in the form that the server takes.
+func (m *chatMessage) addThinking(t wire.Target, replay chatReplay) {
+	thinking := cmp.Or(replay.ReasoningContent, replay.Reasoning, replay.Block)
+	switch {
+	case t.Has(wire.ThinkingAsText) && thinking != "":
+		m.parts = append(chatParts("<thinking>\n"+thinking+"\n</thinking>", nil), m.parts...)
+	case t.Has(wire.BareMessages):
+		return
+	case t.Service == wire.Mistral && !wire.Blank(replay.Block) && !t.Has(wire.StringContent):
+		m.parts = slices.Insert(m.parts, 0, chatPart{Type: "thinking", Thinking: chatParts(replay.Block, nil)})
+	default:
+		m.ReasoningContent, m.Reasoning, m.Details = replay.ReasoningContent, replay.Reasoning, replay.Details
+	}
+	if m.ReasoningContent == "" && t.Has(wire.ThinkingRequired) {
+		m.ReasoningContent = " "
+	}
 }

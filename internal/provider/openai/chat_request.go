@@ -10,18 +10,22 @@ type chatRequest struct {
 	Stream        bool   `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
+	} `json:"stream_options,omitzero"`
 	MaxTokens           int      `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64 `json:"temperature,omitempty"`
 	ReasoningEffort     string   `json:"reasoning_effort,omitempty"`
 	Reasoning           struct {
 		Effort  string `json:"effort,omitempty"`
-		Enabled bool   `json:"enabled,omitempty"`
-	} `json:"reasoning,omitzero"` // OpenRouter
+		Enabled *bool  `json:"enabled,omitempty"`
+	} `json:"reasoning,omitzero"`
 	Thinking struct {
 		Type string `json:"type"`
-	} `json:"thinking,omitzero"` // DeepSeek
+	} `json:"thinking,omitzero"`
+	EnableThinking *bool `json:"enable_thinking,omitempty"`
+	Template       struct {
+		EnableThinking *bool `json:"enable_thinking"`
+	} `json:"chat_template_kwargs,omitzero"`
 	caching
 	Tier     string        `json:"service_tier,omitempty"`
 	Tools    []chatTool    `json:"tools,omitempty"`
@@ -42,14 +46,14 @@ func newChatRequest(t wire.Target, req llm.Request) *chatRequest {
 		Tier:        tier(req),
 		Messages:    chatMessages(t, req),
 	}
-	r.StreamOptions.IncludeUsage = true
-	if t.Service == wire.OpenAI || t.Service == wire.Compatible && t.Has(wire.CompletionTokens) {
+	r.StreamOptions.IncludeUsage = !t.Has(wire.NoStreamUsage)
+	if t.Has(wire.CompletionTokens) {
 		r.MaxCompletionTokens = t.MaxTokens(req)
 	} else {
 		r.MaxTokens = t.MaxTokens(req)
 	}
-	for _, tool := range req.Tools {
-		r.Tools = append(r.Tools, chatTool{"function", newFunction(tool)})
+	for _, f := range functions(t, req.Tools) {
+		r.Tools = append(r.Tools, chatTool{"function", f})
 	}
 	r.think(t, t.Level(req.Thinking))
 	return r
@@ -57,20 +61,40 @@ func newChatRequest(t wire.Target, req llm.Request) *chatRequest {
 
 // think sets the level, which must be one that the model takes.
 func (r *chatRequest) think(t wire.Target, level llm.Thinking) {
-	switch {
-	case t.Service == wire.OpenAI && t.Has(wire.NoChatReasoning) && len(r.Tools) > 0:
-		r.ReasoningEffort = effort(llm.ThinkOff)
-	case level == "":
-	case t.Service == wire.OpenRouter:
-		r.Reasoning.Effort, r.Reasoning.Enabled = effort(level), level == llm.ThinkAdaptive
-	case t.Service == wire.DeepSeek && level == llm.ThinkOff:
-		r.Thinking.Type = "disabled"
-	case t.Service == wire.DeepSeek:
-		r.Thinking.Type, r.ReasoningEffort = "enabled", effort(level)
-	default:
-		r.ReasoningEffort = effort(level)
+	if t.Service == wire.OpenAI && t.Has(wire.NoChatReasoning) && len(r.Tools) > 0 {
+		level = llm.ThinkOff
 	}
-	if t.Has(wire.Claude) && level != "" && level != llm.ThinkOff {
+	if level == "" {
+		return
+	}
+	on, word := level != llm.ThinkOff, effort(t, level)
+	if on && (t.Has(wire.Claude) || t.Service == wire.Mistral) {
 		r.Temperature = nil
+	}
+	switch t.ThinkingFormat {
+	case wire.OpenRouterThinking:
+		r.Reasoning.Effort = word
+		if word == "" {
+			r.Reasoning.Enabled = &on
+		}
+	case wire.QwenThinking:
+		r.EnableThinking = &on
+	case wire.TemplateThinking:
+		r.Template.EnableThinking = &on
+	case wire.ZAIThinking, wire.DeepSeekThinking:
+		r.Thinking.Type = "disabled"
+		if on {
+			r.Thinking.Type = "enabled"
+		}
+		if on && t.ThinkingFormat == wire.DeepSeekThinking {
+			r.ReasoningEffort = word
+		}
+	case wire.TogetherThinking:
+		r.Reasoning.Enabled = &on
+		if on {
+			r.ReasoningEffort = word
+		}
+	default:
+		r.ReasoningEffort = word
 	}
 }

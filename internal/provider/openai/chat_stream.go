@@ -25,7 +25,8 @@ type chunk struct {
 
 type choice struct {
 	Delta struct {
-		Content, Refusal, Reasoning string
+		Content            deltaContent
+		Refusal, Reasoning string
 
 		ReasoningContent string      `json:"reasoning_content"`
 		Details          []detail    `json:"reasoning_details"`
@@ -45,14 +46,26 @@ type chatUsage struct {
 	Cached  int          `json:"cached_tokens"`           // Moonshot
 }
 
+// bill is OpenRouter's account of a request. Other servers have other things under these names.
+type bill struct {
+	Usage struct {
+		Cost    *float64
+		OwnKey  bool `json:"is_byok"`
+		Details struct {
+			Upstream float64 `json:"upstream_inference_cost"`
+		} `json:"cost_details"`
+	}
+}
+
 type chatDecoder struct {
-	answer                      *wire.Answer
-	reasoningContent, reasoning strings.Builder
-	details                     details
-	calls                       callJoiner
-	cachedByTimings             int
-	usage                       chatUsage
-	whole                       bool
+	target                             wire.Target
+	answer                             *wire.Answer
+	reasoningContent, reasoning, block strings.Builder
+	details                            details
+	calls                              callJoiner
+	cachedByTimings                    int
+	usage                              chatUsage
+	whole                              bool
 }
 
 func (d *chatDecoder) Whole() bool { return d.whole }
@@ -81,19 +94,34 @@ func (d *chatDecoder) Decode(data []byte) (bool, error) {
 		err = d.take(c.Choices[0])
 	}
 	d.count(c.Usage)
+	if c.Usage != nil && d.target.Service == wire.OpenRouter {
+		d.readCost(data)
+	}
 	return false, err
+}
+
+func (d *chatDecoder) readCost(data []byte) {
+	var b bill
+	if json.Unmarshal(data, &b) != nil || b.Usage.Cost == nil || *b.Usage.Cost < 0 {
+		return
+	}
+	d.answer.Cost = b.Usage.Cost
+	if b.Usage.OwnKey { // The cost is then only OpenRouter's fee.
+		*d.answer.Cost += b.Usage.Details.Upstream
+	}
 }
 
 func (d *chatDecoder) take(c choice) error {
 	delta := c.Delta
 	// A server may send the same thinking under two names.
-	d.answer.ShowThinking(cmp.Or(delta.ReasoningContent, delta.Reasoning))
+	d.answer.ShowThinking(cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.Content.thinking))
+	d.block.WriteString(delta.Content.thinking)
 	d.reasoningContent.WriteString(delta.ReasoningContent)
 	d.reasoning.WriteString(delta.Reasoning)
 	for _, each := range delta.Details {
 		d.details.add(each)
 	}
-	d.answer.AddText(delta.Content + delta.Refusal)
+	d.answer.AddText(delta.Content.text + delta.Refusal)
 	for _, call := range delta.Calls {
 		d.calls.add(call)
 	}
@@ -105,7 +133,7 @@ func (d *chatDecoder) take(c choice) error {
 		return wire.ParseFault(c.Error)
 	case reason == "":
 		return nil
-	case reason == "length" || reason == "model_context_window_exceeded":
+	case reason == "length" || reason == "model_length" || reason == "model_context_window_exceeded":
 		d.answer.Stop = llm.Cut
 	case strings.HasPrefix(reason, "content_filter"):
 		d.answer.Stop = llm.Refused
@@ -131,7 +159,11 @@ func (d *chatDecoder) count(latest *chatUsage) {
 func (d *chatDecoder) finish() any {
 	var replay chatReplay
 	for _, call := range d.calls.all {
-		d.answer.Call(llm.ToolCall{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
+		arguments := call.arguments.String()
+		if d.target.Has(wire.EscapedArguments) {
+			arguments = unescape(arguments)
+		}
+		d.answer.Call(llm.ToolCall{ID: call.id, Name: call.name, Arguments: arguments})
 		replay.Signatures = append(replay.Signatures, call.signature)
 	}
 	if !slices.ContainsFunc(replay.Signatures, func(s string) bool { return s != "" }) {
@@ -144,6 +176,8 @@ func (d *chatDecoder) finish() any {
 		replay.ReasoningContent = d.reasoningContent.String()
 	case d.reasoning.Len() > 0:
 		replay.Reasoning = d.reasoning.String()
+	case d.block.Len() > 0:
+		replay.Block = d.block.String()
 	case replay.Signatures == nil:
 		return nil
 	}

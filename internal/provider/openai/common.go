@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
 
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
@@ -17,17 +16,26 @@ type function struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Parameters  json.RawMessage `json:"parameters"`
+	Strict      *bool           `json:"strict,omitempty"`
 }
 
-func newFunction(tool llm.Tool) function {
-	return function{tool.Name, tool.Description, wire.Schema(tool)}
+func functions(t wire.Target, tools []llm.Tool) (all []function) {
+	for _, tool := range t.Tools(tools) {
+		f := function{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema}
+		if t.Has(wire.StrictField) {
+			f.Strict = new(false)
+		}
+		all = append(all, f)
+	}
+	return all
 }
 
-// caching holds the settings that only OpenAI itself is sent.
+// caching holds the settings that steer a request to a warm cache, and say how long that lives.
 type caching struct {
 	CacheKey     string       `json:"prompt_cache_key,omitempty"`
 	Retention    string       `json:"prompt_cache_retention,omitempty"`
 	CacheOptions cacheOptions `json:"prompt_cache_options,omitzero"`
+	Session      string       `json:"session_id,omitempty"` // OpenRouter
 }
 
 type cacheOptions struct {
@@ -42,21 +50,45 @@ type cacheMode struct {
 }
 
 func newCaching(t wire.Target, cache llm.Cache) (c caching) {
-	if t.Service != wire.OpenAI {
-		return c
-	}
-	c.CacheKey = cache.Key
-	if len(c.CacheKey) > maxCacheKey {
-		sum := sha256.Sum256([]byte(c.CacheKey))
-		c.CacheKey = hex.EncodeToString(sum[:])
+	if t.Has(wire.CacheKey) {
+		c.CacheKey = cacheKey(cache)
 	}
 	switch {
+	case t.Service == wire.OpenRouter:
+		c.Session = cacheKey(cache)
+	case t.Service != wire.OpenAI:
 	case t.Has(wire.Breakpoints) && cache.TTL <= 0:
 		c.CacheOptions.Mode = "explicit" // With no breakpoint, no write is billed.
 	case t.Has(wire.DayCache) && wire.Long(cache.TTL):
 		c.Retention = "24h"
 	}
 	return c
+}
+
+func cacheKey(cache llm.Cache) string {
+	if len(cache.Key) <= maxCacheKey {
+		return cache.Key
+	}
+	sum := sha256.Sum256([]byte(cache.Key))
+	return hex.EncodeToString(sum[:])
+}
+
+// routed returns t with the headers by which its server finds the machine that has the prefix cached.
+func routed(t wire.Target, cache llm.Cache) wire.Target {
+	var names []string
+	switch {
+	case cache.Key == "":
+	case t.Service == wire.XAI:
+		names = []string{"X-Grok-Conv-Id"}
+	case t.Has(wire.SessionHeaders):
+		names = []string{"Session_id", "X-Client-Request-Id", "X-Session-Affinity"}
+	}
+	for _, name := range names {
+		if t.Header.Get(name) == "" {
+			t = t.WithHeader(name, cacheKey(cache))
+		}
+	}
+	return t
 }
 
 // headBreakpoint returns the mark for the system prompt, or nil. The service
@@ -82,30 +114,25 @@ func tier(req llm.Request) string {
 }
 
 func systemRole(t wire.Target) string {
-	if t.Service == wire.OpenAI && t.Model.Reasoning {
+	if t.Has(wire.DeveloperRole) {
 		return "developer"
 	}
 	return "system"
 }
 
 // effort returns the service's word for a level; the empty one leaves it to the model.
-func effort(level llm.Thinking) string {
-	switch level {
-	case llm.ThinkOff:
+func effort(t wire.Target, level llm.Thinking) string {
+	switch {
+	case t.Has(wire.NoEffort):
+		return ""
+	case t.Efforts[level] != "":
+		return t.Efforts[level]
+	case level == llm.ThinkOff:
 		return "none"
-	case llm.ThinkAdaptive:
+	case level == llm.ThinkAdaptive:
 		return ""
 	}
 	return string(level)
-}
-
-// resultText says in words that a call failed, since neither format has a flag for it.
-func resultText(m llm.Message) string {
-	const label = "Error"
-	if !m.Failed || strings.EqualFold(m.Text[:min(len(m.Text), len(label))], label) {
-		return m.Text
-	}
-	return label + ": " + m.Text
 }
 
 func dataURL(image llm.Image) string {

@@ -13,9 +13,9 @@ type Chat struct{ Target wire.Target }
 
 // Stream makes one attempt, and passes the output to emit as it arrives.
 func (c Chat) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
-	d := &chatDecoder{answer: wire.NewAnswer(emit)}
+	d := &chatDecoder{target: c.Target, answer: wire.NewAnswer(emit)}
 	d.answer.Tier = tier(req)
-	if err := c.Target.Stream(ctx, newChatRequest(c.Target, req), d); err != nil {
+	if err := routed(c.Target, req.Cache).Stream(ctx, newChatRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err
 	}
 	return d.answer.Response(c.Target.Model, d.finish())
@@ -29,7 +29,7 @@ type Responses struct{ Target wire.Target }
 func (c Responses) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &responsesDecoder{answer: wire.NewAnswer(emit)}
 	d.answer.Tier = tier(req)
-	if err := c.Target.Stream(ctx, newResponsesRequest(c.Target, req), d); err != nil {
+	if err := routed(c.Target, req.Cache).Stream(ctx, newResponsesRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err
 	}
 	if asksForHalfDay(c.Target, req.Cache) {

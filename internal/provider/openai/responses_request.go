@@ -10,13 +10,14 @@ import (
 const minOutputTokens = 16 // the API rejects a lower limit
 
 type responsesRequest struct {
-	Model       string   `json:"model"`
-	Stream      bool     `json:"stream"`
-	Store       bool     `json:"store"`
-	Include     []string `json:"include,omitempty"`
-	MaxTokens   int      `json:"max_output_tokens,omitempty"`
-	Temperature *float64 `json:"temperature,omitempty"`
-	Reasoning   struct {
+	Model        string   `json:"model"`
+	Stream       bool     `json:"stream"`
+	Store        *bool    `json:"store,omitempty"`
+	Instructions string   `json:"instructions,omitempty"`
+	Include      []string `json:"include,omitempty"`
+	MaxTokens    int      `json:"max_output_tokens,omitempty"`
+	Temperature  *float64 `json:"temperature,omitempty"`
+	Reasoning    struct {
 		Effort  string `json:"effort,omitempty"`
 		Summary string `json:"summary,omitempty"`
 	} `json:"reasoning,omitzero"`
@@ -29,7 +30,6 @@ type responsesRequest struct {
 type responsesTool struct {
 	Type string `json:"type"`
 	function
-	Strict bool `json:"strict"` // left out, it would make every optional parameter required
 }
 
 // An item is any kind of input; Type says which fields apply.
@@ -82,11 +82,18 @@ func newResponsesRequest(t wire.Target, req llm.Request) *responsesRequest {
 			r.Reasoning.Summary = "auto"
 		}
 	}
-	r.Reasoning.Effort = effort(t.Level(req.Thinking))
-	for _, tool := range req.Tools {
-		r.Tools = append(r.Tools, responsesTool{Type: "function", function: newFunction(tool)})
+	r.Reasoning.Effort = effort(t, t.Level(req.Thinking))
+	if !t.Has(wire.NoStore) {
+		r.Store = new(false)
 	}
-	if !wire.Blank(req.System) { // It goes as a message, because instructions take no breakpoint.
+	for _, f := range functions(t, req.Tools) {
+		r.Tools = append(r.Tools, responsesTool{"function", f})
+	}
+	switch {
+	case wire.Blank(req.System):
+	case t.Has(wire.Instructions):
+		r.Instructions = req.System
+	default: // It goes as a message, because instructions take no breakpoint.
 		head := itemPart{Type: "input_text", Text: req.System, Breakpoint: headBreakpoint(t, req.Cache)}
 		r.Input = append(r.Input, item{Type: "message", Role: systemRole(t), Content: []itemPart{head}})
 	}
@@ -101,9 +108,9 @@ func (r *responsesRequest) add(m llm.Message) {
 	case llm.Assistant:
 		r.Input = append(r.Input, assistantItems(m)...)
 	case llm.ToolResult:
-		result := item{Type: "function_call_output", CallID: m.CallID, Output: resultText(m)}
+		result := item{Type: "function_call_output", CallID: m.CallID, Output: wire.ResultText(m)}
 		if len(m.Images) > 0 {
-			result.Output = inputParts(resultText(m), m.Images)
+			result.Output = inputParts(wire.ResultText(m), m.Images)
 		}
 		r.Input = append(r.Input, result)
 	default:

@@ -23,6 +23,8 @@ type Answer struct {
 	Usage llm.Usage
 	// Tier is the service tier that gave the answer, as far as is known.
 	Tier string
+	// Cost becomes [llm.Response.Cost].
+	Cost *float64
 
 	emit  func(Delta)
 	text  strings.Builder
@@ -74,7 +76,7 @@ func (a *Answer) Partial() llm.Response {
 // Response returns the whole answer, with replay stored for model unless it is nil.
 func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
 	res := a.Partial()
-	res.Stop, res.Flex = a.Stop, a.Tier == FlexTier
+	res.Stop, res.Flex, res.Cost = a.Stop, a.Tier == FlexTier, a.Cost
 	if a.Stop != llm.Refused {
 		res.Message.Calls = a.calls
 	}
@@ -86,4 +88,12 @@ func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
 		res.Message.Replay = &llm.Replay{Model: model.Ref(), Data: data}
 	}
 	return res, nil
+}
+
+// Arguments returns the text of arguments that came as a JSON value. Null stands for none.
+func Arguments(value json.RawMessage) string {
+	if string(value) == "null" {
+		return ""
+	}
+	return string(value)
 }

@@ -62,6 +62,10 @@ func (t Target) With(c Credential) (Target, error) {
 	oauth := messages && (strings.HasPrefix(token, "sk-ant-oat") || c.Bearer && t.BearerIsOAuth)
 	switch {
 	case token == "":
+	case t.KeyHeader == "Authorization" || t.KeyHeader != "" && strings.HasPrefix(token, "eyJ"): // That starts a JSON web token.
+		header.Set("Authorization", "Bearer "+token)
+	case t.KeyHeader != "" && !c.Bearer:
+		header.Set(t.KeyHeader, token)
 	case messages && !c.Bearer && !oauth:
 		header.Set("X-Api-Key", token)
 	default:

@@ -31,8 +31,11 @@ const (
 // calls whose ids are unique and whose names and arguments are well formed.
 // What becomes of a message depends only on those before it.
 func (t Target) History(messages []llm.Message) []llm.Message {
+	if t.Model.NoTools || t.Has(BareMessages) {
+		messages = withoutCalls(messages)
+	}
 	out := make([]llm.Message, 0, len(messages)+1)
-	ids, ref := callIDs{used: map[string]bool{}}, t.Model.Ref()
+	ids, ref := callIDs{used: map[string]bool{}, short: t.Has(ShortCallIDs)}, t.Model.Ref()
 	for _, m := range messages {
 		switch m.Role {
 		case llm.Assistant:
@@ -90,8 +93,9 @@ func readable(m llm.Message, ifEmpty string) llm.Message {
 
 // callIDs gives each call of a history an id of its own, and its result the same.
 type callIDs struct {
-	used map[string]bool
-	open []renamed // the latest message's calls that still await their result
+	short bool // ids must be nine letters or digits, even the model's own
+	used  map[string]bool
+	open  []renamed // the latest message's calls that still await their result
 }
 
 type renamed struct{ from, to string }
@@ -101,10 +105,13 @@ func (c *callIDs) repair(calls []llm.ToolCall, own bool) []llm.ToolCall {
 	calls, c.open = slices.Clone(calls), nil
 	for i, call := range calls {
 		id := call.ID
-		portable := id != "" && len(id) <= maxIDLength && identifier(id) == id
-		for n := len(c.used); c.used[id] || !portable && !own; n++ {
+		valid := own || id != "" && len(id) <= maxIDLength && identifier(id) == id
+		if c.short {
+			valid = len(id) == madeIDLength && !strings.Contains(id, "-") && !strings.Contains(identifier(id), "_")
+		}
+		for n := len(c.used); c.used[id] || !valid; n++ {
 			sum := sha256.Sum256([]byte(call.ID + "#" + strconv.Itoa(n)))
-			id, portable = hex.EncodeToString(sum[:])[:madeIDLength], true
+			id, valid = hex.EncodeToString(sum[:])[:madeIDLength], true
 		}
 		c.used[id] = true
 		c.open = append(c.open, renamed{call.ID, id})
@@ -150,10 +157,38 @@ func object(arguments string) string {
 	return "{}"
 }
 
-// Schema returns a tool's schema; services want one even for a tool without parameters.
-func Schema(tool llm.Tool) json.RawMessage {
-	if len(tool.Schema) == 0 {
-		return json.RawMessage(`{"type":"object","properties":{}}`)
+// withoutCalls retells calls and their results as text, for a request that can hold neither.
+func withoutCalls(messages []llm.Message) []llm.Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		m := &messages[i]
+		for _, call := range m.Calls {
+			m.Text, m.Replay = Join(m.Text, "(I used the tool "+call.Name+" with "+call.Arguments+".)"), nil
+		}
+		m.Calls = nil
+		if m.Role == llm.ToolResult {
+			m.Role, m.Text = llm.User, "(The tool's result:)\n"+m.Text
+		}
 	}
-	return tool.Schema
+	return messages
+}
+
+// CallNames returns the name of each call of a [Target.History], by its id.
+func CallNames(history []llm.Message) map[string]string {
+	names := map[string]string{}
+	for _, m := range history {
+		for _, call := range m.Calls {
+			names[call.ID] = call.Name
+		}
+	}
+	return names
+}
+
+// ResultText says in words that a call failed, for a format that has no flag for it.
+func ResultText(m llm.Message) string {
+	const label = "Error"
+	if !m.Failed || strings.EqualFold(m.Text[:min(len(m.Text), len(label))], label) {
+		return m.Text
+	}
+	return label + ": " + m.Text
 }

@@ -14,6 +14,7 @@ import (
 type Layout[T any] []Slot[T]
 
 // A Slot is thinking, a range of the message's text, or the message's next call.
+// Thinking has a range too if it was shown as text, and then goes back in place of that text.
 type Slot[T any] struct {
 	Thinking *T     `json:"thinking,omitempty"`
 	From     int    `json:"from,omitempty"`
@@ -28,7 +29,7 @@ func (l *Layout[T]) AddText(a *Answer, id, text string) {
 	if text == "" {
 		return
 	}
-	if n := len(*l); n == 0 || (*l)[n-1].To == 0 || (*l)[n-1].ID != id {
+	if n := len(*l); n == 0 || !(*l)[n-1].isText() || (*l)[n-1].ID != id {
 		if a.Len() > 0 {
 			a.AddText("\n\n")
 		}
@@ -36,6 +37,17 @@ func (l *Layout[T]) AddText(a *Answer, id, text string) {
 	}
 	a.AddText(text)
 	(*l)[len(*l)-1].To = a.Len()
+}
+
+// ShowAsText adds the words of some thinking in l to a, as a paragraph.
+func (l Layout[T]) ShowAsText(a *Answer, thinking *T, text string) {
+	if a.Len() > 0 {
+		a.AddText("\n\n")
+	}
+	slot := &l[slices.IndexFunc(l, func(s Slot[T]) bool { return s.Thinking == thinking })]
+	slot.From = a.Len()
+	a.AddText(text)
+	slot.To = a.Len()
 }
 
 // Replay returns l, or nil if it holds nothing that the provider wants back.
@@ -75,6 +87,9 @@ func Parts[T any](m llm.Message) []Part[T] {
 	for len(parts) > 0 && parts[len(parts)-1].Thinking != nil {
 		parts = parts[:len(parts)-1]
 	}
+	if len(parts) == 0 && !Blank(m.Text) { // All of it was thinking that was shown as text.
+		return []Part[T]{{Text: m.Text}}
+	}
 	return parts
 }
 
@@ -86,7 +101,7 @@ func layoutOf[T any](m llm.Message) Layout[T] {
 	}
 	end, fits := 0, true
 	for _, slot := range l {
-		if slot.isText() {
+		if slot.isText() || slot.To > 0 {
 			fits = fits && end <= slot.From && slot.From <= slot.To
 			end = slot.To
 		}

@@ -2,17 +2,13 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/netip"
 	"strings"
 	"time"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/chela-agent/chela/llm"
 )
@@ -55,17 +51,15 @@ type unstreamed struct{ Decoder }
 func (t Target) stream(parent context.Context, client *http.Client, body any, d Decoder) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
+	encoded, err := t.encode(body)
+	if err != nil {
 		return t.fail(llm.Rejected, "the request for %s cannot be encoded: %v", t.Model.Ref(), err)
 	}
 	idleTimeout := t.idleTimeout()
 	watchdog := time.AfterFunc(idleTimeout, cancel)
 	defer watchdog.Stop()
 
-	res, authorized, err := t.Post(ctx, client.Do, encoded.Bytes())
+	res, authorized, err := t.Post(ctx, client.Do, encoded)
 	if err != nil {
 		err = authorized.connectionError(err)
 	} else {
@@ -98,18 +92,15 @@ func (t Target) idleTimeout() time.Duration {
 func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
 	if res.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // If the body cannot be read, the status says enough.
-		return t.statusError(res, text)
+		return t.withQuirk(t.statusError(res, text), res.StatusCode, text)
 	}
 	if _, whole := d.(unstreamed); whole {
 		return t.readWhole(body, d)
 	}
-	// Servers mislabel streams, so the label is not trusted; and some leave out
-	// the blank line after the last event.
-	padded := io.MultiReader(io.LimitReader(body, maxStreamBytes), strings.NewReader("\n\n"))
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(padded)})
+	events := scanEvents(io.LimitReader(body, maxStreamBytes), d)
 	began := false
-	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
+	for events.Scan() {
+		data := events.Bytes()
 		if len(data) == 0 {
 			continue
 		}

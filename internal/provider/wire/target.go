@@ -7,6 +7,8 @@
 package wire
 
 import (
+	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -27,6 +29,17 @@ type Target struct {
 	// BearerIsOAuth says that the server takes every bearer token for an OAuth token, as Anthropic's own does.
 	BearerIsOAuth bool
 
+	// KeyHeader names the header that carries an API key, where that is not the usual one of the wire format.
+	KeyHeader string
+
+	ThinkingFormat ThinkingFormat
+	// Efforts has the server's word for each level that it does not call by its usual name.
+	Efforts map[llm.Thinking]string
+	// UnsupportedKeywords are taken out of the tools' schemas.
+	UnsupportedKeywords []string
+	// Extra holds JSON objects that are merged into each request's body, the last on top.
+	Extra []json.RawMessage
+
 	keySource string // where the credential in Header came from; empty if there is none
 }
 
@@ -42,10 +55,26 @@ const (
 	Ollama
 	DeepSeek
 	Moonshot
+	Mistral
+	XAI
+	Azure
 )
 
-// Trait is a set of facts about a model that decide what it may be sent.
-type Trait uint
+// ThinkingFormat names the fields in which a server of Chat Completions takes a thinking level, as OpenClaw's config does.
+type ThinkingFormat string
+
+// The thinking formats. Any other value means reasoning_effort alone.
+const (
+	OpenRouterThinking ThinkingFormat = "openrouter"         // reasoning.effort
+	DeepSeekThinking   ThinkingFormat = "deepseek"           // thinking.type and reasoning_effort
+	ZAIThinking        ThinkingFormat = "zai"                // thinking.type
+	TogetherThinking   ThinkingFormat = "together"           // reasoning.enabled and reasoning_effort
+	QwenThinking       ThinkingFormat = "qwen"               // enable_thinking
+	TemplateThinking   ThinkingFormat = "qwen-chat-template" // chat_template_kwargs.enable_thinking
+)
+
+// Trait is a set of facts about a model and its server that decide what it may be sent.
+type Trait uint64
 
 // The traits.
 const (
@@ -56,6 +85,29 @@ const (
 	NoChatReasoning                    // on Chat Completions, rejects tools unless it does not reason
 	DayCache                           // takes prompt_cache_retention "24h"
 	Breakpoints                        // bills cache writes, and takes prompt_cache_options
+	Updates                            // writes what it says before a call in thinking blocks
+
+	ShortCallIDs     // takes only call ids of nine letters or digits
+	AlternatingRoles // rejects a user's message that follows a tool's result
+	StringContent    // rejects content that is a list of parts
+	BareMessages     // rejects a message with more than a role and content
+	NamedResults     // wants the tool's name on each result
+	ThinkingAsText   // wants its thinking back as part of the text
+	ThinkingRequired // rejects an answer in the history that has no reasoning_content
+	DeveloperRole    // wants the system prompt under the role developer
+	Instructions     // wants the system prompt in the instructions of the Responses API
+	CacheKey         // takes prompt_cache_key
+	CacheMarks       // takes Anthropic's cache marks on Chat Completions
+	SessionHeaders   // routes to a warm cache by the headers that name a session
+	PlainSchemas     // rejects a schema with a pattern, a great maxLength, or a boolean in place of a schema
+	StrictField      // makes every optional parameter required unless a tool says strict: false
+	EscapedArguments // writes the strings of a call's arguments with HTML entities
+	NoStreamUsage    // rejects stream_options
+	NoStore          // rejects store
+	NoEffort         // rejects reasoning_effort
+	NoOutputLimit    // counts the output limit against a small rate limit, and so is sent none
+	NoBetas          // rejects Anthropic's beta features
+	AnyContextSize   // is on an Ollama whose context size the config leaves open
 )
 
 // Has reports whether the model has the trait.
@@ -63,6 +115,12 @@ func (t Target) Has(trait Trait) bool { return t.Traits&trait != 0 }
 
 var ladder = []llm.Thinking{
 	llm.ThinkOff, llm.ThinkMinimal, llm.ThinkLow, llm.ThinkMedium, llm.ThinkHigh, llm.ThinkXHigh, llm.ThinkMax,
+}
+
+// SortLevels puts levels in the order that [Target.Levels] has, and drops repeats.
+func SortLevels(levels []llm.Thinking) []llm.Thinking {
+	slices.SortFunc(levels, func(a, b llm.Thinking) int { return slices.Index(ladder, a) - slices.Index(ladder, b) })
+	return slices.Compact(levels)
 }
 
 // Level returns the nearest level to asked that the model takes: the lower of
@@ -90,6 +148,9 @@ func (t Target) Level(asked llm.Thinking) llm.Thinking {
 
 // MaxTokens returns the output limit to send, or zero if neither the request nor the model has one.
 func (t Target) MaxTokens(req llm.Request) int {
+	if t.Has(NoOutputLimit) {
+		return 0
+	}
 	if req.MaxTokens <= 0 || t.Model.MaxTokens <= 0 {
 		return max(req.MaxTokens, t.Model.MaxTokens, 0)
 	}
@@ -102,6 +163,15 @@ func (t Target) Temperature(req llm.Request) *float64 {
 		return nil
 	}
 	return req.Temperature
+}
+
+// WithHeader returns a copy of t whose requests have one more header value.
+func (t Target) WithHeader(name, value string) Target {
+	header := http.Header{}
+	maps.Copy(header, t.Header.Clone())
+	header.Add(name, value)
+	t.Header = header
+	return t
 }
 
 // A CacheControl is Anthropic's cache mark, which OpenRouter takes too.

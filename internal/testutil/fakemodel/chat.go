@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // chatFormat is Chat Completions, with thinking as DeepSeek and llama.cpp send it. It is as strict as
-// the strictest server: OpenAI, a local chat template and, for models so named, Gemini and DeepSeek.
+// the strictest server: OpenAI, a local chat template and, for models so named, Gemini, DeepSeek and Mistral.
 type chatFormat struct{ openAI }
 
 type chatBody struct {
@@ -20,6 +21,8 @@ type chatBody struct {
 	MaxCompletionTokens int    `json:"max_completion_tokens"`
 	Effort              string `json:"reasoning_effort"`
 	Thinking            struct{ Type string }
+	TopP                *float64       `json:"top_p"`
+	Template            map[string]any `json:"chat_template_kwargs"`
 	Tools               []struct {
 		Type     string
 		Function Tool
@@ -28,7 +31,7 @@ type chatBody struct {
 }
 
 type chatMessage struct {
-	Role             string
+	Role, Name       string
 	Content          content
 	Reasoning        string
 	ReasoningContent string `json:"reasoning_content"`
@@ -76,10 +79,21 @@ func (chatFormat) read(r *Request) error {
 			"Conversation roles must alternate user/assistant/user/assistant/...")
 		p.refuseIf(wantsThinking && m.Role == "assistant" && m.ReasoningContent == "",
 			"The `reasoning_content` in the thinking mode must be passed back to the API.")
+		if r.modelIs("mistral", "devstral", "nemo") {
+			p.checkMistralMessage(m, i > 0 && body.Messages[i-1].Role == "tool")
+		}
 		p.addChatMessage(i, m)
 	}
 	p.endRound()
 	return p.err
+}
+
+func (p *parser) checkMistralMessage(m chatMessage, afterResult bool) {
+	p.refuseIf(m.Role == "user" && afterResult, "Unexpected role 'user' after role 'tool'")
+	for _, call := range m.Calls {
+		p.refuseIf(len(call.ID) != 9 || !isIdentifier(call.ID) || strings.ContainsAny(call.ID, "_-"),
+			"Tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9.", call.ID)
+	}
 }
 
 func (p *parser) addChatMessage(i int, m chatMessage) {

@@ -17,11 +17,13 @@ func encode(v any) []byte {
 	return data
 }
 
-// events writes a server-sent event stream.
+// events writes a stream, which is one of server-sent events unless it is written raw.
 type events struct{ w http.ResponseWriter }
 
-func (e events) data(data []byte) {
-	fmt.Fprintf(e.w, "data: %s\n\n", data)
+func (e events) data(data []byte) { e.raw(fmt.Appendf(nil, "data: %s\n\n", data)) }
+
+func (e events) raw(data []byte) {
+	_, _ = e.w.Write(data)
 	_ = http.NewResponseController(e.w).Flush() // it fails only if the client left
 }
 

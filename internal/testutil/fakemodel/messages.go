@@ -178,11 +178,13 @@ func (p *messagesParser) settings(body messagesBody) {
 	mode, effort := body.Thinking.Type, body.Output.Effort
 	alwaysThinks := p.modelIs("claude-opus-5-5", "claude-sonnet-5-5", "claude-opus-5-6", "claude-sonnet-5-6", "claude-fable", "claude-mythos")
 	recent := alwaysThinks || p.modelIs("claude-opus-4-7", "claude-opus-4-8", "claude-opus-5", "claude-sonnet-5", "claude-haiku-5")
-	adaptive := recent || p.modelIs("claude-opus-4-6", "claude-sonnet-4-6")
+	adaptive := recent || p.modelIs("claude-opus-4-6", "claude-sonnet-4-6", "MiniMax-M3")
 	p.refuseIf(mode == "enabled" && recent || mode == "disabled" && alwaysThinks || mode == "adaptive" && !adaptive,
 		`"thinking.type.%s" is not supported for this model.`, mode)
-	p.refuseIf(!slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, effort) || effort == "xhigh" && !recent,
+	p.refuseIf(!slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, effort) || effort == "xhigh" && !recent && !p.modelIs("MiniMax-M3"),
 		"This model does not support effort level '%s'.", effort)
+	p.refuseIf(body.Thinking.Display == "updates" && !slices.Contains(p.Header.Values("Anthropic-Beta"), "thinking-display-updates-2026-08-18"),
+		"thinking.adaptive.display: Input should be 'summarized' or 'omitted'")
 	if t := body.Temperature; t != nil && *t != 1 {
 		p.refuseIf(*t > 1, "temperature: range: 0..1")
 		p.refuseIf(recent, "`temperature` is deprecated for this model.")
@@ -223,9 +225,21 @@ func (messagesFormat) begin(e events, r Request, m Move) {
 		e.named("content_block_stop", object{"index": index})
 		index++
 	}
-	if m.Thinking != "" {
-		signature := deltas("signature_delta", "signature", []string{r.sign(m.Thinking)})
-		block(object{"type": "thinking", "thinking": "", "signature": ""}, append(deltas("thinking_delta", "thinking", halves(m.Thinking)), signature...)...)
+	think := func(text string) {
+		r.signature = r.sign(text)
+		signature := deltas("signature_delta", "signature", []string{r.signature})
+		block(object{"type": "thinking", "thinking": "", "signature": ""}, append(deltas("thinking_delta", "thinking", halves(text)), signature...)...)
+	}
+	var asked messagesBody
+	_ = json.Unmarshal(r.Body, &asked) // It has been decoded before.
+	switch {
+	case m.Thinking != "" && asked.Thinking.Display == "updates":
+		think("")
+	case m.Thinking != "":
+		think(m.Thinking)
+	}
+	if m.Update != "" && asked.Thinking.Display != "" {
+		think(m.Update)
 	}
 	if len(m.Text) > 0 {
 		block(object{"type": "text", "text": ""}, deltas("text_delta", "text", m.Text)...)

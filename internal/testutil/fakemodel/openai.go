@@ -18,6 +18,16 @@ func (openAI) authorize(h http.Header) *refusal {
 	return &refusal{http.StatusUnauthorized, "Incorrect API key provided: " + strings.TrimPrefix(given, "Bearer ") + ".", "invalid_api_key"}
 }
 
+// azureFormat is the Responses API at Azure, which has a header of its own for a key.
+type azureFormat struct{ responsesFormat }
+
+func (azureFormat) authorize(h http.Header) *refusal {
+	if h.Get("Api-Key") == Key {
+		return nil
+	}
+	return &refusal{http.StatusUnauthorized, "Access denied due to invalid subscription key or wrong API endpoint.", "401"}
+}
+
 func (openAI) errorBody(r refusal) object {
 	kind := "invalid_request_error"
 	if r.status >= http.StatusInternalServerError {
@@ -28,7 +38,7 @@ func (openAI) errorBody(r refusal) object {
 
 // usage counts cached tokens as part of the input, under a format's own names.
 func (openAI) usage(u *Usage, input, output string) object {
-	all := u.Input + u.CacheRead + u.CacheWrite
+	all := u.input()
 	return object{
 		input: all, output: u.Output, "total_tokens": all + u.Output,
 		input + "_details": object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
@@ -43,6 +53,7 @@ type openAIBody struct {
 	CacheKey     string `json:"prompt_cache_key"`
 	Retention    string `json:"prompt_cache_retention"`
 	Tier         string `json:"service_tier"`
+	Session      string `json:"session_id"`
 	CacheOptions any    `json:"prompt_cache_options"`
 	Reasoning    struct {
 		Effort, Summary string

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -23,6 +24,7 @@ type Request struct {
 	// Renewal says that it asks the Messages API for no output.
 	Renewal bool
 
+	query     url.Values
 	resumes   bool   // it follows an answer that paused
 	signature string // of its latest thinking block
 }

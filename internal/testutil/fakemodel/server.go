@@ -1,11 +1,12 @@
-// Package fakemodel is a scripted model service for tests. It serves Anthropic's
-// Messages and OpenAI's Chat Completions and Responses on loopback, and rejects
-// what those services reject. It shares no code with the clients that it checks.
+// Package fakemodel is a scripted model service for tests. It serves Anthropic's Messages,
+// OpenAI's Chat Completions and Responses, and the APIs of Gemini, Ollama and Bedrock on
+// loopback, and rejects what those services reject. It shares no code with the clients that it checks.
 package fakemodel
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,10 +26,12 @@ type Move struct {
 	When string
 
 	Thinking string
-	Text     []string // an event for each chunk
-	Calls    []Call
-	Usage    *Usage // nil counts a token for every four bytes
-	End      End
+	// Update is what Claude 5.5 and later say before a call. Only Messages sends it, and only when asked to.
+	Update string
+	Text   []string // an event for each chunk
+	Calls  []Call
+	Usage  *Usage // nil counts a token for every four bytes
+	End    End
 
 	Status  int
 	Message string // of the error, or of a stream that ends in [Fail]; empty gives the status's name
@@ -42,8 +45,18 @@ type Call struct {
 	id string
 }
 
+// parsed returns the arguments as a service that parses them sends them: it never passes on broken ones.
+func (c Call) parsed() json.RawMessage {
+	if !json.Valid([]byte(c.Arguments)) {
+		return json.RawMessage("{}")
+	}
+	return json.RawMessage(c.Arguments)
+}
+
 // Usage counts tokens. The three kinds of input do not overlap.
 type Usage struct{ Input, CacheRead, CacheWrite, Output int }
+
+func (u *Usage) input() int { return u.Input + u.CacheRead + u.CacheWrite }
 
 // End says how a stream ends, once a move's content is sent.
 type End int
@@ -75,6 +88,7 @@ type Server struct {
 	calls    int
 	paused   bool // the latest answer asked to be continued
 	fallback func(Request) Move
+	loaded   []object // Ollama's models that are in memory
 }
 
 // Start returns a running server, which the caller must close.
@@ -84,6 +98,12 @@ func Start() *Server {
 	mux.Handle("POST /v1/messages", s.handler(messagesFormat{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(chatFormat{}))
 	mux.Handle("POST /v1/responses", s.handler(responsesFormat{}))
+	mux.Handle("POST /v1beta/models/{model}", s.handler(geminiFormat{}))
+	mux.Handle("POST /model/{model}/converse-stream", s.handler(bedrockFormat{}))
+	mux.Handle("POST /api/chat", s.handler(ollamaFormat{}))
+	mux.HandleFunc("POST /api/show", s.showOllamaModel)
+	mux.HandleFunc("GET /api/ps", s.listLoadedModels)
+	mux.Handle("POST /openai/v1/responses", s.handler(azureFormat{}))
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
 	return s
@@ -181,7 +201,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		if err != nil {
 			return // the client left
 		}
-		r := Request{Header: hr.Header, Body: body}
+		r := Request{Header: hr.Header, Body: body, Model: hr.PathValue("model"), query: hr.URL.Query()}
 		m, refused := s.answer(f, &r)
 		for name, values := range m.Header {
 			w.Header()[http.CanonicalHeaderKey(name)] = values

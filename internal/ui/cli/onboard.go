@@ -199,9 +199,6 @@ func (d onboardResult) text(c onboard.Choice) string {
 		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)
 		out.WriteString("`chela import openclaw` brings over its conversations and jobs too.\n")
 	}
-	if c.IsNewModel && c.Model.Provider == onboard.Ollama && c.ContextWindow == 0 {
-		out.WriteString("\nOllama is taken to have room for only 4,096 tokens; `chela docs models` says how to give it more.\n")
-	}
 	for _, f := range d.Findings {
 		if f.Subject == doctor.ContainerSubject {
 			fmt.Fprintf(&out, "\nOn this machine, %s.\nTo mend that, %s.\n", f.Problem, f.Fix)

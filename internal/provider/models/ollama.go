@@ -1,0 +1,94 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/llm"
+)
+
+const (
+	// An answer about a model is trusted for a while, since a pull may replace the model. A failure is soon tried again.
+	detailsLifetime = 10 * time.Minute
+	failureLifetime = 10 * time.Second
+)
+
+// fitOllama corrects a model by what its server says of it. On Ollama's own API it is run with the window that it gets here.
+func (c *Catalog) fitOllama(agent config.Agent, m *Model, entry config.Model, baseURL string) {
+	cloud := provider.IsOllamaCloud(m.ID, baseURL)
+	if m.API != llm.Ollama {
+		if !cloud && m.Provider == "ollama" {
+			m.ContextWindow = cmp.Or(entry.Window(), provider.OllamaChatWindow)
+		}
+		return
+	}
+	details := c.ollama.get(m.Name, c.Now, func() (provider.OllamaDetails, error) { return c.showOllama(agent, *m) })
+	chosen := cmp.Or(m.Params.ContextSize, entry.Window())
+	m.ownContextSize = chosen > 0 || agent.ContextTokens > 0
+	switch {
+	case chosen > 0:
+		m.ContextWindow = chosen
+	case cloud:
+		m.ContextWindow = cmp.Or(details.TrainedContext, provider.OllamaCloudWindow)
+	default:
+		m.ContextWindow = max(provider.OllamaWindow, details.OwnContext)
+	}
+	if details.TrainedContext > 0 { // The server would lower a greater size in silence.
+		m.ContextWindow = min(m.ContextWindow, details.TrainedContext)
+	}
+	if details.Capabilities == nil { // An old server lists none.
+		return
+	}
+	// The config may switch a capability off, but the server rejects a request for one that the model lacks.
+	can := func(capability string) bool { return slices.Contains(details.Capabilities, capability) }
+	m.Reasoning = can("thinking") && (entry.Reasoning == nil || m.Reasoning)
+	m.Images = can("vision") && (entry.Input == nil || m.Images)
+	m.NoTools = m.NoTools || !can("tools")
+}
+
+func (c *Catalog) showOllama(agent config.Agent, m Model) (provider.OllamaDetails, error) {
+	if c.ShowOllama == nil {
+		return provider.OllamaDetails{}, nil
+	}
+	endpoint, err := c.endpointOf(agent, m)
+	if err != nil {
+		return provider.OllamaDetails{}, err
+	}
+	return c.ShowOllama(context.Background(), m.Model, endpoint)
+}
+
+// A detailsCache keeps what servers said of their models. The zero value is empty, and safe for concurrent use.
+type detailsCache struct {
+	mu      sync.Mutex
+	entries map[config.ModelRef]cachedDetails
+}
+
+type cachedDetails struct {
+	provider.OllamaDetails
+	expires time.Time
+}
+
+// get asks if it has to. While a server does not answer, its last answer stands, so that a conversation keeps its window.
+func (c *detailsCache) get(ref config.ModelRef, now func() time.Time, ask func() (provider.OllamaDetails, error)) provider.OllamaDetails {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.entries[ref]
+	if now().Before(entry.expires) {
+		return entry.OllamaDetails
+	}
+	details, err := ask()
+	entry.expires = now().Add(failureLifetime)
+	if err == nil {
+		entry = cachedDetails{details, now().Add(detailsLifetime)}
+	}
+	if c.entries == nil {
+		c.entries = map[config.ModelRef]cachedDetails{}
+	}
+	c.entries[ref] = entry
+	return entry.OllamaDetails
+}
