@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -78,28 +77,6 @@ type Listing struct {
 		Handle string `json:"handle"`
 	} `json:"owner"`
 	Moderation Moderation `json:"moderation"`
-}
-
-// Moderation is the verdict of the registry's scans.
-type Moderation struct {
-	Suspicious bool   `json:"isSuspicious"`
-	Malware    bool   `json:"isMalwareBlocked"`
-	Summary    string `json:"summary"`
-}
-
-// Flag returns the verdict in words, or "" if there is nothing against the skill.
-func (m Moderation) Flag() string {
-	detail := ""
-	if m.Summary != "" {
-		detail = fmt.Sprintf(" (%.300s)", m.Summary)
-	}
-	switch {
-	case m.Malware:
-		return "ClawHub has blocked it as malware" + detail
-	case m.Suspicious:
-		return "ClawHub has flagged it as suspicious" + detail
-	}
-	return ""
 }
 
 // Listing looks a skill up.

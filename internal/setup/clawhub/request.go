@@ -19,6 +19,8 @@ const (
 	timeout         = 2 * time.Minute
 )
 
+var errNotFound = errors.New("answered 404")
+
 func (c Client) endpoint(path string, query url.Values) string {
 	return strings.TrimSuffix(c.URL+"/api/v1/"+path+"?"+query.Encode(), "?")
 }
@@ -96,6 +98,9 @@ func failure(res *http.Response, body []byte) error {
 	why = cmp.Or(why, http.StatusText(res.StatusCode))
 	if seconds := res.Header.Get("Retry-After"); seconds != "" {
 		why += fmt.Sprintf("; try again in %.10s s", seconds)
+	}
+	if res.StatusCode == http.StatusNotFound {
+		return fmt.Errorf("%s %w: %s", res.Request.URL.Host, errNotFound, why)
 	}
 	return fmt.Errorf("%s answered %d: %s", res.Request.URL.Host, res.StatusCode, why)
 }

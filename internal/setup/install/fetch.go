@@ -29,7 +29,7 @@ type Bundle struct {
 	warning string
 }
 
-// Fetch gets a skill. Force accepts one that ClawHub calls suspicious, but never one that it calls malware.
+// Fetch gets a skill. Force accepts one that ClawHub calls suspicious or wants reviewed, but never one that it calls malware.
 func (f Fetcher) Fetch(ctx context.Context, s Source, force bool) (Bundle, error) {
 	return f.fetch(ctx, s, force, "")
 }
@@ -62,13 +62,17 @@ func (f Fetcher) fromHub(ctx context.Context, s Source, force bool, installed st
 		ref.Owner = cmp.Or(ref.Owner, strings.ToLower(listing.Owner.Handle))
 	}
 	version := cmp.Or(s.Version, listing.Latest.Version)
-	b := Bundle{warning: listing.Moderation.Flag(), origin: origin{Registry: f.Hub.URL, Slug: ref.Slug, Owner: ref.Owner, Release: version}}
+	verdict, err := f.Hub.Verdict(ctx, ref, listing, version)
+	if err != nil {
+		return Bundle{}, err
+	}
+	b := Bundle{warning: verdict.Flag(), origin: origin{Registry: f.Hub.URL, Slug: ref.Slug, Owner: ref.Owner, Release: version}}
 	switch {
-	case listing.Moderation.Malware:
+	case verdict.Malware:
 		return Bundle{}, errors.New(b.warning)
 	case version != "" && version == installed:
 		return b, nil
-	case listing.Moderation.Suspicious && !force:
+	case b.warning != "" && !force:
 		return Bundle{}, fmt.Errorf("%s; read it on ClawHub, and use --force if you trust it", b.warning)
 	}
 	b.files, b.origin.Release, err = f.download(ctx, ref, version, s.Path)

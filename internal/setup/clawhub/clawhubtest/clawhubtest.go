@@ -19,7 +19,7 @@ import (
 type Release struct {
 	Owner, Slug, Version string
 	Zip                  []byte
-	// Verdict is "", "suspicious", "malicious" or "pending".
+	// Verdict is "", "review", "suspicious", "malicious" or "pending".
 	Verdict string
 	// GitHubPath, if set, makes Version a commit and Zip a repository that another server holds.
 	GitHubPath string
@@ -40,6 +40,7 @@ func Start() *Server {
 	s, mux := &Server{}, http.NewServeMux()
 	mux.HandleFunc("GET /api/v1/search", s.search)
 	mux.HandleFunc("GET /api/v1/skills/{slug}", s.listing)
+	mux.HandleFunc("GET /api/v1/skills/{slug}/versions/{version}", s.version)
 	mux.HandleFunc("GET /api/v1/download", s.download)
 	registry, github := httptest.NewServer(mux), httptest.NewServer(http.HandlerFunc(s.zipball))
 	s.URL, s.github, s.close = registry.URL, github.URL, []func(){registry.Close, github.Close}
@@ -128,7 +129,28 @@ func (s *Server) listing(w http.ResponseWriter, r *http.Request) {
 			"isSuspicious": latest.Verdict == "suspicious", "isMalwareBlocked": latest.Verdict == "malicious", "summary": nil,
 		}
 	}
+	if latest.Verdict == "review" {
+		listing["moderation"] = object{
+			"isSuspicious": false, "isMalwareBlocked": false, "verdict": "clean",
+			"reasonCodes": []string{"review.llm_review"}, "summary": "Review: review.llm_review",
+		}
+	}
 	answer(w, http.StatusOK, listing)
+}
+
+func (s *Server) version(w http.ResponseWriter, r *http.Request) {
+	found := s.skill(w, r, r.PathValue("slug"))
+	if found == nil {
+		return
+	}
+	i := slices.IndexFunc(found, func(release Release) bool { return release.Version == r.PathValue("version") })
+	if i < 0 {
+		http.Error(w, "Version not found", http.StatusNotFound)
+		return
+	}
+	status := cmp.Or(strings.Replace(found[i].Verdict, "review", "suspicious", 1), "clean")
+	scanners := object{"vt": nil, "llm": object{"summary": "Version " + found[i].Version + " looks\n" + status + "."}}
+	answer(w, http.StatusOK, object{"version": object{"security": object{"status": status, "scanners": scanners}}})
 }
 
 func (s *Server) download(w http.ResponseWriter, r *http.Request) {
