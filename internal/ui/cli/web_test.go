@@ -53,7 +53,7 @@ func braveSearch(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("X-Subscription-Token") != braveKey:
 		reject("SUBSCRIPTION_TOKEN_INVALID", "No such token.")
 	case q.Get("q") == "" || len(q.Get("q")) > 400 || len(strings.Fields(q.Get("q"))) > 50, count < 1 || count > 20,
-		!valid("country", "[A-Z]{2}"), !valid("search_lang", "de|en|jp|nb|pt-br|zh-hans"), !valid("freshness", `p[dwmy]|[\d-]{10}to[\d-]{10}`):
+		!valid("country", "ALL|DE|GB|US"), !valid("search_lang", "de|en|jp|nb|pt-br|zh-hans"), !valid("freshness", `p[dwmy]|[\d-]{10}to[\d-]{10}`):
 		reject("VALIDATION", "Bad parameter.")
 	case q.Get("q") == "nothing":
 		fmt.Fprint(w, `{"type":"search"}`)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -84,7 +85,7 @@ func (c Client) Search(ctx context.Context, q Query) ([]Result, error) {
 func (q Query) values() url.Values {
 	values := url.Values{"q": {q.Text}, "count": {strconv.Itoa(min(q.Count, maxCount))}, "text_decorations": {"false"}}
 	for name, value := range map[string]string{
-		"country": strings.ToUpper(q.Country), "search_lang": language(q.Language),
+		"country": country(q.Country), "search_lang": language(q.Language),
 		"ui_lang": q.UILanguage, "freshness": freshness(q.Freshness),
 	} {
 		if value != "" {
@@ -121,4 +122,19 @@ func language(code string) string {
 	code = strings.ToLower(code)
 	braveCodes := map[string]string{"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans", "zh-cn": "zh-hans", "zh-tw": "zh-hant"}
 	return cmp.Or(braveCodes[code], code)
+}
+
+// countries are the only ones that Brave takes. It answers 422 to any other.
+const countries = "AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB GR HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE TR TW US ZA"
+
+// country converts a country's code to Brave's. For one that Brave lacks it searches the whole world, as its default is the US.
+func country(code string) string {
+	code = strings.ToUpper(strings.TrimSpace(code))
+	switch {
+	case code == "UK":
+		return "GB"
+	case code == "" || slices.Contains(strings.Fields(countries), code):
+		return code
+	}
+	return "ALL"
 }
