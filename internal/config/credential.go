@@ -13,6 +13,9 @@ import (
 	"github.com/chela-agent/chela/internal/config/source"
 )
 
+// SignInsDir is the folder in the state folder that holds the tokens of chela's own sign-ins. No tool may reach it.
+const SignInsDir = "sign-ins"
+
 // ErrNoCredential reports that nothing holds a usable key for a provider.
 var ErrNoCredential = errors.New("no API key")
 
@@ -21,6 +24,8 @@ type Credential struct {
 	Secret string
 	// Bearer marks a token, as against an API key.
 	Bearer bool
+	// OfPlan marks the token of a subscription to Claude or ChatGPT, which was issued to another program.
+	OfPlan bool
 	// Source says where it was found, for messages.
 	Source string
 }
@@ -39,38 +44,69 @@ type Credentials struct {
 // profiles, in the variables envNames, then in the provider's apiKey, which may
 // name a variable. Profiles that expired before now are passed over; chela does
 // not refresh them. If nothing is found, the error is [ErrNoCredential].
+//
+// Unlike OpenClaw, it returns a plan's token only if there is no key anywhere.
 func (cs *Credentials) Find(a Agent, provider string, now time.Time, envNames ...string) (Credential, error) {
-	provider = strings.ToLower(provider)
-	credential, expired, err := cs.fromProfiles(a, provider, now)
+	s := credentialSearch{Credentials: cs, agent: a, provider: strings.ToLower(provider), now: now}
+	first, err := s.find(envNames)
+	if err != nil || !first.OfPlan {
+		return first, err
+	}
+	s.skipPlans = true
+	key, err := s.find(envNames)
+	if err != nil || key.OfPlan {
+		return first, nil
+	}
+	return key, nil
+}
+
+// A credentialSearch is one pass over the places where a provider's key may be.
+type credentialSearch struct {
+	*Credentials
+	agent     Agent
+	provider  string
+	now       time.Time
+	skipPlans bool
+}
+
+func (s credentialSearch) find(envNames []string) (Credential, error) {
+	credential, expired, err := s.fromProfiles()
 	if err != nil || credential.Secret != "" {
 		return credential, err
 	}
-	credential = cs.fromVariables(envNames...)
+	credential = s.fromVariables(envNames...)
 	if credential.Secret != "" {
 		return credential, nil
 	}
-	apiKey := cs.providers[provider].APIKey
+	apiKey := s.providers[s.provider].APIKey
 	key, err := apiKey.Value()
 	if err != nil {
 		return Credential{}, err
 	}
-	credential = cs.fromVariables(key)
+	credential = s.fromVariables(key)
 	switch {
 	case source.IsVariableName(key) && credential.Secret != "":
 		return credential, nil
 	case isCredentialName(key):
 		envNames = []string{key}
 	case key != "":
-		return Credential{Secret: key, Source: apiKey.Place().Key() + " in " + apiKey.Place().File}, nil
+		return s.credential(key, false, apiKey.Place().Key()+" in "+apiKey.Place().File), nil
 	}
-	return Credential{}, cs.noCredential(a, provider, envNames, expired)
+	return Credential{}, s.noCredential(s.agent, s.provider, envNames, expired)
 }
 
-func (cs *Credentials) fromVariables(names ...string) Credential {
+func (s credentialSearch) credential(secret string, bearer bool, where string) Credential {
+	ofPlan := strings.HasPrefix(secret, "sk-ant-oat") || bearer && slices.Contains([]string{"anthropic", "openai", "openai-codex"}, s.provider)
+	return Credential{Secret: secret, Bearer: bearer, OfPlan: ofPlan, Source: where}
+}
+
+func (s credentialSearch) skips(c Credential) bool { return s.skipPlans && c.OfPlan }
+
+func (s credentialSearch) fromVariables(names ...string) Credential {
 	for _, name := range names {
-		secret := strings.TrimSpace(cs.source.Env.Get(name))
-		if secret != "" {
-			return Credential{Secret: secret, Bearer: strings.HasSuffix(name, "_OAUTH_TOKEN"), Source: name}
+		c := s.credential(strings.TrimSpace(s.source.Env.Get(name)), strings.HasSuffix(name, "_OAUTH_TOKEN"), name)
+		if c.Secret != "" && !s.skips(c) {
+			return c
 		}
 	}
 	return Credential{}
@@ -89,6 +125,7 @@ func (cs *Credentials) noCredential(a Agent, provider string, envNames, notes []
 		why = " (" + strings.Join(notes, "; ") + ")"
 	}
 	fix := fmt.Sprintf("set models.providers.%s.apiKey in %s", provider, cmp.Or(cs.source.File, cs.source.OwnFile()))
+	envNames = slices.DeleteFunc(slices.Clone(envNames), func(name string) bool { return name == "ANTHROPIC_OAUTH_TOKEN" })
 	if len(envNames) > 0 {
 		fix = fmt.Sprintf("set %s in the environment or in %s", strings.Join(envNames, " or "), cs.source.Env.File)
 	}

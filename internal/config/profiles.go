@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/chela-agent/chela/internal/config/schema"
 	"github.com/chela-agent/chela/internal/config/tree"
@@ -40,9 +39,9 @@ func profileFiles(home, agentDir string) []string {
 
 // fromProfiles returns the first usable profile, if there is one, or else a
 // note on each that has expired.
-func (cs *Credentials) fromProfiles(a Agent, provider string, now time.Time) (_ Credential, expired []string, _ error) {
-	for _, file := range profileFiles(cs.source.Home, a.AgentDir) {
-		profiles, err := cs.readProfiles(file, provider)
+func (s credentialSearch) fromProfiles() (_ Credential, expired []string, _ error) {
+	for _, file := range profileFiles(s.source.Home, s.agent.AgentDir) {
+		profiles, err := s.readProfiles(file, s.provider)
 		if err != nil {
 			return Credential{}, nil, err
 		}
@@ -52,11 +51,13 @@ func (cs *Credentials) fromProfiles(a Agent, provider string, now time.Time) (_ 
 			if bearer {
 				secret = p.TokenRef.Or(p.Token).Or(p.Access)
 			}
-			if bearer && p.Expires > 0 && p.Expires <= float64(now.UnixMilli()) {
+			if bearer && p.Expires > 0 && p.Expires <= float64(s.now.UnixMilli()) {
 				expired = append(expired, source+" has expired, and chela does not refresh it")
-			} else if secret.IsSet() {
-				value, err := secret.Value()
-				return Credential{Secret: value, Bearer: bearer, Source: source}, nil, err
+				continue
+			}
+			value, err := secret.Value()
+			if c := s.credential(value, bearer, source); secret.IsSet() && !s.skips(c) {
+				return c, nil, err
 			}
 		}
 	}
