@@ -24,10 +24,14 @@ import (
 // Ollama is the provider that needs no key.
 const Ollama = "ollama"
 
-// Suggested returns a provider's model that suits an assistant at a moderate price, or "".
+// Suggested returns a provider's current model that suits an assistant at a moderate price, or "" if that depends on the account.
 func Suggested(name string) string {
 	return map[string]string{
-		"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.4", "google": "gemini-3.8-flash", "deepseek": "deepseek-flash",
+		"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.2-sol", "google": "gemini-4-hydrogen", "deepseek": "deepseek-flash",
+		"xai": "grok-4.7", "moonshot": "kimi-k3.1-pro", "zai": "glm-5.4", "minimax": "MiniMax-M3", "mistral": "mistral-large-4",
+		"openrouter": "anthropic/claude-sonnet-5.5", "vercel-ai-gateway": "anthropic/claude-sonnet-5.5",
+		"amazon-bedrock": "global.anthropic.claude-sonnet-5-5", "together": "zai-org/GLM-5.3",
+		"groq": "openai/gpt-oss-120b", "cerebras": "gpt-oss-120b",
 	}[name]
 }
 

@@ -38,7 +38,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
 		Use:   "onboard",
 		Short: "Choose a model and make a workspace, overwriting nothing",
 		Example: `  chela onboard
-  chela onboard --model anthropic/claude-sonnet-4-6 --key-stdin < key.txt
+  chela onboard --model anthropic/claude-sonnet-5-5 --key-stdin < key.txt
   chela onboard --model local/qwen --base-url http://127.0.0.1:8080/v1 --context-window 16384`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
