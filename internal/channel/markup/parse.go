@@ -43,6 +43,7 @@ type styled struct {
 
 // styleParser reads emphasis as CommonMark does, except in what is more likely
 // arithmetic, a file pattern or a name: a*b*c, src/*/*.go, __init__, ~5 to ~7.
+// Unlike CommonMark, it needs no space after emphasis that ends in punctuation, as in **天气：**晴 or **Note:**text.
 type styleParser struct{}
 
 func (styleParser) Trigger() []byte { return []byte("*_~") }
@@ -62,6 +63,10 @@ func (styleParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.N
 		d.CanOpen, d.CanClose = false, false
 	case inWord, before == '/' && (after == '/' || after == '.'):
 		d.CanOpen = false
+	case d.Char != '_' && (isCJK(before) || isCJK(after)):
+		d.CanOpen, d.CanClose = len(line) > d.Length && !unicode.IsSpace(after), !unicode.IsSpace(before)
+	case d.Length == 2 && before == ':':
+		d.CanClose = true
 	}
 	d.Segment = segment.WithStop(segment.Start + d.Length)
 	block.Advance(d.Length)
@@ -82,6 +87,12 @@ func dunderName(line []byte) int {
 // isASCIIWord reports whether r is part of a word. It is limited to ASCII, since in scripts without spaces all emphasis is inside a word.
 func isASCIIWord(r rune) bool {
 	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+// isCJK reports whether r is a letter or a full-width sign of Chinese, Japanese or Korean, which put no space around emphasis.
+func isCJK(r rune) bool {
+	isSign := r >= 0x3001 && r <= 0x30ff || r >= 0xff01 && r <= 0xffef
+	return isSign || unicode.In(r, unicode.Han, unicode.Hangul)
 }
 
 // A delimiter is the character on both sides of styled text.

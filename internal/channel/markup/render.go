@@ -115,7 +115,7 @@ func (r renderer) inlines(parent ast.Node) string {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		t, isText := n.(*ast.Text)
 		if !isText {
-			parts = append(parts, r.Text(string(run), r.inLink), r.inline(n))
+			parts = append(append(parts, r.prose(string(run))...), r.inline(n))
 			run = nil
 			continue
 		}
@@ -124,7 +124,7 @@ func (r renderer) inlines(parent ast.Node) string {
 			run = append(run, '\n')
 		}
 	}
-	return r.Join(append(parts, r.Text(string(run), r.inLink)))
+	return r.Join(append(parts, r.prose(string(run))...))
 }
 
 func (r renderer) inline(node ast.Node) string {

@@ -14,7 +14,45 @@ import (
 const widestColumn = 40
 
 // A Table is a node whose children are its rows. Their children are the cells.
-type Table struct{ ast.TextBlock }
+type Table struct {
+	ast.TextBlock
+	start, stop int // in the source, without the margin of its first line
+}
+
+// FenceTables turns each table into aligned text in a code fence, and leaves the rest as it is.
+// It is for a service that shows Markdown, but has no tables.
+func FenceTables(markdown string) string {
+	if !isRow(markdown) {
+		return markdown
+	}
+	doc, ok := Parse(markdown)
+	if !ok {
+		return markdown
+	}
+	var out strings.Builder
+	done := 0
+	_ = ast.Walk(doc.Root, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // The walker returns no error.
+		if t, isTable := n.(*Table); isTable && entering {
+			rows := strings.ReplaceAll(alignColumns(doc.Cells(t, Plain{})), "``", "`\u200b`\u200b")
+			margin := marginBefore(markdown[:t.start])
+			out.WriteString(markdown[done:t.start])
+			out.WriteString(strings.ReplaceAll("```\n"+rows+"\n```", "\n", "\n"+margin))
+			done = t.stop
+		}
+		return ast.WalkContinue, nil
+	})
+	return out.String() + markdown[done:]
+}
+
+// marginBefore returns what keeps a further line inside the quotes and lists that the last line of text has opened.
+func marginBefore(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '>' {
+			return r
+		}
+		return ' '
+	}, text[strings.LastIndexByte(text, '\n')+1:])
+}
 
 func isRow(line string) bool { return strings.Contains(line, "|") }
 
@@ -41,6 +79,7 @@ func (tableFinder) Transform(paragraph *ast.Paragraph, reader text.Reader, _ par
 		for taken = i + 2; taken < len(lines) && isRow(line(taken)); taken++ {
 			t.AppendChild(t, tableRow(lines[taken], reader.Source()))
 		}
+		t.start, t.stop = lines[i].Start, lines[taken-1].TrimRightSpace(reader.Source()).Stop
 		parent.InsertBefore(parent, paragraph, t)
 		i = taken - 1
 	}

@@ -22,6 +22,9 @@ const (
 // mrkdwn is Slack's markup.
 type mrkdwn struct{ markup.Plain }
 
+// LinksDomains makes it a [markup.Autolinker].
+func (mrkdwn) LinksDomains() {}
+
 // Text disarms only a mark that could open a span and has a partner, so that
 // snake_case and *.go can be copied as they are.
 func (mrkdwn) Text(s string, _ bool) string {

@@ -47,6 +47,9 @@ func (plainSyntax) Text(s string, _ bool) string {
 // htmlSyntax is Telegram's HTML parse mode.
 type htmlSyntax struct{ plainSyntax }
 
+// LinksDomains makes it a [markup.Autolinker].
+func (htmlSyntax) LinksDomains() {}
+
 func (d htmlSyntax) Text(s string, isLabel bool) string {
 	s = markup.Escape(d.plainSyntax.Text(s, isLabel))
 	if isLabel {
