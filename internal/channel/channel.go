@@ -72,6 +72,8 @@ type Outbound struct {
 	Text    string     `json:"text,omitempty"`    // Markdown, which the channel renders in its own markup
 	File    *blob.File `json:"file,omitempty"`    // an adapter uses only its Name, Size and Open
 	ReplyTo string     `json:"replyTo,omitempty"` // an [Inbound.ID]; if that message is gone, it is sent anyway
+	// Silent asks that nobody be notified of it, where the service allows that.
+	Silent bool `json:"silent,omitempty"`
 }
 
 // An Error is a failure, as the service's adapter classified it.

@@ -37,7 +37,8 @@ type Service struct {
 
 // Spec returns what package config must know of the service.
 func (s Service) Spec() config.ChannelSpec {
-	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: []any{Connection{}, Access{}}}
+	shared := []any{Connection{}, Access{}, streamingKeys{}}
+	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared}
 }
 
 // Traits are the ways in which services differ, where code that serves them all must know.

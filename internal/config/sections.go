@@ -15,6 +15,7 @@ type Sections struct {
 	MemoryPlugin  Part[MemoryPlugin]  `key:"plugins.slots"`
 	Menu          Part[Menu]          `key:"commands"`
 	Outsiders     Part[Outsiders]     `key:"tools.outsiders"`
+	Replies       Part[Replies]       `key:"agents.defaults"`
 	Restart       Part[Restart]       `key:"commands"`
 	SessionReset  Part[SessionReset]  `key:"session"`
 	SessionAccess Part[SessionAccess] `key:"tools"`

@@ -20,37 +20,60 @@ import (
 // Split measures each piece in UTF-16 units, which is safe however Discord counts characters.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
-		return len(utf16.Encode([]rune(piece))) <= b.chunkLimit
+		return len(utf16.Encode([]rune(markup.FenceTables(piece)))) <= b.chunkLimit
 	})
 }
 
-// Send passes Markdown on as it is, since that is Discord's markup.
+// Send passes Markdown on, since that is Discord's markup. Only tables, which Discord lacks, are changed.
 func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	target, err := b.target(ctx, out.Chat)
 	if err != nil {
 		return classify(err)
 	}
+	if out.File == nil {
+		_, err = b.post(ctx, target, newMessage(out))
+		return err
+	}
 	if wait := b.rateLimitWait(bucketOf(target, out)); wait > 0 {
 		return rateLimited(wait)
 	}
-	if out.File != nil {
-		err = b.upload(ctx, target, out)
-	} else {
-		_, err = b.rest.ChannelMessageSendComplex(target, newMessage(out), discordgo.WithContext(ctx))
-	}
-	if out.ReplyTo != "" && hasCode(err, discordgo.ErrCodeCannotReplyWithoutPermissionToReadMessageHistory) {
+	err = b.upload(ctx, target, out)
+	if out.ReplyTo != "" && mayNotReply(err) {
 		out.ReplyTo = ""
 		return b.Send(ctx, out)
 	}
 	return classify(err)
 }
 
+// post sends a message of text, and returns its id or a [*channel.Error].
+func (b *bot) post(ctx context.Context, target string, draft *discordgo.MessageSend) (string, error) {
+	if wait := b.rateLimitWait(discordgo.EndpointChannelMessages(target)); wait > 0 {
+		return "", rateLimited(wait)
+	}
+	m, err := b.rest.ChannelMessageSendComplex(target, draft, discordgo.WithContext(ctx))
+	if draft.Reference != nil && mayNotReply(err) {
+		draft.Reference = nil
+		return b.post(ctx, target, draft)
+	}
+	if err != nil {
+		return "", classify(err)
+	}
+	return m.ID, nil
+}
+
+func mayNotReply(err error) bool {
+	return hasCode(err, discordgo.ErrCodeCannotReplyWithoutPermissionToReadMessageHistory)
+}
+
 func newMessage(out channel.Outbound) *discordgo.MessageSend {
 	m := &discordgo.MessageSend{
-		Content:         out.Text,
+		Content:         markup.FenceTables(out.Text),
 		AllowedMentions: &discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
 		// A preview would make Discord fetch any address that the model was talked into writing.
 		Flags: discordgo.MessageFlagsSuppressEmbeds,
+	}
+	if out.Silent {
+		m.Flags |= discordgo.MessageFlagsSuppressNotifications
 	}
 	if checkID(out.ReplyTo) == nil {
 		m.Reference = &discordgo.MessageReference{MessageID: out.ReplyTo, FailIfNotExists: new(false)}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -29,26 +30,39 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	if err != nil {
 		return classify(err)
 	}
-	thread := out.Chat.Thread
-	if _, err := strconv.ParseFloat(out.ReplyTo, 64); err == nil && thread == "" {
-		thread = out.ReplyTo
+	thread := threadOf(out.Chat, out.ReplyTo)
+	if out.File == nil {
+		_, err = b.postText(ctx, target, thread, toMrkdwn(out.Text))
+		return classify(err)
 	}
-	err = b.post(ctx, target, thread, out)
-	switch codeOf(err) {
-	case "thread_not_found", "invalid_thread_ts", "cannot_reply_to_message":
-		err = b.post(ctx, target, "", out)
+	err = b.upload(ctx, target, thread, *out.File)
+	if isThreadGone(err) {
+		err = b.upload(ctx, target, "", *out.File)
 	}
 	return classify(err)
 }
 
-func (b *bot) post(ctx context.Context, target, thread string, out channel.Outbound) error {
-	if out.File != nil {
-		return b.upload(ctx, target, thread, *out.File)
+// threadOf returns the thread that a message to a chat goes in, or "".
+func threadOf(chat channel.Chat, replyTo string) string {
+	if _, err := strconv.ParseFloat(replyTo, 64); err == nil && chat.Thread == "" {
+		return replyTo
 	}
+	return chat.Thread
+}
+
+func isThreadGone(err error) bool {
+	return slices.Contains([]string{"thread_not_found", "invalid_thread_ts", "cannot_reply_to_message"}, codeOf(err))
+}
+
+// postText posts mrkdwn, outside the thread if that is gone, and returns the message's id.
+func (b *bot) postText(ctx context.Context, target, thread, text string) (string, error) {
 	// A preview would make Slack fetch any address that the model was talked into writing.
-	_, _, err := b.api.PostMessageContext(ctx, target, web.MsgOptionText(toMrkdwn(out.Text), false), web.MsgOptionTS(thread),
+	_, id, err := b.api.PostMessageContext(ctx, target, web.MsgOptionText(text, false), web.MsgOptionTS(thread),
 		web.MsgOptionDisableLinkUnfurl(), web.MsgOptionDisableMediaUnfurl())
-	return err
+	if thread != "" && isThreadGone(err) {
+		return b.postText(ctx, target, "", text)
+	}
+	return id, err
 }
 
 func (b *bot) upload(ctx context.Context, target, thread string, file blob.File) error {
@@ -68,24 +82,36 @@ func (b *bot) upload(ctx context.Context, target, thread string, file blob.File)
 }
 
 // Typing sets a thread's status; elsewhere Slack has no such sign for a bot. The
-// status would outlast a silent turn by two minutes, so it is cleared when ctx ends.
+// status would long outlast the turn, so it is cleared when ctx ends.
 func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {
 	if chat.Thread == "" {
 		return nil
 	}
-	err := b.setStatus(ctx, chat, "is typing…")
+	err := b.setStatus(ctx, chat, true)
 	if _, pending := b.typing.LoadOrStore(chat, true); !pending {
 		context.AfterFunc(ctx, func() {
 			b.typing.Delete(chat)
-			_ = b.setStatus(context.WithoutCancel(ctx), chat, "") // If this fails, the status expires by itself.
+			_ = b.setStatus(context.WithoutCancel(ctx), chat, false) // If this fails, the status expires by itself.
 		})
 	}
 	return classify(err)
 }
 
-func (b *bot) setStatus(ctx context.Context, chat channel.Chat, status string) error {
-	params := web.AssistantThreadsSetStatusParameters{ChannelID: chat.ID, ThreadTS: chat.Thread, Status: status}
-	return b.api.SetAssistantThreadsStatusContext(ctx, params)
+// setStatus uses the thread's agent session. Only an app that is set up as an agent has those, so any other uses the deprecated method.
+func (b *bot) setStatus(ctx context.Context, chat channel.Chat, working bool) error {
+	session := web.AgentSessionSetStatusParameters{ChannelID: chat.ID, ThreadTS: chat.Thread, Status: web.AgentSessionStatusActive}
+	older := web.AssistantThreadsSetStatusParameters{ChannelID: chat.ID, ThreadTS: chat.Thread}
+	if working {
+		session.Status, older.Status = web.AgentSessionStatusProcessing, "is typing…"
+	}
+	if !b.noSessions.Load() {
+		_, err := b.api.SetAgentSessionStatusContext(ctx, session)
+		if !slices.Contains([]string{"not_agent_app", "feature_disabled", "not_authorized", "missing_scope", "unknown_method"}, codeOf(err)) {
+			return err
+		}
+		b.noSessions.Store(true)
+	}
+	return b.api.SetAssistantThreadsStatusContext(ctx, older)
 }
 
 // React takes an emoji's name, such as ":eyes:", or one of the commonest emoji.

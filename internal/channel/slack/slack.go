@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	web "github.com/slack-go/slack"
@@ -37,6 +38,8 @@ type bot struct {
 	rooms   adapter.Cache[*web.Channel]
 	directs adapter.Cache[string] // a DM's id, by its person's
 	typing  sync.Map              // the chats whose status is yet to be cleared
+	// noSessions says that Slack has refused the app an agent session.
+	noSessions atomic.Bool
 }
 
 // settings are the keys that only Slack has.

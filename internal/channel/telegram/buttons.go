@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	tg "github.com/go-telegram/bot"
@@ -49,23 +48,7 @@ func noPreview() *models.LinkPreviewOptions { return &models.LinkPreviewOptions{
 
 // RemoveButtons edits the message without naming a keyboard, which removes the one that it has.
 func (b *bot) RemoveButtons(ctx context.Context, message channel.Sent, markdown string) error {
-	id, _ := strconv.Atoi(message.ID) // Telegram refuses the zero that stands for any other text.
-	params := &tg.EditMessageTextParams{
-		ChatID: message.Chat.ID, MessageID: id, Text: renderHTML(markdown), ParseMode: models.ParseModeHTML, LinkPreviewOptions: noPreview(),
-	}
-	_, err := b.api.EditMessageText(ctx, params)
-	if isBadRequest(err) && !isUnmodified(err) {
-		params.Text, params.ParseMode = renderPlain(markdown), ""
-		_, err = b.api.EditMessageText(ctx, params)
-	}
-	if isUnmodified(err) {
-		return nil
-	}
-	return b.classify(err)
-}
-
-func isUnmodified(err error) bool {
-	return isBadRequest(err) && strings.Contains(err.Error(), "message is not modified")
+	return b.classify(withMarkup(markdown, func(text string, mode models.ParseMode) error { return b.edit(ctx, message, text, mode) }))
 }
 
 // A callbackQuery is a press. Its message has only a chat and an id if the bot can no longer read it.

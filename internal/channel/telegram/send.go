@@ -48,13 +48,13 @@ func (b *bot) send(ctx context.Context, out channel.Outbound) error {
 	if err != nil {
 		return err
 	}
-	if id, err := strconv.Atoi(out.ReplyTo); err == nil {
-		to.reply = &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
-	}
+	to.replyTo(out.ReplyTo)
 	if out.File != nil {
 		return b.sendFile(ctx, to, out.File)
 	}
-	_, err = b.sendText(ctx, b.newMessage(to), out.Text)
+	params := b.newMessage(to)
+	params.DisableNotification = out.Silent
+	_, err = b.sendText(ctx, params, out.Text)
 	return err
 }
 
@@ -62,6 +62,13 @@ type destination struct {
 	chat  string
 	topic int
 	reply *models.ReplyParameters
+}
+
+// replyTo makes what is sent a reply, if it is given a message's id.
+func (to *destination) replyTo(messageID string) {
+	if id, err := strconv.Atoi(messageID); err == nil {
+		to.reply = &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
+	}
 }
 
 func destinationOf(chat channel.Chat) (destination, error) {
@@ -88,16 +95,35 @@ func (b *bot) newMessage(to destination) *tg.SendMessageParams {
 	}
 }
 
-// sendText falls back to plain text on any bad request: Telegram has many wordings
-// for markup that it dislikes.
-func (b *bot) sendText(ctx context.Context, params *tg.SendMessageParams, markdown string) (*models.Message, error) {
-	params.Text, params.ParseMode = renderHTML(markdown), models.ParseModeHTML
-	m, err := b.api.SendMessage(ctx, params)
+// withMarkup makes a request with a piece as HTML. It falls back to plain text on any
+// bad request: Telegram has many wordings for markup that it dislikes.
+func withMarkup(markdown string, request func(text string, mode models.ParseMode) error) error {
+	err := request(renderHTML(markdown), models.ParseModeHTML)
 	if isBadRequest(err) {
-		params.Text, params.ParseMode = renderPlain(markdown), ""
-		m, err = b.api.SendMessage(ctx, params)
+		return request(renderPlain(markdown), "")
 	}
+	return err
+}
+
+func (b *bot) sendText(ctx context.Context, params *tg.SendMessageParams, markdown string) (m *models.Message, err error) {
+	err = withMarkup(markdown, func(text string, mode models.ParseMode) error {
+		params.Text, params.ParseMode = text, mode
+		m, err = b.api.SendMessage(ctx, params)
+		return err
+	})
 	return m, err
+}
+
+// edit replaces a message's text, and removes any keyboard. It takes a message that already has that text for success.
+func (b *bot) edit(ctx context.Context, message channel.Sent, text string, mode models.ParseMode) error {
+	id, _ := strconv.Atoi(message.ID) // Telegram refuses the zero that stands for any other text.
+	_, err := b.api.EditMessageText(ctx, &tg.EditMessageTextParams{
+		ChatID: message.Chat.ID, MessageID: id, Text: text, ParseMode: mode, LinkPreviewOptions: noPreview(),
+	})
+	if isBadRequest(err) && strings.Contains(err.Error(), "message is not modified") {
+		return nil
+	}
+	return err
 }
 
 func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {

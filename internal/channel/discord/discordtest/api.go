@@ -59,6 +59,9 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 		"POST /channels/{channel}/typing":   s.typing,
 		"PUT /channels/{channel}/messages/{message}/reactions/{emoji}/@me": s.react,
 		"PATCH /channels/{channel}/messages/{message}":                     s.edit,
+		"DELETE /channels/{channel}/messages/{message}":                    s.deleteMessage,
+		"GET /channels/{channel}/messages":                                 s.latestMessages,
+		"GET /users/@me":                                                   func(http.Header, *http.Request) any { return user(Bot, true) },
 		"POST /interactions/{id}/{token}/callback":                         s.respondToPress,
 	} {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v9", 1), func(w http.ResponseWriter, r *http.Request) {
@@ -181,7 +184,7 @@ func (d draft) asPost(channel string) Post {
 	return Post{
 		Channel: channel, Text: d.Content, FileName: d.fileName, FileData: string(d.fileData),
 		Pings:  d.Mentions == nil || len(d.Mentions.Parse)+len(d.Mentions.Users)+len(d.Mentions.Roles) > 0,
-		Embeds: d.Flags&(1<<2) == 0,
+		Embeds: d.Flags&(1<<2) == 0, Silent: d.Flags&(1<<12) != 0,
 	}
 }
 
@@ -208,8 +211,10 @@ func (s *Server) post(header http.Header, r *http.Request) any {
 	case d.Reference.MustExist == nil || *d.Reference.MustExist:
 		return refusal(http.StatusBadRequest, 50035, "Invalid Form Body")
 	}
-	s.log.Posts = append(s.log.Posts, p)
 	m := s.create(Message{From: Bot, Channel: p.Channel, Text: p.Text})
+	if !s.logPreview(m.id, p) {
+		s.log.Posts = append(s.log.Posts, p)
+	}
 	if len(buttons) > 0 {
 		m.buttons, s.withButtons = buttons, m
 	}

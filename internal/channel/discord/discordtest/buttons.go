@@ -85,7 +85,9 @@ func (s *Server) edit(_ http.Header, r *http.Request) any {
 		m.buttons = buttons
 	}
 	m.Text = d.Content
-	s.log.Edits = append(s.log.Edits, d.asPost(m.Channel))
+	if p := d.asPost(m.Channel); !s.logPreview(m.id, p) {
+		s.log.Edits = append(s.log.Edits, p)
+	}
 	return object{"id": m.id}
 }
 

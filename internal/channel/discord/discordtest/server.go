@@ -38,6 +38,7 @@ type Post struct {
 	FileName, FileData     string
 	Pings                  bool // its mentions would notify people
 	Embeds                 bool // Discord would fetch its links
+	Silent                 bool // it notifies nobody
 }
 
 // A Log is what the bot has done.
@@ -45,6 +46,8 @@ type Log struct {
 	Posts        []Post
 	Edits        []Post   // as each edit left its message
 	Commands     []string // the slash commands that are registered
+	Previews     []Post   // each state of a preview, which are in neither of the lists above
+	Unfinished   channeltest.Unfinished
 	PressReplies []string // what each press was answered with, for that person alone; it may be ""
 	Typing       []string // channel ids
 	Reactions    []string // "channel/message/emoji"

@@ -47,6 +47,9 @@ func (s *Server) methods() map[string]method {
 		"conversations.replies":        {"channels:history", s.replies},
 		"chat.postMessage":             {"chat:write", s.postMessage},
 		"chat.update":                  {"chat:write", s.updateMessage},
+		"chat.delete":                  {"chat:write", s.deleteMessage},
+		"conversations.history":        {"channels:history", s.history},
+		"agents.sessions.setStatus":    {"chat:write", s.setSessionStatus},
 		"chat.postEphemeral":           {"chat:write", s.postEphemeral},
 		"assistant.threads.setStatus":  {"chat:write", s.setStatus},
 		"reactions.add":                {"reactions:write", s.addReaction},
@@ -177,8 +180,19 @@ func (s *Server) post(p Post) object {
 	case p.Thread != "" && s.find(p.Channel, p.Thread) == nil:
 		return refuse("thread_not_found")
 	}
-	s.log.Posts = append(s.log.Posts, p)
-	return object{"channel": p.Channel, "ts": s.create(Message{From: Bot, Channel: p.Channel, Thread: p.Thread, Text: p.Text}).ts}
+	m := s.create(Message{From: Bot, Channel: p.Channel, Thread: p.Thread, Text: p.Text})
+	s.logMessage(m.ts, p)
+	return object{"channel": p.Channel, "ts": m.ts}
+}
+
+func (s *Server) setSessionStatus(r *http.Request) object {
+	switch {
+	case !s.rules.Agent:
+		return refuse("not_agent_app")
+	case !slices.Contains([]string{"active", "processing", "suspended", "closed"}, r.FormValue("status")):
+		return refuse("invalid_arguments")
+	}
+	return s.setStatus(r)
 }
 
 func (s *Server) setStatus(r *http.Request) object {

@@ -93,7 +93,11 @@ func (s *Server) updateMessage(r *http.Request) object {
 		return refuse("msg_too_long")
 	}
 	m.buttons, m.event["text"] = buttons, text
-	s.log.Edits = append(s.log.Edits, Post{Channel: m.Channel, Thread: m.Thread, Text: text})
+	if p := (Post{Channel: m.Channel, Thread: m.Thread, Text: text}); s.log.Unfinished[m.ts] != "" {
+		s.logMessage(m.ts, p)
+	} else {
+		s.log.Edits = append(s.log.Edits, p)
+	}
 	return object{"channel": m.Channel, "ts": m.ts}
 }
 

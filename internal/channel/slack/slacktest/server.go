@@ -42,7 +42,9 @@ type Post struct {
 // A Log is what the bot has done.
 type Log struct {
 	Posts        []Post
-	Edits        []Post   // as each edit left its message
+	Edits        []Post // as each edit left its message
+	Previews     []Post // each state of a preview, which are in neither of the lists above
+	Unfinished   channeltest.Unfinished
 	PressReplies []string // the messages that only one person saw
 	Statuses     []string // "channel/thread/status"
 	Reactions    []string // "channel/message/name"
@@ -55,6 +57,7 @@ type Log struct {
 type Rules struct {
 	BotToken, AppToken string // the only ones accepted
 	MissingScope       string // one that the app was not given
+	Agent              bool   // the app is set up as one
 	// Ping is the time between pings, and Retry that after which an event is sent again.
 	Ping, Retry time.Duration
 	// Burst messages may be sent to a channel in each Window.

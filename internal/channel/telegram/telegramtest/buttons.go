@@ -77,7 +77,9 @@ func (s *Server) editMessageText(r *http.Request) (*models.Message, *refusal) {
 		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same")
 	}
 	m.Text, s.keyboards[p.ID] = p.Text, buttons
-	s.log.Edits = append(s.log.Edits, p)
+	if !s.logPreview(p) {
+		s.log.Edits = append(s.log.Edits, p)
+	}
 	return m, nil
 }
 

@@ -33,11 +33,13 @@ type Post struct {
 	Photo                    bool
 	Pings                    bool // it would notify someone whom it mentions
 	Previews                 bool // Telegram would fetch its links
+	Silent                   bool // it notifies nobody
 }
 
 // post sends a message whose content read takes from the request.
 func (s *Server) post(r *http.Request, read func(*http.Request, *Post) *refusal) (*models.Message, *refusal) {
 	p := Post{Chat: r.FormValue("chat_id"), Topic: r.FormValue("message_thread_id")}
+	p.Silent = r.FormValue("disable_notification") == "true"
 	buttons, refused := readKeyboard(r)
 	if refused != nil {
 		return nil, refused
@@ -51,7 +53,7 @@ func (s *Server) post(r *http.Request, read func(*http.Request, *Post) *refusal)
 	m.Text, p.ID = p.Text, strconv.Itoa(m.ID)
 	m.IsTopicMessage, m.MessageThreadID = p.Topic != "", int(number(p.Topic))
 	s.keyboards[p.ID] = buttons
-	s.log.Posts = append(s.log.Posts, p)
+	s.logPost(p)
 	return m, nil
 }
 

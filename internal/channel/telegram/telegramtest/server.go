@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot/models"
+
+	"github.com/chela-agent/chela/internal/channel/channeltest"
 )
 
 // What exists on every server. A person's id is also that of their direct chat.
@@ -57,9 +59,11 @@ type Server struct {
 
 // Rules are the parts of a server's behaviour that a test may change.
 type Rules struct {
-	Token        string // the only one accepted
-	Webhook      bool   // one is set
-	RefuseMarkup bool   // even if it is sound
+	Token          string // the only one accepted
+	Webhook        bool   // one is set
+	RefuseMarkup   bool   // even if it is sound
+	NoDrafts       bool   // as on a Bot API server from before 2026
+	MessagesAreOld bool   // and so cannot be deleted
 	// Burst messages may be sent to a chat in each Window.
 	Burst  int
 	Window time.Duration
@@ -68,8 +72,10 @@ type Rules struct {
 // A Log is what the bot has done.
 type Log struct {
 	Posts        []Post
-	Edits        []Post // as each edit left its message
 	Menus        []Menu
+	Edits        []Post // as each edit left its message
+	Previews     []Post // each state of a draft or a preview, which are in neither of the lists above
+	Unfinished   channeltest.Unfinished
 	PressReplies []string // what each press was answered with, which may be ""
 	Typing       []string // "chat/topic"
 	Reactions    []string // "chat/message/emoji"
@@ -232,6 +238,10 @@ func (s *Server) call(r *http.Request) (result any, refused *refusal) {
 		return s.post(r, readPhoto)
 	case "sendDocument":
 		return s.post(r, readDocument)
+	case "sendMessageDraft":
+		return true, s.sendMessageDraft(r)
+	case "deleteMessage":
+		return true, s.deleteMessage(r)
 	case "editMessageText":
 		return s.editMessageText(r)
 	case "answerCallbackQuery":

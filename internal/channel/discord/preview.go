@@ -1,0 +1,79 @@
+package discord
+
+import (
+	"context"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/adapter"
+)
+
+// searchedMessages is how many of a channel's latest messages are searched for a preview whose id is unknown.
+const searchedMessages = 100
+
+// PreviewLimits allows for five edits in five seconds in a channel, and 50 requests a second in all.
+func (b *bot) PreviewLimits(channel.Chat) channel.PreviewLimits {
+	return channel.PreviewLimits{Chat: 1300 * time.Millisecond, Account: time.Second / 25}
+}
+
+func (b *bot) ShowPreview(ctx context.Context, p channel.Preview, markdown string) (string, error) {
+	target, err := b.target(ctx, p.Chat)
+	if err != nil {
+		return "", classify(err)
+	}
+	out := channel.Outbound{Text: markdown, ReplyTo: p.ReplyTo, Silent: true}
+	draft := newMessage(out)
+	draft.Content = adapter.WithCursor(draft.Content, maxContent)
+	if p.ID == "" {
+		return b.post(ctx, target, draft)
+	}
+	if wait := b.rateLimitWait(changeBucket(target)); wait > 0 {
+		return "", rateLimited(wait)
+	}
+	edit := &discordgo.MessageEdit{
+		Channel: target, ID: p.ID, Content: &draft.Content, AllowedMentions: draft.AllowedMentions, Flags: discordgo.MessageFlagsSuppressEmbeds,
+	}
+	_, err = b.rest.ChannelMessageEditComplex(edit, discordgo.WithContext(ctx))
+	return p.ID, classify(err)
+}
+
+// changeBucket names the rate limit against which discordgo counts a channel's edits and deletions.
+func changeBucket(channelID string) string { return discordgo.EndpointChannelMessage(channelID, "") }
+
+func (b *bot) RemovePreview(ctx context.Context, p channel.Preview) error {
+	target, err := b.target(ctx, p.Chat)
+	ids := []string{p.ID}
+	if err == nil && p.ID == "" {
+		ids, err = b.findPreviews(ctx, target)
+	}
+	if err != nil {
+		return classify(err)
+	}
+	for _, id := range ids {
+		if wait := b.rateLimitWait(changeBucket(target)); wait > 0 {
+			return rateLimited(wait)
+		}
+		err := b.rest.ChannelMessageDelete(target, id, discordgo.WithContext(ctx))
+		if err != nil && !hasCode(err, discordgo.ErrCodeUnknownMessage) {
+			return classify(err)
+		}
+	}
+	return nil
+}
+
+// findPreviews returns the ids of the bot's previews among a channel's latest messages.
+func (b *bot) findPreviews(ctx context.Context, channelID string) (ids []string, err error) {
+	self, err := b.rest.User("@me", discordgo.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	latest, err := b.rest.ChannelMessages(channelID, searchedMessages, "", "", "", discordgo.WithContext(ctx))
+	for _, m := range latest {
+		if m.Author != nil && m.Author.ID == self.ID && adapter.IsPreview(m.Content) {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids, err
+}
