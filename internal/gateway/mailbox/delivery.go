@@ -10,6 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -27,12 +28,33 @@ type Delivery struct {
 	Due     *DueTime     `json:"due,omitempty"`
 	// Question is set if the delivery belongs to a request for approval.
 	Question *QuestionRef `json:"question,omitempty"`
+	// Previews are the messages that showed the text while it was written, and whose place it takes.
+	// A delivery that has nothing else only removes them.
+	Previews []channel.Preview `json:"previews,omitempty"`
+	// Aside marks a line about a turn's work. It notifies nobody, gets one attempt, and is no loss if that fails.
+	Aside bool `json:"aside,omitempty"`
 	Origin
 
 	// Lost are the parts that the service has refused for good.
 	Lost []LostPart `json:"lost,omitempty"`
 	// Waiting says why the service has not taken the next part yet.
 	Waiting string `json:"waiting,omitempty"`
+}
+
+// OnlyRemoves reports whether the delivery has previews and no text to take their place.
+func (d Delivery) OnlyRemoves() bool { return len(d.Previews) > 0 && d.Text == "" }
+
+// PreviewLane returns the lane in which a chat's previews are removed. It is apart from the chat's own, so that no message waits for that.
+func PreviewLane(chat channel.Chat) string { return chat.Address() + " previews" }
+
+// Discard has some previews of one chat removed.
+func (w *Writes) Discard(previews []channel.Preview) {
+	if len(previews) == 0 {
+		return
+	}
+	chat := previews[0].Chat
+	w.Add(store.Post(PreviewLane(chat), w.Now, Delivery{Chat: chat, Previews: previews}))
+	w.jobs = append(w.jobs, queue.Job{Kind: queue.Delivery, Key: PreviewLane(chat)})
 }
 
 // An Origin says who learns what becomes of a delivery. With the zero value, the owner hears of a failure.
@@ -114,11 +136,12 @@ func DecodeDelivery(item store.Item) (Delivery, error) {
 }
 
 // ErasedWith is the rule for [store.ErasureRules.Delivery]. It spares the other threads of the conversation's chat,
-// which share its lanes. It also spares a job's reply, whose run is not over until that is delivered.
+// which share its lanes. It also spares a job's reply, whose run is not over until that is delivered,
+// and the removal of previews.
 func ErasedWith(key string, body []byte) (erase bool, notices []string) {
 	_, thread, _ := strings.Cut(key, ":thread:")
 	_, topic, _ := strings.Cut(key, ":topic:")
 	var d Delivery
 	_ = json.Unmarshal(body, &d) // A row that cannot be read is in no thread.
-	return d.Run == nil && strings.EqualFold(d.Chat.Thread, cmp.Or(thread, topic)), d.Notices
+	return d.Run == nil && !d.OnlyRemoves() && strings.EqualFold(d.Chat.Thread, cmp.Or(thread, topic)), d.Notices
 }

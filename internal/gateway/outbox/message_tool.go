@@ -18,10 +18,15 @@ type deliveryReceipt struct {
 	// Pending says that it is still being tried, and Cause why, if that is known.
 	Pending bool
 	Cause   string
+	// Repeat says that the chat has just been sent the same text, as the model's message before the call.
+	Repeat bool
 }
 
 // result tells the model of the receipt, with the text done if the service took the message.
 func (r deliveryReceipt) result(done string) tool.Result {
+	if r.Repeat {
+		return tool.Result{Text: "You wrote that text before this call, which sent it to this chat, so it was not sent twice."}
+	}
 	if !r.Pending {
 		return tool.Result{Text: done}
 	}

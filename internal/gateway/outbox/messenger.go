@@ -51,6 +51,13 @@ func (m messenger) Send(ctx context.Context, to recipient, text, replyTo string,
 			replyTo = here.ID
 		}
 	}
+	if reply := m.replyIn(ctx, chat); reply != nil && reply.repeats.takeForwarded(text) {
+		err := reply.noteByTool(ctx, mailbox.Delivery{Text: text}, func(*mailbox.Writes) {})
+		if err != nil || len(files) == 0 {
+			return deliveryReceipt{Repeat: true}, err
+		}
+		text = ""
+	}
 	return m.deliver(ctx, mailbox.Delivery{Chat: chat, Text: text, Files: files, ReplyTo: replyTo})
 }
 
@@ -101,16 +108,30 @@ func (m messenger) deliver(ctx context.Context, d mailbox.Delivery) (deliveryRec
 		d.Run = &job.Run
 		job.sent.Store(true)
 	}
-	w := m.writer.Begin()
-	id := w.Send(d)
-	if err := w.Commit(ctx); err != nil {
+	reply := m.replyIn(ctx, d.Chat)
+	id, err := m.post(ctx, d, reply)
+	if err != nil {
 		return deliveryReceipt{}, err
 	}
 	receipt, err := awaitReceipt(ctx, m.run.Store, *id)
 	if inJob && receipt.Pending {
 		job.addPending(*id)
 	}
+	if err != nil && reply != nil {
+		err = errors.Join(err, reply.lostByTool(ctx, d))
+	}
 	return receipt, err
+}
+
+// post puts a message in the outbox, and returns its id there. If it goes where the turn's reply does, that will not repeat it.
+func (m messenger) post(ctx context.Context, d mailbox.Delivery, reply *Reply) (id *int64, err error) {
+	if reply != nil {
+		err = reply.noteByTool(ctx, d, func(w *mailbox.Writes) { id = w.Send(d) })
+		return id, err
+	}
+	w := m.writer.Begin()
+	id = w.Send(d)
+	return id, w.Commit(ctx)
 }
 
 // awaitReceipt watches an outbox item, which any gateway on the database may be sending.

@@ -61,7 +61,22 @@ func (s *Sender) Step(ctx context.Context, lane string) error {
 	if err != nil {
 		return s.Notifier.SetAside(ctx, "A message that was waiting to be sent", string(item.Body), err, store.Posted(item))
 	}
+	switch {
+	case d.OnlyRemoves():
+		return s.removePreviews(ctx, lane, item, d)
+	case d.Aside:
+		return s.sendAside(ctx, item, d)
+	}
 	return s.deliver(ctx, lane, item, d)
+}
+
+// sendAside makes the only attempt at a line about a turn's work, so that many calls cannot hold up the reply behind a rate limit.
+func (s *Sender) sendAside(ctx context.Context, item store.Item, d mailbox.Delivery) error {
+	err := s.sendPart(ctx, s.Channel(d.Chat), channel.Outbound{Chat: d.Chat, Text: d.Text, ReplyTo: d.ReplyTo, Silent: true}, "")
+	if err != nil {
+		s.Log.Debug("a line about a tool call was dropped", "chat", d.Chat.Address(), "error", err)
+	}
+	return s.record(ctx, s.Writer.Begin(store.Posted(item)))
 }
 
 // deliver goes on from the part at which the last attempt stopped. A part that is refused for good does not hold up the rest.
@@ -80,7 +95,8 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 		item.Sent = 0
 	}
 	parts := partsOf(d, s.traitsOf(d.Chat), split)
-	var sent []store.Change // what follows from the parts that the chat has got
+	var sent []store.Change     // what follows from the parts that the chat has got
+	var stale []channel.Preview // those whose place no part will take
 	for item.Sent < len(parts) {
 		part := parts[item.Sent]
 		if next := laneFor(d, part); next != lane {
@@ -88,7 +104,7 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 			w.Move(item, next, d)
 			return s.record(ctx, w)
 		}
-		follows, err := s.sendNext(ctx, c, d, part, item.Sent == len(parts)-1)
+		follows, replaced, err := s.sendOver(ctx, c, d, part, item.Sent == len(parts)-1)
 		switch {
 		case err == nil:
 			item.Attempts, sent = 0, follows
@@ -100,15 +116,19 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 			return s.postpone(ctx, lane, item, d, err)
 		}
 		item.Sent++
+		d.Previews, stale = previewsAfter(d.Previews, replaced, parts[item.Sent:])
 		if item.Sent == len(parts) {
 			break
 		}
-		if err := s.record(ctx, s.Writer.Begin(append(sent, store.Progress(item, lane, d))...)); err != nil {
+		w := s.Writer.Begin(append(sent, store.Progress(item, lane, d))...)
+		w.Discard(stale)
+		if err := s.record(ctx, w); err != nil {
 			return err
 		}
 	}
 	w := s.settle(ctx, item, d, len(parts))
 	w.Add(sent...)
+	w.Discard(append(stale, d.Previews...))
 	return s.record(ctx, w)
 }
 
