@@ -5,6 +5,8 @@ type Response struct {
 	Message Message
 	Stop    Stop
 	Usage   Usage
+	// Refusal is the reason that the provider gave for [Refused], if any.
+	Refusal string
 	// Flex says that the tier of [Request.Flex] gave the answer.
 	Flex bool
 	// Cost is what the provider says that it billed, in US dollars. It is nil if the provider does not say.

@@ -89,13 +89,13 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 	if w.inRound() && trigger != Requested {
 		c.next.Asked = old.Asked
 		if turns := w.turnStarts(); len(turns) > 0 {
-			c.next.Asked = quote(w.Entries[turns[len(turns)-1]])
+			c.next.Asked = quote(w.sendable(w.Entries[turns[len(turns)-1]]))
 		}
 		space -= tokens.Estimate(c.next.Asked)
 		c.next.Latest = w.latestStep(max(space, leastSpace) / 2)
 	} else if last := len(w.Entries) - 1; last >= 0 && w.Entries[last].Role == llm.User {
 		c.kept = last
-		space -= messageSize(w.Entries[last].Message, tokens.Estimate)
+		space -= messageSize(w.sendable(w.Entries[last]).Message, tokens.Estimate)
 	}
 	space = max(space, leastSpace)
 	if trigger == NearLimit && !w.inRound() {
@@ -127,7 +127,7 @@ func (w *Window) recentTurns(end, room int) int {
 // Compact carries out a plan. Inside a tool round it keeps no entry, which ends
 // the round: its thinking could not be replayed after a changed prefix.
 func (w *Window) Compact(d Draft, c Compaction, summary string) {
-	gone, earlier, s := w.Entries[:c.kept], w.latestSummary(), c.next
+	gone, earlier, s := w.allSendable(w.Entries[:c.kept]), w.latestSummary(), c.next
 	book, room := newRulebook(earlier, d.statements(gone)), 0
 	book.doubtful = w.showsForeign(d, gone)
 	s.Text = book.read(parseDigest(tokens.Prefix(summary, c.summaryTokens)))

@@ -45,7 +45,7 @@ func (w *Window) Fold(d Draft, now time.Time, send SendFunc) error {
 // PlanFold begins a fold. It reports false if no turn lacks a summary, or if the window is so full that it needs a compaction.
 func (w *Window) PlanFold(d Draft, now time.Time) (*Fold, bool) {
 	f := &Fold{view: *w, draft: d, base: w.reach(), last: w.State.Last, began: now}
-	f.view.Entries = slices.Clone(w.Entries)
+	f.view.Entries = w.allSendable(w.Entries)
 	if w.State.Fold.Overdue { // The turn has begun, so the window is up to date and its last message awaits an answer.
 		f.view.Entries = f.view.Entries[:len(w.Entries)-1]
 	} else {

@@ -51,6 +51,7 @@ func Interrupted(call llm.ToolCall) llm.Message {
 
 // message returns an entry as the model sees it.
 func (w *Window) message(e Entry) llm.Message {
+	e = w.sendable(e)
 	m := e.Message
 	m.Breakpoint = w.endsStablePrefix(e.Seq)
 	if e.Seq <= max(w.State.Rebuilt, w.State.Stripped) {
@@ -108,7 +109,7 @@ func (w *Window) Carried(r llm.Request) iter.Seq2[Entry, bool] {
 	}
 	return func(yield func(Entry, bool) bool) {
 		for _, e := range w.Entries[start:] {
-			if !yield(e, w.stubbed(e)) {
+			if !yield(e, w.stubbed(e) || w.Withholds(e)) {
 				return
 			}
 		}

@@ -145,6 +145,7 @@ const resultExcerptTokens = 500
 func (w *Window) flatten(entries []Entry, limit int) string {
 	var out strings.Builder
 	for _, e := range entries {
+		e = w.sendable(e)
 		if e.News != "" {
 			fmt.Fprintf(&out, "Meanwhile: %s\n", prompt.Escape(e.News))
 		}

@@ -37,6 +37,8 @@ type Head struct {
 	Summary Summary `json:"summary,omitzero"`
 	// Prepared is a fold's summary that is not sent yet. It replaces Summary when the first turn that it covers leaves.
 	Prepared *Summary `json:"prepared,omitempty"`
+	// Withheld is what the provider has turned down. See [Window.Withhold].
+	Withheld []Withheld `json:"withheld,omitempty"`
 }
 
 // told outlines what the model has been told, by the head and the notices since. It is stored, but is no part of the API.
@@ -169,7 +171,7 @@ func (w *Window) rebuild(d Draft, cause string) {
 		w.State.Cache = CacheState{Used: w.State.Cache.Used, Rhythm: w.State.Cache.Rhythm}
 	}
 	w.State.Cache.forgetPrefix()
-	head := Head{d.Model.Ref(), d.Model.Images, d.Tools, d.Prompt.Sections, told{d.outline}, w.Head.Summary, w.Head.Prepared}
+	head := Head{d.Model.Ref(), d.Model.Images, d.Tools, d.Prompt.Sections, told{d.outline}, w.Head.Summary, w.Head.Prepared, w.Head.Withheld}
 	if !w.State.Cache.Used.IsZero() {
 		w.State.Diff = diff.Clip(w.State.Diff + diff.Unified(w.Head.text(), head.text()))
 	}

@@ -12,13 +12,8 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-const (
-	// maxSteps bounds the model calls that answer one message, those of sub-agents and of other
-	// sessions included, so that a model in a loop cannot run up a bill.
-	maxSteps = 50
-	// ownSteps of those are kept from child runs, so that the turn can still report what they did.
-	ownSteps = 5
-)
+// ownSteps of a turn's steps, or half if that is less, are kept from child runs, so that it can still report what they did.
+const ownSteps = 5
 
 // A Budget limits what the calls to models cost.
 type Budget interface {
@@ -30,7 +25,10 @@ type Budget interface {
 type allowance struct {
 	// unattended says that no person's message began the turn.
 	unattended bool
-	steps      atomic.Int32
+	// maxSteps bounds the model calls that answer one message, those of sub-agents and of other
+	// sessions included, so that a model in a loop cannot run up a bill.
+	maxSteps int64
+	steps    atomic.Int64
 }
 
 type allowanceKey struct{}
@@ -41,7 +39,9 @@ func withAllowance(ctx context.Context, s *Session, m Message) context.Context {
 		return ctx
 	}
 	scheduled := m.Tag == CronTag || m.Tag == HeartbeatTag || s.files != workspaces.AllFiles
-	return context.WithValue(ctx, allowanceKey{}, &allowance{unattended: scheduled || s.Conversation.Snapshot})
+	return context.WithValue(ctx, allowanceKey{}, &allowance{
+		unattended: scheduled || s.Conversation.Snapshot, maxSteps: int64(s.Agent.MaxSteps),
+	})
 }
 
 func allowanceOf(ctx context.Context) *allowance {
@@ -49,22 +49,39 @@ func allowanceOf(ctx context.Context) *allowance {
 	return a
 }
 
-// takeStep counts one step of a session's turn, unless none is left for it.
-func (a *allowance) takeStep(s *Session) error {
-	limit := int32(maxSteps)
+// takeStep counts one step of a session's work, and reports false if none is left for it. A turn's last is kept for its account.
+func (a *allowance) takeStep(s *Session) bool {
 	if s.depth > 0 {
-		limit -= ownSteps
+		return a.takeBelow(a.maxSteps - min(ownSteps, a.maxSteps/2))
 	}
+	return a.takeBelow(max(a.maxSteps-1, 1))
+}
+
+// takeLastStep is takeStep for the account with which a run ends.
+func (a *allowance) takeLastStep(s *Session) bool {
+	if s.depth > 0 {
+		return a.takeStep(s)
+	}
+	return a.takeBelow(a.maxSteps)
+}
+
+func (a *allowance) takeBelow(limit int64) bool {
 	for taken := a.steps.Load(); taken < limit; taken = a.steps.Load() {
 		if a.steps.CompareAndSwap(taken, taken+1) {
-			return nil
+			return true
 		}
 	}
+	return false
+}
+
+// outOfSteps returns the error of a session's run that has no step left.
+func (a *allowance) outOfSteps(s *Session) error {
 	if s.depth > 0 {
-		return fmt.Errorf("stopped, as the %d steps that a turn shares with its sub-agents are nearly used; "+
-			"start no other, and tell the user what is done and what is left", maxSteps)
+		return fmt.Errorf("%w, as the %d steps that a turn shares with its sub-agents are nearly used; "+
+			"start no other, and tell the user what is done and what is left", ErrUnfinished, a.maxSteps)
 	}
-	return fmt.Errorf("stopped after %d steps without an answer; the work so far is kept, so send another message to go on", maxSteps)
+	return fmt.Errorf("%w after %d steps; the work so far is kept, so send another message to go on, or raise agents.defaults.maxSteps",
+		ErrUnfinished, a.maxSteps)
 }
 
 // admit fails if the budget forbids a session another call.

@@ -40,7 +40,7 @@ func TestATurnSharesItsStepsWithAllThatItStarts(t *testing.T) {
 	} {
 		t.Run(tool, func(t *testing.T) {
 			r := newRig(t, t.TempDir())
-			r.write("../chela.json", `{agents: {defaults: {model: "test/main"}}, tools: {sessions: {visibility: "agent"}},
+			r.write("../chela.json", `{agents: {defaults: {model: "test/main"}}, tools: {loopDetection: {enabled: false}, sessions: {visibility: "agent"}},
 				models: {providers: {test: {baseUrl: "http://127.0.0.1:1", api: "anthropic-messages", models: [{id: "main"}]}}}}`)
 			cfg, err := config.Load(config.Host{Home: r.home})
 			r.check(err)

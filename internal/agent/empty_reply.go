@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -20,9 +22,22 @@ func isEmpty(answer llm.Message, asked Message) bool {
 	return !parsed.Quiet || !meant
 }
 
+// retryEmpty prepares another try after so many empty replies in a row, and reports whether there is to be one.
+// The model gets one more, and then each fallback gets one.
+func retryEmpty(ctx context.Context, t *turn, stop llm.Stop, empties int) bool {
+	if empties > 1 && t.stepper.fallBack(ctx, errors.New(t.plan().model.Ref()+" gave an empty reply")) != nil {
+		return false
+	}
+	t.transcript.appendTagged(retryTag, retryRequest(stop, t.reply.Tools))
+	return true
+}
+
 // retryRequest returns the message that asks the model to answer after an empty reply. Sending the same request again would
 // get the same answer.
-func retryRequest(calls []store.AuditEvent) string {
+func retryRequest(stop llm.Stop, calls []store.AuditEvent) string {
+	if stop == llm.Cut {
+		return "Your last message was empty, as your reasoning used up the output limit. Think only briefly, and answer now."
+	}
 	sent := func(call store.AuditEvent) bool {
 		return call.Tool == "message" && (call.Outcome == store.Done || call.Outcome == store.Pending)
 	}

@@ -3,50 +3,61 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
 
-// loop has the model take steps until it has answered.
-func (t *turn) loop(ctx context.Context) error {
-	purpose, retried := store.Reply, false
-	for {
-		if mustPause(ctx, t.session) {
+// loop has the model take steps until it has answered. The turn began with the entry opening.
+func (t *turn) loop(ctx context.Context, opening int64) error {
+	t.stepper.opening = opening
+	allowed, empties := allowanceOf(ctx), 0
+	for purpose := store.Reply; ; purpose = store.Step {
+		switch verdict := t.loops.verdict; {
+		case mustPause(ctx, t.session):
 			return pause(ctx, t)
-		}
-		if err := allowanceOf(ctx).takeStep(t.session); err != nil {
-			return err
+		case verdict != "":
+			return stopEarly(ctx, t, "your calls bring nothing new", fmt.Errorf("%w, as %s", ErrUnfinished, verdict))
+		case !allowed.takeStep(t.session):
+			return stopEarly(ctx, t, "it has used all of its steps", allowed.outOfSteps(t.session))
 		}
 		answer, size, err := t.stepper.step(ctx, purpose)
 		if err != nil {
 			return err
 		}
+		done := false
 		switch {
+		case answer.Stop == llm.Refused:
+			done = true
 		case len(answer.Message.Calls) > 0 || answer.Stop == llm.Paused:
-			err = t.runTools(ctx, answer.Message, size)
+			empties, err = 0, t.runTools(ctx, answer, size)
 		case t.children.pending():
 			err = t.reportChildren(ctx)
-		case !retried && answer.Stop != llm.Cut && answer.Stop != llm.Refused && isEmpty(answer.Message, t.message):
-			retried = true
-			t.transcript.appendTagged(retryTag, retryRequest(t.reply.Tools))
+		case isEmpty(answer.Message, t.message):
+			empties++
+			done = !retryEmpty(ctx, t, answer.Stop, empties)
 		default:
-			t.finish(answer)
-			return nil
+			done = true
 		}
-		if err != nil {
+		if done {
+			t.finish(answer)
+		}
+		if done || err != nil {
 			return err
 		}
-		purpose = store.Step
 	}
 }
 
 // runTools answers each call of a message that followed a request of the given size.
-func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
-	p, w := t.plan(), t.transcript.window()
+func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) error {
+	p, w, m := t.plan(), t.transcript.window(), answer.Message
 	size += window.Estimate(llm.Request{Messages: []llm.Message{m}})
 	maxTokens := w.ResultRoom(p.draft.Budget, size, len(m.Calls))
+	t.loops.beginStep(answer.Stop)
 	for _, call := range m.Calls {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -56,7 +67,10 @@ func (t *turn) runTools(ctx context.Context, m llm.Message, size int) error {
 			continue
 		}
 		t.events.emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: p.run.Mask(call.Arguments)})
+		began := time.Now()
 		result, event := t.tools.call(ctx, p.run, p.tools, call, maxTokens)
+		failed := result.Failed || event.Outcome == store.Failed
+		result.Text += t.loops.observe(tool.Unwrap(call), result, failed, time.Since(began))
 		t.reply.Tools = append(t.reply.Tools, event)
 		t.state.Annotate(w.Append(result, t.session.now()))
 		if err := t.transcript.commit(ctx, event); err != nil {
@@ -80,10 +94,13 @@ func (t *turn) reportChildren(ctx context.Context) error {
 func (t *turn) finish(answer llm.Response) {
 	t.reply.Stop, t.reply.Empty = answer.Stop, isEmpty(answer.Message, t.message)
 	switch {
+	case answer.Stop == llm.Cut && t.reply.Empty:
+		t.events.warn("the model spent all of its output limit on reasoning; lower /think, or raise maxTokens")
 	case answer.Stop == llm.Cut:
 		t.events.warn("the reply was cut off at the model's output limit; ask it to go on, or raise maxTokens")
 	case answer.Stop == llm.Refused:
-		t.events.warn("the provider refused to answer")
+		t.reply.Refusal = answer.Refusal
+		t.events.warn(t.reply.DescribeRefusal())
 	case t.reply.Empty:
 		t.events.warn("the model gave an empty reply")
 	}

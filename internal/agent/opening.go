@@ -60,7 +60,7 @@ func (t *turn) answer(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.loop(ctx)
+	return t.loop(ctx, w.State.Last)
 }
 
 // sender returns what the header on the message is to say of who wrote it.

@@ -85,5 +85,5 @@ const pausedChild = " has stopped part-way, to wait for the owner's answer. Once
 
 // notRun answers a call that came after one whose question paused the turn.
 func notRun(call llm.ToolCall) llm.Message {
-	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "Not run: " + approval.ErrWaiting.Error() + ".", Failed: true}
+	return skipped(call, approval.ErrWaiting.Error())
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent/reply"
@@ -22,6 +23,8 @@ type Reply struct {
 	Quiet bool
 	// Stop is why the last message ended, if the turn did not fail.
 	Stop llm.Stop
+	// Refusal is the reason that the provider gave for [llm.Refused], if any.
+	Refusal string `json:",omitempty"`
 	// Empty says that the turn ended with nothing for its reader, and that the model did not mean to be silent.
 	Empty bool
 	// Damage says what the turn lacked of its conversation, as that could not be read, or is "".
@@ -53,6 +56,15 @@ func (r Reply) Text() string {
 		}
 	}
 	return strings.Join(texts, "\n\n")
+}
+
+// DescribeRefusal tells the owner of a turn that ended in [llm.Refused].
+func (r Reply) DescribeRefusal() string {
+	reason := ""
+	if r.Refusal != "" {
+		reason = fmt.Sprintf(" (%.300q)", r.Refusal)
+	}
+	return "the model's provider refused to answer" + reason + "; that turn will not be sent again, so the conversation can go on"
 }
 
 // LastOutput returns the message with which a turn ended, without what the model said while it worked.

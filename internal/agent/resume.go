@@ -20,19 +20,24 @@ func (s *Session) Resume(ctx context.Context, m Message, emit func(Event)) (Repl
 	err := t.run(ctx, func(ctx context.Context) error {
 		answered, overtaken := t.restoreReply(ctx)
 		switch {
+		case !overtaken && t.transcript.endsWithheld():
+			return errTurnedDown
 		case !answered && overtaken && m.Tag == CronTag:
 			return errOvertaken
 		case answered || overtaken: // A later turn had the message in its history, and so has dealt with it.
 			return nil
 		}
 		t.transcript.window().Sync(t.plan().draft, s.now())
-		return t.loop(ctx)
+		return t.loop(ctx, s.Conversation.Settings.Ticket.Seq)
 	})
 	return *t.reply, err
 }
 
 // errOvertaken says that a later turn began before an interrupted job had its answer.
 var errOvertaken = errors.New("the conversation went on before the job had its answer")
+
+// errTurnedDown says that an interrupted turn had already ended in a refusal or a rejection.
+var errTurnedDown = errors.New("the model's provider turned that down, and it will not be sent again")
 
 // restoreReply restores the turn's reply from the transcript. It reports whether that ends in an answer, and whether a later turn
 // has begun.
@@ -42,7 +47,7 @@ func (t *turn) restoreReply(ctx context.Context) (answered, overtaken bool) {
 	for _, e := range t.transcript.window().Entries {
 		switch {
 		case e.Seq <= ticket.Seq:
-		case e.Role == llm.User && e.Tag != reportTag && e.Tag != retryTag:
+		case e.Role == llm.User && e.Tag != reportTag && e.Tag != retryTag && e.Tag != stopTag:
 			return isAnswer(last), true
 		default:
 			last = e

@@ -21,6 +21,8 @@ type stepper struct {
 	events     *emitter
 	// before is the window as the turn found it.
 	before window.Window
+	// opening is the entry with which the turn began.
+	opening int64
 }
 
 // step gets the model's next message and stores it. It also returns the request's estimated size.
@@ -28,30 +30,21 @@ func (s *stepper) step(ctx context.Context, purpose store.Purpose) (llm.Response
 	if err := s.compactor.foldIfOverdue(ctx); err != nil {
 		return llm.Response{}, 0, err
 	}
-	w, overflowed := s.transcript.window(), false
+	recovery := recovery{stepper: s, rejection: rejection{window: s.transcript.window(), opening: s.opening}}
 	for {
 		request, size, err := s.requestThatFits(ctx)
 		var answer llm.Response
 		if err == nil {
 			answer, err = s.attempt(ctx, purpose, request, size)
 		}
-		failure, fromProvider := errors.AsType[*llm.Error](err)
-		switch {
-		case !fromProvider:
-			return answer, size, err
-		case failure.Kind == llm.Rejected:
-			if w.State.Cause == window.AfterRejection {
-				err = fmt.Errorf("%w; if the fault is in the history, /new starts afresh", err)
-			}
-			w.State.Suspect = true
-			return answer, size, errors.Join(err, s.transcript.commit(ctx))
-		case failure.Kind == llm.Overflow:
-			err = s.recoverFromOverflow(ctx, failure, size, overflowed)
-			overflowed = true
-		default:
-			err = s.fallBack(ctx, failure)
+		if err == nil && recovery.rejection.retried {
+			s.planner.plan.run.Tell(ctx, recovery.rejection.finding)
 		}
-		if err != nil {
+		failure, fromProvider := errors.AsType[*llm.Error](err)
+		if !fromProvider {
+			return answer, size, err
+		}
+		if err := recovery.handle(ctx, failure, request, size); err != nil {
 			return answer, size, err
 		}
 	}
@@ -75,7 +68,22 @@ func (s *stepper) attempt(ctx context.Context, purpose store.Purpose, request ll
 	if len(answer.Message.Calls) > 0 {
 		p.run.Observe(request)
 	}
+	if answer.Stop == llm.Refused {
+		return answer, s.recordRefusal(ctx, answer.Message, call)
+	}
 	return answer, s.record(ctx, answer.Message, call)
+}
+
+// recordRefusal is record for a refused message. It withholds the whole turn in the same commit, as refusals go on while that is sent.
+func (s *stepper) recordRefusal(ctx context.Context, m llm.Message, call store.Call) error {
+	w := s.transcript.window()
+	turn := window.Withheld{First: s.opening, Last: w.State.Last}
+	if isKept(m) {
+		turn.Last++
+	}
+	w.Withhold(turn)
+	w.State.Cause = "a refused turn was left out"
+	return s.record(ctx, m, call)
 }
 
 func (s *stepper) warnOfTruncation(counted, estimated int) {
@@ -113,21 +121,6 @@ func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error)
 	return request, window.Estimate(request), err
 }
 
-// recoverFromOverflow compacts to well under the size that the provider refused. It gets one try.
-func (s *stepper) recoverFromOverflow(ctx context.Context, failure error, size int, again bool) error {
-	p := s.planner.plan
-	if !again && !s.planner.temporary {
-		limit := min(p.draft.Budget.Input(), s.transcript.window().Corrected(size)*3/4)
-		compacted, err := s.compactor.compact(ctx, window.Overflowed, limit, "")
-		if compacted || err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%s refused about %d tokens as too long, though its window is taken to be %d; "+
-		"set its contextWindow in models.providers to the real size (%w)",
-		p.model.Ref(), size, p.model.ContextWindow, failure)
-}
-
 // fallBack moves a turn that has begun to the next model, if there is one.
 func (s *stepper) fallBack(ctx context.Context, failure error) error {
 	if err := s.planner.fallBack(ctx, failure); err != nil {
@@ -139,12 +132,14 @@ func (s *stepper) fallBack(ctx context.Context, failure error) error {
 	return nil
 }
 
-// record adds the model's message to the transcript and the reply. One with
-// nothing in it is not kept, since providers reject it as history.
+// isKept reports whether a message of the model's goes into the transcript. Providers reject an empty one as history.
+func isKept(m llm.Message) bool { return strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 }
+
+// record adds the model's message to the transcript and the reply.
 func (s *stepper) record(ctx context.Context, m llm.Message, records ...store.Record) error {
 	s.output.add(ctx, s.planner.plan.run, m)
 	m.Role = llm.Assistant
-	if strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 {
+	if isKept(m) {
 		s.transcript.window().Append(m, s.transcript.now())
 	}
 	scheduleIdleWork(s.planner.plan)

@@ -98,6 +98,12 @@ func (t transcript) appendTagged(tag, text string) {
 	w.Entries[len(w.Entries)-1].Tag = tag
 }
 
+// endsWithheld reports whether the provider has turned down the latest entry.
+func (t transcript) endsWithheld() bool {
+	w := t.window()
+	return len(w.Entries) > 0 && w.Withholds(w.Entries[len(w.Entries)-1])
+}
+
 // instructions returns the latest instructions from an app that the model still sees.
 func (t transcript) instructions() string {
 	for _, e := range slices.Backward(t.window().Entries) {

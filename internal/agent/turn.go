@@ -46,6 +46,7 @@ type turn struct {
 	tools      toolCaller
 	output     outputWriter
 	children   *children
+	loops      *loopDetector
 }
 
 func newTurn(s *Session, m Message, events *emitter) *turn {
@@ -53,6 +54,7 @@ func newTurn(s *Session, m Message, events *emitter) *turn {
 	t.history = s.Workspace().History(s.Conversation)
 	t.tools = toolCaller{events: events, history: t.history}
 	t.output = outputWriter{events: events, reply: t.reply, forModel: s.depth > 0}
+	t.loops = newLoopDetector(s.Agent.LoopDetection)
 	t.children = &children{parent: s, events: events, reply: t.reply}
 	t.planner = &planner{session: s, events: events}
 	t.planner.input = planInput{

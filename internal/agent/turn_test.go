@@ -60,9 +60,9 @@ func TestTimeLimitKeepsWhatWasSaid(t *testing.T) {
 	})
 }
 
-func TestModelInALoopIsStopped(t *testing.T) {
+func TestATurnHasFiftySteps(t *testing.T) {
 	r := newRig(t, t.TempDir())
-	err := r.try(t.Context(), "Hi.", slices.Repeat([]move{calls("session_status", "")}, 100)...)
+	err := r.try(t.Context(), "Hi.", slices.Repeat([]move{varies("read", `{"path":"%d.md"}`, llm.Finished)}, 100)...)
 	if err == nil || !strings.Contains(err.Error(), "stopped after 50 steps") || len(r.requests) != 50 {
 		t.Errorf("%d requests, error %v", len(r.requests), err)
 	}

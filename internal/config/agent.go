@@ -31,6 +31,10 @@ type Agent struct {
 	Timeout       time.Duration
 	ContextTokens int // a cap on the model's window, or zero
 	Compaction    Compaction
+	// MaxSteps bounds the model calls that answer one message.
+	MaxSteps int
+	// LoopDetection says that a turn whose calls bring nothing new is stopped.
+	LoopDetection bool
 
 	Skills []string // the skills allowed: nil means all, and empty none
 	// Tools is the entry's tools, and SandboxTools its tools.sandbox.tools.
@@ -70,6 +74,7 @@ const (
 	defaultBootstrapMaxChars      = 20_000
 	defaultBootstrapTotalMaxChars = 150_000
 	defaultTimeoutSeconds         = 600
+	defaultMaxSteps               = 50
 	defaultReserveTokens          = 20_000
 )
 
@@ -86,6 +91,7 @@ func (r *resolver) agent(s *agentSettings, global *document) Agent {
 		Model:                  r.model(s.Model.Primary),
 		Thinking:               r.text(s.Thinking),
 		Timeout:                time.Duration(cmp.Or(s.TimeoutSeconds, defaultTimeoutSeconds)) * time.Second,
+		MaxSteps:               cmp.Or(s.MaxSteps, defaultMaxSteps),
 		ContextTokens:          s.ContextTokens,
 		Compaction:             r.compaction(&s.sharedSettings),
 		Warnings:               slices.Clone(r.source.Warnings),
@@ -127,6 +133,7 @@ func (r *resolver) setLimits(a *Agent, s *agentSettings, global *document) {
 	a.Sandbox = r.sandbox(s.Sandbox, global.Agents.Defaults.Sandbox)
 	a.Elevated = Elevated{global: global.Elevated, own: s.Elevated}
 	a.WorkspaceOnly = s.WorkspaceOnly.Or(global.WorkspaceOnly).Or(Setting[bool]{Value: true})
+	a.LoopDetection = s.LoopDetection.Or(global.LoopDetection).Or(Setting[bool]{Value: true}).Value
 }
 
 func (r *resolver) compaction(s *sharedSettings) Compaction {

@@ -30,6 +30,7 @@ type sharedSettings struct {
 	Model                  modelChoice     `key:"model"`
 	Thinking               Text            `key:"thinkingDefault" oneof:"off minimal low medium high xhigh adaptive max ultra"`
 	TimeoutSeconds         int             `key:"timeoutSeconds"`
+	MaxSteps               int             `key:"maxSteps"`
 	ContextTokens          int             `key:"contextTokens"`
 	ReserveTokens          int             `key:"compaction.reserveTokens,zero"`
 	ReserveTokensFloor     *int            `key:"compaction.reserveTokensFloor,zero"`

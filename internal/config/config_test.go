@@ -85,6 +85,7 @@ func TestDefaults(t *testing.T) {
 			BootstrapMaxChars: 20000, BootstrapTotalMaxChars: 150000,
 			Zone: a.Zone, ZoneName: "Asia/Tokyo", TimeFormat: "auto",
 			Model: config.ModelRef{Provider: "anthropic", ID: "claude-opus-4-6"}, Timeout: 10 * time.Minute,
+			MaxSteps: 50, LoopDetection: true,
 			Compaction: config.Compaction{ReserveTokens: 20000, Fold: true, MemoryFlush: true},
 			Exec: config.Exec{
 				Host: config.Setting[string]{Value: "auto"}, Timeout: 30 * time.Minute, Background: 10 * time.Second,

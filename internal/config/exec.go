@@ -38,6 +38,7 @@ type hostSettings struct {
 	Elevated      elevatedSettings `key:"tools.elevated"`
 	WorkspaceOnly Setting[bool]    `key:"tools.fs.workspaceOnly"`
 	BySender      senderRules      `key:"tools.toolsBySender"`
+	LoopDetection Setting[bool]    `key:"tools.loopDetection.enabled"`
 }
 
 type execSettings struct {

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -97,7 +98,7 @@ func (o openAI) complete(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	var thinking strings.Builder
-	answer, err := o.gateway.Ask(r.Context(), x.request(func(e agent.Event) {
+	answer, err := o.ask(r.Context(), x.request(func(e agent.Event) {
 		if delta, ok := e.(agent.ThinkingDelta); ok {
 			thinking.WriteString(delta.Text)
 		}
@@ -111,6 +112,15 @@ func (o openAI) complete(w http.ResponseWriter, r *http.Request) error {
 	c.Choices, c.Usage = []choice{{Message: whole, FinishReason: finishReason(answer.Stop)}}, usageOf(answer.Usage)
 	writeJSON(w, http.StatusOK, c)
 	return nil
+}
+
+// ask takes a turn that was stopped early for a reply that was cut short, so that the app gets its account of the work.
+func (o openAI) ask(ctx context.Context, r gateway.Request) (gateway.Answer, error) {
+	answer, err := o.gateway.Ask(ctx, r)
+	if errors.Is(err, agent.ErrUnfinished) {
+		answer.Stop, err = llm.Cut, nil
+	}
+	return answer, err
 }
 
 // exchangeOf checks a request, and then finds its conversation.
@@ -162,7 +172,7 @@ func fileLine(path string) string { return "MEDIA:" + path }
 func (o openAI) streamCompletion(ctx context.Context, x exchange, out *chunkWriter) error {
 	defer out.close()
 	dedupe := agent.Deduplicator{Write: out.text, Break: func(string) { out.gap = betweenMessages }}
-	answer, err := o.gateway.Ask(ctx, x.request(func(e agent.Event) {
+	answer, err := o.ask(ctx, x.request(func(e agent.Event) {
 		switch e := e.(type) {
 		case agent.Attachment:
 			out.paragraph(fileLine(e.Path))

@@ -14,6 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/llm"
 )
 
 // A chatTask answers people: a batch of a chat's messages, or one message from a caller.
@@ -117,10 +118,14 @@ func (t chatTask) explainFault(o Outcome) string {
 	switch {
 	case fault == nil || o.Paused():
 		return ""
+	case errors.Is(fault, errCut) && o.Empty:
+		return "⚠️ The model spent all of its output on reasoning, and gave no answer. A lower /think level may help."
 	case errors.Is(fault, errCut):
 		return "⚠️ That was cut off at the model's output limit. Ask me to go on."
-	case errors.Is(fault, errRefused):
-		return "⚠️ The model's provider refused to answer that."
+	case o.Stop == llm.Refused && !o.private:
+		return "⚠️ The model's provider refused to answer that, so I have left it out of our conversation."
+	case errors.Is(fault, agent.ErrUnfinished) && !o.private:
+		return "⚠️ I had to stop before I was done."
 	case !errors.Is(fault, ErrEmpty):
 		return Explain(t.run.Runtime, fault, o.private || o.misuse)
 	case t.run.batch.expectsAnswer():

@@ -13,9 +13,8 @@ import (
 var (
 	ErrStopped = errors.New("stopped")
 	ErrSkipped = errors.New("skipped") // The model was not called.
-	ErrEmpty   = errors.New("the model gave an empty reply, twice")
+	ErrEmpty   = errors.New("the model gave only empty replies")
 	errCut     = errors.New("the reply was cut off at the model's output limit")
-	errRefused = errors.New("the model's provider refused to answer")
 )
 
 // An Outcome is how a run ended.
@@ -39,8 +38,8 @@ func (o Outcome) Fault() error {
 		return o.Err
 	case o.Stop == llm.Cut:
 		return errCut
-	case o.Empty && o.Stop == llm.Refused:
-		return errRefused
+	case o.Stop == llm.Refused:
+		return errors.New(o.DescribeRefusal())
 	case o.Empty:
 		return ErrEmpty
 	}

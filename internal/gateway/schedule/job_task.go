@@ -270,6 +270,9 @@ func (t *jobTask) reportFaults(ctx context.Context, o runner.Outcome, w *mailbox
 	default:
 		f.topic, f.advice = t.topic(runsFail), "I will not tell you again until it has worked. "+retry
 	}
+	if f.quote == "" && errors.Is(f.cause, agent.ErrUnfinished) && len(o.Outputs) > 0 {
+		f.quote = o.Outputs[len(o.Outputs)-1].Text // It is the account of the work.
+	}
 	t.reporter.report(ctx, w, f)
 	return f.cause
 }

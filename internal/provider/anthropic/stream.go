@@ -25,8 +25,9 @@ type piece struct {
 	Type, Text, Thinking, Signature, Data, ID, Name string
 
 	Input       json.RawMessage
-	PartialJSON string `json:"partial_json"`
-	StopReason  string `json:"stop_reason"`
+	PartialJSON string                                 `json:"partial_json"`
+	StopReason  string                                 `json:"stop_reason"`
+	StopDetails struct{ Category, Explanation string } `json:"stop_details"`
 }
 
 // usage is cumulative; a later event may leave out what it does not change.
@@ -91,6 +92,7 @@ func (d *decoder) Decode(data []byte) (bool, error) {
 	case "message_delta":
 		d.count(e.Usage)
 		d.answer.Stop = stop(e.Delta.StopReason)
+		d.answer.Refusal = cmp.Or(e.Delta.StopDetails.Explanation, e.Delta.StopDetails.Category)
 	case "message_stop":
 		d.finish()
 	}
@@ -171,7 +173,7 @@ func stop(reason string) llm.Stop {
 		return llm.Cut
 	case "pause_turn":
 		return llm.Paused
-	case "refusal":
+	case "refusal", "sensitive": // The second is Z.ai's.
 		return llm.Refused
 	}
 	return llm.Finished

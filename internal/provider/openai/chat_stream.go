@@ -135,7 +135,7 @@ func (d *chatDecoder) take(c choice) error {
 		return nil
 	case reason == "length" || reason == "model_length" || reason == "model_context_window_exceeded":
 		d.answer.Stop = llm.Cut
-	case strings.HasPrefix(reason, "content_filter"):
+	case strings.HasPrefix(reason, "content_filter") || reason == "sensitive": // The second is Z.ai's.
 		d.answer.Stop = llm.Refused
 	case strings.HasSuffix(reason, "error") || reason == "abort" || reason == "insufficient_system_resource" ||
 		strings.HasSuffix(reason, "MALFORMED_FUNCTION_CALL"):

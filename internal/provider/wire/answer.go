@@ -21,6 +21,8 @@ type Delta struct {
 type Answer struct {
 	Stop  llm.Stop
 	Usage llm.Usage
+	// Refusal is the reason that the server gave for [llm.Refused].
+	Refusal string
 	// Tier is the service tier that gave the answer, as far as is known.
 	Tier string
 	// Cost becomes [llm.Response.Cost].
@@ -77,7 +79,9 @@ func (a *Answer) Partial() llm.Response {
 func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
 	res := a.Partial()
 	res.Stop, res.Flex, res.Cost = a.Stop, a.Tier == FlexTier, a.Cost
-	if a.Stop != llm.Refused {
+	if a.Stop == llm.Refused {
+		res.Refusal = a.Refusal
+	} else {
 		res.Message.Calls = a.calls
 	}
 	if replay != nil {

@@ -22,6 +22,12 @@ func (Target) fail(kind llm.Kind, format string, args ...any) *llm.Error {
 	return &llm.Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+func (t Target) reject(blame llm.Blame, format string, args ...any) *llm.Error {
+	err := t.fail(llm.Rejected, format, args...)
+	err.Blame = blame
+	return err
+}
+
 func (t Target) where() string { return t.Model.Provider + " at " + public(t.URL) }
 
 func (t Target) setting(name string) string {
@@ -60,7 +66,7 @@ func (t Target) connectionError(err error) error {
 
 func (t Target) statusError(res *http.Response, body []byte) error {
 	if to, err := res.Location(); err == nil && res.StatusCode/100 == 3 {
-		return t.fail(llm.Rejected, "%s redirects to %s; if you trust that address, put it in %s",
+		return t.reject(llm.BlameForm, "%s redirects to %s; if you trust that address, put it in %s",
 			t.where(), t.quote(public(to)), t.setting("baseUrl"))
 	}
 	f := ParseFault(body)
@@ -95,7 +101,7 @@ func (t Target) noEventsError(res *http.Response, body []byte) error {
 	case len(body) == 0 || strings.HasPrefix(res.Header.Get("Content-Type"), "text/event-stream"):
 		return t.cutError()
 	}
-	return t.fail(llm.Rejected, "%s answered with %s, not an event stream; check %s and %s", t.where(),
+	return t.reject(llm.BlameForm, "%s answered with %s, not an event stream; check %s and %s", t.where(),
 		t.quote(cmp.Or(res.Header.Get("Content-Type"), "text")), t.setting("baseUrl"), t.setting("api"))
 }
 
@@ -114,11 +120,27 @@ func (t Target) explain(f *Fault) *llm.Error {
 	case f.outOfCredit():
 		return t.fail(llm.Denied, "the %s account is out of credit or over its spend limit (%s); add credit or raise the limit",
 			provider, said)
-	case f.status != http.StatusTooManyRequests && f.overflow():
+	case f.exceedsTokenRate():
+		return t.fail(llm.Denied, "this one request is over the %s account's rate limit on tokens a minute (%s); raise the limit, "+
+			"or set contextWindow and maxTokens for %s below it", provider, said, t.Model.Ref())
+	case f.status == http.StatusTooManyRequests || f.tokenRate():
+		return t.fail(llm.Transient, "%s is limiting requests (%s); try again later", provider, said)
+	case f.overflow():
 		return t.fail(llm.Overflow, "the request is too large for %s (%s)", t.Model.Ref(), said)
+	case f.filtered():
+		return t.reject(llm.BlameContent, "the content filter of %s turned the request down (%s)", provider, said)
+	}
+	return t.explainStatus(f)
+}
+
+// explainStatus classifies a report whose wording has not settled it.
+func (t Target) explainStatus(f *Fault) *llm.Error {
+	provider, said := t.Model.Provider, t.quote(f.message)
+	switch {
 	case f.status == http.StatusRequestEntityTooLarge:
-		return t.fail(llm.Rejected, "the request has too many bytes for %s (%s); "+
-			"the next turn leaves out earlier images, so send smaller ones", t.where(), said)
+		return t.reject(llm.BlameBytes, "the request has too many bytes for %s (%s)", t.where(), said)
+	case f.status == http.StatusGone:
+		return t.fail(llm.Denied, "%s no longer serves %q (%s); choose another model", t.where(), t.Model.ID, said)
 	case f.unknownModel(t.Model.ID):
 		return t.fail(llm.Denied, "%s has no model %q (%s); %s", t.where(), t.Model.ID, said, t.modelFix())
 	case f.status == http.StatusNotFound || f.status == http.StatusMethodNotAllowed:
@@ -126,10 +148,10 @@ func (t Target) explain(f *Fault) *llm.Error {
 			t.where(), t.Model.API, said, t.setting("baseUrl"), t.setting("api"))
 	case f.status == http.StatusForbidden:
 		return t.fail(llm.Denied, "%s denied access to %s (%s); check what the account and its key may use", t.where(), t.Model.ID, said)
-	case f.status == http.StatusTooManyRequests:
-		return t.fail(llm.Transient, "%s is limiting requests (%s); try again later", provider, said)
 	case f.transient():
 		return t.fail(llm.Transient, "%s failed to answer (%s); try again later", provider, said)
+	case f.malformed():
+		return t.reject(llm.BlameForm, "%s rejected the request: %s", provider, said)
 	}
 	return t.fail(llm.Rejected, "%s rejected the request: %s", provider, said)
 }

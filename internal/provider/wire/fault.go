@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ type Fault struct {
 	status     int    // the HTTP status, or the one that the report names; zero if unknown
 	message    string // for people
 	evidence   string // the whole report in lower case, with its codes, wherever the service put them
+	code       string // the innermost code, as written
 	retryDelay time.Duration
 }
 
@@ -56,6 +58,7 @@ func ParseFault(data []byte) *Fault {
 			data = r.Detail
 		}
 	}
+	f.evidence += "\n" + strings.ToLower(f.message) // JSON may have escaped every letter of it.
 	return f
 }
 
@@ -64,7 +67,8 @@ func (f *Fault) take(r report) {
 	if r.Metadata.Raw != "" {
 		f.message += ": " + r.Metadata.Raw
 	}
-	if code, err := strconv.Atoi(string(bytes.Trim(r.Code, `"`))); err == nil && code >= 400 && code < 600 {
+	f.code = cmp.Or(string(bytes.Trim(r.Code, `"`)), f.code)
+	if code, err := strconv.Atoi(f.code); err == nil && code >= 400 && code < 600 {
 		f.status = code
 	}
 	for _, detail := range r.Details {
@@ -79,7 +83,7 @@ func (f *Fault) mentions(phrases ...string) bool {
 }
 
 func (f *Fault) overflow() bool {
-	return f.mentions(
+	return f.code == "1261" || f.mentions( // The code is Z.ai's.
 		"prompt is too long", "exceed context limit", // Anthropic
 		"context_length_exceeded", "exceeds the context window", // OpenAI
 		"maximum context length is",                                            // OpenRouter, DeepSeek, vLLM
@@ -89,12 +93,47 @@ func (f *Fault) overflow() bool {
 		"no user query found", // Ollama, after cutting the prompt to fit
 		"maximum prompt length is", "reduce the length of the messages", "context window exceeds limit",
 		"exceeded model token limit", "greater than the context length",
+		"exceeds the context length", "context length exceeded", "context window exceeded", "context overflow", "context_overflow",
+		"input is too long", "exceeds the max input token", "maximum number of input tokens", // Bedrock
+		"total tokens exceed", "too large for model with", "range of input length should be", // Cohere, Mistral, Alibaba
+		"prompt exceeds max length", "prompt too long", "exceeds the maximum allowed input length", "longer than the maximum model length",
+		"上下文过长", "上下文超出", "上下文长度", "超出最大上下文", "压缩上下文", "输入过长", "prompt 超长", "prompt超长",
 	)
+}
+
+// filtered reports whether a content filter turned the request down.
+func (f *Fault) filtered() bool {
+	return f.code == "1301" || f.mentions( // The code is Z.ai's.
+		"content_filter", "content filter", "content_policy", "content policy", "content management policy", // Azure, Anthropic, OpenAI
+		"violating our usage policy", "requires moderation", "prohibited_content", // OpenAI, OpenRouter, Gemini
+		"content exists risk", "considered high risk", "new_sensitive", // DeepSeek, Moonshot, MiniMax
+		"data_inspection_failed", "datainspectionfailed", "inappropriate content", "敏感内容", "敏感信息", // Alibaba and others
+	)
+}
+
+// malformed reports whether the server objects to a setting, the tools or the order of the messages, and not to what those say.
+func (f *Fault) malformed() bool {
+	// Some servers go on to echo the request, whose text may have any of these words.
+	start := Fault{evidence: strings.ToLower(fmt.Sprintf("%s %.300s", f.code, f.message))}
+	return start.mentions(
+		"unsupported parameter", "unsupported_parameter", "unsupported_value", "unknown parameter", "unrecognized request argument",
+		"unknown field", "unknown name", "extra inputs are not permitted", "does not support tools", "tool choice", "tool_choice",
+		"temperature", "reasoning_effort", "reasoning_content", "budget_tokens", "input_schema", "invalid schema", "cache_control",
+		"signature", "different conversation", "must alternate", "tool_use_id", "tool_call_id", "tool call id",
+	) || start.mentions("max_tokens", "max_completion_tokens", "max_output_tokens") && !start.mentions("context", "input", "prompt")
+}
+
+// tokenRate reports whether the account's limit on tokens a minute was reached.
+func (f *Fault) tokenRate() bool { return f.mentions("tokens per min", "(tpm)") }
+
+// exceedsTokenRate reports whether this request alone is over that limit, so that no wait will help.
+func (f *Fault) exceedsTokenRate() bool {
+	return f.tokenRate() && (f.status == http.StatusRequestEntityTooLarge || f.mentions("request too large"))
 }
 
 func (f *Fault) outOfCredit() bool {
 	return f.status == http.StatusPaymentRequired || f.mentions(
-		"enforced_spend_limit_reached", "credit balance is too low", "specified api usage limits", "billing_error",
+		"_spend_limit_reached", "credit balance is too low", "specified api usage limits", "billing_error",
 		"insufficient_quota", "billing_hard_limit_reached", "insufficient balance",
 	)
 }
@@ -107,7 +146,7 @@ func (f *Fault) badKey() bool {
 
 func (f *Fault) unknownModel(id string) bool {
 	return f.status == http.StatusNotFound && f.mentions("model", strings.ToLower(id)) ||
-		f.mentions("model_not_found", "not a valid model id", "model not exist", "supported api model names")
+		f.mentions("model_not_found", "not a valid model id", "model not exist", "supported api model names", "model_decommissioned")
 }
 
 // transient reports whether the same request may succeed later.

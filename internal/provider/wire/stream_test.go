@@ -69,6 +69,7 @@ func outcome(err error) string {
 		return fmt.Sprint(err)
 	}
 	kind := []string{"rejected", "transient", "unreachable", "denied", "overflow"}[e.Kind]
+	kind += []string{"", " for its form", " for its content", " for its bytes"}[e.Blame]
 	if e.RetryAfter != 0 {
 		kind += " for " + e.RetryAfter.String()
 	}
@@ -141,6 +142,21 @@ var replies = []struct {
 		`{"error":{"message":"input length (9 tokens) exceeds the model's maximum context length (8 tokens)"}}`,
 	},
 	{"overflow behind OpenRouter", 400, "", `{"error":{"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`},
+	{"overflow by code at Z.ai", 400, "", `{"error":{"code":"1261","message":"?"}}`},
+	{"overflow in words at Z.ai", 400, "", `{"code":"1261","message":"Prompt exceeds max length"}`},
+	{"overflow in escaped Chinese", 500, "", `{"error":{"message":"\u4e0a\u4e0b\u6587\u8fc7\u957f"}}`},
+	{"overflow at Bedrock", 400, "", `{"message":"Input is too long for requested model."}`},
+	{"retired model", 410, "", `{"detail":"It has reached its end of life."}`},
+	{"contract's spend limit", 429, "", `{"error":{"message":"No more.","details":{"error_code":"contract_spend_limit_reached"}}}`},
+	{
+		"one request over the rate", 413, "Retry-After: 30",
+		`{"error":{"message":"Request too large on tokens per minute (TPM): Limit 8000, Requested 9000, please reduce your message size"}}`,
+	},
+	{"the rate of tokens", 429, "", `{"error":{"message":"Rate limit reached on tokens per min (TPM): Limit 8000, Used 7000"}}`},
+	{"filter at DeepSeek", 400, "", `{"error":{"message":"Content Exists Risk"}}`},
+	{"filter at MiniMax", 500, "", `{"error":{"message":"input new_sensitive (1026)"}}`},
+	{"filter at OpenRouter", 403, "", `{"error":{"message":"big-1 requires moderation. Your input was flagged."}}`},
+	{"bad setting", 400, "", `{"error":{"message":"Unsupported parameter: 'top_k'."}}`},
 	{"long complaint", 422, "", strings.Repeat("Très long. ", 100_000)},
 }
 

@@ -1,0 +1,71 @@
+package window
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/chela-agent/chela/llm"
+)
+
+// withheldTag encloses what stands for a withheld message in the user's role. It keeps that from being quoted as the user's words.
+const withheldTag = "omitted"
+
+// Withheld is a stretch of the transcript that a provider has turned down, and that is not sent again. Its JSON form is stored.
+type Withheld struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+	// Readable says that the entries may not have been at fault, so that the model is told how to read them.
+	Readable bool `json:"readable,omitempty"`
+}
+
+// Withhold has a short note sent in place of each entry of a stretch, which must reach to the end of the
+// transcript or be followed by no thinking. The entries themselves stay as they are.
+func (w *Window) Withhold(stretch Withheld) {
+	current := slices.DeleteFunc(slices.Clone(w.Head.Withheld), func(old Withheld) bool { return old.Last < w.State.Start })
+	w.Head.Withheld, w.HeadChanged = append(current, stretch), true
+}
+
+// Withholds reports whether a note is sent in place of an entry.
+func (w *Window) Withholds(e Entry) bool {
+	_, found := w.withheldBy(e)
+	return found
+}
+
+func (w *Window) withheldBy(e Entry) (Withheld, bool) {
+	for _, stretch := range slices.Backward(w.Head.Withheld) {
+		if stretch.First <= e.Seq && e.Seq <= stretch.Last && e.Tag != InstructionsTag {
+			return stretch, true
+		}
+	}
+	return Withheld{}, false
+}
+
+// sendable returns an entry or, if that is withheld, the note for it. Calls keep their names, so the model knows that they were made.
+func (w *Window) sendable(e Entry) Entry {
+	stretch, withheld := w.withheldBy(e)
+	if !withheld {
+		return e
+	}
+	e.Text = "[left out, as the provider refused it; do not ask for it again]"
+	if stretch.Readable {
+		e.Text = fmt.Sprintf("[left out, as the provider rejected a request with it; read %s%d if it is needed]", handlePrefix, e.Seq)
+	}
+	e.Images, e.Replay, e.Stub = nil, nil, ""
+	e.Calls = slices.Clone(e.Calls)
+	for i := range e.Calls {
+		e.Calls[i].Arguments = "{}"
+	}
+	if e.Role == llm.User {
+		e.Tag = withheldTag
+	}
+	return e
+}
+
+// allSendable is sendable for each of some entries.
+func (w *Window) allSendable(entries []Entry) []Entry {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		entries[i] = w.sendable(e)
+	}
+	return entries
+}
