@@ -57,7 +57,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 			exec.Tools,
 			sessions.StatusTool,
 			notes.Source{Models: catalog, Hostname: hostname}.Tools,
-			web.Tools,
+			web.Source{Models: catalog}.Tools,
 			sessions.Tools,
 			link.MessageTool,
 			link.CronTool(catalog),

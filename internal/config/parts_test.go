@@ -43,7 +43,7 @@ func TestAWrongValueFailsOnlyItsOwnPart(t *testing.T) {
 		{"session.sendPolicy.rules", "5", "Routing.SendPolicy"},
 		{"channels.defaults.groupPolicy", `"ajar"`, "Routing.ChannelDefaults"},
 		{"tools.web.fetch.maxChars", "-1", "Web.Fetch"},
-		{"plugins.entries.brave.config.webSearch.maxResults", "true", "Web.Search"},
+		{"plugins.entries.brave.config.webSearch.baseUrl", "[]", "Web.Engines.Brave"},
 		{"mcp.servers", "[]", "MCP.Servers"},
 		{"mcp.allowShared", "true", "MCP.Sharing"},
 		{"hooks.internal.enabled", "5", "Hooks.Internal"},

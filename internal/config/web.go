@@ -1,10 +1,13 @@
 package config
 
+import "cmp"
+
 // Web holds the settings of the web tools.
 type Web struct {
-	Fetch Part[WebFetch] `key:"tools.web.fetch"`
-	// Search has two places, because later versions of OpenClaw keep the key with a plug-in.
-	Search Part[WebSearch] `key:"plugins.entries.brave.config.webSearch tools.web.search"`
+	Fetch  Part[WebFetch]  `key:"tools.web.fetch"`
+	Search Part[WebSearch] `key:"tools.web.search"`
+	// Engines has two places for some, because later versions of OpenClaw keep each engine's settings with its plug-in.
+	Engines SearchEngines `key:"."`
 }
 
 // WebFetch holds the settings of web_fetch.
@@ -45,8 +48,46 @@ type SSRFPolicy struct {
 type WebSearch struct {
 	Enabled        bool   `key:"enabled"`
 	Provider       string `key:"provider"`
-	APIKey         Text   `key:"apiKey,secret"`
-	BaseURL        string `key:"baseUrl"`
 	MaxResults     int    `key:"maxResults"`
 	TimeoutSeconds int    `key:"timeoutSeconds"`
+	// SearchEngine is for whichever engine is in use, but its key is Brave's alone.
+	SearchEngine
+}
+
+// SearchEngines holds the settings that are for one engine.
+type SearchEngines struct {
+	Brave      Part[SearchEngine] `key:"plugins.entries.brave.config.webSearch"`
+	DuckDuckGo Part[SearchEngine] `key:"plugins.entries.duckduckgo.config.webSearch"`
+	SearXNG    Part[SearchEngine] `key:"plugins.entries.searxng.config.webSearch"`
+	Gemini     Part[SearchEngine] `key:"plugins.entries.google.config.webSearch tools.web.search.gemini"`
+	Grok       Part[SearchEngine] `key:"plugins.entries.xai.config.webSearch tools.web.search.grok"`
+	Perplexity Part[SearchEngine] `key:"plugins.entries.perplexity.config.webSearch tools.web.search.perplexity"`
+}
+
+// A SearchEngine holds the settings of one engine, which uses only some.
+type SearchEngine struct {
+	APIKey     Text   `key:"apiKey,secret"`
+	BaseURL    Text   `key:"baseUrl"`
+	Model      string `key:"model"`
+	Region     string `key:"region"`
+	SafeSearch string `key:"safeSearch" oneof:"strict moderate off"`
+	Categories string `key:"categories"`
+	Language   string `key:"language"`
+}
+
+// Engine returns the settings of the search engine with a name.
+func (w Web) Engine(name string) (SearchEngine, error) {
+	own := w.Engines
+	e, err := map[string]Part[SearchEngine]{
+		"brave": own.Brave, "duckduckgo": own.DuckDuckGo, "searxng": own.SearXNG,
+		"gemini": own.Gemini, "google": own.Gemini, "grok": own.Grok, "xai": own.Grok, "perplexity": own.Perplexity,
+	}[name].Get()
+	c := w.Search.Value.SearchEngine
+	if name == "brave" {
+		e.APIKey = c.APIKey.Or(e.APIKey)
+	}
+	e.BaseURL, e.Model, e.Region = c.BaseURL.Or(e.BaseURL), cmp.Or(c.Model, e.Model), cmp.Or(c.Region, e.Region)
+	e.SafeSearch, e.Categories = cmp.Or(c.SafeSearch, e.SafeSearch), cmp.Or(c.Categories, e.Categories)
+	e.Language = cmp.Or(c.Language, e.Language)
+	return e, err
 }

@@ -20,6 +20,7 @@ const (
 	// Heartbeat is every call of one, so that their cost can be shown apart.
 	Heartbeat Purpose = "heartbeat"
 	Renewal   Purpose = "renewal" // The call has no output, and keeps the conversation in the provider's cache.
+	Search    Purpose = "search"  // The call is a provider's own search of the web.
 )
 
 // A Call is the record of one answered request to a model.

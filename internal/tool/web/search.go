@@ -4,25 +4,27 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/internal/tool/web/brave"
-	"github.com/chela-agent/chela/internal/tool/web/readable"
+	"github.com/chela-agent/chela/internal/tool/web/search"
 )
 
 type searchWebInput struct {
-	Query      string `json:"query"`
-	Count      int    `json:"count,omitempty" max:"20"`
-	Country    string `json:"country,omitempty" jsonschema:"such as DE"`
+	Query      string `json:"query" max:"400"`
+	Count      int    `json:"count,omitempty" alias:"limit maxResults" max:"20"`
+	Country    string `json:"country,omitempty" alias:"region" jsonschema:"such as DE"`
 	Language   string `json:"search_lang,omitempty" alias:"language" jsonschema:"such as de"`
 	UILanguage string `json:"ui_lang,omitempty"`
 	Freshness  string `json:"freshness,omitempty" jsonschema:"day, week, month, year or 2026-01-01to2026-01-31"`
 }
 
-// searchTool returns the web_search tool, which gives count results unless asked for another number.
-func searchTool(client brave.Client, count int) tool.Tool {
+// searchTool returns the web_search tool.
+func searchTool(engine search.Engine, settings config.WebSearch) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "web_search",
 		Summary:     "search the web",
@@ -33,22 +35,40 @@ func searchTool(client brave.Client, count int) tool.Tool {
 		if strings.TrimSpace(in.Query) == "" {
 			return tool.Result{}, errors.New("the query is empty")
 		}
-		results, err := client.Search(ctx, brave.Query{
-			Text: in.Query, Count: cmp.Or(in.Count, count),
-			Country: in.Country, Language: in.Language, UILanguage: in.UILanguage, Freshness: in.Freshness,
-		})
+		period, err := search.ParsePeriod(in.Freshness)
 		if err != nil {
 			return tool.Result{}, err
 		}
-		if len(results) == 0 {
-			return tool.Result{Text: "[no results]"}, nil
+		q := search.Query{
+			Text: in.Query, Count: cmp.Or(in.Count, settings.MaxResults),
+			Country: in.Country, Language: in.Language, UILanguage: in.UILanguage, Period: period,
 		}
-		entries := make([]string, len(results))
-		for i, r := range results {
-			lines := []string{readable.Text(r.Title), strings.TrimSpace(r.URL + " " + r.Age), readable.Text(r.Description)}
-			entries[i] = strings.TrimSpace(strings.Join(lines, "\n"))
+		limit := time.Duration(settings.TimeoutSeconds) * time.Second
+		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it gave no answer in %v", limit))
+		defer cancel()
+		found, err := engine.Search(ctx, q)
+		if err != nil {
+			return tool.Result{}, err
 		}
-		list, _ := wrapUntrusted(strings.Join(entries, "\n\n"), maxTokens)
-		return tool.Result{Text: list, Outside: outsider.Search}, nil
+		return searchResult(found, q.Count, maxTokens), nil
 	})
+}
+
+func searchResult(found search.Found, count, maxTokens int) tool.Result {
+	var entries []string
+	if found.Answer != "" { // It may cite any of its sources by number.
+		entries, count = append(entries, strings.TrimSpace(found.Answer)), len(found.Results)
+	}
+	for _, r := range found.Results[:min(count, len(found.Results))] {
+		entries = append(entries, strings.TrimSpace(r.Title+"\n"+strings.TrimSpace(r.URL+" "+r.Age)+"\n"+r.Snippet))
+	}
+	result := tool.Result{Text: "[no results]"}
+	if len(entries) > 0 {
+		result.Text, _ = wrapUntrusted(strings.Join(entries, "\n\n"), maxTokens)
+		result.Outside = outsider.Search
+	}
+	if len(found.Unapplied) > 0 {
+		result.Text += "\n[this engine could not apply " + strings.Join(found.Unapplied, " or ") + " as given; put that in the query if it matters]"
+	}
+	return result
 }

@@ -2,22 +2,21 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
-	"time"
 
-	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/internal/tool/web/brave"
 	"github.com/chela-agent/chela/internal/tool/web/fetch"
 )
 
+// A Source gives a run the web tools.
+type Source struct{ Models *models.Catalog }
+
 // Tools is the [tool.Source]. It leaves out a tool whose settings are invalid, since those may have been meant as limits.
-func Tools(run *tool.Run) []tool.Tool {
+func (s Source) Tools(run *tool.Run) []tool.Tool {
 	fetching, err := configuredFetch(run)
 	noteOff(run, "web_fetch", err)
-	searching, err := configuredSearch(run.Config)
+	searching, err := s.configuredSearch(run)
 	noteOff(run, "web_search", err)
 	return append(fetching, searching...)
 }
@@ -37,22 +36,14 @@ func configuredFetch(run *tool.Run) ([]tool.Tool, error) {
 	return []tool.Tool{fetchTool(fetch.Settings(settings), run.Outsiders)}, nil
 }
 
-func configuredSearch(cfg *config.Config) ([]tool.Tool, error) {
-	settings, err := cfg.Web.Search.Get()
-	inherited := cfg.Env.Get("BRAVE_API_KEY")
-	switch {
-	case err != nil || !settings.Enabled:
+func (s Source) configuredSearch(run *tool.Run) ([]tool.Tool, error) {
+	settings, err := run.Config.Web.Search.Get()
+	if err != nil || !settings.Enabled {
 		return nil, err
-	case settings.Provider != "" && !strings.EqualFold(settings.Provider, "brave"):
-		return nil, fmt.Errorf("tools.web.search.provider is %q, which is not supported; only \"brave\" is", settings.Provider)
-	case !settings.APIKey.IsSet() && inherited == "":
-		return nil, nil
 	}
-	key, err := settings.APIKey.Value()
+	engine, err := s.engine(run)
 	if err != nil {
 		return nil, err
 	}
-	timeout := time.Duration(settings.TimeoutSeconds) * time.Second
-	client := brave.Client{BaseURL: settings.BaseURL, Key: cmp.Or(key, inherited), Timeout: timeout}
-	return []tool.Tool{searchTool(client, settings.MaxResults)}, nil
+	return []tool.Tool{searchTool(engine, settings)}, nil
 }

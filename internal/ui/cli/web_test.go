@@ -1,7 +1,7 @@
 package cli_test
 
 // Each script has a web server at $WEB_URL. It serves the script's "site" folder,
-// and stands in for Brave's Search API with the key $WEB_KEY.
+// and stands in for DuckDuckGo, and with the key $WEB_KEY, for Brave's Search API and a model that searches.
 
 import (
 	"fmt"
@@ -22,6 +22,8 @@ func init() {
 		mux := http.NewServeMux()
 		mux.Handle("/", http.FileServer(http.Dir(filepath.Join(env.WorkDir, "site"))))
 		mux.HandleFunc("GET /res/v1/web/search", braveSearch)
+		mux.HandleFunc("POST /html/", duckDuckGo)
+		mux.HandleFunc("POST /v1/chat/completions", searchingModel)
 		mux.Handle("/moved/", http.RedirectHandler("/res/v1/web/search?q=a", http.StatusFound))
 		server := httptest.NewServer(mux)
 		env.Defer(server.Close)
@@ -37,6 +39,22 @@ func init() {
 		ts.Check(ts.Exec("chela", "agent", "--local", "-m", "Look it up"))
 		sent(ts, &words{ts, []string{"result"}})
 	})
+}
+
+func duckDuckGo(w http.ResponseWriter, r *http.Request) {
+	if r.PostFormValue("q") != "fish" {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	fmt.Fprint(w, `<div class="result"><a class="result__a" href="https://a.example/">Fish</a></div>`)
+}
+
+func searchingModel(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") != "Bearer "+braveKey {
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	fmt.Fprint(w, `{"choices":[{"message":{"content":"Fish is hot.","annotations":[{"url_citation":{"url":"https://a.example/"}}]}}]}`)
 }
 
 func braveSearch(w http.ResponseWriter, r *http.Request) {
