@@ -17,9 +17,6 @@ type Speech struct {
 	// Preferred names the "provider/model", or the provider, that is tried first.
 	Preferred string `key:"audio.preferredModel"`
 
-	Echo       bool   `key:"audio.echoTranscript"`
-	EchoFormat string `key:"audio.echoFormat"`
-
 	// The first rule that matches a chat decides whether its recordings are transcribed, and otherwise ScopeDefault does.
 	ScopeRules   []SpeechRule `key:"audio.scope.rules"`
 	ScopeDefault string       `key:"audio.scope.default" oneof:"allow deny"`

@@ -1,5 +1,5 @@
 // Package attach turns what is attached to a message into what the model gets: a line with the path of each saved
-// file, and the pictures. Chats and the terminal both use it.
+// file, the pictures, and the words of a recording. Chats and the terminal both use it.
 package attach
 
 import (
@@ -16,8 +16,10 @@ import (
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/guard/execenv"
+	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/store/attachments"
 	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 const (
@@ -48,6 +50,9 @@ type Intake struct {
 	folder  attachments.Folder
 	images  []llm.Image
 	saved   bool
+	picked  string // the model that the message itself names
+	// othersSpeak says that a transcript is of a sound file, which anyone may have made.
+	othersSpeak bool
 }
 
 // New returns the intake for a session's next message.
@@ -75,6 +80,9 @@ func Missing(a channel.Attachment, why error) string {
 // AddTo gives a message the pictures that were taken in, and tells the model how to keep a file.
 func (in *Intake) AddTo(m *agent.Message) {
 	m.Images = append(m.Images, in.images...)
+	if in.othersSpeak && m.Outside == nil {
+		m.Outside = &window.Outside{Source: outsider.Document}
+	}
 	if in.saved && in.session.Audience.Owner {
 		m.Text += fmt.Sprintf("\n[Attachments are read-only, and go after %d days. To save one, cp it into the workspace.]", attachments.KeptDays)
 	}
@@ -109,6 +117,8 @@ func (in *Intake) content(ctx context.Context, src Source, file attachments.File
 		return pasted(file)
 	case picture.Is(file.Head()):
 		return in.show(ctx, file)
+	case soundType(src.Attachment) != "":
+		return in.transcript(ctx, src, file)
 	}
 	return ""
 }

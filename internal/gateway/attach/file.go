@@ -22,6 +22,7 @@ import (
 // since the user is there to mend that. Only the quotas limit their size.
 func Files(ctx context.Context, s *agent.Session, m *agent.Message, paths []string) error {
 	intake := New(s)
+	intake.picked = m.Model
 	for _, path := range paths {
 		src, err := localSource(path)
 		if err != nil {

@@ -76,20 +76,20 @@ func (t Transcriber) Transcribe(ctx context.Context, r Recording) (string, error
 	return "", errors.New(strings.Join(failures, "; "))
 }
 
-// Check names what a recording would go to first, or says why nothing could transcribe one. It sends nothing.
-func (t Transcriber) Check() (name string, err error) {
+// Check returns why nothing could transcribe a recording, if that is so. It sends nothing.
+func (t Transcriber) Check() error {
 	engines, err := t.engines()
 	if err != nil {
-		return "", err
+		return err
 	}
 	var failures []string
 	for _, e := range engines {
 		if e.fault == nil {
-			return e.name, nil
+			return nil
 		}
 		failures = append(failures, e.name+": "+e.fault.Error())
 	}
-	return "", errors.New(strings.Join(failures, "; "))
+	return errors.New(strings.Join(failures, "; "))
 }
 
 func (e engine) transcribe(ctx context.Context, r Recording) (string, error) {
@@ -142,12 +142,17 @@ func (t Transcriber) engines() ([]engine, error) {
 	return append(engines, whisperEngine(cfg, settings.Defaults)), nil
 }
 
+// IsForAudio reports whether an entry of tools.media.models transcribes.
+func IsForAudio(entry config.Transcriber) bool {
+	service, _ := serviceNamed(entry.Provider)
+	return slices.Contains(entry.Capabilities, "audio") || len(entry.Capabilities) == 0 && service.untagged
+}
+
 // configured returns the entries that are for audio, the preferred one first.
 func configured(settings config.Speech) []config.Transcriber {
 	entries := slices.Clone(settings.Own)
 	for _, entry := range settings.Shared {
-		service, _ := serviceNamed(entry.Provider)
-		if slices.Contains(entry.Capabilities, "audio") || len(entry.Capabilities) == 0 && service.untagged {
+		if IsForAudio(entry) {
 			entries = append(entries, entry)
 		}
 	}

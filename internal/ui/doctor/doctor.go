@@ -134,6 +134,7 @@ func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Findi
 	c := agentChecker{collector: newCollector(rt.Mask), cfg: rt.Config, agent: s.Agent}
 	c.models(s, rt.Models)
 	c.hooks(s.Hooks())
+	checkVoice(c.collector, s)
 	c.budget(ctx, rt)
 	preview, err := s.Preview(ctx, "")
 	switch {
