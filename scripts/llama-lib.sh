@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the scripts that run chela against a real model on llama.cpp's server.
-# set_up builds chela, unless CHELA names a binary.
+# set_up builds chela, unless CHELA names a binary. ollama-lib.sh replaces the functions that know the server.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 model_id=smollm2
@@ -17,10 +17,14 @@ need() {
 
 clean_up() {
 	if [[ -n $server ]]; then
-		# Not TERM: llama-server then hangs for as long as a request is open.
-		{ kill -KILL "$server" && wait "$server"; } 2>/dev/null || true
+		stop_server 2>/dev/null || true
 	fi
 	rm -rf "$work"
+}
+
+stop_server() {
+	# Not TERM: llama-server then hangs for as long as a request is open.
+	kill -KILL "$server" && wait "$server"
 }
 
 # start_server MODEL sets server (its pid) and url. Port 0 has the system pick a free port, and
@@ -28,7 +32,7 @@ clean_up() {
 start_server() {
 	: >"$log"
 	LLAMA_SERVER_SLOTS_DEBUG=1 llama-server --model "$1" --host 127.0.0.1 --port 0 \
-		--ctx-size "$context_window" --parallel 1 --jinja --slots >>"$log" 2>&1 &
+		--ctx-size "$context_window" --threads "${THREADS:--1}" --parallel 1 --jinja --slots >>"$log" 2>&1 &
 	server=$!
 	local deadline=$((SECONDS + 120))
 	until url=$(grep -o 'server is listening on http://[0-9.:]*' "$log"); do
@@ -57,10 +61,14 @@ write_config() {
 	EOF
 }
 
+need_server() {
+	need llama-server "install llama.cpp: 'brew install llama.cpp' or 'conda install -c conda-forge llama.cpp'"
+}
+
 # set_up starts the server and makes a scratch home that uses it, both until the script exits.
 # It sets url, log (the server's) and workspace (an empty folder).
 set_up() {
-	need llama-server "install llama.cpp: 'brew install llama.cpp' or 'conda install -c conda-forge llama.cpp'"
+	need_server
 	work=$(mktemp -d)
 	log=$work/server.log
 	workspace=$work/home/.openclaw/workspace
@@ -76,6 +84,12 @@ set_up() {
 	start_server "$model"
 	mkdir -p "$workspace"
 	write_config
+}
+
+# last_request FIELD prints the "prompt" that the server last rendered, or what it "generated" from it.
+last_request() {
+	curl --fail --silent --show-error --noproxy '*' --max-time 30 "$url/slots" |
+		jq --exit-status --raw-output ".[0].$1" || fail "the server's /slots shows no $1"
 }
 
 request_count() {
