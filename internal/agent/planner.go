@@ -80,6 +80,9 @@ func (p *planner) use(ctx context.Context, m models.Model) (err error) {
 	if err := p.load(ctx, m); err != nil {
 		return err
 	}
+	if m.Warning != "" {
+		p.events.warn(m.Warning)
+	}
 	if len(message.Images) > 0 && !m.Images {
 		p.events.warn(m.Ref() + ` is taken to read only text, so the image is left out; ` +
 			`if it can see, give it input: ["text", "image"] in models.providers`)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,10 @@ func newParrot(t testing.TB) *parrot {
 		body, _ := io.ReadAll(r.Body)
 		p.bodies <- body
 		for line := range strings.Lines(<-p.replies) {
-			fmt.Fprintf(w, "data: %s\n", line)
+			if r.URL.Path != "/api/chat" { // Ollama sends bare lines.
+				line = "data: " + line + "\n"
+			}
+			fmt.Fprint(w, line)
 		}
 	}))
 	t.Cleanup(s.Close)
@@ -49,7 +53,7 @@ func newParrot(t testing.TB) *parrot {
 
 // exchange returns the answer that events make, and the messages in which it is then sent back.
 func (p *parrot) exchange(t *testing.T, api, events string) (res llm.Response, sentBack []json.RawMessage, err error) {
-	client, err := Open(Describe("local", "m"), Endpoint{BaseURL: p.url, API: api})
+	client, err := Open(Describe("local", "m"), Endpoint{BaseURL: p.url, API: api, Options: Options{OwnContextSize: true}})
 	if err != nil {
 		t.Skip(err)
 	}
@@ -65,11 +69,11 @@ func (p *parrot) exchange(t *testing.T, api, events string) (res llm.Response, s
 	if _, err := client.Stream(t.Context(), req, nil); err != nil {
 		t.Fatalf("the answer cannot be sent back: %v", err)
 	}
-	var body struct{ Messages, Input []json.RawMessage }
+	var body struct{ Messages, Input, Contents []json.RawMessage }
 	if err := json.Unmarshal(<-p.bodies, &body); err != nil {
 		t.Fatal(err)
 	}
-	return res, append(body.Messages, body.Input...)[1:], nil
+	return res, slices.Concat(body.Messages, body.Input, body.Contents)[1:], nil
 }
 
 func TestOddStreams(t *testing.T) {
@@ -122,7 +126,7 @@ func BenchmarkStream(b *testing.B) {
 	}))
 	defer s.Close()
 	kilobyte := strings.Repeat("A line of \"text\" to send.\n", 38)
-	for _, ref := range everyFormat {
+	for _, ref := range everyFormat[:3] {
 		for _, size := range []int{40, 400, 4000} {
 			req := llm.Request{System: strings.Repeat(kilobyte, 25), Tools: []llm.Tool{readTool}}
 			for i := range (size - 25) / 3 {

@@ -11,8 +11,13 @@ import (
 const (
 	preludeBytes  = 12
 	checksumBytes = 4
-	stringHeader  = 7 // the type of a header's value; this service sends no other
 )
+
+// valueBytes has the size of a header's value, by its type: true, false, four integers, bytes, a string, a time and a UUID.
+var valueBytes = [...]int{0, 0, 1, 2, 4, 8, prefixed, prefixed, 8, 16}
+
+// prefixed stands for a size that is given in the two bytes before the value.
+const prefixed = -1
 
 var errBadFrame = errors.New("the frame is damaged")
 
@@ -48,15 +53,26 @@ func parseFrame(frame []byte) (map[string]string, []byte, error) {
 	headers := map[string]string{}
 	for rest := body[:size]; len(rest) > 0; {
 		nameEnd := 1 + int(rest[0])
-		valueStart := nameEnd + 3 // after the type and the length
-		if len(rest) < valueStart || rest[nameEnd] != stringHeader {
+		value, after, whole := cutValue(rest[min(nameEnd, len(rest)):])
+		if !whole {
 			return nil, nil, errBadFrame
 		}
-		valueEnd := valueStart + int(binary.BigEndian.Uint16(rest[nameEnd+1:]))
-		if len(rest) < valueEnd {
-			return nil, nil, errBadFrame
-		}
-		headers[string(rest[1:nameEnd])], rest = string(rest[valueStart:valueEnd]), rest[valueEnd:]
+		headers[string(rest[1:nameEnd])], rest = string(value), after
 	}
 	return headers, body[size:], nil
+}
+
+// cutValue splits a header's value, which starts with its type, from what follows it.
+func cutValue(data []byte) (value, rest []byte, whole bool) {
+	if len(data) == 0 || int(data[0]) >= len(valueBytes) {
+		return nil, nil, false
+	}
+	size, data := valueBytes[data[0]], data[1:]
+	if size == prefixed && len(data) >= 2 {
+		size, data = int(binary.BigEndian.Uint16(data)), data[2:]
+	}
+	if size == prefixed || size > len(data) {
+		return nil, nil, false
+	}
+	return data[:size], data[size:], true
 }

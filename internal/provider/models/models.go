@@ -42,6 +42,8 @@ type Model struct {
 	Params config.ModelParams
 	// Unsupported is why it cannot be called. Its prompt can still be previewed.
 	Unsupported error
+	// Warning is what the user should know of it and may not, or "".
+	Warning string
 
 	api            string // as configured
 	ownContextSize bool   // see [provider.Options]

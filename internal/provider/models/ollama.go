@@ -48,7 +48,11 @@ func (c *Catalog) fitOllama(agent config.Agent, m *Model, entry config.Model, ba
 	can := func(capability string) bool { return slices.Contains(details.Capabilities, capability) }
 	m.Reasoning = can("thinking") && (entry.Reasoning == nil || m.Reasoning)
 	m.Images = can("vision") && (entry.Input == nil || m.Images)
-	m.NoTools = m.NoTools || !can("tools")
+	if !can("tools") && !m.NoTools {
+		m.NoTools = true
+		m.Warning = m.Ref() + " cannot call tools, so it can only talk; use a model that can, " +
+			"or accept that with compat: {supportsTools: false} in its entry in models.providers"
+	}
 }
 
 func (c *Catalog) showOllama(agent config.Agent, m Model) (provider.OllamaDetails, error) {

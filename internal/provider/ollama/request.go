@@ -54,6 +54,8 @@ type call struct {
 // Ollama's Chat Completions is stored, so that a conversation can move between the two.
 type replay struct {
 	Thinking string `json:"reasoning"`
+	// Proxied is the same, under the name that a proxy in front of Chat Completions may have given it.
+	Proxied string `json:"reasoning_content,omitempty"`
 }
 
 func newRequest(t wire.Target, req llm.Request) *request {
@@ -115,7 +117,7 @@ func assistantMessage(m llm.Message) message {
 	if m.Replay != nil {
 		_ = json.Unmarshal(m.Replay.Data, &stored) // Thinking in another wire format's form is left out.
 	}
-	out := message{Role: "assistant", Content: m.Text, Thinking: stored.Thinking}
+	out := message{Role: "assistant", Content: m.Text, Thinking: cmp.Or(stored.Thinking, stored.Proxied)}
 	for i, each := range m.Calls {
 		c := call{ID: each.ID}
 		c.Function.Index, c.Function.Name, c.Function.Arguments = i, each.Name, json.RawMessage(each.Arguments)

@@ -67,5 +67,5 @@ func (d *decoder) replay() any {
 	if d.thinking.Len() == 0 {
 		return nil
 	}
-	return replay{d.thinking.String()}
+	return replay{Thinking: d.thinking.String()}
 }

@@ -82,7 +82,7 @@ func embeddingsDefaults(provider string) embeddingsService {
 	case "voyage":
 		return embeddingsService{"voyage-4-large", "https://api.voyageai.com/v1", "VOYAGE_API_KEY"}
 	case "mistral":
-		return embeddingsService{"mistral-embed", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"}
+		return embeddingsService{model: "mistral-embed"}
 	}
 	return embeddingsService{model: "text-embedding-3-small"}
 }
