@@ -9,14 +9,14 @@ const exifPrefix = "Exif\x00\x00"
 
 // tags is what matters of a picture's EXIF data.
 type tags struct {
-	orientation Orientation
+	orientation orientation
 	morePages   bool // another directory follows: a page in a TIFF file, and a thumbnail elsewhere
 }
 
 // parseEXIF reads the first directory of a TIFF structure. What is malformed counts as absent.
 func parseEXIF(data []byte) tags {
 	const headerSize, entrySize, orientationTag = 8, 12, 0x0112
-	found := tags{orientation: Upright}
+	found := tags{orientation: upright}
 	data = bytes.TrimPrefix(data, []byte(exifPrefix))
 	if len(data) < headerSize {
 		return found
@@ -34,8 +34,8 @@ func parseEXIF(data []byte) tags {
 		if len(entries) < entrySize {
 			return found
 		}
-		value := Orientation(order.Uint16(entries[8:]))
-		if order.Uint16(entries) == orientationTag && Upright <= value && value <= TurnLeft {
+		value := orientation(order.Uint16(entries[8:]))
+		if order.Uint16(entries) == orientationTag && upright <= value && value <= turnLeft {
 			found.orientation = value
 		}
 		entries = entries[entrySize:]

@@ -78,11 +78,11 @@ func (f format) measure(data []byte) (image.Point, error) {
 	if err != nil {
 		return image.Point{}, f.unreadable(err)
 	}
-	return image.Pt(config.Width, config.Height), CheckSize(config.Width, config.Height)
+	return image.Pt(config.Width, config.Height), checkSize(config.Width, config.Height)
 }
 
-// CheckSize refuses dimensions that are not worth the memory to decode.
-func CheckSize(width, height int) error {
+// checkSize refuses dimensions that are not worth the memory to decode.
+func checkSize(width, height int) error {
 	if width <= 0 || height <= 0 || width > maxSourcePixels/height {
 		return fmt.Errorf("the picture claims %d×%d pixels; it may have from one to %d million", width, height, maxSourcePixels/1_000_000)
 	}
@@ -108,7 +108,7 @@ func (f format) unreadable(err error) error {
 
 func (f format) tags(data []byte) tags {
 	if f.findEXIF == nil {
-		return tags{orientation: Upright}
+		return tags{orientation: upright}
 	}
 	return parseEXIF(f.findEXIF(data))
 }

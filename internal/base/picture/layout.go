@@ -31,8 +31,8 @@ type layout struct {
 func layOut(size image.Point) layout {
 	breadth, length := float64(min(size.X, size.Y)), float64(max(size.X, size.Y))
 	scaled := func(factor float64) image.Point {
-		const slack = 1e-6 // for a product that should be whole
-		return image.Pt(max(int(float64(size.X)*factor+slack), 1), max(int(float64(size.Y)*factor+slack), 1))
+		const tolerance = 1e-6 // for a product that should be whole
+		return image.Pt(max(int(float64(size.X)*factor+tolerance), 1), max(int(float64(size.Y)*factor+tolerance), 1))
 	}
 	asOne := min(1, maxSide/length, math.Sqrt(maxPixels/(breadth*length)))
 	inParts := min(1, maxBreadth/breadth)

@@ -60,7 +60,7 @@ func fit(data []byte, firstPart int) (Fitted, error) {
 		return Fitted{}, err
 	}
 	tags := format.tags(data)
-	isReady := format.mediaType != "" && tags.orientation == Upright && len(data) <= maxSentBytes && layOut(size) == layout{size, 1}
+	isReady := format.mediaType != "" && tags.orientation == upright && len(data) <= maxSentBytes && layOut(size) == layout{size, 1}
 	decoded, err := format.decode(bytes.NewReader(data))
 	switch {
 	case isReady && (err == nil || format.mayBeSound(err)):
@@ -76,22 +76,20 @@ func fit(data []byte, firstPart int) (Fitted, error) {
 }
 
 // FitDecoded is [Fit] for a picture that is decoded already, and works in this process.
-func FitDecoded(source image.Image, orientation Orientation) (Fitted, error) {
-	return render(source, orientation, false, 1)
-}
+func FitDecoded(source image.Image) (Fitted, error) { return render(source, upright, false, 1) }
 
 // render scales, turns, cuts and encodes. With preferPNG, a part is a PNG if that is small enough, as a screenshot's is.
-func render(source image.Image, orientation Orientation, preferPNG bool, firstPart int) (Fitted, error) {
+func render(source image.Image, turn orientation, preferPNG bool, firstPart int) (Fitted, error) {
 	if source.Bounds().Empty() {
 		return Fitted{}, errors.New("the picture is empty")
 	}
-	plan := layOut(orientation.size(source.Bounds().Size()))
+	plan := layOut(turn.size(source.Bounds().Size()))
 	if plan.parts == 1 {
 		firstPart = 1
 	} else if firstPart > plan.parts {
 		return Fitted{}, fmt.Errorf("offset %d is past the picture's last part, %d", firstPart, plan.parts)
 	}
-	whole := orientation.apply(shrink(source, orientation.size(plan.size)))
+	whole := turn.apply(shrink(source, turn.size(plan.size)))
 	lastPart := min(firstPart+MaxParts-1, plan.parts)
 	fitted := Fitted{Note: plan.describe(firstPart, lastPart)}
 	for part := firstPart; part <= lastPart; part++ {

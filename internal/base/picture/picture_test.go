@@ -40,11 +40,11 @@ func asJPEG(m image.Image) []byte {
 	return out.Bytes()
 }
 
-func exif(o Orientation) []byte {
+func exif(o orientation) []byte {
 	return []byte("MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(o)) + "\x00\x00\x00\x00\x00\x00")
 }
 
-func turnedJPEG(m image.Image, o Orientation) []byte {
+func turnedJPEG(m image.Image, o orientation) []byte {
 	file, segment := asJPEG(m), append([]byte(exifPrefix), exif(o)...)
 	return slices.Concat(file[:2], []byte{0xff, 0xe1, 0, byte(len(segment) + 2)}, segment, file[2:])
 }
@@ -73,7 +73,7 @@ func decodeAll(t *testing.T, data []byte, firstPart int) (parts []image.Image, n
 func gray(m image.Image, x, y int) uint8 { return color.GrayModel.Convert(m.At(x, y)).(color.Gray).Y }
 
 func TestAPictureThatFitsKeepsItsBytes(t *testing.T) {
-	for _, data := range [][]byte{[]byte(picturetest.Dot), asPNG(marked(80, 60)), turnedJPEG(marked(80, 60), Upright)} {
+	for _, data := range [][]byte{[]byte(picturetest.Dot), asPNG(marked(80, 60)), turnedJPEG(marked(80, 60), upright)} {
 		fitted, err := Fit(t.Context(), data)
 		if err != nil || len(fitted.Images) != 1 || !bytes.Equal(fitted.Images[0].Data, data) || fitted.Note != "" {
 			t.Errorf("%.6q: got %d images, %q, %v", data, len(fitted.Images), fitted.Note, err)
@@ -84,7 +84,7 @@ func TestAPictureThatFitsKeepsItsBytes(t *testing.T) {
 func TestEveryOrientationIsTurnedUpright(t *testing.T) {
 	const afterHeader = 33
 	wide, tall, plain := image.Pt(64, 32), image.Pt(32, 64), asPNG(marked(64, 32))
-	for o, want := range map[Orientation]struct{ size, mark image.Point }{
+	for o, want := range map[orientation]struct{ size, mark image.Point }{
 		2: {wide, image.Pt(60, 4)}, 3: {wide, image.Pt(60, 28)}, 4: {wide, image.Pt(4, 28)},
 		5: {tall, image.Pt(4, 4)}, 6: {tall, image.Pt(28, 4)}, 7: {tall, image.Pt(28, 60)}, 8: {tall, image.Pt(4, 60)},
 	} {
@@ -184,11 +184,11 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzEXIF(f *testing.F) {
-	f.Add(turnedJPEG(marked(1, 1), TurnRight))
-	f.Add(append([]byte("\x89PNG\r\n\x1a\n"), chunk("eXIf", exif(TurnLeft))...))
-	f.Add(append([]byte("RIFF....WEBPVP8X\x00\x00\x00\x00EXIF\x1a\x00\x00\x00"), exif(TurnOver)...))
+	f.Add(turnedJPEG(marked(1, 1), turnRight))
+	f.Add(append([]byte("\x89PNG\r\n\x1a\n"), chunk("eXIf", exif(turnLeft))...))
+	f.Add(append([]byte("RIFF....WEBPVP8X\x00\x00\x00\x00EXIF\x1a\x00\x00\x00"), exif(turnOver)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if o := formatOf(data).tags(data).orientation; o < Upright || o > TurnLeft {
+		if o := formatOf(data).tags(data).orientation; o < upright || o > turnLeft {
 			t.Errorf("got orientation %d", o)
 		}
 	})

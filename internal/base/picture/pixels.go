@@ -5,34 +5,34 @@ import (
 	"image/draw"
 )
 
-// An Orientation says how stored pixels must be turned to be upright, by EXIF's numbers from 1 to 8.
-type Orientation int
+// An orientation says how stored pixels must be turned to be upright, by EXIF's numbers from 1 to 8.
+type orientation int
 
 // The orientations that involve no mirror.
 const (
-	Upright   Orientation = 1
-	TurnOver  Orientation = 3
-	TurnRight Orientation = 6
-	TurnLeft  Orientation = 8
+	upright   orientation = 1
+	turnOver  orientation = 3
+	turnRight orientation = 6
+	turnLeft  orientation = 8
 )
 
-func (o Orientation) swapsAxes() bool { return o >= 5 }
+func (o orientation) swapsAxes() bool { return o >= 5 }
 
 // size returns a size as it is after turning, or was before.
-func (o Orientation) size(size image.Point) image.Point {
+func (o orientation) size(size image.Point) image.Point {
 	if o.swapsAxes() {
 		return image.Pt(size.Y, size.X)
 	}
 	return size
 }
 
-func (o Orientation) apply(source *image.RGBA) *image.RGBA {
-	if o == Upright {
+func (o orientation) apply(source *image.RGBA) *image.RGBA {
+	if o == upright {
 		return source
 	}
 	size := o.size(source.Rect.Size())
-	mirrorsX := o == 2 || o == TurnOver || o == TurnRight || o == 7
-	mirrorsY := o == TurnOver || o == 4 || o == 7 || o == TurnLeft
+	mirrorsX := o == 2 || o == turnOver || o == turnRight || o == 7
+	mirrorsY := o == turnOver || o == 4 || o == 7 || o == turnLeft
 	turned := image.NewRGBA(image.Rectangle{Max: size})
 	for y := range source.Rect.Dy() {
 		for x := range source.Rect.Dx() {

@@ -1,12 +1,15 @@
 package worker
 
 import (
+	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,16 +25,18 @@ const maxStack = 64 << 20
 // ServeIfChild does the job and exits, if this process was started for it. The job's package calls it from init,
 // so that any program that can call the job, a test included, can also be its child.
 func (j Job[Options, Result]) ServeIfChild() {
-	if len(os.Args) != 4 || os.Args[1] != j.flag() {
+	if len(os.Args) != 2 || os.Args[1] != j.flag() {
 		return
 	}
 	debug.SetMaxStack(maxStack)
 	debug.SetMemoryLimit(MaxMemory * 3 / 4) // Garbage alone must not reach the limit.
+	// The limits need a thread of their own, as the runtime cannot interrupt compiled WebAssembly.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2))
 	go enforceLimits(j.Timeout)
 
 	var answer reply[Result]
 	var err error
-	answer.Result, err = j.serve(os.Args[2], os.Args[3])
+	answer.Result, err = j.serve(bufio.NewReader(os.Stdin))
 	if err != nil {
 		answer.Error = err.Error()
 	}
@@ -41,33 +46,46 @@ func (j Job[Options, Result]) ServeIfChild() {
 	os.Exit(0)
 }
 
-func (j Job[Options, Result]) serve(encodedOptions, encodedSize string) (result Result, err error) {
-	var options Options
-	if err := json.Unmarshal([]byte(encodedOptions), &options); err != nil {
-		return result, err
-	}
-	size, err := strconv.Atoi(encodedSize)
+func (j Job[Options, Result]) serve(input *bufio.Reader) (result Result, err error) {
+	line, err := input.ReadBytes('\n')
 	if err != nil {
 		return result, err
 	}
-	data := make([]byte, size)
-	if _, err := io.ReadFull(os.Stdin, data); err != nil {
+	var asked request[Options]
+	if err := json.Unmarshal(line, &asked); err != nil {
 		return result, err
 	}
-	return j.Run(data, options)
+	data := make([]byte, asked.Size)
+	if _, err := io.ReadFull(input, data); err != nil {
+		return result, fmt.Errorf("the file could not be read to its end: %w", err)
+	}
+	return j.Run(data, asked.Options)
+}
+
+var untimed atomic.Bool
+
+// Untimed runs work that does not count towards the job's timeout, because no file has a say in how long it takes.
+func Untimed(work func()) {
+	untimed.Store(true)
+	defer untimed.Store(false)
+	work()
 }
 
 // enforceLimits exits when the process passes a limit. Asking the runtime works on every system, unlike a resource
-// limit, and sees a huge allocation before much of it is touched. The time limit is for a child whose parent has died.
+// limit, and sees a huge allocation before much of it is touched.
 func enforceLimits(timeout time.Duration) {
-	deadline := time.Now().Add(timeout)
+	last := time.Now()
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for now := range time.Tick(10 * time.Millisecond) {
 		metrics.Read(memory)
 		if memory[0].Value.Uint64()-memory[1].Value.Uint64() > MaxMemory {
 			os.Exit(exitMemory)
 		}
-		if now.After(deadline) {
+		if !untimed.Load() {
+			timeout -= now.Sub(last)
+		}
+		last = now
+		if timeout < 0 {
 			os.Exit(exitTime)
 		}
 	}

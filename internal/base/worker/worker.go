@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"time"
 )
 
@@ -32,7 +31,9 @@ var slots = make(chan struct{}, 2)
 type Job[Options, Result any] struct {
 	Name    string
 	Timeout time.Duration
-	Run     func(data []byte, options Options) (Result, error)
+	// Grace is the most time that the job may spend in [Untimed].
+	Grace time.Duration
+	Run   func(data []byte, options Options) (Result, error)
 }
 
 type reply[Result any] struct {
@@ -40,17 +41,24 @@ type reply[Result any] struct {
 	Error  string
 }
 
-// flag is the first argument of the job's child. The options and the file's size follow, and the file is its input.
+// A request is the first line of a child's input, which the file follows. Arguments would show a password to other users.
+type request[Options any] struct {
+	Options Options
+	Size    int64
+}
+
+// flag is the only argument of the job's child.
 func (j Job[Options, Result]) flag() string { return "--worker=" + j.Name }
 
 // Call runs the job in a child, which gets none of this process's environment.
 func (j Job[Options, Result]) Call(ctx context.Context, file *io.SectionReader, options Options) (Result, error) {
 	var answer reply[Result]
-	encoded, err := json.Marshal(options)
+	encoded, err := json.Marshal(request[Options]{options, file.Size()})
 	if err != nil {
 		return answer.Result, err
 	}
-	output, err := runChild(ctx, j.Timeout, file, j.flag(), string(encoded), strconv.FormatInt(file.Size(), 10))
+	input := io.MultiReader(bytes.NewReader(append(encoded, '\n')), io.NewSectionReader(file, 0, file.Size()))
+	output, err := j.runChild(ctx, input)
 	if err != nil {
 		return answer.Result, err
 	}
@@ -63,7 +71,7 @@ func (j Job[Options, Result]) Call(ctx context.Context, file *io.SectionReader, 
 	return answer.Result, nil
 }
 
-func runChild(ctx context.Context, timeout time.Duration, input io.Reader, args ...string) ([]byte, error) {
+func (j Job[Options, Result]) runChild(ctx context.Context, input io.Reader) ([]byte, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the reader: %w", err)
@@ -74,12 +82,12 @@ func runChild(ctx context.Context, timeout time.Duration, input io.Reader, args 
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	tooSlow := fmt.Errorf("%w (over %v)", ErrTime, timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
+	tooSlow := fmt.Errorf("%w (over %v)", ErrTime, j.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout+j.Grace, tooSlow)
 	defer cancel()
 
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(ctx, program, j.flag())
 	cmd.Args[0] = "chela"
 	cmd.Env = []string{"GORACE=atexit_sleep_ms=0"} // A build with the race detector would linger for a second.
 	cmd.Stdin, cmd.Stdout = input, &output

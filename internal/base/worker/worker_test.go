@@ -15,7 +15,7 @@ import (
 
 var (
 	patient = worker.Job[string, string]{Name: "patient", Timeout: time.Minute, Run: misbehave}
-	hasty   = worker.Job[string, string]{Name: "hasty", Timeout: 50 * time.Millisecond, Run: misbehave}
+	hasty   = worker.Job[string, string]{Name: "hasty", Timeout: 50 * time.Millisecond, Grace: time.Hour, Run: misbehave}
 )
 
 func init() {

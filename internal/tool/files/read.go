@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/document"
 	"github.com/chela-agent/chela/internal/base/picture"
 	"github.com/chela-agent/chela/internal/tool"
 )
@@ -15,6 +16,8 @@ type readInput struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
 	Limit  int    `json:"limit,omitempty"`
 	Column int    `json:"column,omitempty"` // only a very long line needs it, and then the result explains
+	// Password is for an encrypted PDF, whose error explains.
+	Password string `json:"password,omitempty"`
 }
 
 func (in readInput) lines() tool.Range {
@@ -26,9 +29,9 @@ func readTool(files Files) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "read",
 		Summary:     "read a file or folder",
-		Description: fmt.Sprintf("Up to %d lines of text, an image, or a folder's listing.", tool.MaxPageLines),
+		Description: fmt.Sprintf("Up to %d lines of text, an image, a PDF or Office file, or a folder's listing.", tool.MaxPageLines),
 		Everyday:    true,
-		Unlisted:    []string{"column"},
+		Unlisted:    []string{"column", "password"},
 	}, func(ctx context.Context, in readInput, maxTokens int) (tool.Result, error) {
 		if strings.HasPrefix(in.Path, tool.HandlePrefix) {
 			return ReadHandle(ctx, files.run, in.Path, in.lines(), maxTokens)
@@ -50,13 +53,25 @@ func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (to
 		return tool.Result{Text: p.String()}, err
 	}
 	defer file.Content.Close()
-	const sniffBytes = 512
-	head := make([]byte, sniffBytes)
+	head := make([]byte, document.HeadBytes)
 	n, _ := file.Content.ReadAt(head, 0) // Reading the text meets any error again.
-	if picture.Is(head[:n]) {
-		return readPicture(ctx, io.NewSectionReader(file.Content, 0, file.Size), in)
+	switch whole := io.NewSectionReader(file.Content, 0, file.Size); {
+	case picture.Is(head[:n]):
+		return readPicture(ctx, whole, in)
+	case document.Is(head[:n], in.Path):
+		return readDocument(ctx, files, whole, in, maxTokens)
 	}
 	return files.Show(file.Content, file.Size, in.Path, in.lines(), maxTokens)
+}
+
+// readDocument notes nothing as seen: the model gets text that was made from the file, and could not write the file back.
+func readDocument(ctx context.Context, files Files, file *io.SectionReader, in readInput, maxTokens int) (tool.Result, error) {
+	request := document.Request{Offset: in.Offset, Column: in.Column, Limit: in.Limit, MaxTokens: maxTokens, Password: in.Password}
+	result, err := tool.DocumentsOf(files.run).Read(ctx, file, request, "a document")
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
+	}
+	return result, nil
 }
 
 // readPicture takes the offset as the number of a long picture's part.

@@ -2,6 +2,8 @@
 package fetch
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +16,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/chela-agent/chela/internal/base/document"
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/address"
 	"github.com/chela-agent/chela/internal/guard/policy"
@@ -22,14 +26,20 @@ import (
 // Settings are the keys under tools.web.fetch.
 type Settings config.WebFetch
 
-// maxBodyBytes bounds [Settings.MaxBytes].
-const maxBodyBytes = 10_000_000
+const (
+	// maxBodyBytes bounds [Settings.MaxBytes].
+	maxBodyBytes = 10_000_000
+	// documentFactor is how many times that setting a document may be, as it is mostly not text and cannot be read in part.
+	documentFactor = 25
+)
 
 // A Page is a server's answer, whatever its status.
 type Page struct {
 	URL    string // after redirects
 	Status int
 	Text   string
+	// Document is the body, in place of Text, if that is a PDF or an Office file.
+	Document []byte
 	// Cut says that the body went on past the limit.
 	Cut bool
 }
@@ -80,7 +90,16 @@ func get(ctx context.Context, s Settings, address string, plain bool, stopsAt fu
 	defer res.Body.Close()
 
 	limit := min(s.MaxBytes, maxBodyBytes)
-	body, err := io.ReadAll(io.LimitReader(res.Body, int64(limit)+1)) // after gzip, which the transport undoes
+	stream := bufio.NewReader(res.Body) // after gzip, which the transport undoes
+	head, err := stream.Peek(min(document.HeadBytes, limit+1))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Page{}, fmt.Errorf("the page broke off: %w", err)
+	}
+	if res.StatusCode < http.StatusMultipleChoices && document.Is(head, res.Request.URL.Path) {
+		body, err := readDocument(stream, res.ContentLength, min(int64(limit)*documentFactor, document.MaxBytes))
+		return Page{URL: res.Request.URL.Redacted(), Status: res.StatusCode, Document: body}, err
+	}
+	body, err := io.ReadAll(io.LimitReader(stream, int64(limit)+1))
 	if err != nil {
 		return Page{}, fmt.Errorf("the page broke off: %w", err)
 	}
@@ -93,6 +112,24 @@ func get(ctx context.Context, s Settings, address string, plain bool, stopsAt fu
 		return page, nil // the status says more than a body that cannot be read
 	}
 	return page, err
+}
+
+// readDocument reads a whole body, whose declared size is -1 if unknown.
+func readDocument(stream io.Reader, declared, limit int64) ([]byte, error) {
+	tooLarge := fmt.Errorf("the document is over %s (%d times tools.web.fetch.maxResponseBytes); "+
+		"download it with a command, and read the file", textfile.Size(limit), documentFactor)
+	if declared > limit {
+		return nil, tooLarge
+	}
+	body := bytes.NewBuffer(make([]byte, 0, declared+bytes.MinRead+1))
+	size, err := body.ReadFrom(io.LimitReader(stream, limit+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the document broke off: %w", err)
+	case size > limit:
+		return nil, tooLarge
+	}
+	return body.Bytes(), nil
 }
 
 // CheckSpelling returns the refusal that [Get] is sure to give for a link, as far as that is known without a look-up.

@@ -44,7 +44,7 @@ func TestBodies(t *testing.T) {
 		{"application/json", `{"` + ascii + `": "é"}`, `{"` + ascii + `": "é"}`},
 		{"text/markdown", "`<meta charset=gbk>` 日本", "`<meta charset=gbk>` 日本"},
 		{"application/octet-stream", "#!/bin/sh\n", "#!/bin/sh\n"},
-		{"application/pdf", "%PDF-1.7", "error: the page is not text, but application/pdf"},
+		{"application/pdf", "\x00\x01", "error: the page is not text, but application/pdf"},
 		{"", "\x89PNG\r\n\x1a\n", "error: the page is not text, but image/png"},
 	} {
 		settings, address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
