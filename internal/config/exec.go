@@ -21,6 +21,10 @@ type Exec struct {
 
 	PathPrepend []string // absolute
 	Timeout     time.Duration
+	// BackgroundTimeout takes the place of Timeout for a command that is started in the background.
+	BackgroundTimeout time.Duration
+	// NotifyOnExit says that the end of a background command begins a turn.
+	NotifyOnExit bool
 	// Background is how long a call waits before its command becomes a job.
 	Background time.Duration
 	ApplyPatch Setting[bool]
@@ -28,7 +32,9 @@ type Exec struct {
 
 const (
 	defaultExecTimeoutSeconds = 1800
-	defaultBackgroundMs       = 10_000
+	// defaultBackgroundSeconds lets a server or a backup last a day.
+	defaultBackgroundSeconds = 86_400
+	defaultBackgroundMs      = 10_000
 )
 
 // hostSettings are the keys under tools that say how far tools reach on the
@@ -52,22 +58,26 @@ type execSettings struct {
 	TimeoutSec       int               `key:"timeoutSec"`
 	TimeoutSeconds   int               `key:"timeoutSeconds"`
 	BackgroundMs     int               `key:"backgroundMs"`
+	NotifyOnExit     Setting[bool]     `key:"notifyOnExit"`
 	ApplyPatch       Setting[bool]     `key:"applyPatch.enabled"`
 }
 
 func (r *resolver) exec(own, global execSettings) Exec {
 	security, ask := r.approvals(own)
 	globalSecurity, globalAsk := r.approvals(global)
-	seconds := cmp.Or(own.TimeoutSeconds, own.TimeoutSec, global.TimeoutSeconds, global.TimeoutSec, defaultExecTimeoutSeconds)
+	seconds := cmp.Or(own.TimeoutSeconds, own.TimeoutSec, global.TimeoutSeconds, global.TimeoutSec)
+	notify := own.NotifyOnExit.Or(global.NotifyOnExit)
 	e := Exec{
-		Host:             r.setting(own.Host.Or(global.Host), "auto"),
-		Security:         security.Or(globalSecurity),
-		Ask:              ask.Or(globalAsk),
-		SafeBins:         own.SafeBins.Or(global.SafeBins),
-		StrictInlineEval: own.StrictInlineEval.Or(global.StrictInlineEval),
-		Timeout:          time.Duration(seconds) * time.Second,
-		Background:       time.Duration(cmp.Or(own.BackgroundMs, global.BackgroundMs, defaultBackgroundMs)) * time.Millisecond,
-		ApplyPatch:       own.ApplyPatch.Or(global.ApplyPatch),
+		Host:              r.setting(own.Host.Or(global.Host), "auto"),
+		Security:          security.Or(globalSecurity),
+		Ask:               ask.Or(globalAsk),
+		SafeBins:          own.SafeBins.Or(global.SafeBins),
+		StrictInlineEval:  own.StrictInlineEval.Or(global.StrictInlineEval),
+		Timeout:           time.Duration(cmp.Or(seconds, defaultExecTimeoutSeconds)) * time.Second,
+		BackgroundTimeout: time.Duration(cmp.Or(seconds, defaultBackgroundSeconds)) * time.Second,
+		NotifyOnExit:      notify.Value || !notify.IsSet(),
+		Background:        time.Duration(cmp.Or(own.BackgroundMs, global.BackgroundMs, defaultBackgroundMs)) * time.Millisecond,
+		ApplyPatch:        own.ApplyPatch.Or(global.ApplyPatch),
 	}
 	if !e.SafeBins.IsSet() {
 		e.SafeBins.Value = []string{"cut", "head", "tail", "tr", "uniq", "wc"}

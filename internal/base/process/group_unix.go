@@ -19,7 +19,7 @@ import (
 // when chela is killed. Linux's parent-death signal would miss the grandchildren.
 const guardScript = `read -r _ || { kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"; }`
 
-// A group is the processes of one job: a session, which has no terminal.
+// A group is the processes of one job: a session, apart from the user's terminal.
 type group struct {
 	id       int
 	guard    *exec.Cmd
@@ -31,7 +31,6 @@ func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true}
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	withholdDescriptors()
-	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

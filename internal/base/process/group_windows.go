@@ -24,7 +24,6 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		return nil, err
 	}
 	g := &group{job}
-	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		g.release()
 		return nil, err

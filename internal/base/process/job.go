@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,14 +17,22 @@ type Job struct {
 	ID       string
 	Label    string
 	Started  time.Time
+	Timeout  time.Duration
+	Terminal bool
 	Observer // It is never nil.
 
-	stdin  *os.File // nil without Spec.Stdin
-	output output
-	stop   context.CancelFunc
-	status Status        // set before done is closed
-	done   chan struct{} // the command has ended
-	gone   chan struct{} // all that it started has ended, and Cleanup has run
+	stdin *os.File // nil without Spec.Stdin
+	// midLine says that the input so far ends in half a line.
+	midLine atomic.Bool
+	output  output
+	stop    context.CancelFunc
+	status  Status        // set before done is closed
+	done    chan struct{} // the command has ended
+	// lingered says that the command left processes running. It is set before done is closed.
+	lingered bool
+	// leftovers is how chela ended those, or Running if it did not. It is set before gone is closed.
+	leftovers Status
+	gone      chan struct{} // all that it started has ended, and Cleanup has run
 }
 
 // Wait waits for a command in the foreground: until it ends or, if yield is
@@ -59,6 +69,20 @@ func (j *Job) Status() Status {
 	return j.status
 }
 
+// Alive reports whether the command, or a process that it left behind, still runs.
+func (j *Job) Alive() bool { return !isClosed(j.done) || j.lingered && !isClosed(j.gone) }
+
+// FinalStatus is [Job.Status] for the job as a whole: it counts what the command left running, too.
+func (j *Job) FinalStatus() Status {
+	switch {
+	case j.Alive():
+		return Status{State: Running}
+	case j.lingered && j.leftovers.State != Running:
+		return j.leftovers
+	}
+	return j.status
+}
+
 // Kill ends the command and what it started, and returns when they are gone.
 func (j *Job) Kill() {
 	j.stop()
@@ -84,11 +108,16 @@ func (j *Job) Write(ctx context.Context, text string) error {
 		if err := j.AllowInput(ctx, text); err != nil {
 			return err
 		}
+		j.midLine.Store(!strings.ContainsAny(text[len(text)-1:], "\r\n"))
 	}
+	return j.write(ctx, text)
+}
+
+func (j *Job) write(ctx context.Context, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	// Closing is the one way to interrupt a write on every system.
-	defer context.AfterFunc(ctx, j.CloseStdin)()
+	defer context.AfterFunc(ctx, func() { j.stdin.Close() })()
 	n, err := j.stdin.WriteString(text)
 	switch {
 	case err == nil:
@@ -101,7 +130,18 @@ func (j *Job) Write(ctx context.Context, text string) error {
 }
 
 // CloseStdin lets the command see the end of its input.
-func (j *Job) CloseStdin() { j.stdin.Close() }
+func (j *Job) CloseStdin() {
+	if !j.Terminal {
+		j.stdin.Close()
+		return
+	}
+	// A terminal stays open, and is sent Ctrl-D. After half a line, the first one only hands that over.
+	eof := "\x04"
+	if j.midLine.Swap(false) {
+		eof += eof
+	}
+	_ = j.write(context.Background(), eof) // A command that has ended needs none.
+}
 
 func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	if limit <= 0 {

@@ -12,6 +12,10 @@ type Observer interface {
 	AllowInput(ctx context.Context, text string) error
 	// Notes returns what is new for the model, given the command's status and its output since the last call. It may ask a person.
 	Notes(ctx context.Context, status Status, output string) []string
+	// Inspect checks what a command that nobody is looking at has changed so far. What it finds is among the next Notes.
+	Inspect()
+	// Revoked names a permission that the command has and the owner has since taken back, or returns "".
+	Revoked(ctx context.Context) (string, error)
 }
 
 // Unobserved is the [Observer] of a command of which nothing is known.
@@ -28,3 +32,9 @@ func (Unobserved) AllowInput(context.Context, string) error { return nil }
 
 // Notes is part of [Observer].
 func (Unobserved) Notes(context.Context, Status, string) []string { return nil }
+
+// Inspect is part of [Observer].
+func (Unobserved) Inspect() {}
+
+// Revoked is part of [Observer].
+func (Unobserved) Revoked(context.Context) (string, error) { return "", nil }

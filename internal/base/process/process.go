@@ -19,6 +19,8 @@ type Spec struct {
 	Label   string
 	// Stdin keeps standard input open for [Job.Write]. Otherwise it is empty.
 	Stdin bool
+	// Terminal gives the command a pseudo-terminal of its own for its input and output. It implies Stdin.
+	Terminal bool
 	// Stdout, if set, takes standard output, which leaves only standard error for the log. The caller closes it.
 	Stdout *os.File
 	// Files become descriptors 3 and up. The caller closes them.

@@ -32,7 +32,10 @@ func start(id string, spec Spec) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{ID: id, Label: spec.Label, Started: time.Now(), done: make(chan struct{}), gone: make(chan struct{})}
+	job := &Job{
+		ID: id, Label: spec.Label, Started: time.Now(), Timeout: spec.Timeout, Terminal: spec.Terminal,
+		done: make(chan struct{}), gone: make(chan struct{}),
+	}
 	job.Observer = cmp.Or[Observer](spec.Observer, Unobserved{})
 	r := &run{Job: job, spec: spec, cmd: cmd, exited: make(chan struct{}), drained: make(chan struct{})}
 	if err := r.spawn(); err != nil {
@@ -41,7 +44,7 @@ func start(id string, spec Spec) (*Job, error) {
 	}
 	go func() {
 		defer close(r.drained)
-		_, _ = io.Copy(&job.output, r.pipe) // The copy fails only once closePipes has run.
+		_, _ = io.Copy(&job.output, r.pipe) // The copy fails only after closePipes, or when a terminal has no process left.
 	}()
 	go func() {
 		defer close(r.exited)
@@ -55,6 +58,10 @@ func start(id string, spec Spec) (*Job, error) {
 
 // spawn makes the pipes itself: with those of [exec.Cmd], Wait would wait for leftover children.
 func (r *run) spawn() (err error) {
+	r.cmd.SysProcAttr = detached()
+	if r.spec.Terminal {
+		return r.spawnOnTerminal()
+	}
 	var in, out *os.File
 	r.pipe, out, err = os.Pipe()
 	if err != nil {
@@ -78,10 +85,12 @@ func (r *run) supervise(ctx context.Context) {
 	defer r.stop()
 	r.status = r.awaitCommand(ctx)
 	if r.group.alive() { // The command left something running.
+		r.lingered = true
 		r.conclude(settle)
 		close(r.done)
 		// Keep looking, since an empty group's id can be given to a stranger.
 		if !r.awaitGroup(ctx, 250*time.Millisecond) {
+			r.leftovers = r.endedBy(ctx)
 			r.endGroup()
 		}
 	} else {
@@ -103,6 +112,11 @@ func (r *run) awaitCommand(ctx context.Context) Status {
 	case <-ctx.Done():
 	}
 	r.endGroup()
+	return r.endedBy(ctx)
+}
+
+// endedBy returns the status of processes that are ended because ctx has.
+func (r *run) endedBy(ctx context.Context) Status {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return Status{State: TimedOut, Timeout: r.spec.Timeout}
 	}
@@ -147,5 +161,5 @@ func (r *run) awaitGroup(ctx context.Context, interval time.Duration) bool {
 
 func (r *run) closePipes() {
 	r.pipe.Close()
-	r.CloseStdin()
+	r.stdin.Close()
 }

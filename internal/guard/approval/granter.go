@@ -45,9 +45,11 @@ type turnGrants struct {
 	mu       sync.Mutex
 	once     []grant.Grant
 	denied   []denial
-	noted    []int64 // the stored grants whose use has been recorded
-	leftOver []int64 // the stored grants that were given once, while the turn was paused
+	noted    []int64        // the stored grants whose use has been recorded
+	leftOver []grant.Record // the stored grants that were given once, while the turn was paused
 	paused   bool
+	// over says that the turn has ended. Only the commands that it left running use its grants from then on.
+	over bool
 }
 
 // NewGranter returns the granter of a turn. A sub-agent's grants are those of its parent's conversation, for its own agent.
@@ -119,9 +121,12 @@ func (g *Granter) records(ctx context.Context) ([]grant.Record, error) {
 				lasting = append(lasting, r)
 				continue
 			}
+			if g.turn.over { // It is another turn's.
+				continue
+			}
 			once = append(once, r)
-			if !slices.Contains(g.turn.leftOver, r.ID) {
-				g.turn.leftOver = append(g.turn.leftOver, r.ID)
+			if !slices.ContainsFunc(g.turn.leftOver, func(known grant.Record) bool { return known.ID == r.ID }) {
+				g.turn.leftOver = append(g.turn.leftOver, r)
 			}
 		}
 	}
@@ -173,7 +178,8 @@ func (g *Granter) recordUse(ctx context.Context, used []grant.Record) error {
 	return g.params.Store.Apply(ctx, changes...)
 }
 
-// Close ends what was granted once. If the turn has paused for an answer, that is stored for the run that goes on.
+// Close ends what was granted once, other than for the commands that are still running, and asks nothing more.
+// If the turn has paused for an answer, those grants are stored for the run that goes on.
 func (g *Granter) Close(ctx context.Context) error {
 	if g == nil || !g.isRoot {
 		return nil
@@ -182,13 +188,13 @@ func (g *Granter) Close(ctx context.Context) error {
 	defer g.turn.mu.Unlock()
 	var changes []store.Change
 	if !g.turn.paused {
-		for _, id := range g.turn.leftOver {
-			changes = append(changes, store.RemoveGrant(id))
+		for _, r := range g.turn.leftOver {
+			changes = append(changes, store.RemoveGrant(r.ID))
 		}
 	} else if len(g.turn.once) > 0 && !g.params.Audience.Shared {
 		changes = append(changes, grant.Add(g.holder, grant.Once, g.params.Now(), g.turn.once...))
 	}
-	g.turn.once, g.turn.leftOver = nil, nil
+	g.turn.once, g.turn.leftOver, g.turn.over = g.turn.reusable(), nil, true
 	if len(changes) == 0 {
 		return nil
 	}

@@ -100,6 +100,8 @@ func (g *Granter) mayAsk(needs []grant.Grant) error {
 	switch {
 	case g == nil:
 		return notGranted(needs, "there is nobody to ask. Tell the user.")
+	case g.turn.isOver():
+		return notGranted(needs, "the turn that started the command is over. Run it again, and name what it needs in access.")
 	case slices.ContainsFunc(needs, isWildcard):
 		return notGranted(needs, "a wildcard cannot be asked for. Name the one host.")
 	case !g.params.Audience.Owner:

@@ -7,6 +7,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/process"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/guard/sandbox"
 	"github.com/chela-agent/chela/internal/store/undo"
 )
 
@@ -16,9 +17,18 @@ type Command struct {
 	Dir      string   // as the model wrote it; "" is the working directory
 	Env      []string // NAME=value
 	Stdin    bool     // the model may write to it later
+	Terminal bool     // It runs on a pseudo-terminal, and so has Stdin too.
 	Elevated bool
 	// Access names more folders and hosts to ask the owner for, before a contained command starts.
 	Access []string
+}
+
+// variables returns those that the command adds to its environment.
+func (c Command) variables() []string {
+	if c.Terminal {
+		return append([]string{"TERM=xterm-256color"}, c.Env...)
+	}
+	return c.Env
 }
 
 // A Gate approves and records a command before it starts.
@@ -44,6 +54,9 @@ func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process
 			return process.Spec{}, policy.Refusal("elevated exec is refused (" + reason + "); run the command in the sandbox instead")
 		}
 		return e.launchOnHost(ctx, c, gate)
+	}
+	if c.Terminal && sandbox.Backend(e.Agent.Sandbox.Backend.Value) == sandbox.Docker {
+		return process.Spec{}, errors.New("a command in a Docker sandbox cannot have a terminal; leave out pty")
 	}
 	outcome := approval.Outcome{Script: c.Text, By: approval.ByRule, Reason: "it runs in the sandbox"}
 	if err := gate.Allowed(outcome); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/process"
 	"github.com/chela-agent/chela/internal/base/subpath"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/address"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/container"
@@ -27,7 +28,7 @@ import (
 type containment struct {
 	env     *Environment
 	proof   container.Proof
-	servers netgate.Servers
+	servers *netgate.Servers
 	// These are looked up once, when they are first needed.
 	byDefault  func() bool
 	programs   func() []string
@@ -35,13 +36,22 @@ type containment struct {
 	gitConfigs sync.Map // It has git's identity for each folder in which a command has started.
 }
 
-func newContainment(e *Environment) *containment {
+// NewServers returns an empty set of the servers that contained commands start.
+func NewServers(cfg *config.Config) *netgate.Servers {
 	// A command that took the port of a gateway which is down would be sent its token. Settings that are wrong start no gateway.
-	network, _ := e.Config.Gateway.Network.Get()
-	port, _ := network.PortIn(e.Config.Env)
+	network, _ := cfg.Gateway.Network.Get()
+	port, _ := network.PortIn(cfg.Env)
+	return &netgate.Servers{Reserved: []uint16{port}}
+}
+
+func newContainment(e *Environment) *containment {
+	servers := e.Servers
+	if servers == nil {
+		servers = NewServers(e.Config)
+	}
 	return &containment{
 		env:       e,
-		servers:   netgate.Servers{Reserved: []uint16{port}},
+		servers:   servers,
 		proof:     container.ProofIn(e.Config.StateDir),
 		byDefault: sync.OnceValue(func() bool { return !e.Policy.Sandboxed && e.ContainsByDefault().Allowed }),
 		hidden:    sync.OnceValue(func() []string { return realPaths(e.hiddenPaths()) }),
@@ -167,11 +177,15 @@ func (c *containment) launch(ctx context.Context, command Command, gate Gate) (p
 	if err != nil {
 		return process.Spec{}, err
 	}
+	walls.given, err = e.grantsOfContainer(ctx, keys)
+	if err != nil {
+		return process.Spec{}, err
+	}
 	if err := container.SweepScratch(e.Config.StateDir, time.Now()); err != nil {
 		e.Warn("old temporary files could not be removed: " + err.Error())
 	}
 	layout.GitConfig = c.gitConfig(ctx, layout, walls.dir)
-	spec, err := layout.Spec(walls.dir, slices.Concat(e.environ(), keys.Pairs(), command.Env))
+	spec, err := layout.Spec(walls.dir, slices.Concat(e.environ(), keys.Pairs(), command.variables()))
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -219,5 +233,5 @@ func (c *containment) newGate(w *walls) *netgate.Gate {
 	fetch, _ := cfg.Web.Fetch.Get()
 	variable := func(name string) string { return cmp.Or(cfg.Env.Get(name), cfg.Env.Get(strings.ToLower(name))) }
 	proxies := httpproxy.Config{HTTPProxy: variable("HTTP_PROXY"), HTTPSProxy: variable("HTTPS_PROXY"), NoProxy: variable("NO_PROXY")}
-	return &netgate.Gate{Allow: w.allowAndCopy, Addresses: address.Guard(fetch.Guard), Proxy: proxies.ProxyFunc(), Servers: &c.servers}
+	return &netgate.Gate{Allow: w.allowAndCopy, Addresses: address.Guard(fetch.Guard), Proxy: proxies.ProxyFunc(), Servers: c.servers}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/folders"
 	"github.com/chela-agent/chela/internal/guard/links"
 	"github.com/chela-agent/chela/internal/guard/needs"
+	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/guard/sandbox"
@@ -52,6 +53,8 @@ type Params struct {
 	LockFiles func() (unlock func(), err error)
 	// Grants is what the run may reach beyond its container, and asks for more.
 	Grants *approval.Granter
+	// Servers are those of the conversation's commands, where these outlive a turn. With nil, the run has its own.
+	Servers *netgate.Servers
 }
 
 // An Environment is where one run's tools work.

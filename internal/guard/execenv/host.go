@@ -72,8 +72,12 @@ func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (p
 	if err != nil {
 		return process.Spec{}, err
 	}
-	env := slices.Concat(e.environ(), keys.Pairs(), c.Env, []string{ByModelVariable + "=1"})
-	return process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: env, Observer: newKeyNotes(e, keys)}, gate.Allowed(outcome)
+	env := slices.Concat(e.environ(), keys.Pairs(), c.variables(), []string{ByModelVariable + "=1"})
+	observer, err := e.observeOnHost(ctx, c, host, keys)
+	if err != nil {
+		return process.Spec{}, err
+	}
+	return process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: env, Observer: observer}, gate.Allowed(outcome)
 }
 
 // isWalled reports whether the run's commands are, as a rule, contained or sandboxed.

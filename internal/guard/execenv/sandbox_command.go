@@ -22,7 +22,7 @@ func (e *Environment) sandboxedCommand(c Command) (process.Spec, error) {
 	if e.sandboxErr != nil {
 		return process.Spec{}, &sandbox.Error{Cause: e.sandboxErr}
 	}
-	spec.Mounts, spec.Workdir, spec.Env = withoutAbsentAttachments(e.mounts), e.Access.GuestPath(c.Dir), append(spec.Env, c.Env...)
+	spec.Mounts, spec.Workdir, spec.Env = withoutAbsentAttachments(e.mounts), e.Access.GuestPath(c.Dir), append(spec.Env, c.variables()...)
 	spec.Hide, spec.Protect = e.hiddenPaths(), e.Access.CodePaths()
 	if e.Policy.Shared && e.writesHost() {
 		return e.sharedCommand(spec, c.Text)

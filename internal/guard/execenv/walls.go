@@ -26,6 +26,7 @@ type walls struct {
 	created     []string // the files and folders that were made empty before it started, so that they could be mounted
 	gate        *netgate.Gate
 	keys        *keyNotes
+	given       []grant.Grant // the grants of the folders and keys that it started with
 	followed    *followedFiles
 	undo        undoWatch
 	turn        context.Context // It has the turn's values, and never ends.
@@ -165,12 +166,11 @@ func (w *walls) Connected() string { return w.gate.Connected() }
 // AllowInput is part of [process.Observer]. A command that started before the turn met outsiders' text
 // can change the followed files and may hold keys, so what the model writes to it afterwards needs a yes.
 func (w *walls) AllowInput(ctx context.Context, text string) error {
-	guard := w.containment.env.Outsiders("exec")
 	isReviewed := w.followed == nil || w.followed.source != "" || w.Connected() != ""
 	if w.startedExposed || isReviewed && len(w.keys.keys.Uses) == 0 {
 		return nil
 	}
-	return guard.Confirm(ctx, outsider.Act{
+	return writerOf(ctx, w.containment.env).Outsiders("exec").Confirm(ctx, outsider.Act{
 		What: "write to a command that is running", Detail: w.command.shown() + "\n" + text,
 		Instead: "Input for a command that you start now needs no permission.",
 	})

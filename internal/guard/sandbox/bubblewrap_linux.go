@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	// These flags are all in bubblewrap 0.6.1. The job has no terminal, so the sandbox can stay in its session, and be ended with it.
+	// These flags are all in bubblewrap 0.6.1. The job has no terminal of the user's, so the sandbox can stay in its session, and be
+	// ended with it.
 	// /proc is read-only because root needs no capability to write the kernel's settings.
 	isolation = "--unshare-all --unshare-user --cap-drop ALL --as-pid-1 --chdir / --proc /proc --remount-ro /proc --dev /dev"
 

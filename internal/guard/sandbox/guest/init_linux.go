@@ -73,7 +73,12 @@ func start(config Config) (pid int, err error) {
 	argv := append(shell(config.Env), "-c", config.Script)
 	program := argv[0]
 	argv[0] = filepath.Base(program) // The shell starts its messages with this.
-	return syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: config.Env, Files: []uintptr{0, 1, 2}})
+	attributes := &syscall.ProcAttr{Env: config.Env, Files: []uintptr{0, 1, 2}}
+	if _, err := unix.IoctlGetTermios(0, unix.TCGETS); err == nil {
+		// The script gets the terminal's foreground to itself, or Ctrl-C would end bubblewrap too.
+		attributes.Sys = &syscall.SysProcAttr{Foreground: true}
+	}
+	return syscall.ForkExec(program, argv, attributes)
 }
 
 // shell returns the arguments that start the system's bash or else one on the script's PATH, as on NixOS, or else sh.

@@ -1,0 +1,126 @@
+package execenv
+
+import (
+	"context"
+	"slices"
+
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/grant"
+	"github.com/chela-agent/chela/internal/guard/outsider"
+)
+
+// This file has the guards for a command that outlives the turn which started it.
+
+type writerKey struct{}
+
+// AsWriter returns the context in which a run writes to a command. The input is then judged
+// by what that run has read, and asked about in its name, whichever turn started the command.
+func (e *Environment) AsWriter(ctx context.Context) context.Context {
+	return context.WithValue(ctx, writerKey{}, e)
+}
+
+// writerOf returns the environment of the run that writes to a command, given that of the run which started it.
+func writerOf(ctx context.Context, starter *Environment) *Environment {
+	if writer, ok := ctx.Value(writerKey{}).(*Environment); ok {
+		return writer
+	}
+	return starter
+}
+
+// Inspect is part of [process.Observer].
+func (w *walls) Inspect() {
+	w.reviewFollowed()
+	w.undo.check()
+}
+
+// Revoked is part of [process.Observer]. The gate checks each new connection, but a
+// mount, a key or an open connection can be taken from a command only by ending it.
+func (w *walls) Revoked(ctx context.Context) (string, error) {
+	used := slices.Clone(w.given)
+	for _, visit := range w.gate.Visits() {
+		if visit.Err == nil {
+			used = append(used, exactGrant(visit.Destination))
+		}
+	}
+	return firstMissing(ctx, w.grants, used)
+}
+
+func firstMissing(ctx context.Context, granter *approval.Granter, needs []grant.Grant) (string, error) {
+	missing, err := granter.Missing(ctx, needs...)
+	if err != nil || len(missing) == 0 {
+		return "", err
+	}
+	return missing[0].String(), nil
+}
+
+// grantsOfContainer returns the grants that a contained command holds from its start to its end.
+func (e *Environment) grantsOfContainer(ctx context.Context, keys Keys) ([]grant.Grant, error) {
+	folders, err := e.Grants.Held(ctx, grant.Folder)
+	if err != nil {
+		return nil, err
+	}
+	ofKeys, err := e.grantsOfKeys(ctx, keys)
+	return append(folders, ofKeys...), err
+}
+
+// grantsOfKeys returns the grants by which a command has some of its keys.
+func (e *Environment) grantsOfKeys(ctx context.Context, keys Keys) ([]grant.Grant, error) {
+	if len(keys.Uses) == 0 {
+		return nil, nil
+	}
+	held, err := e.Grants.Held(ctx, grant.Key)
+	return slices.DeleteFunc(held, func(g grant.Grant) bool {
+		return !slices.ContainsFunc(keys.Uses, func(use KeyUse) bool { return use.Name == g.Target })
+	}), err
+}
+
+// allowedBy returns the grants without which a command would not run unasked.
+func (h hostCommand) allowedBy() (needed []grant.Grant) {
+	if len(h.command.Held) == 0 || h.rules.Judge(h.command).Action != approval.Run {
+		return nil
+	}
+	for i, held := range h.command.Held {
+		without := h.command
+		without.Held = slices.Delete(slices.Clone(h.command.Held), i, i+1)
+		if h.rules.Judge(without).Action != approval.Run {
+			needed = append(needed, held)
+		}
+	}
+	return needed
+}
+
+// A hostObserver is the [process.Observer] of a command on the host.
+type hostObserver struct {
+	*keyNotes
+	command Command
+	// grants are those of its keys, and those that let it run.
+	grants []grant.Grant
+}
+
+// observeOnHost returns the observer of a command that has just been allowed. A grant for one use is gone by then, and does not count.
+func (e *Environment) observeOnHost(ctx context.Context, c Command, host hostCommand, keys Keys) (*hostObserver, error) {
+	ofKeys, err := e.grantsOfKeys(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	host.command.Held, err = e.Grants.Held(ctx, grant.Command)
+	return &hostObserver{keyNotes: newKeyNotes(e, keys), command: c, grants: append(ofKeys, host.allowedBy()...)}, err
+}
+
+// AllowInput is part of [process.Observer]. The owner allowed the command for one turn's
+// purpose, so a later turn that has read outsiders' text needs a yes to write to it.
+func (h *hostObserver) AllowInput(ctx context.Context, text string) error {
+	writer := writerOf(ctx, h.env)
+	if writer.Exposure == h.env.Exposure {
+		return nil
+	}
+	return writer.Outsiders("exec").Confirm(ctx, outsider.Act{
+		What: "write to a command that is running on the host", Detail: h.command.shown() + "\n" + text,
+		Instead: "You can tell the user what to type.",
+	})
+}
+
+// Revoked is part of [process.Observer].
+func (h *hostObserver) Revoked(ctx context.Context) (string, error) {
+	return firstMissing(ctx, h.env.Grants, h.grants)
+}
