@@ -15,7 +15,8 @@ import (
 )
 
 // children are the child runs that a turn has started in other conversations: a sub-agent's,
-// or the answer to sessions_send. The turn does not end before it has reported them all.
+// or the answer to sessions_send. The turn does not end before it has reported them all. A sub-agent
+// that a gateway runs in the background is not among them.
 type children struct {
 	parent *Session
 	events *emitter
@@ -83,26 +84,36 @@ func (c *children) collect(run *child) string {
 	c.reply.Usage = c.reply.Usage.Add(run.reply.Usage)
 	c.reply.Calls = append(c.reply.Calls, run.reply.Calls...)
 
-	name, last := run.key, "(no reply)"
-	if run.label != "" {
-		name += fmt.Sprintf(" (%q)", run.label)
-	}
-	if n := len(run.reply.Outputs); n > 0 {
-		last = run.reply.Outputs[n-1].Text
-	}
-	mask := c.parent.Runtime.Mask
-	if errors.Is(run.err, approval.ErrWaiting) {
-		return mask(name + pausedChild)
-	}
-	if run.err != nil {
+	name := childName(run.key, run.label)
+	if run.err != nil && !errors.Is(run.err, approval.ErrWaiting) {
 		c.events.warn(fmt.Sprintf("%s failed: %v", name, run.err))
-		cause, _, _ := strings.Cut(run.err.Error(), "\n") // a stack is for the log
-		return mask(fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last))
 	}
-	if run.reply.Stop == llm.Cut {
-		return mask(name + " was cut off at the model's output limit, after:\n" + last)
+	return c.parent.Runtime.Mask(describeOutcome(name, run.reply, run.err))
+}
+
+func childName(key, label string) string {
+	if label == "" {
+		return key
 	}
-	return mask(name + " answered:\n" + last)
+	return fmt.Sprintf("%s (%q)", key, label)
+}
+
+// describeOutcome tells a parent's model how a child run has ended.
+func describeOutcome(name string, reply Reply, err error) string {
+	last := "(no reply)"
+	if n := len(reply.Outputs); n > 0 {
+		last = reply.Outputs[n-1].Text
+	}
+	switch {
+	case errors.Is(err, approval.ErrWaiting):
+		return name + pausedChild
+	case err != nil:
+		cause, _, _ := strings.Cut(err.Error(), "\n") // A stack is for the log.
+		return fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last)
+	case reply.Stop == llm.Cut:
+		return name + " was cut off at the model's output limit, after:\n" + last
+	}
+	return name + " answered:\n" + last
 }
 
 // pending reports whether any child run is still to be collected.

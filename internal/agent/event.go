@@ -27,6 +27,8 @@ const (
 	ByHTTP      Trigger = "http" // the command line, the page or the API
 	ByJob       Trigger = "job"
 	ByHeartbeat Trigger = "heartbeat"
+	ByParent    Trigger = "parent" // a sub-agent's task
+	ByReport    Trigger = "report" // the end of a sub-agent, or of a background command
 )
 
 // TurnEnd is a turn's last event. All that the turn leaves behind has been stored by then.

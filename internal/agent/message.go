@@ -27,6 +27,9 @@ type Message struct {
 	// ReplyFormat is what an app asks of the form of this one reply.
 	ReplyFormat string `json:"replyFormat,omitempty"`
 
+	// StaysOpen says that the sender's terminal stays open, and shows a reply that comes after the turn.
+	StaysOpen bool `json:"staysOpen,omitempty"`
+
 	// From goes into the header that the model sees on the message, in place of the sender's id.
 	From string `json:"from,omitempty"`
 	// Tag names the runtime's tag round a message that no user wrote.

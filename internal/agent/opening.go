@@ -13,7 +13,7 @@ func (t *turn) answerWithHooks(ctx context.Context) error {
 	if t.session.depth > 0 || t.message.Tag == HeartbeatTag || t.message.Tag == CronTag {
 		return t.answer(ctx)
 	}
-	if t.message.Tag != answerTag {
+	if t.message.Tag != answerTag && t.message.Tag != reportTag {
 		t.events.warn(t.plan().sources.Received(ctx, t.session.reader(), t.message.Text)...)
 	}
 	err := t.answer(ctx)

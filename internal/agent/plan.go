@@ -72,6 +72,7 @@ func newRun(p *plan, in planInput) *tool.Run {
 		Files: src.Files, Skills: src.Usable(in.message.Skill), Docs: src.Docs, Code: src.Hooks.Code,
 		Instructions: src.Instructions, Mask: rt.Mask, Warn: in.warn, LockFiles: s.Workspace().Sweeper().LockForWrite,
 		Grants: granterOf(s, in.state), Exposure: &in.state.Exposure, JobTexts: tool.JobTexts(rt.Store),
+		Servers: in.state.Background.Servers,
 	})
 	if setting := env.ClosedBy(); setting != "" {
 		rules.Withhold("exec", setting)
@@ -86,7 +87,7 @@ func newRun(p *plan, in planInput) *tool.Run {
 		Isolated: isolated, Heartbeat: s.files == workspaces.HeartbeatFiles, Ask: s.Asker,
 		State: in.state, Turn: p,
 	}
-	env.Tell = run.Tell
+	env.Tell, env.Warn = run.Tell, run.Warn(in.warn)
 	if mayStartChildren(s) {
 		run.Sessions = in.sessions
 	}

@@ -70,11 +70,19 @@ func addAudience(params *prompt.Params, run *tool.Run) {
 	}
 	switch key.Kind {
 	case policy.Subagent:
-		params.Extra += "\n" + subagentRole + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
+		params.Extra += "\n" + subagentRole + skillsHint(run) + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
 	case policy.Group:
 		params.Extra += "\n" + run.Mask(run.Config.Groups.Prompt(key.Channel, key.Peer))
 		params.Silent = true
 	}
+}
+
+// skillsHint tells a sub-agent where the skills are, since their catalog would cost more than the rest of its prompt.
+func skillsHint(run *tool.Run) string {
+	if len(run.Turn.Skills()) == 0 {
+		return ""
+	}
+	return " If the task may need a skill, `read` " + tool.SkillsHandle + " for the list."
 }
 
 // addGateway adds what holds only while a gateway runs, on these chat services.

@@ -30,6 +30,9 @@ type Session struct {
 	// Routine describes a run that comes on a schedule.
 	Routine Routine
 
+	// Background is set by a gateway that lets the turn's work outlive it.
+	Background Background
+
 	depth int // how many runs lie between this one and a user's message
 	// files is not AllFiles in an isolated run, which has a conversation's audience but none of its history.
 	files workspaces.FileSet

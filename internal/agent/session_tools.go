@@ -64,6 +64,10 @@ func (s *sessionTools) find(ctx context.Context, name string) (store.Listing, er
 }
 
 func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error) {
+	apart, err := s.subagentsInBackground(ctx)
+	if err != nil {
+		return nil, err
+	}
 	all, err := s.visible(ctx)
 	kinds := map[policy.Kind]string{policy.Main: "main", policy.Group: "group", policy.Subagent: "subagent"}
 	for _, l := range all {
@@ -71,7 +75,7 @@ func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error
 		if !named {
 			kind = "other"
 		}
-		running := l.Depth == 0 || s.children.running(l.Key) > 0
+		running := l.Depth == 0 || s.children.running(l.Key) > 0 || slices.Contains(apart, l.Key)
 		list = append(list, tool.Session{
 			Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared,
 			Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,
@@ -116,6 +120,20 @@ func (s *sessionTools) Send(ctx context.Context, name, text string, wait time.Du
 	if settings, err := s.session.Agent.Subagents.Get(); err == nil && keyOf(l).Kind == policy.Subagent {
 		m.Timeout = settings.Timeout
 	}
+	_, atWork, err := store.Background{Store: run.Store}.Find(ctx, l.Key)
+	switch {
+	case err != nil:
+		return tool.Result{}, err
+	case atWork:
+		return tool.Result{}, errors.New("that sub-agent is still at work; wait for its result, or end it with process kill")
+	case l.Depth > 0 && s.session.Background.Delegate != nil:
+		return tool.Result{Text: "Sent. " + inBackground}, s.followUp(ctx, other, m)
+	}
+	return s.sendInTurn(ctx, other, m, wait)
+}
+
+// sendInTurn has another conversation answer a message, and waits for that for a while.
+func (s *sessionTools) sendInTurn(ctx context.Context, other *Session, m Message, wait time.Duration) (tool.Result, error) {
 	child := s.children.start(ctx, other, m, func() {})
 	select {
 	case <-child.done:

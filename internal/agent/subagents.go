@@ -39,19 +39,40 @@ func (s *sessionTools) Spawn(ctx context.Context, task tool.Task) (string, error
 	if settings.Timeout > 0 && m.Timeout > settings.Timeout {
 		return "", policy.Refusal(fmt.Sprintf("runTimeoutSeconds can be at most %.0f, as the config says", settings.Timeout.Seconds()))
 	}
-	if err := s.admit(settings); err != nil {
+	if err := s.admit(ctx, settings); err != nil {
 		return "", err
 	}
-	if err := child.Save(ctx); err != nil {
-		s.release()
-		return "", err
+	started := "Started " + child.Conversation.Key + ". "
+	if s.session.Background.Delegate != nil {
+		return started + inBackground, s.delegate(ctx, child, m)
 	}
-	return s.children.start(ctx, child, m, s.release).key, nil
+	return started + "Its result will come as a message after your reply; do not poll.", s.startInTurn(ctx, child, m, settings)
 }
 
-// admit counts one more sub-agent, if the limits allow.
-func (s *sessionTools) admit(settings config.Subagents) error {
-	running := s.children.running("")
+// startInTurn starts a sub-agent for which the turn waits.
+func (s *sessionTools) startInTurn(ctx context.Context, child *Session, m Message, settings config.Subagents) error {
+	inProcess := &s.session.Runtime.subagents
+	release := func() { inProcess.Add(-1) }
+	if int(inProcess.Add(1)) > settings.MaxConcurrent {
+		release()
+		return policy.Refusal("subagents.maxConcurrent is reached; do the task yourself, or try later")
+	}
+	if err := child.Save(ctx); err != nil {
+		release()
+		return err
+	}
+	s.spawned++
+	s.children.start(ctx, child, m, release)
+	return nil
+}
+
+// admit fails if the limits allow the conversation no more sub-agents.
+func (s *sessionTools) admit(ctx context.Context, settings config.Subagents) error {
+	apart, err := s.subagentsInBackground(ctx)
+	if err != nil {
+		return err
+	}
+	running := s.children.running("") + len(apart)
 	switch {
 	case running >= settings.MaxChildren:
 		return policy.Refusal(fmt.Sprintf("%d sub-agents are at work, which is subagents.maxChildrenPerAgent; "+
@@ -59,17 +80,8 @@ func (s *sessionTools) admit(settings config.Subagents) error {
 	case s.spawned >= spawnRounds*settings.MaxChildren:
 		return policy.Refusal(fmt.Sprintf("this turn has started %d sub-agents, which is its limit; do the rest yourself", s.spawned))
 	}
-	inProcess := int(s.session.Runtime.subagents.Add(1))
-	if inProcess > settings.MaxConcurrent {
-		s.release()
-		return policy.Refusal("subagents.maxConcurrent is reached; do the task yourself, or try later")
-	}
-	s.spawned++
 	return nil
 }
-
-// release stops counting a sub-agent that admit has counted.
-func (s *sessionTools) release() { s.session.Runtime.subagents.Add(-1) }
 
 func (s *sessionTools) newChild(task tool.Task, settings config.Subagents) (*Session, error) {
 	agent, err := s.config().Agents.Get(cmp.Or(task.AgentID, s.session.Agent.ID))
@@ -122,8 +134,8 @@ func (s *sessionTools) childSettings(task tool.Task, settings config.Subagents, 
 func (s *sessionTools) open(agent config.Agent, key policy.Key, c *store.Conversation) *Session {
 	parent, sender := s.session, s.session.Audience
 	key.Channel = cmp.Or(key.Channel, sender.Key.Channel) // The sender's id belongs to that channel.
-	ask, pausing := pausableChild(parent.Asker.WithNote("asked by "+cmp.Or(c.Settings.Label, "another session")+", "+c.Key), parent.Pausing)
-	return &Session{
+	ask, pausing := pausableChild(parent.Asker.WithNote(AskedBy(c)), parent.Pausing)
+	other := &Session{
 		Runtime:      parent.Runtime,
 		Agent:        agent,
 		Audience:     policy.Audience{Key: key, Sender: sender.Sender, Owner: sender.Owner, Shared: c.Shared, Caller: s.policy()},
@@ -133,4 +145,13 @@ func (s *sessionTools) open(agent config.Agent, key policy.Key, c *store.Convers
 		depth:        parent.depth + 1,
 		parent:       s.planner.input.state,
 	}
+	if key.Kind == policy.Subagent {
+		other.Background.Servers = parent.Background.Servers
+	}
+	return other
+}
+
+// AskedBy names, for the owner, a conversation that asks on another's behalf.
+func AskedBy(c *store.Conversation) string {
+	return "asked by " + cmp.Or(c.Settings.Label, "another session") + ", " + c.Key
 }

@@ -51,7 +51,7 @@ type turn struct {
 
 func newTurn(s *Session, m Message, events *emitter) *turn {
 	t := &turn{session: s, message: m, reply: new(Reply), events: events, state: new(tool.State), transcript: transcriptOf(s)}
-	t.history = s.Workspace().History(s.Conversation)
+	t.history, t.state.Background = s.Workspace().History(s.Conversation), backgroundForTools(s)
 	t.tools = toolCaller{events: events, history: t.history}
 	t.output = outputWriter{events: events, reply: t.reply, forModel: s.depth > 0}
 	t.loops = newLoopDetector(s.Agent.LoopDetection)

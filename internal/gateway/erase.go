@@ -30,6 +30,9 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, tim
 		return fmt.Errorf("%w, so nothing was deleted; try again, or give a longer --wait", err)
 	}
 	defer unlock()
+	if err := endBackground(ctx, rt, sessions, timeout); err != nil {
+		return err
+	}
 	if err := eraseElsewhere(ctx, rt, sessions); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@
 // Beside that way, schedule fires cron jobs and heartbeats, monitor watches what the gateway needs,
 // notice tells the owner of failures, and destination finds the chat for such messages.
 // Package question asks the owner for approvals, and has a paused run go on after the answer.
+// Package background looks after the sub-agents and commands that outlive a turn.
 // Package events passes what each turn does to those who may see it.
 package gateway
 
@@ -28,6 +29,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/account"
+	"github.com/chela-agent/chela/internal/gateway/background"
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/menu"
@@ -88,26 +90,27 @@ type Gateway struct {
 	// Events has the events of every turn that this gateway runs.
 	Events events.Hub
 
-	id        string // It tells this gateway from the others on its database.
-	warnings  *onceLog
-	runtimes  *runtimes
-	queue     queue.Queue
-	writer    *mailbox.Writer
-	presence  *presence
-	accounts  *account.Set
-	menus     *menu.Keeper
-	notifier  *notice.Notifier
-	questions question.Board
-	callers   *runner.Callers
-	controls  controls
-	ingest    *ingest
-	runner    *runner.Runner
-	sender    *outbox.Sender
-	scheduler *schedule.Scheduler
-	upkeep    upkeep
-	idle      idleWorker
-	monitor   *monitor.Monitor
-	database  *monitor.Database
+	id         string // It tells this gateway from the others on its database.
+	warnings   *onceLog
+	runtimes   *runtimes
+	queue      queue.Queue
+	writer     *mailbox.Writer
+	presence   *presence
+	accounts   *account.Set
+	menus      *menu.Keeper
+	notifier   *notice.Notifier
+	questions  question.Board
+	callers    *runner.Callers
+	controls   controls
+	ingest     *ingest
+	runner     *runner.Runner
+	background *background.Supervisor
+	sender     *outbox.Sender
+	scheduler  *schedule.Scheduler
+	upkeep     upkeep
+	idle       idleWorker
+	monitor    *monitor.Monitor
+	database   *monitor.Database
 }
 
 // Run works until ctx ends, and then stops gracefully. It calls ready once other processes can find it.
@@ -130,6 +133,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	if err := g.startQueue(ctx, work); err != nil {
 		return fmt.Errorf("cannot start the queue: %w", err)
 	}
+	stopSupervising := supervise(ctx, g)
 	g.accounts.Listen(ctx, g.ingest.receive)
 	ready()
 	go g.try(work, "starting the hooks", g.announceStart)
@@ -144,7 +148,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	g.accounts.StopListening()
 	late := time.AfterFunc(cmp.Or(g.Grace, 10*time.Second), func() { suspend(agent.ErrSuspended) })
 	defer late.Stop()
-	return errors.Join(err, g.queue.Stop(), g.runtimes.close())
+	return errors.Join(err, g.queue.Stop(), stopSupervising(), g.runtimes.close())
 }
 
 // startQueue first waits for any tick to end, as the two would work the same lanes. Its jobs get the context of work.
@@ -171,6 +175,7 @@ func (g *Gateway) queueOptions() queue.Options {
 		Gateway: g.id, Log: g.Log,
 		Workers: map[queue.Kind]queue.Worker{
 			queue.Turn:     {Step: g.runner.Step, Concurrency: g.runtimes.settings().MaxConcurrent},
+			queue.Subagent: {Step: g.runner.Step, Concurrency: subagentConcurrency(g.Runtime)},
 			queue.Delivery: {Step: g.sender.Step, Concurrency: outbox.Concurrency},
 			queue.Idle:     {Step: g.idle.step, Concurrency: idleConcurrency},
 			queue.Schedule: {Step: fireDue, Every: schedule.Interval},

@@ -73,18 +73,19 @@ func (g *Gateway) addWorkers(destinations destination.Finder) {
 		Borrow: borrow, Writer: g.writer, Destinations: destinations, ModelRetry: cmp.Or(g.ModelRetry, 5*time.Second),
 		Announce: func(agentID string) { sendSignal(db, g.Log, signal{Heartbeat: agentID}) }, Warn: g.warnings.warn, Log: g.Log,
 	}
+	g.background = newSupervisor(g)
 	g.runner = &runner.Runner{
 		Borrow: borrow, OneByOne: func() bool { return g.runtimes.settings().OneByOne }, Commands: g.Commands,
 		Channel: g.accounts.Channel, Callers: g.callers, Scheduled: g.scheduler.Task,
 		Writer: g.writer, Destinations: destinations, Notifier: g.notifier, Warn: g.warnings.warn, Stats: &g.Stats.TurnStats, Log: g.Log,
-		Events: &g.Events,
+		Events: &g.Events, Background: g.background,
 	}
 	g.sender = &outbox.Sender{
 		Store: db, Writer: g.writer, Channel: g.accounts.Channel, Borrow: borrow, Destinations: destinations,
 		Notifier: g.notifier, Now: g.Runtime.Now, Stats: &g.Stats.DeliveryStats, Log: g.Log,
 	}
 	g.idle = idleWorker{borrow: borrow, queue: g.queue, warn: g.warnings.warn}
-	g.upkeep = upkeep{borrow: borrow, writer: g.writer, notifier: g.notifier, log: g.Log}
+	g.upkeep = upkeep{borrow: borrow, writer: g.writer, notifier: g.notifier, background: g.background, log: g.Log}
 }
 
 func (g *Gateway) addMonitors(destinations destination.Finder) {

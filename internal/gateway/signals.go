@@ -60,7 +60,7 @@ func (c controls) Stop(key string) bool {
 	if c.runner.Stop(key) {
 		return true
 	}
-	elsewhere, err := c.queue.RunsElsewhere(context.Background(), queue.Job{Kind: queue.Turn, Key: key})
+	elsewhere, err := c.queue.RunsElsewhere(context.Background(), queue.Job{Kind: queue.KindOfLane(key), Key: key})
 	if elsewhere { // A gateway may have taken the job, and still wait for room to begin it.
 		elsewhere, err = c.store.Locked(context.Background(), key)
 	}

@@ -68,6 +68,7 @@ func Tick(ctx context.Context, rt *agent.Runtime, opts Options) (TickResult, err
 	}
 	// The conversations' turns had no gateway, and their prompts say so. Idle work must find the same heads.
 	g.idle.borrow = func() (*agent.Runtime, func()) { return rt, func() {} }
+	g.background.Brief = true
 	retries, err := ticker{gateway: g, batch: batch}.run(ctx)
 	if err != nil {
 		return TickResult{}, err
@@ -88,6 +89,10 @@ func (t ticker) run(ctx context.Context) (retries []time.Time, err error) {
 	if err := t.keepUp(ctx); err != nil {
 		return nil, err
 	}
+	if err := g.background.ReportLost(ctx); err != nil {
+		return nil, err
+	}
+	stopSupervising := supervise(ctx, g)
 	work, suspend := context.WithCancelCause(context.WithoutCancel(ctx))
 	g.accounts.Replace(g.First, g.Accounts(g.First, g.Log))
 	options := g.queueOptions()
@@ -100,7 +105,7 @@ func (t ticker) run(ctx context.Context) (retries []time.Time, err error) {
 		retries = append(retries, g.Runtime.Now().Add(max(wait, tickRetry)))
 	}
 	suspend(agent.ErrSuspended) // After an interruption, the next tick resumes the turns.
-	return retries, errors.Join(err, t.batch.Stop(), g.runtimes.close())
+	return retries, errors.Join(err, t.batch.Stop(), stopSupervising(), g.runtimes.close())
 }
 
 // keepUp does the upkeep in the first tick of each hour, and notes that ticks come.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/background"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
@@ -25,15 +26,16 @@ const (
 
 // An upkeep keeps the database and the state folder tidy. One gateway does it for all on its database.
 type upkeep struct {
-	borrow   func() (*agent.Runtime, func())
-	writer   *mailbox.Writer
-	notifier *notice.Notifier
-	log      *slog.Logger
+	borrow     func() (*agent.Runtime, func())
+	writer     *mailbox.Writer
+	notifier   *notice.Notifier
+	background *background.Supervisor
+	log        *slog.Logger
 }
 
 func (u upkeep) step(ctx context.Context, _ string) error {
 	u.reportBudget(ctx)
-	return errors.Join(u.setAsideDamagedJobs(ctx), u.expireQuestions(ctx), u.prune(ctx))
+	return errors.Join(u.setAsideDamagedJobs(ctx), u.expireQuestions(ctx), u.background.ReportLost(ctx), u.prune(ctx))
 }
 
 // reportBudget passes on what no turn of a gateway has: a limit that idle work or a local turn came to.
@@ -55,6 +57,7 @@ func (u upkeep) prune(ctx context.Context) error {
 	defer release()
 	w := u.writer.Begin()
 	w.Add(store.Prune(w.Now.Add(-repeatWindow)), store.PruneRuns(w.Now), store.PruneSilentRuns, store.PruneNotices(w.Now))
+	w.Add(store.PruneAllowances(w.Now.Add(-repeatWindow)))
 	if err := resolveObsoleteTopics(ctx, rt, w); err != nil {
 		return err
 	}

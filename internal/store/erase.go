@@ -69,7 +69,15 @@ func eraseConversations(where string, args ...any) Change {
 		if _, err := tx.Exec(`DELETE FROM grants WHERE `+ofDoomed, args...); err != nil {
 			return err
 		}
-		for _, table := range []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations"} {
+		const subagents = `(SELECT id FROM background WHERE conversation IN `
+		err := All(
+			statement(`UPDATE inbox SET state = 'done', body = '' WHERE state != 'done' AND lane IN `+subagents+doomed+`)`, args...),
+			statement(`DELETE FROM questions WHERE key IN (SELECT key FROM conversations WHERE parent IN `+doomed+`)`, args...),
+		)(tx)
+		if err != nil {
+			return err
+		}
+		for _, table := range []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations", "background"} {
 			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE conversation IN `+doomed, args...); err != nil {
 				return err
 			}

@@ -82,13 +82,17 @@ func MergeMarks(a, b *window.Outside) *window.Outside { return outsider.Merge(a,
 // Tell has the owner shown a line. It is stored, so that it waits for their next contact if the turn's reply does not carry it.
 // It may be called from any goroutine.
 func (r *Run) Tell(ctx context.Context, line string) {
-	notice := store.Notice{ID: rand.Text(), At: r.Now(), Text: r.Mask(line), Key: r.Conversation.Key}
+	notice := r.newNotice(line)
 	if err := r.Store.Apply(context.WithoutCancel(ctx), store.Notify(notice, store.Unseen)); err != nil {
 		r.Env.Warn(notice.Text)
 	}
 	r.State.mu.Lock()
 	defer r.State.mu.Unlock()
 	r.State.notices = append(r.State.notices, notice)
+}
+
+func (r *Run) newNotice(line string) store.Notice {
+	return store.Notice{ID: rand.Text(), At: r.Now(), Text: r.Mask(line), Key: r.Conversation.Key}
 }
 
 // Notices returns what [Run.Tell] has stored in this turn.

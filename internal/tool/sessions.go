@@ -10,7 +10,7 @@ import (
 
 // Sessions is what the session tools can do. It shows only the conversations that the run may see.
 type Sessions interface {
-	// Spawn starts a sub-agent, and returns its session key.
+	// Spawn starts a sub-agent, and returns what the model is to know of that.
 	Spawn(ctx context.Context, task Task) (string, error)
 	List(ctx context.Context) ([]Session, error)
 	// History and Send take a session's key, id or label.

@@ -22,7 +22,9 @@ import (
 
 // State is what a turn's tools keep from step to step. A preview uses the zero value.
 type State struct {
-	Jobs process.Table
+	// Jobs has the commands that end with the turn.
+	Jobs       process.Table
+	Background Background
 	// Seen is the text of files that the model has in front of it.
 	Seen seen.Set
 	// Journal keeps what the turn replaces or deletes.
@@ -36,9 +38,12 @@ type State struct {
 
 	mu      sync.Mutex // It guards notices, to which a command may add.
 	notices []store.Notice
+
+	closing sync.RWMutex // It guards closed, and has Close wait for a command's warning that is under way.
+	closed  bool
 }
 
-// Close ends the background jobs and what was granted once. It returns a warning for each job that was still running.
+// Close ends the jobs that no [Keeper] has taken, and what was granted once. It returns a warning for each job that was still running.
 func (s *State) Close(ctx context.Context) (warnings []string) {
 	for _, job := range s.Jobs.List() {
 		if job.Status().State == process.Running {
@@ -46,6 +51,9 @@ func (s *State) Close(ctx context.Context) (warnings []string) {
 		}
 	}
 	s.Jobs.Close()
+	s.closing.Lock()
+	s.closed = true
+	s.closing.Unlock()
 	if err := s.Grants.Close(ctx); err != nil {
 		warnings = append(warnings, "what was allowed once may count for one more turn: "+err.Error())
 	}

@@ -29,6 +29,9 @@ type Work struct {
 	Scheduled   *Scheduled    `json:"scheduled,omitempty"`
 	// MaxFileBytes is the size of the largest of Inbound's attachments that is taken.
 	MaxFileBytes int64 `json:"maxFileBytes,omitempty"`
+	// Assignment is set if the work is a sub-agent's. Return is set for that, and for the report of any background work.
+	Assignment *agent.Assignment `json:"assignment,omitempty"`
+	Return     *Return           `json:"return,omitempty"`
 	// Note says that Message is only added to the conversation, and starts no turn.
 	Note bool `json:"note,omitempty"`
 	// Continues is the id of the question after which this work goes on from a run that paused.
@@ -65,6 +68,8 @@ func DecodeWork(lane string, item store.Item) (Work, error) {
 		return w, errors.New("it is not addressed to that conversation")
 	case w.Inbound != nil && w.Deliver == nil, item.Overheard && w.Inbound == nil:
 		return w, errors.New("it names no chat")
+	case w.Assignment != nil && w.Return == nil:
+		return w, errors.New("it names no parent")
 	}
 	w.upgradeImages()
 	return w, nil

@@ -79,7 +79,7 @@ func (w *Writes) Receive(row store.Incoming) {
 	w.Add(store.Receive(row))
 	if row.State == store.Waiting {
 		work, _ := row.Body.(Work)
-		w.jobs = append(w.jobs, queue.Job{Kind: queue.Turn, Key: row.Lane, Gateway: work.Gateway})
+		w.jobs = append(w.jobs, queue.Job{Kind: queue.KindOfLane(row.Lane), Key: row.Lane, Gateway: work.Gateway})
 	}
 }
 

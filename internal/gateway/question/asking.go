@@ -153,7 +153,7 @@ func (a *Asking) post(ctx context.Context, request approval.Request, earlier []Q
 	switch {
 	case q.Chat != nil:
 		w.Send(q.delivery(mailbox.Asks, a.Mask(q.markdown())+q.howToAnswer()))
-	case a.Run.Kind != Turn:
+	case a.Run.Kind != Turn || a.Run.Work.Return != nil: // No caller waits for the run.
 		const how = "Answer on the page, with `chela questions`, or in a chat with `/approve %s %s` or `deny`."
 		text := a.Mask(q.markdown()) + fmt.Sprintf(how, q.ID, q.PlainYes())
 		notice.Add(w, destination.Destination{}, store.Notice{ID: noticeID(q.ID), Key: row.Key, Text: text})

@@ -29,7 +29,7 @@ func (b Batch) Progress(soon time.Duration) (busy bool, wait time.Duration, paus
 	for job, lane := range b.lanes {
 		left := time.Until(lane.resume)
 		switch {
-		case lane.resume.IsZero(), job.Kind == Turn && left <= soon:
+		case lane.resume.IsZero(), (job.Kind == Turn || job.Kind == Subagent) && left <= soon:
 			busy = true
 		case !paused || left < wait:
 			wait, paused = left, true

@@ -23,6 +23,7 @@ type Kind string
 // The kinds of work.
 const (
 	Turn     Kind = "turn"     // The key is a lane of the inbox, which is a conversation's key.
+	Subagent Kind = "subagent" // The key is a lane of the inbox that is a sub-agent's.
 	Delivery Kind = "delivery" // The key is a lane of the outbox.
 	Idle     Kind = "idle"     // The key names a conversation whose pause has work that is due.
 	Schedule Kind = "schedule" // It recurs, and has no key.
@@ -136,7 +137,7 @@ func owedJobs(ctx context.Context, s *store.Store) ([]Job, error) {
 	turns, deliveries, err := s.Owed(ctx)
 	jobs := make([]Job, 0, len(turns)+len(deliveries))
 	for _, key := range turns {
-		jobs = append(jobs, Job{Kind: Turn, Key: key})
+		jobs = append(jobs, Job{Kind: KindOfLane(key), Key: key})
 	}
 	for _, key := range deliveries {
 		jobs = append(jobs, Job{Kind: Delivery, Key: key})

@@ -233,7 +233,7 @@ func (w *riverWorker) config() *river.Config {
 	return config
 }
 
-// intakeQueues names all queues but that of deliveries. Removing one waits for its jobs, so the two with turns come last.
+// intakeQueues names all queues but that of deliveries. Removing one waits for its jobs, so those with turns come last.
 func (w *riverWorker) intakeQueues() []string {
 	var names []string
 	for _, job := range w.opts.recurringJobs() {
@@ -242,7 +242,11 @@ func (w *riverWorker) intakeQueues() []string {
 	if _, worked := w.opts.Workers[Idle]; worked {
 		names = append(names, string(Idle))
 	}
-	return append(names, string(Turn), ownQueuePrefix+w.opts.Gateway)
+	names = append(names, string(Turn), ownQueuePrefix+w.opts.Gateway)
+	if _, worked := w.opts.Workers[Subagent]; worked {
+		names = append(names, string(Subagent))
+	}
+	return names
 }
 
 // warningsOnly keeps River's routine messages out of the gateway's log.

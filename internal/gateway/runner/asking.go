@@ -64,7 +64,9 @@ func (r *Run) describe() question.Run {
 func (r *Run) chatToAsk(ctx context.Context, s *agent.Session) (chat *channel.Chat, person string) {
 	b := r.batch
 	switch {
-	case b.Inbound == nil && b.Scheduled == nil:
+	case b.Return != nil && b.Return.Chat != nil && (b.Return.Chat.Kind == channel.Direct || s.Audience.Shared):
+		return chatForBackground(*b.Return)
+	case b.Inbound == nil && b.Scheduled == nil && b.Return == nil:
 		return nil, ""
 	case b.Inbound != nil && s.Audience.Owner && b.Inbound.Chat.Kind == channel.Direct:
 		return &b.Inbound.Chat, b.Inbound.Sender.ID

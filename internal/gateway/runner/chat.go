@@ -58,6 +58,7 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 				}
 			}
 		}
+		defer run.attachBackground(s, m)(ctx)
 		return run.Respond(channel.WithOrigin(ctx, b.last.Inbound), s, m, o)
 	})
 }

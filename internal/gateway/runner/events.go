@@ -75,6 +75,10 @@ func triggerOf(b batch) agent.Trigger {
 	switch {
 	case b.Scheduled != nil:
 		return agent.ByJob
+	case b.Assignment != nil:
+		return agent.ByParent
+	case b.Return != nil:
+		return agent.ByReport
 	case b.Inbound != nil:
 		return agent.ByChat
 	}

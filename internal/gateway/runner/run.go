@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/background"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -45,6 +46,7 @@ type Run struct {
 	writer       *mailbox.Writer
 	warn         func(string)
 	destinations destination.Finder
+	background   *background.Supervisor
 }
 
 // Message returns the one whose sender the run acts for. A scheduled run has no other.

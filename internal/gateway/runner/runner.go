@@ -15,6 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/background"
 	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
@@ -63,6 +64,7 @@ type Runner struct {
 	Callers *Callers
 	// Scheduled returns the task for a heartbeat or a cron job.
 	Scheduled    func(*Run) Task
+	Background   *background.Supervisor
 	Writer       *mailbox.Writer
 	Destinations destination.Finder
 	Notifier     *notice.Notifier
@@ -91,13 +93,16 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 	if err := r.Callers.moveToCaller(ctx, rt.Store, b.Work); err != nil {
 		return err
 	}
+	if err := r.moveToCommands(ctx, rt.Store, b.Work); err != nil {
+		return err
+	}
 	if b.IsRecord() {
 		return r.record(ctx, rt, b)
 	}
 
 	run := &Run{
 		Runtime: rt, Began: rt.Now(), batch: b, caller: r.Callers.take(b.Caller),
-		commands: r.Commands, writer: r.Writer, warn: r.Warn, destinations: r.Destinations,
+		commands: r.Commands, writer: r.Writer, warn: r.Warn, destinations: r.Destinations, background: r.Background,
 	}
 	found, err = run.findAnswered(ctx)
 	if err != nil {
@@ -107,7 +112,7 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 		return r.Writer.Apply(ctx, b.handled())
 	}
 	run.events = turnEvents{hub: r.Events, caller: run.caller.emit, mask: rt.Mask}
-	var task Task = chatTask{run: run, channel: r.Channel, destinations: r.Destinations, batching: rule, waiting: waiting}
+	task := withBackground(chatTask{run: run, channel: r.Channel, destinations: r.Destinations, batching: rule, waiting: waiting})
 	if b.Scheduled != nil {
 		task = r.Scheduled(run)
 	}

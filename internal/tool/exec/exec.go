@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/process"
@@ -19,12 +21,14 @@ import (
 
 // A shell is what the exec and process tools share.
 type shell struct {
-	Jobs *process.Table
+	jobs jobs
 	// Launch applies the guards, and returns the command as it is to be started.
 	Launch func(context.Context, execenv.Command) (process.Spec, error)
 	// Timeout ends a command. After Yield it becomes a background job; with a
 	// zero Yield, as there is no tool to manage jobs, it never does.
 	Timeout, Yield time.Duration
+	// BackgroundTimeout ends a command that is started in the background.
+	BackgroundTimeout time.Duration
 	// Elevates says that the model should know of the elevated parameter.
 	Elevates bool
 	// Sandboxed says that a command runs in a sandbox, unless it is elevated.
@@ -38,7 +42,7 @@ type shell struct {
 // Tools is the [tool.Source].
 func Tools(run *tool.Run) []tool.Tool {
 	sh := shell{
-		Jobs: &run.State.Jobs, Timeout: run.Agent.Exec.Timeout,
+		jobs: jobs{run}, Timeout: run.Agent.Exec.Timeout, BackgroundTimeout: run.Agent.Exec.BackgroundTimeout,
 		Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed,
 	}
 	if run.Policy.Offers("exec").Allowed {
@@ -66,7 +70,7 @@ type execInput struct {
 	Access     []string          `json:"access,omitempty"`
 	Env        map[string]string `json:"env,omitempty"`
 	YieldMs    float64           `json:"yieldMs,omitempty" max:"86400000"`
-	Pty        bool              `json:"pty,omitempty" unsupported:"run the program in its non-interactive mode"`
+	Pty        bool              `json:"pty,omitempty"`
 	Host       string            `json:"host,omitempty" oneof:"auto gateway sandbox"`
 	Node       string            `json:"node,omitempty" unsupported:"commands run only on this machine"`
 	Security   string            `json:"security,omitempty" unsupported:"the owner's config decides what may run; leave it out"`
@@ -80,7 +84,7 @@ func execTool(sh shell) tool.Tool {
 		Summary:     "run a shell command",
 		Description: "Returns the output. Plain commands need approval least often.",
 		Everyday:    true,
-		Unlisted:    []string{"access", "env", "yieldMs", "host"},
+		Unlisted:    []string{"access", "env", "yieldMs", "pty", "host"},
 	}
 	if sh.Contained {
 		t.Summary += ", unasked, in a container with the workspace, " + container.TempName() + " and installed programs. " +
@@ -108,22 +112,38 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 	if err != nil {
 		return tool.Result{}, err
 	}
-	spec.Label, spec.Stdin, spec.Timeout = in.Command, command.Stdin, tool.Duration(in.Timeout, time.Second, sh.Timeout)
-	job, err := sh.Jobs.Start(spec)
+	timeout, yield := sh.Timeout, sh.Yield
+	if in.Background {
+		timeout, yield = sh.BackgroundTimeout, 200*time.Millisecond // That is long enough to see it fail to start.
+	}
+	spec.Label, spec.Timeout = in.Command, tool.Duration(in.Timeout, time.Second, timeout)
+	spec.Stdin, spec.Terminal = command.Stdin, command.Terminal
+	job, err := sh.jobs.ofTurn().Start(spec)
 	if err != nil {
 		return tool.Result{}, err
 	}
 
-	yield := sh.Yield
-	if in.Background {
-		yield = 200 * time.Millisecond // long enough to see it fail to start
+	status := job.Wait(ctx, tool.Duration(in.YieldMs, time.Millisecond, yield))
+	// A helper that a tool leaves behind, such as a build daemon, is not worth keeping.
+	meantToGoOn := status.State == process.Running || in.Background || backgroundOperator().MatchString(in.Command)
+	var notKept error
+	if job.Alive() && meantToGoOn && sh.Yield > 0 {
+		notKept = sh.jobs.keep(ctx, job)
 	}
-	yield = tool.Duration(in.YieldMs, time.Millisecond, yield)
-	return jobResult(ctx, job, job.Wait(ctx, yield), maxTokens)
+	result, err := sh.jobs.result(ctx, job, maxTokens)
+	if notKept != nil {
+		result.Text += "\n[it could not be kept: " + notKept.Error() + "]"
+	}
+	return result, err
 }
 
+// backgroundOperator matches the shell's lone ampersand.
+var backgroundOperator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^&<>|]&(\s|\)|$)`) })
+
 func (in execInput) command(sh shell) (execenv.Command, error) {
-	c := execenv.Command{Text: in.Command, Dir: in.Workdir, Stdin: in.Background, Elevated: in.Elevated, Access: in.Access}
+	c := execenv.Command{
+		Text: in.Command, Dir: in.Workdir, Stdin: in.Background || in.Pty, Terminal: in.Pty, Elevated: in.Elevated, Access: in.Access,
+	}
 	if in.Host == "gateway" && sh.Contained {
 		c.Elevated = true
 	}
@@ -145,42 +165,4 @@ func (in execInput) command(sh shell) (execenv.Command, error) {
 		c.Env = append(c.Env, name+"="+in.Env[name])
 	}
 	return c, nil
-}
-
-// jobResult returns a job's new output, its status unless it simply succeeded, and what its guards have to say.
-func jobResult(ctx context.Context, job *process.Job, status process.Status, maxTokens int) (tool.Result, error) {
-	if status.State == process.NotStarted {
-		return tool.Result{}, status.Err
-	}
-	var lines []string
-	output := job.Poll()
-	notes := job.Notes(ctx, status, output.String())
-	output.End = strings.TrimRight(output.End, "\n")
-	silent := output == process.Output{}
-	if !silent {
-		lines = append(lines, tool.OutputEnds(output, maxTokens))
-	}
-	switch {
-	case status.State == process.Running:
-		const format = `[still running; follow it with process {"action":"poll","sessionId":%q}. It is ended when you give your reply]`
-		lines = append(lines, fmt.Sprintf(format, job.ID))
-	case !status.OK() || silent:
-		lines = append(lines, "["+status.String()+"]")
-	}
-	for _, note := range notes {
-		lines = append(lines, "["+note+"]")
-	}
-	result := tool.Result{Text: strings.Join(lines, "\n"), Outside: outsideSource(job)}
-	if !status.OK() && status.State != process.Running {
-		result.Fault = status.String()
-	}
-	return result, nil
-}
-
-// outsideSource names a command's output as outsiders' text, if the command has used the network.
-func outsideSource(job *process.Job) string {
-	if host := job.Connected(); host != "" {
-		return "a command's output from " + host
-	}
-	return ""
 }

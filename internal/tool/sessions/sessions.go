@@ -30,14 +30,14 @@ func spawnTool(s tool.Sessions) tool.Tool {
 		Name:      "sessions_spawn",
 		Summary:   "start a sub-agent",
 		Signature: "{task, label?}",
-		Description: "The sub-agent works meanwhile, with no persona, memory or skills. " +
+		Description: "The sub-agent works meanwhile, with no persona or memory. " +
 			"Its result comes as a message after your reply; do not poll.",
 	}, func(ctx context.Context, task tool.Task, _ int) (tool.Result, error) {
 		if strings.TrimSpace(task.Task) == "" {
 			return tool.Result{}, errors.New("task is empty")
 		}
-		key, err := s.Spawn(ctx, task)
-		return tool.Result{Text: "Started " + key + ". Its result will come as a message after your reply; do not poll."}, err
+		started, err := s.Spawn(ctx, task)
+		return tool.Result{Text: started}, err
 	})
 }
 

@@ -213,7 +213,7 @@ func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answ
 	if err := c.reload(); err != nil {
 		return gateway.Answer{}, err
 	}
-	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text}, Emit: v.handle, Asker: v.ask}
+	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text, StaysOpen: true}, Emit: v.handle, Asker: v.ask}
 	if !command.IsAnswered(text) {
 		files := c.files
 		c.files = nil

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type Controls interface {
 
 // Urgent reports whether the command acts on a turn under way, and so must not wait for it.
 func (c Command) Urgent() bool {
-	return slices.Contains([]string{"/stop", "/approve", "/grants"}, c.name)
+	return slices.Contains([]string{"/stop", "/approve", "/grants", "/subagents"}, c.name)
 }
 
 // With returns the command with something to act on.
@@ -29,13 +30,16 @@ func (c Command) With(controls Controls) Command {
 }
 
 func (c call) stop() (string, error) {
-	if c.controls != nil && c.controls.Stop(c.session.Conversation.Key) {
+	var answer string
+	stopped := c.controls != nil && c.controls.Stop(c.session.Conversation.Key)
+	if stopped {
 		for _, warning := range c.session.Hooks().Stopped(c.ctx) {
 			c.emit(agent.Warning{Text: warning})
 		}
-		return "Stopped.", nil
+		answer = "Stopped."
 	}
-	return "Nothing is running.", nil
+	more, err := stopBackground(c, stopped)
+	return cmp.Or(strings.TrimSpace(answer+" "+more), "Nothing is running."), err
 }
 
 func (c call) approve() (string, error) {

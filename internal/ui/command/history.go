@@ -14,7 +14,11 @@ func (c call) reset() (string, error) {
 	if c.session.Audience.Shared { // A hook's messages can name anything, so they are for an owner alone.
 		messages = nil
 	}
-	return strings.Join(append(messages, "Started a new conversation. "+model), "\n\n"), err
+	if err != nil {
+		return "", err
+	}
+	work, err := resetBackground(c)
+	return strings.TrimSpace(strings.Join(append(messages, "Started a new conversation. "+model, work), "\n\n")), err
 }
 
 func (c call) compact() (string, error) {
