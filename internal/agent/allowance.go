@@ -29,6 +29,7 @@ type allowance struct {
 	// sessions included, so that a model in a loop cannot run up a bill.
 	maxSteps int64
 	steps    atomic.Int64
+	shared   sharedSteps
 }
 
 type allowanceKey struct{}
@@ -39,9 +40,10 @@ func withAllowance(ctx context.Context, s *Session, m Message) context.Context {
 		return ctx
 	}
 	scheduled := m.Tag == CronTag || m.Tag == HeartbeatTag || s.files != workspaces.AllFiles
-	return context.WithValue(ctx, allowanceKey{}, &allowance{
-		unattended: scheduled || s.Conversation.Snapshot, maxSteps: int64(s.Agent.MaxSteps),
-	})
+	a := &allowance{unattended: scheduled || s.Conversation.Snapshot, maxSteps: int64(s.Agent.MaxSteps)}
+	a.shared.count = store.Allowance{Store: s.Runtime.Store, ID: s.Background.Allowance}
+	a.shared.inUse.Store(s.Background.Inherited)
+	return context.WithValue(ctx, allowanceKey{}, a)
 }
 
 func allowanceOf(ctx context.Context) *allowance {
@@ -51,19 +53,28 @@ func allowanceOf(ctx context.Context) *allowance {
 
 // takeStep counts one step of a session's work, and reports false if none is left for it. A turn's last is kept for its account.
 func (a *allowance) takeStep(s *Session) bool {
-	if s.depth > 0 {
-		return a.takeBelow(a.maxSteps - min(ownSteps, a.maxSteps/2))
+	switch {
+	case a.shared.inUse.Load():
+		return a.takeShared(s, ownSteps-1)
+	case s.depth > 0:
+		return a.takeBelow(a.childLimit())
 	}
 	return a.takeBelow(max(a.maxSteps-1, 1))
 }
 
 // takeLastStep is takeStep for the account with which a run ends.
 func (a *allowance) takeLastStep(s *Session) bool {
-	if s.depth > 0 {
+	switch {
+	case s.depth > 0:
 		return a.takeStep(s)
+	case a.shared.inUse.Load():
+		return a.takeShared(s, ownSteps)
 	}
 	return a.takeBelow(a.maxSteps)
 }
+
+// childLimit is the count at which child runs stop.
+func (a *allowance) childLimit() int64 { return a.maxSteps - min(ownSteps, a.maxSteps/2) }
 
 func (a *allowance) takeBelow(limit int64) bool {
 	for taken := a.steps.Load(); taken < limit; taken = a.steps.Load() {

@@ -57,7 +57,7 @@ type Assignment struct {
 // backgroundForTools returns what a turn's tools get of a session's [Background].
 func backgroundForTools(s *Session) tool.Background {
 	forTools := s.Background.Background
-	forTools.ShareSteps = func(ctx context.Context) error { return nil }
+	forTools.ShareSteps = func(ctx context.Context) error { return allowanceOf(ctx).share(ctx, s) }
 	return forTools
 }
 
@@ -89,6 +89,9 @@ func (s *sessionTools) followUp(ctx context.Context, child *Session, m Message) 
 
 // delegate has the gateway run a sub-agent's turn. It first stores a conversation that is new.
 func (s *sessionTools) delegate(ctx context.Context, child *Session, m Message) error {
+	if err := allowanceOf(ctx).share(ctx, s.session); err != nil {
+		return err
+	}
 	p, c := s.planner.plan, child.Conversation
 	if c.ID() == 0 {
 		if err := child.Save(ctx); err != nil {

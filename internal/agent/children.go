@@ -110,6 +110,8 @@ func describeOutcome(name string, reply Reply, err error) string {
 	case err != nil:
 		cause, _, _ := strings.Cut(err.Error(), "\n") // A stack is for the log.
 		return fmt.Sprintf("%s failed: %s\nIts last words: %s", name, cause, last)
+	case reply.Stop == llm.Refused:
+		return name + " failed: " + reply.DescribeRefusal()
 	case reply.Stop == llm.Cut:
 		return name + " was cut off at the model's output limit, after:\n" + last
 	}

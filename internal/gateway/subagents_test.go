@@ -288,6 +288,30 @@ func TestOutsidersMarkPassesBothWays(t *testing.T) {
 	}
 }
 
+// Each report begins a turn, so a model that always starts another sub-agent would otherwise never stop.
+func TestChainOfSubagentsSharesOneMessagesSteps(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, `agents: {defaults: {model: "test/main", maxSteps: 20, heartbeat: {every: "0m"}}}`)
+	h.send(1, 1, "Delegate.")
+	for steps := 1; ; steps++ {
+		switch q := await(h, h.requests); {
+		case steps > 25:
+			t.Fatal("the chain goes on")
+		case strings.Contains(q.System, "Task: Dig."):
+			q.say("Nothing yet.")
+		case strings.Contains(q.last(), "nearly used; tell them"):
+			q.say("I give up.")
+			h.gets(1, "I give up.")
+			h.exchange()
+			return
+		case strings.Contains(q.last(), "in the background"):
+			q.say("NO_REPLY")
+		default:
+			q.call("sessions_spawn", `{"task":"Dig."}`)
+		}
+	}
+}
+
 func TestCallerGetsItsSubagentsResult(t *testing.T) {
 	t.Parallel()
 	for _, staysOpen := range []bool{false, true} {
