@@ -45,6 +45,8 @@ type ToolCall struct {
 	// Arguments is the text that the model wrote, which should be a JSON object
 	// but may be anything.
 	Arguments string `json:"arguments"`
+	// Fault, if set, is why the call must not run, worded for the model. It is not stored: the call's result keeps it.
+	Fault string `json:"-"`
 }
 
 // Replay is an assistant message's thinking, with its signatures, in the form

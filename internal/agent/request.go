@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -107,16 +108,26 @@ func outputLimit(p *plan, size int) int {
 	return min(wanted, max(left, leastMaxTokens))
 }
 
-// attempt makes a request once. What the filter holds back of a failed one is dropped.
+// attempt makes a request once, and repairs the calls in its answer. What the filter holds back of a failed one is dropped.
 func (r *requester) attempt(ctx context.Context, purpose store.Purpose, request llm.Request) (llm.Response, error) {
-	if purpose == store.Notes || purpose == store.Summary {
+	if purpose == store.Summary {
 		return r.planner.client.Stream(ctx, request, func(provider.Delta) {})
 	}
-	history := r.planner.session.Conversation.Window.Entries
-	shown := &stream{events: r.events, showThinking: r.showThinking, whole: thinksUnmarked(history)}
+	p := r.planner.plan
+	finder := p.tools.Finder(request)
+	shown := &stream{events: r.events, showThinking: r.showThinking, filter: reply.Filter{Finder: finder}}
+	shown.whole = thinksUnmarked(r.planner.session.Conversation.Window.Entries)
+	if purpose == store.Notes {
+		shown.events = newEmitter(func(Event) {})
+	}
 	answer, err := r.planner.client.Stream(ctx, request, shown.write)
 	if err == nil || ctx.Err() != nil {
 		shown.close()
+	}
+	text, written := reply.SplitCalls(finder, answer.Message.Text)
+	answer.Message.Text = text
+	if err == nil {
+		answer.Message.Calls = p.tools.Repair(ctx, p.model.Model, request, answer, written)
 	}
 	return answer, err
 }

@@ -1,53 +1,26 @@
 package tool
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/tool/repair"
 )
 
 // maxProblems bounds how many of one call's mistakes an error names.
 const maxProblems = 6
 
-// An argument is one member of a JSON object, as the model wrote it.
-type argument struct {
-	key   string
-	value json.RawMessage
-}
-
 // parseArguments returns a call's arguments as a JSON object. Blank ones are an empty object.
 func parseArguments(text string) (json.RawMessage, error) {
-	raw := json.RawMessage(strings.TrimSpace(text))
-	valid := json.Valid(raw)
-	switch {
-	case valid && raw[0] == '{':
-		return raw, nil
-	case len(raw) == 0 || valid && isBlank(raw):
-		return json.RawMessage("{}"), nil
+	object, err := repair.Arguments(text)
+	if errors.Is(err, repair.ErrIncomplete) {
+		return nil, fmt.Errorf("%w, so nothing was done; if they were long, %s", err, inSmallerPieces)
 	}
-	return nil, errors.New("the arguments are not a complete JSON object")
-}
-
-// members splits a valid JSON object in order. Unlike a map, it keeps a key that is given twice.
-func members(object json.RawMessage) []argument {
-	var all []argument
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		var key json.Token
-		var value json.RawMessage
-		key, err = decoder.Token()
-		if err == nil {
-			err = decoder.Decode(&value)
-		}
-		name, _ := key.(string)
-		all = append(all, argument{name, value})
-	}
-	return all
+	return object, err
 }
 
 // isBlank reports whether valid JSON asks for nothing: it is null or "", or a list or
@@ -56,18 +29,25 @@ func isBlank(raw json.RawMessage) bool {
 	if raw[0] != '[' && raw[0] != '{' {
 		return string(raw) == "null" || string(raw) == `""`
 	}
-	var value any
-	return json.Unmarshal(raw, &value) == nil && !holdsValue(value)
+	return holdsOnly(raw, nil, "")
 }
 
-func holdsValue(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return slices.ContainsFunc(value, holdsValue)
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsValue)
+// isFiller is [isBlank] for an argument that is not used, where zero and false ask for nothing either.
+func isFiller(raw json.RawMessage) bool { return holdsOnly(raw, nil, "", 0.0, false) }
+
+func holdsOnly(raw json.RawMessage, blanks ...any) bool {
+	var holdsValue func(any) bool
+	holdsValue = func(value any) bool {
+		switch value := value.(type) {
+		case []any:
+			return slices.ContainsFunc(value, holdsValue)
+		case map[string]any:
+			return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsValue)
+		}
+		return !slices.Contains(blanks, value)
 	}
-	return value != nil && value != ""
+	var value any
+	return json.Unmarshal(raw, &value) == nil && !holdsValue(value)
 }
 
 // ChildPath names a member of the object at path. The arguments themselves have the path "".

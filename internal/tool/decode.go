@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/tool/repair"
 )
 
 // decode fills the struct that in points to from a call's arguments, by the rules of [parameter].
@@ -30,6 +32,7 @@ type binding struct {
 	value reflect.Value
 	// empty says that the value is blank, or the same as leaving the argument out.
 	empty bool
+	raw   json.RawMessage
 }
 
 func (d *decoder) value(path string, raw json.RawMessage, into reflect.Value) {
@@ -70,8 +73,7 @@ func (d *decoder) scalar(path string, raw json.RawMessage, into reflect.Value) {
 }
 
 func (d *decoder) list(path string, raw json.RawMessage, into reflect.Value) {
-	var items []json.RawMessage
-	_ = json.Unmarshal(raw, &items) // it is a valid list
+	items := repair.Items(raw)
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
 		d.value(ItemPath(path, i), item, into.Index(i))
@@ -80,11 +82,11 @@ func (d *decoder) list(path string, raw json.RawMessage, into reflect.Value) {
 
 func (d *decoder) mapping(path string, object json.RawMessage, into reflect.Value) {
 	into.Set(reflect.MakeMap(into.Type()))
-	for _, arg := range members(object) {
-		key, value := reflect.ValueOf(arg.key), reflect.New(into.Type().Elem()).Elem()
-		d.value(ChildPath(path, arg.key), arg.value, value)
+	for _, arg := range repair.Members(object) {
+		key, value := reflect.ValueOf(arg.Key), reflect.New(into.Type().Elem()).Elem()
+		d.value(ChildPath(path, arg.Key), arg.Value, value)
 		if earlier := into.MapIndex(key); earlier.IsValid() && !equal(earlier, value) {
-			d.conflict(ChildPath(path, arg.key), ChildPath(path, arg.key))
+			d.conflict(ChildPath(path, arg.Key), ChildPath(path, arg.Key))
 		}
 		into.SetMapIndex(key, value)
 	}
@@ -93,36 +95,37 @@ func (d *decoder) mapping(path string, object json.RawMessage, into reflect.Valu
 func (d *decoder) structure(path string, object json.RawMessage, into reflect.Value) {
 	parameters := parametersOf(into.Type())
 	bound := map[string]binding{}
-	for _, arg := range members(object) {
-		i := slices.IndexFunc(parameters, func(p parameter) bool { return p.matches(arg.key) })
+	for _, arg := range repair.Members(object) {
+		i := slices.IndexFunc(parameters, func(p parameter) bool { return p.matches(arg.Key) })
 		switch {
-		case i < 0 && !isBlank(arg.value):
-			d.unknown(ChildPath(path, arg.key))
-		case i >= 0 && !parameters[i].isLeftOut(arg.value):
+		case i < 0 && !isBlank(arg.Value):
+			d.unknown(ChildPath(path, arg.Key))
+		case i >= 0 && !parameters[i].isLeftOut(arg.Value):
 			p := parameters[i]
-			bound[p.name] = d.merge(bound[p.name], d.bind(p, ChildPath(path, arg.key), arg.value))
+			bound[p.name] = d.merge(bound[p.name], d.bind(p, ChildPath(path, arg.Key), arg.Value))
 		}
 	}
 	action := chosenAction(parameters, bound)
 	for _, p := range parameters {
 		b, given := bound[p.name]
+		_, replaced := bound[p.unless]
 		switch {
-		case !given && p.required:
+		case !given && p.required && !replaced:
 			d.add("%s is missing", ChildPath(path, p.name))
 		case !given:
-		case !b.empty && action != "" && len(p.actions) > 0 && !slices.Contains(p.actions, action):
-			d.add("%s is not used by action %s, only by %s", b.path, action, orList(p.actions))
-		default:
+		case p.isUsedBy(action):
 			into.FieldByIndex(p.field.Index).Set(b.value)
+		case !isFiller(b.raw):
+			d.add("%s is not used by action %s, only by %s", b.path, action, orList(p.actions))
 		}
 	}
 }
 
 func (d *decoder) bind(p parameter, path string, raw json.RawMessage) binding {
-	b := binding{path: path, value: reflect.New(p.field.Type).Elem()}
+	b := binding{path: path, raw: raw, value: reflect.New(p.field.Type).Elem()}
 	earlier := len(d.problems)
 	d.value(path, raw, b.value)
-	b.empty = b.value.IsZero() || b.value.Kind() != reflect.Map && isBlank(raw)
+	b.empty = b.value.IsZero() || isEmptyStruct(b.value) || b.value.Kind() != reflect.Map && isBlank(raw)
 	if len(d.problems) > earlier || b.empty && !p.required {
 		return b
 	}
@@ -154,6 +157,11 @@ func chosenAction(parameters []parameter, bound map[string]binding) string {
 		return ""
 	}
 	return b.value.String()
+}
+
+func isEmptyStruct(v reflect.Value) bool {
+	v = reflect.Indirect(v)
+	return v.Kind() == reflect.Struct && v.IsZero()
 }
 
 func equal(a, b reflect.Value) bool { return reflect.DeepEqual(a.Interface(), b.Interface()) }

@@ -104,11 +104,13 @@ const sampleSchema = `{"type":"object","additionalProperties":false,"required":[
 func TestMCPArguments(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"id": 12345678901234567890, "any": [1.0, {"a": null}]}`: `{"id":12345678901234567890,"any":[1.0,{"a":null}]}`,
-		`{"id":"7","open":{"more":1},"tagged":{"x-a":""}}`:        `{"id":"7","open":{"more":1},"tagged":{"x-a":""}}`,
+		`{"id":"7","open":{"more":1},"tagged":{"x-a":""}}`:        `{"id":7,"open":{"more":1},"tagged":{"x-a":""}}`,
 		`{"id":7,"id":7,"extra":null,"labels":[{"color":""}]}`:    `{"id":7,"labels":[{}]}`,
-		`{"ID":7}`: "there is no parameter ID; id is missing",
+		`{"ID":7}`:  `{"id":7}`,
+		`{"key":7}`: "there is no parameter key; id is missing",
+		`{"id":7,"open":{"repo":"a","Repo":"b"}}`:          "open.Repo is spelled repo, and can be given only once",
 		`{"id":7,"labels":[{"name":"a"},{"color":"red"}]}`: "there is no parameter labels[1].color",
-		`{"id":7,"open":{"Repo":"a"}}`:                     "open.Repo is spelled repo",
+		`{"id":7,"open":{"Repo":"a"}}`:                     `{"id":7,"open":{"repo":"a"}}`,
 		`{"id":7,"any":{"a":1,"a":2}}`:                     "any.a is given twice, with different values",
 	} {
 		got, err := checkArguments(json.RawMessage(sampleSchema), false, arguments)

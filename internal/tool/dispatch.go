@@ -3,17 +3,17 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
+	"github.com/chela-agent/chela/internal/tool/repair"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 )
 
-type dispatchInput struct {
-	Name string `json:"name"`
-	// A string, because some providers reject an object with no properties.
-	Arguments JSONText `json:"arguments,omitempty" jsonschema:"JSON object"`
-}
+// dispatchSchema is written out because no Go type gives an object that takes any keys without also listing null as its type.
+const dispatchSchema = `{"type":"object","properties":{"name":{"type":"string"},` +
+	`"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}`
 
 // JSONText is JSON in a string. It accepts the bare JSON too, which is what models often send.
 type JSONText string
@@ -26,38 +26,57 @@ func (j *JSONText) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// dispatcher describes and calls the tools whose schemas are not sent, so that
+// dispatcher defines the tool that describes and calls those whose schemas are not sent, so that
 // adding one leaves the request's tools, and so the cache, as they were.
-func (s *Set) dispatcher() Tool {
-	return Define(Tool{
+func dispatcher() llm.Tool {
+	return llm.Tool{
 		Name:        prompt.DispatchTool,
-		Description: "Call another listed tool. Omit arguments to see its parameters first.",
-	}, func(ctx context.Context, in dispatchInput, maxTokens int) (Result, error) {
-		t, err := s.permitted(ctx, in.Name) // a call with arguments was unwrapped before it got here
-		switch {
-		case err != nil:
-			return Result{}, err
-		case t.members != nil:
-			return t.run(ctx, "", maxTokens)
-		}
-		description := Clip(t.Description, maxTokens/2) // however long, it leaves room for the schema
-		return Result{Text: Clip(fmt.Sprintf("%s\nParameters: %s", description, t.definition().Schema), maxTokens)}, nil
-	})
+		Description: "Call a listed tool by its signature. Omit arguments only to see all its parameters.",
+		Schema:      json.RawMessage(dispatchSchema),
+	}
 }
 
 // describe answers a call of the dispatcher that [Unwrap] left as it was.
 func (s *Set) describe(ctx context.Context, arguments string, maxTokens int) (Result, error) {
-	if err := decode(arguments, new(dispatchInput)); err != nil {
+	inner, err := readDispatch(arguments)
+	if err != nil {
 		return Result{}, fmt.Errorf(`%w; the form is {"name":"a tool","arguments":{that tool's own arguments}}`, err)
 	}
-	return s.dispatcher().run(ctx, arguments, maxTokens)
+	t, err := s.permitted(ctx, inner.Name)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case t.members != nil:
+		return t.run(ctx, "", maxTokens)
+	}
+	description := Clip(t.Description, maxTokens/2) // however long, it leaves room for the schema
+	return Result{Text: Clip(fmt.Sprintf("%s\nParameters: %s", description, t.definition().Schema), maxTokens)}, nil
+}
+
+// readDispatch returns the call that the dispatcher's arguments ask for. It has no arguments if a description is wanted.
+// They may be an object or a JSON string, or stand beside the name.
+func readDispatch(arguments string) (llm.ToolCall, error) {
+	object, err := parseArguments(arguments)
+	if err != nil {
+		return llm.ToolCall{}, err
+	}
+	name, inner, named := repair.Unpack(repair.Members(object), false)
+	if !named {
+		return llm.ToolCall{}, errors.New("name is missing")
+	}
+	var text JSONText
+	_ = text.UnmarshalJSON(inner) // It cannot fail.
+	return llm.ToolCall{Name: name, Arguments: string(text)}, nil
 }
 
 // Unwrap turns a call through the dispatcher into a direct one. Any other stays as it is.
 func Unwrap(call llm.ToolCall) llm.ToolCall {
-	var in dispatchInput
-	if call.Name == prompt.DispatchTool && decode(call.Arguments, &in) == nil && in.Arguments != "" && in.Name != prompt.DispatchTool {
-		call.Name, call.Arguments = in.Name, string(in.Arguments)
+	if call.Name != prompt.DispatchTool {
+		return call
+	}
+	inner, err := readDispatch(call.Arguments)
+	if err == nil && inner.Arguments != "" && inner.Name != prompt.DispatchTool {
+		call.Name, call.Arguments = inner.Name, inner.Arguments
 	}
 	return call
 }

@@ -91,16 +91,3 @@ func summary(description string) string {
 func Group(prefix, summary string, members func(context.Context) ([]Tool, error)) Tool {
 	return Tool{Name: prefix + "*", Summary: summary, Signature: "{search?}", members: members}
 }
-
-func (t Tool) member(ctx context.Context, name string) (Tool, error) {
-	members, err := t.members(ctx)
-	for _, member := range members {
-		if member.Name == name {
-			return member, nil
-		}
-	}
-	if err != nil {
-		return Tool{}, err
-	}
-	return Tool{}, fmt.Errorf("there is no tool %.80q; %s lists those of that server", name, t.Name)
-}

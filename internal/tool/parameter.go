@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/tool/repair"
 )
 
 // A parameter is a field of a tool's input type, at any depth. Its json tag gives its name, and
@@ -19,6 +21,7 @@ import (
 //	oneof:"send react"    the values that a string, or each string in a list, may have
 //	max:"20"              the largest number, or the most characters
 //	for:"add update"      the values of its sibling "action" that use it
+//	unless:"edits"        the sibling that may take the place of this required one
 //	unsupported:"advice"  models know it from elsewhere, and chela cannot do what it asks,
 //	                      except with a value in oneof; it is left out of the schema
 //
@@ -31,6 +34,7 @@ type parameter struct {
 	values      []string
 	max         float64 // zero if there is no limit
 	actions     []string
+	unless      string
 	unsupported string
 }
 
@@ -49,6 +53,7 @@ func parametersOf(t reflect.Type) []parameter {
 			aliases:     strings.Fields(field.Tag.Get("alias")),
 			values:      strings.Fields(field.Tag.Get("oneof")),
 			actions:     strings.Fields(field.Tag.Get("for")),
+			unless:      field.Tag.Get("unless"),
 			unsupported: field.Tag.Get("unsupported"),
 		}
 		p.max, _ = strconv.ParseFloat(field.Tag.Get("max"), 64) // zero without the tag
@@ -57,10 +62,15 @@ func parametersOf(t reflect.Type) []parameter {
 	return all
 }
 
-// matches reports whether key is the parameter's name or an alias, in any case.
+// matches reports whether key is the parameter's name or an alias, in any spelling.
 func (p parameter) matches(key string) bool {
-	same := func(name string) bool { return strings.EqualFold(name, key) }
+	same := func(name string) bool { return repair.SameName(name, key) }
 	return same(p.name) || slices.ContainsFunc(p.aliases, same)
+}
+
+// isUsedBy reports whether an action uses the parameter. Where there is no valid action, it is taken to.
+func (p parameter) isUsedBy(action string) bool {
+	return action == "" || len(p.actions) == 0 || slices.Contains(p.actions, action)
 }
 
 // isLeftOut reports whether a value is as good as none. An empty string is a value
@@ -75,7 +85,7 @@ func (p parameter) isLeftOut(raw json.RawMessage) bool {
 	case t.Kind() == reflect.String:
 		return raw[0] != '"'
 	case t.Kind() == reflect.Map && raw[0] == '{':
-		return len(members(raw)) == 0
+		return len(repair.Members(raw)) == 0
 	}
 	return true
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/chela-agent/chela/internal/tool/repair"
 )
 
 type schemaKey struct {
@@ -63,4 +65,40 @@ func trim(schema *jsonschema.Schema, t reflect.Type) {
 	default:
 		schema.Minimum, schema.Maximum = nil, nil
 	}
+}
+
+// shapeOf describes an input type to the repair step. Unlike its schema, this has the aliases and the unlisted parameters.
+func shapeOf(t reflect.Type) repair.Shape {
+	t = withoutPointer(t)
+	zero := reflect.Zero(t)
+	switch {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return repair.Shape{}
+	case t.Kind() == reflect.Struct:
+		shape := repair.Shape{Type: repair.ObjectType, Others: repair.Refused}
+		for _, p := range parametersOf(t) {
+			property := repair.Property{
+				Name: p.name, Aliases: p.aliases, Required: p.required, Actions: p.actions,
+				Unsupported: p.unsupported != "", Shape: shapeOf(p.field.Type),
+			}
+			if property.Type == repair.StringType {
+				property.Choices = p.values
+			}
+			shape.Properties = append(shape.Properties, property)
+		}
+		return shape
+	case t.Kind() == reflect.Map:
+		return repair.Shape{Type: repair.ObjectType, Others: repair.Accepted}
+	case t.Kind() == reflect.Slice:
+		return repair.Shape{Type: repair.ArrayType, Items: new(shapeOf(t.Elem()))}
+	case t.Kind() == reflect.String:
+		return repair.Shape{Type: repair.StringType}
+	case t.Kind() == reflect.Bool:
+		return repair.Shape{Type: repair.BoolType}
+	case zero.CanInt() || zero.CanUint():
+		return repair.Shape{Type: repair.IntegerType}
+	case zero.CanFloat():
+		return repair.Shape{Type: repair.NumberType}
+	}
+	return repair.Shape{}
 }

@@ -3,11 +3,13 @@ package tool
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/tool/repair"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
 )
@@ -60,7 +62,7 @@ func (s *Set) Definitions() (definitions []llm.Tool) {
 		}
 	}
 	if len(definitions) < len(s.offered) {
-		definitions = append(definitions, s.dispatcher().definition())
+		definitions = append(definitions, dispatcher())
 	}
 	return definitions
 }
@@ -68,7 +70,10 @@ func (s *Set) Definitions() (definitions []llm.Tool) {
 // Call runs a tool if the policy permits; if not, the error is a [policy.Refusal]. The result should have at most maxTokens
 // tokens.
 func (s *Set) Call(ctx context.Context, call llm.ToolCall, maxTokens int) (Result, error) {
-	call = Unwrap(call)
+	if call.Fault != "" {
+		return Result{}, errors.New(call.Fault)
+	}
+	call = Unwrap(s.fit(call))
 	if call.Name == prompt.DispatchTool {
 		return s.describe(ctx, call.Arguments, maxTokens)
 	}
@@ -86,7 +91,7 @@ func (s *Set) permitted(ctx context.Context, name string) (Tool, error) {
 		name = server
 	}
 	if decision := s.policy.Permits(name); !decision.Allowed {
-		return Tool{}, policy.Refusal(fmt.Sprintf("%.80s is refused (%s); %s", name, decision.Reason, s.usable()))
+		return Tool{}, s.refusal(name, decision)
 	}
 	for _, t := range s.offered {
 		isServer := t.members != nil
@@ -96,18 +101,54 @@ func (s *Set) permitted(ctx context.Context, name string) (Tool, error) {
 		case t.Name == name:
 			return t, nil
 		case isServer && strings.HasPrefix(name, strings.TrimSuffix(t.Name, "*")):
-			return t.member(ctx, name)
+			return s.member(ctx, t, name)
 		}
+	}
+	if near, found := repair.Nearest(name, s.callable()); found {
+		return Tool{}, fmt.Errorf("there is no tool %.80q; the nearest is %s; %s", name, near, s.usable())
 	}
 	return Tool{}, fmt.Errorf("there is no tool %.80q; %s", name, s.usable())
 }
 
+// member finds a tool of a server, however its name is spelled. The policy has the last word on its real name.
+func (s *Set) member(ctx context.Context, server Tool, name string) (Tool, error) {
+	members, err := server.members(ctx)
+	names := make([]string, len(members))
+	for i, t := range members {
+		names[i] = t.Name
+	}
+	if spelled, found := repair.Spelling(name, names); found {
+		name = spelled
+	}
+	if decision := s.policy.Permits(name); !decision.Allowed {
+		return Tool{}, s.refusal(name, decision)
+	}
+	if at := slices.Index(names, name); at >= 0 {
+		return members[at], nil
+	}
+	if err != nil {
+		return Tool{}, err
+	}
+	if near, found := repair.Nearest(name, names); found && s.policy.Permits(near).Allowed {
+		return Tool{}, fmt.Errorf("there is no tool %.80q; the nearest is %s, and %s lists those of that server", name, near, server.Name)
+	}
+	return Tool{}, fmt.Errorf("there is no tool %.80q; %s lists those of that server", name, server.Name)
+}
+
+func (s *Set) refusal(name string, decision policy.Decision) error {
+	return policy.Refusal(fmt.Sprintf("%.80s is refused (%s); %s", name, decision.Reason, s.usable()))
+}
+
 func (s *Set) usable() string {
-	var names []string
+	return "you can use: " + cmp.Or(strings.Join(s.callable(), ", "), "no tools")
+}
+
+// callable names the tools that this message's sender may have called.
+func (s *Set) callable() (names []string) {
 	for _, t := range s.offered {
 		if s.policy.Permits(t.Name).Allowed {
 			names = append(names, t.Name)
 		}
 	}
-	return "you can use: " + cmp.Or(strings.Join(names, ", "), "no tools")
+	return names
 }

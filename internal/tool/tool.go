@@ -8,7 +8,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
+	"github.com/chela-agent/chela/internal/tool/repair"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -28,7 +30,11 @@ type Tool struct {
 	// Unlisted parameters are accepted, as models know them from elsewhere, but not worth their tokens.
 	Unlisted []string
 
+	// ReadOnly says that an MCP server marks the tool as one that changes nothing.
+	ReadOnly bool
+
 	schema func() json.RawMessage
+	shape  func() repair.Shape // of a tool that is chela's own
 	run    func(ctx context.Context, arguments string, maxTokens int) (Result, error)
 
 	given json.RawMessage // the schema of a tool that is not chela's own
@@ -56,6 +62,7 @@ type Result struct {
 // Define completes t with a function of typed input, whose result should have at most maxTokens tokens.
 func Define[In any](t Tool, run func(ctx context.Context, in In, maxTokens int) (Result, error)) Tool {
 	t.schema = func() json.RawMessage { return schemaOf[In](t.Unlisted) }
+	t.shape = func() repair.Shape { return shapeOf(reflect.TypeFor[In]()) }
 	t.run = func(ctx context.Context, arguments string, maxTokens int) (Result, error) {
 		var in In
 		if err := decode(arguments, &in); err != nil {

@@ -1,14 +1,17 @@
 // Package reply separates what a model wrote for its reader from what it wrote for
-// the runtime: reasoning, reply tags, attachments and the tokens for silence.
+// the runtime: reasoning, reply tags, attachments, the tokens for silence, control tokens
+// and tool calls that were written as text.
 //
 // It works on a stream. Each decision rests on a bounded look ahead, and waits
 // until those bytes have come, so the time is linear and the result does not
-// depend on how the text was split.
+// depend on how the text was split. Once a call has begun, the rest waits for the end.
 package reply
 
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/tool/repair"
 )
 
 // A Message is one of the model's messages, taken apart.
@@ -35,15 +38,21 @@ type Update struct {
 
 // A Filter takes one message apart as it arrives. The zero value is ready for use.
 type Filter struct {
+	// Finder is set if calls in the text will be dealt with, by [SplitCalls]. Nothing is then shown from the first call on, as the
+	// model is yet to learn what came of it. Without one, the markup of calls is just left out.
+	Finder *repair.Finder
+
 	held    string // input on which it cannot decide yet
 	message Message
 	code    code
 	line    line
 	body    body
+	calls   calls
 
 	thinking  strings.Builder
 	mentioned bool // the text speaks of a reasoning tag
 	inFinal   bool // <final> is yet to be closed
+	inChannel bool // a control token began the reasoning
 	retract   bool
 
 	textShown, thinkingShown int
@@ -86,6 +95,13 @@ func (f *Filter) update() Update {
 }
 
 func (f *Filter) scan(piece string, last bool) {
+	if f.calls.begun {
+		f.calls.rest.WriteString(piece)
+		if !last {
+			return
+		}
+		piece = f.calls.rest.String()
+	}
 	f.held = consume(f.held+piece, last, f.step)
 	if last {
 		f.body.write("", true)
@@ -96,8 +112,10 @@ func (f *Filter) scan(piece string, last bool) {
 func (f *Filter) step(c *cursor) {
 	switch first := c.text[0]; {
 	case first == '<' && !f.code.open() && f.reasoningTag(c):
+	case f.mayBeginCall(first) && f.call(c):
+	case isIn(first, "<[]") && !f.code.open() && f.controlToken(c):
 	case f.message.Unfinished:
-		f.pass(c.run("<"))
+		f.pass(c.run("<[]"))
 	case first == '`' || first == '~':
 		f.codeMark(c)
 	case first == '[' && !f.code.open() && f.replyTag(c):
@@ -106,7 +124,7 @@ func (f *Filter) step(c *cursor) {
 		f.code.endLine()
 		f.pass(c.take(1))
 	default:
-		f.pass(c.run("<`~[M\n"))
+		f.pass(c.run("<`~[]{M\n"))
 	}
 }
 
@@ -125,6 +143,9 @@ type line struct {
 	begun bool // it has more than indentation
 	last  byte // of its bytes that are not blank
 	gap   bool // a blank follows that
+	// indent is the width of its indentation, and quoted says that it starts with ">".
+	indent int
+	quoted bool
 }
 
 func (l *line) add(text string) {
@@ -134,10 +155,24 @@ func (l *line) add(text string) {
 			*l = line{}
 		case isIn(b, blanks):
 			l.gap = true
+			if !l.begun {
+				l.indent += width(b)
+			}
 		default:
-			*l = line{begun: true, last: b}
+			l.quoted = l.quoted || !l.begun && b == '>'
+			l.begun, l.last, l.gap = true, b, false
 		}
 	}
+}
+
+// codeIndent is the indentation that makes a line code, in Markdown.
+const codeIndent = 4
+
+func width(blank byte) int {
+	if blank == '\t' {
+		return codeIndent
+	}
+	return 1
 }
 
 // inSentence reports whether a word here would go on with a sentence.

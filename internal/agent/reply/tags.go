@@ -17,6 +17,9 @@ func (f *Filter) reasoningTag(c *cursor) bool {
 	c.take(1)
 	c.skip(blanks, 1)
 	closing := c.skipExact("/")
+	if !c.skipExact("mm:") { // MiniMax and Seed put their name first.
+		c.skipExact("seed:")
+	}
 	final := c.skipFold("final", "")
 	named := final || c.skipFold("thinking", "") || c.skipFold("think", "") || c.skipFold("thought", "")
 	if !named || c.skip(blanks, maxGap) == maxGap || !c.skipExact(">") {
@@ -76,7 +79,7 @@ func isSubject(c *cursor) bool {
 
 func (f *Filter) endThought() {
 	f.thinking.WriteByte('\n')
-	f.message.Unfinished, f.line = false, line{}
+	f.message.Unfinished, f.inChannel, f.line = false, false, line{}
 }
 
 // reclassifyAsThinking makes reasoning of all the text so far, at a closing tag that nothing opened. Some servers put the

@@ -56,7 +56,7 @@ type Job struct {
 
 // A Payload is what the model is told: Text for a [SystemEvent], Message for an [AgentTurn].
 type Payload struct {
-	Kind           string `json:"kind,omitempty" jsonschema:"systemEvent: text comes to you in this conversation, as for a reminder; agentTurn: message is a task run with no history"`
+	Kind           string `json:"kind,omitempty" oneof:"systemEvent agentTurn" jsonschema:"systemEvent: text comes to you in this conversation, as for a reminder; agentTurn: message is a task run with no history"`
 	Text           string `json:"text,omitempty"`
 	Message        string `json:"message,omitempty"`
 	Model          string `json:"model,omitempty"`

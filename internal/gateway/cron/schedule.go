@@ -22,11 +22,11 @@ const (
 
 // A Schedule says when a job runs. Only the fields of its kind are set.
 type Schedule struct {
-	Kind     string `json:"kind,omitempty" jsonschema:"at, every or cron"`
+	Kind     string `json:"kind,omitempty" oneof:"at every cron" jsonschema:"at, every or cron"`
 	At       string `json:"at,omitempty" jsonschema:"2027-01-11T09:00 in the user's zone, or a wait such as 20m"`
 	EveryMs  int64  `json:"everyMs,omitempty"`
 	AnchorMs int64  `json:"anchorMs,omitempty"`
-	Expr     string `json:"expr,omitempty" jsonschema:"such as 0 9 * * 1-5"`
+	Expr     string `json:"expr,omitempty" alias:"cron" jsonschema:"such as 0 9 * * 1-5"`
 	TZ       string `json:"tz,omitempty" alias:"timezone" jsonschema:"IANA; the user's unless given"`
 }
 

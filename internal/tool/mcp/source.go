@@ -67,6 +67,7 @@ func (s *Server) Entry(guardOf func(tool string) outsider.Guard) tool.Tool {
 				return t.run(ctx, arguments, maxTokens)
 			}
 			members[i] = tool.External(t.Name, t.Description, t.Schema, t.Closed, run)
+			members[i].ReadOnly = t.ReadOnly
 		}
 		return members, err
 	})
