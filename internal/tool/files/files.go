@@ -55,11 +55,15 @@ func (f Files) Show(file io.Reader, size int64, path string, lines tool.Range, m
 	if line != "" {
 		return tool.Result{Text: line}, nil
 	}
-	p, err := tool.ReadPage(textfile.NewReader(file), size, lines, maxTokens)
+	check := new(utf8Check)
+	p, err := tool.ReadPage(textfile.NewReader(io.TeeReader(file, check)), size, lines, maxTokens)
 	if errors.Is(err, textfile.ErrNotText) {
 		return tool.Result{}, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
 		return tool.Result{}, err
+	}
+	if check.failed() && strings.Contains(p.Text, "\uFFFD") {
+		return showDamaged(path, p)
 	}
 	if p.Text != "" && f.Mask(p.Text) == p.Text {
 		f.Seen.Record(seen.NewSpan(seen.Shown, f.Target(path), p.Start, p.Text))

@@ -82,6 +82,22 @@ func TestFileTools(t *testing.T) {
 		{"c", "edit", `{"path":"f","oldText":"","newText":"b"}`},
 		{"c", "edit", `{"path":"absent","oldText":"a","newText":"b"}`},
 		{"c", "remove", `{}`},
+		{"a\nb\n", "edit", `{"path":"f","edits":[{"oldText":"b","newText":"a"},{"oldText":"a","newText":"b"}]}`},
+		{"a\nb\n", "edit", `{"path":"f","oldText":"","newText":"","edits":"[{\"old_string\":\"a\",\"new_string\":\"\"}]"}`},
+		{"a\nb\n", "edit", `{"path":"f","edits":[{"oldText":"a","newText":"x"},{"oldText":"c","newText":"y"}]}`},
+		{"a\nb\n", "edit", `{"path":"f","edits":[{"oldText":"a\nb","newText":"x"},{"oldText":"b","newText":"y"}]}`},
+		{"a\nb\n", "edit", `{"path":"f","oldText":"b","newText":"y","edits":[{"oldText":"a","newText":"x"}]}`},
+		{"a\nb\n", "edit", `{"path":"f","edits":[{"oldText":"a"}]}`},
+		{"a\nb\n", "edit", `{"path":"f","oldText":"a","edits":[]}`},
+		{"a a", "edit", `{"path":"f","oldText":"a","newText":"b","replace_all":true}`},
+		{"a  \n\tb\n", "edit", `{"path":"f","oldText":"a\n    b","newText":"a\n    c"}`},
+		{"one\ntwo\nwater the fern\nfour\nfive", "edit", `{"path":"f","oldText":"water the ferns","newText":"x"}`},
+		{"caf\xe9 a", "edit", `{"path":"f","oldText":" a","newText":" é"}`},
+		{"\xc4\xe3\xba\xc3\xa3\xac\xca\xc0\xbd\xe7\n", "read", `{"path":"f"}`},
+		{"\x83e\x83X\x83g\n", "read", `{"path":"f"}`},
+		{"un caf\xe9 au lait, merci\n", "read", `{"path":"f"}`},
+		{"日本語のログ \xff 終わり\n", "read", `{"path":"f"}`},
+		{"a real \uFFFD", "read", `{"path":"f"}`},
 	} {
 		tools, saved := fileTools(t, c[0])
 		result := call(t, tools, c[1], c[2])
