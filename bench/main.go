@@ -72,6 +72,11 @@ func run(o options) (err error) {
 	if !o.tokens && err == nil {
 		gateway, err = gatewayRows(ctx, o.chela, o.seed, o.database, o.nodes)
 	}
+	if !o.tokens && err == nil {
+		var preview row
+		preview, err = previewRow(ctx, o.chela, o.seed, o.database)
+		gateway = append(gateway, preview)
+	}
 	if err != nil {
 		return err
 	}
