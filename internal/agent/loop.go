@@ -58,6 +58,9 @@ func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) erro
 	size += window.Estimate(llm.Request{Messages: []llm.Message{m}})
 	maxTokens := w.ResultRoom(p.draft.Budget, size, len(m.Calls))
 	t.loops.beginStep(answer.Stop)
+	if t.session.Interim != nil {
+		t.session.Interim(ctx, t.reply.Outputs)
+	}
 	for _, call := range m.Calls {
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -26,7 +26,9 @@ type Session struct {
 	// Pausing is set if the turn can pause for an answer.
 	Pausing approval.Pausing
 	// Once overrides the conversation's settings for this message.
-	Once struct{ Reasoning, Elevated string }
+	Once struct{ Reasoning, Elevated, Verbose string }
+	// Interim, if set, gets the reply's outputs so far each time that the model has spoken and its calls are about to run.
+	Interim func(context.Context, []Output)
 	// Routine describes a run that comes on a schedule.
 	Routine Routine
 

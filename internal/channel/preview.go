@@ -10,13 +10,13 @@ import (
 //
 // Each method makes one attempt, and a failure is an [*Error].
 type Previewer interface {
-	// PreviewLimits returns how often a chat's previews may change.
+	// PreviewLimits returns those of a chat.
 	PreviewLimits(chat Chat) PreviewLimits
 	// ShowPreview shows a piece from [Channel.Split], marked as unfinished, and returns the id of its message.
 	// If the preview has no id yet, it posts that message, and notifies nobody if the service allows.
 	ShowPreview(ctx context.Context, p Preview, markdown string) (id string, err error)
 	// RemovePreview deletes a preview, and takes one that is gone for success. Without an id,
-	// it deletes the bot's previews among the chat's latest messages, if the service lets a bot read those.
+	// it deletes the bot's previews among the chat's latest messages, unless [PreviewLimits.NeedsID] is set.
 	RemovePreview(ctx context.Context, p Preview) error
 }
 
@@ -45,8 +45,11 @@ type Preview struct {
 	ID string `json:"id,omitempty"`
 }
 
-// PreviewLimits are the average times between changes that keep within a service's rate limits, with room left for replies.
+// PreviewLimits are what a service's previews must keep within.
 type PreviewLimits struct {
-	Chat    time.Duration // in one chat, with all its threads
-	Account time.Duration // in all of the account's chats
+	// Chat and Account are the average times between changes that leave room for replies under the rate limits.
+	// The first is for one chat with all its threads, and the second for all of the account's chats.
+	Chat, Account time.Duration
+	// NeedsID says that a preview cannot be removed without its id.
+	NeedsID bool
 }

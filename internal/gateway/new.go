@@ -79,6 +79,7 @@ func (g *Gateway) addWorkers(destinations destination.Finder) {
 		Channel: g.accounts.Channel, Callers: g.callers, Scheduled: g.scheduler.Task,
 		Writer: g.writer, Destinations: destinations, Notifier: g.notifier, Warn: g.warnings.warn, Stats: &g.Stats.TurnStats, Log: g.Log,
 		Events: &g.Events, Background: g.background,
+		Replies: &outbox.Replies{Writer: g.writer, Channel: g.accounts.Channel, Log: g.Log},
 	}
 	g.sender = &outbox.Sender{
 		Store: db, Writer: g.writer, Channel: g.accounts.Channel, Borrow: borrow, Destinations: destinations,

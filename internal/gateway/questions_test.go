@@ -170,9 +170,9 @@ func TestTurnPausesBeforeItRunsOutOfTime(t *testing.T) {
 	h := newHousehold(t, `agents: {defaults: {model: "test/main", heartbeat: {every: "0m"}, timeoutSeconds: 8}}, `+asksFirst)
 	h.send(1, 1, "Count.")
 	h.asked("Count.").answer <- move{Message: llm.Message{Text: "At once.", Calls: []llm.ToolCall{{ID: "a", Name: "exec", Arguments: countRun}}}}
-	h.asksOwner("count")
 	h.gets(1, "At once.")
-	h.gets(1, "still waiting")
+	h.asksOwner("count")
+	h.awaitPause()
 	h.send(1, 1, "yes")
 	h.gets(1, "Allowed once.")
 	h.asked("The owner has allowed")

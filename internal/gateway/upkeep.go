@@ -12,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/outbox"
 	"github.com/chela-agent/chela/internal/gateway/question"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/store"
@@ -35,7 +36,13 @@ type upkeep struct {
 
 func (u upkeep) step(ctx context.Context, _ string) error {
 	u.reportBudget(ctx)
-	return errors.Join(u.setAsideDamagedJobs(ctx), u.expireQuestions(ctx), u.background.ReportLost(ctx), u.prune(ctx))
+	return errors.Join(u.setAsideDamagedJobs(ctx), u.expireQuestions(ctx), u.background.ReportLost(ctx), u.discardPreviews(ctx), u.prune(ctx))
+}
+
+func (u upkeep) discardPreviews(ctx context.Context) error {
+	rt, release := u.borrow()
+	defer release()
+	return outbox.DiscardAbandoned(ctx, rt.Store, u.writer)
 }
 
 // reportBudget passes on what no turn of a gateway has: a limit that idle work or a local turn came to.

@@ -46,6 +46,7 @@ type Settings struct {
 	Thinking  llm.Thinking `json:"thinking,omitempty"`
 	Reasoning string       `json:"reasoning,omitempty"`
 	Elevated  string       `json:"elevated,omitempty"`
+	Verbose   string       `json:"verbose,omitempty"`
 	Usage     string       `json:"usage,omitempty"` // It chooses the footer on replies.
 	// A sub-agent's assignment.
 	Task  string `json:"task,omitempty"`

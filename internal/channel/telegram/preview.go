@@ -19,7 +19,7 @@ const draftLife = 30 * time.Second
 // PreviewLimits allows for 20 messages and edits a minute in a group, 40 drafts and signs of typing
 // in 30 seconds in a direct chat, and 30 messages a second in all.
 func (b *bot) PreviewLimits(chat channel.Chat) channel.PreviewLimits {
-	limits := channel.PreviewLimits{Chat: 4 * time.Second, Account: time.Second / 15}
+	limits := channel.PreviewLimits{Chat: 4 * time.Second, Account: time.Second / 15, NeedsID: true}
 	if chat.Kind == channel.Direct {
 		limits.Chat = 1100 * time.Millisecond
 	}

@@ -15,6 +15,8 @@ const (
 	maxBytes, maxMessages = 32 << 10, 8
 	// maxFailures is how many failed requests a stream puts up with, other than those over a rate limit.
 	maxFailures = 3
+	// placeholder stands in a new preview until its id is stored, where a crash before that would leave it there for good.
+	placeholder = "…"
 )
 
 // A display is what a chat now shows of a message: a draft of its last piece, or a preview of each piece.
@@ -59,6 +61,11 @@ func (d *display) nextChange(text *string) (c change, found bool) {
 
 // apply makes one attempt at a change. It returns an error if the stream is to give up.
 func (d *display) apply(ctx context.Context, c change) (err error) {
+	if d.limits.NeedsID && d.drafter == nil && c.index == len(d.shown) && c.piece != placeholder {
+		if err := d.apply(ctx, change{c.index, placeholder}); err != nil || c.index == len(d.shown) {
+			return err
+		}
+	}
 	d.Pacer.spend(d.Chat, d.limits)
 	switch {
 	case d.drafter != nil:

@@ -22,9 +22,9 @@ import (
 type service struct {
 	channel.Channel
 	*testing.T
-	began  time.Time
-	pacer  preview.Pacer
-	drafts bool
+	began           time.Time
+	pacer           preview.Pacer
+	drafts, needsID bool
 
 	mu      sync.Mutex
 	calls   []string // each with its time
@@ -84,7 +84,7 @@ func (s *service) Split(markdown string) []string {
 }
 
 func (s *service) PreviewLimits(channel.Chat) channel.PreviewLimits {
-	return channel.PreviewLimits{Chat: time.Second, Account: time.Second / 2}
+	return channel.PreviewLimits{Chat: time.Second, Account: time.Second / 2, NeedsID: s.needsID}
 }
 
 func (s *service) ShowPreview(ctx context.Context, p channel.Preview, markdown string) (id string, err error) {
@@ -155,6 +155,16 @@ func TestAPreviewStartsAtOnceAndThenKeepsItsPace(t *testing.T) {
 		if left := stream.End(); ids(left.Previews) != "#1" || left.Unsettled || !slices.Equal(s.kept, []string{"#", "#1"}) {
 			s.Errorf("it left %v, and stored %q", left, s.kept)
 		}
+	})
+}
+
+func TestAPreviewThatACrashCouldLoseHasNoTextUntilItsIDIsStored(t *testing.T) {
+	run(t, func(s *service) {
+		s.needsID = true
+		stream := s.start("a", "Half")
+		s.pass(time.Second)
+		stream.End()
+		s.want("30ms post: …", "30ms edit 1: Half")
 	})
 }
 

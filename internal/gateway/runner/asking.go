@@ -128,5 +128,5 @@ func (r *Run) settleQuestions(o Outcome, w *mailbox.Writes) {
 	if heartbeat, ok := errors.AsType[*agent.PausedHeartbeat](o.Err); ok {
 		stop.Window = &heartbeat.Window
 	}
-	r.Asking.Pause(w, r.batch.Deliver != nil && len(o.Outputs) > 0, stop)
+	r.Asking.Pause(w, r.chat.spoke, stop)
 }

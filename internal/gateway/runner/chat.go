@@ -83,22 +83,14 @@ func showTyping(ctx context.Context, c channel.Channel, chat channel.Chat) (stop
 // Retry never asks for another try, since a person is there to be told of the failure.
 func (chatTask) Retry(Outcome) time.Duration { return 0 }
 
-// Conclude sends the chat the model's messages, and why there are no more. The owner hears of a failure whose cause nobody has seen.
+// Conclude tells the chat why the model's messages end, if they end early. The owner hears of a failure whose cause nobody has seen.
 func (t chatTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) {
 	b, rt := t.run.batch, t.run.Runtime
 	if errors.Is(o.Err, ErrStopped) {
 		return
 	}
-	if b.Deliver != nil {
-		for i, output := range o.Outputs {
-			w.Send(mailbox.Delivery{
-				Chat: *b.Deliver, Text: output.Text, Files: output.Files, ReplyTo: b.replyTo(output, i == 0),
-				Origin: mailbox.Origin{Conversations: []agent.Address{b.Address}},
-			})
-		}
-		if text := t.explainFault(o); text != "" {
-			w.Send(mailbox.Delivery{Chat: *b.Deliver, Text: text})
-		}
+	if text := t.explainFault(o); b.Deliver != nil && text != "" {
+		w.Send(mailbox.Delivery{Chat: *b.Deliver, Text: text})
 	}
 	causeIsSeen := t.run.caller.waits() || b.Deliver != nil && o.private
 	if !o.failed() || causeIsSeen {

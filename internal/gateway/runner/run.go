@@ -42,6 +42,7 @@ type Run struct {
 	batch        batch
 	caller       *caller
 	events       turnEvents
+	chat         chatReply
 	commands     Commands
 	writer       *mailbox.Writer
 	warn         func(string)
@@ -61,8 +62,9 @@ func (r *Run) Respond(ctx context.Context, s *agent.Session, m agent.Message, o 
 	if r.Answered != nil && r.Answered.Stop.Conversation != s.Conversation.ID() {
 		return errReset
 	}
+	ctx, emit := r.chat.follow(ctx, s, r.Emit)
 	if s.Conversation.Settings.Ticket.ID < m.Ticket {
-		o.Reply, err = r.commands.Respond(ctx, s, m, r.Emit)
+		o.Reply, err = r.commands.Respond(ctx, s, m, emit)
 		return err
 	}
 	if r.batch.last.Attempts >= maxResumes {
@@ -75,7 +77,7 @@ func (r *Run) Respond(ctx context.Context, s *agent.Session, m agent.Message, o 
 		return err
 	}
 	o.Resumed = r.batch.last.Attempts + 1
-	o.Reply, err = r.commands.Resume(ctx, s, m, r.Emit)
+	o.Reply, err = r.commands.Resume(ctx, s, m, emit)
 	return err
 }
 

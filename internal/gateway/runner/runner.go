@@ -20,6 +20,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/outbox"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -62,6 +63,7 @@ type Runner struct {
 	// Channel returns the connection for a chat, or nil.
 	Channel func(channel.Chat) channel.Channel
 	Callers *Callers
+	Replies *outbox.Replies
 	// Scheduled returns the task for a heartbeat or a cron job.
 	Scheduled    func(*Run) Task
 	Background   *background.Supervisor
@@ -175,6 +177,10 @@ func (r *Runner) record(ctx context.Context, rt *agent.Runtime, b batch) error {
 // run performs a task, and commits what follows from it.
 func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 	defer run.events.suspend()
+	if err := run.chat.begin(ctx, r.Replies, run); err != nil {
+		return err
+	}
+	defer run.chat.abandon(ctx)
 	o := r.perform(ctx, run, task)
 	if err := run.retry(ctx, task, o); err != nil {
 		return err
@@ -182,6 +188,7 @@ func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 	lane := run.batch.Address.Key
 	rt, agentID := run.Runtime, notice.AgentOf(lane)
 	w := r.Writer.Begin(run.batch.handled())
+	run.chat.finish(w, o)
 	task.Conclude(ctx, o, w)
 	run.settleQuestions(o, w)
 	if o.Damage != "" {

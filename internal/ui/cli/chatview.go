@@ -12,7 +12,6 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/guard/approval"
-	"github.com/chela-agent/chela/internal/ui/report"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
@@ -100,7 +99,7 @@ func (v *chatView) handle(e agent.Event) {
 	case agent.MessageEnd:
 		v.flush()
 	case agent.ToolCall:
-		name, summary := report.DescribeCall(e)
+		name, summary := e.Describe()
 		name = terminal.Clip(terminal.Printable(name), v.look.Width/2)
 		summary = terminal.Clip(terminal.Printable(v.mask(summary)), v.look.Width-terminal.Width(name)-3)
 		v.addNote([]string{v.look.Paint(terminal.Green, "▸ ") + name + " " + v.look.Paint(terminal.Dim, summary)})

@@ -79,6 +79,7 @@ func table() []entry {
 			names: "/reasoning /reason", arguments: "[on|off|stream]", summary: "show its thinking",
 			run: call.reasoning, modify: call.reasoningOnce,
 		},
+		{names: "/verbose /v", arguments: "[on|full|off]", summary: "show its tool calls in a chat", run: verbose, modify: verboseOnce},
 		{
 			names: "/elevated /elev", arguments: "[off|ask|on|full]", summary: "commands outside the sandbox",
 			run: call.elevated, modify: call.elevatedOnce,

@@ -48,6 +48,9 @@ func (c call) status() (string, error) {
 		return "", err
 	}
 	toggles := "Usage footer: " + cmp.Or(c.session.Conversation.Settings.Usage, "off")
+	if level := c.session.Verbose(); level != "off" {
+		toggles += "; verbose: " + level
+	}
 	if rules := preview.Policy; rules.Sandboxed {
 		level := "ask"
 		if rules.Unasked {

@@ -10,7 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// maxDirectives is how many may stand before a message; there are four kinds.
+// maxDirectives is how many may stand before a message; there are five kinds.
 const maxDirectives = 8
 
 // Respond answers a message from any surface: itself if it is a command, or else by a turn.

@@ -1,14 +1,10 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/llm"
 )
 
 // A RunningCost adds up the turns of one run of `chela chat`.
@@ -38,17 +34,4 @@ func (c *RunningCost) Add(calls, renewals []store.Call) string {
 		parts = append(parts, pick(c.all.Unpriced > 0, "over ", "")+dollars(&c.all.Cost)+" so far")
 	}
 	return strings.Join(parts, " · ")
-}
-
-// DescribeCall returns the tool of a call, and what it is aimed at.
-func DescribeCall(e agent.ToolCall) (name, aim string) {
-	call := tool.Unwrap(llm.ToolCall{Name: e.Name, Arguments: e.Arguments})
-	var known struct{ Command, Path, Query, URL, Task string }
-	_ = json.Unmarshal([]byte(call.Arguments), &known) // what is not understood is shown as it is
-	for _, aim := range []string{known.Command, known.Path, known.Query, known.URL, known.Task} {
-		if aim != "" {
-			return call.Name, aim
-		}
-	}
-	return call.Name, strings.TrimPrefix(call.Arguments, "{}")
 }
