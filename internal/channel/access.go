@@ -4,23 +4,25 @@ import "github.com/chela-agent/chela/internal/config"
 
 // Access holds the keys that every account has for who may talk to the assistant, and how it replies. Package route applies them.
 type Access struct {
-	DMPolicy       string            `key:"dmPolicy" oneof:"pairing allowlist open disabled"`
-	AllowFrom      []config.Text     `key:"allowFrom,scalar"`
-	OlderDMPolicy  string            `key:"dm.policy" oneof:"pairing allowlist open disabled"`
-	OlderAllowFrom []config.Text     `key:"dm.allowFrom,scalar"`
-	DMEnabled      *bool             `key:"dm.enabled"`
-	GroupDMs       *bool             `key:"dm.groupEnabled"`
-	GroupDMIDs     []string          `key:"dm.groupChannels,scalar"`
-	GroupPolicy    string            `key:"groupPolicy" oneof:"allowlist open disabled"`
-	GroupAllowFrom []config.Text     `key:"groupAllowFrom,scalar"`
-	RequireMention *bool             `key:"requireMention"`
-	Groups         RoomTable         `key:"groups"`
-	Guilds         RoomTable         `key:"guilds"`
-	Channels       RoomTable         `key:"channels"`
-	HistoryLimit   *int              `key:"historyLimit,zero"`
-	ReplyToMode    string            `key:"replyToMode"`
-	ReplyToModes   map[string]string `key:"replyToModeByChatType"`
-	MediaMaxMB     float64           `key:"mediaMaxMb"`
+	DMPolicy        string            `key:"dmPolicy" oneof:"pairing allowlist open disabled"`
+	AllowFrom       []config.Text     `key:"allowFrom,scalar"`
+	OlderDMPolicy   string            `key:"dm.policy" oneof:"pairing allowlist open disabled"`
+	OlderAllowFrom  []config.Text     `key:"dm.allowFrom,scalar"`
+	DMEnabled       *bool             `key:"dm.enabled"`
+	GroupDMs        *bool             `key:"dm.groupEnabled"`
+	GroupDMIDs      []string          `key:"dm.groupChannels,scalar"`
+	GroupPolicy     string            `key:"groupPolicy" oneof:"allowlist open disabled"`
+	GroupAllowFrom  []config.Text     `key:"groupAllowFrom,scalar"`
+	RequireMention  *bool             `key:"requireMention"`
+	Groups          RoomTable         `key:"groups"`
+	Guilds          RoomTable         `key:"guilds"`
+	Channels        RoomTable         `key:"channels"`
+	HistoryLimit    *int              `key:"historyLimit,zero"`
+	ReplyToMode     string            `key:"replyToMode"`
+	ReplyToModes    map[string]string `key:"replyToModeByChatType"`
+	MediaMaxMB      float64           `key:"mediaMaxMb"`
+	Reactions       string            `key:"reactionNotifications" oneof:"off own all allowlist"`
+	ReactionSenders []config.Text     `key:"reactionAllowlist,scalar"`
 
 	// These are limits that chela cannot enforce. An account that sets one stays off.
 	ContextVisibility string              `key:"contextVisibility"`

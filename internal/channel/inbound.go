@@ -18,6 +18,19 @@ type Receiver interface {
 	Fetch(ctx context.Context, a Attachment, w io.Writer) error
 }
 
+// A MemoUser is a [Receiver] that must remember how far it has read, because its service keeps nothing for it.
+type MemoUser interface {
+	// UseMemo is called before Listen.
+	UseMemo(Memo)
+}
+
+// A Memo keeps one value for an account, as JSON, from one start to the next.
+type Memo interface {
+	// Load leaves value as it is if none was saved.
+	Load(ctx context.Context, value any) error
+	Save(ctx context.Context, value any) error
+}
+
 // A Person is the sender of a message.
 type Person struct {
 	ID       string   `json:"id"`
@@ -26,8 +39,8 @@ type Person struct {
 	Roles    []string `json:"roles,omitempty"` // the ids of their roles in the guild
 }
 
-// An Inbound is a message from a person. Bots' messages, the account's own
-// among them, and edits are never passed on.
+// An Inbound is a message from a person, their edit of one, or their reaction to one. Bots' messages,
+// the account's own among them, are never passed on.
 type Inbound struct {
 	Chat   Chat   `json:"chat"`
 	ID     string `json:"id"` // unique in its chat, and the same if the service sends it again
@@ -35,7 +48,7 @@ type Inbound struct {
 	// At is when it was written, by the service's clock, and is the same if the service
 	// sends it again. It may have whole seconds only, and is zero if the service did not say.
 	At time.Time `json:"at,omitzero"`
-	// Text is plain, with the service's escapes undone. A mention of the bot at its
+	// Text has its formatting as Markdown, and the service's escapes undone. A mention of the bot at its
 	// start, and the "@bot" of a command, are removed. What is no file, such as a
 	// location or a sticker, leaves a note in square brackets.
 	Text  string `json:"text"`
@@ -51,6 +64,19 @@ type Inbound struct {
 	Addressed bool `json:"addressed,omitempty"`
 	// ReplyTo is the id of the message that it replies to, if the service says.
 	ReplyTo string `json:"replyTo,omitempty"`
+
+	// Album is the same for all messages of an album, and otherwise empty.
+	Album string `json:"album,omitempty"`
+	// Split says that the text is so long that the sender's app may have put the rest in the next message.
+	Split bool `json:"split,omitempty"`
+	// MayLead says that another message may be right behind it, though nothing in it shows that.
+	MayLead bool `json:"-"`
+
+	// Edited is when the message was changed, if this is its new version. ID and At are then the original's.
+	Edited time.Time `json:"edited,omitzero"`
+	// Reaction is the emoji, if this is a reaction to the message with ID. It then has no Text.
+	// It is Addressed if that message is the bot's, and only then has its text as Quote.
+	Reaction string `json:"reaction,omitempty"`
 	// Press is set if this is no message but the press of a button, which has no Text and is never stored.
 	Press *Press `json:"-"`
 }

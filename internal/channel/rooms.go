@@ -44,6 +44,7 @@ type RoomEntry struct {
 	Users          []config.Text `key:"users,scalar"`
 	Roles          []string      `key:"roles,scalar"`
 	AgentID        string        `key:"agentId"`
+	Reactions      string        `key:"reactionNotifications" oneof:"off own all allowlist"`
 	Topics         RoomTable     `key:"topics"`
 	Channels       RoomTable     `key:"channels"`
 
@@ -59,6 +60,7 @@ func (e RoomEntry) Over(general RoomEntry) RoomEntry {
 	e.Allow = cmp.Or(e.Allow, general.Allow)
 	e.GroupPolicy = cmp.Or(e.GroupPolicy, general.GroupPolicy)
 	e.AgentID = cmp.Or(e.AgentID, general.AgentID)
+	e.Reactions = cmp.Or(e.Reactions, general.Reactions)
 	e.RequireMention = cmp.Or(e.RequireMention, general.RequireMention)
 	if e.AllowFrom == nil { // An empty list counts, and lets nobody in.
 		e.AllowFrom = general.AllowFrom

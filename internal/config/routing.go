@@ -1,5 +1,7 @@
 package config
 
+import "time"
+
 // Routing holds the settings that decide, on every channel, which agent and conversation a message goes to.
 type Routing struct {
 	Bindings   Part[[]Binding]  `key:"bindings"`
@@ -9,7 +11,26 @@ type Routing struct {
 	// ChannelDefaults hold where a channel says nothing.
 	ChannelDefaults Part[ChannelDefaults] `key:"messages.groupChat channels.defaults"`
 	// MediaMaxMB limits a chat's attachments where its channel does not.
-	MediaMaxMB Part[float64] `key:"agents.defaults.mediaMaxMb"`
+	MediaMaxMB Part[float64]  `key:"agents.defaults.mediaMaxMb"`
+	Debounce   Part[Debounce] `key:"messages.inbound"`
+}
+
+// Debounce says how many milliseconds a chat message's turn waits for another from its sender.
+type Debounce struct {
+	Millis    *int           `key:"debounceMs,zero"`
+	ByChannel map[string]int `key:"byChannel,zero"`
+}
+
+// For returns the wait on a service, or nil if none is set.
+func (d Debounce) For(service string) *time.Duration {
+	millis := d.Millis
+	if own, found := d.ByChannel[service]; found {
+		millis = &own
+	}
+	if millis == nil {
+		return nil
+	}
+	return new(time.Duration(*millis) * time.Millisecond)
 }
 
 // A Binding gives an agent the chats that match all of its fields.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/recent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
@@ -38,6 +39,8 @@ type ingest struct {
 	warn       func(string)
 	stats      *IngestStats
 	log        *slog.Logger
+	// digests are those of the latest chat messages, by their source.
+	digests recent.Map[digest]
 }
 
 func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
@@ -65,17 +68,19 @@ func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
 func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	rt, release := i.borrow()
 	defer release()
-	if in.Press != nil {
+	switch {
+	case in.Press != nil:
 		return i.press(ctx, rt.Config, in)
+	case in.Reaction != "":
+		return i.receiveReaction(ctx, rt, in)
+	case !in.Edited.IsZero():
+		return i.receiveEdit(ctx, rt, in)
 	}
 	i.stats.Received.Add(1)
+	i.digests.Put(sourceOf(in), digestOf(in))
 	isCommand, _ := i.commands.Classify(in.Text)
 	decision := i.router(rt.Config).Decide(in, isCommand)
-	work := mailbox.Work{
-		Address: agent.Address{Key: decision.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
-		Inbound: &in, Deliver: &in.Chat, ReplyToMode: decision.ReplyToMode, MaxFileBytes: decision.MaxFileBytes,
-	}
-	row := store.Incoming{Lane: decision.Key, Source: in.Chat.Address() + " " + in.ID, Written: in.At, At: rt.Now(), Body: work}
+	work, row := newRow(rt, in, decision)
 
 	answered, err := i.takeAnswer(ctx, rt.Config, in, row)
 	switch {
@@ -91,12 +96,26 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	case decision.Action == route.Answer:
 		err = i.accept(ctx, rt, work, row)
 	}
+	return i.settle(ctx, work, err)
+}
+
+// newRow returns a chat message as work, and as a row of the inbox that lacks its state.
+func newRow(rt *agent.Runtime, in channel.Inbound, d route.Decision) (mailbox.Work, store.Incoming) {
+	work := mailbox.Work{
+		Address: agent.Address{Key: d.Key, Channel: in.Chat.Service, Sender: in.Sender.ID},
+		Inbound: &in, Deliver: &in.Chat, ReplyToMode: d.ReplyToMode, MaxFileBytes: d.MaxFileBytes, Pause: pauseAfter(in, d.Debounce),
+	}
+	return work, store.Incoming{Lane: d.Key, Source: sourceOf(in), Written: in.At, At: rt.Now(), Body: work}
+}
+
+// settle deals with the inbox's refusal of a message, and returns any other error of storing it.
+func (i *ingest) settle(ctx context.Context, work mailbox.Work, err error) error {
 	switch {
 	case errors.Is(err, store.ErrDuplicate):
 		i.stats.Duplicates.Add(1)
 		return nil
 	case errors.Is(err, store.ErrFlood):
-		i.drop(in, store.ErrFlood.Error())
+		i.drop(*work.Inbound, store.ErrFlood.Error())
 		return i.refuseFlood(ctx, work)
 	}
 	return err

@@ -27,6 +27,9 @@ type bot struct {
 	log        *slog.Logger
 	rest       *discordgo.Session // never opened: see [bot.Listen]
 
+	memo channel.Memo // nil if nothing is kept between starts
+
+	members adapter.Cache[member]
 	rooms   adapter.Cache[*discordgo.Channel]
 	directs adapter.Cache[string] // a DM's id, by its own or its person's
 }

@@ -17,18 +17,16 @@ import (
 // A message holds the fields that chela uses of MESSAGE_CREATE. discordgo's type
 // has no forwards, and fails on components that are newer than it.
 type message struct {
-	ID        string                `json:"id"`
-	ChannelID string                `json:"channel_id"`
-	GuildID   string                `json:"guild_id"`
-	WebhookID string                `json:"webhook_id"`
-	Type      discordgo.MessageType `json:"type"`
-	Content   string                `json:"content"`
-	Timestamp time.Time             `json:"timestamp"`
-	Author    discordgo.User        `json:"author"`
-	Member    struct {
-		Nick  string   `json:"nick"`
-		Roles []string `json:"roles"`
-	} `json:"member"`
+	ID           string                  `json:"id"`
+	ChannelID    string                  `json:"channel_id"`
+	GuildID      string                  `json:"guild_id"`
+	WebhookID    string                  `json:"webhook_id"`
+	Type         discordgo.MessageType   `json:"type"`
+	Content      string                  `json:"content"`
+	Timestamp    time.Time               `json:"timestamp"`
+	Author       discordgo.User          `json:"author"`
+	Edited       time.Time               `json:"edited_timestamp"`
+	Member       member                  `json:"member"`
 	Mentions     []discordgo.User        `json:"mentions"`
 	MentionRoles []string                `json:"mention_roles"`
 	Attachments  []attachment            `json:"attachments"`
@@ -37,6 +35,14 @@ type message struct {
 	Forwards     []struct {
 		Message message `json:"message"`
 	} `json:"message_snapshots"`
+
+	followed bool // It was missed, and so was a later one of its chat.
+}
+
+// A member is what a guild knows of a person.
+type member struct {
+	Nick  string   `json:"nick"`
+	Roles []string `json:"roles"`
 }
 
 // An attachment holds the fields that chela uses of a message's file.
@@ -76,6 +82,14 @@ type guild struct {
 			BotID string `json:"bot_id"`
 		} `json:"tags"`
 	} `json:"roles"`
+	Channels []roomState `json:"channels"`
+	Threads  []roomState `json:"threads"`
+}
+
+// A roomState says how far a guild's channel or thread has come.
+type roomState struct {
+	ID            string `json:"id"`
+	LastMessageID string `json:"last_message_id"`
 }
 
 // roleOf returns the role that Discord made for a bot. It has the bot's name, so
@@ -126,7 +140,7 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 		}
 	}
 	in := channel.Inbound{
-		Chat: chat, ID: m.ID, At: m.Timestamp.UTC(), Text: m.withNames(text, g),
+		Chat: chat, ID: m.ID, At: m.Timestamp.UTC(), Text: m.withNames(text, g), MayLead: m.followed,
 		Sender: channel.Person{
 			ID: m.Author.ID, Name: cmp.Or(m.Member.Nick, displayName(m.Author)), Username: m.Author.Username, Roles: m.Member.Roles,
 		},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
@@ -18,7 +19,8 @@ import (
 	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
-const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent
+const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages | discordgo.IntentMessageContent |
+	discordgo.IntentGuildMessageReactions | discordgo.IntentDirectMessageReactions
 
 // Listen keeps the gateway session itself. discordgo's would hide close codes,
 // ignore resume_gateway_url, end the session after a missed heartbeat, and count
@@ -27,7 +29,8 @@ const intents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discord
 // Discord has no acknowledgements. A message that receive refuses is asked for
 // again, by resuming the session from just before it.
 func (b *bot) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
-	l := &listener{bot: b, receive: receive, guilds: map[string]guild{}}
+	l := &listener{bot: b, receive: receive, guilds: map[string]guild{}, bookmarks: bookmarks{memo: b.memo}}
+	defer l.bookmarks.save(context.WithoutCancel(ctx))
 	return adapter.KeepConnected(ctx, b.log, report, l.connect)
 }
 
@@ -37,9 +40,10 @@ type listener struct {
 	ready   func() // of the current connection
 	receive func(context.Context, channel.Inbound) error
 
-	session session // zero if there is none to resume
-	seq     atomic.Int64
-	guilds  map[string]guild
+	session   session // zero if there is none to resume
+	seq       atomic.Int64
+	guilds    map[string]guild
+	bookmarks bookmarks
 }
 
 // A session is the data of READY.
@@ -144,21 +148,29 @@ func (l *listener) handle(ctx context.Context, f frame) error {
 func (l *listener) dispatch(ctx context.Context, f frame) error {
 	switch f.Type {
 	case "READY":
-		if err := json.Unmarshal(f.Data, &l.session); err != nil {
-			return err
-		}
-		l.ready()
+		return l.begin(ctx, f)
 	case "RESUMED":
 		l.ready()
 	case "GUILD_CREATE", "GUILD_UPDATE":
 		var g guild
 		if l.decode(f, &g) {
 			l.guilds[g.ID] = g
+			return l.catchUpGuild(ctx, g)
 		}
 	case "MESSAGE_CREATE":
 		var m message
-		if l.decode(f, &m) && m.isFromPerson() {
-			return l.deliver(ctx, m)
+		if l.decode(f, &m) {
+			return l.deliverNew(ctx, m)
+		}
+	case "MESSAGE_UPDATE": // It also comes when Discord adds a link's preview, which is no edit.
+		var m message
+		if l.decode(f, &m) && !m.Edited.IsZero() {
+			return l.deliver(ctx, m, m.Edited.UTC())
+		}
+	case "MESSAGE_REACTION_ADD":
+		var r reaction
+		if l.decode(f, &r) {
+			return l.deliverReaction(ctx, r)
 		}
 	case "INTERACTION_CREATE":
 		var i interaction
@@ -166,6 +178,20 @@ func (l *listener) dispatch(ctx context.Context, f frame) error {
 			return l.deliverInteraction(ctx, i)
 		}
 	}
+	return nil
+}
+
+// begin starts a session. If it cannot catch up, it gives the session up, since resuming would not bring READY again.
+func (l *listener) begin(ctx context.Context, f frame) error {
+	err := json.Unmarshal(f.Data, &l.session)
+	if err == nil {
+		err = l.catchUpDirect(ctx)
+	}
+	if err != nil {
+		l.forgetSession()
+		return err
+	}
+	l.ready()
 	return nil
 }
 
@@ -184,14 +210,26 @@ func (l *listener) findChat(ctx context.Context, m message) (chat channel.Chat, 
 	if err == nil {
 		return chat, true, nil
 	}
-	if failure := adapter.Failure(err); failure.Permanent && !failure.Unauthorized {
+	if isRefusal(err) {
 		l.log.Warn("skipped a message from a channel that cannot be looked up", "chat", m.ChannelID, "cause", err)
 		return chat, false, nil
 	}
 	return chat, false, err
 }
 
-func (l *listener) deliver(ctx context.Context, m message) error {
+func (l *listener) deliverNew(ctx context.Context, m message) error {
+	err := l.deliver(ctx, m, time.Time{})
+	if err == nil {
+		l.bookmarks.advance(ctx, m)
+	}
+	return err
+}
+
+// deliver passes on a message or, with the time of its edit, the new version of one.
+func (l *listener) deliver(ctx context.Context, m message, edited time.Time) error {
+	if !m.isFromPerson() {
+		return nil
+	}
 	chat, found, err := l.findChat(ctx, m)
 	if !found {
 		return err
@@ -200,6 +238,11 @@ func (l *listener) deliver(ctx context.Context, m message) error {
 	if in.IsEmpty() && !in.Addressed {
 		return nil
 	}
+	in.Edited = edited
+	return l.pass(ctx, in)
+}
+
+func (l *listener) pass(ctx context.Context, in channel.Inbound) error {
 	if err := l.receive(ctx, in); err != nil {
 		return &channel.Error{Message: "a message was not stored: " + err.Error()}
 	}

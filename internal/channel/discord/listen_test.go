@@ -65,7 +65,7 @@ func TestMessagesAreTranslated(t *testing.T) {
 func TestOnlyNewMessagesFromPeopleArePassedOn(t *testing.T) {
 	s, bot := start(t)
 	l := channeltest.Listen(t, bot).Ready()
-	s.Edit(s.Say(fake.Message{Text: "first"}), "edited")
+	s.Unfurl(s.Say(fake.Message{Text: "first"}))
 	s.Say(fake.Message{From: fake.Bob, Bot: true, Text: "beep"})
 	s.Say(fake.Message{Channel: fake.General, Type: 18, Text: "a thread's name"})
 	s.Say(fake.Message{Channel: fake.General})

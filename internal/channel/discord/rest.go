@@ -43,6 +43,7 @@ type rebase struct{ root *url.URL }
 func (b rebase) RoundTrip(req *http.Request) (*http.Response, error) {
 	moved := req.Clone(req.Context())
 	moved.URL, moved.Host = b.root.JoinPath(strings.TrimPrefix(req.URL.EscapedPath(), "/api")), ""
+	moved.URL.RawQuery = req.URL.RawQuery
 	return http.DefaultTransport.RoundTrip(moved)
 }
 

@@ -40,7 +40,7 @@ func (r *Router) account(serviceName, id string) *account {
 		}
 		a, readErr := readAccount(r.cfg, service, id)
 		routing := r.cfg.Routing
-		a.problem = cmp.Or(routing.Bindings.Err, routing.Direct.Err, routing.Commands.Err, readErr)
+		a.problem = cmp.Or(routing.Bindings.Err, routing.Direct.Err, routing.Commands.Err, routing.Debounce.Err, readErr)
 		if a.problem == nil {
 			a.problem = a.checkLimits(routing.SendPolicy)
 		}
@@ -94,6 +94,8 @@ func inherit(a, general channel.Access) channel.Access {
 	a.ReplyToMode = cmp.Or(a.ReplyToMode, general.ReplyToMode)
 	a.ReplyToModes = tableOr(a.ReplyToModes, general.ReplyToModes)
 	a.MediaMaxMB = cmp.Or(a.MediaMaxMB, general.MediaMaxMB)
+	a.Reactions = cmp.Or(a.Reactions, general.Reactions)
+	a.ReactionSenders = listOr(a.ReactionSenders, general.ReactionSenders)
 	a.ContextVisibility = cmp.Or(a.ContextVisibility, general.ContextVisibility)
 	a.Direct = tableOr(a.Direct, general.Direct)
 	a.Actions = tableOr(a.Actions, general.Actions)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/channel"
@@ -32,9 +33,10 @@ type Decision struct {
 	Reason string // for the log: the setting that decided, and how to change it
 	Key    string // the conversation, for Overhear and Answer
 
-	HistoryLimit int    // how many overheard messages to keep
-	ReplyToMode  string // "off", "first" or "all"; "" follows the model's tags
-	MaxFileBytes int64  // the largest attachment to take
+	HistoryLimit int            // how many overheard messages to keep
+	ReplyToMode  string         // "off", "first" or "all"; "" follows the model's tags
+	MaxFileBytes int64          // the largest attachment to take
+	Debounce     *time.Duration // how long to wait for the sender's next message; nil if the config does not say
 }
 
 // A Router decides on messages by one config, whose rules it reads once for all of them. It is safe for concurrent use.
@@ -97,6 +99,8 @@ func (m message) direct() Decision {
 		return drop("direct messages are off; remove dm.enabled from %s", a.path)
 	case a.DMPolicy == disabled:
 		return drop(`direct messages are off; set %s.dmPolicy to "pairing"`, a.path)
+	case !m.passesReaction(channel.RoomEntry{}):
+		return m.dropReaction()
 	case m.mayWriteDirectly():
 		return m.answer(m.boundAgent())
 	case a.DMPolicy == pairing:
@@ -117,6 +121,9 @@ func (m message) group() Decision {
 	room, err := m.admit()
 	if err != nil {
 		return drop("%v", err)
+	}
+	if !m.passesReaction(room) {
+		return m.dropReaction()
 	}
 	agent := m.boundAgent()
 	if room.AgentID != "" {
@@ -154,7 +161,7 @@ func (m message) answer(a *agent) Decision {
 	const mostMB = 1 << 30 // More would overflow, and is no limit anyway.
 	return Decision{
 		Action: Answer, Key: m.key(a.id), HistoryLimit: *m.account.HistoryLimit, ReplyToMode: m.replyToMode(),
-		MaxFileBytes: int64(min(m.account.MediaMaxMB, mostMB) * (1 << 20)),
+		MaxFileBytes: int64(min(m.account.MediaMaxMB, mostMB) * (1 << 20)), Debounce: m.cfg.Routing.Debounce.Value.For(m.Chat.Service),
 	}
 }
 

@@ -32,7 +32,7 @@ func (b *bot) SendButtons(ctx context.Context, chat channel.Chat, markdown strin
 		return channel.Sent{}, classify(err)
 	}
 	chat.ID = target
-	return channel.Sent{Chat: chat, ID: ts, At: message{TS: ts}.written()}, nil
+	return channel.Sent{Chat: chat, ID: ts, At: timeOf(ts)}, nil
 }
 
 // RemoveButtons replaces all of the message's blocks.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	web "github.com/slack-go/slack"
 
@@ -18,24 +19,28 @@ const (
 	// lookupTimeout is short, since every later message waits.
 	lookupTimeout = 5 * time.Second
 	maxThread     = 100 // messages read of one thread
+	// shortestSplit is the length from which a message may be the first part of one that the app cut at a line break.
+	shortestSplit = maxText * 3 / 4
 	slackbot      = "USLACKBOT"
 )
 
 // A message holds the fields that chela uses of the events message and app_mention. A mention
 // comes as both, with one ts.
 type message struct {
-	Type        string    `json:"type"`
-	Subtype     string    `json:"subtype"`
-	Channel     string    `json:"channel"`
-	ChannelType string    `json:"channel_type"` // not in app_mention
-	User        string    `json:"user"`
-	BotID       string    `json:"bot_id"`
-	Text        string    `json:"text"`
-	TS          string    `json:"ts"`
-	Thread      string    `json:"thread_ts"`
-	ParentUser  string    `json:"parent_user_id"`
-	Edited      *struct{} `json:"edited"`
-	Files       []file    `json:"files"`
+	Type        string `json:"type"`
+	Subtype     string `json:"subtype"`
+	Channel     string `json:"channel"`
+	ChannelType string `json:"channel_type"` // not in app_mention
+	User        string `json:"user"`
+	BotID       string `json:"bot_id"`
+	Text        string `json:"text"`
+	TS          string `json:"ts"`
+	Thread      string `json:"thread_ts"`
+	ParentUser  string `json:"parent_user_id"`
+	Edited      *struct {
+		TS string `json:"ts"`
+	} `json:"edited"`
+	Files       []file `json:"files"`
 	Attachments []struct {
 		Shared bool   `json:"is_share"`
 		Text   string `json:"text"`
@@ -46,12 +51,12 @@ type message struct {
 func (m message) isFromPerson() bool {
 	written := (m.Type == "message" || m.Type == "app_mention") &&
 		slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.Subtype)
-	return written && m.User != "" && m.User != slackbot && m.BotID == "" && m.Edited == nil
+	return written && m.User != "" && m.User != slackbot && m.BotID == ""
 }
 
-// written returns the time in m's ts, which is seconds and microseconds since 1970.
-func (m message) written() time.Time {
-	whole, fraction, _ := strings.Cut(m.TS, ".")
+// timeOf returns the time in a ts, which is seconds and microseconds since 1970.
+func timeOf(ts string) time.Time {
+	whole, fraction, _ := strings.Cut(ts, ".")
 	seconds, err := strconv.ParseInt(whole, 10, 64)
 	if err != nil {
 		return time.Time{}
@@ -104,8 +109,9 @@ func (l *listener) inbound(ctx context.Context, m message, chat channel.Chat) ch
 		text = strings.TrimLeft(rest, ",: \u00a0\t\n")
 	}
 	in := channel.Inbound{
-		Chat: chat, ID: m.TS, At: m.written(), Sender: l.person(ctx, m.User), Text: l.plain(ctx, unquoteCommand(text)),
+		Chat: chat, ID: m.TS, At: timeOf(m.TS), Sender: l.person(ctx, m.User), Text: l.plain(ctx, unquoteCommand(text)),
 		Addressed: m.Type == "app_mention" || strings.Contains(m.Text, mention) || m.ParentUser == l.self,
+		Split:     utf8.RuneCountInString(m.Text) >= shortestSplit,
 	}
 	if chat.Thread != "" {
 		l.readThread(ctx, &in)
@@ -163,5 +169,5 @@ func (b *bot) person(ctx context.Context, id string) channel.Person {
 }
 
 func (b *bot) plain(ctx context.Context, text string) string {
-	return plain(text, func(id string) string { return b.person(ctx, id).Name })
+	return plain(markStrikes(text), func(id string) string { return b.person(ctx, id).Name })
 }

@@ -2,18 +2,20 @@ package slack
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"sync"
 	"time"
-
-	"github.com/gorilla/websocket"
 
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
-// slashHint is shown only to whoever used a slash command that the app still has.
-const slashHint = "I take commands as messages: put a space, or a mention of me, before the slash."
+const (
+	// overlap is how long a socket is still read after its successor was opened. Slack closes it sooner.
+	overlap = 30 * time.Second
+	// maxBacklog is how many envelopes may wait for work before the sockets are left unread.
+	maxBacklog = 256
+)
 
 // Listen keeps the socket itself. The library's socketmode would hide why Slack
 // ended a connection, open the next without a pause, and lose an event that it
@@ -27,118 +29,104 @@ func (b *bot) Listen(ctx context.Context, report func(error), receive func(conte
 
 type listener struct {
 	*bot
-	ready   func() // of the current connection
 	receive func(context.Context, channel.Inbound) error
 	self    string // the bot's user id
 }
 
-// An envelope is anything that Slack sends on the socket.
-type envelope struct {
-	Type    string          `json:"type"`
-	ID      string          `json:"envelope_id"`
-	Reason  string          `json:"reason"` // of a disconnect
-	Payload json.RawMessage `json:"payload"`
+// A link is a socket and those that take over from it. Slack asks for a new one every few hours.
+type link struct {
+	*listener
+	current   *socket
+	refreshed time.Time
+	arrivals  chan arrival
+	readers   sync.WaitGroup
 }
 
-type acknowledgement struct {
-	ID      string `json:"envelope_id"`
-	Payload struct {
-		Text string `json:"text"`
-	} `json:"payload,omitzero"`
-}
-
-// connect serves one connection, and returns why it ended.
+// connect serves one link, and returns why it ended.
 func (l *listener) connect(ctx context.Context, ready func()) error {
-	l.ready = ready
-	conn, err := l.dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	extendDeadline := func() error { return conn.SetReadDeadline(time.Now().Add(l.maxSilence)) }
-	pong := conn.PingHandler()
-	conn.SetPingHandler(func(data string) error { return errors.Join(extendDeadline(), pong(data)) })
-	for {
-		if err := extendDeadline(); err != nil {
-			return err
-		}
-		var e envelope
-		if err := conn.ReadJSON(&e); err != nil {
-			return err
-		}
-		if err := l.handle(ctx, conn, e); err != nil {
-			return err
+	k := &link{listener: l, arrivals: make(chan arrival, maxBacklog)}
+	defer k.readers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	err := k.open(ctx)
+	for err == nil {
+		select {
+		case a := <-k.arrivals:
+			err = k.handle(ctx, a, ready)
+		case <-ctx.Done():
+			err = ctx.Err()
 		}
 	}
+	return err
 }
 
-func (l *listener) dial(ctx context.Context) (*websocket.Conn, error) {
-	identity, err := l.api.AuthTestContext(ctx)
+// open makes a new socket the current one.
+func (k *link) open(ctx context.Context) error {
+	identity, err := k.api.AuthTestContext(ctx)
 	if err != nil {
-		return nil, classify(err)
+		return classify(err)
 	}
-	l.self = identity.UserID
-	_, address, err := l.api.StartSocketModeContext(ctx)
+	k.self = identity.UserID
+	_, address, err := k.api.StartSocketModeContext(ctx)
 	switch {
 	case isBadToken(err) || codeOf(err) == "missing_scope":
-		return nil, adapter.Unauthorized(badAppToken)
+		return adapter.Unauthorized(badAppToken)
 	case err != nil:
-		return nil, classify(err)
+		return classify(err)
 	}
-	return adapter.Dial(ctx, address)
-}
-
-func (l *listener) handle(ctx context.Context, conn *websocket.Conn, e envelope) error {
-	ack := acknowledgement{ID: e.ID}
-	switch e.Type {
-	case "hello":
-		l.ready()
-	case "disconnect":
-		if e.Reason == "link_disabled" {
-			return adapter.Permanent("Socket Mode is off for the Slack app: turn it on in the app's settings, and restart the gateway")
-		}
-		return errors.New("the connection was ended by Slack: " + e.Reason)
-	case "slash_commands":
-		ack.Payload.Text = slashHint
-	case "interactive":
-		if err := l.deliverPress(ctx, e.Payload); err != nil {
-			l.log.Warn("a press of a button is left unacknowledged, so Slack shows that it failed", "cause", err)
-			return nil
-		}
-	case "events_api":
-		if err := l.deliver(ctx, e.Payload); err != nil {
-			l.log.Warn("a message is left for Slack to send again", "cause", err)
-			return nil
-		}
-	}
-	if ack.ID == "" {
-		return nil
-	}
-	return conn.WriteJSON(ack)
-}
-
-func (l *listener) deliver(ctx context.Context, payload json.RawMessage) error {
-	var callback struct {
-		Team  string  `json:"team_id"`
-		Event message `json:"event"`
-	}
-	// Other events give the same fields other types, and are of no use here.
-	err := json.Unmarshal(payload, &callback)
-	m := callback.Event
-	if !m.isFromPerson() || m.User == l.self {
-		return nil
-	}
-	if err != nil {
-		l.log.Warn("a part of a message is unreadable", "chat", m.Channel, "cause", err)
-	}
-	chat, err := l.chatOf(ctx, m, callback.Team)
+	conn, err := adapter.Dial(ctx, address)
 	if err != nil {
 		return err
 	}
-	in := l.inbound(ctx, m, chat)
-	if in.IsEmpty() && !in.Addressed {
-		return nil
+	s := &socket{conn: conn, self: k.self, maxSilence: k.maxSilence}
+	k.current = s
+	k.readers.Go(func() { s.read(ctx, k.arrivals) })
+	return nil
+}
+
+// handle returns an error if the link is at its end. Nothing that befalls an earlier socket ends it.
+func (k *link) handle(ctx context.Context, a arrival, ready func()) error {
+	isCurrent := a.from == k.current
+	switch {
+	case a.err != nil && isCurrent:
+		return a.err
+	case a.Type == "hello":
+		ready()
+	case a.Type == "disconnect" && isCurrent:
+		return k.refresh(ctx, a.Reason)
+	case a.err == nil && a.Type != "disconnect" && k.deliver(ctx, a.envelope):
+		_ = a.from.acknowledge(a.envelope) // Its reader reports a socket that is broken, and Slack sends the envelope again.
 	}
-	return l.receive(ctx, in)
+	return nil
+}
+
+// refresh opens the next socket while the current one is still read, so that there is no time without one.
+// If Slack asks for that again and again, it fails, which brings pauses.
+func (k *link) refresh(ctx context.Context, reason string) error {
+	switch {
+	case reason == "link_disabled":
+		return adapter.Permanent("Socket Mode is off for the Slack app: turn it on in the app's settings, and restart the gateway")
+	case reason != "warning" && reason != "refresh_requested", time.Since(k.refreshed) < overlap:
+		return errors.New("the connection was ended by Slack: " + reason)
+	}
+	old := k.current
+	k.refreshed = time.Now()
+	time.AfterFunc(overlap, func() { _ = old.conn.Close() })
+	return k.open(ctx)
+}
+
+// deliver reports whether an event or a press is dealt with, and so may be acknowledged.
+func (l *listener) deliver(ctx context.Context, e envelope) bool {
+	if e.Type == "interactive" {
+		err := l.deliverPress(ctx, e.Payload)
+		if err != nil {
+			l.log.Warn("a press of a button is left unacknowledged, so Slack shows that it failed", "cause", err)
+		}
+		return err == nil
+	}
+	err := l.deliverEvent(ctx, e.Payload)
+	if err != nil {
+		l.log.Warn("a message is left for Slack to send again", "cause", err)
+	}
+	return err == nil
 }

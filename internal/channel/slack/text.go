@@ -2,7 +2,9 @@ package slack
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // plain undoes Slack's escapes, and shows what it put in angle brackets as readers see it.
@@ -42,6 +44,21 @@ func readBrackets(inner string, nameOf func(string) string) string {
 		return target
 	}
 	return label + " (" + target + ")"
+}
+
+// codeOrStrike matches code and links, which stay as they are, and words that are struck out.
+var codeOrStrike = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<[^>]*>|~~+|" + `\B~[^~\s](?:[^~\n]*[^~\s])?~\B`)
+})
+
+// markStrikes doubles the tildes round words that are struck out, as Markdown has them. A model takes one tilde for "about".
+func markStrikes(text string) string {
+	return codeOrStrike().ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] != '~' || match[1] == '~' {
+			return match
+		}
+		return "~" + match + "~"
+	})
 }
 
 // unquoteCommand removes the backquotes from a command that was pasted as code, which is how the bot shows them.

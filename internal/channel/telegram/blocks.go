@@ -94,7 +94,7 @@ func (t *richText) addSpan(b *block) {
 	case "url":
 		e.Type = models.MessageEntityTypeTextLink
 		fallthrough
-	case "mention", "text_mention", "bot_command":
+	case "mention", "text_mention", "bot_command", "bold", "italic", "underline", "strikethrough", "spoiler", "code":
 		t.entities = append(t.entities, e)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
@@ -27,8 +28,6 @@ func newRichText(m *models.Message) richText {
 	return richText{units, entities}
 }
 
-func (t richText) String() string { return t.slice(0, len(t.units)) }
-
 func (t richText) slice(start, end int) string { return string(utf16.Decode(t.units[start:end])) }
 
 func (t richText) covered(e models.MessageEntity) string { return t.slice(e.Offset, e.Offset+e.Length) }
@@ -50,33 +49,121 @@ func (t richText) mentions(e models.MessageEntity, me *models.User) bool {
 		e.Type == models.MessageEntityTypeTextMention && e.User != nil && e.User.ID == me.ID
 }
 
-// plain returns the text with the address behind each link spelled out. Unless me, the bot, is
-// nil, it drops a mention of the bot at the start, and the bot's name from commands.
-func (t richText) plain(me *models.User) string {
-	var out strings.Builder
-	done, startsWithMention := 0, false
-	for _, e := range t.entities {
-		if e.Offset < done {
-			continue
-		}
-		replacement := t.covered(e)
-		command, name, _ := strings.Cut(replacement, "@")
+// markdown returns the text with its formatting as Markdown, and the address behind each link spelled out. Unless me, the
+// bot, is nil, it drops a mention of the bot at the start and the bot's name from commands, and leaves a command unformatted.
+func (t richText) markdown(me *models.User) string {
+	r := rewrite{units: t.units, removed: make([]bool, len(t.units)), opening: map[int]string{}, closing: map[int]string{}}
+	if me != nil {
+		t.removeAddress(r, me)
+	}
+	isCommand := me != nil && strings.HasPrefix(r.String(), "/")
+	outerFirst := func(a, b models.MessageEntity) int { return cmp.Or(a.Offset-b.Offset, b.Length-a.Length) }
+	for _, e := range slices.SortedStableFunc(slices.Values(t.entities), outerFirst) {
 		switch {
 		case e.Type == models.MessageEntityTypeTextLink:
-			replacement += " (" + e.URL + ")"
-		case me != nil && e.Offset == 0 && t.mentions(e, me):
-			replacement, startsWithMention = "", true
-		case me != nil && e.Type == models.MessageEntityTypeBotCommand && strings.EqualFold(name, me.Username):
-			replacement = command
-		default:
-			continue
+			r.enclose(e, "", " ("+e.URL+")")
+		case !isCommand:
+			r.format(e)
 		}
-		out.WriteString(t.slice(done, e.Offset) + replacement)
-		done = e.Offset + e.Length
 	}
-	text := out.String() + t.slice(done, len(t.units))
-	if startsWithMention {
-		text = strings.TrimLeft(text, ",:")
+	return r.String()
+}
+
+func (t richText) removeAddress(r rewrite, me *models.User) {
+	for _, e := range t.entities {
+		end := e.Offset + e.Length
+		_, name, _ := strings.Cut(t.covered(e), "@")
+		switch {
+		case e.Offset == 0 && t.mentions(e, me):
+			for end < len(t.units) && (t.units[end] == ',' || t.units[end] == ':') {
+				end++
+			}
+			r.remove(0, end)
+		case e.Type == models.MessageEntityTypeBotCommand && strings.EqualFold(name, me.Username):
+			r.remove(max(end-len("@"+name), e.Offset), end)
+		}
 	}
-	return strings.TrimSpace(text)
+}
+
+// A rewrite is a text with what is to be taken out of it and put into it, by the offsets of its units.
+type rewrite struct {
+	units            []uint16
+	removed          []bool
+	opening, closing map[int]string
+}
+
+func (r rewrite) remove(start, end int) {
+	for i := start; i < end; i++ {
+		r.removed[i] = true
+	}
+}
+
+func (r rewrite) format(e models.MessageEntity) {
+	switch e.Type {
+	case models.MessageEntityTypeBold:
+		r.enclose(e, "**", "**")
+	case models.MessageEntityTypeItalic:
+		r.enclose(e, "_", "_")
+	case models.MessageEntityTypeUnderline:
+		r.enclose(e, "<u>", "</u>")
+	case models.MessageEntityTypeStrikethrough:
+		r.enclose(e, "~~", "~~")
+	case models.MessageEntityTypeSpoiler:
+		r.enclose(e, "||", "||")
+	case models.MessageEntityTypeCode:
+		r.enclose(e, "`", "`")
+	case models.MessageEntityTypePre:
+		r.fence(e)
+	case models.MessageEntityTypeBlockquote, models.MessageEntityTypeExpandableBlockquote:
+		for i := e.Offset; i < e.Offset+e.Length; i++ {
+			if i == e.Offset || r.units[i-1] == '\n' {
+				r.opening[i] += "> "
+			}
+		}
+	default:
+	}
+}
+
+// enclose puts marks round an entity, inside any space at its ends, where Markdown would not take them.
+func (r rewrite) enclose(e models.MessageEntity, opening, closing string) {
+	isBlank := func(i int) bool { return r.removed[i] || unicode.IsSpace(rune(r.units[i])) }
+	start, end := e.Offset, e.Offset+e.Length
+	for start < end && isBlank(start) {
+		start++
+	}
+	for start < end && isBlank(end-1) {
+		end--
+	}
+	if start < end {
+		r.opening[start] += opening
+		r.closing[end] = closing + r.closing[end]
+	}
+}
+
+// fence makes a code block of an entity, on lines of its own.
+func (r rewrite) fence(e models.MessageEntity) {
+	start, end := e.Offset, e.Offset+e.Length
+	opening, closing := "```"+e.Language+"\n", "```"
+	if start > 0 && r.units[start-1] != '\n' {
+		opening = "\n" + opening
+	}
+	if r.units[end-1] != '\n' {
+		closing = "\n" + closing
+	}
+	if end < len(r.units) && r.units[end] != '\n' {
+		closing += "\n"
+	}
+	r.opening[start] += opening
+	r.closing[end] = closing + r.closing[end]
+}
+
+func (r rewrite) String() string {
+	var out []uint16
+	for i := 0; i <= len(r.units); i++ {
+		out = append(out, utf16.Encode([]rune(r.closing[i]+r.opening[i]))...)
+		if i < len(r.units) && !r.removed[i] {
+			out = append(out, r.units[i])
+		}
+	}
+	return strings.TrimSpace(string(utf16.Decode(out)))
 }

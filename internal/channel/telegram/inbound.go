@@ -13,19 +13,22 @@ import (
 	"github.com/chela-agent/chela/internal/channel/adapter"
 )
 
+// shortestSplit is the length of the shortest first part of a long text. The apps cut at a line break in the second half of the limit.
+const shortestSplit = maxText / 2
+
 // inbound translates a message, unless it is a bot's or a notice such as a join.
 func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 	sender, ok := senderOf(m)
 	if !ok {
 		return in, false
 	}
-	in = channel.Inbound{Chat: chatOf(m), ID: strconv.Itoa(m.ID), Sender: sender}
+	in = channel.Inbound{Chat: chatOf(m), ID: strconv.Itoa(m.ID), Sender: sender, Album: m.MediaGroupID}
 	if m.Date != 0 {
 		in.At = time.Unix(int64(m.Date), 0).UTC()
 	}
 	// A message in a topic that replies to nothing is given the topic's creation to reply to.
 	if to := m.ReplyToMessage; to != nil && to.ForumTopicCreated == nil {
-		original := channel.Inbound{Text: newRichText(to).String()}
+		original := channel.Inbound{Text: newRichText(to).markdown(nil)}
 		attach(&original, to)
 		adapter.Quote(&in, original)
 		in.ReplyTo = strconv.Itoa(to.ID)
@@ -39,14 +42,16 @@ func inbound(m *models.Message, me *models.User) (in channel.Inbound, ok bool) {
 	text := newRichText(m)
 	if m.ForwardOrigin == nil {
 		in.Addressed = text.addresses(me, in.Addressed)
-		in.Text = text.plain(me)
+		in.Text = text.markdown(me)
 	} else {
 		// Someone else's words must not pass for the sender's, or for a command.
 		in.Forwarded = true
 		adapter.Note(&in, "forwarded from", originOf(m.ForwardOrigin))
-		in.Text = strings.TrimSpace(in.Text + "\n" + text.plain(nil))
+		in.Text = strings.TrimSpace(in.Text + "\n" + text.markdown(nil))
 	}
 	attach(&in, m)
+	in.Split = m.Text != "" && len(text.units) >= shortestSplit
+	in.MayLead = m.Text != "" && in.ReplyTo == "" // The apps send a comment first, and then what is forwarded with it.
 	return in, in.Text != "" || len(in.Attachments) > 0 || m.Text != ""
 }
 

@@ -40,9 +40,11 @@ type poller struct {
 
 // An update is one item of a poll's answer. Its message is decoded separately, so that an unreadable one holds up no other.
 type update struct {
-	ID      int64           `json:"update_id"`
-	Message json.RawMessage `json:"message"`
-	Press   json.RawMessage `json:"callback_query"`
+	ID       int64           `json:"update_id"`
+	Message  json.RawMessage `json:"message"`
+	Edit     json.RawMessage `json:"edited_message"`
+	Reaction json.RawMessage `json:"message_reaction"`
+	Press    json.RawMessage `json:"callback_query"`
 }
 
 // run polls until something fails. The first poll does not wait, and so shows at
@@ -76,7 +78,7 @@ func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error)
 	query := url.Values{
 		"offset":          {strconv.FormatInt(p.offset, 10)},
 		"timeout":         {strconv.Itoa(int(wait.Seconds()))},
-		"allowed_updates": {`["message","callback_query"]`},
+		"allowed_updates": {`["message","edited_message","message_reaction","callback_query"]`},
 	}
 	var body bytes.Buffer
 	if err := p.client.get(ctx, p.pollURL+"?"+query.Encode(), &body); err != nil {
@@ -96,23 +98,40 @@ func (p *poller) deliver(ctx context.Context, me *models.User, u update) error {
 	if u.Press != nil {
 		return p.deliverPress(ctx, u)
 	}
-	if u.Message == nil {
-		return nil
-	}
-	var m models.Message
-	if err := json.Unmarshal(u.Message, &m); err != nil {
+	in, ok, err := p.translate(me, u)
+	if err != nil {
 		p.log.Warn("skipped an unreadable message", "update", u.ID, "cause", err)
 		return nil
 	}
-	if m.MigrateToChatID != 0 {
-		p.warnOfMigration(formatID(m.Chat.ID), formatID(m.MigrateToChatID))
-	}
-	in, ok := inbound(&m, me)
 	if !ok {
 		return nil
 	}
 	in.Chat.Account = p.account
 	return p.receive(ctx, in)
+}
+
+// translate reports whether an update is a person's message, edit or reaction, and returns that.
+func (p *poller) translate(me *models.User, u update) (in channel.Inbound, ok bool, err error) {
+	var m models.Message
+	switch {
+	case u.Reaction != nil:
+		var change reactionChange
+		err = json.Unmarshal(u.Reaction, &change)
+		in, ok = change.inbound(p.history)
+	case u.Edit != nil:
+		err = json.Unmarshal(u.Edit, &m)
+		in, ok = inbound(&m, me)
+		in.Edited = time.Unix(int64(m.EditDate), 0).UTC()
+		ok = ok && m.Location == nil // A live location is edited every few seconds.
+	case u.Message != nil:
+		err = json.Unmarshal(u.Message, &m)
+		if m.MigrateToChatID != 0 {
+			p.warnOfMigration(formatID(m.Chat.ID), formatID(m.MigrateToChatID))
+		}
+		p.history.add(&m, false)
+		in, ok = inbound(&m, me)
+	}
+	return in, ok, err
 }
 
 func (b *bot) warnOfMigration(from, to string) {

@@ -84,7 +84,6 @@ func TestInbound(t *testing.T) {
 	}
 	general := r.Say(fake.Message{Chat: fake.Forum, Text: "in General", At: written})
 	r.Say(fake.Message{Chat: fake.Forum, Text: "a reply is no topic", ReplyTo: general, At: written})
-	r.Edit(general, "an edit")
 	const ann, standIn = `"from":{"id":201,"first_name":"Ann"},`, `"from":{"id":1087968824,"is_bot":true},`
 	for i, fields := range []string{
 		standIn + `"sender_chat":{"id":-100500,"title":"Club"},"author_signature":"Boss","text":"an anonymous admin"`,

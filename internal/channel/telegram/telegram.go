@@ -33,6 +33,7 @@ type bot struct {
 
 	api        *tg.Bot // never started: see [bot.Listen]
 	client     client
+	history    *history
 	pollURL    string
 	methodsURL string // a method's name is added to it
 }
@@ -60,13 +61,16 @@ func open(s channel.Settings) (channel.Channel, error) {
 	}
 	s.Uses(own.LinkPreview, proxy)
 	server, client := strings.TrimSuffix(root.String(), "/"), newClient(proxy)
+	history := new(history)
+	client.http.Transport = recorder{client.http.Transport, history}
 	api, err := tg.New(token, tg.WithSkipGetMe(), tg.WithServerURL(server), tg.WithHTTPClient(requestTimeout, client))
 	if err != nil {
 		return nil, err
 	}
 	return &bot{
 		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, defaultChunk), maxText), linkPreview: own.LinkPreview, log: s.Log,
-		api: api, client: client, pollURL: server + "/bot" + token + "/getUpdates", methodsURL: server + "/bot" + token + "/",
+		history: history,
+		api:     api, client: client, pollURL: server + "/bot" + token + "/getUpdates", methodsURL: server + "/bot" + token + "/",
 	}, nil
 }
 

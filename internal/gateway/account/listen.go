@@ -28,6 +28,9 @@ func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
 		return
 	}
 	defer release()
+	if user, ok := a.Channel.(channel.MemoUser); ok {
+		user.UseMemo(memo{s.store, "account " + a.Service + " " + a.ID})
+	}
 	for failures := 0; ; failures++ {
 		err := panics.Catch(func() error { return a.Channel.Listen(ctx, report, receive) })
 		if ctx.Err() != nil || err == nil {

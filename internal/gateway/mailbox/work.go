@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
@@ -32,6 +33,8 @@ type Work struct {
 	// Assignment is set if the work is a sub-agent's. Return is set for that, and for the report of any background work.
 	Assignment *agent.Assignment `json:"assignment,omitempty"`
 	Return     *Return           `json:"return,omitempty"`
+	// Pause is how long after this message its turn waits for another from its sender.
+	Pause time.Duration `json:"pause,omitempty"`
 	// Note says that Message is only added to the conversation, and starts no turn.
 	Note bool `json:"note,omitempty"`
 	// Continues is the id of the question after which this work goes on from a run that paused.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxMerged is the most messages that share one turn.
+	// maxMerged is the most messages that share one turn, unless they are parts of one thought.
 	maxMerged = 20
 	// maxQuote, in characters, holds a whole message of the longest kind that chats have, since a forward is no more than its quote.
 	maxQuote = 4096
@@ -30,6 +30,8 @@ type Message struct {
 	mailbox.Work
 	// alone says that it gets a turn to itself, because it is a command or no chat sent it.
 	alone bool
+	// linked says that it continues a thought that is to be answered: see [linkThoughts].
+	linked bool
 }
 
 // written returns when a message was written, which is no later than when it came.
@@ -57,7 +59,7 @@ type batching struct {
 // turn, up to the id through. The turn acts for the least trusted of their senders.
 func (rule batching) next(waiting []Message, through int64) (b batch, found bool) {
 	var overheard []Message
-	for _, m := range waiting {
+	for _, m := range linkThoughts(waiting) {
 		switch {
 		case m.ID > through:
 			return b, found
@@ -68,7 +70,7 @@ func (rule batching) next(waiting []Message, through int64) (b batch, found bool
 			return batch{Message: m, messages: []Message{m}, last: m}, true
 		case !found:
 			b.Message, found = m, true
-		case rule.oneByOne || len(b.messages) >= maxMerged || !b.admit(rule.config, m):
+		case !m.linked && (rule.oneByOne || len(b.messages) >= maxMerged) || !b.admit(rule.config, m):
 			return b, true
 		}
 		b.messages = append(append(b.messages, overheard...), m)
@@ -108,11 +110,12 @@ func (b batch) firstToAnswer() Message {
 func (b batch) forModel(zone *time.Location) agent.Message {
 	out := b.Work.Message
 	out.Ticket, out.Written = b.last.ID, b.last.written()
-	switch {
-	case b.Inbound == nil:
+	if b.Inbound == nil {
 		return out
-	case len(b.messages) == 1:
-		in := *b.messages[0].Inbound
+	}
+	messages := joinParts(b.messages)
+	if len(messages) == 1 {
+		in := *messages[0].Inbound
 		out.Text, out.From = withQuote(in), label(in)
 		if b.alone {
 			out.Text = in.Text
@@ -120,7 +123,7 @@ func (b batch) forModel(zone *time.Location) agent.Message {
 		return out
 	}
 	var text strings.Builder
-	for _, m := range b.messages {
+	for _, m := range messages {
 		if m.Omitted > 0 {
 			fmt.Fprintf(&text, "\n[%d earlier messages in this chat are not shown]", m.Omitted)
 		}
@@ -128,7 +131,7 @@ func (b batch) forModel(zone *time.Location) agent.Message {
 		if out.Written.Sub(m.written()) > sameMoment {
 			who = window.Stamp(m.written().In(zone), "") + " " + who
 		}
-		if m.Overheard {
+		if m.Overheard && !m.Inbound.Addressed && m.Inbound.Chat.Kind != channel.Direct {
 			who += ", not to you"
 		}
 		// Further lines are indented, so that none can pass for the start of another message.
@@ -147,8 +150,11 @@ func label(in channel.Inbound) string {
 }
 
 func withQuote(in channel.Inbound) string {
-	if in.Quote == "" {
+	switch {
+	case in.Quote == "":
 		return in.Text
+	case in.Reaction != "":
+		return fmt.Sprintf("%s: %q", in.Text, in.Quote)
 	}
 	return fmt.Sprintf("(replying to %.*q)\n%s", maxQuote, in.Quote, in.Text)
 }

@@ -83,11 +83,11 @@ type Runner struct {
 func (r *Runner) Step(ctx context.Context, lane string) error {
 	rt, release := r.Borrow()
 	defer release()
-	waiting, err := r.readInbox(ctx, rt.Store, lane)
+	rule := batching{config: rt.Config, oneByOne: r.OneByOne()}
+	waiting, err := rule.awaitThought(ctx, rt.Now, func() ([]Message, error) { return r.readInbox(ctx, rt.Store, lane) })
 	if err != nil {
 		return err
 	}
-	rule := batching{config: rt.Config, oneByOne: r.OneByOne()}
 	b, found := rule.next(waiting, math.MaxInt64)
 	if !found {
 		return nil

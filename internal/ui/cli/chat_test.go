@@ -17,6 +17,10 @@ package cli_test
 //	    Presses a button of the latest message that had any. With "told", puts what only the presser is then told on stdout.
 //	chat [other] edit
 //	    Waits for the bot's next edit of a message, and puts its new text on stdout.
+//	chat [other] rewrite ID TEXT
+//	    Edits a person's message.
+//	chat [other] react TEXT EMOJI
+//	    Has Ann react to the latest message that has TEXT.
 //	chat [other] done
 //	    Stops the gateway, and requires that the bot sent nothing more.
 //	chat [other] repeat ID | drop | throttle
@@ -41,6 +45,8 @@ type chatService interface {
 	posts(ctx context.Context, n int) []string
 	throttle()
 	buttonService
+	Edit(id, text string)
+	PutEmoji(text, emoji string)
 	Repeat(id string)
 	Drop()
 	Close()
@@ -115,6 +121,10 @@ func controlChat(ts *testscript.TestScript, w *words) {
 		if more := c.posts(context.Background(), 0)[c.read:]; len(more) > 0 {
 			ts.Fatalf("the bot also sent %q", more)
 		}
+	case "rewrite":
+		c.Edit(w.next(), w.next())
+	case "react":
+		c.PutEmoji(w.next(), w.next())
 	case "repeat":
 		c.Repeat(w.next())
 	case "drop":

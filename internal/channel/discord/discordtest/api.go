@@ -52,15 +52,16 @@ type endpoint func(http.Header, *http.Request) any
 
 func (s *Server) routeAPI(mux *http.ServeMux) {
 	for route, handle := range map[string]endpoint{
-		"GET /gateway":                      func(http.Header, *http.Request) any { return object{"url": s.socketURL("/gateway")} },
-		"POST /users/@me/channels":          openDM,
-		"GET /channels/{channel}":           func(_ http.Header, r *http.Request) any { return channel(r.PathValue("channel")) },
-		"POST /channels/{channel}/messages": s.post,
-		"POST /channels/{channel}/typing":   s.typing,
+		"GET /gateway":                                                     func(http.Header, *http.Request) any { return object{"url": s.socketURL("/gateway")} },
+		"POST /users/@me/channels":                                         openDM,
+		"GET /channels/{channel}":                                          func(_ http.Header, r *http.Request) any { return channel(r.PathValue("channel")) },
+		"POST /channels/{channel}/messages":                                s.post,
+		"GET /channels/{channel}/messages":                                 s.listMessages,
+		"GET /guilds/{guild}/members/{user}":                               getMember,
+		"POST /channels/{channel}/typing":                                  s.typing,
 		"PUT /channels/{channel}/messages/{message}/reactions/{emoji}/@me": s.react,
 		"PATCH /channels/{channel}/messages/{message}":                     s.edit,
 		"DELETE /channels/{channel}/messages/{message}":                    s.deleteMessage,
-		"GET /channels/{channel}/messages":                                 s.latestMessages,
 		"GET /users/@me":                                                   func(http.Header, *http.Request) any { return user(Bot, true) },
 		"POST /interactions/{id}/{token}/callback":                         s.respondToPress,
 	} {

@@ -31,6 +31,7 @@ type message struct {
 	Message
 	id      string
 	buttons []Button
+	edited  time.Time
 }
 
 // Say delivers a message, and returns its id. As on Discord, it reaches a bot that
@@ -49,7 +50,7 @@ func (s *Server) Repeat(id string) {
 // Edit replaces the text of a message.
 func (s *Server) Edit(id, text string) {
 	defer s.lock()()
-	s.said[id].Text = text
+	s.said[id].Text, s.said[id].edited = text, time.Now()
 	s.dispatch("MESSAGE_UPDATE", s.encode(s.said[id]))
 }
 
@@ -77,6 +78,9 @@ func (s *Server) create(m Message) *message {
 func (s *Server) encode(m *message) object {
 	o := object{"id": m.id, "channel_id": m.Channel, "type": m.Type, "content": m.Text, "author": user(m.From, m.Bot)}
 	o["timestamp"] = m.At.UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	if !m.edited.IsZero() {
+		o["edited_timestamp"] = m.edited
+	}
 	var mentions, attachments []object
 	for _, id := range []string{Bot, Ann, Bob} {
 		if strings.Contains(m.Text, "<@"+id+">") || strings.Contains(m.Text, "<@!"+id+">") {
@@ -104,10 +108,7 @@ func (s *Server) encode(m *message) object {
 }
 
 func (s *Server) addGuildFields(o object, m *message) {
-	o["guild_id"], o["member"] = Guild, object{}
-	if m.From == Ann {
-		o["member"] = object{"nick": "Annie", "roles": []string{Staff}}
-	}
+	o["guild_id"], o["member"] = Guild, memberOf(m.From)
 	if strings.Contains(m.Text, "<@&"+BotRole+">") {
 		o["mention_roles"] = []string{BotRole}
 	}

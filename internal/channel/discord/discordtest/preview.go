@@ -1,9 +1,7 @@
 package discordtest
 
 import (
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/chela-agent/chela/internal/channel/adapter"
 )
@@ -29,15 +27,4 @@ func (s *Server) deleteMessage(_ http.Header, r *http.Request) any {
 	delete(s.said, m.id)
 	s.log.Unfinished = s.log.Unfinished.With(m.id, "")
 	return nil
-}
-
-// latestMessages lists a channel's messages, the newest first.
-func (s *Server) latestMessages(_ http.Header, r *http.Request) any {
-	list := []object{}
-	for _, id := range slices.Backward(slices.Sorted(maps.Keys(s.said))) {
-		if m := s.said[id]; m.Channel == r.PathValue("channel") && s.rules.MayReadHistory {
-			list = append(list, s.encode(m))
-		}
-	}
-	return list
 }

@@ -10,10 +10,12 @@ import (
 )
 
 const (
-	intentGuilds         = 1 << 0
-	intentGuildMessages  = 1 << 9
-	intentDirectMessages = 1 << 12
-	intentContent        = 1 << 15
+	intentGuilds          = 1 << 0
+	intentGuildMessages   = 1 << 9
+	intentDirectMessages  = 1 << 12
+	intentGuildReactions  = 1 << 10
+	intentDirectReactions = 1 << 13
+	intentContent         = 1 << 15
 )
 
 // A session outlives its connections, and keeps its events for replay.
@@ -160,7 +162,7 @@ func (s *Server) identify(c *websocket.Conn, l login) {
 		s.dispatch("GUILD_CREATE", object{"id": Guild, "name": "Home", "roles": []object{
 			{"id": Staff, "name": "staff"},
 			{"id": BotRole, "name": "Chela", "tags": object{"bot_id": Bot}},
-		}})
+		}, "channels": s.roomStates(General, Locked), "threads": s.roomStates(Thread)})
 	}
 }
 

@@ -88,12 +88,15 @@ func (s *Server) greet(w http.ResponseWriter, r *http.Request) *websocket.Conn {
 	if err != nil {
 		return nil
 	}
+	takesOver := s.conn != nil // What was sent on the earlier socket may still be acknowledged there.
 	s.conn = conn
 	s.log.Connections++
 	_ = conn.WriteJSON(object{"type": "hello", "num_connections": 1})
 	s.ping(conn)
 	for _, e := range s.pending {
-		s.send(e)
+		if !takesOver {
+			s.send(e)
+		}
 	}
 	return conn
 }

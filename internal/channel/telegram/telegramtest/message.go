@@ -24,6 +24,7 @@ type Message struct {
 	Text    string // the caption, if there is a file; mentions and commands in it are marked
 	ReplyTo string // a message's id
 	File    *File
+	Album   string    // the same for all messages of one
 	At      time.Time // when it was written; now if zero
 }
 
@@ -35,6 +36,7 @@ func (s *Server) Say(said Message) (id string) {
 	s.change(func() {
 		from := cmp.Or(said.From, Ann)
 		m := s.newMessage(from, cmp.Or(said.Chat, from))
+		m.MediaGroupID = said.Album
 		if !said.At.IsZero() {
 			m.Date = int(said.At.Unix())
 		}

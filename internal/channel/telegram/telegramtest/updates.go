@@ -13,10 +13,11 @@ import (
 const maxBatch = 100
 
 type update struct {
-	ID      int64           `json:"update_id"`
-	Message json.RawMessage `json:"message,omitempty"`
-	Edited  json.RawMessage `json:"edited_message,omitempty"`
-	Press   json.RawMessage `json:"callback_query,omitempty"`
+	ID       int64           `json:"update_id"`
+	Message  json.RawMessage `json:"message,omitempty"`
+	Edited   json.RawMessage `json:"edited_message,omitempty"`
+	Reaction json.RawMessage `json:"message_reaction,omitempty"`
+	Press    json.RawMessage `json:"callback_query,omitempty"`
 }
 
 // SayJSON delivers a message object as it is written, for what [Message] cannot express.
@@ -28,7 +29,7 @@ func (s *Server) SayJSON(message string) {
 func (s *Server) Edit(id, text string) {
 	s.change(func() {
 		m := s.messages[int(number(id))]
-		m.Text, m.Entities = text, findEntities(text)
+		m.Text, m.Entities, m.EditDate = text, findEntities(text), int(time.Now().Unix())
 		s.enqueue(update{Edited: encode(m)})
 	})
 }
@@ -44,6 +45,9 @@ func (s *Server) PassWeek() {
 
 func (s *Server) enqueue(u update) {
 	if u.Press != nil && s.allowed != "" && !strings.Contains(s.allowed, `"callback_query"`) {
+		return
+	}
+	if u.Edited != nil && s.allowed != "" && !strings.Contains(s.allowed, `"edited_message"`) {
 		return
 	}
 	s.lastID++
