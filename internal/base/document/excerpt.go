@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	imageTokens = 1600
-	maxImages   = 5
+	maxImages = 5
 	// softTimeout ends an excerpt of slow pages with those that it has, well before the job's own limit would lose them all.
 	softTimeout = 8 * time.Second
 )
@@ -85,7 +84,7 @@ func (p *pager) partError(number int, err error) error {
 func (p *pager) hasRoomFor(part content.Part) bool {
 	need := tokens.Estimate(part.Text)
 	if part.Draw != nil {
-		need += imageTokens
+		need += picture.Tokens
 	}
 	return need <= p.tokensLeft && len(part.Text) <= p.bytesLeft && (part.Draw == nil || len(p.excerpt.Images) < maxImages)
 }
@@ -130,7 +129,7 @@ func (p *pager) draw(part content.Part) (string, error) {
 	}
 	label := fmt.Sprintf("[shown as image %d]%s\n", len(p.excerpt.Images)+1, fitted.Note)
 	p.excerpt.Images = append(p.excerpt.Images, fitted.Images...)
-	p.tokensLeft -= imageTokens * len(fitted.Images)
+	p.tokensLeft -= picture.Tokens * len(fitted.Images)
 	return label, nil
 }
 

@@ -6,11 +6,15 @@ import (
 	"math"
 )
 
-// MaxParts is the most parts of a long picture that are sent at once.
-const MaxParts = 8
+const (
+	// MaxParts is the most parts of a long picture that are sent at once.
+	MaxParts = 8
+	// Tokens is about the most that a picture, or a part of one, costs.
+	Tokens = 1600
+)
 
 const (
-	// maxSide and maxPixels bound each image that is sent, which then costs at most about 1,600 tokens.
+	// maxSide and maxPixels bound each image that is sent.
 	maxSide   = 1568
 	maxPixels = 1_200_000
 

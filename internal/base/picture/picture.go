@@ -4,6 +4,7 @@ package picture
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"math"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/worker"
@@ -36,24 +38,30 @@ type Fitted struct {
 	Note string
 }
 
-var job = worker.Job[int, Fitted]{Name: "picture", Timeout: 30 * time.Second, Run: fit}
+// Parts asks for some of a long picture's parts. The zero value asks for as many as are sent at once, from the start.
+type Parts struct {
+	First     int // counted from 1
+	MaxTokens int // One part is given in any case.
+}
+
+var job = worker.Job[Parts, Fitted]{Name: "picture", Timeout: 30 * time.Second, Run: fit}
 
 func init() { job.ServeIfChild() }
 
 // Fit prepares the picture in data. One that needs no change keeps its bytes. Decoding happens in a child process.
 func Fit(ctx context.Context, data []byte) (Fitted, error) {
-	return FitFile(ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), 1)
+	return FitFile(ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), Parts{})
 }
 
-// FitFile is [Fit] for a file, and gives a long picture's parts from firstPart, counted from 1.
-func FitFile(ctx context.Context, file *io.SectionReader, firstPart int) (Fitted, error) {
+// FitFile is [Fit] for a file, and gives those parts of a long picture that are asked for.
+func FitFile(ctx context.Context, file *io.SectionReader, parts Parts) (Fitted, error) {
 	if file.Size() > MaxBytes {
 		return Fitted{}, fmt.Errorf("the picture has %d MiB, over the limit of %d", file.Size()>>20, MaxBytes>>20)
 	}
-	return job.Call(ctx, file, max(firstPart, 1))
+	return job.Call(ctx, file, parts)
 }
 
-func fit(data []byte, firstPart int) (Fitted, error) {
+func fit(data []byte, parts Parts) (Fitted, error) {
 	format := formatOf(data)
 	size, err := format.measure(data)
 	if err != nil {
@@ -68,7 +76,7 @@ func fit(data []byte, firstPart int) (Fitted, error) {
 	case err != nil:
 		return Fitted{}, format.unreadable(err)
 	}
-	fitted, err := render(decoded, tags.orientation, format.name != "JPEG", firstPart)
+	fitted, err := render(decoded, tags.orientation, format.name != "JPEG", parts)
 	if tags.morePages && format.name == "TIFF" {
 		fitted.Note += "[only the first page of this TIFF file is shown; tiff2pdf makes a PDF of them all]"
 	}
@@ -76,21 +84,23 @@ func fit(data []byte, firstPart int) (Fitted, error) {
 }
 
 // FitDecoded is [Fit] for a picture that is decoded already, and works in this process.
-func FitDecoded(source image.Image) (Fitted, error) { return render(source, upright, false, 1) }
+func FitDecoded(source image.Image) (Fitted, error) { return render(source, upright, false, Parts{}) }
 
 // render scales, turns, cuts and encodes. With preferPNG, a part is a PNG if that is small enough, as a screenshot's is.
-func render(source image.Image, turn orientation, preferPNG bool, firstPart int) (Fitted, error) {
+func render(source image.Image, turn orientation, preferPNG bool, parts Parts) (Fitted, error) {
 	if source.Bounds().Empty() {
 		return Fitted{}, errors.New("the picture is empty")
 	}
 	plan := layOut(turn.size(source.Bounds().Size()))
+	firstPart := max(parts.First, 1)
 	if plan.parts == 1 {
 		firstPart = 1
 	} else if firstPart > plan.parts {
 		return Fitted{}, fmt.Errorf("offset %d is past the picture's last part, %d", firstPart, plan.parts)
 	}
 	whole := turn.apply(shrink(source, turn.size(plan.size)))
-	lastPart := min(firstPart+MaxParts-1, plan.parts)
+	count := min(max(cmp.Or(parts.MaxTokens, math.MaxInt)/Tokens, 1), MaxParts)
+	lastPart := min(firstPart+count-1, plan.parts)
 	fitted := Fitted{Note: plan.describe(firstPart, lastPart)}
 	for part := firstPart; part <= lastPart; part++ {
 		encoded, err := encode(whole.SubImage(plan.bounds(part)), preferPNG)
@@ -105,8 +115,7 @@ func render(source image.Image, turn orientation, preferPNG bool, firstPart int)
 func encode(part image.Image, preferPNG bool) (llm.Image, error) {
 	var out bytes.Buffer
 	if preferPNG {
-		encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-		if err := encoder.Encode(&out, part); err != nil || out.Len() <= maxSentBytes/2 {
+		if err := png.Encode(&out, part); err != nil || out.Len() <= maxSentBytes/2 {
 			return llm.Image{MediaType: "image/png", Data: out.Bytes()}, err
 		}
 	}

@@ -56,7 +56,7 @@ func chunk(kind string, data []byte) []byte {
 
 func decodeAll(t *testing.T, data []byte, firstPart int) (parts []image.Image, note string) {
 	t.Helper()
-	fitted, err := fit(data, firstPart)
+	fitted, err := fit(data, Parts{First: firstPart})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,6 +126,9 @@ func TestAVeryLongPictureIsPaged(t *testing.T) {
 	if parts, note = decodeAll(t, data, 9); len(parts) != 2 || strings.Contains(note, "rest") {
 		t.Errorf("got %d parts, and %q", len(parts), note)
 	}
+	if fitted, err := fit(data, Parts{MaxTokens: 2*Tokens + 1}); len(fitted.Images) != 2 || !strings.HasSuffix(fitted.Note, "offset 3]") {
+		t.Errorf("with little room, got %d parts, %q, %v", len(fitted.Images), fitted.Note, err)
+	}
 }
 
 func TestPartsAreWithinTheLimitsAndCoverThePicture(t *testing.T) {
@@ -161,7 +164,7 @@ func TestBMPAndTIFFAreConverted(t *testing.T) {
 	_ = bmp.Encode(&asBMP, marked(8, 8))
 	_ = tiff.Encode(&asTIFF, marked(8, 8), nil)
 	for _, data := range [][]byte{asBMP.Bytes(), asTIFF.Bytes()} {
-		if fitted, err := fit(data, 1); err != nil || fitted.Images[0].MediaType != "image/png" || fitted.Note != "" {
+		if fitted, err := fit(data, Parts{}); err != nil || fitted.Images[0].MediaType != "image/png" || fitted.Note != "" {
 			t.Errorf("%.2q: got %q, %v", data, fitted.Note, err)
 		}
 	}

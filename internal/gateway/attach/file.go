@@ -72,7 +72,7 @@ func fit(ctx context.Context, saved attachments.File) (picture.Fitted, error) {
 		return picture.Fitted{}, err
 	}
 	defer file.Close()
-	return picture.FitFile(ctx, io.NewSectionReader(file, 0, saved.Size), 1)
+	return picture.FitFile(ctx, io.NewSectionReader(file, 0, saved.Size), picture.Parts{})
 }
 
 // fileName returns the name under which an attachment is saved. Programs go by the extension, so a name without one gets its type's.

@@ -57,7 +57,7 @@ func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (to
 	n, _ := file.Content.ReadAt(head, 0) // Reading the text meets any error again.
 	switch whole := io.NewSectionReader(file.Content, 0, file.Size); {
 	case picture.Is(head[:n]):
-		return readPicture(ctx, whole, in)
+		return readPicture(ctx, whole, in, maxTokens)
 	case document.Is(head[:n], in.Path):
 		return readDocument(ctx, files, whole, in, maxTokens)
 	}
@@ -75,8 +75,8 @@ func readDocument(ctx context.Context, files Files, file *io.SectionReader, in r
 }
 
 // readPicture takes the offset as the number of a long picture's part.
-func readPicture(ctx context.Context, file *io.SectionReader, in readInput) (tool.Result, error) {
-	fitted, err := picture.FitFile(ctx, file, in.Offset)
+func readPicture(ctx context.Context, file *io.SectionReader, in readInput, maxTokens int) (tool.Result, error) {
+	fitted, err := picture.FitFile(ctx, file, picture.Parts{First: in.Offset, MaxTokens: maxTokens})
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}

@@ -33,7 +33,7 @@ type fetchInput struct {
 }
 
 // fetchTool returns the web_fetch tool.
-func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard) tool.Tool {
+func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard, documents tool.Documents) tool.Tool {
 	// The last page is kept, so that its parts fit together and are fetched once.
 	var last fetchInput
 	var page fetch.Page
@@ -58,7 +58,7 @@ func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard
 		}
 		in.MaxChars = min(cmp.Or(in.MaxChars, settings.MaxChars), cmp.Or(settings.MaxCharsCap, math.MaxInt))
 		if page.Document != nil {
-			return documentPart(ctx, tool.Documents{}, page, in, maxTokens)
+			return documentPart(ctx, documents, page, in, maxTokens)
 		}
 		return pagePart(page, in, maxTokens)
 	})
