@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/budget"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/provider/oauth"
 	"github.com/chela-agent/chela/internal/setup/update"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -45,7 +47,7 @@ func (b Base) Runtime(cfg *config.Config) (rt *agent.Runtime) {
 func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtime {
 	hostname, _ := os.Hostname() // The prompt leaves out what is unknown.
 	self, _ := os.Executable()   // Without it, chela's own commands need approval like any other.
-	home, mask := cfg.Source.Host.Home, redact.New(cfg.Secrets.Values)
+	home, mask := cfg.Source.Host.Home, newMask(cfg)
 	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel, ShowOllama: provider.ShowOllama}
 	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
 	servers := &mcp.Source{Config: cfg, Version: version()}
@@ -67,6 +69,12 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 		NoteTools: files.NoteTools,
 		Services:  []io.Closer{folders, servers},
 	}
+}
+
+// newMask hides a config's secrets, and the tokens of its sign-ins, which change while a runtime lasts.
+func newMask(cfg *config.Config) func(string) string {
+	configured, signIns := redact.New(cfg.Secrets.Values), &oauth.Masker{Dir: filepath.Join(cfg.StateDir, config.SignInsDir)}
+	return func(text string) string { return configured(signIns.Mask(text)) }
 }
 
 // open returns a runtime on the store and the clock that the environment names.

@@ -96,7 +96,9 @@ func (s credentialSearch) find(envNames []string) (Credential, error) {
 }
 
 func (s credentialSearch) credential(secret string, bearer bool, where string) Credential {
-	ofPlan := strings.HasPrefix(secret, "sk-ant-oat") || bearer && slices.Contains([]string{"anthropic", "openai", "openai-codex"}, s.provider)
+	sellsPlans := slices.Contains([]string{"anthropic", "openai", "openai-codex"}, s.provider)
+	isKey := !bearer || strings.HasPrefix(secret, "sk-")
+	ofPlan := strings.HasPrefix(secret, "sk-ant-oat") || sellsPlans && !isKey
 	return Credential{Secret: secret, Bearer: bearer, OfPlan: ofPlan, Source: where}
 }
 

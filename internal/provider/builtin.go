@@ -23,7 +23,7 @@ type builtin struct {
 }
 
 var builtins = []builtin{
-	{name: "anthropic", baseURL: "https://api.anthropic.com", keys: "ANTHROPIC_OAUTH_TOKEN ANTHROPIC_API_KEY", api: llm.AnthropicMessages},
+	{name: "anthropic", baseURL: "https://api.anthropic.com", keys: "ANTHROPIC_API_KEY ANTHROPIC_OAUTH_TOKEN", api: llm.AnthropicMessages},
 	{
 		name: "openai", baseURL: "https://api.openai.com/v1", keys: "OPENAI_API_KEY", api: llm.OpenAIResponses, service: wire.OpenAI,
 		traits: wire.CompletionTokens | wire.CacheKey,
@@ -66,12 +66,12 @@ var builtins = []builtin{
 // unsupported lists OpenClaw's providers that have a protocol or a sign-in of their own.
 var unsupported = []string{
 	"claude-cli", "codex-cli", "github-copilot",
-	"google-antigravity", "google-gemini-cli", "google-vertex", "openai-codex",
+	"google-antigravity", "google-gemini-cli", "google-vertex",
 }
 
 // CheckBuiltin fails for a provider that only a config could describe.
 func CheckBuiltin(provider string) error {
-	if builtinNamed(provider).name == "" {
+	if builtinNamed(provider).name == "" && provider != ChatGPT {
 		return unsupportedError(provider)
 	}
 	return nil

@@ -57,7 +57,7 @@ func Describe(provider, id string) llm.Model {
 // what follows from the maker's, or from the model's kin. Its levels are those that the model can be sent there.
 func factsOf(provider, id string) catalog.Entry {
 	b, f := builtinNamed(provider), familyOf(id)
-	facts, listed := catalog.Find(strings.ToLower(provider), id)
+	facts, listed := catalog.Find(b.name, id)
 	if !listed {
 		facts = resold(b, f, id)
 	}
@@ -121,3 +121,12 @@ func levels(m llm.Model, server builtin) []llm.Thinking {
 
 // CacheMinimum returns the size in tokens of the shortest prefix that is cached for a model, or zero if that is unknown.
 func CacheMinimum(m llm.Model) int { return factsOf(m.Provider, m.ID).CacheMinimum }
+
+// Retirement returns the day on which a model's provider stops serving it, and its successor as provider/id. Either may be "".
+func Retirement(m llm.Model) (day, successor string) {
+	e, _ := catalog.Find(builtinNamed(m.Provider).name, m.ID)
+	if e.Successor != "" {
+		successor = m.Provider + "/" + e.Successor
+	}
+	return e.Retires, successor
+}

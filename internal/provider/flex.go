@@ -13,7 +13,8 @@ const flexTimeout = 2 * time.Minute
 
 // offersFlex reports whether a target has a slower tier at half the price.
 func offersFlex(t wire.Target) bool {
-	return (t.Service == wire.OpenAI || t.Service == wire.Google) && factsOf(t.Model.Provider, t.Model.ID).Flex
+	hasTiers := t.Service == wire.OpenAI && !t.Has(wire.ChatGPTPlan) || t.Service == wire.Google
+	return hasTiers && factsOf(t.Model.Provider, t.Model.ID).Flex
 }
 
 // streamFlex tries the flex tier, and leaves most of the context's time for the usual one. It holds

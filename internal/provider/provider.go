@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/provider/anthropic"
+	"github.com/chela-agent/chela/internal/provider/chatgpt"
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/llm"
 )
@@ -104,6 +105,9 @@ func Open(m llm.Model, e Endpoint) (Client, error) {
 }
 
 func target(m llm.Model, e Endpoint) (wire.Target, error) {
+	if _, signedIn := e.Auth.(chatgpt.Account); signedIn {
+		return chatGPTTarget(m, e)
+	}
 	var err error
 	m.API, err = WireFormat(m, Endpoint{BaseURL: e.BaseURL, API: cmp.Or(e.API, string(m.API))})
 	if err != nil {
@@ -120,6 +124,7 @@ func target(m llm.Model, e Endpoint) (wire.Target, error) {
 func targetAt(server builtin, m llm.Model, e Endpoint) (wire.Target, error) {
 	t := wire.Target{Model: m, Service: server.service, Traits: familyOf(m.ID).traits, Auth: e.Auth, KeyHeader: keyHeader(m.API, server)}
 	t.BearerIsOAuth = builtinAt(e.BaseURL).name == "anthropic"
+	_, t.Successor = Retirement(m)
 	if m.Reasoning {
 		t.Levels = levels(m, server)
 	}

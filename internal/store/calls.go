@@ -21,6 +21,7 @@ const (
 	Heartbeat Purpose = "heartbeat"
 	Renewal   Purpose = "renewal" // The call has no output, and keeps the conversation in the provider's cache.
 	Search    Purpose = "search"  // The call is a provider's own search of the web.
+	Check     Purpose = "check"   // The call only tests that the model works.
 )
 
 // A Call is the record of one answered request to a model.

@@ -44,6 +44,8 @@ type Model struct {
 	Unsupported error
 	// Warning is what the user should know of it and may not, or "".
 	Warning string
+	// OnChatGPT says that a ChatGPT plan pays for it.
+	OnChatGPT bool
 
 	api            string // as configured
 	ownContextSize bool   // see [provider.Options]
@@ -87,11 +89,17 @@ func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
 	server := provider.Endpoint{BaseURL: baseURL, API: entry.API}
 	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(ref), api: entry.API}
 	m.API, m.Unsupported = provider.WireFormat(m.Model, server)
+	m.OnChatGPT = c.paysWithChatGPT(agent, ref.Provider)
+	if m.OnChatGPT {
+		m.Model, m.Unsupported = provider.DescribeOnChatGPT(ref.Provider, ref.ID), nil
+	}
 	m.overlay(entry)
 	if provider.IsOllama(ref.Provider, server) {
 		c.fitOllama(agent, &m, entry, baseURL)
 	}
-	m.Cache = provider.Caching(m.Model, server)
+	if !m.OnChatGPT { // A plan publishes no terms, and offers no choice of them.
+		m.Cache = provider.Caching(m.Model, server)
+	}
 	if agent.ContextTokens > 0 {
 		m.ContextWindow = min(m.ContextWindow, agent.ContextTokens)
 	}
@@ -130,6 +138,7 @@ func (c *Catalog) endpointOf(agent config.Agent, m Model) (provider.Endpoint, er
 	configured.API = m.api
 	endpoint, err := c.Endpoint(agent, m.Provider, configured)
 	endpoint.Options, endpoint.Quirks = c.requestOptions(m), &c.quirks
+	err = c.settleSignIn(agent, m, &endpoint, err)
 	return endpoint, err
 }
 

@@ -22,9 +22,9 @@ type responsesRequest struct {
 		Summary string `json:"summary,omitempty"`
 	} `json:"reasoning,omitzero"`
 	caching
-	Tier  string          `json:"service_tier,omitempty"`
-	Tools []responsesTool `json:"tools,omitempty"`
-	Input []item          `json:"input"`
+	Tier  string `json:"service_tier,omitempty"`
+	Tools []any  `json:"tools,omitempty"` // each a responsesTool or a namespace
+	Input []item `json:"input"`
 }
 
 type responsesTool struct {
@@ -44,6 +44,7 @@ type item struct {
 	Encrypted string            `json:"encrypted_content,omitempty"`
 	CallID    string            `json:"call_id,omitempty"`
 	Name      string            `json:"name,omitempty"`
+	Namespace string            `json:"namespace,omitempty"`
 	Arguments string            `json:"arguments,omitempty"`
 	Output    any               `json:"output,omitempty"` // a string or []itemPart
 }
@@ -99,6 +100,9 @@ func newResponsesRequest(t wire.Target, req llm.Request) *responsesRequest {
 	}
 	for _, m := range t.History(req.Messages) {
 		r.add(m)
+	}
+	if t.Has(wire.ChatGPTPlan) {
+		r.groupTools()
 	}
 	return r
 }

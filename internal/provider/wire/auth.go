@@ -75,7 +75,7 @@ func (t Target) With(c Credential) (Target, error) {
 	if oauth {
 		header.Add("Anthropic-Beta", "oauth-2025-04-20")
 	}
-	t.Header = header
+	t.Header, t.claudePlan = header, oauth
 	return t, nil
 }
 

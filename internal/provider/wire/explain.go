@@ -111,6 +111,9 @@ func (t Target) cutError() error {
 
 // explain classifies what a server reported.
 func (t Target) explain(f *Fault) *llm.Error {
+	if ofPlan := t.explainPlan(f); ofPlan != nil {
+		return ofPlan
+	}
 	provider, said := t.Model.Provider, t.quote(f.message)
 	switch {
 	case f.badKey() && t.keySource == "":
@@ -159,6 +162,9 @@ func (t Target) explainStatus(f *Fault) *llm.Error {
 func (t Target) modelFix() string {
 	if t.Service == Ollama {
 		return "run `ollama pull " + t.Model.ID + "`, or correct the name"
+	}
+	if t.Successor != "" {
+		return "use its successor, " + t.Successor
 	}
 	return "correct the model's name in the config"
 }

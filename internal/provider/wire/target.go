@@ -40,7 +40,11 @@ type Target struct {
 	// Extra holds JSON objects that are merged into each request's body, the last on top.
 	Extra []json.RawMessage
 
-	keySource string // where the credential in Header came from; empty if there is none
+	// Successor is the model to suggest if the server no longer has this one, or "".
+	Successor string
+
+	keySource  string // where the credential in Header came from; empty if there is none
+	claudePlan bool   // that credential is the token of a Claude plan
 }
 
 // Service names a server whose dialect departs from its wire format's common ground.
@@ -108,6 +112,7 @@ const (
 	NoOutputLimit    // counts the output limit against a small rate limit, and so is sent none
 	NoBetas          // rejects Anthropic's beta features
 	AnyContextSize   // is on an Ollama whose context size the config leaves open
+	ChatGPTPlan      // is paid for by a ChatGPT plan, which takes tools only in a namespace, and has no flex tier
 )
 
 // Has reports whether the model has the trait.

@@ -9,9 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/base/json5"
@@ -19,6 +19,8 @@ import (
 	"github.com/chela-agent/chela/internal/config/edit"
 	"github.com/chela-agent/chela/internal/config/tree"
 	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/provider/wire"
 )
 
 // Ollama is the provider that needs no key.
@@ -35,6 +37,15 @@ func Suggested(name string) string {
 	}[name]
 }
 
+// SuggestedOf returns the model to suggest among those that a ChatGPT plan offers, which may be unknown.
+func SuggestedOf(offered []string) string {
+	usual := Suggested("openai")
+	if len(offered) == 0 || slices.Contains(offered, usual) {
+		return usual
+	}
+	return offered[0]
+}
+
 // An Offer is a provider that can be used with no more than what is on this machine.
 type Offer struct {
 	Provider string `json:"provider"`
@@ -42,27 +53,37 @@ type Offer struct {
 	Source   string `json:"source"`          // where the key or the server is, and never the key
 }
 
-// Find lists the providers with a key, and then Ollama's models. The note says why an Ollama that was found cannot be used.
-func Find(ctx context.Context, cfg *config.Config, agent config.Agent, now time.Time) (offers []Offer, note string) {
+// Find lists a ChatGPT plan that is signed in, the providers with a key, and then Ollama's models.
+// The notes say why something else that was found cannot be used.
+func Find(ctx context.Context, catalog *models.Catalog, agent config.Agent) (offers []Offer, notes []string) {
+	cfg := catalog.Config
+	if _, err := catalog.ChatGPT().Who(); err == nil {
+		offered, _ := catalog.ChatGPT().Models(ctx, catalog.ChatGPTAddress(provider.ChatGPT)) // Without a list, the usual one is offered.
+		offers = append(offers, Offer{provider.ChatGPT, SuggestedOf(offered), "your ChatGPT sign-in"})
+	}
 	for _, name := range provider.Names() {
-		key, err := cfg.Credentials.Find(agent, name, now, provider.KeyVariables(name)...)
-		if err == nil && name != Ollama {
+		key, err := cfg.Credentials.Find(agent, name, catalog.Now(), provider.KeyVariables(name)...)
+		switch {
+		case err != nil || name == Ollama:
+		case !key.OfPlan:
 			offers = append(offers, Offer{name, Suggested(name), "the key in " + key.Source})
+		case name == "anthropic":
+			notes = append(notes, "The token in "+key.Source+" is not offered: "+wire.ClaudePlanTerms+".")
 		}
 	}
 	variable := cfg.Env.Get("OLLAMA_HOST")
 	base := ollamaURL(variable)
-	models, err := ollamaModels(ctx, base)
-	for _, model := range models {
+	local, err := ollamaModels(ctx, base)
+	for _, model := range local {
 		offers = append(offers, Offer{Ollama, model, "Ollama at " + base})
 	}
 	switch {
 	case err != nil && variable != "":
-		note = fmt.Sprintf("OLLAMA_HOST is set, but no Ollama answers at %s (%v).", base, err)
-	case err == nil && len(models) == 0:
-		note = "Ollama runs at " + base + ", but has no model that can call tools; `ollama pull qwen3` gets one."
+		notes = append(notes, fmt.Sprintf("OLLAMA_HOST is set, but no Ollama answers at %s (%v).", base, err))
+	case err == nil && len(local) == 0:
+		notes = append(notes, "Ollama runs at "+base+", but has no model that can call tools; `ollama pull qwen3` gets one.")
 	}
-	return offers, note
+	return offers, notes
 }
 
 // A Choice is what to add to the config. What is zero is left out.

@@ -20,14 +20,18 @@ import (
 var errBroken = errors.New("something is broken")
 
 func (a *invocation) doctorCommand() *cobra.Command {
+	var live bool
 	check := a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		r := a.diagnose(ctx, s)
+		if live {
+			r = liveCheck{a}.run(ctx, s, r)
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		return a.printFindings(r)
 	})
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is lost, broken, unsafe, cut, skipped, unsupported or costly",
 		Long: "Find what is lost, broken, unsafe, cut, skipped, unsupported or costly, and give the fix for each.\n" +
@@ -41,6 +45,8 @@ func (a *invocation) doctorCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&live, "live", false, "also call each model, for a cent or so, and send the owner a message on each chat account")
+	return cmd
 }
 
 // diagnose examines the agent that --agent names, or else all.

@@ -27,9 +27,9 @@ type onboarding struct {
 	choice  onboard.Choice
 	added   []string // keys of the config
 
-	model                string
-	window               uint32
-	keyStdin, unattended bool
+	model                      string
+	window                     uint32
+	keyStdin, unattended, live bool
 }
 
 func (a *invocation) onboardCommand() *cobra.Command {
@@ -55,6 +55,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
 	flags.Uint32Var(&o.window, "context-window", 0, "the tokens that a server of your own has room for")
 	flags.StringVar(&o.choice.Workspace, "workspace", "", "the folder of the assistant's files (default: workspace in the state folder)")
 	flags.BoolVar(&o.unattended, "non-interactive", false, "ask nothing, as without a terminal")
+	flags.BoolVar(&o.live, "live", false, "end with the checks of doctor --live, without asking")
 	return cmd
 }
 
@@ -86,14 +87,26 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 		return err
 	}
 	name := o.choice.Model.Provider
-	if o.choice.BaseURL == "" && !slices.Contains(provider.Names(), name) && !o.session.Runtime.Config.Models.Providers[name].BaseURL.IsSet() {
+	if o.choice.BaseURL == "" && provider.CheckBuiltin(name) != nil && !o.session.Runtime.Config.Models.Providers[name].BaseURL.IsSet() {
 		return fmt.Errorf("%s is no built-in provider, so give its server with --base-url; or use one of %s",
 			name, strings.Join(provider.Names(), ", "))
 	}
 	if o.choice.IsNewModel && name == onboard.Ollama {
 		o.choice.ForOllama(o.session.Runtime.Config)
 	}
+	if !o.keyStdin && o.session.Runtime.Models.Describe(o.session.Agent, o.choice.Model).OnChatGPT && o.choice.BaseURL == "" {
+		return o.requireSignIn(ctx)
+	}
 	return o.chooseKey(ctx)
+}
+
+// requireSignIn has a person sign in with ChatGPT, unless they have.
+func (o *onboarding) requireSignIn(ctx context.Context) error {
+	_, err := o.session.Runtime.Models.ChatGPT().Who()
+	if err != nil && !o.unattended {
+		_, err = login{console: o.console}.run(ctx, o.session.Runtime)
+	}
+	return err
 }
 
 func (o *onboarding) chooseModel(ctx context.Context) (err error) {
@@ -115,8 +128,8 @@ func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 		return errors.New("say which model that is for, with --model provider/model")
 	}
 	c.IsNewModel = true
-	offers, remark := onboard.Find(ctx, s.Runtime.Config, s.Agent, s.Runtime.Now())
-	if remark != "" {
+	offers, remarks := onboard.Find(ctx, s.Runtime.Models, s.Agent)
+	for _, remark := range remarks {
 		o.note("%s", remark)
 	}
 	if !o.unattended {
@@ -141,7 +154,7 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 	configuredURL, _ := s.Runtime.Config.Models.Providers[name].BaseURL.Value() // The check at the end reports any fault.
 	needed := errors.Is(missing, config.ErrNoCredential) && provider.NeedsKey(name, cmp.Or(c.BaseURL, configuredURL))
 	switch {
-	case o.keyStdin && missing == nil:
+	case o.keyStdin && missing == nil && !known.OfPlan:
 		return fmt.Errorf("%s has a key already, in %s, so nothing was written", name, known.Source)
 	case o.keyStdin && !terminal.Is(os.Stdin):
 		text, err := readStdin(ctx)
@@ -171,10 +184,44 @@ func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) e
 		return err
 	}
 	done.Report = o.diagnose(ctx, s)
-	if err := o.result(done, done.text(o.choice)); err != nil || done.OK {
+	if o.json && o.live && done.OK {
+		done.Report = liveCheck{o.invocation}.run(ctx, s, done.Report)
+	}
+	if err := o.result(done, done.text()); err != nil {
 		return err
 	}
+	switch {
+	case done.OK && o.json:
+		return nil
+	case done.OK:
+		return o.offerLiveCheck(ctx, s)
+	}
 	return fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
+}
+
+// offerLiveCheck tries the model if the user agrees, and then says what comes next.
+func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) error {
+	if !o.live && !o.unattended {
+		answer, err := terminal.Ask(ctx, o.err, "\nTry it now? That calls each model, for a cent or so, and greets you in each chat. [Y/n]: ")
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		o.live = err == nil && (answer == "" || strings.EqualFold(answer[:1], "y"))
+	}
+	if !o.live {
+		return o.print("\n`chela doctor --live` tries the model with one small real exchange.\nNext: run `chela`, and say hello.\n")
+	}
+	if err := o.print("\n"); err != nil {
+		return err
+	}
+	r := liveCheck{o.invocation}.run(ctx, s, doctor.Report{})
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := o.printFindings(r); err != nil {
+		return err
+	}
+	return o.print("\nNext: run `chela`, and say hello.\n")
 }
 
 // An onboardResult says how things stand afterwards.
@@ -188,7 +235,7 @@ type onboardResult struct {
 	doctor.Report
 }
 
-func (d onboardResult) text(c onboard.Choice) string {
+func (d onboardResult) text() string {
 	var out strings.Builder
 	state := map[bool]string{true: "new", false: "as it was"}
 	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
@@ -206,9 +253,6 @@ func (d onboardResult) text(c onboard.Choice) string {
 	}
 	if n := len(d.Findings); n > 0 && d.OK {
 		fmt.Fprintf(&out, "\n`chela doctor` has advice on %d thing%s.\n", n, strings.Repeat("s", min(n-1, 1)))
-	}
-	if d.OK {
-		out.WriteString("\nNext: run `chela`, and say hello.\n")
 	}
 	return out.String()
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
-// guide has a person choose among the offers, a provider whose key they have, and a server of their own.
+// guide has a person choose among the offers, a provider whose key they have, a server of their own, and a ChatGPT plan.
 func (o *onboarding) guide(ctx context.Context, offers []onboard.Offer) error {
 	var menu []terminal.Choice
 	for _, offer := range offers {
@@ -26,6 +26,9 @@ func (o *onboarding) guide(ctx context.Context, offers []onboard.Offer) error {
 	menu = append(menu,
 		terminal.Choice{Word: "a hosted model", Meaning: "with an API key that you paste"},
 		terminal.Choice{Word: "a server of your own", Meaning: "llama.cpp, vLLM, LM Studio…"})
+	if !slices.ContainsFunc(offers, func(offer onboard.Offer) bool { return offer.Provider == provider.ChatGPT }) {
+		menu = append(menu, terminal.Choice{Word: "a ChatGPT plan", Meaning: "sign in with Plus or Pro"})
+	}
 	i, err := o.askMenu(ctx, "Which model shall your assistant use?", menu)
 	switch {
 	case err != nil:
@@ -34,8 +37,15 @@ func (o *onboarding) guide(ctx context.Context, offers []onboard.Offer) error {
 		return o.askModel(ctx, offers[i].Provider, offers[i].Model, "")
 	case i == len(offers):
 		return o.askProvider(ctx)
+	case i == len(offers)+1:
+		return o.askServer(ctx)
 	}
-	return o.askServer(ctx)
+	plan, err := login{console: o.console}.run(ctx, o.session.Runtime)
+	if err != nil {
+		return err
+	}
+	o.note("Signed in. Your plan offers %s.", cmp.Or(strings.Join(plan.Models, ", "), "no model that it would list"))
+	return o.askModel(ctx, provider.ChatGPT, "", onboard.SuggestedOf(plan.Models))
 }
 
 func (o *onboarding) askProvider(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/provider/models"
+	"github.com/chela-agent/chela/internal/provider/wire"
 )
 
 // An agentChecker examines one agent's settings.
@@ -43,26 +45,42 @@ func (c *agentChecker) models(s *agent.Session, catalog *models.Catalog) {
 		if i > 0 {
 			kind = Skipped
 		}
-		err := catalog.Check(c.agent, ref)
-		switch {
-		case errors.Is(err, config.ErrNoCredential) && c.cfg.Path == "":
-			c.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
-		case err != nil:
-			c.addModelError(kind, ref, err)
-		}
+		c.model(catalog, kind, ref)
 	}
-	for _, name := range []string{c.agent.Heartbeat.Value.Model, c.agent.Subagents.Value.Model} {
-		// A name that does not resolve is unset, or was reported with the config.
-		if ref, err := c.cfg.Models.Resolve(name); err == nil && !slices.Contains(refs, ref) {
-			if err := catalog.Check(c.agent, ref); err != nil {
-				c.addModelError(Broken, ref, err)
-			}
+	for _, ref := range backgroundModels(c.cfg, c.agent) {
+		if !slices.Contains(refs, ref) {
+			c.model(catalog, Broken, ref)
 		}
 	}
 }
 
-func (c *agentChecker) addModelError(kind Kind, ref config.ModelRef, err error) {
-	c.addError(kind, ref.String(), err.Error(), "mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
+// retirementNotice is how long before a model retires that is reported.
+const retirementNotice = 60 * 24 * time.Hour
+
+// model checks one, whose failure would be of a kind.
+func (c *agentChecker) model(catalog *models.Catalog, kind Kind, ref config.ModelRef) {
+	m := catalog.Describe(c.agent, ref)
+	_, err := catalog.Connect(c.agent, m)
+	switch {
+	case errors.Is(err, config.ErrNoCredential) && c.cfg.Path == "":
+		c.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
+	case err != nil:
+		c.addError(kind, ref.String(), err.Error(), "mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
+	case ref.Provider == "anthropic":
+		if source := catalog.ForeignToken(c.agent, m); source != "" {
+			c.add(Unsafe, ref.String(), "has only the token from "+source+". "+wire.ClaudePlanTerms, wire.ClaudePlanFix)
+		}
+	}
+
+	day, successor := catalog.Retirement(m)
+	fix, now := "choose "+cmp.Or(successor, "another model")+" in its place", catalog.Now()
+	switch {
+	case day == "" || day > now.Add(retirementNotice).Format(time.DateOnly):
+	case day > now.Format(time.DateOnly):
+		c.add(Retiring, ref.String(), "its provider stops serving it on "+day, fix)
+	default:
+		c.add(Retiring, ref.String(), "its provider was to stop serving it on "+day, fix)
+	}
 }
 
 func (c *agentChecker) hooks(hooks workspaces.Hooks) {

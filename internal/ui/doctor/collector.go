@@ -29,7 +29,7 @@ func (c *collector) addLoss(kind Kind, subject, problem, fix string) {
 // addError reports an error of the form "cause: fix" or "cause; fix" where the
 // fix starts with one of chela's usual verbs, and else gives the fallback.
 func (c *collector) addError(kind Kind, subject, text, fallback string) {
-	verbs := []string{"set", "use", "remove", "shorten", "write", "install", "put"}
+	verbs := []string{"set", "use", "remove", "shorten", "write", "install", "put", "run"}
 	for i := 0; i+2 < len(text); i++ {
 		verb, _, _ := strings.Cut(text[i+2:], " ")
 		if (text[i:i+2] == ": " || text[i:i+2] == "; ") && slices.Contains(verbs, verb) {

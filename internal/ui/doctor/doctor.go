@@ -1,6 +1,7 @@
 // Package doctor finds what is lost, broken, cut, skipped, unsupported, unsafe or costly
 // in an agent's setup, and says how to mend each. It looks at the request that a turn
-// would send, and at the stored state; it calls no model and changes nothing.
+// would send, and at the stored state. It changes nothing, and
+// only [Live] calls a model or a chat service.
 package doctor
 
 import (

@@ -15,6 +15,7 @@ const (
 	Lost        Kind = "lost"        // it worked in OpenClaw, and chela does without it
 	Ungranted   Kind = "ungranted"   // a job will stop and ask for a grant
 	Unsafe      Kind = "unsafe"      // a guard is off, or a secret is exposed
+	Retiring    Kind = "retiring"    // a model's provider will soon stop serving it, or was to have stopped
 	Cut         Kind = "cut"         // the model gets only part of it
 	Skipped     Kind = "skipped"     // the model gets none of it, or a setting is passed over
 	Unsupported Kind = "unsupported" // chela does not read the setting
@@ -22,7 +23,7 @@ const (
 )
 
 // Kinds are in the order of a report, the gravest first. What a switch from OpenClaw loses comes before all else.
-var Kinds = []Kind{Broken, Lost, Ungranted, Unsafe, Cut, Skipped, Unsupported, Costly}
+var Kinds = []Kind{Broken, Lost, Ungranted, Unsafe, Retiring, Cut, Skipped, Unsupported, Costly}
 
 // A Finding is one matter. Its texts are plain, with commands in backquotes, and hold no secret.
 type Finding struct {
@@ -65,6 +66,8 @@ func (f Finding) Title() string {
 type Report struct {
 	OK       bool      `json:"ok"` // nothing is Broken
 	Findings []Finding `json:"findings"`
+	// Trials are the exchanges that [Live] made.
+	Trials []Trial `json:"trials,omitzero"`
 }
 
 // Gravest returns the report with only what is broken or lost.

@@ -17,7 +17,7 @@ var commandName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
 // routeMenu's endpoints use up no fault that a test has queued, since a gateway calls them at a time of its own.
 func (s *Server) routeMenu(mux *http.ServeMux) {
 	for route, handle := range map[string]func(*http.Request) any{
-		"GET /api/v9/oauth2/applications/@me":                   func(*http.Request) any { return object{"id": application} },
+		"GET /api/v9/oauth2/applications/@me":                   s.describeApplication,
 		"PUT /api/v9/applications/" + application + "/commands": s.setCommands,
 	} {
 		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
@@ -29,6 +29,14 @@ func (s *Server) routeMenu(mux *http.ServeMux) {
 			s.respond(w, handle(r))
 		})
 	}
+}
+
+func (s *Server) describeApplication(*http.Request) any {
+	flags := 0
+	if s.rules.ContentAllowed {
+		flags = 1 << 19
+	}
+	return object{"id": application, "name": "Chela", "flags": flags}
 }
 
 func (s *Server) setCommands(r *http.Request) any {

@@ -228,6 +228,8 @@ func (s *Server) call(r *http.Request) (result any, refused *refusal) {
 	switch r.PathValue("method") {
 	case "getMe":
 		return person(Bot), nil
+	case "getWebhookInfo":
+		return map[string]string{"url": map[bool]string{true: "https://hooks.example/bot"}[s.rules.Webhook]}, nil
 	case "getUpdates":
 		return s.getUpdates(r)
 	case "getFile":
