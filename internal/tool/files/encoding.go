@@ -3,9 +3,12 @@ package files
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/chela-agent/chela/internal/tool"
 )
@@ -14,8 +17,29 @@ const (
 	// unreadable stands for a run of characters that are not UTF-8.
 	unreadable = "[?]"
 
-	encodingAdvice = "Its encoding is not guessed. If you know it, or the user can tell you, convert it: iconv -f ENCODING -t UTF-8 FILE."
+	encodingAdvice = `Its encoding is not guessed. If you know it, or the user can tell you, read it again with "encoding", ` +
+		`such as "gbk", "shift_jis", "big5", "euc-kr", "windows-1251" or "latin1".`
 )
+
+// decodeAs returns the text of a file that is in the named encoding. No name leaves the file as it is.
+func decodeAs(name string, file io.Reader) (io.Reader, error) {
+	if name == "" {
+		return file, nil
+	}
+	for _, label := range []string{name, strings.ReplaceAll(name, "-", ""), strings.ReplaceAll(name, "_", "-")} {
+		named, err := htmlindex.Get(label)
+		if err != nil {
+			continue
+		}
+		// These are read without being named. Taking other text for UTF-16 would also carry its secrets past the mask.
+		canonical, _ := htmlindex.Name(named)
+		if strings.HasPrefix(canonical, "utf-") {
+			return file, nil
+		}
+		return named.NewDecoder().Reader(file), nil
+	}
+	return nil, fmt.Errorf("there is no encoding %.40q; use a name such as gbk, shift_jis, big5, euc-kr, windows-1251 or latin1", name)
+}
 
 // A utf8Check is written the bytes of a file, and notes whether they are in an encoding that is read without being named.
 type utf8Check struct {

@@ -18,6 +18,8 @@ type readInput struct {
 	Column int    `json:"column,omitempty"` // only a very long line needs it, and then the result explains
 	// Password is for an encrypted PDF, whose error explains.
 	Password string `json:"password,omitempty"`
+	// Encoding is for text that is not UTF-8, whose result explains.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 func (in readInput) lines() tool.Range {
@@ -31,7 +33,7 @@ func readTool(files Files) tool.Tool {
 		Summary:     "read a file or folder",
 		Description: fmt.Sprintf("Up to %d lines of text, an image, a PDF or Office file, or a folder's listing.", tool.MaxPageLines),
 		Everyday:    true,
-		Unlisted:    []string{"column", "password"},
+		Unlisted:    []string{"column", "password", "encoding"},
 	}, func(ctx context.Context, in readInput, maxTokens int) (tool.Result, error) {
 		if strings.HasPrefix(in.Path, tool.HandlePrefix) {
 			return ReadHandle(ctx, files.run, in.Path, in.lines(), maxTokens)
@@ -61,7 +63,11 @@ func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (to
 	case document.Is(head[:n], in.Path):
 		return readDocument(ctx, files, whole, in, maxTokens)
 	}
-	return files.Show(file.Content, file.Size, in.Path, in.lines(), maxTokens)
+	text, err := decodeAs(in.Encoding, file.Content)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return files.Show(text, file.Size, in.Path, in.lines(), maxTokens)
 }
 
 // readDocument notes nothing as seen: the model gets text that was made from the file, and could not write the file back.

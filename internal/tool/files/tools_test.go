@@ -97,6 +97,12 @@ func TestFileTools(t *testing.T) {
 		{"\x83e\x83X\x83g\n", "read", `{"path":"f"}`},
 		{"un caf\xe9 au lait, merci\n", "read", `{"path":"f"}`},
 		{"日本語のログ \xff 終わり\n", "read", `{"path":"f"}`},
+		{"\xc4\xe3\xba\xc3\r\n", "read", `{"path":"f","encoding":"GBK"}`},
+		{"\x83e\x83X\x83g", "read", `{"path":"f","encoding":"shift-jis"}`},
+		{"caf\xe9", "read", `{"path":"f","encoding":"latin-1"}`},
+		{"caf\xe9", "read", `{"path":"f","encoding":"utf-8"}`},
+		{"caf\xe9", "read", `{"path":"f","encoding":"auto"}`},
+		{"key=abcd", "read", `{"path":"f","encoding":"utf-16le"}`},
 		{"a real \uFFFD", "read", `{"path":"f"}`},
 	} {
 		tools, saved := fileTools(t, c[0])
