@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/llm"
 )
@@ -16,9 +17,10 @@ type planner struct {
 	input   planInput
 	events  *emitter
 
-	plan    *plan
-	client  models.Client
-	untried []models.Model
+	plan   *plan
+	client models.Client
+	// untried models are described only when their turn comes, since that may ask a server.
+	untried []config.ModelRef
 	// temporary says that the model answers for this turn only, so that it must not shrink the conversation to its size.
 	temporary bool
 	// model is the latest model that could be connected to.
@@ -34,10 +36,7 @@ func (p *planner) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, ref := range refs {
-		p.untried = append(p.untried, s.Runtime.Models.Describe(s.Agent, ref))
-	}
-	p.temporary = picked != ""
+	p.untried, p.temporary = refs, picked != ""
 	return p.useNext(ctx)
 }
 
@@ -46,14 +45,14 @@ func (p *planner) fallBack(ctx context.Context, failure error) error {
 	if len(p.untried) == 0 {
 		return failure
 	}
-	p.events.warn(fmt.Sprintf("%v; falling back to %s", failure, p.untried[0].Ref()))
+	p.events.warn(fmt.Sprintf("%v; falling back to %s", failure, p.untried[0]))
 	p.temporary = true
 	return p.useNext(ctx)
 }
 
 // useNext takes the first untried model that can be called, and has room for the message.
 func (p *planner) useNext(ctx context.Context) error {
-	m := p.untried[0]
+	m := p.session.Runtime.Models.Describe(p.session.Agent, p.untried[0])
 	p.untried = p.untried[1:]
 	err := p.use(ctx, m)
 	_, ofWorkspace := errors.AsType[workspaces.Error](err) // Another model would fail on that too.

@@ -87,7 +87,7 @@ func (c *Config) needsNoFeature(n *tree.Node, feature Feature) bool {
 		root := c.Source.Root
 		all := root.Find("plugins", "enabled")
 		builtIn := strings.Fields("memory-core anthropic openai google openrouter ollama groq mistral xai deepseek " +
-			"brave duckduckgo searxng perplexity")
+			"amazon-bedrock amazon-bedrock-mantle brave duckduckgo searxng perplexity")
 		return all != nil && !switchedOn(all) || slices.Contains(builtIn, n.Name) ||
 			c.checker.Schema.Supports(tree.Path{"channels", n.Name}) ||
 			root.Find("channels", n.Name) != nil || root.Find("models", "providers", n.Name) != nil

@@ -101,9 +101,6 @@ func TestEnvironmentIsNotRead(t *testing.T) {
 		t.Setenv(name, "from-the-environment")
 	}
 	inEveryFormat(t, func(t *testing.T, ref string) {
-		if describe(ref).API == llm.BedrockConverse {
-			t.Skip("its wording is not yet known")
-		}
 		s := start(t)
 		client, err := Open(describe(ref), Endpoint{BaseURL: s.URL})
 		if err != nil {

@@ -176,9 +176,6 @@ func TestCancelEndsAHangingAnswer(t *testing.T) {
 
 func TestWrongKeyAndOverflow(t *testing.T) {
 	inEveryFormat(t, func(t *testing.T, ref string) {
-		if api := describe(ref).API; api == llm.Ollama || api == llm.BedrockConverse {
-			t.Skip("its wording is not yet known")
-		}
 		s := start(t)
 		stranger, err := Open(describe(ref), Endpoint{BaseURL: s.URL, Auth: StaticKey{Token: "sk-secret", Source: "MY_KEY"}})
 		if err != nil {

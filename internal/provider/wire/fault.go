@@ -90,7 +90,8 @@ func (f *Fault) overflow() bool {
 		"exceeds the maximum number of tokens",                                 // Gemini
 		"exceeds the available context size", "context size has been exceeded", // llama.cpp
 		"longer than the context length", "exceeds the model's maximum context length", // Ollama
-		"no user query found", // Ollama, after cutting the prompt to fit
+		"input length exceeds the context length", // Ollama, when told not to cut the prompt
+		"no user query found",                     // Ollama, after cutting the prompt to fit
 		"maximum prompt length is", "reduce the length of the messages", "context window exceeds limit",
 		"exceeded model token limit", "greater than the context length",
 		"exceeds the context length", "context length exceeded", "context window exceeded", "context overflow", "context_overflow",
@@ -141,7 +142,7 @@ func (f *Fault) outOfCredit() bool {
 func (f *Fault) badKey() bool {
 	return f.status == http.StatusUnauthorized ||
 		f.mentions("authentication_error", "invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key",
-			"pass a valid api key")
+			"pass a valid api key", "make sure your api key is valid", "invalid api key format", "authorization header is missing")
 }
 
 func (f *Fault) unknownModel(id string) bool {
