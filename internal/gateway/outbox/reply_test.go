@@ -152,7 +152,10 @@ func newReplyRig(t *testing.T, p place, keys string) *replyRig {
 		Store: db, Writer: r.replies.Writer, Channel: r.replies.Channel, Now: time.Now, Stats: new(DeliveryStats), Log: log,
 		Borrow: func() (*agent.Runtime, func()) { return r.rt, func() {} },
 	}
-	workers := map[queue.Kind]queue.Worker{queue.Delivery: {Step: sender.Step, Concurrency: Concurrency}}
+	workers := map[queue.Kind]queue.Worker{
+		queue.Delivery: {Step: sender.Step, Concurrency: Concurrency},
+		queue.Turn:     {Step: func(context.Context, string) error { return nil }, Concurrency: 1}, // PostgreSQL's queue needs one.
+	}
 	r.must(jobs.Start(context.WithoutCancel(r.ctx), queue.Options{Gateway: "test", Workers: workers, Log: log}))
 	t.Cleanup(func() { r.must(jobs.Stop()) })
 	return r
