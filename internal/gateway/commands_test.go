@@ -12,6 +12,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/storetest"
 )
 
 // waitsForGo writes its process id, and ends once the test has made the file "go".
@@ -169,4 +170,26 @@ func TestNotifyOnExitFalseOnlyLeavesANote(t *testing.T) {
 	if history := h.nextHistory(); !strings.Contains(history, "has ended: exit status 3") {
 		t.Errorf("the model was then sent:\n%s", history)
 	}
+}
+
+func TestChatsTurnGoesToTheGatewayThatHasItsCommand(t *testing.T) {
+	t.Parallel()
+	storetest.NeedPostgres(t)
+	first := newHousehold(t, runsFreely)
+	second := first.standBy()
+	answer := second.call("Start it.", nil)
+	first.asked("Start it.").call("exec", `{"command":"cat","background":true}`)
+	first.asked("It goes on").say("It runs.")
+	first.hears(answer, "It runs.")
+	for range 4 {
+		first.send(1, 1, "Look.")
+		first.asked("Look.").call("process", `{"action":"list"}`)
+		first.asked("(running)").say("Still.")
+		first.gets(1, "Still.")
+	}
+	answer = first.call("End it.", nil)
+	first.asked("End it.").call("process", `{"action":"kill"}`)
+	first.asked("being stopped").say("Ended.")
+	first.hears(answer, "Ended.")
+	first.awaitNoBackground()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -310,6 +311,27 @@ func TestChainOfSubagentsSharesOneMessagesSteps(t *testing.T) {
 			q.call("sessions_spawn", `{"task":"Dig."}`)
 		}
 	}
+}
+
+func TestSubagentInheritsWhatItsParentWasAllowedOnce(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	outside := filepath.Join(t.TempDir(), "map.txt")
+	h.must(os.WriteFile(outside, []byte("X marks it."), 0o600))
+	read := fmt.Sprintf(`{"path":%q}`, outside)
+	h.send(1, 1, "Delegate.")
+	h.asked("Delegate.").call("read", read)
+	h.asksOwner("Allow the assistant")
+	h.send(1, 1, "once")
+	h.gets(1, "Allowed once.")
+	h.asked("X marks it.").call("sessions_spawn", `{"task":"Dig."}`)
+	parent, child := h.askedBoth("in the background", "Dig.")
+	parent.say("Started.")
+	h.gets(1, "Started.")
+	child.call("read", read)
+	h.asked("X marks it.").say("Dug.")
+	h.asked("Dug.").call("read", read)
+	h.asksOwner("Allow the assistant")
 }
 
 func TestCallerGetsItsSubagentsResult(t *testing.T) {

@@ -63,9 +63,11 @@ type Backlog struct {
 }
 
 // Backlogs returns the messages from before a time that still wait for a turn, and those that wait for delivery.
+// A sub-agent's task is not among them, as it may rightly take an hour.
 func (s *Store) Backlogs(ctx context.Context, before time.Time) (turns, deliveries Backlog, err error) {
 	err = s.read(ctx, func(tx *txn) error {
-		for rows, into := range map[string]*Backlog{`inbox WHERE state = 'waiting' AND`: &turns, `outbox WHERE`: &deliveries} {
+		const unanswered = `inbox WHERE state = 'waiting' AND lane NOT IN (SELECT id FROM background) AND`
+		for rows, into := range map[string]*Backlog{unanswered: &turns, `outbox WHERE`: &deliveries} {
 			var oldest int64
 			err := tx.QueryRow(`SELECT count(*), coalesce(min(at), 0) FROM `+rows+` at < $1`, before.UnixMilli()).Scan(&into.Count, &oldest)
 			if err != nil {

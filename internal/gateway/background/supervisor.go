@@ -10,7 +10,6 @@ package background
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -103,8 +102,7 @@ func (sv *Supervisor) dropIfUnused(session store.Session, here *site) {
 func (sv *Supervisor) commands() (all []*command) {
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
-	for _, session := range slices.Collect(maps.Keys(sv.sites)) {
-		here := sv.sites[session]
+	for session, here := range sv.sites {
 		all = append(all, here.unreported()...)
 		sv.dropIfUnused(session, here)
 	}

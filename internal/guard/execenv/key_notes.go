@@ -2,6 +2,7 @@ package execenv
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/chela-agent/chela/internal/base/process"
 )
@@ -11,14 +12,14 @@ type keyNotes struct {
 	process.Unobserved
 	env  *Environment
 	keys Keys
-	told bool
+	told atomic.Bool
 }
 
 func newKeyNotes(e *Environment, keys Keys) *keyNotes { return &keyNotes{env: e, keys: keys} }
 
 func (k *keyNotes) Notes(_ context.Context, status process.Status, output string) (notes []string) {
-	if !k.told {
-		k.told, notes = true, k.keys.Notes
+	if !k.told.Swap(true) {
+		notes = k.keys.Notes
 	}
 	if status.State == process.Exited && !status.OK() {
 		notes = append(notes, k.env.ExplainFailure(k.keys, output)...)

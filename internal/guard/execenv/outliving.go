@@ -74,19 +74,16 @@ func (e *Environment) grantsOfKeys(ctx context.Context, keys Keys) ([]grant.Gran
 	}), err
 }
 
-// allowedBy returns the grants without which a command would not run unasked.
-func (h hostCommand) allowedBy() (needed []grant.Grant) {
-	if len(h.command.Held) == 0 || h.rules.Judge(h.command).Action != approval.Run {
+// allowedBy returns the grants by which a command runs unasked.
+func (h hostCommand) allowedBy() []grant.Grant {
+	if len(h.command.Held) == 0 {
 		return nil
 	}
-	for i, held := range h.command.Held {
-		without := h.command
-		without.Held = slices.Delete(slices.Clone(h.command.Held), i, i+1)
-		if h.rules.Judge(without).Action != approval.Run {
-			needed = append(needed, held)
-		}
+	verdict := h.rules.Judge(h.command)
+	if verdict.Action != approval.Run {
+		return nil
 	}
-	return needed
+	return verdict.Grants
 }
 
 // A hostObserver is the [process.Observer] of a command on the host.
