@@ -66,7 +66,7 @@ func (w backgroundWork) choose(target string) ([]store.BackgroundRow, error) {
 			return w.rows[i : i+1], nil
 		}
 	}
-	return nil, Misuse("name one by its number, or all:\n" + w.list())
+	return nil, Misuse("name one by the number that /subagents gives it, or say all")
 }
 
 func (w backgroundWork) list() string {
