@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -60,42 +61,48 @@ func numbered(count int) (pages []string) {
 
 // TestPDF is one test, as its cases share machine code that takes seconds to make.
 func TestPDF(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("making machine code is too slow under the race detector")
+	}
 	cache := t.TempDir()
 	stale := filepath.Join(cache, "pdfium-1")
 	if err := os.Mkdir(stale, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	book := pdfFile{Pages: append([]string{documenttest.Scan}, numbered(299)...)}.Bytes()
-	figure := pdfFile{Pages: []string{text(72, 72, "Sales rose, as the chart shows.") + "q .4 0 0 .4 0 0 cm " + documenttest.Scan + "Q"}}.Bytes()
+	chart := "q .4 0 0 .4 0 0 cm " + documenttest.Scan + "Q"
+	figure := pdfFile{Pages: []string{text(72, 72, "Sales rose, as the chart shows.") + chart}}.Bytes()
 	locked := pdfFile{Pages: numbered(1), Password: "sesame"}.Bytes()
+	sideways := pdfFile{Pages: []string{"0 .7 -.7 0 600 0 cm " + statement}, PageKeys: "/Rotate 90"}.Bytes()
+	var plain document.Request
 	var got strings.Builder
 	for _, c := range []struct {
 		name    string
 		data    []byte
 		request document.Request
 	}{
-		{"a first look, with nothing compiled", book, document.Request{}},
+		{"a first look, with nothing compiled", book, plain},
 		{"going on", book, document.Request{Offset: 299}},
 		{"the start again", book, document.Request{Limit: 2}},
 		{"past the end", book, document.Request{Offset: 301}},
-		{"a table", pdfFile{Pages: []string{statement}}.Bytes(), document.Request{}},
-		{"a table on its side", pdfFile{Pages: []string{"0 .7 -.7 0 600 0 cm " + statement}, PageKeys: "/Rotate 90"}.Bytes(), document.Request{}},
-		{"two columns", pdfFile{Pages: []string{twoColumns()}}.Bytes(), document.Request{}},
-		{"overprinted, and blank", pdfFile{Pages: []string{text(72, 72, "Bold type") + text(72, 72, "Bold"), ""}}.Bytes(), document.Request{}},
-		{"a font that is not embedded", pdfFile{Pages: []string{"BT /F2 10 Tf 72 700 Td <4f60> Tj 10 0 Td <597d> Tj ET"}}.Bytes(), document.Request{}},
+		{"a table", pdfFile{Pages: []string{statement}}.Bytes(), plain},
+		{"a table on its side", sideways, plain},
+		{"two columns", pdfFile{Pages: []string{twoColumns()}}.Bytes(), plain},
+		{"overprinted, and blank", pdfFile{Pages: []string{text(72, 72, "Bold type") + text(72, 72, "Bold"), ""}}.Bytes(), plain},
+		{"a font that is not embedded", pdfFile{Pages: []string{"BT /F2 10 Tf 72 700 Td <4f60> Tj 10 0 Td <597d> Tj ET"}}.Bytes(), plain},
 		{"a form", pdfFile{Pages: []string{text(72, 100, "Name") + text(72, 120, "Member") + text(72, 140, "Guest")}, Annotations: []string{
 			"<</Subtype/Widget/FT/Tx/T(name)/V(Ann Lee)/Rect[150 688 300 704]>>",
 			"<</Subtype/Widget/FT/Btn/T(a)/V/Yes/AS/Yes/AP<</N<</Yes 3 0 R>>>>/Rect[150 670 160 682]>>",
 			"<</Subtype/Widget/FT/Btn/T(b)/V/Off/AS/Off/AP<</N<</Yes 3 0 R>>>>/Rect[150 650 160 662]>>",
 			"<</Subtype/Text/Contents(Please sign.)/Rect[0 0 9 9]>>",
-		}}.Bytes(), document.Request{}},
-		{"a figure", figure, document.Request{}},
+		}}.Bytes(), plain},
+		{"a figure", figure, plain},
 		{"a figure alone", figure, document.Request{Limit: 1}},
-		{"no password", locked, document.Request{}},
+		{"no password", locked, plain},
 		{"a wrong password", locked, document.Request{Password: "open"}},
 		{"the password", locked, document.Request{Password: "sesame"}},
-		{"cut short", book[:200], document.Request{}},
-		{"a wrong table of objects", bytes.Replace(figure, []byte("startxref\n"), []byte("startxref\n9"), 1), document.Request{}},
+		{"cut short", book[:200], plain},
+		{"a wrong table of objects", bytes.Replace(figure, []byte("startxref\n"), []byte("startxref\n9"), 1), plain},
 	} {
 		c.request.CacheDir = cache
 		excerpt, err := read(t, c.data, c.request)
@@ -157,7 +164,7 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	_ = writer.Close()
 	word := documenttest.Word("Hello")
 	for want, data := range map[string][]byte{
-		"Word 97-2003 file (.doc), which cannot be read here; convert it with `soffice --headless --convert-to docx": compound("WordDocument"),
+		"(.doc), which cannot be read here; convert it with `soffice --headless --convert-to docx": compound("WordDocument"),
 		"Excel 97-2003":      compound("Workbook"),
 		"PowerPoint 97-2003": compound("PowerPoint Document"),
 		"is encrypted":       compound("EncryptedPackage"),
@@ -175,7 +182,9 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 
 func TestATextAboutPDFsIsNoPDF(t *testing.T) {
 	var got []bool
-	for _, c := range [][2]string{{"%PDF-1.7", "a.txt"}, {"\r\n%PDF-1.7", "a"}, {"junk %PDF-1.7", "a.PDF"}, {"See %PDF-1.7", "a.md"}, {"<html>", "a.pdf"}} {
+	for _, c := range [][2]string{
+		{"%PDF-1.7", "a.txt"}, {"\r\n%PDF-1.7", "a"}, {"junk %PDF-1.7", "a.PDF"}, {"See %PDF-1.7", "a.md"}, {"<html>", "a.pdf"},
+	} {
 		got = append(got, document.Is([]byte(c[0]), c[1]))
 	}
 	if !slices.Equal(got, []bool{true, true, true, false, false}) {

@@ -118,9 +118,10 @@ func TestALongScreenshotIsCutAndStaysWide(t *testing.T) {
 }
 
 func TestAVeryLongPictureIsPaged(t *testing.T) {
+	const want = "parts 1-8 of 10, from left to right; for the rest, read its file with offset 9]"
 	data := asPNG(marked(15000, 20))
 	parts, note := decodeAll(t, data, 1)
-	if len(parts) != MaxParts || !strings.HasSuffix(note, "parts 1-8 of 10, from left to right; for the rest, read its file with offset 9]") {
+	if len(parts) != MaxParts || !strings.HasSuffix(note, want) {
 		t.Errorf("got %d parts, and %q", len(parts), note)
 	}
 	if parts, note = decodeAll(t, data, 9); len(parts) != 2 || strings.Contains(note, "rest") {

@@ -105,7 +105,7 @@ func (j Job[Options, Result]) runChild(ctx context.Context, input io.Reader) ([]
 	case exit.ExitCode() == exitTime:
 		return nil, tooSlow
 	case !exit.Exited():
-		return nil, fmt.Errorf("the reader was ended from outside (%v); the machine may be short of memory", exit)
+		return nil, fmt.Errorf("the reader was ended from outside (%w); the machine may be short of memory", exit)
 	}
 	return nil, ErrCrashed
 }

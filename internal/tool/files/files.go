@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/document"
 	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/base/textfile"
@@ -97,6 +98,8 @@ const insteadOfReplacing = "use edit to change a part, or write with append: tru
 func (f Files) checkReplace(path string, old []byte) error {
 	text, err := textfile.Decode(old)
 	switch {
+	case document.Is(old[:min(len(old), document.HeadBytes)], path):
+		return errors.New("not replaced, as it is a document or an archive, of which read shows only some; write to another path")
 	case err != nil:
 		return errors.New("it exists but cannot be read as text, so it is not replaced; tell the owner")
 	case text.BadLine > 0:

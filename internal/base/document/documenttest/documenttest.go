@@ -64,7 +64,8 @@ func (p PDF) Bytes() []byte {
 		fmt.Fprintf(table, "%010d 00000 n \n", file.Len())
 		fmt.Fprintf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	fmt.Fprintf(file, "xref\n0 %d\n%strailer\n<</Size %[1]d/Root 1 0 R%[3]s>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, table, trailer, file.Len())
+	fmt.Fprintf(file, "xref\n0 %d\n%strailer\n<</Size %[1]d/Root 1 0 R%[3]s>>\nstartxref\n%d\n%%%%EOF\n",
+		len(objects)+1, table, trailer, file.Len())
 	return file.Bytes()
 }
 
@@ -73,7 +74,8 @@ func encryption(password string) (key []byte, trailer string) {
 	if password == "" {
 		return nil, ""
 	}
-	const padding = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
+	const padding = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08" +
+		"\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
 	owner := strings.Repeat("o", 32)
 	sum := md5.Sum([]byte((password + padding)[:32] + owner + "\xfc\xff\xff\xff" + "id"))
 	return sum[:5], fmt.Sprintf("/ID[(id)(id)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U<%x>>>", owner, encrypt(sum[:5], padding))

@@ -29,9 +29,10 @@ func openDocument(a *archive) content.Document {
 	if len(slides) == 0 {
 		return content.Lines("OpenDocument file", o.blocks(body, ""))
 	}
-	return content.Document{Kind: "OpenDocument presentation", Unit: "slide", Count: len(slides), Part: func(number int) (content.Part, error) {
+	part := func(number int) (content.Part, error) {
 		return content.Part{Text: fmt.Sprintf("--- slide %d ---\n%s", number, o.blocks(slides[number-1], ""))}, a.err
-	}}
+	}
+	return content.Document{Kind: "OpenDocument presentation", Unit: "slide", Count: len(slides), Part: part}
 }
 
 // blocks converts the paragraphs, lists and tables below n. Inside a list, each paragraph starts with bullet.
@@ -42,7 +43,8 @@ func (o *odf) blocks(n *node, bullet string) string {
 		case "p":
 			text.WriteString(enclose(bullet, strings.TrimSpace(o.inline(c)), "\n"))
 		case "h":
-			text.WriteString(enclose("\n"+strings.Repeat("#", min(max(c.number("outline-level", 1), 1), 6))+" ", oneLine(o.inline(c)), "\n"))
+			level := min(max(c.number("outline-level", 1), 1), 6)
+			text.WriteString(enclose("\n"+strings.Repeat("#", level)+" ", oneLine(o.inline(c)), "\n"))
 		case "list":
 			text.WriteString(o.blocks(c, cmp.Or(enclose("  ", bullet, ""), "- ")))
 		case "table":

@@ -10,10 +10,11 @@ import (
 
 func openPresentation(a *archive, main string, root *node) content.Document {
 	related, slides := a.relations(main), slices.Collect(root.child("sldIdLst").all("sldId"))
-	return content.Document{Kind: "PowerPoint presentation", Unit: "slide", Count: len(slides), Part: func(number int) (content.Part, error) {
+	part := func(number int) (content.Part, error) {
 		text := slideText(a, a.require(related.withID(slides[number-1].relationID())))
 		return content.Part{Text: fmt.Sprintf("--- slide %d ---\n%s", number, text)}, a.err
-	}}
+	}
+	return content.Document{Kind: "PowerPoint presentation", Unit: "slide", Count: len(slides), Part: part}
 }
 
 func slideText(a *archive, part string) string {

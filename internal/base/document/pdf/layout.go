@@ -168,9 +168,10 @@ func sortIntoLines(cells []word) (lines []line) {
 func hasProseColumns(lines []line) bool {
 	const minLines, minDistance = 4, 8
 	count := 0
+	isShort := func(cell word) bool { return cell.right-cell.left < 9*cell.size || len(cell.text) < 20 }
 	var before []word // the prose of the line above, as columns need not share their baselines
 	for _, l := range lines {
-		prose := slices.DeleteFunc(slices.Clone(l), func(cell word) bool { return cell.right-cell.left < 9*cell.size || len(cell.text) < 20 })
+		prose := slices.DeleteFunc(slices.Clone(l), isShort)
 		if len(prose) == 0 {
 			continue
 		}

@@ -60,7 +60,7 @@ func (r *reader) load(interpreted bool) (err error) {
 	}
 	r.engine, r.interpreted, r.form = nil, interpreted, 0
 	if interpreted {
-		r.engine, err = startInterpreted()
+		worker.Untimed(func() { r.engine, err = startInterpreted() })
 	} else {
 		worker.Untimed(func() { r.engine, err = startCompiled(codeCache(r.options.CacheDir)) })
 	}

@@ -79,7 +79,7 @@ func rowsOf(lines []line) [][]string {
 // a heading that is centred over figures that are not. Columns of figures are never merged, as debits and credits must not be.
 func alignHeadings(rows [][]string, columns []column) [][]string {
 	const headingRows = 3
-	for c := len(columns) - 1; c >= 0; c-- {
+	for c := range slices.Backward(columns) {
 		end := 0 // the row after the column's last cell
 		for i, row := range rows {
 			if row[c] != "" && strings.ContainsFunc(row[c], unicode.IsLetter) {
@@ -109,7 +109,8 @@ func alignHeadings(rows [][]string, columns []column) [][]string {
 func nearestFree(rows [][]string, columns []column, c int) int {
 	nearest, least := -1, math.Inf(1)
 	for _, other := range []int{c - 1, c + 1} {
-		if other < 0 || other == len(columns) || slices.ContainsFunc(rows, func(row []string) bool { return row[c] != "" && row[other] != "" }) {
+		hasBoth := func(row []string) bool { return row[c] != "" && row[other] != "" }
+		if other < 0 || other == len(columns) || slices.ContainsFunc(rows, hasBoth) {
 			continue
 		}
 		if gap := max(columns[other].left-columns[c].right, columns[c].left-columns[other].right); gap < least {
