@@ -132,7 +132,7 @@ func (im *importer) credentials(ctx context.Context, d *database, table, documen
 	var id string
 	im.check(Other, table, d.each(ctx, table, `SELECT key FROM json_each(`+document+`, '$.profiles') ORDER BY key`, []any{&id}, func() error {
 		im.record(Item{Kind: Other, Name: "auth profile " + id},
-			skip("keys are not copied; put it in .env under its provider's variable (chela docs models)"))
+			skip("keys are not copied; put it in .env under its provider's variable (chela docs providers)"))
 		return nil
 	}))
 }
