@@ -186,7 +186,8 @@ func (t reportTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) 
 		}
 	}
 	if (o.failed() || o.Empty) && !b.Return.Session.Shared {
-		texts = append(texts, "I could not go through this report of my work in the background, so here it is as it came:\n\n"+b.Work.Message.Text)
+		const preface = "I could not go through this report of my work in the background, so here it is as it came:\n\n"
+		texts = append(texts, preface+b.Work.Message.Text)
 	}
 	if len(texts) > 0 {
 		notice.Add(w, destination.Destination{Chat: b.Deliver}, store.Notice{Key: b.Address.Key, Text: strings.Join(texts, "\n\n")})
