@@ -59,5 +59,5 @@ func fileNamesIn(word string) (names [][]int) {
 
 // continuesAddress reports whether the text after a name makes it the start of something longer, as in docs.rs/serde.
 func continuesAddress(rest string) bool {
-	return len(rest) > 1 && strings.Contains("/.-", rest[:1]) && isASCIIWord(rune(rest[1]))
+	return len(rest) > 1 && strings.ContainsAny(rest[:1], "/.-") && isASCIIWord(rune(rest[1]))
 }

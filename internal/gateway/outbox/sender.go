@@ -84,25 +84,21 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 	if marked := d.Due.Mark(d.Text, s.Now()); item.Sent == 0 && marked != d.Text {
 		d.Text, d.Due = marked, nil
 	}
-	split := func(text string) []string { return []string{text} }
 	c := s.Channel(d.Chat)
 	switch {
 	case c != nil:
-		split = c.Split
 	case item.Sent > 0 && !s.isHopeless(item): // Without the account, the parts cannot be counted as before.
 		return s.postpone(ctx, lane, item, d, errNoAccount)
 	default:
 		item.Sent = 0
 	}
-	parts := partsOf(d, s.traitsOf(d.Chat), split)
+	parts := partsOf(d, s.traitsOf(d.Chat), splitterOf(c))
 	var sent []store.Change     // what follows from the parts that the chat has got
 	var stale []channel.Preview // those whose place no part will take
 	for item.Sent < len(parts) {
 		part := parts[item.Sent]
 		if next := laneFor(d, part); next != lane {
-			w := s.Writer.Begin()
-			w.Move(item, next, d)
-			return s.record(ctx, w)
+			return s.move(ctx, item, next, d)
 		}
 		follows, replaced, err := s.sendOver(ctx, c, d, part, item.Sent == len(parts)-1)
 		switch {
@@ -129,6 +125,20 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 	w := s.settle(ctx, item, d, len(parts))
 	w.Add(sent...)
 	w.Discard(append(stale, d.Previews...))
+	return s.record(ctx, w)
+}
+
+// splitterOf returns the function that cuts a text for a channel. Without a channel, the text stays whole.
+func splitterOf(c channel.Channel) func(string) []string {
+	if c == nil {
+		return func(text string) []string { return []string{text} }
+	}
+	return c.Split
+}
+
+func (s *Sender) move(ctx context.Context, item store.Item, lane string, d mailbox.Delivery) error {
+	w := s.Writer.Begin()
+	w.Move(item, lane, d)
 	return s.record(ctx, w)
 }
 

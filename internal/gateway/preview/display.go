@@ -128,19 +128,18 @@ func (d *display) blankDraft(ctx context.Context) error {
 
 // post adds a preview. It is stored before it is sent, without an id, so that a crash in between leaves a trace of it.
 func (d *display) post(ctx context.Context, piece string) error {
-	earlier := slices.Clip(d.remains.Previews)
 	p := channel.Preview{Chat: d.Chat, ReplyTo: d.ReplyTo}
-	if err := d.Ledger.Keep(ctx, append(earlier, p)); err != nil {
+	if err := d.Ledger.Keep(ctx, append(slices.Clone(d.remains.Previews), p)); err != nil {
 		return err
 	}
 	id, err := d.service.ShowPreview(ctx, p, piece)
 	if err != nil {
 		if mayHaveArrived(err) {
-			d.remains.Previews = append(earlier, p)
+			d.remains.Previews = append(d.remains.Previews, p)
 		}
 		return err
 	}
 	p.ID = id
-	d.remains.Previews = append(earlier, p)
-	return d.Ledger.Keep(ctx, d.remains.Previews)
+	d.remains.Previews = append(d.remains.Previews, p)
+	return d.Ledger.Keep(ctx, slices.Clone(d.remains.Previews))
 }
