@@ -25,7 +25,7 @@ func (t *turn) loop(ctx context.Context, opening int64) error {
 		case !allowed.takeStep(t.session):
 			return stopEarly(ctx, t, "it has used all of its steps", allowed.outOfSteps(t.session))
 		}
-		answer, size, err := t.stepper.step(ctx, purpose)
+		answer, size, err := t.step(ctx, purpose)
 		if err != nil {
 			return err
 		}
@@ -52,6 +52,18 @@ func (t *turn) loop(ctx context.Context, opening int64) error {
 	}
 }
 
+// step adds any message that has come since the last step, and gets the model's next one.
+func (t *turn) step(ctx context.Context, purpose store.Purpose) (_ llm.Response, size int, err error) {
+	steered, err := t.steerer.take(ctx)
+	if err != nil {
+		return llm.Response{}, 0, err
+	}
+	if steered { // The user may well have asked for a call to be made again.
+		t.loops = newLoopDetector(t.session.Agent.LoopDetection)
+	}
+	return t.stepper.step(ctx, purpose)
+}
+
 // runTools answers each call of a message that followed a request of the given size.
 func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) error {
 	p, w, m := t.plan(), t.transcript.window(), answer.Message
@@ -67,6 +79,10 @@ func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) erro
 		}
 		if mustPause(ctx, t.session) {
 			w.Append(notRun(call), t.session.now())
+			continue
+		}
+		if t.steerer.waiting(ctx) {
+			w.Append(skipped(call, skippedForSteer), t.session.now())
 			continue
 		}
 		t.events.emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: p.run.Mask(call.Arguments)})

@@ -41,6 +41,9 @@ type Message struct {
 	// Written is when the message was sent, if it had to wait. Zero is now.
 	Written time.Time `json:"-"`
 
+	// Steering, if set, has the messages that arrive while the turn runs.
+	Steering Steering `json:"-"`
+
 	resumes bool // It goes on with a turn that paused for an answer.
 }
 

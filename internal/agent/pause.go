@@ -67,6 +67,7 @@ func (m Message) afterAnswer(answered approval.Answered) Message {
 	return Message{
 		Text: text, Tag: cmp.Or(m.Tag, answerTag), Ticket: m.Ticket,
 		Model: m.Model, Thinking: m.Thinking, Timeout: m.Timeout, Skill: m.Skill, Outside: m.Outside, resumes: true,
+		Steering: m.Steering,
 	}
 }
 

@@ -47,7 +47,7 @@ func (t *turn) restoreReply(ctx context.Context) (answered, overtaken bool) {
 	for _, e := range t.transcript.window().Entries {
 		switch {
 		case e.Seq <= ticket.Seq:
-		case e.Role == llm.User && e.Tag != reportTag && e.Tag != retryTag && e.Tag != stopTag:
+		case e.Role == llm.User && !e.Steers && e.Tag != reportTag && e.Tag != retryTag && e.Tag != stopTag:
 			return isAnswer(last), true
 		default:
 			last = e

@@ -46,6 +46,7 @@ type turn struct {
 	tools      toolCaller
 	output     outputWriter
 	children   *children
+	steerer    *steerer
 	loops      *loopDetector
 }
 
@@ -61,6 +62,7 @@ func newTurn(s *Session, m Message, events *emitter) *turn {
 		mode: promptMode(s), message: m, state: t.state, warn: events.warn,
 		sessions: &sessionTools{session: s, planner: t.planner, children: t.children},
 	}
+	t.steerer = &steerer{source: m.Steering, planner: t.planner, events: events}
 	requests := &requester{planner: t.planner, events: events, reply: t.reply, showThinking: s.Reasoning() != "off"}
 	t.compactor = compactor{planner: t.planner, requester: requests, tools: t.tools, transcript: t.transcript, events: events}
 	t.stepper = &stepper{

@@ -61,8 +61,3 @@ type ControlUI struct {
 type Concurrency struct {
 	MaxConcurrent int `key:"maxConcurrent"`
 }
-
-// Queue says what becomes of messages that arrive during a turn. In the mode "followup", each gets a turn of its own.
-type Queue struct {
-	Mode string `key:"mode"`
-}

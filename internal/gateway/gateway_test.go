@@ -63,10 +63,11 @@ func TestGroupTurnActsForTheLeastTrusted(t *testing.T) {
 	h.send(-5, 2, "Pizza tonight?")
 	h.send(-5, 1, "@bot Note that.")
 	running := h.asked(`[#1 from 2 "Person 2", not to you] Pizza tonight?` + "\n" + `[#2 from 1 "Person 1"] Note that.`)
+	running.call("write", `{"path":"dinner.md","content":"Pizza."}`)
+	lastStep := h.asked("Wrote dinner.md")
 	h.send(-5, 1, "@bot Write it down.")
 	h.send(-5, 2, "@bot And overwrite it.")
-	running.call("write", `{"path":"dinner.md","content":"Pizza."}`)
-	h.asked("Wrote dinner.md").say("NO_REPLY")
+	lastStep.say("NO_REPLY")
 
 	merged := h.asked("And overwrite it.")
 	if strings.Contains(merged.last(), "Pizza") || merged.System != running.System {
@@ -79,7 +80,7 @@ func TestGroupTurnActsForTheLeastTrusted(t *testing.T) {
 
 func TestTurnIsResumedWithoutRepeatingACall(t *testing.T) {
 	t.Parallel()
-	h := newHousehold(t, "")
+	h := newHousehold(t, `messages: {queue: {mode: "collect"}}`)
 	h.send(1, 1, "Note it.")
 	h.asked("Note it.").call("write", `{"path":"log.md","content":"once","append":true}`)
 	h.asked("log.md")

@@ -156,7 +156,7 @@ func (i *ingest) answerUrgent(ctx context.Context, rt *agent.Runtime, work mailb
 	if err := i.writer.Apply(ctx, store.Receive(row)); err != nil {
 		return err
 	}
-	text, err := i.runUrgent(ctx, rt, work.Address, work.Inbound.Text)
+	text, err := i.runUrgent(channel.WithOrigin(ctx, work.Inbound), rt, work.Address, work.Inbound.Text)
 	if err != nil {
 		i.log.Info("command not carried out", "session", work.Address.Key, "error", err)
 		text = runner.Explain(rt, err, private || i.commands.IsMisuse(err))

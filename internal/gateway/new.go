@@ -75,7 +75,7 @@ func (g *Gateway) addWorkers(destinations destination.Finder) {
 	}
 	g.background = newSupervisor(g)
 	g.runner = &runner.Runner{
-		Borrow: borrow, OneByOne: func() bool { return g.runtimes.settings().OneByOne }, Commands: g.Commands,
+		Borrow: borrow, Commands: g.Commands,
 		Channel: g.accounts.Channel, Callers: g.callers, Scheduled: g.scheduler.Task,
 		Writer: g.writer, Destinations: destinations, Notifier: g.notifier, Warn: g.warnings.warn, Stats: &g.Stats.TurnStats, Log: g.Log,
 		Events: &g.Events, Background: g.background,

@@ -19,7 +19,6 @@ import (
 // settings are the gateway's own keys of the config.
 type settings struct {
 	MaxConcurrent int
-	OneByOne      bool // Messages that arrive during a turn each get a turn of their own.
 }
 
 func readSettings(cfg *config.Config) (settings, error) {
@@ -27,12 +26,12 @@ func readSettings(cfg *config.Config) (settings, error) {
 	if err != nil {
 		return settings{}, err
 	}
-	messages, err := cfg.Gateway.Queue.Get()
+	_, err = cfg.Gateway.Queue.Get()
 	if err != nil {
 		return settings{}, err
 	}
 	_, err = cfg.Agents.Get("")
-	return settings{MaxConcurrent: cmp.Or(concurrency.MaxConcurrent, 16), OneByOne: messages.Mode == "followup"}, err
+	return settings{MaxConcurrent: cmp.Or(concurrency.MaxConcurrent, 16)}, err
 }
 
 // runtimes has the runtime of the config now in force, and replaces it when the config changes.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/question"
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/gateway/runner"
@@ -17,6 +18,8 @@ import (
 type signal struct {
 	// Stop is the key of a conversation whose turn is to end.
 	Stop string `json:"stop,omitempty"`
+	// Dismiss names the callers whose messages have been dropped.
+	Dismiss []string `json:"dismiss,omitempty"`
 	// Heartbeat is the id of an agent whose next heartbeat has been brought forward.
 	Heartbeat string `json:"heartbeat,omitempty"`
 }
@@ -38,6 +41,8 @@ func (g *Gateway) handleSignal(data []byte) {
 	switch {
 	case s.Stop != "":
 		g.runner.Stop(s.Stop)
+	case len(s.Dismiss) > 0:
+		g.callers.Dismiss(s.Dismiss)
 	case s.Heartbeat != "":
 		g.scheduler.ForgetHeartbeat(s.Heartbeat)
 	}
@@ -65,6 +70,31 @@ func (c controls) Stop(key string) bool {
 		elsewhere, err = c.store.Locked(context.Background(), key)
 	}
 	return c.forward(signal{Stop: key}, elsewhere, err) || withdrawn
+}
+
+func (c controls) Backlog(ctx context.Context, s *agent.Session) (running bool, waiting int, err error) {
+	backlog, err := c.runner.Backlog(ctx, s)
+	if err != nil {
+		return false, 0, err
+	}
+	running, err = c.store.Locked(ctx, s.Conversation.Key)
+	return running, len(backlog), err
+}
+
+func (c controls) DropBacklog(ctx context.Context, s *agent.Session) (int, error) {
+	backlog, err := c.runner.Backlog(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	callers, err := c.runner.Drop(ctx, backlog)
+	if err != nil {
+		return 0, err
+	}
+	if len(callers) > 0 {
+		c.runner.Callers.Dismiss(callers)
+		sendSignal(c.store, c.log, signal{Dismiss: callers})
+	}
+	return len(backlog), nil
 }
 
 func (c controls) Approve(ctx context.Context, id string, answer approval.Answer) (outcome string, open bool, err error) {

@@ -9,6 +9,9 @@ import (
 // A Change is one write of several that [Store.Apply] makes together.
 type Change func(*txn) error
 
+// insert makes a change a [Record], for one that must be stored together with a conversation.
+func (c Change) insert(tx *txn, _ int64) error { return c(tx) }
+
 // Apply commits the changes, all or none.
 func (s *Store) Apply(ctx context.Context, changes ...Change) error {
 	return s.write(ctx, All(changes...))

@@ -48,6 +48,7 @@ type Settings struct {
 	Elevated  string       `json:"elevated,omitempty"`
 	Verbose   string       `json:"verbose,omitempty"`
 	Usage     string       `json:"usage,omitempty"` // It chooses the footer on replies.
+	Queue     string       `json:"queue,omitempty"` // It says what becomes of a message in mid-turn.
 	// A sub-agent's assignment.
 	Task  string `json:"task,omitempty"`
 	Label string `json:"label,omitempty"`

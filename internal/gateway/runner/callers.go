@@ -95,6 +95,24 @@ func (cs *Callers) moveToCaller(ctx context.Context, s *store.Store, work mailbo
 	return err
 }
 
+// Dismiss answers those of some callers who wait at this gateway with [ErrStopped], as their messages have been dropped.
+func (cs *Callers) Dismiss(ids []string) {
+	for _, id := range ids {
+		cs.take(id).finish(Outcome{Err: ErrStopped})
+	}
+}
+
+// follows reports whether a message that has no turn yet is from a caller who is still at this gateway, and follows the conversation.
+func (cs *Callers) follows(m Message) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c, found := cs.waiting[m.Caller]
+	return found && c.waits() && c.follows(m)
+}
+
+// follows reports whether the caller of a message sees the replies to others too, as the page and the terminal's chat do.
+func (c *caller) follows(m Message) bool { return c.comesBack || m.Work.Message.StaysOpen }
+
 // take removes a caller from the list. Where there is none, as after a restart, it returns one that ignores everything.
 func (cs *Callers) take(id string) *caller {
 	cs.mu.Lock()

@@ -20,6 +20,7 @@ import (
 // A chatTask answers people: a batch of a chat's messages, or one message from a caller.
 type chatTask struct {
 	run          *Run
+	runner       *Runner
 	channel      func(channel.Chat) channel.Channel
 	destinations destination.Finder
 	batching     batching
@@ -59,7 +60,9 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 			}
 		}
 		defer run.attachBackground(s, m)(ctx)
-		return run.Respond(channel.WithOrigin(ctx, b.last.Inbound), s, m, o)
+		steered, end := steering{turn: b, caller: run.caller, session: s, runner: t.runner}.attach(ctx, &m)
+		defer end()
+		return run.Respond(channel.WithOrigin(steered, b.last.Inbound), s, m, o)
 	})
 }
 

@@ -122,12 +122,18 @@ func (r *Run) retry(ctx context.Context, task Task, o Outcome) error {
 
 // runningTurns lets /stop end a turn. The zero value is ready to use.
 type runningTurns struct {
-	mu      sync.Mutex
-	cancels map[string]context.CancelCauseFunc // The key is the lane.
+	mu    sync.Mutex
+	turns map[string]runningTurn // The key is the lane.
 }
 
-// begin returns the context for a lane's turn, which also ends when the caller's does.
-func (t *runningTurns) begin(ctx, caller context.Context, lane string) (_ context.Context, end func()) {
+type runningTurn struct {
+	batch  batch
+	cancel context.CancelCauseFunc
+}
+
+// begin returns the context for a batch's turn, which also ends when the caller's does.
+func (t *runningTurns) begin(ctx, caller context.Context, b batch) (_ context.Context, end func()) {
+	lane := b.Address.Key
 	ctx, cancel := context.WithCancelCause(ctx)
 	unlink := context.AfterFunc(caller, func() { cancel(ErrStopped) })
 	if caller.Err() != nil {
@@ -135,25 +141,32 @@ func (t *runningTurns) begin(ctx, caller context.Context, lane string) (_ contex
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.cancels == nil {
-		t.cancels = map[string]context.CancelCauseFunc{}
+	if t.turns == nil {
+		t.turns = map[string]runningTurn{}
 	}
-	t.cancels[lane] = cancel
+	t.turns[lane] = runningTurn{b, cancel}
 	return ctx, func() {
 		unlink()
 		cancel(nil)
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		delete(t.cancels, lane)
+		delete(t.turns, lane)
 	}
 }
 
 func (t *runningTurns) stop(lane string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	cancel, running := t.cancels[lane]
+	turn, running := t.turns[lane]
 	if running {
-		cancel(ErrStopped)
+		turn.cancel(ErrStopped)
 	}
 	return running
+}
+
+func (t *runningTurns) batchOf(lane string) (_ batch, running bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	turn, running := t.turns[lane]
+	return turn.batch, running
 }

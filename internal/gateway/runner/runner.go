@@ -43,6 +43,10 @@ type Commands interface {
 type Controls interface {
 	// Stop ends a conversation's turn, and reports whether there was one.
 	Stop(key string) bool
+	// Backlog reports whether a session's conversation has a turn under way, and how many people's messages wait there.
+	Backlog(ctx context.Context, s *agent.Session) (running bool, waiting int, err error)
+	// DropBacklog discards those messages, and returns their number.
+	DropBacklog(ctx context.Context, s *agent.Session) (int, error)
 	// Approve answers an open request, and says what that gave. It reports false if none with that id is open.
 	Approve(ctx context.Context, id string, answer approval.Answer) (outcome string, open bool, err error)
 }
@@ -56,9 +60,7 @@ type TurnStats struct {
 // A Runner is safe for concurrent use.
 type Runner struct {
 	// Borrow returns the runtime of the config now in force.
-	Borrow func() (rt *agent.Runtime, release func())
-	// OneByOne reports whether messages that arrive during a turn each get a turn of their own.
-	OneByOne func() bool
+	Borrow   func() (rt *agent.Runtime, release func())
 	Commands Commands
 	// Channel returns the connection for a chat, or nil.
 	Channel func(channel.Chat) channel.Channel
@@ -83,11 +85,12 @@ type Runner struct {
 func (r *Runner) Step(ctx context.Context, lane string) error {
 	rt, release := r.Borrow()
 	defer release()
-	rule := batching{config: rt.Config, oneByOne: r.OneByOne()}
+	rule := batching{config: rt.Config}
 	waiting, err := rule.awaitThought(ctx, rt.Now, func() ([]Message, error) { return r.readInbox(ctx, rt.Store, lane) })
 	if err != nil {
 		return err
 	}
+	rule.oneByOne = isOneByOne(ctx, rt, waiting)
 	b, found := rule.next(waiting, math.MaxInt64)
 	if !found {
 		return nil
@@ -114,7 +117,7 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 		return r.Writer.Apply(ctx, b.handled())
 	}
 	run.events = turnEvents{hub: r.Events, caller: run.caller.emit, mask: rt.Mask}
-	task := withBackground(chatTask{run: run, channel: r.Channel, destinations: r.Destinations, batching: rule, waiting: waiting})
+	task := withBackground(chatTask{run: run, channel: r.Channel, destinations: r.Destinations, batching: rule, waiting: waiting, runner: r})
 	if b.Scheduled != nil {
 		task = r.Scheduled(run)
 	}
@@ -214,7 +217,7 @@ func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 
 // perform runs a task until it ends or panics, or until /stop or a caller that leaves ends it.
 func (r *Runner) perform(ctx context.Context, run *Run, task Task) (o Outcome) {
-	ctx, end := r.running.begin(ctx, run.caller.ctx, run.batch.Address.Key)
+	ctx, end := r.running.begin(ctx, run.caller.ctx, run.batch)
 	defer end()
 	o.Err = panics.Catch(func() error { return task.Perform(ctx, &o) })
 	if o.Err != nil && ctx.Err() != nil {

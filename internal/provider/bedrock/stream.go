@@ -130,7 +130,7 @@ func (d *decoder) stop(reason string) error {
 	case "max_tokens", "model_context_window_exceeded":
 		d.answer.Stop = llm.Cut
 	case "guardrail_intervened", "content_filtered", "refusal":
-		d.answer.Stop = llm.Refused
+		d.answer.Stop, d.answer.Refusal = llm.Refused, reason
 	case "malformed_model_output", "malformed_tool_use":
 		return fault("", "the answer ended in "+reason)
 	}

@@ -57,7 +57,7 @@ func (d *decoder) Decode(data []byte) (bool, error) {
 		d.answer.Tier = cmp.Or(u.Tier, d.answer.Tier)
 	}
 	if c.PromptFeedback.BlockReason != "" {
-		d.answer.Stop, d.whole = llm.Refused, true
+		d.answer.Stop, d.answer.Refusal, d.whole = llm.Refused, c.PromptFeedback.BlockReason, true
 	}
 	if len(c.Candidates) == 0 {
 		return false, nil
@@ -92,7 +92,7 @@ func (d *decoder) end(c candidate) error {
 		d.answer.Stop, d.continuation = llm.Cut, c.ContinuationToken
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
 		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
-		d.answer.Stop = llm.Refused
+		d.answer.Stop, d.answer.Refusal = llm.Refused, c.FinishReason
 	default: // A malformed call and the like seldom come twice.
 		return wire.ParseFault([]byte("the answer ended in " + c.FinishReason))
 	}

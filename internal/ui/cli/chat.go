@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -85,6 +86,9 @@ type chat struct {
 	spent      report.RunningCost
 	warned     map[string]bool
 	files      pendingFiles
+	// typing and queued have what was typed during a turn: the unfinished line, and those that wait.
+	typing terminal.Typing
+	queued lineQueue
 }
 
 func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
@@ -149,7 +153,7 @@ func (c *chat) readLoop(ctx context.Context) error {
 	defer stop()
 	wasInterrupted := false
 	for {
-		text, err := editor.Read(ctx)
+		text, err := c.nextMessage(ctx, editor)
 		interrupted := errors.Is(err, terminal.ErrInterrupt)
 		switch {
 		case errors.Is(err, io.EOF), interrupted && wasInterrupted, text == "/exit", text == "/quit":
@@ -169,6 +173,17 @@ func (c *chat) readLoop(ctx context.Context) error {
 	}
 }
 
+// nextMessage returns what was entered during the last turn, or else reads a message, starting from any line that was left unfinished.
+func (c *chat) nextMessage(ctx context.Context, editor *terminal.Editor) (string, error) {
+	if text, lines, _ := c.queued.first(); lines > 0 {
+		c.queued.remove(lines)
+		return text, nil
+	}
+	editor.StartWith(c.typing.Text())
+	c.typing = terminal.Typing{}
+	return editor.Read(ctx)
+}
+
 // turn shows a failure and goes on. It fails only if the terminal or the process is going away.
 func (c *chat) turn(parent context.Context, text string) error {
 	restore, err := terminal.Hush()
@@ -179,15 +194,15 @@ func (c *chat) turn(parent context.Context, text string) error {
 	terminal.MarkPastes(c.out, true)
 	defer terminal.MarkPastes(c.out, false)
 
-	ctx, cancel := context.WithCancel(parent)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
 	for len(c.interrupts) > 0 {
 		<-c.interrupts
 	}
 	go func() {
 		select {
 		case <-c.interrupts:
-			cancel()
+			cancel(nil)
 		case <-ctx.Done():
 		}
 	}()
@@ -196,11 +211,15 @@ func (c *chat) turn(parent context.Context, text string) error {
 	parsed, _ := command.Parse(text)
 	v.verbatim = parsed.Tabular()
 	finish := v.start()
-	answer, err := c.send(ctx, text, v)
+	answer, err := c.send(ctx, text, v, cancel)
 	finish()
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case errors.Is(context.Cause(ctx), errInterrupted):
+	case ctx.Err() != nil && (err != nil || len(c.queued.lines) > 0):
+		v.remark(terminal.Yellow, "", "Stopped."+command.DescribeDropped(c.queued.remove(math.MaxInt)))
+	case wasStopped(err):
 		v.remark(terminal.Yellow, "", "Stopped.")
-	} else if err != nil {
+	case err != nil:
 		v.remark(terminal.Red, "✗ ", err.Error())
 	}
 	if len(answer.Calls) > 0 {
@@ -209,7 +228,7 @@ func (c *chat) turn(parent context.Context, text string) error {
 	return errors.Join(c.print("\n"), parent.Err())
 }
 
-func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answer, error) {
+func (c *chat) send(ctx context.Context, text string, v *chatView, cancel context.CancelCauseFunc) (gateway.Answer, error) {
 	if err := c.reload(); err != nil {
 		return gateway.Answer{}, err
 	}
@@ -222,7 +241,8 @@ func (c *chat) send(ctx context.Context, text string, v *chatView) (gateway.Answ
 		}
 	}
 	presence, remote := c.gateway()
-	return runTurn(ctx, c.rt, request, presence, remote)
+	turn := &typeAhead{rt: c.rt, request: request, presence: presence, remote: remote, view: v, queue: &c.queued, cancel: cancel}
+	return turn.run(ctx)
 }
 
 func (c *chat) gateway() (p gateway.Presence, remote bool) {

@@ -36,10 +36,13 @@ type chatView struct {
 	open     strings.Builder // is the text whose layout may still change
 	thinking bool            // says that open is the model's thinking
 	last     rowKind
+	typing   *terminal.Typing
+	// entered gets each line that is typed. No key is read until it is set.
+	entered func(line string)
 }
 
 func (c *chat) newView() *chatView {
-	v := &chatView{mask: c.rt.Mask, warned: c.warned, live: terminal.Live{Out: c.out}}
+	v := &chatView{mask: c.rt.Mask, warned: c.warned, typing: &c.typing, live: terminal.Live{Out: c.out}}
 	v.dedupe = agent.Deduplicator{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.flush() }}
 	v.measure()
 	return v
@@ -60,6 +63,7 @@ func (v *chatView) start() (finish func()) {
 		for {
 			select {
 			case <-tick:
+				v.readKeys()
 				v.frame(time.Since(began))
 			case <-done:
 				return
@@ -71,6 +75,35 @@ func (v *chatView) start() (finish func()) {
 		frames.Wait()
 		v.handle(agent.MessageEnd{})
 	}
+}
+
+// listen has each line that is typed from now on shown, and passed to entered.
+func (v *chatView) listen(entered func(line string)) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.entered = entered
+}
+
+// readKeys reads under the lock, which a question holds while it waits for its answer.
+func (v *chatView) readKeys() {
+	var lines []string
+	v.mu.Lock()
+	entered := v.entered
+	if entered != nil {
+		lines = v.typing.Read()
+	}
+	v.mu.Unlock()
+	for _, line := range lines {
+		v.interject(terminal.Green, "› ", line)
+		entered(line)
+	}
+}
+
+// interject is remark for any goroutine. It draws above the text that is still arriving, so as not to break a sentence.
+func (v *chatView) interject(style terminal.Style, marker, text string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.keep(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width), noteRows)
 }
 
 func (v *chatView) frame(elapsed time.Duration) {
@@ -86,7 +119,11 @@ func (v *chatView) frame(elapsed time.Duration) {
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	status := fmt.Sprintf("%c %ds · Ctrl-C stops", spinner[int(elapsed/(2*frameTime))%len(spinner)], int(elapsed.Seconds()))
-	v.live.Show(append(v.spaced(v.openRows(), proseRows), "", v.look.Paint(terminal.Dim, terminal.Clip(status, v.look.Width))), v.look.Height)
+	rows := append(v.spaced(v.openRows(), proseRows), "", v.look.Paint(terminal.Dim, terminal.Clip(status, v.look.Width)))
+	if typed := v.typing.Text(); typed != "" {
+		rows = append(rows, terminal.Hang(v.look.Paint(terminal.Green, "› "), terminal.Printable(typed), v.look.Width)...)
+	}
+	v.live.Show(rows, v.look.Height)
 }
 
 func (v *chatView) handle(e agent.Event) {

@@ -63,6 +63,7 @@ func table() []entry {
 		{names: "/compact", arguments: "[FOCUS]", summary: "replace the history by a summary", run: call.compact},
 		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo, noRetry: true},
 		{names: "/stop", summary: "end the turn under way", run: call.stop},
+		{names: "/queue", arguments: "[MODE|default]", summary: "what a message does in mid-turn", run: queue},
 		{names: "/subagents", arguments: "[log|stop NUMBER]", summary: "what runs in the background", run: subagents},
 		{names: "/approve", arguments: "ID once|conversation|always|no", summary: "answer a request", run: call.approve},
 		{names: "/grants", arguments: "[revoke NUMBER...|all]", summary: "what you have allowed", run: grants},

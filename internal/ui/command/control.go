@@ -3,6 +3,8 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,13 +16,17 @@ import (
 type Controls interface {
 	// Stop ends the conversation's turn, and reports whether there was one.
 	Stop(key string) bool
+	// Backlog reports whether a session's conversation has a turn under way, and how many people's messages wait there.
+	Backlog(ctx context.Context, s *agent.Session) (running bool, waiting int, err error)
+	// DropBacklog discards those messages, and returns their number.
+	DropBacklog(ctx context.Context, s *agent.Session) (int, error)
 	// Approve answers an open request, and says what that gave. It reports false if none with that id is open.
 	Approve(ctx context.Context, id string, answer approval.Answer) (outcome string, open bool, err error)
 }
 
-// Urgent reports whether the command acts on a turn under way, and so must not wait for it.
+// Urgent reports whether the command acts on a turn under way or asks about it, and so must not wait for it.
 func (c Command) Urgent() bool {
-	return slices.Contains([]string{"/stop", "/approve", "/grants", "/subagents"}, c.name)
+	return slices.Contains([]string{"/stop", "/status", "/approve", "/grants", "/subagents"}, c.name)
 }
 
 // With returns the command with something to act on.
@@ -29,17 +35,58 @@ func (c Command) With(controls Controls) Command {
 	return c
 }
 
+// stop first drops what waits, or the next message would begin its turn as soon as this one ends.
 func (c call) stop() (string, error) {
 	var answer string
-	stopped := c.controls != nil && c.controls.Stop(c.session.Conversation.Key)
+	var dropErr error
+	stopped, dropped := false, 0
+	if c.controls != nil {
+		dropped, dropErr = c.controls.DropBacklog(c.ctx, c.session)
+		stopped = c.controls.Stop(c.session.Conversation.Key)
+	}
 	if stopped {
 		for _, warning := range c.session.Hooks().Stopped(c.ctx) {
 			c.emit(agent.Warning{Text: warning})
 		}
 		answer = "Stopped."
 	}
-	more, err := stopBackground(c, stopped)
-	return cmp.Or(strings.TrimSpace(answer+" "+more), "Nothing is running."), err
+	answer += DescribeDropped(dropped)
+	more, err := stopBackground(c, stopped || dropped > 0)
+	return cmp.Or(strings.TrimSpace(answer+" "+more), "Nothing is running."), errors.Join(dropErr, err)
+}
+
+// DescribeDropped returns the sentence, with a space before it, that says how many waiting messages /stop has dropped, or "".
+func DescribeDropped(count int) string {
+	switch count {
+	case 0:
+		return ""
+	case 1:
+		return " Dropped 1 waiting message."
+	}
+	return fmt.Sprintf(" Dropped %d waiting messages.", count)
+}
+
+// activity returns the line, with a break before it, that /status adds for a conversation that is busy, or "".
+func activity(c call) string {
+	if c.controls == nil {
+		return ""
+	}
+	running, waiting, err := c.controls.Backlog(c.ctx, c.session)
+	line := "\nNo turn is under way"
+	if running {
+		line = "\nA turn is under way"
+	}
+	switch {
+	case err != nil:
+		return "\nWhether a turn is under way is not known: " + err.Error()
+	case waiting > 1:
+		return fmt.Sprintf("%s; %d messages wait", line, waiting)
+	case waiting == 1:
+		return line + "; 1 message waits"
+	case running:
+		return line
+	}
+	return ""
 }
 
 func (c call) approve() (string, error) {

@@ -25,6 +25,7 @@ type Editor struct {
 	pastes []string // labels, each followed by its text
 
 	pending chan pendingOutput
+	start   string // is what the next message starts with
 
 	margin    int // the prompt's width
 	cursorRow int // from 1, as last drawn
@@ -53,6 +54,9 @@ func NewEditor(prompt, historyFile string, keep func(string) bool, choices []Cho
 	e.shell.History.Add("history", history{file, e, keep})
 	return e
 }
+
+// StartWith has the next [Editor.Read] begin as if a text had been pasted.
+func (e *Editor) StartWith(text string) { e.start = text }
 
 // Read returns the next message. Ctrl-C drops what was typed, and Ctrl-D on an
 // empty line gives [io.EOF]. Once ctx has ended, nothing else may read standard input.
@@ -101,6 +105,12 @@ func MarkPastes(out io.Writer, on bool) {
 // the screen: without its probe the editor cannot tell where that ends, and would draw over what is above.
 func (e *Editor) makeRoom(text []rune, cursor int) []rune {
 	e.drawPending()
+	if e.start != "" { // The editor empties its line when it begins to read, so this cannot be done before.
+		text, e.start = []rune(e.paste(e.start)), ""
+		cursor = len(text)
+		e.shell.Line().Set(text...)
+		e.shell.Cursor().Set(cursor)
+	}
 	look := LookOf(os.Stdout)
 	rows := func(text []rune) (n int) {
 		for line := range strings.SplitSeq(string(text), "\n") {
