@@ -65,6 +65,15 @@ func TestDebouncedMessagesOutlastACrashAndYieldToACommand(t *testing.T) {
 	h.gets(1, "1")
 }
 
+func TestAPasteInAFileIsTextAndNoCommand(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.deliver(1, 1, "", func(in *channel.Inbound) {
+		in.Attachments = []channel.Attachment{{Ref: "/new", Name: "message.txt", Kind: channel.Paste}}
+	})
+	h.asked("message.txt (4 bytes)]\n/new\n")
+}
+
 func TestReactionsGoByTheRules(t *testing.T) {
 	t.Parallel()
 	for mode, want := range map[string]string{"off": "", "own": "mine", "all": "mine theirs", "allowlist": "mine theirs"} {

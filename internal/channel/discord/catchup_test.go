@@ -93,3 +93,12 @@ func TestEditsAndReactions(t *testing.T) {
 		t.Errorf("the reaction to Bob is %+v", in)
 	}
 }
+
+func TestALongPasteIsKnownByItsName(t *testing.T) {
+	s, bot := start(t)
+	l := channeltest.Listen(t, bot).Ready()
+	s.Say(fake.Message{Files: []fake.File{{Name: "message.txt"}, {Name: "notes.txt"}}})
+	if got := l.Next().Attachments; got[0].Kind != channel.Paste || got[1].Kind != "" {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/subpath"
 	"github.com/chela-agent/chela/internal/guard/container"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/guard/grant"
@@ -73,6 +74,12 @@ func (w *walls) isWalledOff(layout container.Layout, use container.Use) bool {
 	e := w.containment.env
 	path := fileaccess.RealPath(use.Path)
 	if layout.IsOwn(use.Path) || e.Access.InScratch(use.Path) {
+		return false
+	}
+	if subpath.Within(path, fileaccess.RealPath(e.Access.Attachments)) {
+		if use.Write {
+			w.note("attachments are read-only, and go by themselves; work on a copy of %s", e.Access.Show(path))
+		}
 		return false
 	}
 	readable, writable := layout.Shows(path)

@@ -124,7 +124,8 @@ func TestSweep(t *testing.T) {
 	mustSave(t, busy, sized("b", 1), start)
 	mustSave(t, busy, sized("b", 1), start.Add(20*day))
 	draft := filepath.Join(old.root, draftsName, "crashed")
-	err := errors.Join(os.WriteFile(draft, nil, 0o600), os.Chtimes(draft, start, start), Sweep(state, start.Add(31*day)))
+	crashed := time.Now().Add(-2 * day)
+	err := errors.Join(os.WriteFile(draft, nil, 0o600), os.Chtimes(draft, crashed, crashed), Sweep(state, start.Add(31*day)))
 	if err != nil {
 		t.Fatal(err)
 	}

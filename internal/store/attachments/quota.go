@@ -138,7 +138,7 @@ func Sweep(stateDir string, now time.Time) error {
 		}
 	}
 	for _, draft := range children(filepath.Join(root, draftsName)) {
-		if info, err := os.Lstat(draft); err == nil && now.Sub(info.ModTime()) > day {
+		if info, err := os.Lstat(draft); err == nil && time.Since(info.ModTime()) > day { // The system sets a draft's time.
 			errs = append(errs, os.Remove(draft))
 		}
 	}
