@@ -37,14 +37,6 @@ type Spec struct {
 	Cleanup func()
 }
 
-// Shell returns the arguments that run a script without the user's start-up files.
-func Shell(script string) []string {
-	if _, err := exec.LookPath("bash"); err == nil {
-		return []string{"bash", "--noprofile", "--norc", "-c", script}
-	}
-	return []string{"sh", "-c", script}
-}
-
 // command checks what [exec.Cmd] would report obscurely.
 func (s Spec) command() (*exec.Cmd, error) {
 	if len(s.Argv) == 0 {
