@@ -264,8 +264,7 @@ func (l *listener) handleClose(err error) error {
 	case 4004: // authentication failed
 		return adapter.Unauthorized(badToken)
 	case 4014: // an intent is not allowed
-		return adapter.Permanent("Discord does not let the bot read messages: " +
-			"turn on Message Content Intent on the Bot page of the developer portal")
+		return adapter.Permanent(noContentIntent)
 	case 4010, 4011, 4012, 4013: // invalid shard, version or intents
 		reason := cmp.Or(closed.Text, "it does not accept this client's shards, version or intents")
 		return adapter.Permanent(fmt.Sprintf("Discord closed the connection with code %d: %s", closed.Code, reason))

@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool/repair"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -67,13 +69,14 @@ func (t *modelTrial) run(ctx context.Context) Trial {
 	}
 	t.result.record("reply", Passed, fmt.Sprintf("%.1f s", time.Since(began).Seconds()))
 
+	asText := recoverCall(&first.Message)
 	t.request.Messages = append(append(t.request.Messages, first.Message), followUp(first.Message)...)
 	second, err := t.send(ctx)
 	if err != nil {
 		t.fail("second reply", "the first request worked, but the one that followed its answer did not: ", err)
 		return t.result
 	}
-	t.judgeCall(first, second)
+	t.judgeCall(first, second, asText)
 	t.judgeCache(ctx, second)
 	return t.result
 }
@@ -115,6 +118,17 @@ func checkAnswered(r llm.Response) error {
 		return errors.New("it reached its output limit before it said anything; raise its maxTokens, or lower its thinking")
 	}
 	return errors.New("its answer was empty; check the server's chat template and the provider's api, or choose another model")
+}
+
+// recoverCall turns a call that was written as text into a proper one, as a turn would for a tool that only reads.
+func recoverCall(answer *llm.Message) (recovered bool) {
+	before, written := reply.SplitCalls(&repair.Finder{Tools: []string{lockerTool}}, answer.Text)
+	if len(answer.Calls) > 0 || written == nil || written.Flaw != repair.Sound {
+		return false
+	}
+	call := llm.ToolCall{ID: "call_written", Name: written.Calls[0].Name, Arguments: written.Calls[0].Arguments}
+	*answer = llm.Message{Role: llm.Assistant, Text: before, Calls: []llm.ToolCall{call}}
+	return true
 }
 
 // followUp returns the results of an answer's calls, or else a second question.
@@ -179,7 +193,7 @@ func (t *modelTrial) fail(step, lead string, err error) {
 	t.add(t.gravity, t.result.Subject, lead+cause, cmp.Or(fix, otherwise))
 }
 
-func (t *modelTrial) judgeCall(first, second llm.Response) {
+func (t *modelTrial) judgeCall(first, second llm.Response, asText bool) {
 	const step = "tool call"
 	const fix = "choose a model that was trained to call tools. On a server of your own, also turn tool calls on: " +
 		"--jinja for llama.cpp, or --enable-auto-tool-choice and --tool-call-parser for vLLM"
@@ -198,6 +212,8 @@ func (t *modelTrial) judgeCall(first, second llm.Response) {
 		t.result.record(step, Failed, "its result was not used")
 		t.add(t.gravity, t.result.Subject, "called a tool, but did not report its result, and wrote "+excerpt(second.Message.Text),
 			"check that the server's chat template shows tool results, or choose a larger model")
+	case asText:
+		t.result.record(step, Passed, "written as text, which chela does not always run")
 	default:
 		t.result.record(step, Passed, "")
 	}
