@@ -83,7 +83,8 @@ func resold(b builtin, f family, id string) catalog.Entry {
 		return kinOf(id)
 	}
 	facts := catalog.Entry{
-		Window: made.Window, Output: made.Output, Images: made.Images, Thinks: made.Thinks, Flex: made.Flex, CacheMinimum: made.CacheMinimum,
+		Window: made.Window, Output: made.Output, Images: made.Images, Thinks: made.Thinks,
+		Flex: made.Flex, CacheMinimum: made.CacheMinimum,
 	}
 	// These two gateways charge the maker's price for a model that only its maker can run.
 	isGateway := b.name == "openrouter" || b.name == "vercel-ai-gateway"

@@ -12,8 +12,9 @@ import (
 var table = strings.ReplaceAll(`{
 	"sample_spec": {"max_input_tokens": "a description", "litellm_provider": "one of many"},
 	"gemini/stepped": {"litellm_provider": "gemini", USABLE, "max_output_tokens": 900000, "supports_vision": true,
-		"input_cost_per_token": 1.1e-6, "output_cost_per_token": 4e-6, "cache_read_input_token_cost": 1e-7, "input_cost_per_token_flex": 1e-7,
-		"input_cost_per_token_above_200k_tokens": 2.2e-6, "output_cost_per_token_above_200k_tokens": 6e-6, "prompt_cache_min_tokens": 4096.0},
+		"input_cost_per_token": 1.1e-6, "output_cost_per_token": 4e-6, "cache_read_input_token_cost": 1e-7,
+		"input_cost_per_token_flex": 1e-7, "prompt_cache_min_tokens": 4096.0,
+		"input_cost_per_token_above_200k_tokens": 2.2e-6, "output_cost_per_token_above_200k_tokens": 6e-6},
 	"oldest": {"litellm_provider": "anthropic", USABLE, "deprecation_date": "2026-01-01", "successor_model": "older"},
 	"older": {"litellm_provider": "anthropic", USABLE, "deprecation_date": "2027-01-01", "successor_model": "new"},
 	"circular": {"litellm_provider": "anthropic", USABLE, "deprecation_date": "2027-01-01", "successor_model": "circular"},
@@ -29,7 +30,10 @@ func TestConvertAndCorrect(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	needed := []correction{{models: "anthropic/old.*", change: window(5000)}, {models: "anthropic/new", change: renamed("newer"), adds: true}}
+	needed := []correction{
+		{models: "anthropic/old.*", change: window(5000)},
+		{models: "anthropic/new", change: renamed("newer"), adds: true},
+	}
 	entries, err = correct(entries, needed)
 	if err != nil {
 		t.Fatal(err)

@@ -67,7 +67,8 @@ func credential(token string, err error) (wire.Credential, error) {
 	case errors.Is(err, oauth.ErrSignedOut):
 		return wire.Credential{}, ErrSignedOut
 	case oauth.IsTemporary(err):
-		return wire.Credential{}, &llm.Error{Kind: llm.Transient, Message: fmt.Sprintf("%s cannot be refreshed now (%v); try again", source, err)}
+		message := fmt.Sprintf("%s cannot be refreshed now (%v); try again", source, err)
+		return wire.Credential{}, &llm.Error{Kind: llm.Transient, Message: message}
 	case err != nil:
 		return wire.Credential{}, fmt.Errorf("%s cannot be refreshed (%w); run `chela login openai`", source, err)
 	}

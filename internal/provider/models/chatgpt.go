@@ -55,7 +55,8 @@ func (c *Catalog) settleSignIn(agent config.Agent, m Model, endpoint *provider.E
 	case lacksKey && m.Provider == "openai":
 		return fmt.Errorf("%w, or run `chela login openai`", keyErr)
 	case m.Provider == "openai" && c.ForeignToken(agent, m) != "":
-		return fmt.Errorf("the token from %s is another program's sign-in; set OPENAI_API_KEY, or run `chela login openai`", c.ForeignToken(agent, m))
+		return fmt.Errorf("the token from %s is another program's sign-in; set OPENAI_API_KEY, or run `chela login openai`",
+			c.ForeignToken(agent, m))
 	}
 	return keyErr
 }

@@ -37,9 +37,11 @@ func catalogWith(t *testing.T, files map[string]string, environ ...string) (*Cat
 }
 
 func TestWhatPaysForOpenAIsModels(t *testing.T) {
-	const foreign = `{profiles: {a: {type: "oauth", provider: "openai", access: "eyJ"}, b: {type: "oauth", provider: "openai-codex", access: "eyJ"}}}`
+	const foreign = `{profiles: {a: {type: "oauth", provider: "openai", access: "eyJ"},
+		b: {type: "oauth", provider: "openai-codex", access: "eyJ"}}}`
 	var got strings.Builder
-	for _, has := range []string{"nothing", "sign-in", "sign-in key", "foreign", "foreign sign-in", "foreign key", "sign-in proxy", "proxy"} {
+	homes := []string{"nothing", "sign-in", "sign-in key", "foreign", "foreign sign-in", "foreign key", "sign-in proxy", "proxy"}
+	for _, has := range homes {
 		files, environ := map[string]string{"chela.json": "{}"}, []string{}
 		for thing := range strings.FieldsSeq(has) {
 			switch thing {
@@ -50,7 +52,8 @@ func TestWhatPaysForOpenAIsModels(t *testing.T) {
 			case "key":
 				environ = append(environ, "OPENAI_API_KEY=sk-key")
 			case "proxy":
-				files["chela.json"] = `{models: {providers: {openai: {baseUrl: "http://127.0.0.1:1"}, "openai-codex": {baseUrl: "http://127.0.0.1:1"}}}}`
+				files["chela.json"] = `{models: {providers: {openai: {baseUrl: "http://127.0.0.1:1"},
+					"openai-codex": {baseUrl: "http://127.0.0.1:1"}}}}`
 			}
 		}
 		c, agent := catalogWith(t, files, environ...)

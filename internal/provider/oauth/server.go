@@ -98,7 +98,8 @@ func send(req *http.Request, reply any, secret string) error {
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "chela")
-	client := http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: requestTimeout, CheckRedirect: noRedirects}
 	res, err := client.Do(req)
 	if err != nil {
 		return err
@@ -131,7 +132,10 @@ func parseRefusal(status int, body []byte) *Error {
 	}
 	// What has another form is left empty, and the status remains.
 	_, _ = json.Unmarshal(body, &standard), json.Unmarshal(body, &nested)
-	return &Error{Status: status, Code: cmp.Or(standard.Error, nested.Error.Code), Description: cmp.Or(standard.Description, nested.Error.Message)}
+	return &Error{
+		Status: status, Code: cmp.Or(standard.Error, nested.Error.Code),
+		Description: cmp.Or(standard.Description, nested.Error.Message),
+	}
 }
 
 // checkAddress refuses one at which a token would cross a network in the clear.

@@ -72,7 +72,8 @@ func (s *Session) refresh(ctx context.Context, now time.Time) error {
 	}
 	_, err := s.requestTokens(ctx, now, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Tokens.Refresh}})
 	final := []string{ // The first is the standard's, and the others are OpenAI's.
-		"invalid_grant", "invalid_refresh_token", "token_expired", "refresh_token_expired", "refresh_token_invalidated", "refresh_token_reused",
+		"invalid_grant", "invalid_refresh_token", "token_expired",
+		"refresh_token_expired", "refresh_token_invalidated", "refresh_token_reused",
 	}
 	if refusal, refused := errors.AsType[*Error](err); refused && slices.Contains(final, refusal.Code) {
 		s.Tokens = Tokens{}

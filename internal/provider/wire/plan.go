@@ -24,7 +24,8 @@ func (t Target) explainPlan(f *Fault) *llm.Error {
 	case !t.Has(ChatGPTPlan):
 		return nil
 	case f.mentions("subscription_sharing_usage_limit_exceeded"):
-		return t.fail(llm.Denied, "the ChatGPT plan's allowance, or chela's share of it, is used up for now; wait, or see %s", ChatGPTUsagePage)
+		return t.fail(llm.Denied, "the ChatGPT plan's allowance, or chela's share of it, is used up for now; wait, or see %s",
+			ChatGPTUsagePage)
 	case f.mentions("subscription_sharing_user_not_eligible"):
 		return t.fail(llm.Denied, "OpenAI does not let this ChatGPT account pay for other apps, which takes a Plus or Pro plan; "+
 			"run `chela login openai --new-account`, or use an API key")

@@ -33,7 +33,9 @@ func (c liveCheck) run(ctx context.Context, s *agent.Session, r doctor.Report) d
 }
 
 func trialRows(t doctor.Trial, look terminal.Look) []string {
-	styles := map[doctor.Outcome]terminal.Style{doctor.Passed: terminal.Green, doctor.Failed: terminal.Red, doctor.Unsettled: terminal.Yellow}
+	styles := map[doctor.Outcome]terminal.Style{
+		doctor.Passed: terminal.Green, doctor.Failed: terminal.Red, doctor.Unsettled: terminal.Yellow,
+	}
 	rows := []string{look.Paint(terminal.Bold, terminal.Printable(t.Subject))}
 	for _, step := range t.Steps {
 		row := "  " + look.Paint(styles[step.Outcome], fmt.Sprintf("%-9s", step.Outcome)) + step.Name

@@ -79,7 +79,8 @@ func logoutCommand(a *invocation) *cobra.Command {
 			case err != nil:
 				return err
 			case unrevoked != nil:
-				a.warn(fmt.Sprintf("OpenAI did not confirm that it revoked the tokens (%v); disconnect chela in ChatGPT's settings", unrevoked))
+				a.warn(fmt.Sprintf("OpenAI did not confirm that it revoked the tokens (%v); "+
+					"disconnect chela in ChatGPT's settings", unrevoked))
 			}
 			return a.result(struct {
 				Revoked bool `json:"revoked"`

@@ -202,7 +202,8 @@ func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) e
 // offerLiveCheck tries the model if the user agrees, and then says what comes next.
 func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) error {
 	if !o.live && !o.unattended {
-		answer, err := terminal.Ask(ctx, o.err, "\nTry it now? That calls each model, for a cent or so, and greets you in each chat. [Y/n]: ")
+		const question = "\nTry it now? That calls each model, for a cent or so, and greets you in each chat. [Y/n]: "
+		answer, err := terminal.Ask(ctx, o.err, question)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -65,7 +65,8 @@ func (c *agentChecker) model(catalog *models.Catalog, kind Kind, ref config.Mode
 	case errors.Is(err, config.ErrNoCredential) && c.cfg.Path == "":
 		c.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
 	case err != nil:
-		c.addError(kind, ref.String(), err.Error(), "mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
+		c.addError(kind, ref.String(), err.Error(),
+			"mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
 	case ref.Provider == "anthropic":
 		if source := catalog.ForeignToken(c.agent, m); source != "" {
 			c.add(Unsafe, ref.String(), "has only the token from "+source+". "+wire.ClaudePlanTerms, wire.ClaudePlanFix)

@@ -82,7 +82,8 @@ type modelUse struct {
 func modelsInUse(s *agent.Session, allAgents bool) (uses []modelUse) {
 	cfg, places := s.Runtime.Config, map[string]int{}
 	add := func(a config.Agent, ref config.ModelRef, gravity Kind) {
-		key, _ := cfg.Credentials.Find(a, ref.Provider, s.Runtime.Now(), provider.KeyVariables(ref.Provider)...) // The trial reports a fault.
+		// The trial reports a key that is missing.
+		key, _ := cfg.Credentials.Find(a, ref.Provider, s.Runtime.Now(), provider.KeyVariables(ref.Provider)...)
 		id := ref.String() + " " + key.Source
 		place, listed := places[id]
 		switch {
@@ -122,7 +123,8 @@ func backgroundModels(cfg *config.Config, a config.Agent) (refs []config.ModelRe
 	return refs
 }
 
-// splitAdvice divides a service's failure, written as "cause; fix", at its first semicolon outside brackets. The fix is "" if there is none.
+// splitAdvice divides a service's failure, written as "cause; fix", at its first semicolon outside brackets.
+// The fix is "" if there is none.
 func splitAdvice(text string) (cause, fix string) {
 	depth := 0
 	for i, r := range text {

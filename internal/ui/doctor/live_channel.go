@@ -77,7 +77,8 @@ func (t *channelTrial) messageOwner(ctx context.Context) {
 // report makes a finding of an adapter's failure, which has its fix in brackets at the end, or after a semicolon or a colon.
 func (t *channelTrial) report(kind Kind, lead string, err error) {
 	cause, fix := splitAdvice(err.Error())
-	if before, after, found := strings.Cut(cause, " ("); fix == "" && found && strings.HasSuffix(after, ")") && strings.Contains(after, " ") {
+	before, after, _ := strings.Cut(cause, " (")
+	if fix == "" && strings.HasSuffix(after, ")") && strings.Contains(after, " ") {
 		cause, fix = before, strings.TrimSuffix(after, ")")
 	}
 	if failure, ok := errors.AsType[*channel.Error](err); fix == "" && ok && failure.Permanent && !strings.Contains(cause, " answered ") {

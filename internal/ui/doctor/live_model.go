@@ -146,7 +146,8 @@ func followUp(answer llm.Message) (next []llm.Message) {
 func (t *modelTrial) send(ctx context.Context) (llm.Response, error) {
 	answer, err := t.attempt(ctx)
 	failure, classified := errors.AsType[*llm.Error](err)
-	if classified && failure.Kind == llm.Transient && failure.RetryAfter < time.Minute && timespan.Wait(ctx, cmp.Or(failure.RetryAfter, pause)) {
+	mayPass := classified && failure.Kind == llm.Transient && failure.RetryAfter < time.Minute
+	if mayPass && timespan.Wait(ctx, cmp.Or(failure.RetryAfter, pause)) {
 		return t.attempt(ctx)
 	}
 	return answer, err
@@ -160,7 +161,8 @@ func (t *modelTrial) attempt(ctx context.Context) (llm.Response, error) {
 		t.charge(context.WithoutCancel(ctx), answer)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("it did not finish a short answer in %.0f minutes; check the server's load, or choose a smaller model", requestTimeout.Minutes())
+		err = fmt.Errorf("it did not finish a short answer in %.0f minutes; check the server's load, or choose a smaller model",
+			requestTimeout.Minutes())
 	}
 	return answer, err
 }
@@ -201,7 +203,8 @@ func (t *modelTrial) judgeCall(first, second llm.Response, asText bool) {
 	switch {
 	case t.model.NoTools:
 		t.result.record(step, Unsettled, "it takes no tools")
-		t.add(Skipped, t.result.Subject, "takes no tools, so it can only talk", "choose another model, if it is to use files, memory or skills")
+		t.add(Skipped, t.result.Subject, "takes no tools, so it can only talk",
+			"choose another model, if it is to use files, memory or skills")
 	case len(calls) == 0:
 		t.result.record(step, Failed, "")
 		t.add(t.gravity, t.result.Subject, fmt.Sprintf("was asked to call a tool, and only wrote %s", excerpt(first.Message.Text)), fix)
@@ -245,7 +248,8 @@ func (t *modelTrial) judgeCache(ctx context.Context, answer llm.Response) {
 		t.result.record(step, Unsettled, "no hit was reported")
 	default:
 		t.result.record(step, Failed, "")
-		t.add(Costly, t.result.Subject, "read nothing from its cache when a request was repeated, so a turn may pay in full for its history",
+		t.add(Costly, t.result.Subject,
+			"read nothing from its cache when a request was repeated, so a turn may pay in full for its history",
 			"run this again, since some caches miss at times; if it lasts, call the provider without a proxy. See `chela docs caching`")
 	}
 }

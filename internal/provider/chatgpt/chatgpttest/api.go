@@ -68,7 +68,8 @@ func withoutNamespaces(body []byte) (plain []byte, unsupported string) {
 		}
 		Input []map[string]any
 	}
-	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(body, &request) != nil || fields["store"] != false || fields["stream"] != true {
+	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(body, &request) != nil ||
+		fields["store"] != false || fields["stream"] != true {
 		return nil, "body"
 	}
 	for name := range strings.FieldsSeq(refusedFields) {
