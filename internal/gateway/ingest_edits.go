@@ -81,7 +81,8 @@ func (i *ingest) receiveEdit(ctx context.Context, rt *agent.Runtime, in channel.
 // receiveReaction takes an emoji on a message. One on a question of the bot's is its answer, if it is from whoever was asked.
 func (i *ingest) receiveReaction(ctx context.Context, rt *agent.Runtime, in channel.Inbound) error {
 	decision := i.router(rt.Config).Decide(in, false)
-	mayAnswer := in.Chat.Kind == channel.Direct || destination.IsOwner(rt.Config, agent.Address{Channel: in.Chat.Service, Sender: in.Sender.ID})
+	sender := agent.Address{Channel: in.Chat.Service, Sender: in.Sender.ID}
+	mayAnswer := in.Chat.Kind == channel.Direct || destination.IsOwner(rt.Config, sender)
 	needsTurn := mayAnswer && in.OwnQuote && endsInQuestion(in.Quote)
 	if text := []rune(in.Quote); len(text) > 2*reactedExcerpt {
 		in.Quote = string(text[:reactedExcerpt]) + " … " + string(text[len(text)-reactedExcerpt:])
@@ -98,7 +99,9 @@ func endsInQuestion(text string) bool {
 func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // storeEvent puts an edit or a reaction in the inbox. name tells it from the others on its message.
-func (i *ingest) storeEvent(ctx context.Context, rt *agent.Runtime, in channel.Inbound, d route.Decision, name string, needsTurn bool) error {
+func (i *ingest) storeEvent(
+	ctx context.Context, rt *agent.Runtime, in channel.Inbound, d route.Decision, name string, needsTurn bool,
+) error {
 	if d.Action == route.Drop || d.Action == route.Pair {
 		i.log.Debug("edit or reaction not passed on", "channel", in.Chat.Service, "chat", in.Chat.ID, "reason", d.Reason)
 		return nil
