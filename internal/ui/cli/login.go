@@ -94,7 +94,7 @@ func checkSignInProvider(name string) error {
 	case "openai", "chatgpt", provider.ChatGPT:
 		return nil
 	case "anthropic", "claude":
-		return errors.New(wire.ClaudePlanTerms + "; " + wire.ClaudePlanFix)
+		return fmt.Errorf("there is no sign-in for Claude: %s; %s", wire.ClaudePlanTerms, wire.ClaudePlanFix)
 	}
 	return fmt.Errorf("only openai has a sign-in, and %.40q has none; `chela docs providers` says where its key goes", name)
 }
