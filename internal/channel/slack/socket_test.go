@@ -42,7 +42,9 @@ func TestOnlyWhatHoldsNothingIsAcknowledgedBeforeItsTurn(t *testing.T) {
 	close(stored)
 	wantAllAcknowledged(t, s)
 	cancel()
-	<-ended
+	if err := <-ended; err != nil {
+		t.Error(err)
+	}
 }
 
 func TestStrikesAreMarkdown(t *testing.T) {

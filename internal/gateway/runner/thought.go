@@ -70,7 +70,7 @@ func joinParts(messages []Message) (joined []Message) {
 		prev := &joined[len(joined)-1]
 		in := *prev.Inbound
 		in.Text, in.Split = in.Text+"\n"+m.Inbound.Text, m.Inbound.Split
-		prev.Inbound, prev.Item.At, prev.Pause, prev.Overheard = &in, m.At, m.Pause, prev.Overheard && m.Overheard
+		prev.Inbound, prev.At, prev.Pause, prev.Overheard = &in, m.At, m.Pause, prev.Overheard && m.Overheard
 	}
 	return joined
 }
