@@ -47,7 +47,7 @@ func (b *builder) identity() {
 
 func (b *builder) tooling() {
 	if len(b.Tools) == 0 {
-		b.line("You have no tools in this run.")
+		b.line("You have no tools now, whatever earlier turns show. If asked to read or change something, say that you cannot.")
 		return
 	}
 	b.line("Your only tools:")

@@ -49,7 +49,7 @@ type Intake struct {
 	session *agent.Session
 	folder  attachments.Folder
 	images  []llm.Image
-	saved   bool
+	saved   bool   // a file that the owner may want to keep
 	picked  string // the model that the message itself names
 	// othersSpeak says that a transcript is of a sound file, which anyone may have made.
 	othersSpeak bool
@@ -66,7 +66,7 @@ func (in *Intake) Take(ctx context.Context, src Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	in.saved = true
+	in.saved = in.saved || src.Kind != channel.VoiceNote
 	rules, _ := in.session.Policy() // Without a usable model there is no turn, and the turn says why.
 	path := execenv.AttachmentPath(in.folder, file, rules.Sandboxed)
 	return fmt.Sprintf("[%s: %s (%s)]", label(src.Attachment), path, measure(src.Attachment, file)) + in.content(ctx, src, file), nil

@@ -31,7 +31,7 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:        "gateway",
 		Summary:     "chela's config",
-		Signature:   "{action:config.get|config.patch|update.run|restart, path?, raw?, baseHash?}",
+		Signature:   "{action:config.get|config.patch|update.run|restart, path?, raw?:patch, baseHash?}",
 		Description: "A masked secret stays as it is if you leave the mask in place. A change that may loosen a guard is put to the owner.",
 		Unlisted:    []string{"reason"},
 	}, func(ctx context.Context, in gatewayInput, maxTokens int) (r tool.Result, err error) {

@@ -115,7 +115,7 @@ func (j jobs) fate(job *process.Job) string {
 		return ends + "; to keep a server, run it in the foreground with background=true"
 	}
 	return ends + ", as only a chat through the gateway can keep a command. " +
-		"If it must finish, poll until it has. Never tell the user that it is running"
+		"If it must finish, poll until it has. If it must stay up, say that it cannot here"
 }
 
 // roughly words a duration in its largest whole unit.

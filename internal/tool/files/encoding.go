@@ -17,7 +17,7 @@ const (
 	// unreadable stands for a run of characters that are not UTF-8.
 	unreadable = "[?]"
 
-	encodingAdvice = `Its encoding is not guessed. If you know it, or the user can tell you, read it again with "encoding", ` +
+	encodingAdvice = `Read it again with the likeliest "encoding", ` +
 		`such as "gbk", "shift_jis", "big5", "euc-kr", "windows-1251" or "latin1".`
 )
 

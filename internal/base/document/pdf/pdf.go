@@ -90,7 +90,7 @@ func (r *reader) whyNotOpened() error {
 	case r.err != nil:
 		return r.err
 	case code == wrongPassword && r.options.Password == "":
-		return errors.New(`the PDF is encrypted; ask for its password, and give that in a parameter "password"`)
+		return errors.New(`the PDF is encrypted; call again with a parameter "password", and ask the user for it if they have not given it`)
 	case code == wrongPassword:
 		return errors.New("the PDF is encrypted, and that is not its password")
 	case code == unknownSecurity:
