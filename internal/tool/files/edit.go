@@ -65,7 +65,7 @@ func editTool(files Files) tool.Tool {
 		case err != nil:
 			return tool.Result{}, err
 		case bytes.Equal(before, after) && e.inexact:
-			return tool.Result{Text: unchanged(in.Path, "oldText differed from it in white space or typography, and it has newText already")}, nil
+			return tool.Result{Text: unchanged(in.Path, "it has newText already, but for white space or typography")}, nil
 		case bytes.Equal(before, after):
 			return tool.Result{Text: unchanged(in.Path, "newText is the same as oldText")}, nil
 		}

@@ -11,6 +11,18 @@ type line struct{ indent, body, trail, end string }
 
 func (l line) text() string { return l.indent + l.body + l.trail }
 
+// isEmpty reports whether nothing can follow the line's indent. A last line that is only an indent goes on in the file.
+func (l line) isEmpty() bool { return l.body == "" && (l.end != "" || l.indent == "") }
+
+// keeping returns the line with the file's form of all, past its indent, that it shares with the old one.
+func (l line) keeping(old, file line) line {
+	if l.trail == old.trail {
+		l.trail = file.trail
+	}
+	l.body = mergeBody(file.body, old.body, l.body)
+	return l
+}
+
 // splitLines returns a text's lines, the last of which has no end and may be empty.
 func splitLines(text string) (lines []line) {
 	for {
@@ -39,20 +51,18 @@ func merge(file, old, wanted []line, startsLine bool, newline string) (string, b
 	for i, from := range pairLines(old, wanted) {
 		l := wanted[i]
 		indent, known := indents.convert(l.indent)
-		if l.body == "" && l.end != "" || i == 0 && !startsLine || i == len(wanted)-1 && l.text() == "" {
+		if l.isEmpty() || i == 0 && !startsLine {
 			indent, known = l.indent, true // These blanks indent nothing.
 		}
 		end := newline
 		if from >= 0 {
 			was, saved := old[from], file[from]
 			// Without indentation, the first line of old says nothing of that of a line which is no longer the first.
-			if l.indent == was.indent && (from == 0) == (i == 0) || l.indent == was.indent && was.indent != "" && startsLine {
+			isComparable := (from == 0) == (i == 0) || was.indent != "" && startsLine
+			if isComparable && l.indent == was.indent {
 				indent, known = saved.indent, true
 			}
-			if l.trail == was.trail {
-				l.trail = saved.trail
-			}
-			l.body, end = mergeBody(saved.body, was.body, l.body), cmp.Or(saved.end, newline)
+			l, end = l.keeping(was, saved), cmp.Or(saved.end, newline)
 		}
 		if !known {
 			return "", false
