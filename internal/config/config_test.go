@@ -89,6 +89,7 @@ func TestDefaults(t *testing.T) {
 			Compaction: config.Compaction{ReserveTokens: 20000, Fold: true, MemoryFlush: true},
 			Exec: config.Exec{
 				Host: config.Setting[string]{Value: "auto"}, Timeout: 30 * time.Minute, Background: 10 * time.Second,
+				BackgroundTimeout: 24 * time.Hour, NotifyOnExit: true,
 				SafeBins: config.Setting[[]string]{Value: strings.Fields("cut head tail tr uniq wc")},
 			},
 			Sandbox: config.Sandbox{Mode: config.Setting[string]{Value: "off"}}, WorkspaceOnly: config.Setting[bool]{Value: true},

@@ -41,15 +41,28 @@ type item struct {
 
 var token = regexp.MustCompile(`item\d+\.`)
 
+// openTokens returns those of the latest message, and of any that it steers and that still have no answer.
+func openTokens(messages []llm.Message) (tokens []string) {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == llm.Assistant && len(m.Calls) == 0 && tokens != nil {
+			break
+		}
+		if m.Role != llm.User || strings.Contains(m.Text, "<chela:retry>") {
+			continue
+		}
+		tokens = append(tokens, token.FindAllString(m.Text, -1)...)
+		if !strings.Contains(m.Text, "while you were at work") {
+			break
+		}
+	}
+	return tokens
+}
+
 // answer plays the model. A reply has the tokens of all that it answers, and so has an error.
 func (w *world) answer(q question) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	last := len(q.Messages) - 1
-	for q.Messages[last].Role != llm.User || strings.Contains(q.Messages[last].Text, "<chela:retry>") {
-		last--
-	}
-	tokens := token.FindAllString(q.Messages[last].Text, -1)
+	tokens := openTokens(q.Messages)
 	text, fate := "re "+strings.Join(tokens, " "), w.items[tokens[0]].fate
 	switch {
 	case fate == "answers":
