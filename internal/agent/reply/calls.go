@@ -16,6 +16,8 @@ type calls struct {
 	rest  strings.Builder
 	// spokenOf says that a sentence has held markup that is no call. Later ones are not parsed, which keeps the time linear.
 	spokenOf bool
+	// introduced says that the text so far ends in a colon, but for white space.
+	introduced bool
 
 	block    *repair.Block
 	withheld int // the number of bytes from the start of the block to the end of the text
@@ -57,7 +59,8 @@ func (f *Filter) call(c *cursor) bool {
 	case inSentence && (block.Flaw == repair.Malformed || block.Calls[0].Name == ""):
 		f.calls.spokenOf = true
 		return false
-	case block.Flaw == repair.AmidProse && (inSentence || continuesSentence(c.text[len(block.Text):])):
+	case block.Flaw == repair.AmidProse && (inSentence || continuesSentence(c.text[len(block.Text):])),
+		f.calls.introduced && finder.IsExample(block):
 		f.pass(c.take(len(block.Text)))
 	case f.Finder == nil:
 		c.take(len(block.Text))

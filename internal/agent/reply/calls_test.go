@@ -65,7 +65,8 @@ func TestCallsAreNotShown(t *testing.T) {
 			t.Errorf("%q was split into %q and %+v", text, before, block)
 		}
 	}
-	checkShown(t, nil, "Look:\n"+tagged+"\nIt says hi.", "Look:\n\nIt says hi.")
+	checkShown(t, nil, "Look.\n"+tagged+"\nIt says hi.", "Look.\n\nIt says hi.")
+	checkShown(t, nil, "Look:\n[TOOL_CALLS]weather[ARGS]{}\nIt rains.", "Look:\n\nIt rains.")
 	checkShown(t, nil, bare, bare)
 }
 
@@ -83,6 +84,13 @@ func TestQuotedCallsAndAnswersAreShown(t *testing.T) {
 			t.Errorf("%q gave %+v", text, block)
 		}
 	}
+}
+
+func TestAnExampleThatNamesNoToolIsShown(t *testing.T) {
+	const text = "Qwen writes:\n\n<tool_call>\n" + `{"name":"get_weather","arguments":{"city":"Oslo"}}` + "\n</tool_call>\n\nThe server reads it."
+	checkShown(t, finder, text, text)
+	checkShown(t, nil, text, text)
+	checkShown(t, finder, strings.Replace(text, "writes:", "knows.", 1), "Qwen knows.")
 }
 
 func TestControlTokensAreNotShown(t *testing.T) {
@@ -125,7 +133,7 @@ func checkStream(t rapid.TB, text string, size func() int) {
 func TestAnySplitOfMarkupGivesTheSame(t *testing.T) {
 	parts := []string{
 		tagged, bare, "<tool_call>", "</tool_call>", "<function=read>", "</function>", "<|im_start|>", "assistant", "<|end|>", "</s>",
-		"<|channel|>", "analysis<|message|>", "<think>", "</think>", "read", "(", "{", "[", "]", "`", "```", "\n", " ", "  ", ">", "Hi", ".", `"`,
+		"<|channel|>", "analysis<|message|>", "<think>", "</think>", "read", "(", "{", "[", "]", "`", "```", "\n", " ", "  ", ">", "Hi", ".", ":", `"`,
 	}
 	property.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 12).Draw(t, "parts"), "")

@@ -131,6 +131,9 @@ func (f *Filter) step(c *cursor) {
 // pass hands on text that means nothing to the runtime.
 func (f *Filter) pass(text string) {
 	f.line.add(text)
+	if f.line.begun {
+		f.calls.introduced = f.line.last == ':'
+	}
 	if f.message.Unfinished {
 		f.thinking.WriteString(text)
 	} else {

@@ -75,12 +75,15 @@ const (
 	labelKey   // Its value says nothing about what to do.
 )
 
+var argumentsKeys = []string{"arguments", "parameters", "args", "params", "input", "tool_input"}
+
 func roleOf(key string) role {
+	if slices.Contains(argumentsKeys, key) {
+		return argumentsKey
+	}
 	switch key {
 	case "name", "tool", "tool_name":
 		return nameKey
-	case "arguments", "parameters", "args", "params", "input", "tool_input":
-		return argumentsKey
 	case "function", "function_call", "tool_call", "tool_calls":
 		return wrapperKey
 	case "type", "id", "tool_call_id":

@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/chela-agent/chela/llm"
 )
 
 // A Markup is one way to write a call as text. The zero value is that of no model family, as with bare JSON.
@@ -16,9 +14,9 @@ type Markup struct {
 
 var (
 	hermes          = Markup{"qwen qwq hermes granite nemotron smollm", "tool_call>,toolcall>,tool_calls>,tool_use>,function_call>,function_calls>"}
-	functionTags    = Markup{"qwen llama functionary nemotron seed-oss mimo step-", "function=,function name="}
-	invokeTags      = Markup{"claude minimax", "invoke name=,invoke="}
-	minimax         = Markup{"minimax", "invoke name=,invoke="}
+	functionTags    = Markup{"qwen llama functionary nemotron seed-oss mimo step-", "function=,function name=,/function>"}
+	invokeTags      = Markup{"claude minimax", "invoke name=,invoke=,invoke>"}
+	minimax         = Markup{"minimax", "invoke name=,invoke=,invoke>"}
 	minimaxBrackets = Markup{"minimax", "[tool_call]"}
 	dsml            = Markup{"deepseek", "dsml"}
 	deepSeek        = Markup{"deepseek", "tool▁call"}
@@ -38,27 +36,4 @@ var (
 func (m Markup) NativeTo(modelID string) bool {
 	name := strings.ToLower(path.Base(modelID))
 	return slices.ContainsFunc(strings.Fields(m.families), func(family string) bool { return strings.Contains(name, family) })
-}
-
-// AppearsIn reports whether the model could have copied this markup from its request.
-func (m Markup) AppearsIn(request llm.Request) bool {
-	signs := strings.Split(m.signs, ",")
-	return anyText(request, func(text string) bool {
-		text = strings.ToLower(text)
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
-	})
-}
-
-// QuotedFrom reports whether the block stands in the request word for word, however it is spaced.
-func (b Block) QuotedFrom(request llm.Request) bool {
-	squeeze := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "").Replace
-	written := squeeze(b.Text)
-	return anyText(request, func(text string) bool { return strings.Contains(squeeze(text), written) })
-}
-
-func anyText(request llm.Request, match func(string) bool) bool {
-	inTool := func(t llm.Tool) bool { return match(t.Description) || match(string(t.Schema)) }
-	inCall := func(call llm.ToolCall) bool { return match(call.Arguments) }
-	inMessage := func(m llm.Message) bool { return match(m.Text) || slices.ContainsFunc(m.Calls, inCall) }
-	return match(request.System) || slices.ContainsFunc(request.Tools, inTool) || slices.ContainsFunc(request.Messages, inMessage)
 }

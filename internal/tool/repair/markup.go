@@ -29,6 +29,7 @@ type Call struct {
 	Name      string
 	Arguments string
 	Markup    Markup
+	Text      string // as it was written; "" for one that could not be read
 }
 
 // A Flaw is why none of a block's calls may run.
@@ -75,6 +76,13 @@ func (f Finder) Read(text string) Block {
 		return Block{Text: text, Calls: r.calls}
 	}
 	return Block{Text: text[:end], Calls: r.calls, Flaw: AmidProse}
+}
+
+// IsExample reports whether a block can be shown as one: the reply goes on after it, it names no tool, and it has no control token.
+func (f Finder) IsExample(block Block) bool {
+	r := reader{tools: f.Tools}
+	namesTool := slices.ContainsFunc(block.Calls, func(call Call) bool { return r.isTool(call.Name) })
+	return block.Flaw == AmidProse && !namesTool && !hasToken(block.Text)
 }
 
 // A reader parses the calls of a block.
@@ -127,6 +135,10 @@ func (r *reader) element() bool {
 	for _, read := range [...]func(*reader) bool{(*reader).tokenCall, (*reader).bracketCall, (*reader).tagged, (*reader).harmony, (*reader).bare} {
 		start, known := r.at, len(r.calls)
 		if read(r) {
+			written := r.text[start:r.at]
+			for i := known; i < len(r.calls); i++ {
+				r.calls[i].Text = written
+			}
 			return true
 		}
 		r.at, r.calls = start, r.calls[:known]

@@ -65,9 +65,6 @@ func TestEachFamilysForm(t *testing.T) {
 		if call.Markup.NativeTo(form.model) != (form.model != "") || call.Markup.NativeTo("qwen/gpt-5") {
 			t.Errorf("%s is taken for the markup of %v", form.text, call.Markup)
 		}
-		if !call.Markup.AppearsIn(llm.Request{Messages: []llm.Message{{Text: form.text}}}) {
-			t.Errorf("%s is not noticed in a request", form.text)
-		}
 	}
 }
 

@@ -31,6 +31,15 @@ func ReadToken(text string, last bool) (token Token, wait bool) {
 	return token, s.short && !last && len(text) < maxTokenBytes
 }
 
+func hasToken(text string) bool {
+	for at := range len(text) {
+		if token, _ := ReadToken(text[at:], true); token.Length > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // minimaxPrefix stands before each tag of MiniMax M3.
 const minimaxPrefix = "]<]minimax[>["
 
