@@ -46,6 +46,7 @@ type Agent struct {
 	// WorkspaceOnly is tools.fs.workspaceOnly, which is true unless set.
 	WorkspaceOnly Setting[bool]
 	bySender      senderRules
+	params        ownParams // see [Models.Params]
 
 	Heartbeat Part[Heartbeat]
 	Subagents Part[Subagents]
@@ -100,6 +101,7 @@ func (r *resolver) agent(s *agentSettings, global *document) Agent {
 		Memory:                 s.Memory,
 		GroupChat:              s.GroupChat,
 		BootstrapFiles:         s.BootstrapFiles,
+		params:                 s.ownParams,
 	}
 	if a.Thinking == "ultra" { // This is above any level that chela sends.
 		a.Thinking = "max"

@@ -81,6 +81,7 @@ type agentSettings struct {
 	AgentDir     Text       `key:"agentDir"`
 	Tools        ToolPolicy `key:"tools"`
 	SandboxTools ToolPolicy `key:"tools.sandbox.tools"`
+	ownParams
 }
 
 // modelChoice is written as an object, or as the text of Primary alone.

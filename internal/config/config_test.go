@@ -34,7 +34,7 @@ func describe(h home) string {
 		// The parts hold pointers, and have tests of their own.
 		fields := regexp.MustCompile(` bySender:.* Warnings:`).ReplaceAllString(fmt.Sprintf("%+v", a), " Warnings:")
 		fmt.Fprintf(&out, "agent %q: %s\n", id, strings.ReplaceAll(fields, " Tools:", "\n  Tools:"))
-		params, _ := json.Marshal(c.Models.Params(a.Model))
+		params, _ := json.Marshal(c.Models.Params(a, a.Model))
 		fmt.Fprintf(&out, "  all skills: %t, params: %s\n", a.Skills == nil, params)
 	}
 	lab, notes := c.Models.Providers["lab"], c.Skills.Entries["notes"]

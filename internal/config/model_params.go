@@ -21,6 +21,8 @@ type ModelParams struct {
 	TemplateArguments schema.Object `key:"chatTemplateKwargs chat_template_kwargs"`
 	// Routing is OpenRouter's choice of the providers behind it.
 	Routing schema.JSON `key:"provider"`
+	// ToolStream asks Z.AI and its like to send a call's arguments as they are written.
+	ToolStream *bool `key:"tool_stream"`
 	Sampling
 	OllamaOptions
 	OllamaFields
@@ -57,6 +59,24 @@ type OllamaFields struct {
 	Format    schema.JSON `key:"format" json:"format,omitempty"`
 	Truncate  schema.JSON `key:"truncate" json:"truncate,omitempty"`
 	Shift     schema.JSON `key:"shift" json:"shift,omitempty"`
+}
+
+// ownParams are the params in an agent's entry.
+type ownParams struct {
+	ForAll  ModelParams `key:"params"`
+	ByModel map[string]struct {
+		Params ModelParams `key:"params"`
+	} `key:"models"`
+}
+
+// layers returns those that hold for a model, the last on top.
+func (o ownParams) layers(ref ModelRef) (layers []ModelParams) {
+	for name, model := range sorted(o.ByModel) {
+		if named, err := parseModelRef(name); err == nil && named == ref {
+			layers = append(layers, model.Params)
+		}
+	}
+	return append(layers, o.ForAll)
 }
 
 // overlay replaces each of p's settings that a layer has, the last on top.

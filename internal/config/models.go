@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/config/schema"
 	"github.com/chela-agent/chela/internal/config/source"
 )
 
@@ -18,6 +19,8 @@ type Provider struct {
 	AuthHeader bool    `key:"authHeader"`
 	API        string  `key:"api"`
 	Models     []Model `key:"models"`
+	// TimeoutSeconds is how long its server may send nothing.
+	TimeoutSeconds int `key:"timeoutSeconds"`
 	// MaxTokens and Params hold for each of the provider's models, as far as nothing else is said of that.
 	MaxTokens int         `key:"maxTokens"`
 	Params    ModelParams `key:"params"`
@@ -46,6 +49,9 @@ type Model struct {
 	MaxTokens     int         `key:"maxTokens"`
 	Params        ModelParams `key:"params"`
 	Compat        Compat      `key:"compat"`
+	// These two flags of compat only add a field to a request, as the params of the same names do.
+	Routing    schema.JSON `key:"compat.openRouterRouting"`
+	ToolStream *bool       `key:"compat.zaiToolStream"`
 }
 
 // Window returns the lower of the sizes that the entry gives, or zero if it gives none.
@@ -180,12 +186,13 @@ func (m *Models) Aliases() (aliases []Alias) {
 	return slices.CompactFunc(aliases, func(a, b Alias) bool { return byName(a, b) == 0 })
 }
 
-// Params returns a model's params. Over agents.defaults.params lie those of its provider, of its entry in
-// agents.defaults.models, and of its entry in the provider's list.
-func (m *Models) Params(ref ModelRef) ModelParams {
+// Params returns a model's params for an agent. Over agents.defaults.params lie those of its provider, of its entry in
+// agents.defaults.models, of its entry in the provider's list, and the agent's own.
+func (m *Models) Params(a Agent, ref ModelRef) ModelParams {
 	params, provider := m.params, m.Providers[ref.Provider]
 	listed, _ := m.find(ref)
 	params.overlay(provider.Params, listed.Params, provider.Entry(ref.ID).Params)
+	params.overlay(a.params.layers(ref)...)
 	return params
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/provider/anthropic"
@@ -33,12 +34,14 @@ type Options struct {
 	Compat Compat
 	// Extra holds JSON objects that are merged into each request's body, the last on top.
 	Extra []json.RawMessage
+	// IdleTimeout is how long the server may send nothing, or zero for the usual time.
+	IdleTimeout time.Duration
 	// These say that the model's output limit, and the size of its context, are the user's choice and not chela's.
 	OwnOutputLimit, OwnContextSize bool
 }
 
 func (o Options) apply(t *wire.Target) {
-	t.Extra = o.Extra
+	t.Extra, t.IdleTimeout = o.Extra, o.IdleTimeout
 	if o.OwnOutputLimit {
 		t.Traits &^= wire.NoOutputLimit
 	}

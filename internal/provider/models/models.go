@@ -78,16 +78,26 @@ func (c *Catalog) Pick(text string) (config.ModelRef, error) {
 	if guessed || strings.ContainsFunc(ref.String(), unicode.IsSpace) {
 		return ref, fmt.Errorf("%.40q is no model or alias; write one as provider/model", text)
 	}
-	return ref, c.Describe(config.Agent{}, ref).Unsupported
+	return ref, c.Lookup(config.Agent{}, ref).Unsupported
 }
 
 // Describe returns a model as an agent has it. It may ask an Ollama about one of its own, and wait a few seconds for that.
 func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
+	return c.describe(agent, ref, c.askOllama)
+}
+
+// Lookup is [Catalog.Describe] without asking any server, for a caller that wants a model's price or how to reach it.
+// The window and the capabilities of an Ollama's model are then only those that are assumed.
+func (c *Catalog) Lookup(agent config.Agent, ref config.ModelRef) Model {
+	return c.describe(agent, ref, func(config.Agent, Model) provider.OllamaDetails { return provider.OllamaDetails{} })
+}
+
+func (c *Catalog) describe(agent config.Agent, ref config.ModelRef, detailsOf detailsSource) Model {
 	configured := c.Config.Models.Providers[ref.Provider]
 	entry := configured.Entry(ref.ID)
 	baseURL, _ := c.address(ref.Provider, configured) // Connect reports an address that cannot be resolved.
 	server := provider.Endpoint{BaseURL: baseURL, API: entry.API}
-	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(ref), api: entry.API}
+	m := Model{Model: provider.Describe(ref.Provider, ref.ID), Name: ref, Params: c.Config.Models.Params(agent, ref), api: entry.API}
 	m.API, m.Unsupported = provider.WireFormat(m.Model, server)
 	m.OnChatGPT = c.paysWithChatGPT(agent, ref.Provider)
 	if m.OnChatGPT {
@@ -95,7 +105,7 @@ func (c *Catalog) Describe(agent config.Agent, ref config.ModelRef) Model {
 	}
 	m.overlay(entry)
 	if provider.IsOllama(ref.Provider, server) {
-		c.fitOllama(agent, &m, entry, baseURL)
+		m.fitOllama(agent, entry, baseURL, detailsOf)
 	}
 	if !m.OnChatGPT { // A plan publishes no terms, and offers no choice of them.
 		m.Cache = provider.Caching(m.Model, server)
@@ -190,6 +200,6 @@ func (m Model) Cost(answer llm.Response) *float64 {
 
 // Check returns what would stop a call to a model before it is sent, such as a missing key.
 func (c *Catalog) Check(agent config.Agent, ref config.ModelRef) error {
-	_, err := c.Connect(agent, c.Describe(agent, ref))
+	_, err := c.Connect(agent, c.Lookup(agent, ref))
 	return err
 }

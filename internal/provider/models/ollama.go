@@ -18,8 +18,11 @@ const (
 	failureLifetime = 10 * time.Second
 )
 
+// A detailsSource returns what is known of an Ollama's model.
+type detailsSource func(config.Agent, Model) provider.OllamaDetails
+
 // fitOllama corrects a model by what its server says of it. On Ollama's own API it is run with the window that it gets here.
-func (c *Catalog) fitOllama(agent config.Agent, m *Model, entry config.Model, baseURL string) {
+func (m *Model) fitOllama(agent config.Agent, entry config.Model, baseURL string, detailsOf detailsSource) {
 	cloud := provider.IsOllamaCloud(m.ID, baseURL)
 	if m.API != llm.Ollama {
 		if !cloud && m.Provider == "ollama" {
@@ -27,7 +30,7 @@ func (c *Catalog) fitOllama(agent config.Agent, m *Model, entry config.Model, ba
 		}
 		return
 	}
-	details := c.ollama.get(m.Name, c.Now, func() (provider.OllamaDetails, error) { return c.showOllama(agent, *m) })
+	details := detailsOf(agent, *m)
 	chosen := cmp.Or(m.Params.ContextSize, entry.Window())
 	m.ownContextSize = chosen > 0 || agent.ContextTokens > 0
 	switch {
@@ -55,6 +58,10 @@ func (c *Catalog) fitOllama(agent config.Agent, m *Model, entry config.Model, ba
 	}
 }
 
+func (c *Catalog) askOllama(agent config.Agent, m Model) provider.OllamaDetails {
+	return c.ollama.get(m.Name, c.Now, func() (provider.OllamaDetails, error) { return c.showOllama(agent, m) })
+}
+
 func (c *Catalog) showOllama(agent config.Agent, m Model) (provider.OllamaDetails, error) {
 	if c.ShowOllama == nil {
 		return provider.OllamaDetails{}, nil
@@ -68,31 +75,28 @@ func (c *Catalog) showOllama(agent config.Agent, m Model) (provider.OllamaDetail
 
 // A detailsCache keeps what servers said of their models. The zero value is empty, and safe for concurrent use.
 type detailsCache struct {
-	mu      sync.Mutex
-	entries map[config.ModelRef]cachedDetails
+	entries sync.Map // of config.ModelRef to *cachedDetails
 }
 
 type cachedDetails struct {
-	provider.OllamaDetails
+	mu      sync.Mutex // held while the server is asked, so that only those who want this model wait
+	details provider.OllamaDetails
 	expires time.Time
 }
 
 // get asks if it has to. While a server does not answer, its last answer stands, so that a conversation keeps its window.
 func (c *detailsCache) get(ref config.ModelRef, now func() time.Time, ask func() (provider.OllamaDetails, error)) provider.OllamaDetails {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	entry := c.entries[ref]
+	stored, _ := c.entries.LoadOrStore(ref, new(cachedDetails))
+	entry, _ := stored.(*cachedDetails)
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
 	if now().Before(entry.expires) {
-		return entry.OllamaDetails
+		return entry.details
 	}
 	details, err := ask()
 	entry.expires = now().Add(failureLifetime)
 	if err == nil {
-		entry = cachedDetails{details, now().Add(detailsLifetime)}
+		entry.details, entry.expires = details, now().Add(detailsLifetime)
 	}
-	if c.entries == nil {
-		c.entries = map[config.ModelRef]cachedDetails{}
-	}
-	c.entries[ref] = entry
-	return entry.OllamaDetails
+	return entry.details
 }

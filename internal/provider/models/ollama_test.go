@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -30,6 +31,35 @@ func TestOllamasLastAnswerStandsWhileItIsDown(t *testing.T) {
 			t.Errorf("step %d gave %d", i, got.TrainedContext)
 		}
 	}
+}
+
+func TestOnlyDescribeAsksAnOllama(t *testing.T) {
+	c, agent := catalogWith(t, nil)
+	asked, ref := 0, config.ModelRef{Provider: "ollama", ID: "qwen3"}
+	c.ShowOllama = func(context.Context, llm.Model, provider.Endpoint) (provider.OllamaDetails, error) {
+		asked++
+		return provider.OllamaDetails{}, nil
+	}
+	c.Lookup(agent, ref)
+	_, err := c.Pick(ref.String())
+	if err = errors.Join(err, c.Check(agent, ref)); err != nil || asked != 0 {
+		t.Errorf("the server was asked %d times; error: %v", asked, err)
+	}
+	c.Describe(agent, ref)
+	if asked != 1 {
+		t.Errorf("Describe asked %d times", asked)
+	}
+}
+
+func TestAnOllamaThatIsAwayDelaysNoOtherModel(t *testing.T) {
+	var cache detailsCache
+	answer := func() (provider.OllamaDetails, error) { return provider.OllamaDetails{TrainedContext: 1}, nil }
+	cache.get(config.ModelRef{ID: "away"}, time.Now, func() (provider.OllamaDetails, error) {
+		if got := cache.get(config.ModelRef{ID: "here"}, time.Now, answer); got.TrainedContext != 1 {
+			t.Errorf("got %+v", got)
+		}
+		return provider.OllamaDetails{}, errors.New("away")
+	})
 }
 
 func TestDefaultThinking(t *testing.T) {

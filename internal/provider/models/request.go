@@ -1,7 +1,9 @@
 package models
 
 import (
+	"cmp"
 	"encoding/json"
+	"time"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/config/schema"
@@ -35,14 +37,15 @@ func (c *Catalog) requestOptions(m Model) provider.Options {
 	entry := configured.Entry(m.ID)
 	return provider.Options{
 		Compat:         provider.Compat(entry.Compat),
-		Extra:          extraFields(m, provider.Deployment(m.Provider, m.ID, c.Config.Env.Get)),
+		Extra:          extraFields(m, entry, provider.Deployment(m.Provider, m.ID, c.Config.Env.Get)),
+		IdleTimeout:    time.Duration(configured.TimeoutSeconds) * time.Second,
 		OwnOutputLimit: m.Params.MaxTokens > 0 || entry.MaxTokens > 0,
 		OwnContextSize: m.ownContextSize,
 	}
 }
 
 // extraFields returns the JSON objects to lay over a request, the last on top. A server is sent only the params of its wire format.
-func extraFields(m Model, deployment string) (objects []json.RawMessage) {
+func extraFields(m Model, entry config.Model, deployment string) (objects []json.RawMessage) {
 	add := func(fields any) {
 		data, _ := json.Marshal(fields) // It holds only strings and JSON that was parsed.
 		if string(data) != "{}" {
@@ -54,9 +57,12 @@ func extraFields(m Model, deployment string) (objects []json.RawMessage) {
 	}
 	switch p := m.Params; m.API {
 	case llm.OpenAICompletions:
-		fields := chatFields{Sampling: p.Sampling, TemplateArguments: p.TemplateArguments}
+		fields := chatFields{Sampling: p.Sampling, TemplateArguments: p.TemplateArguments, Routing: entry.Routing}
 		if m.Provider == "openrouter" {
-			fields.Routing = p.Routing
+			fields.Routing = cmp.Or(p.Routing, entry.Routing)
+		}
+		if streams := cmp.Or(p.ToolStream, entry.ToolStream); streams != nil {
+			fields.ToolStream = *streams
 		}
 		add(fields)
 	case llm.Ollama:
@@ -72,6 +78,7 @@ type chatFields struct {
 	config.Sampling
 	TemplateArguments schema.Object `json:"chat_template_kwargs,omitempty"`
 	Routing           schema.JSON   `json:"provider,omitempty"`
+	ToolStream        bool          `json:"tool_stream,omitempty"`
 }
 
 type ollamaFields struct {

@@ -71,6 +71,8 @@ func (t Target) stream(parent context.Context, client *http.Client, body any, d 
 		return nil
 	case parent.Err() != nil:
 		return parent.Err()
+	case ctx.Err() != nil && t.IdleTimeout > 0:
+		return t.fail(llm.Transient, "%s sent nothing for %v; %s allows more", t.where(), idleTimeout, t.setting("timeoutSeconds"))
 	case ctx.Err() != nil:
 		return t.fail(llm.Transient, "%s sent nothing for %.0f minutes; try again", t.where(), idleTimeout.Minutes())
 	}
@@ -78,6 +80,9 @@ func (t Target) stream(parent context.Context, client *http.Client, body any, d 
 }
 
 func (t Target) idleTimeout() time.Duration {
+	if t.IdleTimeout > 0 {
+		return t.IdleTimeout
+	}
 	host := t.URL.Hostname()
 	local := !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
 	if ip, err := netip.ParseAddr(host); err == nil {

@@ -210,6 +210,14 @@ func TestSilence(t *testing.T) {
 			}
 		})
 	}
+	synctest.Test(t, func(t *testing.T) {
+		impatient := at("http://localhost:8080")
+		impatient.IdleTimeout = 10 * time.Minute
+		got := outcome(impatient.stream(t.Context(), trickle, nil, &untilEnd{}))
+		if !strings.HasSuffix(got, "sent nothing for 10m0s; models.providers.acme.timeoutSeconds allows more") {
+			t.Error(got)
+		}
+	})
 }
 
 func answering() *httptest.Server {

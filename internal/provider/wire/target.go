@@ -39,6 +39,8 @@ type Target struct {
 	UnsupportedKeywords []string
 	// Extra holds JSON objects that are merged into each request's body, the last on top.
 	Extra []json.RawMessage
+	// IdleTimeout is how long the server may send nothing. If it is zero, that depends on where the server is.
+	IdleTimeout time.Duration
 
 	// Successor is the model to suggest if the server no longer has this one, or "".
 	Successor string

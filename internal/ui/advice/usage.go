@@ -111,7 +111,7 @@ func (u *usage) add(s *agent.Session, calls []store.KeyedCall) {
 		m, known := described[call.Model]
 		if !known {
 			ref, _ := s.Runtime.Config.Models.Resolve(call.Model) // A model that is unknown has no price.
-			m = s.Runtime.Models.Describe(s.Agent, ref)
+			m = s.Runtime.Models.Lookup(s.Agent, ref)
 			described[call.Model], u.priced = m, u.priced || m.Price.Input > 0
 		}
 		kind, known := kinds[call.Key]

@@ -177,7 +177,7 @@ func (r loginResult) text(s *agent.Session) string {
 	if len(r.Models) > 0 {
 		fmt.Fprintf(&out, "Your plan offers %s.\n", strings.Join(r.Models, ", "))
 	}
-	current := s.Runtime.Models.Describe(s.Agent, s.Agent.Model)
+	current := s.Runtime.Models.Lookup(s.Agent, s.Agent.Model)
 	switch {
 	case !current.OnChatGPT:
 		fmt.Fprintf(&out, "\nTo use it, run `chela config set %s.primary %s/%s`, and then `chela doctor --live`.\n",

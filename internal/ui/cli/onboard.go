@@ -94,7 +94,7 @@ func (o *onboarding) choose(ctx context.Context) (err error) {
 	if o.choice.IsNewModel && name == onboard.Ollama {
 		o.choice.ForOllama(o.session.Runtime.Config)
 	}
-	if !o.keyStdin && o.session.Runtime.Models.Describe(o.session.Agent, o.choice.Model).OnChatGPT && o.choice.BaseURL == "" {
+	if !o.keyStdin && o.session.Runtime.Models.Lookup(o.session.Agent, o.choice.Model).OnChatGPT && o.choice.BaseURL == "" {
 		return o.requireSignIn(ctx)
 	}
 	return o.chooseKey(ctx)

@@ -40,7 +40,7 @@ func (c call) modelLine(ref config.ModelRef, inUse bool) string {
 			notes = append(notes, "alias `"+alias.Name+"`")
 		}
 	}
-	if price := catalog.Describe(c.session.Agent, ref).Price; price.Input > 0 {
+	if price := catalog.Lookup(c.session.Agent, ref).Price; price.Input > 0 {
 		notes = append(notes, fmt.Sprintf("$%g in and $%g out, a million tokens", price.Input, price.Output))
 	}
 	if catalog.Check(c.session.Agent, ref) != nil {

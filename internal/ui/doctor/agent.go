@@ -59,14 +59,14 @@ const retirementNotice = 60 * 24 * time.Hour
 
 // model checks one, whose failure would be of a kind.
 func (c *agentChecker) model(catalog *models.Catalog, kind Kind, ref config.ModelRef) {
-	m := catalog.Describe(c.agent, ref)
+	m := catalog.Lookup(c.agent, ref)
 	_, err := catalog.Connect(c.agent, m)
 	switch {
 	case errors.Is(err, config.ErrNoCredential) && c.cfg.Path == "":
 		c.add(kind, ref.String(), "there is no config, and no key for this default model", "run `chela onboard`")
 	case err != nil:
 		c.addError(kind, ref.String(), err.Error(),
-			"mend models.providers."+ref.Provider+", or choose another model; see `chela docs models`")
+			"mend models.providers."+ref.Provider+", or choose another model; see `chela docs providers`")
 	case ref.Provider == "anthropic":
 		if source := catalog.ForeignToken(c.agent, m); source != "" {
 			c.add(Unsafe, ref.String(), "has only the token from "+source+". "+wire.ClaudePlanTerms, wire.ClaudePlanFix)
