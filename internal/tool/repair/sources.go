@@ -42,15 +42,15 @@ func SourcesOf(request llm.Request) (s Sources) {
 // HaveMarkup reports whether the model could have copied a markup from the sources.
 func (s Sources) HaveMarkup(m Markup) bool { return containsAny(s.plain, strings.Split(m.signs, ",")) }
 
-// HaveCall reports whether the sources have a call, as it was written or without its markup.
+// HaveCall reports whether the sources have a call, as it was written or as bare JSON. A name that is followed by
+// its arguments is not one, since that is how results and skills suggest a call.
 func (s Sources) HaveCall(call Call) bool {
 	if call.Text == "" {
 		return false
 	}
 	forms := []string{lettersAndDigits(plain(call.Text))}
 	name, arguments := lettersAndDigits(plain(call.Name)), lettersAndDigits(plain(call.Arguments))
-	if arguments != "" { // A name alone stands in the list of tools.
-		forms = append(forms, name+arguments)
+	if arguments != "" { // A sentence may well name a tool and speak of its arguments.
 		for _, key := range argumentsKeys {
 			forms = append(forms, name+lettersAndDigits(key)+arguments)
 		}
