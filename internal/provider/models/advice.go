@@ -1,6 +1,9 @@
 package models
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
 )
@@ -13,6 +16,23 @@ func (c *Catalog) ForeignToken(agent config.Agent, m Model) (source string) {
 		return ""
 	}
 	return key.Source
+}
+
+// KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription or a search. It keeps a plan's token
+// from the plan's own service.
+func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, configured config.Provider) (provider.Endpoint, error) {
+	if name == provider.ChatGPT {
+		return provider.Endpoint{}, errors.New("a ChatGPT plan does not pay for this; name the provider openai, and set OPENAI_API_KEY")
+	}
+	endpoint, err := c.Endpoint(agent, name, configured)
+	if err != nil || !provider.NeedsKey(name, endpoint.BaseURL) {
+		return endpoint, err
+	}
+	key, err := c.Config.Credentials.Find(agent, name, c.Now(), provider.KeyVariables(name)...)
+	if key.OfPlan {
+		return provider.Endpoint{}, fmt.Errorf("the token from %s is a plan's sign-in, which does not pay for this; set an API key", key.Source)
+	}
+	return endpoint, err
 }
 
 // Retirement returns the day on which a model's provider stops serving it, and its successor. Either may be "".

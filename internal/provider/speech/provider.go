@@ -44,7 +44,7 @@ func (t Transcriber) endpoint(name string, s service, options config.SpeechOptio
 	maps.Copy(headers, settings.Headers)
 	maps.Copy(headers, options.Headers)
 	settings.Headers, settings.BaseURL = headers, options.BaseURL.Or(settings.BaseURL)
-	endpoint, err := t.Models.Endpoint(t.Agent, name, settings)
+	endpoint, err := t.Models.KeyedEndpoint(t.Agent, name, settings)
 	if key := cfg.Env.Get(s.keyVariable); endpoint.Auth == nil && key != "" && err == nil {
 		endpoint.Auth = provider.StaticKey{Token: key, Source: s.keyVariable}
 	}

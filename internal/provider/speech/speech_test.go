@@ -137,6 +137,24 @@ func TestNothingGoesToAProviderThatWasNotChosen(t *testing.T) {
 	}
 }
 
+func TestAPlansSignInIsNotUsed(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	const profile = `{"profiles": {"a": {"type": "oauth", "provider": %q, "access": "of-a-plan", "expires": 9000000000000}}}`
+	for name, members := range map[string]string{
+		"openai":       `agents: {defaults: {model: "openai/m"}}`,
+		"openai-codex": `tools: {media: {audio: {models: [{provider: "openai-codex", baseUrl: "$URL"}]}}}`,
+	} {
+		with, _ := newTranscriber(t, members)
+		path := filepath.Join(with.Agent.AgentDir, "auth-profiles.json")
+		if err := errors.Join(os.MkdirAll(with.Agent.AgentDir, 0o700), os.WriteFile(path, fmt.Appendf(nil, profile, name), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if err := with.Check(); err == nil || !strings.Contains(err.Error(), "does not pay for this") {
+			t.Errorf("with a sign-in for %s, Check gives %v", name, err)
+		}
+	}
+}
+
 func TestACommandTranscribes(t *testing.T) {
 	testenv.Need(t, "sh")
 	for script, want := range map[string]string{

@@ -109,7 +109,7 @@ func (b billed) Search(ctx context.Context, q search.Query) (search.Found, error
 // useProvidersKey takes the key, and any address, with which the provider's models are called.
 func (b *billed) useProvidersKey(ctx context.Context) error {
 	name := b.hosted.Provider.Name
-	endpoint, err := b.catalog.Endpoint(b.run.Agent, name, b.run.Config.Models.Providers[name])
+	endpoint, err := b.catalog.KeyedEndpoint(b.run.Agent, name, b.run.Config.Models.Providers[name])
 	if err != nil {
 		return err
 	}
