@@ -18,6 +18,9 @@ func (ChatCommands) Classify(text string) (isCommand, urgent bool) {
 	return isCommand, isCommand && c.Urgent()
 }
 
+// NeedsTurn is [command.NeedsTurn].
+func (ChatCommands) NeedsTurn(text string) bool { return command.NeedsTurn(text) }
+
 // RunUrgent carries out the urgent command that a text starts with.
 func (ChatCommands) RunUrgent(
 	ctx context.Context, s *agent.Session, text string, controls runner.Controls, emit func(agent.Event),

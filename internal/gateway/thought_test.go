@@ -65,6 +65,23 @@ func TestDebouncedMessagesOutlastACrashAndYieldToACommand(t *testing.T) {
 	h.gets(1, "1")
 }
 
+func TestAQuoteIsForTheModelAndNoArgumentOfACommand(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	reply := func(in *channel.Inbound) {
+		in.Quote, in.OwnQuote, in.Attachments = "The lease.", true, []channel.Attachment{{Ref: "a.txt", Name: "a.txt", Quoted: true}}
+	}
+	h.deliver(1, 1, "/think low", reply)
+	h.gets(1, "low")
+	h.deliver(1, 1, "/think low Is it fair?", reply)
+	q := h.asked(`(replying to "The lease.")`)
+	if !strings.Contains(q.last(), "Is it fair?\n[quoted file: ") {
+		t.Errorf("the reply became %q", q.last())
+	}
+	q.say("It is.")
+	h.gets(1, "It is.")
+}
+
 func TestAPasteInAFileIsTextAndNoCommand(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")

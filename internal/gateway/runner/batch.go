@@ -117,8 +117,8 @@ func (b batch) forModel(zone *time.Location) agent.Message {
 	if len(messages) == 1 {
 		in := *messages[0].Inbound
 		out.Text, out.From = withQuote(in), label(in)
-		if b.alone {
-			out.Text = in.Text
+		if b.alone { // A skill's name must stay at the start.
+			out.Text = strings.TrimSpace(in.Text + "\n" + withQuote(channel.Inbound{Quote: in.Quote}))
 		}
 		return out
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,8 @@ import (
 type Commands interface {
 	// Classify reports whether a text starts with a command and, if so, whether that acts on a turn under way and must not wait for it.
 	Classify(text string) (isCommand, urgent bool)
+	// NeedsTurn reports whether a text leaves anything for the model, once its commands are carried out.
+	NeedsTurn(text string) bool
 	// RunUrgent carries out a command that is urgent, and returns its answer.
 	RunUrgent(ctx context.Context, s *agent.Session, text string, controls Controls, emit func(agent.Event)) (string, error)
 	// Respond answers a message: itself if that is a command, and else by a turn.
@@ -140,7 +143,7 @@ func (r *Runner) readInbox(ctx context.Context, s *store.Store, lane string) ([]
 	for _, item := range items {
 		work, err := mailbox.DecodeWork(lane, item)
 		if err == nil {
-			waiting = append(waiting, Message{Item: item, Work: work, alone: r.isAlone(work)})
+			waiting = append(waiting, Message{Item: item, Work: r.withoutCommandsQuote(work), alone: r.isAlone(work)})
 			continue
 		}
 		err = r.Notifier.SetAside(ctx, "A message that was waiting in "+lane, string(item.Body), err, store.HandleOne(item.ID))
@@ -156,6 +159,14 @@ func (r *Runner) isAlone(work mailbox.Work) bool {
 		return true
 	}
 	return strings.HasPrefix(strings.TrimSpace(work.Inbound.Text), "/") // It may be a command, or a skill's name.
+}
+
+// withoutCommandsQuote drops the message to which a bare command replies, whose text and files would pass for its arguments.
+func (r *Runner) withoutCommandsQuote(work mailbox.Work) mailbox.Work {
+	if in := work.Inbound; in != nil && !r.Commands.NeedsTurn(in.Text) {
+		in.Quote, in.Attachments = "", slices.DeleteFunc(in.Attachments, isQuoted)
+	}
+	return work
 }
 
 // record adds to a conversation what happened outside it, without calling the model.

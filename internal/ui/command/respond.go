@@ -30,7 +30,7 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 		return turn(ctx, m, emit)
 	}
 	commands, text := split(m.Text)
-	if n := len(commands); n > 0 && text == "" && commands[n-1].run != nil {
+	if leaveNoTurn(commands, text) {
 		return answer(ctx, s, commands, m.Ticket, emit)
 	}
 	m.Text = text
@@ -56,6 +56,13 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 		reply = withNotices(ctx, s, reply, emit)
 	}
 	return additions.addTo(reply), err
+}
+
+// NeedsTurn reports whether [Respond] would pass a message on to the model, and not answer it itself.
+func NeedsTurn(message string) bool { return !leaveNoTurn(split(message)) }
+
+func leaveNoTurn(commands []Command, text string) bool {
+	return len(commands) > 0 && text == "" && commands[len(commands)-1].run != nil
 }
 
 // split returns the commands that a message starts with, and the text left for
