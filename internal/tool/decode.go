@@ -108,7 +108,8 @@ func (d *decoder) structure(path string, object json.RawMessage, into reflect.Va
 	action := chosenAction(parameters, bound)
 	for _, p := range parameters {
 		b, given := bound[p.name]
-		_, replaced := bound[p.unless]
+		sibling, hasSibling := bound[p.unless]
+		replaced := hasSibling && !sibling.empty
 		switch {
 		case !given && p.required && !replaced:
 			d.add("%s is missing", ChildPath(path, p.name))

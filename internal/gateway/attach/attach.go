@@ -84,7 +84,8 @@ func (in *Intake) AddTo(m *agent.Message) {
 		m.Outside = &window.Outside{Source: outsider.Document}
 	}
 	if in.saved && in.session.Audience.Owner {
-		m.Text += fmt.Sprintf("\n[Attachments are read-only, and go after %d days. To save one, cp it into the workspace.]", attachments.KeptDays)
+		m.Text += fmt.Sprintf("\n[Attachments are read-only, and go after %d days. "+
+			"To save one, cp it into the workspace; or, with no approval needed, call write {path, from}.]", attachments.KeptDays)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 // isPrivate reports whether a shared run must be kept from a path, which leads to target.
 func (r *Rules) isPrivate(given, target string) bool {
-	if r.isInjected(target) || r.isAttachment(target) { // the prompt or the chat has it already
+	if r.isInjected(target) || r.IsAttachment(target) { // the prompt or the chat has it already
 		return false
 	}
 	if slices.ContainsFunc(r.workspaceNames(given, target), isPrivateInWorkspace) {
@@ -53,7 +53,8 @@ func (r *Rules) isSecret(base, target string) bool {
 	return r.cache.secrets.contain(base, target)
 }
 
-func (r *Rules) isAttachment(target string) bool {
+// IsAttachment reports whether a host path, with its links resolved, lies among the files that were sent to this conversation.
+func (r *Rules) IsAttachment(target string) bool {
 	return r.Attachments != "" && strings.Contains(target, filepath.Base(r.Attachments)) && subpath.Within(target, RealPath(r.Attachments))
 }
 

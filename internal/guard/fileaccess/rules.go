@@ -169,7 +169,7 @@ func (r *Rules) baseOf(given, target string, write bool) (string, error) {
 
 // readableHolding returns the folder or file of [Rules.Readable] that contains a path both as it was given and as target, or "".
 func (r *Rules) readableHolding(given, target string) string {
-	if r.isAttachment(target) {
+	if r.IsAttachment(target) {
 		return RealPath(r.Attachments)
 	}
 	for _, readable := range r.Readable {

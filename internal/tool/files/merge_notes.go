@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,9 @@ import (
 // to a file, and only what the file lacks, since models often send a whole note again.
 func addOnlyWriteTool(files Files) tool.Tool {
 	return defineWrite(func(ctx context.Context, in writeInput, _ bool) (tool.Result, error) {
+		if in.From != "" {
+			return tool.Result{}, errors.New("only notes can be written in this step; give content in place of from")
+		}
 		var done string
 		merge := func(old []byte) (data []byte, err error) {
 			data, done, err = mergeInto(old, in)

@@ -11,14 +11,18 @@ import (
 
 type writeInput struct {
 	Path    string `json:"path" alias:"file_path"`
-	Content string `json:"content"`
+	Content string `json:"content" unless:"from"`
 	Append  bool   `json:"append,omitempty"`
 	Mode    string `json:"mode,omitempty"` // how other agents' tools ask for an append
+	From    string `json:"from,omitempty"` // an attachment to copy; the message that brings one explains
 }
 
 // writeTool returns the write tool.
 func writeTool(files Files) tool.Tool {
 	return defineWrite(func(ctx context.Context, in writeInput, appends bool) (tool.Result, error) {
+		if in.From != "" {
+			return files.saveAttachment(ctx, in.From, in.Path)
+		}
 		if err := files.reach(ctx, true, in.Path); err != nil {
 			return tool.Result{}, err
 		}
@@ -50,11 +54,14 @@ func defineWrite(write func(ctx context.Context, in writeInput, appends bool) (t
 		Summary:     "create, replace or append to a file",
 		Description: "Replaces the file, unless append is true. Makes folders.",
 		Everyday:    true,
-		Unlisted:    []string{"mode"},
+		Unlisted:    []string{"mode", "from"},
 	}, func(ctx context.Context, in writeInput, _ int) (tool.Result, error) {
 		appends, err := in.appends()
 		if err != nil {
 			return tool.Result{}, err
+		}
+		if in.From != "" && (appends || in.Content != "") {
+			return tool.Result{}, errors.New("from copies a whole file, so leave content empty and do not append")
 		}
 		if err := checkUnmasked(in.Content); err != nil {
 			return tool.Result{}, err
