@@ -22,7 +22,7 @@ type Withheld struct {
 // transcript or be followed by no thinking. The entries themselves stay as they are.
 func (w *Window) Withhold(stretch Withheld) {
 	current := slices.DeleteFunc(slices.Clone(w.Head.Withheld), func(old Withheld) bool { return old.Last < w.State.Start })
-	w.Head.Withheld, w.HeadChanged = append(current, stretch), true
+	w.Head.Withheld, w.HeadChanged = slices.Concat(current, []Withheld{stretch}), true
 }
 
 // Withholds reports whether a note is sent in place of an entry.

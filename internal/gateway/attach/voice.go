@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
@@ -24,7 +25,7 @@ func soundType(a channel.Attachment) string {
 	switch {
 	case a.Kind == channel.VoiceNote || strings.HasPrefix(a.MediaType, "audio/"):
 		return cmp.Or(a.MediaType, "audio/ogg")
-	case extension != "" && strings.Contains(".aac.amr.flac.m4a.mp3.oga.ogg.opus.wav.", extension+"."):
+	case slices.Contains(strings.Fields(".aac .amr .flac .m4a .mp3 .oga .ogg .opus .wav"), extension):
 		return "audio/" + extension[1:]
 	}
 	return ""

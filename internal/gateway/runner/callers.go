@@ -111,7 +111,7 @@ func (cs *Callers) follows(m Message) bool {
 }
 
 // follows reports whether the caller of a message sees the replies to others too, as the page and the terminal's chat do.
-func (c *caller) follows(m Message) bool { return c.comesBack || m.Work.Message.StaysOpen }
+func (c *caller) follows(m Message) bool { return c.comesBack || m.Message.StaysOpen }
 
 // take removes a caller from the list. Where there is none, as after a restart, it returns one that ignores everything.
 func (cs *Callers) take(id string) *caller {

@@ -65,9 +65,10 @@ func (j *jobInput) patch() cron.Patch {
 
 func cronTool(s jobManager) tool.Tool {
 	return tool.Define(tool.Tool{
-		Name:        "cron",
-		Summary:     "reminders and jobs",
-		Signature:   `{action:add|list|update|remove, jobId?, job?:{schedule:{at:"20m"|local ISO time}|{everyMs}|{expr:cron}, payload:{text:reminder}|{message:task}}}`,
+		Name:    "cron",
+		Summary: "reminders and jobs",
+		Signature: `{action:add|list|update|remove, jobId?, ` +
+			`job?:{schedule:{at:"20m"|local ISO time}|{everyMs}|{expr:cron}, payload:{text:reminder}|{message:task}}}`,
 		Description: `A reminder: {"action":"add","job":{"schedule":{"at":"20m"},"payload":{"text":"Remind the user to call Sam."}}}`,
 		Unlisted:    []string{"includeDisabled", "limit"},
 	}, func(ctx context.Context, in cronInput, room int) (tool.Result, error) {

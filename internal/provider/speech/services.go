@@ -61,7 +61,8 @@ func serviceNamed(name string) (s service, known bool) {
 		}, true
 	case "elevenlabs":
 		return service{
-			baseURL: "https://api.elevenlabs.io/v1", model: "scribe_v2", format: form{path: "/speech-to-text", model: "model_id", language: "language_code"},
+			baseURL: "https://api.elevenlabs.io/v1", model: "scribe_v2",
+			format:      form{path: "/speech-to-text", model: "model_id", language: "language_code"},
 			keyVariable: "ELEVENLABS_API_KEY", auth: "Xi-Api-Key: ", untagged: true,
 		}, true
 	}

@@ -26,7 +26,9 @@ func whisperEngine(cfg *config.Config, options config.SpeechOptions) engine {
 	folder := filepath.Join(cfg.StateDir, "models")
 	model := cmp.Or(cfg.Env.Get("WHISPER_CPP_MODEL"),
 		largestModel(folder, "/opt/homebrew/share/whisper-cpp", "/usr/local/share/whisper-cpp", "/usr/share/whisper-cpp"))
-	args := []string{"--model", model, "--language", cmp.Or(options.Language, "auto"), "--no-timestamps", "--no-prints", "--file", "{{AttachmentPath}}"}
+	args := []string{
+		"--model", model, "--language", cmp.Or(options.Language, "auto"), "--no-timestamps", "--no-prints", "--file", "{{AttachmentPath}}",
+	}
 	if options.Prompt != "" {
 		args = append(args, "--prompt", "{{Prompt}}")
 	}

@@ -25,7 +25,8 @@ func (s SearXNG) Search(ctx context.Context, q Query) (Found, error) {
 		found.Unapplied = append(found.Unapplied, "freshness")
 	}
 	values := url.Values{"q": {bang.ReplaceAllString(q.Text, "$1$2")}, "format": {"json"}}
-	for name, value := range map[string]string{"categories": s.Categories, "language": cmp.Or(q.Language, s.Language), "time_range": q.Period.Unit} {
+	filters := map[string]string{"categories": s.Categories, "language": cmp.Or(q.Language, s.Language), "time_range": q.Period.Unit}
+	for name, value := range filters {
 		if value != "" {
 			values.Set(name, value)
 		}
