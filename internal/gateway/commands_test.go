@@ -48,6 +48,22 @@ func TestCommandOutlivesItsTurnAndAReloadAndWakesTheChat(t *testing.T) {
 	h.gets(1, "It failed.")
 }
 
+func TestTurnThatAReportBeginsIsSteered(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, runsFreely)
+	h.startCommand(waitsForGo)
+	h.send(1, 1, "/status")
+	h.gets(1, "In the background: sub-agents 0, commands 1")
+	h.write("workspace/go", "")
+	woken := h.asked("has ended")
+	h.send(1, 1, "Do not try again.")
+	woken.call("exec", `{"command":"echo ran >> count"}`)
+	h.asked("Do not try again.").say("I have left it.")
+	h.gets(1, "I have left it.")
+	h.wantCount(0)
+	h.exchange()
+}
+
 func TestCommandWhoseEndTheModelHasSeenWakesNobody(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, runsFreely)

@@ -147,7 +147,9 @@ func (t reportTask) Perform(ctx context.Context, o *Outcome) error {
 		if b.Deliver != nil {
 			defer showTyping(ctx, t.channel(*b.Deliver), *b.Deliver)()
 		}
-		return run.Respond(channel.WithOrigin(ctx, destination.Destination{Chat: b.Deliver}.Origin()), s, m, o)
+		steered, end := steering{turn: b, caller: run.caller, session: s, runner: t.runner}.attach(ctx, &m)
+		defer end()
+		return run.Respond(channel.WithOrigin(steered, destination.Destination{Chat: b.Deliver}.Origin()), s, m, o)
 	})
 }
 

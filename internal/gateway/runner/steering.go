@@ -40,11 +40,13 @@ type steering struct {
 	runner  *Runner
 }
 
-// attach lets such messages steer or interrupt the turn for m, as its mode says. It returns the turn's context, and what to call at its end.
+// attach lets such messages steer or interrupt the turn for m, as its mode says.
+// It returns the turn's context, and what to call at its end.
 func (st steering) attach(ctx context.Context, m *agent.Message) (_ context.Context, end func()) {
 	s, b := st.session, st.turn
 	ctx, cancel := context.WithCancelCause(ctx)
-	if s.Audience.Owner && m.Tag == "" && (b.Inbound != nil || st.caller.follows(b.Message)) {
+	isFollowed := m.Tag == "" && (b.Inbound != nil || st.caller.follows(b.Message)) || b.IsReport() && b.Deliver != nil
+	if s.Audience.Owner && isFollowed {
 		switch QueueMode(s) {
 		case config.Steer:
 			m.Steering = st
@@ -113,7 +115,7 @@ func (st steering) admits(m Message) bool {
 		return false
 	case m.Inbound == nil:
 		isCommand := strings.HasPrefix(strings.TrimSpace(m.Work.Message.Text), "/")
-		return b.Inbound == nil && !isCommand && st.runner.Callers.follows(m)
+		return b.Deliver == nil && !isCommand && st.runner.Callers.follows(m)
 	case m.alone || b.Deliver == nil || m.Deliver.Address() != b.Deliver.Address() || m.Deliver.Thread != b.Deliver.Thread:
 		return false
 	}

@@ -60,7 +60,7 @@ func (c call) status() (string, error) {
 		}
 		toggles += "; sandboxed; elevated: " + level
 	}
-	text := preview.Status.String() + "\n" + toggles + activity(c)
+	text := preview.Status.String() + "\n" + toggles + activity(c) + backgroundActivity(c)
 	if c.session.Audience.Shared {
 		return c.asTable(text), nil
 	}

@@ -30,6 +30,19 @@ func loadBackground(c call) (backgroundWork, error) {
 	return backgroundWork{c, slices.DeleteFunc(rows, func(row store.BackgroundRow) bool { return row.Stop != "" })}, err
 }
 
+// backgroundActivity returns the line, with a break before it, that /status adds for work in the background, or "".
+func backgroundActivity(c call) string {
+	work, err := loadBackground(c)
+	if err != nil {
+		return "\nWhat runs in the background is not known: " + err.Error()
+	}
+	if len(work.rows) == 0 {
+		return ""
+	}
+	agents, commands := work.split()
+	return fmt.Sprintf("\nIn the background: sub-agents %d, commands %d (/subagents lists them)", len(agents), len(commands))
+}
+
 // subagents lists, shows and stops the work that runs in the background.
 func subagents(c call) (string, error) {
 	work, err := loadBackground(c)
