@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/bundled"
 	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/workspace"
 )
@@ -62,7 +63,8 @@ func (e Editor) Save(ctx context.Context, name, was, text string) error {
 	}
 	files, path := e.workspace.access(), cmp.Or(file.Path, file.Name)
 	files.Injected = []string{path}
-	return files.Update(path, func(old []byte) ([]byte, error) {
+	editor := fileaccess.Editor{Rules: files, History: e.workspace.set.UndoStore()}
+	return editor.Update(path, func(old []byte) ([]byte, error) {
 		now, err := textfile.Decode(old)
 		switch {
 		case err != nil:

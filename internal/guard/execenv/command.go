@@ -19,6 +19,8 @@ type Command struct {
 	Stdin    bool     // the model may write to it later
 	Terminal bool     // It runs on a pseudo-terminal, and so has Stdin too.
 	Elevated bool
+	// Outlives says that it is meant to go on after its turn.
+	Outlives bool
 	// Access names more folders and hosts to ask the owner for, before a contained command starts.
 	Access []string
 }

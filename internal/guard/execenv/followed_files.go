@@ -22,6 +22,7 @@ import (
 //
 // If the turn has met such text, those that exist are read-only. Whether a command will fetch some itself is not known
 // beforehand, and what is missing cannot be mounted, so the rest are copied, and taken back afterwards if need be.
+// A command that is to outlive its turn finds read-only those that it does not name, so that the owner's edits are not taken for its own.
 type followedFiles struct {
 	env *Environment
 	// source is where the outsiders' text that the turn has met came from, or "".
@@ -35,8 +36,7 @@ type followedFiles struct {
 	mu       sync.Mutex
 	snapshot outsider.Snapshot
 	whole    bool // The snapshot has all that is not read-only.
-	// remembered is the addition to MEMORY.md of which the owner has been told.
-	remembered string
+	told     []string
 }
 
 // guardFollowed prepares for a command, and asks the owner if that is plainly to change such a file. It returns the
@@ -58,11 +58,15 @@ func (e *Environment) guardFollowed(ctx context.Context, c Command) (*followedFi
 	}
 	dir := e.Access.HostPath(c.Dir)
 	f.ownSkill = e.skillRunBy(c.Text, dir)
-	if err := f.confirm(ctx, c, asked, container.NeedsOf(c.Text, dir, e.Home)); err != nil {
+	named := container.NeedsOf(c.Text, dir, e.Home)
+	if err := f.confirm(ctx, c, asked, named); err != nil {
 		return nil, c, fmt.Errorf("the command was not run: %w", err)
 	}
 	if f.source != "" {
-		return f, c, f.seal(ctx)
+		return f, c, f.seal(ctx, nil)
+	}
+	if c.Outlives {
+		return f, c, f.seal(ctx, append(named.Files, container.Use{Path: dir}))
 	}
 	for _, name := range slices.Concat(workspace.All(), e.Access.Injected) {
 		f.copy(filepath.Join(e.Agent.Workspace, name))
@@ -148,14 +152,19 @@ func (f *followedFiles) paths(ctx context.Context) ([]string, error) {
 	return append(paths, e.namedFiles(ctx, isScript)...), err
 }
 
-// seal makes read-only what can be, and copies the rest.
-func (f *followedFiles) seal(ctx context.Context) error {
+// seal makes read-only what can be, other than what some uses name, and copies the rest.
+func (f *followedFiles) seal(ctx context.Context, uses []container.Use) error {
 	paths, err := f.paths(ctx)
 	if err != nil {
 		return err
 	}
 	f.whole = true
 	open := slices.DeleteFunc(append(slices.Clone(f.allowed), f.ownSkill), func(path string) bool { return path == "" })
+	for _, use := range uses {
+		if path := fileaccess.RealPath(use.Path); !subpath.WithinFold(f.snapshot.Workspace, path) {
+			open = append(open, path)
+		}
+	}
 	for _, path := range paths {
 		target := fileaccess.RealPath(path)
 		overlaps := func(other string) bool { return subpath.WithinFold(other, target) || subpath.WithinFold(target, other) }
@@ -203,6 +212,9 @@ func (f *followedFiles) explain(path string) string {
 		return ""
 	}
 	shown := f.show([]string{path})
+	if f.source == "" {
+		return shown + " is read-only for a command in the background that does not name it. Run the command in the foreground"
+	}
 	return fmt.Sprintf("%s is read-only, as you have read outsiders' text (%s). To ask the owner, change it with write or edit, "+
 		"or run the command again with access=[%q]", shown, f.source, shown)
 }
@@ -223,82 +235,4 @@ func (f *followedFiles) beforeConnecting(ctx context.Context) error {
 	}
 	f.whole = err == nil
 	return err
-}
-
-// review takes back what the command may not change, given the host that it has connected to or "", and returns a note
-// for the model or "". It has the owner told of an addition to MEMORY.md, which stays.
-// Touched lists what has changed other than by the file tools, if that is known. With late,
-// the model may never get the note, so the owner is told too.
-func (f *followedFiles) review(ctx context.Context, host string, touched func() ([]string, bool), late bool) string {
-	if f == nil || f.source == "" && host == "" {
-		return ""
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	source := f.source
-	if host != "" {
-		source = "a command's output from " + host
-	}
-	differences := f.snapshot.Differences()
-	if len(differences) == 0 {
-		return ""
-	}
-	if paths, known := touched(); known {
-		differences = slices.DeleteFunc(differences, func(d outsider.Difference) bool { return !d.IsAmong(paths) })
-	}
-	var unwanted []outsider.Difference
-	for _, d := range differences {
-		added, onlyAdds := d.Addition()
-		isAllowed := func(path string) bool {
-			return subpath.WithinFold(d.Path, path) || d.IsNewFolder() && subpath.WithinFold(path, d.Path)
-		}
-		switch {
-		case slices.ContainsFunc(f.allowed, isAllowed), f.isOwnData(d):
-		case onlyAdds && f.env.Access.IsLongTermMemory(d.Path):
-			if strings.TrimSpace(added) != "" && added != f.remembered {
-				f.remembered = added
-				f.env.Tell(ctx, outsider.RememberedLine(f.show([]string{d.Path}), source, added))
-			}
-		default:
-			unwanted = append(unwanted, d)
-		}
-	}
-	if len(unwanted) == 0 {
-		return ""
-	}
-	return f.takeBack(ctx, unwanted, source, late)
-}
-
-// isOwnData reports whether a change is one that a skill's script has made to its own cache or state.
-func (f *followedFiles) isOwnData(d outsider.Difference) bool {
-	if f.ownSkill == "" || !subpath.WithinFold(d.Path, f.ownSkill) {
-		return false
-	}
-	name := strings.ToLower(filepath.Base(d.Path))
-	isLoaded := name == "package.json" || slices.Contains([]string{".md", ".env", ".so", ".node", ".pth", ".pyc"}, filepath.Ext(name))
-	return d.IsNewFolder() || d.IsFile() && !d.IsExecutable() && !isScript(name) && !isLoaded
-}
-
-// takeBack undoes changes, and returns a note for the model.
-func (f *followedFiles) takeBack(ctx context.Context, unwanted []outsider.Difference, source string, late bool) string {
-	var paths []string
-	for _, d := range unwanted {
-		if len(paths) == 0 || !subpath.WithinFold(d.Path, paths[len(paths)-1]) {
-			paths = append(paths, d.Path)
-		}
-	}
-	folder, err := f.snapshot.TakeBack(unwanted)
-	if err != nil {
-		problem := fmt.Sprintf("a command changed %s after %s, and not all of that could be taken back: %v", f.show(paths), source, err)
-		f.env.Tell(ctx, problem+". `/undo` puts back all that the turn changed.")
-		return problem
-	}
-	note := fmt.Sprintf("the change to %s was taken back, as outsiders' text (%s) may have shaped it", f.show(paths), source)
-	if folder != "" {
-		note += "; what the command wrote is in " + f.show([]string{folder})
-	}
-	if late {
-		f.env.Tell(ctx, "A command ran in the background, and "+note+".")
-	}
-	return note + fmt.Sprintf(". To ask the owner, use write or edit, or run the command again with access=[%q]", f.show(paths[:1]))
 }

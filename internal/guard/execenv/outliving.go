@@ -29,6 +29,7 @@ func writerOf(ctx context.Context, starter *Environment) *Environment {
 
 // Inspect is part of [process.Observer].
 func (w *walls) Inspect() {
+	w.outlived.Store(true)
 	w.reviewFollowed()
 	w.undo.check()
 }

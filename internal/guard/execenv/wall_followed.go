@@ -25,16 +25,14 @@ func (w *walls) reviewFollowed() {
 	if w.undo.watch == nil {
 		return
 	}
-	touched := func() (paths []string, known bool) {
-		report, err := w.undo.watch.Check()
-		for _, change := range report.Changed {
-			paths = append(paths, change.Path)
-		}
-		return paths, err == nil
-	}
-	if note := w.followed.review(w.turn, w.Connected(), touched, w.reported.Load()); note != "" {
+	// Only what undo had found before this review read the files is settled by it.
+	found := w.undo.found
+	now := circumstance{host: w.Connected, authors: w.undo.authors, late: w.reported.Load(), outlived: w.outlived.Load()}
+	if note := w.followed.review(w.turn, now); note != "" {
 		w.note("%s", note)
+		return
 	}
+	w.undo.settled = found
 }
 
 // explainFollowed tells the model how to change the followed files that a command's output shows to have been read-only.

@@ -23,6 +23,8 @@ type undoWatch struct {
 
 	mu    sync.Mutex
 	watch *undo.Watch // It is nil once the command's last process is gone.
+	// found is how many changes the watch had at the last look, and settled how many of those the review of the followed files is done with.
+	found, settled int
 }
 
 // start makes sure of the copies, and adds to a sandbox what must be read-only. If the command's text
@@ -154,6 +156,20 @@ func (u *undoWatch) check() {
 	}
 }
 
+// authors looks at who has changed what. It needs the lock, and a watch that has not ended.
+func (u *undoWatch) authors() authorship {
+	report, err := u.watch.Check()
+	a := authorship{unknown: err != nil, byOthers: report.Edited}
+	for i, change := range report.Changed {
+		if u.watch.IsOthers(change) {
+			a.byOthers = append(a.byOthers, change.Path)
+		} else if i >= u.settled {
+			a.suspect = append(a.suspect, change.Path)
+		}
+	}
+	return a
+}
+
 // end records the command's last changes.
 func (u *undoWatch) end() {
 	u.mu.Lock()
@@ -165,6 +181,7 @@ func (u *undoWatch) end() {
 }
 
 func (u *undoWatch) report(report undo.Report, err error) {
+	u.found = max(u.found, len(report.Changed))
 	for _, note := range report.Notes {
 		u.walls.note("%s", note)
 	}

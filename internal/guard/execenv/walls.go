@@ -37,6 +37,7 @@ type walls struct {
 	isAsking atomic.Bool
 	granted  atomic.Bool // The owner has granted a host while the command waited.
 	reported atomic.Bool // The model has had a result, and may not look at the command again.
+	outlived atomic.Bool // A gateway keeps the command, and has inspected it.
 	// These are guarded by asking.
 	questions int
 	refused   bool

@@ -20,6 +20,8 @@ type Editor struct {
 	*Rules
 	// Journal, if set, keeps what each change takes away.
 	Journal *undo.Journal
+	// History, if set in place of a journal, is told of each change, so that it takes none for a running command's.
+	History *undo.Store
 }
 
 // Update replaces a file by what change makes of it, all at once or not at all.
@@ -122,10 +124,13 @@ func (e Editor) locked(given string, use func(*os.Root, undo.File) error) error 
 }
 
 func (e Editor) apply(edit undo.Edit, change func() error) error {
-	if e.Journal == nil {
-		return change()
+	switch {
+	case e.Journal != nil:
+		return e.Journal.Apply(edit, change)
+	case e.History != nil:
+		return e.History.Aside(edit.File, change)
 	}
-	return e.Journal.Apply(edit, change)
+	return change()
 }
 
 // Update is [Editor.Update] without a journal, for a change that belongs to no turn and so cannot be undone.

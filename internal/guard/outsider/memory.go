@@ -34,10 +34,23 @@ func Addition(before, after string) (added string, onlyAdds bool) {
 
 // RememberedLine tells the owner what the model added to MEMORY.md, at a path, after it had read outsiders' text.
 func RememberedLine(path, source, added string) string {
+	return fmt.Sprintf("After reading %s, I added to %s: %s. `/undo %s` takes it back.", source, path, quoteAddition(added), path)
+}
+
+// DoubtLine tells the owner of a change that stays, though a command in the background might have made it. Added may be empty.
+func DoubtLine(path, added string) string {
+	line := path + " was changed while a command ran in the background"
+	if strings.TrimSpace(added) != "" {
+		line += ", and gained " + quoteAddition(added)
+	}
+	return line + ". If that was not you, `/undo " + path + "` takes it back."
+}
+
+func quoteAddition(added string) string {
 	added = strings.Join(strings.Fields(added), " ")
 	shown := fmt.Sprintf("%.*q", maxToldChars, added)
 	if more := utf8.RuneCountInString(added) - maxToldChars; more > 0 {
 		shown += fmt.Sprintf(" and %d more characters", more)
 	}
-	return fmt.Sprintf("After reading %s, I added to %s: %s. `/undo %s` takes it back.", source, path, shown, path)
+	return shown
 }

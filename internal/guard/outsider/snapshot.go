@@ -184,6 +184,15 @@ func (s *Snapshot) Differences() (all []Difference) {
 	return all
 }
 
+// Accept makes a path's new state the one to which later changes are taken back.
+func (s *Snapshot) Accept(d Difference) {
+	if d.after.info == nil {
+		delete(s.nodes, d.Path)
+		return
+	}
+	s.nodes[d.Path] = d.after
+}
+
 // TakeBack makes each path as it was copied, and moves what was there instead to a new folder under
 // [SetAsideDir]. It returns that folder, or "" if nothing was moved. After an error it goes on with the other paths.
 func (s *Snapshot) TakeBack(differences []Difference) (folder string, err error) {

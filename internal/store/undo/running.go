@@ -129,7 +129,7 @@ func (s *Store) loadRuns() (runs []*run) {
 }
 
 func (r *Report) add(more Report) {
-	r.Changed, r.Notes = append(r.Changed, more.Changed...), append(r.Notes, more.Notes...)
+	r.Changed, r.Edited, r.Notes = append(r.Changed, more.Changed...), append(r.Edited, more.Edited...), append(r.Notes, more.Notes...)
 }
 
 // addToRun leaves a report for a run's process to find when the command ends.

@@ -71,6 +71,17 @@ func (t *tracker) check(r *run) (err error) {
 	return err
 }
 
+// Aside calls change, which writes a file for the owner. That belongs to no turn, not even one whose command is running there.
+func (s *Store) Aside(file File, change func() error) error {
+	unlock, err := s.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	s.track().aside([]File{file}, func() { err = change() })
+	return err
+}
+
 // aside lets change write some files without its being taken for the work of a running command. A failure
 // of the refreshes is left for that command's end to report, since change keeps its own copies.
 func (t *tracker) aside(files []File, change func()) {
@@ -87,8 +98,9 @@ func (t *tracker) aside(files []File, change func()) {
 	if len(busy) == 0 {
 		return
 	}
-	own := map[string]bool{}
+	own, report := map[string]bool{}, Report{}
 	for _, f := range files {
+		report.Edited = append(report.Edited, f.Path())
 		for name := f.Path(); !own[name]; name = filepath.Dir(name) {
 			own[name] = true
 		}
@@ -96,6 +108,7 @@ func (t *tracker) aside(files []File, change func()) {
 	for _, root := range busy {
 		_, _ = t.refresh(root, own)
 	}
+	_ = t.share(t.runs, report)
 }
 
 // refreshed is the state of a root.
@@ -184,7 +197,7 @@ func writable(runs []*run) (paths []string) {
 func (t *tracker) share(runs []*run, report Report) (err error) {
 	for _, r := range runs {
 		r.report.add(report)
-		if r != t.ending && r.died.IsZero() && len(report.Changed)+len(report.Notes) > 0 {
+		if r != t.ending && r.died.IsZero() && len(report.Changed)+len(report.Edited)+len(report.Notes) > 0 {
 			err = errors.Join(err, t.store.addToRun(r, report))
 		}
 	}
@@ -244,7 +257,7 @@ func (t *tracker) record(b baseline.Baseline, runs []*run, changes []observed) (
 		if len(alive) > 0 {
 			by = author{run: t.likeliest(alive, c.Name)}
 			c.Overlapped = slices.ContainsFunc(alive, func(r *run) bool { return r.Turn.Token != by.run.Turn.Token })
-			touched = append(touched, Touched{c.Path(), c.Action()})
+			touched = append(touched, Touched{c.Path(), c.Action(), namedBy(alive, by.run, c)})
 		}
 		c.Shown = by.run.show(c.Path())
 		switch {
@@ -280,6 +293,16 @@ func (t *tracker) likeliest(runs []*run, name string) *run {
 		return t.ending
 	}
 	return runs[len(runs)-1]
+}
+
+// namedBy returns [Touched.NamedBy] for a change that was taken for the work of one of some runs.
+func namedBy(runs []*run, author *run, c observed) string {
+	namesIt := func(r *run) bool { return slices.ContainsFunc(strings.Split(c.Name, "/"), r.names) }
+	isRival := func(r *run) bool { return r.Turn.Token != author.Turn.Token && namesIt(r) }
+	if !c.Overlapped || !namesIt(author) || slices.ContainsFunc(runs, isRival) {
+		return ""
+	}
+	return author.Turn.Token
 }
 
 // names reports whether the command's text has a file's name as a word, or as part of a path.

@@ -60,6 +60,8 @@ type Unkept struct {
 type Report struct {
 	// Changed leaves out dependency folders and what the file tools did. It includes the work of other commands that ran meanwhile.
 	Changed []Touched `json:"changed,omitempty"`
+	// Edited are the paths that the file tools or an undo wrote meanwhile.
+	Edited []string `json:"edited,omitempty"`
 	// Notes are for the model.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -68,6 +70,8 @@ type Report struct {
 type Touched struct {
 	Path   string `json:"path"`
 	Action Action `json:"action"`
+	// NamedBy is set if commands of several turns were running, and only one turn's named the path. It is that turn's token.
+	NamedBy string `json:"namedBy,omitempty"`
 }
 
 // A Watch records the changes of one command in its turn's journal.
@@ -79,6 +83,7 @@ type Watch struct {
 
 	journal *Journal
 	name    string
+	token   string // that of the command's turn
 	stop    func()
 }
 
@@ -97,7 +102,7 @@ func (j *Journal) Watch(c Command) (*Watch, error) {
 	}
 	next := &run{Command: c, Turn: j.turn, Since: j.since, name: rand.Text()}
 	next.Turn.Changes = nil
-	w, t := &Watch{journal: j, name: next.name}, j.store.track()
+	w, t := &Watch{journal: j, name: next.name, token: j.turn.Token}, j.store.track()
 	defer func() { j.dropped += t.dropped }()
 	t.starting = next
 	var baselines []baseline.Baseline
@@ -148,6 +153,11 @@ func (t Turn) made(entry Content) bool {
 	created := func(c Change) bool { return c.After == entry && !c.Before.Exists }
 	moved := func(c Change) bool { return c.Before == entry }
 	return slices.ContainsFunc(t.Changes, created) && !slices.ContainsFunc(t.Changes, moved)
+}
+
+// IsOthers reports whether a change was plainly the work of another turn's command.
+func (w *Watch) IsOthers(change Touched) bool {
+	return change.NamedBy != "" && change.NamedBy != w.token
 }
 
 // Check records what the command has changed so far, and returns the report until now.

@@ -440,3 +440,20 @@ func TestADamagedBaselineIsMadeAgain(t *testing.T) {
 	r.check(r.undoLatest())
 	r.want(map[string]string{"a": "0\n"})
 }
+
+func TestAWatchTellsOthersChangesFromItsOwn(t *testing.T) {
+	r := newShellRig(t, t.TempDir())
+	server := r.watch(r.store.Journal(undo.Origin{}), "serve log")
+	r.check(r.store.Aside(r.file("page"), func() error { return os.WriteFile(r.file("page").Path(), nil, 0o600) }))
+	later := r.watch(r.store.Journal(undo.Origin{}), "touch named log")
+	r.sh("touch named log unnamed")
+	r.end(later)
+	report, others := r.end(server), map[string]bool{}
+	for _, change := range report.Changed {
+		others[filepath.Base(change.Path)] = server.IsOthers(change)
+	}
+	want := map[string]bool{"named": true, "log": false, "unnamed": false}
+	if !maps.Equal(others, want) || !slices.Equal(report.Edited, []string{r.file("page").Path()}) {
+		t.Errorf("others' changes are %v, and the edits %v", others, report.Edited)
+	}
+}

@@ -125,7 +125,7 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 
 	status := job.Wait(ctx, tool.Duration(in.YieldMs, time.Millisecond, yield))
 	// A helper that a tool leaves behind, such as a build daemon, is not worth keeping.
-	meantToGoOn := status.State == process.Running || in.Background || backgroundOperator().MatchString(in.Command)
+	meantToGoOn := status.State == process.Running || in.isMeantToGoOn()
 	var notKept error
 	if job.Alive() && meantToGoOn && sh.Yield > 0 {
 		notKept = sh.jobs.keep(ctx, job)
@@ -140,9 +140,14 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 // backgroundOperator matches the shell's lone ampersand.
 var backgroundOperator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^&<>|]&(\s|\)|$)`) })
 
+func (in execInput) isMeantToGoOn() bool {
+	return in.Background || strings.Contains(in.Command, "&") && backgroundOperator().MatchString(in.Command)
+}
+
 func (in execInput) command(sh shell) (execenv.Command, error) {
 	c := execenv.Command{
 		Text: in.Command, Dir: in.Workdir, Stdin: in.Background || in.Pty, Terminal: in.Pty, Elevated: in.Elevated, Access: in.Access,
+		Outlives: sh.jobs.keeper() != nil && in.isMeantToGoOn(),
 	}
 	if in.Host == "gateway" && sh.Contained {
 		c.Elevated = true
