@@ -18,13 +18,17 @@ import (
 // attachmentsMount is where a sandbox has the conversation's attachments.
 const attachmentsMount = "/attachments"
 
-// AttachmentsOf returns the folder of the files that were sent to a run's conversation, which its sub-agents share.
+// AttachmentsOf returns the folder of the files that were sent to a run's conversation, which its sub-agents and jobs share.
 func AttachmentsOf(cfg *config.Config, audience policy.Audience) attachments.Folder {
 	shared := audience.Shared
 	for audience.Key.Kind == policy.Subagent && audience.Caller != nil {
 		audience = audience.Caller.Audience
 	}
-	return attachments.Of(cfg.StateDir, audience.Key.String(), shared)
+	key := audience.Key
+	if key.IsJob() && !shared { // Only the main conversation's jobs run under a key of their own.
+		key, _ = policy.LocalKey(key.Agent, "") // The agent's id comes from a valid key.
+	}
+	return attachments.Of(cfg.StateDir, key.String(), shared)
 }
 
 // AttachmentPath returns the path at which a run's tools find a file of its folder.

@@ -86,6 +86,9 @@ func (k Key) String() string { return "agent:" + k.Agent + ":" + k.rest }
 // HeartbeatKey names the conversation that has the cost and the tool calls of an agent's heartbeats, and no transcript.
 func HeartbeatKey(agentID string) string { return "agent:" + agentID + ":heartbeat" }
 
+// IsJob reports whether k is a [JobKey].
+func (k Key) IsJob() bool { return strings.HasPrefix(k.rest, "cron:") }
+
 // JobKey names the conversation that has the transcript of an isolated job's runs.
 func JobKey(agentID, jobID string) string {
 	return "agent:" + agentID + ":cron:" + strings.ToLower(jobID)
