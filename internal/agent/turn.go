@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/chela-agent/chela/internal/agent/workspaces"
@@ -91,6 +92,9 @@ func (t *turn) run(ctx context.Context, work func(context.Context) error) error 
 	err := t.planner.start(ctx)
 	if err == nil {
 		err = work(ctx)
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		accountForTimeout(ctx, t)
 	}
 	if t.children.cancelAll() { // A failed turn stores what its child runs did, for the next turn to see.
 		reportErr := t.reportChildren(context.WithoutCancel(ctx))

@@ -42,6 +42,17 @@ func stopEarly(ctx context.Context, t *turn, reason string, unfinished error) er
 	return unfinished
 }
 
+// accountForTimeout tells a person what their turn did before its time ran out. There is no time to ask the model, and
+// the text stays out of the transcript, where the last call may still lack its result.
+func accountForTimeout(ctx context.Context, t *turn) {
+	if len(t.reply.Tools) == 0 || t.session.depth > 0 || t.message.Tag != "" {
+		return
+	}
+	text := ownAccount(t.reply.Tools) + "\n\nThat work is kept, and I can go on from there."
+	t.events.emit(TextDelta{text})
+	t.output.add(ctx, t.plan().run, llm.Message{Text: text})
+}
+
 func askForAccount(ctx context.Context, t *turn, reason string) (given bool, err error) {
 	t.transcript.appendTagged(stopTag, fmt.Sprintf(accountRequest, reason))
 	answer, _, err := t.stepper.step(ctx, store.Step)

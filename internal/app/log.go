@@ -10,12 +10,14 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/provider/oauth"
 )
 
 // secrets holds those of every config that a gateway has read, because a turn may outlive the config with which it began.
 type secrets struct {
-	mu    sync.Mutex
-	known []string
+	mu      sync.Mutex
+	known   []string
+	signIns *oauth.Masker // is nil until there is a config
 }
 
 func (s *secrets) learn(cfg *config.Config) {
@@ -23,12 +25,15 @@ func (s *secrets) learn(cfg *config.Config) {
 	defer s.mu.Unlock()
 	all := slices.Concat(s.known, cfg.Secrets.Values())
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	s.known = slices.Compact(all)
+	s.known, s.signIns = slices.Compact(all), signInsOf(cfg)
 }
 
 func (s *secrets) mask(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.signIns != nil {
+		text = s.signIns.Mask(text)
+	}
 	return redact.New(func() []string { return s.known })(text)
 }
 

@@ -73,8 +73,12 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 
 // newMask hides a config's secrets, and the tokens of its sign-ins, which change while a runtime lasts.
 func newMask(cfg *config.Config) func(string) string {
-	configured, signIns := redact.New(cfg.Secrets.Values), &oauth.Masker{Dir: filepath.Join(cfg.StateDir, config.SignInsDir)}
+	configured, signIns := redact.New(cfg.Secrets.Values), signInsOf(cfg)
 	return func(text string) string { return configured(signIns.Mask(text)) }
+}
+
+func signInsOf(cfg *config.Config) *oauth.Masker {
+	return &oauth.Masker{Dir: filepath.Join(cfg.StateDir, config.SignInsDir)}
 }
 
 // open returns a runtime on the store and the clock that the environment names.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
@@ -17,7 +18,7 @@ const (
 	maxSummary = 60 // A phone's menu shows no more.
 )
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^a-z0-9]+`) })
 
 // A skillCommand is a skill under the name that calls it, which has no slash.
 type skillCommand struct {
@@ -27,7 +28,7 @@ type skillCommand struct {
 
 // commandName spells a name as the chat services allow.
 func commandName(name string) string {
-	name = strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "_"), "_")
+	name = strings.Trim(notInName().ReplaceAllString(strings.ToLower(name), "_"), "_")
 	return cmp.Or(name[:min(len(name), maxName)], "skill")
 }
 

@@ -7,13 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
 // commandForm matches a text that starts like a command. A path of several parts does not.
-var commandForm = regexp.MustCompile(`^\s*/(\p{L}[\p{L}\p{N}_-]{0,63})(?::|\s|$)`)
+var commandForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*/(\p{L}[\p{L}\p{N}_-]{0,63})(?::|\s|$)`) })
 
 // forTheModel are the names that are no command of anyone's: the top folders, with which a sentence
 // can start, and the greeting that some services send when a chat is opened.
@@ -25,7 +26,10 @@ var errNotForUs = errors.New("the command is not chela's")
 // resolve settles a message that starts like a command, and is none of chela's. It has the model follow a skill of that name, or leaves
 // it to the model if the owner has taught it that command. Any other is refused, since the model could only guess, at the price of a turn.
 func resolve(ctx context.Context, s *agent.Session, m *agent.Message) error {
-	match := commandForm.FindStringSubmatch(m.Text)
+	if !strings.HasPrefix(strings.TrimSpace(m.Text), "/") { // Most messages are spared compiling the pattern.
+		return nil
+	}
+	match := commandForm().FindStringSubmatch(m.Text)
 	if match == nil || m.Stateless || m.Skill != "" || slices.Contains(strings.Fields(forTheModel), strings.ToLower(match[1])) {
 		return nil
 	}

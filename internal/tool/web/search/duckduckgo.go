@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 )
@@ -26,7 +27,7 @@ var (
 	errDuckUnreadable = errors.New("DuckDuckGo's page has a form that chela cannot read; this says nothing of results. " + otherEngines)
 
 	// bang matches the sign by which a word sends the whole search to another site.
-	bang = regexp.MustCompile(`(^|\s)[!\\]+(\S)`)
+	bang = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\s)[!\\]+(\S)`) })
 )
 
 // DuckDuckGo is that engine's page for browsers without scripts. It needs no key, and blocks an address that asks too often.
@@ -39,7 +40,7 @@ type DuckDuckGo struct {
 // Search implements [Engine].
 func (d DuckDuckGo) Search(ctx context.Context, q Query) (Found, error) {
 	region, unapplied := duckRegion(q)
-	form := url.Values{"q": {bang.ReplaceAllString(q.Text, "$1$2")}, "b": {""}, "kl": {cmp.Or(region, d.Region, "wt-wt")}}
+	form := url.Values{"q": {bang().ReplaceAllString(q.Text, "$1$2")}, "b": {""}, "kl": {cmp.Or(region, d.Region, "wt-wt")}}
 	if p := q.Period; p.Unit != "" {
 		form.Set("df", p.Unit[:1])
 	} else if p.First != "" {

@@ -24,7 +24,7 @@ func (s SearXNG) Search(ctx context.Context, q Query) (Found, error) {
 	if q.Period.First != "" {
 		found.Unapplied = append(found.Unapplied, "freshness")
 	}
-	values := url.Values{"q": {bang.ReplaceAllString(q.Text, "$1$2")}, "format": {"json"}}
+	values := url.Values{"q": {bang().ReplaceAllString(q.Text, "$1$2")}, "format": {"json"}}
 	filters := map[string]string{"categories": s.Categories, "language": cmp.Or(q.Language, s.Language), "time_range": q.Period.Unit}
 	for name, value := range filters {
 		if value != "" {
