@@ -34,7 +34,7 @@ type Entry struct {
 	Metadata json.RawMessage `json:"files,omitempty"`
 	// Skill is the path of the skill that a tool result holds.
 	Skill string `json:"skill,omitempty"`
-	// Steers says that a user's message was added to the turn under way, and began none. It is never sent.
+	// Steers says that a user's message was added to the turn under way, and began none. Its notice outlasts a rebuild.
 	Steers bool `json:"steers,omitempty"`
 	// Outside is set if others than the owner had a hand in the text. It is never sent.
 	Outside *Outside `json:"outside,omitempty"`

@@ -57,7 +57,7 @@ func (w *Window) message(e Entry) llm.Message {
 	if e.Seq <= max(w.State.Rebuilt, w.State.Stripped) {
 		m.Replay = nil // Providers tie thinking to the exact prefix that came before it.
 	}
-	if e.Seq <= w.State.Rebuilt {
+	if e.Seq <= w.State.Rebuilt && !e.Steers { // A steering message's notice is about that message, so no new head stands in for it.
 		e.Notice = ""
 	}
 	if w.stubbed(e) {

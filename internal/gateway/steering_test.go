@@ -44,7 +44,7 @@ func TestASteeringMessageIsHandledOnceAcrossRestarts(t *testing.T) {
 	h.stop()
 	h.start()
 	resumed := h.asked("In blue.")
-	if strings.Count(resumed.history(), "In blue.") != 1 {
+	if strings.Count(resumed.history(), "In blue.") != 1 || !strings.Contains(resumed.last(), "while you were at work") {
 		t.Errorf("history:\n%s", resumed.history())
 	}
 	resumed.say("Blue it is.")
