@@ -198,9 +198,9 @@ func (t reportTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) 
 
 // withPaths returns an output's text, and names its files, for a reader who is at the machine.
 func withPaths(output agent.Output) string {
-	text := output.Text
+	lines := []string{output.Text}
 	for _, path := range output.Paths {
-		text += "\n(Attached: " + path + ")"
+		lines = append(lines, "(Attached: "+path+")")
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

@@ -114,7 +114,7 @@ func (st steering) admits(m Message) bool {
 	case m.Address != b.Address:
 		return false
 	case m.Inbound == nil:
-		isCommand := strings.HasPrefix(strings.TrimSpace(m.Work.Message.Text), "/")
+		isCommand := strings.HasPrefix(strings.TrimSpace(m.Message.Text), "/")
 		return b.Deliver == nil && !isCommand && st.runner.Callers.follows(m)
 	case m.alone || b.Deliver == nil || m.Deliver.Address() != b.Deliver.Address() || m.Deliver.Thread != b.Deliver.Thread:
 		return false
