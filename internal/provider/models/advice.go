@@ -18,7 +18,7 @@ func (c *Catalog) ForeignToken(agent config.Agent, m Model) (source string) {
 	return key.Source
 }
 
-// KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription or a search. It keeps a plan's token
+// KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription, a search or embeddings. It keeps a plan's token
 // from the plan's own service.
 func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, configured config.Provider) (provider.Endpoint, error) {
 	if name == provider.ChatGPT {
@@ -30,7 +30,8 @@ func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, configured conf
 	}
 	key, err := c.Config.Credentials.Find(agent, name, c.Now(), provider.KeyVariables(name)...)
 	if key.OfPlan {
-		return provider.Endpoint{}, fmt.Errorf("the token from %s is a plan's sign-in, which does not pay for this; set an API key", key.Source)
+		endpoint.Auth = nil
+		return endpoint, fmt.Errorf("%w: the token from %s is a plan's sign-in, which does not pay for this", config.ErrNoCredential, key.Source)
 	}
 	return endpoint, err
 }

@@ -138,8 +138,11 @@ func (t Transcriber) engines() ([]engine, error) {
 		if _, known := serviceNamed(ref.Provider); known && !repeated {
 			engines = append(engines, t.providerEngine(config.Transcriber{Provider: ref.Provider, SpeechOptions: settings.Defaults}))
 		}
+		if i == 0 { // Whoever keeps the main model on their own machine would rather keep their voice there too.
+			engines = append(engines, whisperEngine(cfg, settings.Defaults))
+		}
 	}
-	return append(engines, whisperEngine(cfg, settings.Defaults)), nil
+	return engines, nil
 }
 
 // IsForAudio reports whether an entry of tools.media.models transcribes.

@@ -57,7 +57,7 @@ func (s Source) embeddingsEndpoint(
 		configured.BaseURL = remote.BaseURL
 	}
 	defaultKey := run.Config.Env.Get(defaults.keyVariable)
-	endpoint, err := s.Models.Endpoint(run.Agent, name, configured)
+	endpoint, err := s.Models.KeyedEndpoint(run.Agent, name, configured)
 	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
 		var key string
 		key, err = remote.APIKey.Value()

@@ -63,7 +63,9 @@ func (s Source) engine(run *tool.Run) (search.Engine, error) {
 func (s Source) billedEngine(run *tool.Run, name string, server search.Server, model string) (search.Engine, error) {
 	if name == "perplexity" {
 		server.Key = cmp.Or(server.Key, run.Config.Env.Get("PERPLEXITY_API_KEY"))
-		if server.Key == "" || strings.HasPrefix(server.Key, "sk-or-") { // OpenRouter sells Perplexity's models too.
+		// OpenRouter sells Perplexity's models too. Its key goes to no other address.
+		atOpenRouter := server.BaseURL == "" || strings.HasPrefix(server.BaseURL, "https://openrouter.ai/")
+		if server.Key == "" && atOpenRouter || strings.HasPrefix(server.Key, "sk-or-") {
 			name = "openrouter"
 		}
 	}
