@@ -29,8 +29,14 @@ type MCPServer struct {
 	Headers    map[string]Text `key:"headers,scalar,secret"`
 	Transport  string          `key:"transport" oneof:"stdio streamable-http http sse"`
 	Type       string          `key:"type" oneof:"stdio streamable-http http sse"`
-	Auth       string          `key:"auth"`
 	ClientCert Text            `key:"clientCert"`
+
+	Auth              string `key:"auth" oneof:"oauth"`
+	Scope             Text   `key:"oauth.scope"`
+	RedirectURL       Text   `key:"oauth.redirectUrl"`
+	ClientMetadataURL Text   `key:"oauth.clientMetadataUrl"`
+	Identity          string `key:"oauth.identity" oneof:"shared per-requester"`
+	AuthProfile       string `key:"oauth.authProfileId"`
 
 	ConnectMs      int     `key:"connectionTimeoutMs"`
 	ConnectSeconds float64 `key:"connectTimeout"`

@@ -99,11 +99,7 @@ func (a Account) SignOut(ctx context.Context) (unrevoked, err error) {
 		if !s.SignedIn() {
 			return ErrSignedOut
 		}
-		unrevoked = s.Revoke(ctx)
-		if oauth.IsTemporary(unrevoked) {
-			unrevoked = s.Revoke(ctx)
-		}
-		s.Tokens = oauth.Tokens{}
+		unrevoked = s.End(ctx)
 		return nil
 	})
 	return unrevoked, err

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -27,6 +28,38 @@ type Request struct {
 	// Port is the one for the redirect. If it is taken, any other is used.
 	Port int
 	Path string
+	// Redirect, if set, is used as it is, in place of Port and Path. Unless it is on this machine, the link must be pasted.
+	Redirect string
+	// Register, if set, obtains a client in place of ClientID, once the redirect is known.
+	Register func(redirect string) (clientID string, secret Secret, err error)
+	// RequireIssuer says that the server names itself in every answer (RFC 9207).
+	RequireIssuer bool
+	// IgnoreIdentity leaves an ID token unread, for a caller that does not ask who signed in.
+	IgnoreIdentity bool
+}
+
+// listen returns the socket at which the browser comes back, and the address that it is sent to.
+func (r Request) listen() (socket net.Listener, redirect string, err error) {
+	const anyPort = "127.0.0.1:0"
+	if r.Redirect != "" {
+		if err := CheckAddress(r.Redirect); err != nil {
+			return nil, "", err
+		}
+		local := anyPort
+		if u, _ := url.Parse(r.Redirect); u.Scheme == "http" && u.Port() != "" { // CheckAddress has parsed it, and found it local.
+			local = u.Host
+		}
+		socket, err = net.Listen("tcp", local)
+		return socket, r.Redirect, err
+	}
+	socket, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", r.Port))
+	if err != nil {
+		socket, err = net.Listen("tcp", anyPort)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return socket, "http://" + socket.Addr().String() + r.Path, nil
 }
 
 // An Attempt is one sign-in that waits for the user. It must be closed.
@@ -36,6 +69,7 @@ type Attempt struct {
 
 	server                 Server
 	request                Request
+	secret                 Secret
 	redirect               string
 	state, nonce, verifier string
 	listener               *http.Server
@@ -48,16 +82,19 @@ func Begin(server Server, request Request) (*Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	socket, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", request.Port))
-	if err != nil {
-		socket, err = net.Listen("tcp", "127.0.0.1:0")
-	}
+	socket, redirect, err := request.listen()
 	if err != nil {
 		return nil, err
 	}
 	a := &Attempt{
-		server: server, request: request, redirect: "http://" + socket.Addr().String() + request.Path,
+		server: server, request: request, redirect: redirect,
 		state: rand.Text(), nonce: rand.Text(), verifier: rand.Text() + rand.Text(), answers: make(chan url.Values, 1),
+	}
+	if request.Register != nil {
+		a.request.ClientID, a.secret, err = request.Register(redirect)
+		if err != nil {
+			return nil, errors.Join(err, socket.Close())
+		}
 	}
 	query := address.Query()
 	maps.Copy(query, request.Extra)
@@ -66,7 +103,7 @@ func Begin(server Server, request Request) (*Attempt, error) {
 	a.URL = address.String()
 
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+request.Path, a.serveReturn)
+	mux.HandleFunc("GET "+cmp.Or(request.Path, "/"), a.serveReturn)
 	a.listener = &http.Server{Handler: mux, ReadHeaderTimeout: requestTimeout}
 	go func() { _ = a.listener.Serve(socket) }() // If it stops, the link can still be pasted.
 	return a, nil
@@ -74,12 +111,18 @@ func Begin(server Server, request Request) (*Attempt, error) {
 
 func (a *Attempt) parameters() url.Values {
 	challenge := sha256.Sum256([]byte(a.verifier))
-	return withResource(a.request.Resource, url.Values{
-		"response_type": {"code"}, "client_id": {a.request.ClientID}, "redirect_uri": {a.redirect},
-		"scope": {strings.Join(a.request.Scopes, " ")}, "state": {a.state}, "nonce": {a.nonce},
+	query := withResource(a.request.Resource, url.Values{
+		"response_type": {"code"}, "client_id": {a.request.ClientID}, "redirect_uri": {a.redirect}, "state": {a.state}, "nonce": {a.nonce},
 		"code_challenge": {base64.RawURLEncoding.EncodeToString(challenge[:])}, "code_challenge_method": {"S256"},
 	})
+	if len(a.request.Scopes) > 0 {
+		query.Set("scope", strings.Join(a.request.Scopes, " "))
+	}
+	return query
 }
+
+// ClientID returns the client that asks: the request's, or the one that was registered.
+func (a *Attempt) ClientID() string { return a.request.ClientID }
 
 func withResource(resource string, form url.Values) url.Values {
 	if resource != "" {
@@ -136,7 +179,7 @@ func (a *Attempt) Wait(ctx context.Context) (url.Values, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case answer := <-a.answers:
-		if answer.Has("iss") && answer.Get("iss") != a.server.Issuer { // See RFC 9207.
+		if (answer.Has("iss") || a.request.RequireIssuer) && answer.Get("iss") != a.server.Issuer { // See RFC 9207.
 			return nil, errors.New("the answer is from another server than the one that was asked")
 		}
 		if code := answer.Get("error"); code != "" {
@@ -150,13 +193,13 @@ func (a *Attempt) Wait(ctx context.Context) (url.Values, error) {
 type Grant struct {
 	Session Session
 	Scopes  []string
-	// Identity is the user's, verified. It is zero unless the scope "openid" was asked for.
+	// Identity is the user's, verified. It is zero unless the scope "openid" was asked for, or if it was to be ignored.
 	Identity Identity
 }
 
 // Exchange trades the code in an answer for tokens. The client is the request's, unless the server issued another in its answer.
 func (a *Attempt) Exchange(ctx context.Context, clientID, code string, now time.Time) (Grant, error) {
-	session := Session{Server: a.server, ClientID: clientID, Resource: a.request.Resource}
+	session := Session{Server: a.server, ClientID: clientID, Secret: a.secret, Resource: a.request.Resource}
 	reply, err := session.requestTokens(ctx, now, url.Values{
 		"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {a.verifier}, "redirect_uri": {a.redirect},
 	})
@@ -167,7 +210,7 @@ func (a *Attempt) Exchange(ctx context.Context, clientID, code string, now time.
 	if reply.Scope == "" { // A server may leave it out if it granted all.
 		grant.Scopes = a.request.Scopes
 	}
-	if slices.Contains(a.request.Scopes, "openid") {
+	if slices.Contains(a.request.Scopes, "openid") && !a.request.IgnoreIdentity {
 		grant.Identity, err = a.server.verifyIdentity(ctx, reply.IDToken, clientID, a.nonce, now)
 	}
 	return grant, err

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -31,6 +32,20 @@ var (
 // A File keeps one [Session], readable by its owner alone. Any number of goroutines and processes may use it at once.
 type File struct {
 	Dir, Name string
+}
+
+// Files returns the files in a folder, which need not exist.
+func Files(dir string) (files []File, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if name, isSession := strings.CutSuffix(entry.Name(), extension); isSession {
+			files = append(files, File{dir, name})
+		}
+	}
+	return files, err
 }
 
 func (f File) path() string { return filepath.Join(f.Dir, f.Name+extension) }

@@ -12,7 +12,7 @@ import (
 
 const (
 	shortestToken = 16 // A shorter one could stand in ordinary text.
-	// keptTokens bounds the memory of a long-lived process. It is many hours' worth, by when the oldest have expired.
+	// keptTokens bounds the past tokens that a long-lived process remembers. It is many hours' worth, by when the oldest have expired.
 	keptTokens = 64
 	// settleTime is more than any file system's clock takes to tick. Until then, a folder may change and keep its time.
 	settleTime = 2 * time.Second
@@ -50,18 +50,16 @@ func (m *Masker) Mask(text string) string {
 
 // read adds the folder's tokens. What cannot be read cannot leak either.
 func (m *Masker) read() {
-	files, _ := os.ReadDir(m.Dir)
+	files, _ := Files(m.Dir)
+	present := 0
 	for _, file := range files {
-		name, isSession := strings.CutSuffix(file.Name(), extension)
-		if !isSession {
-			continue
-		}
-		s, _ := File{m.Dir, name}.Load()
-		for _, token := range []string{s.Tokens.Access, s.Tokens.Refresh} {
+		s, _ := file.Load()
+		for _, token := range []string{s.Secret.Value, s.Tokens.Access, s.Tokens.Refresh} {
 			if len(token) >= shortestToken {
 				m.tokens = append(slices.DeleteFunc(m.tokens, func(known string) bool { return known == token }), token)
+				present++
 			}
 		}
 	}
-	m.tokens = m.tokens[max(len(m.tokens)-keptTokens, 0):]
+	m.tokens = m.tokens[max(len(m.tokens)-present-keptTokens, 0):]
 }

@@ -8,14 +8,14 @@ import (
 	"testing"
 )
 
-// The flow as a whole is tested in package chatgpt, against the fake of a real service.
+// The flow as a whole is tested in packages chatgpt and mcp, against fakes of real services.
 
 func TestATokenIsNotSentInTheClear(t *testing.T) {
 	for address, want := range map[string]bool{
 		"https://auth.example/token": true, "http://127.0.0.1:1/token": true, "http://[::1]/token": true, "http://localhost/": true,
 		"http://auth.example/token": false, "file:///token": false, "": false,
 	} {
-		if got := checkAddress(address) == nil; got != want {
+		if got := CheckAddress(address) == nil; got != want {
 			t.Errorf("%q: %t", address, got)
 		}
 	}
@@ -31,7 +31,7 @@ func TestARefusalNeitherQuotesNorForwardsTheToken(t *testing.T) {
 		_, _ = w.Write([]byte(`{"error": "moved", "error_description": "` + r.PostFormValue("refresh_token") + ` is unknown"}`))
 	}))
 	defer server.Close()
-	err := post(t.Context(), server.URL, url.Values{"refresh_token": {"the-token"}}, nil)
+	err := Session{}.post(t.Context(), server.URL, url.Values{"refresh_token": {"the-token"}}, nil)
 	if err == nil || err.Error() != "moved: [secret masked] is unknown" || IsTemporary(err) {
 		t.Errorf("got %v", err)
 	}

@@ -1,4 +1,4 @@
-// Package oauth signs a user in to a service as a native app with no secret: by the authorization code flow with PKCE
+// Package oauth signs a user in to a service as a native app: by the authorization code flow with PKCE
 // (RFC 7636), and a redirect to this machine (RFC 8252) or a pasted link. It keeps the tokens in a file, and refreshes
 // them for any number of processes. It knows no service in particular.
 package oauth
@@ -42,7 +42,7 @@ func Discover(ctx context.Context, issuer string) (Server, error) {
 	if s.Issuer != issuer {
 		return s, fmt.Errorf("%s describes another issuer, %.80q", issuer, s.Issuer)
 	}
-	return s, checkAddress(s.AuthorizeURL) // The others are checked when they are called.
+	return s, CheckAddress(s.AuthorizeURL) // The others are checked when they are called.
 }
 
 // An Error is a server's refusal.
@@ -81,19 +81,26 @@ func Get(ctx context.Context, address, token string, reply any) error {
 	return send(req, reply, token)
 }
 
-// post sends a form. The reply may be nil.
-func post(ctx context.Context, address string, form url.Values, reply any) error {
+// post sends a form in the name of the session's client. The reply may be nil.
+func (s Session) post(ctx context.Context, address string, form url.Values, reply any) error {
+	form.Set("client_id", s.ClientID)
+	if s.Secret.Value != "" && !s.Secret.InHeader {
+		form.Set("client_secret", s.Secret.Value)
+	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if s.Secret.Value != "" && s.Secret.InHeader {
+		req.SetBasicAuth(url.QueryEscape(s.ClientID), url.QueryEscape(s.Secret.Value)) // See RFC 6749, section 2.3.1.
+	}
 	return send(req, reply, cmp.Or(form.Get("refresh_token"), form.Get("token"), form.Get("code")))
 }
 
 // send follows no redirect, which would carry the secret elsewhere, and keeps the secret out of a refusal that quotes it.
 func send(req *http.Request, reply any, secret string) error {
-	if err := checkAddress(req.URL.String()); err != nil {
+	if err := CheckAddress(req.URL.String()); err != nil {
 		return err
 	}
 	req.Header.Set("Accept", "application/json")
@@ -138,8 +145,8 @@ func parseRefusal(status int, body []byte) *Error {
 	}
 }
 
-// checkAddress refuses one at which a token would cross a network in the clear.
-func checkAddress(address string) error {
+// CheckAddress refuses an address at which a token would cross a network in the clear.
+func CheckAddress(address string) error {
 	u, err := url.Parse(address)
 	if err != nil {
 		return err

@@ -17,7 +17,10 @@ const refreshMargin = 2 * time.Minute
 type Session struct {
 	Server   Server `json:"server,omitzero"`
 	ClientID string `json:"clientId,omitempty"`
+	Secret   Secret `json:"clientSecret,omitzero"`
 	Resource string `json:"resource,omitempty"`
+	// ExtraScopes are those that the API asked for while it was in use, with spaces between them. Later sign-ins ask for them too.
+	ExtraScopes string `json:"extraScopes,omitempty"`
 	// HostID names this installation to a server that asks for that. It is no secret.
 	HostID string `json:"hostId,omitempty"`
 	// Account names the user, for people.
@@ -25,6 +28,12 @@ type Session struct {
 	// Declined says that the user withheld a scope that is needed, so that the next sign-in must ask for consent again.
 	Declined bool   `json:"declined,omitempty"`
 	Tokens   Tokens `json:"tokens,omitzero"`
+}
+
+// A Secret is a client's password, which some servers issue even to a native app.
+type Secret struct {
+	Value    string `json:"value"`
+	InHeader bool   `json:"inHeader,omitempty"` // It is sent by HTTP Basic authentication, and not in the form.
 }
 
 // Tokens are the secrets of a [Session].
@@ -36,6 +45,11 @@ type Tokens struct {
 
 // SignedIn reports whether there are tokens.
 func (s Session) SignedIn() bool { return s.Tokens.Access != "" }
+
+// Usable reports whether there is an access token that is still good, or the means to ask for another.
+func (s Session) Usable(now time.Time) bool {
+	return s.SignedIn() && (s.Tokens.Refresh != "" || !s.Tokens.expiredBy(now))
+}
 
 func (t Tokens) expiredBy(at time.Time) bool { return !t.Expires.IsZero() && !at.Before(t.Expires) }
 
@@ -49,8 +63,7 @@ type tokenReply struct {
 
 // requestTokens presents a grant, and keeps the tokens that it yields.
 func (s *Session) requestTokens(ctx context.Context, now time.Time, grant url.Values) (reply tokenReply, err error) {
-	grant.Set("client_id", s.ClientID)
-	err = post(ctx, s.Server.TokenURL, withResource(s.Resource, grant), &reply)
+	err = s.post(ctx, s.Server.TokenURL, withResource(s.Resource, grant), &reply)
 	if err != nil {
 		return reply, err
 	}
@@ -87,9 +100,19 @@ func (s Session) Revoke(ctx context.Context) error {
 	if s.Server.RevocationURL == "" {
 		return errors.New("the server has no way to revoke a token")
 	}
-	form := url.Values{"client_id": {s.ClientID}, "token": {s.Tokens.Refresh}, "token_type_hint": {"refresh_token"}}
+	form := url.Values{"token": {s.Tokens.Refresh}, "token_type_hint": {"refresh_token"}}
 	if s.Tokens.Refresh == "" {
 		form["token"], form["token_type_hint"] = []string{s.Tokens.Access}, []string{"access_token"}
 	}
-	return post(ctx, s.Server.RevocationURL, form, nil)
+	return s.post(ctx, s.Server.RevocationURL, form, nil)
+}
+
+// End drops the tokens, after asking the server to revoke them. If that could not be confirmed, it says why.
+func (s *Session) End(ctx context.Context) (unrevoked error) {
+	unrevoked = s.Revoke(ctx)
+	if IsTemporary(unrevoked) {
+		unrevoked = s.Revoke(ctx)
+	}
+	s.Tokens = Tokens{}
+	return unrevoked
 }

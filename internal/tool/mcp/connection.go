@@ -73,7 +73,7 @@ func (s *Server) connect(ctx context.Context) (*connection, error) {
 			first = s.failure(err, conn)
 		}
 		conn.close()
-		if isTimeout(err) || s.settings.Command.IsSet() && !isServerError(err) {
+		if isTimeout(err) || needsSignIn(err) || s.settings.Command.IsSet() && !isServerError(err) {
 			break
 		}
 	}
@@ -85,7 +85,7 @@ func (s *Server) newConnection(p protocol) (conn *connection, err error) {
 	if s.settings.Command.IsSet() {
 		conn.transport, err = startChild(s.config, s.settings)
 	} else {
-		conn.transport, err = newRemote(s.settings, p.transport)
+		conn.transport, err = newRemote(s, p.transport)
 	}
 	if err != nil {
 		return nil, err

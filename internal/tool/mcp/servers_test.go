@@ -29,7 +29,11 @@ func TestLoad(t *testing.T) {
 		text: "npx server",
 		args: {command: "x", args: "-y"},
 		socket: {url: "x", transport: "websocket"},
-		oauth: {url: "x", auth: "oauth"},
+		oauth: {url: "x", auth: "oauth", oauth: {identity: "shared"}},
+		basic: {url: "x", auth: "basic"},
+		each: {url: "x", auth: "oauth", oauth: {identity: "per-requester"}},
+		profile: {url: "x", auth: "oauth", oauth: {authProfileId: "p"}},
+		cert: {url: "x", clientCert: "c.pem"},
 	}}}`)
 	all := Load(cfg, "test")
 	defer all.Close()

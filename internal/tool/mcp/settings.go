@@ -22,11 +22,17 @@ func (s settings) check() error {
 		return nil
 	case !s.URL.IsSet():
 		return errors.New("its entry in mcp.servers needs a command or a url")
-	case s.Auth != "" || s.ClientCert.IsSet():
-		return errors.New("auth and clientCert are not supported; give a token in headers")
+	case s.ClientCert.IsSet():
+		return errors.New("clientCert is not supported; give a token in headers")
+	case s.usesOAuth() && s.Identity == "per-requester":
+		return errors.New(`oauth.identity "per-requester" is not supported; remove it to have one sign-in for all owners`)
+	case s.usesOAuth() && s.AuthProfile != "":
+		return errors.New("oauth.authProfileId is not supported; remove it, and sign in with `chela mcp login`")
 	}
 	return nil
 }
+
+func (s settings) usesOAuth() bool { return s.Auth == "oauth" && !s.Command.IsSet() }
 
 func (s settings) connectTimeout() time.Duration {
 	return timeout(s.ConnectMs, s.ConnectSeconds, 30*time.Second)

@@ -42,6 +42,8 @@ func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Result, erro
 		return result, nil
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
+	case needsSignIn(err):
+		return Result{}, fmt.Errorf("%s did not run: %w", t.Name, t.server.failure(err, t.connection))
 	case isServerError(err):
 		return failed(err.Error()), nil
 	case t.connection.lifetime.Err() != nil: // chela closed the connection.

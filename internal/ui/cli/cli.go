@@ -77,7 +77,7 @@ func (a *invocation) root() *cobra.Command {
 	const manage = "Run and manage:"
 	addUnder(root, manage,
 		a.configCommand(), a.cronCommand(), a.dashboardCommand(), a.databaseCommand(), a.gatewayCommand(), a.hooksCommand(),
-		grantsCommand(a), a.importCommand(), loginCommand(a), logoutCommand(a),
+		grantsCommand(a), a.importCommand(), loginCommand(a), logoutCommand(a), mcpCommand(a),
 		a.memoryCommand(), a.pairingCommand(), questionCommands{a}.command(),
 		a.setupCommand(), a.skillsCommand(), tickCommand(a),
 		a.undoCommand(), a.updateCommand())

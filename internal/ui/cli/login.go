@@ -15,8 +15,10 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/chatgpt"
+	"github.com/chela-agent/chela/internal/provider/oauth"
 	"github.com/chela-agent/chela/internal/provider/wire"
 	"github.com/chela-agent/chela/internal/setup/onboard"
 	"github.com/chela-agent/chela/internal/ui/terminal"
@@ -24,7 +26,13 @@ import (
 
 const signInTimeout = 15 * time.Minute
 
-// A login is one sign-in with ChatGPT at the terminal.
+// A signInPrompt leads the user through a sign-in at the terminal.
+type signInPrompt struct {
+	console
+	noBrowser bool
+}
+
+// A login is one sign-in with ChatGPT.
 type login struct {
 	console
 	noBrowser, newAccount bool
@@ -34,6 +42,11 @@ type login struct {
 type loginResult struct {
 	Account string   `json:"account"`
 	Models  []string `json:"models"`
+}
+
+// A logoutResult says whether the service confirmed that the tokens are revoked.
+type logoutResult struct {
+	Revoked bool `json:"revoked"`
 }
 
 func loginCommand(a *invocation) *cobra.Command {
@@ -56,7 +69,7 @@ func loginCommand(a *invocation) *cobra.Command {
 			return a.result(result, result.text(s))
 		}),
 	}
-	cmd.Flags().BoolVar(&l.noBrowser, "no-browser", false, "only print the link")
+	addNoBrowserFlag(cmd, &l.noBrowser)
 	cmd.Flags().BoolVar(&l.newAccount, "new-account", false, "sign in to another ChatGPT account than last time")
 	return cmd
 }
@@ -82,9 +95,7 @@ func logoutCommand(a *invocation) *cobra.Command {
 				a.warn(fmt.Sprintf("OpenAI did not confirm that it revoked the tokens (%v); "+
 					"disconnect chela in ChatGPT's settings", unrevoked))
 			}
-			return a.result(struct {
-				Revoked bool `json:"revoked"`
-			}{err == nil && unrevoked == nil}, text)
+			return a.result(logoutResult{err == nil && unrevoked == nil}, text)
 		}),
 	}
 }
@@ -106,12 +117,11 @@ func (l login) run(ctx context.Context, rt *agent.Runtime) (result loginResult, 
 		return result, err
 	}
 	defer signIn.Close()
-	l.note("Continue with ChatGPT at this link:\n\n%s\n", signIn.URL)
-	l.note("In a browser on another machine, you end at a page that does not load. Paste its address here.")
-	if !l.noBrowser && hasDesktop(rt.Config.Env.Get) {
-		_ = process.Open(signIn.URL, rt.Config.Env.ForChild()) // The link is on the screen.
-	}
-	result.Account, err = l.await(ctx, signIn)
+	prompt := signInPrompt{l.console, l.noBrowser}
+	err = prompt.await(ctx, rt.Config, "Continue with ChatGPT", signIn.Attempt, func(ctx context.Context) (err error) {
+		result.Account, err = signIn.Finish(ctx)
+		return err
+	})
 	if err != nil {
 		return result, err
 	}
@@ -129,15 +139,26 @@ func hasDesktop(getenv func(string) string) bool {
 	return hasDisplay && getenv("SSH_CONNECTION") == ""
 }
 
-// await finishes a sign-in by the browser's return or by a pasted address, whichever comes first.
-func (l login) await(ctx context.Context, signIn *chatgpt.SignIn) (account string, err error) {
+func addNoBrowserFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "no-browser", false, "only print the link")
+}
+
+// await shows a sign-in's link, and finishes it by the browser's return or by a pasted address, whichever comes first.
+func (p signInPrompt) await(
+	ctx context.Context, cfg *config.Config, invitation string, attempt *oauth.Attempt, finish func(context.Context) error,
+) error {
+	p.note("%s at this link:\n\n%s\n", invitation, attempt.URL)
+	p.note("In a browser on another machine, you end at a page that does not load. Paste its address here.")
+	if !p.noBrowser && hasDesktop(cfg.Env.Get) {
+		_ = process.Open(attempt.URL, cfg.Env.ForChild()) // The link is on the screen.
+	}
 	waiting, stop := context.WithTimeout(ctx, signInTimeout)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		l.readPastes(waiting, signIn)
+		p.readPastes(waiting, attempt)
 	}()
-	account, err = signIn.Finish(waiting)
+	err := finish(waiting)
 	if errors.Is(waiting.Err(), context.DeadlineExceeded) && err != nil {
 		err = fmt.Errorf("nobody signed in within %.0f minutes", signInTimeout.Minutes())
 	}
@@ -145,24 +166,24 @@ func (l login) await(ctx context.Context, signIn *chatgpt.SignIn) (account strin
 	if terminal.Is(os.Stdin) { // Its mode must be put back. A read from a pipe cannot be ended, and need not be.
 		<-done
 	}
-	return account, err
+	return err
 }
 
 // readPastes reads until a line is the right address. If the input ends first, the browser can still return.
-func (l login) readPastes(ctx context.Context, signIn *chatgpt.SignIn) {
+func (p signInPrompt) readPastes(ctx context.Context, attempt *oauth.Attempt) {
 	lines := bufio.NewReader(os.Stdin)
 	read := func() (string, error) { return lines.ReadString('\n') }
 	if terminal.Is(os.Stdin) {
-		read = func() (string, error) { return terminal.Ask(ctx, l.err, "Address: ") }
+		read = func() (string, error) { return terminal.Ask(ctx, p.err, "Address: ") }
 	}
 	for {
 		line, readErr := read()
 		if strings.TrimSpace(line) != "" {
-			err := signIn.Paste(line)
+			err := attempt.Paste(line)
 			if err == nil {
 				return
 			}
-			l.note("  %v", err)
+			p.note("  %v", err)
 		}
 		if readErr != nil {
 			return

@@ -65,6 +65,9 @@ func (c *configChecker) servers(version string) {
 		if err := server.CheckProgram(); err != nil {
 			c.add(Broken, "MCP server "+err.Server, err.Cause, "install the program, or mend its entry in mcp.servers")
 		}
+		if problem, fix := server.CheckSignIn(); problem != nil {
+			c.add(Broken, "MCP server "+problem.Server, problem.Cause, fix)
+		}
 	}
 }
 
