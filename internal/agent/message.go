@@ -55,6 +55,7 @@ func (m Message) forModel() llm.Message {
 const (
 	HeartbeatTag = "heartbeat"
 	CronTag      = "cron"
+	WebhookTag   = "webhook"
 	FailureTag   = "failure" // what went wrong after a turn, or outside any
 
 	instructionsTag = window.InstructionsTag // what an app asks of all its turns

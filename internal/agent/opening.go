@@ -10,7 +10,7 @@ import (
 
 // answerWithHooks is answer between the hooks' message events, which are only for what people send and get.
 func (t *turn) answerWithHooks(ctx context.Context) error {
-	if t.session.depth > 0 || t.message.Tag == HeartbeatTag || t.message.Tag == CronTag {
+	if t.session.depth > 0 || t.message.Tag == HeartbeatTag || t.message.Tag == CronTag || t.message.Tag == WebhookTag {
 		return t.answer(ctx)
 	}
 	if t.message.Tag != answerTag && t.message.Tag != reportTag {

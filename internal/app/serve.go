@@ -58,7 +58,7 @@ func tick(ctx context.Context, rt *agent.Runtime, logTo io.Writer) (gateway.Tick
 // httpOptions mounts the dashboard on a gateway's HTTP server.
 func httpOptions(g *gateway.Gateway, mask func(string) string) httpapi.Options {
 	return httpapi.Options{
-		Gateway: g, Events: &g.Events, Stats: &g.Stats, Page: dashboard.Page(g),
+		Gateway: g, Events: &g.Events, Stats: &g.Stats, Page: dashboard.Page(g), Webhooks: g.Webhooks,
 		Store: g.Runtime.Store, Now: g.Runtime.Now, Log: g.Log, Mask: mask, IsMisuse: g.Commands.IsMisuse,
 	}
 }

@@ -15,7 +15,7 @@ type Feature string
 const (
 	ChatService   Feature = "chat service"
 	Voice         Feature = "voice"
-	Webhooks      Feature = "webhooks"
+	HookPresets   Feature = "webhook presets"
 	Plugins       Feature = "plug-ins"
 	Browser       Feature = "the browser"
 	Canvas        Feature = "the canvas"
@@ -35,7 +35,7 @@ var featureKeys = []struct {
 }{
 	{ChatService, "channels.*"},
 	{Voice, "messages.tts tts talk channels.discord.voice"},
-	{Webhooks, "hooks.enabled cron.webhook"},
+	{HookPresets, "hooks.presets hooks.gmail"},
 	{Plugins, "plugins.entries.* plugins.load.paths"},
 	{Browser, "browser"},
 	{Canvas, "canvasHost"},
@@ -74,15 +74,17 @@ func (c *Config) MissingFeatures() (missing []MissingFeature) {
 
 // Covers reports whether an unread key is one of the feature's settings, or holds one.
 func (m MissingFeature) Covers(key string) bool {
-	return m.Feature == Webhooks && strings.HasPrefix(key, "hooks.") ||
-		slices.ContainsFunc(m.Keys, func(own string) bool { return own == key || strings.HasPrefix(own, key+".") })
+	return slices.ContainsFunc(m.Keys, func(own string) bool { return own == key || strings.HasPrefix(own, key+".") })
 }
 
-// needsNoFeature holds for what only looks like a chat service or a plug-in. OpenClaw lists its own parts as plug-ins too.
+// needsNoFeature holds for what only looks like a chat service or a plug-in, and for presets while webhooks are off.
+// OpenClaw lists its own parts as plug-ins too.
 func (c *Config) needsNoFeature(n *tree.Node, feature Feature) bool {
 	switch feature {
 	case ChatService:
 		return n.Kind != json5.Object || n.Name == "modelByChannel"
+	case HookPresets:
+		return !c.Webhooks.Value.Enabled
 	case Plugins:
 		root := c.Source.Root
 		all := root.Find("plugins", "enabled")

@@ -50,6 +50,8 @@ func TestAWrongValueFailsOnlyItsOwnPart(t *testing.T) {
 		{"hooks.internal.entries.bootstrap-extra-files.paths", "5", "Hooks.ExtraFiles"},
 		{"hooks.internal.entries.session-memory.messages", "0", "Hooks.SessionMemory"},
 		{"cron.enabled", "5", "Cron"},
+		{"cron.webhookSsrfPolicy", "5", "CronWebhooks"},
+		{"hooks.allowedAgentIds", "5", "Webhooks"},
 		{"plugins.slots.memory", "5", "MemoryPlugin"},
 		{"commands.restart", "5", "Restart"},
 		{"session.reset.mode", `"weekly"`, "SessionReset"},

@@ -10,7 +10,8 @@ type Sections struct {
 	Hooks   Hooks   `key:"."`
 
 	// Cron is cron.enabled, which is true unless set. A wrong value makes it false.
-	Cron Part[bool] `key:"cron.enabled"`
+	Cron         Part[bool]         `key:"cron.enabled"`
+	CronWebhooks Part[CronWebhooks] `key:"cron"`
 	// MemoryPlugin is the plug-in that OpenClaw uses for memory.
 	MemoryPlugin  Part[MemoryPlugin]  `key:"plugins.slots"`
 	Menu          Part[Menu]          `key:"commands"`
@@ -21,6 +22,7 @@ type Sections struct {
 	SessionAccess Part[SessionAccess] `key:"tools"`
 	Speech        Part[Speech]        `key:"tools.media"`
 	Update        Part[Update]        `key:"update"`
+	Webhooks      Part[Webhooks]      `key:"hooks"`
 }
 
 // defaultSections returns the sections of a config that says nothing.
@@ -34,6 +36,7 @@ func defaultSections() (s Sections) {
 	s.Cron.Value = true
 	s.Speech.Value.Enabled = true
 	s.Restart.Value.Allowed = true
+	s.Webhooks.Value = Webhooks{MaxBodyBytes: 256 << 10, MaxPerMinute: 60}
 	return s
 }
 

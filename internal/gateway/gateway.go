@@ -13,6 +13,7 @@
 // notice tells the owner of failures, and destination finds the chat for such messages.
 // Package question asks the owner for approvals, and has a paused run go on after the answer.
 // Package background looks after the sub-agents and commands that outlive a turn.
+// Package webhook makes turns of other programs' events.
 // Package events passes what each turn does to those who may see it.
 package gateway
 
@@ -40,6 +41,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
+	"github.com/chela-agent/chela/internal/gateway/webhook"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -89,6 +91,8 @@ type Gateway struct {
 	Stats   Stats
 	// Events has the events of every turn that this gateway runs.
 	Events events.Hub
+	// Webhooks takes in the events of other programs.
+	Webhooks *webhook.Intake
 
 	id         string // It tells this gateway from the others on its database.
 	warnings   *onceLog

@@ -20,6 +20,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
+	"github.com/chela-agent/chela/internal/gateway/webhook"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -73,10 +74,17 @@ func (g *Gateway) addWorkers(destinations destination.Finder) {
 		Borrow: borrow, Writer: g.writer, Destinations: destinations, ModelRetry: cmp.Or(g.ModelRetry, 5*time.Second),
 		Announce: func(agentID string) { sendSignal(db, g.Log, signal{Heartbeat: agentID}) }, Warn: g.warnings.warn, Log: g.Log,
 	}
+	g.Webhooks = &webhook.Intake{Borrow: borrow, Writer: g.writer, Destinations: destinations, ModelRetry: g.scheduler.ModelRetry, Log: g.Log}
+	unattended := func(run *runner.Run) runner.Task {
+		if run.Message().Scheduled.Webhook != nil {
+			return g.Webhooks.Task(run)
+		}
+		return g.scheduler.Task(run)
+	}
 	g.background = newSupervisor(g)
 	g.runner = &runner.Runner{
 		Borrow: borrow, Commands: g.Commands,
-		Channel: g.accounts.Channel, Callers: g.callers, Scheduled: g.scheduler.Task,
+		Channel: g.accounts.Channel, Callers: g.callers, Scheduled: unattended,
 		Writer: g.writer, Destinations: destinations, Notifier: g.notifier, Warn: g.warnings.warn, Stats: &g.Stats.TurnStats, Log: g.Log,
 		Events: &g.Events, Background: g.background,
 		Replies: &outbox.Replies{Writer: g.writer, Channel: g.accounts.Channel, Log: g.Log},

@@ -105,6 +105,9 @@ func isObsolete(ctx context.Context, rt *agent.Runtime, topic notice.Topic) bool
 		return errors.Is(err, store.ErrNoJob) || err == nil && !job.Enabled
 	case notice.Heartbeat:
 		return !schedule.HasHeartbeats(rt.Config, topic.Subject)
+	case notice.Webhook:
+		_, err := rt.Config.Agents.Get(topic.Subject)
+		return err != nil || !rt.Config.Webhooks.Value.Enabled
 	case notice.Outage:
 		_, err := rt.Config.Agents.Get(topic.Subject)
 		return err != nil

@@ -16,6 +16,7 @@ import (
 var guardKeys = []string{
 	"tools", "deny", "allow", "sandbox", "security", "workspaceOnly", "toolsBySender",
 	"allowFrom", "ownerAllowFrom", "groupAllowFrom", "dmPolicy", "groupPolicy", "blockedHostnames",
+	"allowedAgentIds", "allowedSessionKeyPrefixes", "toolsAllow",
 }
 
 // IsGuardKey reports whether name is that of a setting which narrows what the model or a sender may do.
@@ -122,7 +123,7 @@ func checkOneNamePerEntry(list *tree.Node, all bool) error {
 	const commas = ",;，、"
 	separators := commas
 	switch list.Name {
-	case "deny", "allow", "alsoAllow", "exclude", "blockedHostnames":
+	case "deny", "allow", "alsoAllow", "toolsAllow", "exclude", "blockedHostnames":
 		separators += "| \t\n"
 	case "allowFrom", "ownerAllowFrom", "groupAllowFrom", "users", "roles", "skills", "allowBundled", "allowAgents", "allowShared",
 		"safeBins", "include", "allowedHostnames":

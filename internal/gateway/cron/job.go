@@ -7,6 +7,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,10 +30,15 @@ const (
 const (
 	Announce = "announce"
 	None     = "none"
+	Webhook  = "webhook" // The reply is posted to the URL in To.
 )
 
-// maxTextBytes bounds all that a job says.
-const maxTextBytes = 64 << 10
+const (
+	// maxTextBytes bounds all that a job says.
+	maxTextBytes = 64 << 10
+	// maxURLBytes keeps a webhook's address short enough to be shown whole in a question.
+	maxURLBytes = 1000
+)
 
 // A Job is work to do at set times. Its JSON form is stored. Times are Unix milliseconds.
 type Job struct {
@@ -62,13 +69,13 @@ type Payload struct {
 	Model          string `json:"model,omitempty"`
 	Thinking       string `json:"thinking,omitempty"`
 	TimeoutSeconds int32  `json:"timeoutSeconds,omitempty"`
-	// ToolsAllow is read only to be refused, since ignoring it would widen what the job can do.
-	ToolsAllow []string `json:"toolsAllow,omitzero" jsonschema:"not supported"`
+	// ToolsAllow holds an isolated run to some tools. It is nil for all, and empty for none.
+	ToolsAllow []string `json:"toolsAllow,omitzero" jsonschema:"the only tools of an agentTurn; * for all"`
 }
 
 // A Delivery says which chat gets an isolated job's reply. Without To it is the creator's.
 type Delivery struct {
-	Mode      string `json:"mode,omitempty" jsonschema:"announce (default) or none"`
+	Mode      string `json:"mode,omitempty" jsonschema:"announce (default), none, or webhook with a URL in to"`
 	Channel   string `json:"channel,omitempty"`
 	To        string `json:"to,omitempty" jsonschema:"this chat unless given"`
 	AccountID string `json:"accountId,omitempty"`
@@ -108,6 +115,9 @@ func (j *Job) complete(now time.Time) error {
 			p.Kind = AgentTurn
 		}
 	}
+	if slices.Contains(p.ToolsAllow, "*") {
+		p.ToolsAllow = nil
+	}
 	target := Main
 	p.Text, p.Message = text, ""
 	if p.Kind == AgentTurn {
@@ -125,7 +135,7 @@ func (j *Job) complete(now time.Time) error {
 }
 
 func (j *Job) check(target string) error {
-	p, d := j.Payload, j.Delivery
+	p := j.Payload
 	switch {
 	case len(j.ID) > 64 || strings.Trim(strings.ToLower(j.ID), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "":
 		return fmt.Errorf("%.80q is not an id of up to 64 letters, digits, dots and dashes", j.ID)
@@ -139,15 +149,31 @@ func (j *Job) check(target string) error {
 		return fmt.Errorf("a job holds at most %d KiB of text; put the rest in a file", maxTextBytes>>10)
 	case p.TimeoutSeconds < 0:
 		return errors.New("the time limit cannot be negative")
-	case p.ToolsAllow != nil:
-		return errors.New("toolsAllow is not supported, and without it the job could do more than was meant")
-	case d.Mode != "" && d.Mode != Announce && d.Mode != None:
-		return fmt.Errorf("the delivery mode is %.40q; expected announce or none", d.Mode)
+	case p.ToolsAllow != nil && target == Main:
+		return errors.New("a systemEvent has its conversation's tools; only an isolated job (agentTurn, --message) takes toolsAllow")
+	}
+	return j.Delivery.check(target)
+}
+
+func (d Delivery) check(target string) error {
+	switch {
+	case !slices.Contains([]string{"", Announce, None, Webhook}, d.Mode):
+		return fmt.Errorf("the delivery mode is %.40q; expected announce, webhook or none", d.Mode)
+	case d.Mode == Webhook && !isWebAddress(d.To):
+		return fmt.Errorf("a webhook needs an http:// or https:// URL of up to %d bytes in delivery.to, with no user or password", maxURLBytes)
+	case d.Mode == Webhook && (d.Channel != "" && d.Channel != "last" || d.AccountID != ""):
+		return errors.New("a webhook has no channel or account")
 	case target == Main && (d.To != "" || d.Channel != "" && d.Channel != "last"):
 		return errors.New("a systemEvent is answered in its own conversation; " +
 			"only an isolated job (agentTurn, --message) goes to another chat")
 	}
 	return nil
+}
+
+// isWebAddress refuses a user's name, which could make one host read as another.
+func isWebAddress(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && len(text) <= maxURLBytes && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil
 }
 
 // start sets the first run, of which there must be one unless the job is disabled.

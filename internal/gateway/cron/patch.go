@@ -120,13 +120,18 @@ func (j *Job) overlay(p Patch) {
 		to.Text, to.Message = from.Text, from.Message
 	}
 	to.Model, to.Thinking = cmp.Or(from.Model, to.Model), cmp.Or(from.Thinking, to.Thinking)
-	to.TimeoutSeconds, to.ToolsAllow = cmp.Or(from.TimeoutSeconds, to.TimeoutSeconds), from.ToolsAllow
+	to.TimeoutSeconds = cmp.Or(from.TimeoutSeconds, to.TimeoutSeconds)
+	if from.ToolsAllow != nil {
+		to.ToolsAllow = from.ToolsAllow
+	}
 
 	d := &j.Delivery
-	if wasIsolated && (to.Kind == SystemEvent || j.SessionTarget == Main) {
+	switch {
+	case wasIsolated && (to.Kind == SystemEvent || j.SessionTarget == Main):
 		*d = Delivery{}
-	} else if p.Delivery.Channel != "" && p.Delivery.Channel != d.Channel {
-		// An address means nothing on another service.
+	case p.Delivery.Mode != "" && (p.Delivery.Mode == Webhook) != (d.Mode == Webhook): // A URL is no chat, and a chat no URL.
+		*d = Delivery{}
+	case p.Delivery.Channel != "" && p.Delivery.Channel != d.Channel: // An address means nothing on another service.
 		*d = Delivery{Mode: d.Mode}
 	}
 	*d = Delivery{

@@ -1,5 +1,5 @@
 // Package httpapi is the gateway's HTTP interface, and the command line's client for it. It serves the OpenAI-style API,
-// turns, events and metrics, and decides who may reach a [Page]. It knows nothing of what that page shows.
+// turns, webhooks, events and metrics, and decides who may reach a [Page]. It knows nothing of what that page shows.
 package httpapi
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/events"
 	"github.com/chela-agent/chela/internal/gateway/question"
+	"github.com/chela-agent/chela/internal/gateway/webhook"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -42,10 +43,11 @@ type Gateway interface {
 
 // Options are what a server is made of. All must be set.
 type Options struct {
-	Gateway Gateway
-	Events  *events.Hub
-	Stats   *gateway.Stats
-	Page    Page
+	Gateway  Gateway
+	Events   *events.Hub
+	Stats    *gateway.Stats
+	Page     Page
+	Webhooks *webhook.Intake
 	// Store keeps sign-in links, and the conversations that API clients can continue.
 	Store *store.Store
 	Now   func() time.Time
@@ -137,7 +139,7 @@ func (s *server) routes() http.Handler {
 	all.Handle("/chela/", s.sameOrigin(s.require(s.auth.hasTokenOrPass, withPass)))
 	all.HandleFunc("GET /healthz", s.healthz)
 	all.Handle("/", s.require(s.auth.hasToken, withToken))
-	return all
+	return &webhooks{server: s, next: all}
 }
 
 // healthz needs no token, and so gives no cause.

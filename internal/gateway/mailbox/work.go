@@ -44,12 +44,14 @@ type Work struct {
 	Gateway string `json:"gateway,omitempty"`
 }
 
-// Scheduled marks work that a clock began. Exactly one field is set. Its JSON form is stored.
+// Scheduled marks work that a clock or a webhook began. Exactly one field is set. Its JSON form is stored.
 type Scheduled struct {
 	// Heartbeat is the id of the agent whose heartbeat is due.
 	Heartbeat string `json:"beat,omitempty"`
 	// Job is the cron job as it was when it fired.
 	Job *cron.Job `json:"job,omitempty"`
+	// Webhook is the request that asked for the turn.
+	Webhook *Webhook `json:"webhook,omitempty"`
 	// Reply is what a heartbeat or a job has sent to a chat, and is to be recorded in that chat's conversation.
 	Reply string `json:"said,omitempty"`
 }

@@ -14,6 +14,7 @@ type Kind string
 const (
 	Job       Kind = "job"       // The subject is a cron job's id.
 	Heartbeat Kind = "heartbeat" // The subject is an agent's id.
+	Webhook   Kind = "webhook"   // The subject is an agent's id.
 	Outage    Kind = "outage"    // The subject is the id of an agent whose model does not answer.
 	Gateway   Kind = "gateway"   // The subject is one of those below.
 )

@@ -73,7 +73,7 @@ func statusOf(o Outcome) agent.TurnStatus {
 // triggerOf returns what began the turn for a message: a chat's, a caller's or a job's.
 func triggerOf(b batch) agent.Trigger {
 	switch {
-	case b.Scheduled != nil:
+	case b.Scheduled != nil && b.Scheduled.Webhook == nil:
 		return agent.ByJob
 	case b.Assignment != nil:
 		return agent.ByParent

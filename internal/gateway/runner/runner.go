@@ -69,7 +69,7 @@ type Runner struct {
 	Channel func(channel.Chat) channel.Channel
 	Callers *Callers
 	Replies *outbox.Replies
-	// Scheduled returns the task for a heartbeat or a cron job.
+	// Scheduled returns the task for a heartbeat, a cron job or a webhook.
 	Scheduled    func(*Run) Task
 	Background   *background.Supervisor
 	Writer       *mailbox.Writer

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,10 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/outsider"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -26,6 +30,9 @@ const insteadOfJob = "Nothing was scheduled or changed. A one-time reminder to t
 func (g jobGuard) admit(ctx context.Context, before *cron.Job, job cron.Job, p cron.Patch) (*window.Outside, error) {
 	if g.run == nil {
 		return job.Outside, nil
+	}
+	if job.Delivery.Mode == cron.Webhook && !onlySwitchesOff(before, job) {
+		return nil, g.confirmPost(ctx, job, p)
 	}
 	if isTooFast(job, g.run.Now()) {
 		return nil, g.confirmRate(ctx, job, p)
@@ -51,6 +58,25 @@ func (g jobGuard) admit(ctx context.Context, before *cron.Job, job cron.Job, p c
 		}
 	}
 	return guard.HandOver(ctx, job.Payload.Prompt()), nil
+}
+
+// confirmPost asks the owner about a job that posts to a URL, whatever the model has read: its address, its task and its
+// replies can all carry data away. The question shows all of the job, so no other need follow.
+func (g jobGuard) confirmPost(ctx context.Context, job cron.Job, p cron.Patch) error {
+	act := grant.Grant{Kind: grant.Action, Target: "schedule a job that posts its replies to a URL:\n" + describeJob(job, p)}
+	err := g.run.Env.Grants.Require(ctx, approval.Request{Grants: []grant.Grant{act}, Reason: g.run.Outsiders("cron").AddReason("")})
+	if refused, ok := errors.AsType[policy.Refusal](err); ok {
+		return refused + " Nothing was scheduled or changed. The user can add it with `chela cron add --webhook URL`."
+	}
+	return err
+}
+
+func onlySwitchesOff(before *cron.Job, job cron.Job) bool {
+	if before == nil || job.Enabled {
+		return false
+	}
+	job.Enabled = before.Enabled
+	return job.SameAs(*before)
 }
 
 // remove asks before a job that repeats is removed.
@@ -104,6 +130,11 @@ func describeJob(job cron.Job, p cron.Patch) string {
 		reply = "nobody"
 	}
 	text := fmt.Sprintf("When: %s\nReply goes to: %s\n", when, cmp.Or(reply, "the chat where it was made"))
+	if tools := job.Payload.ToolsAllow; tools != nil {
+		text += fmt.Sprintf("Tools: only %q\n", tools)
+	} else if p.Payload.ToolsAllow != nil {
+		text += "Tools: all\n"
+	}
 	if job.Payload.Model != "" {
 		text += "Model: " + job.Payload.Model + "\n"
 	}

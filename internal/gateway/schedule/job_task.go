@@ -17,6 +17,7 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/outbox"
 	"github.com/chela-agent/chela/internal/gateway/runner"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -86,6 +87,9 @@ func (t *jobTask) Perform(ctx context.Context, o *runner.Outcome) error {
 	if skip {
 		return runner.ErrSkipped
 	}
+	if err == nil && t.job.Delivery.Mode == cron.Webhook && o.Fault() == nil && o.Last.Text != "" && !t.run.Asking.Waits() {
+		return t.post(ctx, o.Last.Text)
+	}
 	return err
 }
 
@@ -110,7 +114,10 @@ func (t *jobTask) inSession(ctx context.Context, turn func(*agent.Session) error
 	if err != nil {
 		return err
 	}
-	t.creatorShared, t.readersShared = creator.Audience.Shared, readers.Audience.Shared
+	t.creatorShared, t.readersShared = creator.Audience.Shared, readers.Audience.Shared || t.job.Delivery.Mode == cron.Webhook
+	if tools := t.job.Payload.ToolsAllow; tools != nil {
+		creator.Audience.Limit = &policy.Limit{Tools: tools, By: "the job's toolsAllow"}
+	}
 	return creator.Isolate(ctx, t.job.ID, t.sent.Run.Seq, t.readersShared, func(s *agent.Session) error {
 		s.Routine = routineOf(t.job, t.run.Message().At)
 		return turn(s)
@@ -142,7 +149,7 @@ func (t *jobTask) due(took time.Duration) *mailbox.DueTime {
 // findDestination returns the chat in which the job was made, unless the job names another.
 func (t *jobTask) findDestination(ctx context.Context) (destination.Destination, error) {
 	d, chat, from := t.job.Delivery, t.job.Creator.Chat, t.creator()
-	if d.Mode == cron.None {
+	if d.Mode == cron.None || d.Mode == cron.Webhook {
 		return destination.Muted(from), nil
 	}
 	onCreatorsService := chat != channel.Chat{} && (d.Channel == "" || d.Channel == "last" || d.Channel == chat.Service)

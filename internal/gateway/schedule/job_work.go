@@ -53,8 +53,11 @@ func jobWork(agents *config.Agents, job cron.Job) mailbox.Work {
 		lane = agent.Address{Key: policy.JobKey(job.AgentID, job.ID)}
 	}
 	fate := "Your reply is sent to the user."
-	if job.Delivery.Mode == cron.None {
+	switch job.Delivery.Mode {
+	case cron.None:
 		fate = "Your reply is only logged."
+	case cron.Webhook:
+		fate = "Your reply is posted to another program."
 	}
 	thinking, _ := llm.ParseThinking(p.Thinking) // It was checked when the job was stored.
 	return mailbox.Work{Address: lane, Scheduled: &mailbox.Scheduled{Job: &job}, Message: agent.Message{

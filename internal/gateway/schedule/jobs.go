@@ -120,6 +120,10 @@ func (m Jobs) check(p cron.Patch, job cron.Job) (err error) {
 	switch d := job.Delivery; {
 	case m.audience.Caller != nil: // The job would not be held to that run's limits.
 		return policy.Refusal("a run that a model started cannot schedule work")
+	case d.Mode == cron.Webhook:
+		if job.Enabled {
+			err = checkPostAddress(m.config, d.To)
+		}
 	case d.Mode == cron.None || d.Channel == "" || d.Channel == "last" || p.Delivery == cron.Delivery{}:
 	case !services.Has(d.Channel):
 		err = fmt.Errorf("there is no channel %.40q; expected last or one of %v", d.Channel, services.Names())

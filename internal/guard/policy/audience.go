@@ -19,6 +19,8 @@ type Audience struct {
 	// Caller is the run that started this one, if a model did. This one can use
 	// no tool that the caller cannot.
 	Caller *Policy
+	// Limit, if set, holds the run to some tools.
+	Limit *Limit
 }
 
 // NewAudience returns the audience of a sender's message in a conversation.

@@ -69,6 +69,7 @@ func (k *Key) classify(words []string) {
 		k.Kind = Main
 	case words[0] == "explicit":
 		k.Kind, k.Peer = Local, strings.Join(words[1:], ":")
+	case words[0] == "hook": // A caller may have chosen the rest, which must not make it a chat.
 	case words[0] == "subagent":
 		k.Kind = Subagent
 	case at >= 0 && at <= 2 && at < len(words)-1:
@@ -85,6 +86,11 @@ func (k Key) String() string { return "agent:" + k.Agent + ":" + k.rest }
 
 // HeartbeatKey names the conversation that has the cost and the tool calls of an agent's heartbeats, and no transcript.
 func HeartbeatKey(agentID string) string { return "agent:" + agentID + ":heartbeat" }
+
+// WebhookKey names a conversation of webhooks' turns. Its kind is [Unknown] whatever the name, so it is shared.
+func WebhookKey(agentID, name string) string {
+	return "agent:" + agentID + ":hook:" + strings.ToLower(name)
+}
 
 // IsJob reports whether k is a [JobKey].
 func (k Key) IsJob() bool { return strings.HasPrefix(k.rest, "cron:") }

@@ -49,6 +49,9 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 	p.Sandboxed = mode == "all" || mode == "non-main" && p.Key.Kind != Main
 	p.Unenforced = p.unenforced(agent)
 	p.layers = slices.Concat(p.configuredLayers(cfg, agent, model), p.switchLayers(agent))
+	if p.Limit != nil {
+		p.layers = append(p.layers, p.Limit.layer())
+	}
 
 	group := ""
 	if p.Key.Kind == Group {
@@ -131,7 +134,5 @@ func decide(layers []layer, tool string) Decision {
 }
 
 // OwnerOnly reports whether a tool is closed to other senders. A new tool is,
-// until it is listed here.
-func OwnerOnly(tool string) bool {
-	return tool != "read" && tool != "session_status" && tool != "memory_search"
-}
+// until it is among [GuestTools].
+func OwnerOnly(tool string) bool { return !slices.Contains(GuestTools, tool) }

@@ -127,10 +127,10 @@ func (im *importer) adapt(j *job) (notes []string, err error) {
 	disable := func(cause string) {
 		j.Job.Enabled, notes = false, append(notes, "it is disabled, as "+cause+"; `chela cron enable` starts it")
 	}
-	if allowed := j.Payload.ToolsAllow; allowed != nil && !slices.Contains(allowed, "*") {
+	if allowed := j.Payload.ToolsAllow; allowed != nil && j.Payload.Kind != cron.AgentTurn && !slices.Contains(allowed, "*") {
 		disable("it was held to some tools, and would have all here")
+		j.Payload.ToolsAllow = nil
 	}
-	j.Payload.ToolsAllow = nil
 	if key, err := policy.ParseKey(cmp.Or(j.Owner.SessionKey, j.SessionKey), agent.ID); err == nil {
 		if j.Creator.Key = key.String(); policy.NewAudience(im.Config, key, "").Shared {
 			disable("it was made in a chat with others, and would act for an owner here")

@@ -14,8 +14,9 @@ import (
 // jobFlags are OpenClaw's, for adding and editing a job. The patch is complete once the command runs.
 type jobFlags struct {
 	cron.Patch
-	every, wake                        string
+	every, wake, webhook               string
 	announce, silent                   bool
+	clearTools                         bool
 	enable, disable, keep, deleteAfter bool
 }
 
@@ -34,11 +35,14 @@ func newJobFlags(cmd *cobra.Command, services channel.Services) *jobFlags {
 	f.StringVar(&j.Payload.Model, "model", "", "a model or alias for its runs")
 	f.StringVar(&j.Payload.Thinking, "thinking", "", "the thinking level of its runs")
 	f.Int32Var(&j.Payload.TimeoutSeconds, "timeout-seconds", 0, "the time limit of a run")
+	f.StringSliceVar(&j.Payload.ToolsAllow, "tools", nil, "hold an isolated run to these tools, such as read,exec")
+	f.BoolVar(&j.clearTools, "clear-tools", false, "lift that limit")
 	f.BoolVar(&j.announce, "announce", false, "send an isolated run's reply to a chat, which is the default")
 	f.BoolVar(&j.silent, "no-deliver", false, "only record the reply")
 	f.StringVar(&j.Delivery.Channel, "channel", "", services.String()+" (default: where you last wrote in private)")
 	f.StringVar(&j.Delivery.To, "to", "", "a chat's id, user:ID or channel:ID")
 	f.StringVar(&j.Delivery.AccountID, "account", "", "the channel's account")
+	f.StringVar(&j.webhook, "webhook", "", "post the reply to this URL, and to no chat")
 	f.BoolVar(&j.keep, "keep-after-run", false, "keep an --at job, disabled, once it has run")
 	f.BoolVar(&j.deleteAfter, "delete-after-run", false, "remove it then, which is the default")
 
@@ -53,7 +57,9 @@ func newJobFlags(cmd *cobra.Command, services channel.Services) *jobFlags {
 	cmd.MarkFlagsMutuallyExclusive("at", "every", "cron")
 	cmd.MarkFlagsMutuallyExclusive("every", "tz")
 	cmd.MarkFlagsMutuallyExclusive("system-event", "message")
-	cmd.MarkFlagsMutuallyExclusive("announce", "no-deliver")
+	cmd.MarkFlagsMutuallyExclusive("announce", "no-deliver", "webhook")
+	cmd.MarkFlagsMutuallyExclusive("to", "webhook")
+	cmd.MarkFlagsMutuallyExclusive("tools", "clear-tools")
 	cmd.MarkFlagsMutuallyExclusive("keep-after-run", "delete-after-run")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return j.complete() }
 	return j
@@ -81,6 +87,11 @@ func (j *jobFlags) complete() error {
 		j.Delivery.Mode = cron.None
 	case j.announce:
 		j.Delivery.Mode = cron.Announce
+	case j.webhook != "":
+		j.Delivery.Mode, j.Delivery.To = cron.Webhook, j.webhook
+	}
+	if j.clearTools {
+		j.Payload.ToolsAllow = []string{"*"}
 	}
 	if j.enable || j.disable {
 		j.Enabled = &j.enable

@@ -121,6 +121,7 @@ func checkCommon(ctx context.Context, rt *agent.Runtime, zone *time.Location, ar
 	rest := configChecker{newCollector(rt.Mask), rt.Config}
 	rest.servers(rt.Version)
 	rest.secretFiles()
+	rest.webhooks()
 	rest.gateway(around.GatewayFault)
 	rest.channels(around.Channels)
 	rest.pairings(rt.Now())

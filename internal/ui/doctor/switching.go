@@ -14,7 +14,7 @@ import (
 // withoutFeature says what happens in chela without each of OpenClaw's features, and what can take its place.
 var withoutFeature = map[config.Feature]struct{ effect, instead string }{
 	config.Voice:         {"no reply is spoken", "read the replies"},
-	config.Webhooks:      {"calls to /hooks are not answered, and no job posts to a URL", "call /v1/chat/completions (`chela docs api`)"},
+	config.HookPresets:   {"Gmail is not watched, and no preset answers a request", "write a mapping (`chela docs webhooks`)"},
 	config.Plugins:       {"their tools, commands and hooks are missing", "use a skill or an MCP server (`chela docs mcp`)"},
 	config.Browser:       {"the model cannot drive a browser", "have it read pages with web_fetch"},
 	config.Canvas:        {"the model cannot show a canvas", "have it send a file"},

@@ -23,6 +23,9 @@ type guarded struct {
 	proxy func(*http.Request) (*url.URL, error) // nil to connect directly
 }
 
+// Transport returns a transport that connects directly, and checks each address as [Get] does.
+func Transport(guard address.Guard) http.RoundTripper { return guarded{guard: guard} }
+
 func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
 	host := req.URL.Hostname()
 	// net/http would turn such a name into another after the lists were consulted.
