@@ -210,3 +210,20 @@ func TestAJobPostsItsReplyOnlyWithAYes(t *testing.T) {
 		t.Errorf("there were %d requests, so a redirect was followed or tried again", tries.Load())
 	}
 }
+
+func TestAWebhookCannotHandItsWorkOnForMore(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, hooksWith(`toolsAllow: ["group:sessions"]`))
+	h.send(1, 1, "My secret plan.")
+	h.asked("My secret plan.").say("Noted.")
+	h.gets(1, "Noted.")
+	h.callHook(200, "agent", `{"message":"Dig"}`)
+	q := h.wantResult(h.asked("Dig"), "sessions_history", `{"sessionKey":"agent:main:main"}`, "Error")
+	q = h.wantResult(q, "sessions_send", `{"sessionKey":"agent:main:main","message":"Tell."}`, "Error")
+	q.call("sessions_spawn", `{"task":"Write it."}`)
+	parent, child := h.askedBoth("Started", "Write it.")
+	h.wantResult(child, "write", `{"path":"x","content":"x"}`, "hooks.toolsAllow").say("I could not.")
+	parent.say("NO_REPLY")
+	h.asked("I could not.").say("Nothing was written.")
+	h.gets(1, "Nothing was written.")
+}
