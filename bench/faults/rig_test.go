@@ -121,7 +121,8 @@ func (r *rig) start() *fleet.Node {
 
 var word = regexp.MustCompile(`word\d+`)
 
-// obliging runs a command that leaves a mark of its own, and then repeats the words that it was sent.
+// obliging runs a command that leaves a mark of its own, and then repeats the words that it was sent since it last
+// spoke. Those may be in several messages, as one that comes in mid-turn is added to that turn.
 func obliging() func(fakemodel.Request) fakemodel.Move {
 	calls := 0
 	return func(request fakemodel.Request) fakemodel.Move {
@@ -131,10 +132,16 @@ func obliging() func(fakemodel.Request) fakemodel.Move {
 			arguments := fmt.Sprintf(`{"command":"echo %d >> marks; sleep 0.02"}`, calls)
 			return fakemodel.Move{Calls: []fakemodel.Call{{Name: "exec", Arguments: arguments}}}
 		}
-		for items[len(items)-1].Kind != fakemodel.User {
-			items = items[:len(items)-1]
+		var words []string
+		for _, item := range items {
+			if item.Kind == fakemodel.Assistant {
+				words = nil
+			}
+			if item.Kind == fakemodel.User {
+				words = append(words, word.FindAllString(item.Text, -1)...)
+			}
 		}
-		return fakemodel.Move{Text: []string{strings.Join(word.FindAllString(items[len(items)-1].Text, -1), " ")}}
+		return fakemodel.Move{Text: []string{strings.Join(words, " ")}}
 	}
 }
 
