@@ -32,6 +32,9 @@ type Service struct {
 	// Nil means [RoomRules.FindGroup].
 	FindRoom func(RoomRules, Chat) (RoomEntry, error)
 
+	// Setup describes the steps of `chela channels add`.
+	Setup Setup
+
 	Traits
 }
 
