@@ -5,6 +5,9 @@ package dashboard
 
 import (
 	"embed"
+	"fmt"
+	"io"
+	"io/fs"
 	"net/http"
 	"path"
 	"strings"
@@ -22,12 +25,26 @@ func Files() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
-			name = "page/index.html"
 			go tokenizer.Count("a") // The tokenizer loads while the browser loads the scripts.
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			_, _ = io.WriteString(w, index()) // A failure means that the browser has left.
+			return
 		}
 		w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 		http.ServeFileFS(w, r, files, name)
 	})
+}
+
+// index returns the page's HTML, with a link that preloads each module.
+func index() string {
+	// Neither call can fail on embedded files.
+	html, _ := files.ReadFile("page/index.html")
+	modules, _ := fs.Glob(files, "page/*.js")
+	var links strings.Builder
+	for _, name := range modules {
+		fmt.Fprintf(&links, "  <link rel=\"modulepreload\" href=%q>\n  ", name)
+	}
+	return strings.Replace(string(html), "</head>", links.String()+"</head>", 1)
 }
 
 // Protect sets the headers of every answer to the page. With them a browser loads

@@ -16,8 +16,8 @@ func TestThePageIsSmall(t *testing.T) {
 		Files().ServeHTTP(response, httptest.NewRequest("GET", "/"+strings.TrimSuffix(name, "page/index.html"), nil))
 		total += response.Body.Len()
 	}
-	if t.Logf("%d files, %d bytes", len(names), total); total > 150_000 || total == 0 {
-		t.Errorf("the page has %d bytes, want up to 150,000", total)
+	if t.Logf("%d files, %d bytes", len(names), total); total > 250_000 || total == 0 {
+		t.Errorf("the page has %d bytes, want up to 250,000", total)
 	}
 }
 

@@ -1,18 +1,10 @@
-// The JSON of the page's routes, as far as the page reads it. Only the type checker loads this file.
+// The JSON of the routes of every view but Chat, as far as the page reads it. Only the type checker loads this file.
 
 /**
- * @typedef {{agent?: string, key?: string, sessionId?: string, sender?: string}} Address
- * @typedef {{id: number, address: Address, title: string, updated: string, shared: boolean, current: boolean}} Chat
- * @typedef {{name: string, summary: string, tabular: boolean}} Command
- * @typedef {{agents: string[], chats: Chat[], commands: Command[]}} Overview
- * @typedef {{id: string, name: string, arguments: string}} ToolCall
- * @typedef {{seq: number, at: string, role: string, text: string, tag?: string, calls?: ToolCall[], failed?: boolean}} Entry
- * @typedef {{id: string, shown: string, asker: string, choices: {answer: number, label: string}[]}} Question
- * @typedef {{text_delta: {text: string}, thinking_delta: {text: string}, message_end: {}, message_restart: {},
- *   tool_call: ToolCall, warning: {text: string}, progress: {text: string}, attachment: {path: string}}} TurnEvents by kind
- * @typedef {{[Kind in keyof TurnEvents]: {kind: Kind} & TurnEvents[Kind]}[keyof TurnEvents]} TurnEvent
- * @typedef {{event?: TurnEvent, question?: Question, closed?: string, paused?: boolean, answer?: object,
- *   error?: {message: string}}} Frame
+ * @typedef {import("./chat-types.js").Address} Address
+ * @typedef {import("./chat-types.js").Chat} Chat
+ * @typedef {import("./chat-types.js").Overview} Overview
+ * @typedef {import("./chat-types.js").View} View
  */
 
 /**
@@ -51,10 +43,7 @@
  */
 
 /**
- * @typedef {{id: string, text: string, quote?: string, problem: boolean}} Notice
- * @typedef {{overview: Overview, context: Context, file: File, save: File, cost: Spending, transcript: Entry[],
- *   health: Health, pair: object, notices: Notice[], seen: object, questions: Question[]}} Routes
- * @typedef {{element: HTMLElement, refresh: () => Promise<void>}} View
+ * @typedef {{context: Context, file: File, save: File, cost: Spending, health: Health, pair: object}} PanelRoutes
  */
 
 export {};

@@ -1,4 +1,4 @@
-/** @import { Frame, Routes } from "../types.js" */
+/** @import { Frame, Routes } from "../chat-types.js" */
 
 // Unlike a cookie, local storage is not sent to the host's other ports.
 const PASS = "chela pass";
@@ -12,6 +12,9 @@ export class Refusal extends Error {
     this.status = status;
   }
 }
+
+/** The header with which the page is let in. */
+export const credentials = (secret = localStorage.getItem(PASS)) => ({ Authorization: `Bearer ${secret}` });
 
 export const isSignedIn = () => localStorage.getItem(PASS) !== null;
 
@@ -50,10 +53,7 @@ export async function call(route, query = {}) {
 
 /** @param {string} route @param {object} body @param {string} [secret] in place of the pass */
 export async function post(route, body, secret) {
-  const headers = {
-    Authorization: `Bearer ${secret ?? localStorage.getItem(PASS)}`,
-    "Content-Type": "application/json",
-  };
+  const headers = { ...credentials(secret), "Content-Type": "application/json" };
   const response = await fetch(`chela/${route}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("The gateway does not answer. `chela dashboard` starts it.");
   });

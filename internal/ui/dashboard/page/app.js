@@ -1,57 +1,66 @@
-/** @import { Overview, View } from "../types.js" */
+/** @import { Overview, View } from "../chat-types.js" */
+import { addressOf, here } from "./address.js";
 import { call, isSignedIn, Refusal, signIn, signOut } from "./api.js";
-import { chatView } from "./chat.js";
-import { contextView } from "./context.js";
-import { costView } from "./cost.js";
 import { button, failure, fill, h, icon, notice, reason, withCode } from "./dom.js";
-import { healthView } from "./health.js";
+import { mayLeave } from "./leaving.js";
 import { noticeBar } from "./notices.js";
 import { questionBar } from "./questions.js";
-
-/** @type {{name: string, outline: string, make: (agent: string, overview: Overview) => View}[]} */
-const TABS = [
-  { name: "Context", make: contextView, outline: "M4 4h16v16H4zM13 4v16M13 12h7" },
-  { name: "Cost", make: costView, outline: "M5 20v-7M12 20V4M19 20V9" },
-  { name: "Chat", make: chatView, outline: "M4 5h16v11H10l-6 4z" },
-  { name: "Health", make: healthView, outline: "M3 12h4l3-7 4 14 3-7h4" },
-];
+import { follow, subscribe, unfollow } from "./stream.js";
+import { VIEWS } from "./views.js";
 
 /** The end of a sign-in link, which may name a view first. */
 const LINK = /^#(?:(\w+)&)?code=(\w+)$/;
 
-const brand = () => h("span", "brand", h("img", { src: "page/icon.svg", alt: "" }), "chela");
+const brand = () => h("span", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("span", "", "chela"));
 
-/** Views are kept, so that a reply or an edit outlasts a look at another. @type {Map<string, View>} */
+/** Views are kept, so that an edit outlasts a look at another, and a pass that runs out. @type {Map<string, View>} */
 const views = new Map();
+
+const awayBar = h(
+  "div",
+  { className: "notices away", hidden: true },
+  notice("The gateway does not answer. This page goes on when it is back; `chela dashboard` starts it.", "warn"),
+);
+
+/** Draws the view that is shown from the gateway's state. */
+let refresh = () => {};
 
 /** @param {Overview} overview */
 function showShell(overview) {
   const main = h("main");
-  const links = TABS.map(({ name, outline }) => h("a", { href: `#${name.toLowerCase()}` }, icon(outline), name));
-  const agent = h("select", { ariaLabel: "Agent", hidden: overview.agents.length < 2 });
-  agent.append(...overview.agents.map((id) => new Option(id)));
+  const links = VIEWS.map(({ name, outline }) => h("a", { "data-view": name }, icon(outline), name));
+  const agents = h("select", { ariaLabel: "Agent", hidden: overview.agents.length < 2 });
+  agents.append(...overview.agents.map((id) => new Option(id)));
+  agents.onchange = () => {
+    location.hash = addressOf([here().view], agents.selectedIndex ? agents.value : "");
+  };
   const route = () => {
     if (LINK.test(location.hash)) return start();
-    const at = Math.max(
-      0,
-      links.findIndex((link) => link.hash === location.hash),
-    );
-    for (const [i, link] of links.entries()) link.ariaCurrent = i === at ? "page" : null;
-    const key = `${TABS[at].name} · ${agent.value}`;
-    const view = views.get(key) ?? TABS[at].make(agent.value, overview);
+    const address = here();
+    const { name, make } = VIEWS.find((each) => each.name.toLowerCase() === address.view) ?? VIEWS[0];
+    agents.value = overview.agents.includes(address.agent) ? address.agent : overview.agents[0];
+    for (const [i, link] of links.entries()) {
+      link.href = addressOf([VIEWS[i].name.toLowerCase()]);
+      link.ariaCurrent = VIEWS[i].name === name ? "page" : null;
+    }
+    const key = `${name} · ${agents.value}`;
+    const view = views.get(key) ?? make(agents.value, overview);
     views.set(key, view);
     document.title = `${key} · chela`;
-    fill(main, view.element).scrollTop = 0;
-    return view.refresh();
+    if (view.element.parentNode !== main) fill(main, view.element).scrollTop = 0;
+    refresh = () => view.refresh(here().path);
+    return refresh();
   };
-  const account = h("div", "account", agent, button("Sign out", leave, "quiet"));
+  const account = h("div", "account", agents, button("Sign out", leave, "quiet"));
   const top = h("header", "top", brand(), h("nav", { ariaLabel: "Views" }, ...links), account);
-  fill(document.body, top, noticeBar(), questionBar(), main);
-  window.onhashchange = agent.onchange = route;
+  fill(document.body, top, awayBar, noticeBar(), questionBar(), main);
+  window.onhashchange = route;
+  follow();
   route();
 }
 
-function leave() {
+async function leave() {
+  if (!(await mayLeave())) return;
   views.clear();
   signOut();
 }
@@ -73,6 +82,7 @@ function showSignIn(problem) {
     event.preventDefault();
     signIn(secret.value).then(start, (error) => showSignIn(whyNot(error, "That is not this gateway’s token.")));
   };
+  unfollow();
   fill(document.body, h("main", "alone", form));
   window.onhashchange = start;
   secret.focus();
@@ -96,5 +106,12 @@ async function start() {
   }
 }
 
+subscribe("away", () => {
+  awayBar.hidden = false;
+});
+subscribe("back", () => {
+  awayBar.hidden = true;
+  refresh();
+});
 addEventListener("signedout", () => showSignIn());
 start();

@@ -1,4 +1,4 @@
-/** @import { Address, Chat, Command, Overview, View } from "../types.js" */
+/** @import { Address, Chat, Command, Overview, View } from "../chat-types.js" */
 import { call } from "./api.js";
 import { badge, button, fill, h, notice, reason } from "./dom.js";
 import { moment } from "./format.js";

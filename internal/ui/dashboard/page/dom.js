@@ -69,6 +69,24 @@ export const card = (title, aside, ...body) =>
 export const stat = (label, value, note) =>
   h("div", "stat", h("span", "label", label), h("strong", "", value), h("span", "muted", note));
 
+/**
+ * Asks before something is done that cannot be undone, and reports whether it is to be.
+ * @param {string} question @param {string} detail @param {string} action the label of the button that goes on
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(question, detail, action) {
+  const dialog = h("dialog", "card", h("h2", "", question), h("p", "muted", detail));
+  const choices = [button("Cancel", () => dialog.close()), button(action, () => dialog.close("yes"), "primary")];
+  dialog.append(h("div", "actions", choices));
+  document.body.appendChild(dialog).showModal();
+  return new Promise((done) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      done(dialog.returnValue === "yes");
+    };
+  });
+}
+
 /** Shows the hunks of a unified diff. @param {string} hunks */
 export function diff(hunks) {
   /** @type {Record<string, "ins" | "del">} */

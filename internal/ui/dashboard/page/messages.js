@@ -1,4 +1,4 @@
-/** @import { Entry, Frame, TurnEvents } from "../types.js" */
+/** @import { Entry, Frame, TurnEvents } from "../chat-types.js" */
 import { badge, fill, h, notice } from "./dom.js";
 import { moment } from "./format.js";
 import { markdown } from "./markdown.js";

@@ -1,4 +1,4 @@
-/** @import { Notice } from "../types.js" */
+/** @import { Notice } from "../chat-types.js" */
 import { call } from "./api.js";
 import { button, fill, h, notice } from "./dom.js";
 

@@ -1,4 +1,4 @@
-/** @import { Question } from "../types.js" */
+/** @import { Question } from "../chat-types.js" */
 import { call, post } from "./api.js";
 import { badge, button, fill, h, notice, reason, withCode } from "./dom.js";
 

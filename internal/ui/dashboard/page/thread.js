@@ -1,4 +1,4 @@
-/** @import { Address, Chat, Command, Entry } from "../types.js" */
+/** @import { Address, Chat, Command, Entry } from "../chat-types.js" */
 import { call, frames, post } from "./api.js";
 import { button, empty, fill, h, notice, reason } from "./dom.js";
 import { markdown } from "./markdown.js";

@@ -1,0 +1,66 @@
+// The one connection over which the page learns what happens at the gateway.
+
+/** @import { StreamEvents } from "../chat-types.js" */
+import { credentials, signOut } from "./api.js";
+
+const RETRY_MS = 1000;
+
+const listeners = new EventTarget();
+let following = new AbortController();
+let away = false;
+
+/** Reports whether the gateway has ceased to answer. */
+export const isAway = () => away;
+
+/**
+ * Calls a listener for each event of a kind.
+ * @template {keyof StreamEvents} Kind
+ * @param {Kind} kind
+ * @param {(event: StreamEvents[Kind]) => unknown} listener
+ */
+export function subscribe(kind, listener) {
+  listeners.addEventListener(kind, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+}
+
+/** @type {(kind: string, detail?: object) => unknown} */
+const publish = (kind, detail = {}) => listeners.dispatchEvent(new CustomEvent(kind, { detail }));
+
+/** @param {boolean} now */
+function setAway(now) {
+  if (away === now) return;
+  away = now;
+  publish(away ? "away" : "back");
+}
+
+/** Reads one connection to its end. @param {AbortSignal} signal */
+async function read(signal) {
+  const response = await fetch("chela/events", { headers: credentials(), signal });
+  if (response.status === 401) return signOut();
+  if (!response.ok || !response.body) return;
+  setAway(false);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines.filter((each) => each.startsWith("data: "))) {
+      const { conversation, event } = JSON.parse(line.slice("data: ".length));
+      if (event) publish(event.kind, { conversation });
+    }
+  }
+}
+
+/** Keeps the stream open until {@link unfollow}. */
+export async function follow() {
+  unfollow();
+  following = new AbortController();
+  const { signal } = following;
+  while (!signal.aborted) {
+    await read(signal).catch(() => {}); // Every failure means that the gateway is away.
+    if (signal.aborted) return;
+    setAway(true);
+    await new Promise((done) => setTimeout(done, RETRY_MS));
+  }
+}
+
+export const unfollow = () => following.abort();
