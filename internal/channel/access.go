@@ -13,8 +13,10 @@ type Access struct {
 	GroupDMIDs      []string          `key:"dm.groupChannels,scalar"`
 	GroupPolicy     string            `key:"groupPolicy" oneof:"allowlist open disabled"`
 	GroupAllowFrom  []config.Text     `key:"groupAllowFrom,scalar"`
+	AllowlistOnly   *bool             `key:"allowlistOnly"`
 	RequireMention  *bool             `key:"requireMention"`
 	Groups          RoomTable         `key:"groups"`
+	OlderGroups     RoomTable         `key:"rooms"`
 	Guilds          RoomTable         `key:"guilds"`
 	Channels        RoomTable         `key:"channels"`
 	HistoryLimit    *int              `key:"historyLimit,zero"`

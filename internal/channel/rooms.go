@@ -40,6 +40,8 @@ type RoomEntry struct {
 	Allow          *bool         `key:"allow"`
 	GroupPolicy    string        `key:"groupPolicy" oneof:"allowlist open disabled"`
 	RequireMention *bool         `key:"requireMention"`
+	AutoReply      *bool         `key:"autoReply"` // the opposite of RequireMention, for a [Service.FindRoom] that reads it
+	Account        string        `key:"account"`   // the only account that the entry is for, likewise
 	AllowFrom      []config.Text `key:"allowFrom,scalar"`
 	Users          []config.Text `key:"users,scalar"`
 	Roles          []string      `key:"roles,scalar"`

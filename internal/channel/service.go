@@ -27,6 +27,9 @@ type Service struct {
 	// ParseTarget completes a chat that was written as a target, and reports whether it is valid.
 	// The chat's Kind is empty unless the target had a prefix such as "user:".
 	ParseTarget func(Chat) (Chat, bool)
+	// IsOwnID recognises the ids of people, chats and threads, for a service whose ids do not pass [IsID]. No name may pass it.
+	// An id may have colons, but no [IsKeyword] between them. A target then has ":thread:" before its thread.
+	IsOwnID func(string) bool
 
 	// FindRoom returns the config's entry for a group chat, or the reason why the chat is not allowed.
 	// Nil means [RoomRules.FindGroup].
@@ -42,6 +45,14 @@ type Service struct {
 func (s Service) Spec() config.ChannelSpec {
 	shared := []any{Connection{}, Access{}, streamingKeys{}}
 	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared}
+}
+
+// IsID reports whether text can be the id of a person, a chat or a thread on the service.
+func (s Service) IsID(text string) bool {
+	if s.IsOwnID != nil {
+		return s.IsOwnID(text)
+	}
+	return IsID(text)
 }
 
 // Traits are the ways in which services differ, where code that serves them all must know.

@@ -21,14 +21,21 @@ func (list Services) Target(service, account, target string) (Chat, error) {
 		text = strings.TrimPrefix(text, alias+":")
 	}
 	kind, text := cutKind(text)
-	id, thread, hasThread := strings.Cut(text, ":")
-	thread = strings.TrimPrefix(strings.TrimPrefix(thread, "topic:"), "thread:")
+	id, thread, hasThread := s.cutThread(text)
 
 	chat, valid := s.ParseTarget(Chat{Service: service, Account: account, Kind: kind, ID: id, Thread: thread})
-	if !valid || hasThread && !IsID(thread) {
+	if !valid || hasThread && !s.IsID(thread) {
 		return Chat{}, notATarget(target, service, s.TargetForms)
 	}
 	return chat, nil
+}
+
+func (s Service) cutThread(text string) (id, thread string, found bool) {
+	if s.IsOwnID != nil {
+		return strings.Cut(text, ":thread:")
+	}
+	id, thread, found = strings.Cut(text, ":")
+	return id, strings.TrimPrefix(strings.TrimPrefix(thread, "topic:"), "thread:"), found
 }
 
 func notATarget(target, service, forms string) error {
@@ -42,7 +49,7 @@ func cutKind(text string) (Kind, string) {
 		kind   Kind
 	}{
 		{"user:", Direct}, {"direct:", Direct}, {"dm:", Direct}, {"<@!", Direct}, {"<@", Direct},
-		{"group:", Group}, {"channel:", Room}, {"<#", Room},
+		{"group:", Group}, {"room:", Room}, {"channel:", Room}, {"<#", Room},
 	}
 	for _, form := range forms {
 		if rest, found := strings.CutPrefix(text, form.prefix); found {

@@ -38,6 +38,7 @@ type channelSettings struct {
 		AllowFrom []Text `key:"allowFrom,scalar"`
 	} `key:"dm,loose"` // OpenClaw's older place for allowFrom
 	Groups   rooms                      `key:"groups,loose"`
+	Rooms    rooms                      `key:"rooms,loose"` // OpenClaw's older name for groups
 	Channels rooms                      `key:"channels,loose"`
 	Guilds   rooms                      `key:"guilds,loose"`
 	Accounts map[string]channelSettings `key:"accounts,loose"`
@@ -83,6 +84,16 @@ func (rs rooms) named() (named []room) {
 		}
 	}
 	return named
+}
+
+// aliased returns the rooms that are keyed by an address such as "#family:example.org", over the "*" entry.
+func (rs rooms) aliased() (aliased []room) {
+	for key, r := range sorted(rs) {
+		if strings.HasPrefix(key, "#") {
+			aliased = append(aliased, r.over(rs["*"]))
+		}
+	}
+	return aliased
 }
 
 // Tools returns the tool policies that all hold in a group chat. An id
@@ -135,10 +146,17 @@ func (s channelSettings) accounts() []channelSettings {
 // room returns the settings that surely apply to id, and those that may.
 func (s channelSettings) room(id string) (match room, possible []room) {
 	if len(s.Guilds) == 0 {
-		group, _ := s.Groups.get(id)
+		groups := s.Groups
+		if groups == nil {
+			groups = s.Rooms
+		}
+		group, listed := groups.get(id)
+		if !listed {
+			possible = groups.aliased()
+		}
 		channel, listed := s.Channels.get(id)
 		if !listed {
-			possible = s.Channels.named()
+			possible = append(possible, s.Channels.named()...)
 		}
 		return group.over(channel), possible
 	}

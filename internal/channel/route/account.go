@@ -74,7 +74,21 @@ func readAccount(cfg *config.Config, service channel.Service, id string) (*accou
 	if strings.Contains(a.DMPolicy+a.GroupPolicy, "${") {
 		return a, fmt.Errorf("dmPolicy or groupPolicy in %s has a variable that is not set", a.path)
 	}
+	if a.AllowlistOnly != nil && *a.AllowlistOnly {
+		a.keepToAllowlists()
+	}
 	return a, nil
+}
+
+// keepToAllowlists lets in only those whom the config names: nobody by pairing, by an open policy or by "*".
+func (a *account) keepToAllowlists() {
+	if a.DMPolicy != disabled {
+		a.DMPolicy = allowlist
+	}
+	if a.GroupPolicy != disabled {
+		a.GroupPolicy = allowlist
+	}
+	a.AllowFrom = slices.DeleteFunc(a.AllowFrom, isWildcard)
 }
 
 // inherit returns a with what it leaves unset taken from general. A list or a table replaces the general one whole.
@@ -86,8 +100,9 @@ func inherit(a, general channel.Access) channel.Access {
 	a.GroupDMIDs = listOr(a.GroupDMIDs, general.GroupDMIDs)
 	a.GroupPolicy = cmp.Or(a.GroupPolicy, general.GroupPolicy)
 	a.GroupAllowFrom = listOr(a.GroupAllowFrom, general.GroupAllowFrom)
+	a.AllowlistOnly = cmp.Or(a.AllowlistOnly, general.AllowlistOnly)
 	a.RequireMention = cmp.Or(a.RequireMention, general.RequireMention)
-	a.Groups = tableOr(a.Groups, general.Groups)
+	a.Groups = tableOr(tableOr(a.Groups, a.OlderGroups), general.Groups)
 	a.Guilds = tableOr(a.Guilds, general.Guilds)
 	a.Channels = tableOr(a.Channels, general.Channels)
 	a.HistoryLimit = cmp.Or(a.HistoryLimit, general.HistoryLimit)

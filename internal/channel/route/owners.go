@@ -11,6 +11,9 @@ import (
 
 // OwnerHint says how to name an owner on a service that has none. It returns "" if the service has one.
 func OwnerHint(cfg *config.Config, service string) string {
+	described, _ := channel.ServicesOf(cfg).Find(service)
+	// A name in allowFrom lets someone in, but only an id can make an owner.
+	canOwn := func(id string) bool { return described.IsID(id) && (described.IsOwnID != nil || channel.HasDigit(id)) }
 	if slices.ContainsFunc(cfg.People.Owners(service), canOwn) {
 		return ""
 	}
@@ -27,9 +30,6 @@ func OwnerHint(cfg *config.Config, service string) string {
 	}
 	return problem + "send /whoami to the bot for your id, and run " + command("YOUR_ID")
 }
-
-// canOwn reports whether an entry of allowFrom is an id. A name lets someone in, but cannot make an owner.
-func canOwn(id string) bool { return channel.IsID(id) && channel.HasDigit(id) }
 
 // NameOwners returns the command, in backquotes, that makes these the named owners. Each is "channel:id".
 func NameOwners(owners ...string) string {

@@ -79,10 +79,11 @@ func (r *Router) message(in channel.Inbound) message {
 func (r *Router) Decide(in channel.Inbound, isCommand bool) Decision {
 	m := r.message(in)
 	m.isCommand = isCommand
+	isID := m.account.service.IsID
 	switch {
 	case m.account.problem != nil:
 		return drop("%v", m.account.problem)
-	case !channel.IsID(in.Sender.ID) || !channel.IsID(in.Chat.ID) || in.Chat.Thread != "" && !channel.IsID(in.Chat.Thread):
+	case !isID(in.Sender.ID) || !isID(in.Chat.ID) || in.Chat.Thread != "" && !isID(in.Chat.Thread):
 		return drop("the service gave no usable id for the sender or the chat, so no setting can allow it")
 	case in.Chat.Kind == channel.Direct:
 		return m.direct()
@@ -178,7 +179,7 @@ func (m message) listedIn(entries []config.Text) bool {
 	// A username that has only digits could pose as an id.
 	hasUsername := m.account.service.UniqueUsernames && strings.TrimFunc(m.Sender.Username, unicode.IsDigit) != ""
 	return hasWildcard(entries) || slices.ContainsFunc(m.cfg.People.SenderIDs(entries, m.Chat.Service), func(entry string) bool {
-		if name, found := strings.CutPrefix(entry, "@"); found {
+		if name, found := strings.CutPrefix(entry, "@"); found && !m.account.service.IsID(entry) {
 			return hasUsername && strings.EqualFold(name, m.Sender.Username)
 		}
 		return strings.EqualFold(entry, m.Sender.ID)
