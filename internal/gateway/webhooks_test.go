@@ -196,8 +196,11 @@ func TestAJobPostsItsReplyOnlyWithAYes(t *testing.T) {
 		t.Error("a run whose reply leaves has private files")
 	}
 	h.wantResult(q, "write", `{"path":"x","content":"x"}`, "the job's toolsAllow").say("Seven.")
-	if post := await(h, posts); !strings.HasPrefix(post, "Bearer post-token-123 ") || !strings.Contains(post, `"summary":"Seven."`) {
-		t.Errorf("the receiver got %s", post)
+	post := await(h, posts)
+	for _, want := range []string{"Bearer post-token-123 {", `"summary":"Seven."`, `"job":{"id":"`, `"deliveryStatus":"delivered"`} {
+		if !strings.Contains(post, want) {
+			t.Errorf("the receiver got %s, which lacks %s", post, want)
+		}
 	}
 	h.awaitRuns(cron.OK)
 	h.pass(time.Hour)

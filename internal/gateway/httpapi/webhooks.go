@@ -57,12 +57,13 @@ func isOwnPath(base string) bool {
 
 // webhooks serves hooks.path, and passes every other request on. That path follows the config, so it is no fixed route.
 type webhooks struct {
-	server *server
-	next   http.Handler
+	server   *server
+	next     http.Handler
+	throttle webhook.Throttle
 
 	mu     sync.Mutex
-	source *config.Config // is the config that digest and fault come from
-	digest [sha256.Size]byte
+	source *config.Config // is the config that secret and fault come from
+	secret string
 	fault  error
 }
 
@@ -107,17 +108,17 @@ func (h *webhooks) accept(w http.ResponseWriter, r *http.Request, cfg *config.Co
 	refusal := func(status int, message string) (webhook.Receipt, error) {
 		return webhook.Receipt{}, &webhook.Refusal{Status: status, Message: message}
 	}
-	digest, err := h.current(cfg)
-	offered := sha256.Sum256([]byte(cmp.Or(bearer(r.Header.Get("Authorization")), r.Header.Get(webhook.TokenHeader))))
+	secret, err := h.current(cfg)
 	switch {
 	case err != nil:
 		return refusal(http.StatusServiceUnavailable, "webhooks are off until their settings are corrected; see `chela doctor`")
 	case r.URL.Query().Has("token"):
 		return refusal(http.StatusBadRequest, "send the token in a header, since addresses are logged")
-	case subtle.ConstantTimeCompare(offered[:], digest[:]) != 1:
-		h.server.unauthorized.Add(1)
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		return refusal(http.StatusUnauthorized, "send hooks.token as `Authorization: Bearer TOKEN`")
+	}
+	if err := h.authenticate(w, r, secret); err != nil {
+		return webhook.Receipt{}, err
+	}
+	switch {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		return refusal(http.StatusMethodNotAllowed, "a webhook takes only POST")
@@ -141,18 +142,35 @@ func (h *webhooks) accept(w http.ResponseWriter, r *http.Request, cfg *config.Co
 	return h.server.Webhooks.Accept(r.Context(), webhook.Request{Path: path, Header: r.Header, Query: r.URL.Query(), Body: body})
 }
 
-// current returns the digest of a config's token, and logs a fault once for each config.
-func (h *webhooks) current(cfg *config.Config) ([sha256.Size]byte, error) {
+// authenticate returns a refusal unless the request has the token.
+func (h *webhooks) authenticate(w http.ResponseWriter, r *http.Request, secret string) error {
+	want := sha256.Sum256([]byte(secret))
+	offered := sha256.Sum256([]byte(cmp.Or(bearer(r.Header.Get("Authorization")), r.Header.Get(webhook.TokenHeader))))
+	right := subtle.ConstantTimeCompare(offered[:], want[:]) == 1
+	wait := h.throttle.Try(webhook.Attempt{From: r.RemoteAddr, At: time.Now(), Right: right, TokenLength: len(secret)})
+	switch {
+	case wait > 0:
+		return &webhook.Refusal{Status: http.StatusTooManyRequests, Message: "too many wrong tokens came from this address", RetryAfter: wait}
+	case !right:
+		h.server.unauthorized.Add(1)
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return &webhook.Refusal{Status: http.StatusUnauthorized, Message: "send hooks.token as `Authorization: Bearer TOKEN`"}
+	}
+	return nil
+}
+
+// current returns a config's token, and logs a fault once for each config.
+func (h *webhooks) current(cfg *config.Config) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if cfg != h.source {
 		secret, err := webhookToken(cfg)
-		h.source, h.digest, h.fault = cfg, sha256.Sum256([]byte(secret)), err
+		h.source, h.secret, h.fault = cfg, secret, err
 		if err != nil {
 			h.server.Log.Error("webhooks are refused until this is fixed", "error", err)
 		}
 	}
-	return h.digest, h.fault
+	return h.secret, h.fault
 }
 
 // refuse keeps the cause of the gateway's own failure from the caller, who is no owner.

@@ -21,7 +21,7 @@ import (
 
 const postTries, postTimeout = 3, 10 * time.Second
 
-// A finishedEvent is what a job's webhook gets.
+// A finishedEvent is what a job's webhook gets. Its fields are among those of OpenClaw's event.
 type finishedEvent struct {
 	Action     string `json:"action"`
 	JobID      string `json:"jobId"`
@@ -29,6 +29,15 @@ type finishedEvent struct {
 	Summary    string `json:"summary"`
 	RunAtMs    int64  `json:"runAtMs"`
 	DurationMs int64  `json:"durationMs"`
+	// Job has only what identifies the job. Its address may hold a key.
+	Job            postedJob `json:"job"`
+	Delivered      bool      `json:"delivered"`
+	DeliveryStatus string    `json:"deliveryStatus"`
+}
+
+type postedJob struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
 }
 
 // post sends a run's reply to the job's URL. It tries again after a failure that may pass, under the same Idempotency-Key.
@@ -41,6 +50,7 @@ func (t *jobTask) post(ctx context.Context, reply string) error {
 	body, err := json.Marshal(finishedEvent{
 		Action: "finished", JobID: t.job.ID, Status: cron.OK, Summary: rt.Mask(reply),
 		RunAtMs: t.began.UnixMilli(), DurationMs: rt.Now().Sub(t.began).Milliseconds(),
+		Job: postedJob{ID: t.job.ID, Name: rt.Mask(t.job.Name)}, Delivered: true, DeliveryStatus: "delivered",
 	})
 	if err != nil {
 		return err
