@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 
 	"github.com/chela-agent/chela/bench/internal/meter"
@@ -113,7 +114,7 @@ func eachDay[T any](days []meter.Day, play func(meter.Day) (T, error)) ([]T, err
 func (b *bench) measureSpeed(ctx context.Context, gnuTime string) error {
 	for _, f := range b.formats() {
 		o := b.options(meter.StandardDay(b.seed), f.api)
-		o.GNUTime = gnuTime
+		o.GNUTime, o.TLS = gnuTime, runtime.GOOS == "linux" // Elsewhere Go does not read SSL_CERT_FILE.
 		standard, err := play(ctx, o)
 		if err != nil {
 			return err

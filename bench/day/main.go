@@ -26,6 +26,7 @@ func main() {
 	flag.BoolVar(&o.Irregular, "irregular", false, "vary the days' lengths, hours and pauses widely")
 	flag.BoolVar(&o.Still, "still", false, "keep MEMORY.md from growing")
 	flag.BoolVar(&o.NoHeartbeat, "no-heartbeat", false, "turn heartbeats off in the config")
+	flag.BoolVar(&o.TLS, "tls", false, "serve the provider over TLS, and name its root in SSL_CERT_FILE")
 	flag.StringVar(&o.Model, "model", "", "the model's id in the config; empty is one that has the cache")
 	flag.IntVar(&o.Window, "window", 200_000, "the model's context window")
 	flag.IntVar(&o.Skills, "skills", o.Skills, "skills in the workspace")

@@ -53,6 +53,7 @@ type Options struct {
 	NoHeartbeat bool   // turns heartbeats off in the config, which makes a long run several times quicker
 	Config      string // more members for the config, each with its comma
 	GNUTime     string // from [FindGNUTime]; "" leaves memory unmeasured
+	TLS         bool   // serves the provider over TLS, and names its root in SSL_CERT_FILE
 	Keep        string // a new folder in which to keep the home and every request
 }
 
@@ -93,12 +94,17 @@ func Play(ctx context.Context, o Options) (Report, error) {
 }
 
 func playCommand(ctx context.Context, o Options, s script, p *provider, dir scratch) (Report, error) {
-	server := httptest.NewServer(p)
+	server := httptest.NewUnstartedServer(p)
 	defer server.Close()
+	if !o.TLS {
+		server.Start()
+	} else if err := startTLS(server, dir.rootsFile()); err != nil {
+		return Report{}, err
+	}
 	if err := dir.populate(s, o, server.URL); err != nil {
 		return Report{}, err
 	}
-	run := runner{command: o.Command, tickCommand: o.Tick, gnuTime: o.GNUTime, dir: dir, api: o.API, url: server.URL}
+	run := runner{command: o.Command, tickCommand: o.Tick, gnuTime: o.GNUTime, dir: dir, api: o.API, url: server.URL, tls: o.TLS}
 	score := newScorer(s)
 	for i, t := range s.turns {
 		if i > 0 && len(o.Tick) > 0 {

@@ -34,6 +34,7 @@ type runner struct {
 	dir         scratch
 	api         API
 	url         string
+	tls         bool
 }
 
 // A process is what the runtime did in one turn, seen from outside.
@@ -86,7 +87,7 @@ func (r runner) tick(ctx context.Context, now time.Time) (time.Time, error) {
 
 // environ passes on nothing but PATH, so that no real key or state is in reach.
 func (r runner) environ(now time.Time) []string {
-	return []string{
+	env := []string{
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + r.dir.home(),
 		"METER_NOW=" + now.Format(time.RFC3339),
@@ -94,6 +95,10 @@ func (r runner) environ(now time.Time) []string {
 		"METER_URL=" + r.url,
 		"METER_WORKSPACE=" + r.dir.workspace(),
 	}
+	if r.tls {
+		env = append(env, "SSL_CERT_FILE="+r.dir.rootsFile())
+	}
+	return env
 }
 
 func readNumber(path string) (int, error) {

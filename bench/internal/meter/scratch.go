@@ -30,6 +30,7 @@ func (s scratch) remove() error     { return os.RemoveAll(string(s)) }
 func (s scratch) home() string      { return filepath.Join(string(s), "home") }
 func (s scratch) workspace() string { return filepath.Join(s.home(), ".openclaw", "workspace") }
 func (s scratch) peakFile() string  { return filepath.Join(string(s), "peak-kb") }
+func (s scratch) rootsFile() string { return filepath.Join(string(s), "roots.pem") }
 
 const configFormat = `{%s
   "update": {"checkOnStart": false},
