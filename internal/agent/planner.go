@@ -68,6 +68,9 @@ func (p *planner) use(ctx context.Context, m models.Model) (err error) {
 	if err != nil {
 		return err
 	}
+	if client, ok := p.client.(models.Preconnector); ok {
+		client.Preconnect()
+	}
 	created, err := s.Workspace().Ensure(ctx)
 	if err != nil {
 		return err

@@ -30,6 +30,12 @@ type Renewer interface {
 	Renews(llm.Thinking) bool
 }
 
+// A Preconnector is a [Client] that can connect to its server while its first request is still being built.
+type Preconnector interface {
+	// Preconnect returns at once. A failure is reported by the next request.
+	Preconnect()
+}
+
 // A client adds to a wire format's adapter what is the same for all.
 type client struct {
 	target  wire.Target
@@ -77,6 +83,8 @@ func (c *client) Stream(ctx context.Context, req llm.Request, emit func(Delta)) 
 		c.quirks.learn(c.target, quirk.Trait)
 	}
 }
+
+func (c *client) Preconnect() { c.target.Preconnect() }
 
 func (c *client) Renews(thinking llm.Thinking) bool {
 	switch t := c.target; {

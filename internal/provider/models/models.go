@@ -35,6 +35,9 @@ type Client = provider.Client
 // A Renewer is a [Client] that can tell whether it may be sent a renewal.
 type Renewer = provider.Renewer
 
+// A Preconnector is a [Client] that can connect ahead of its first request.
+type Preconnector = provider.Preconnector
+
 // A Model is one that may answer.
 type Model struct {
 	llm.Model

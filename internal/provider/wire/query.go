@@ -24,7 +24,7 @@ func (t Target) Query(ctx context.Context, path string, body, reply any) error {
 			req.Method, req.Body, req.ContentLength = http.MethodGet, http.NoBody, 0
 			req.GetBody = func() (io.ReadCloser, error) { return http.NoBody, nil }
 		}
-		return shared.Do(req)
+		return shared().Do(req)
 	}, data)
 	if err != nil {
 		return err

@@ -37,12 +37,12 @@ type Decoder interface {
 // Stream posts body as JSON and feeds the events of the reply to d. A failure
 // is an [*llm.Error], or the context's error.
 func (t Target) Stream(ctx context.Context, body any, d Decoder) error {
-	return t.stream(ctx, shared, body, d)
+	return t.stream(ctx, shared().Client, body, d)
 }
 
 // Fetch is [Target.Stream] for a reply that is one JSON value, which d gets as its only event.
 func (t Target) Fetch(ctx context.Context, body any, d Decoder) error {
-	return t.stream(ctx, shared, body, unstreamed{d})
+	return t.stream(ctx, shared().Client, body, unstreamed{d})
 }
 
 // unstreamed marks the decoder of a reply that is no stream.

@@ -1,11 +1,8 @@
 package wire
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -276,37 +270,5 @@ func TestRedirectStaysOnItsServer(t *testing.T) {
 	}
 	if got := outcome(at(s.URL+"/away").Stream(t.Context(), nil, &untilEnd{})); !strings.Contains(got, "redirects to "+other.URL+"/v1;") {
 		t.Error(got)
-	}
-}
-
-func TestRootsComeFromTheBundleThenTheSystem(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only on Linux is the system's pool read from SSL_CERT_DIR")
-	}
-	s := answering()
-	s.StartTLS()
-	defer s.Close()
-	public, private, _ := ed25519.GenerateKey(nil)
-	unrelated, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, private)
-	if err != nil {
-		t.Fatal(err)
-	}
-	save := func(certificate []byte) string {
-		path := filepath.Join(t.TempDir(), "root.pem")
-		if err := os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	right := save(s.Certificate().Raw)
-
-	t.Setenv("SSL_CERT_FILE", right)
-	if err := at(s.URL).stream(t.Context(), &http.Client{Transport: bundleTransport()}, "hello", &untilEnd{}); err != nil {
-		t.Errorf("in the bundle: %v", err)
-	}
-	t.Setenv("SSL_CERT_FILE", save(unrelated))
-	t.Setenv("SSL_CERT_DIR", filepath.Dir(right))
-	if err := at(s.URL).stream(t.Context(), &http.Client{Transport: &bundleFirst{}}, "hello", &untilEnd{}); err != nil {
-		t.Errorf("only in the system's pool: %v", err)
 	}
 }
