@@ -42,11 +42,13 @@ type Runtime struct {
 	subagents atomic.Int32 // how many are running
 }
 
-// Warm does what a process's first turn needs and no conversation affects. A
+// Warm begins what a process's first turn needs and no conversation affects, so that a
 // short-lived process has another core do it while the database opens.
-func Warm() {
-	tool.Warm()
-	workspaces.Warm()
+func (rt *Runtime) Warm(addr Address) {
+	go tool.Warm()
+	if agent, err := rt.Config.Agents.Get(addr.Agent); err == nil { // The turn reports an unknown agent.
+		rt.Workspaces.Open(agent).ReadAhead()
+	}
 }
 
 // Close ends the services, and closes the store.

@@ -18,7 +18,7 @@ import (
 	"github.com/chela-agent/chela/skills"
 )
 
-func loadSkills(w Workspace, audience policy.Audience, bundledDir string) []skills.Skill {
+func loadSkills(w Workspace, allowed []string, bundledDir string) []skills.Skill {
 	settings := w.Config.Skills
 	entries := make(map[string]skills.Entry, len(settings.Entries))
 	for key, configured := range settings.Entries {
@@ -37,7 +37,7 @@ func loadSkills(w Workspace, audience policy.Audience, bundledDir string) []skil
 	folders.Bundled = bundledDir
 	return skills.Load(folders.Roots(), skills.Options{
 		Getenv: w.Config.Env.Get, Reserved: w.Config.Env.Own(), ConfigOn: w.Config.Source.Truthy, Entries: entries,
-		AllowBundled: settings.AllowBundled, Allow: audience.Skills(w.Config, w.Agent),
+		AllowBundled: settings.AllowBundled, Allow: allowed,
 		MaxFileBytes: int64(settings.Limits.MaxSkillFileBytes),
 	})
 }
@@ -82,7 +82,7 @@ func skillFolders(cfg *config.Config, agent config.Agent, home string) skills.Fo
 // Skills lists the skills, usable or not. Unlike [Workspace.Load] it runs no hook and withholds no linked file, so it is not for the model.
 func (w Workspace) Skills(audience policy.Audience) []skills.Skill {
 	dirs, _ := bundled.Unpack(w.Config.StateDir) // Without those there are still the others.
-	return loadSkills(w, audience, dirs.Skills)
+	return loadSkills(w, audience.Skills(w.Config, w.Agent), dirs.Skills)
 }
 
 // SkillNames returns the sorted names of [Workspace.Skills].

@@ -93,8 +93,8 @@ func (w Workspace) Load(ctx context.Context, reader Reader) (Sources, error) {
 	if err := src.loadFiles(ctx, w, reader, host); err != nil {
 		return Sources{}, Error{errors.New(w.Mask(err.Error()))}
 	}
-	began := time.Now()
-	src.Skills = loadSkills(w, reader.Audience, dirs.Skills)
+	var began time.Time
+	src.Skills, began = w.takeSkills(reader.Audience, dirs.Skills)
 	withholdLinkedSkills(src.Skills, host.Files, reader.Audience.Shared, began)
 	if reader.Audience.Shared {
 		src.maskKeys(w.Mask)

@@ -97,6 +97,3 @@ func (w Workspace) RepoRoot() string {
 	}
 	return ""
 }
-
-// Warm does what a process's first [Workspace.Load] needs and no agent affects.
-func Warm() { bundled.Checksum() }

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chela-agent/chela/internal/config"
@@ -26,6 +28,8 @@ type Set struct {
 	Mask   func(string) string
 
 	hookProcesses hooks.Children
+	ahead         atomic.Pointer[readAhead] // It is nil once a turn has taken it.
+	reading       sync.WaitGroup
 }
 
 // Open returns an agent's workspace. It reads and creates nothing.
@@ -33,8 +37,11 @@ func (s *Set) Open(agent config.Agent) Workspace {
 	return Workspace{Config: s.Config, Store: s.Store, Home: s.Home, Mask: s.Mask, Agent: agent, set: s}
 }
 
-// Close ends the processes that run hooks.
-func (s *Set) Close() error { return s.hookProcesses.Close() }
+// Close waits for any reading ahead, and ends the processes that run hooks.
+func (s *Set) Close() error {
+	s.reading.Wait()
+	return s.hookProcesses.Close()
+}
 
 // ErrGone is in the error of [Set.Check].
 var ErrGone = errors.New("the workspace is gone")

@@ -158,7 +158,7 @@ func runTurn(ctx context.Context, rt *agent.Runtime, r gateway.Request, p gatewa
 	if remote {
 		return askGateway(ctx, rt.Config, p, r, func() { waiting.Stop() })
 	}
-	go agent.Warm()
+	rt.Warm(r.Address)
 	var answer gateway.Answer
 	err := rt.With(ctx, r.Address, r.Message.Timeout, func(s *agent.Session) (err error) {
 		waiting.Stop()
