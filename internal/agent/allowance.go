@@ -111,5 +111,5 @@ func chargeFailure(ctx context.Context, p *plan, call store.Call, partial llm.Re
 		return nil
 	}
 	call.Usage, call.Cost = partial.Usage, p.model.Cost(partial)
-	return p.session.Runtime.Store.Apply(context.WithoutCancel(ctx), store.Charge(call))
+	return p.Charge(ctx, call)
 }

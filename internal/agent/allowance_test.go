@@ -3,6 +3,9 @@ package agent_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -76,4 +79,26 @@ func TestACallThatFailsAfterItWasBilledIsCounted(t *testing.T) {
 	if err := r.try(t.Context(), "Hello.", cutShort); !strings.Contains(fmt.Sprint(err), "budget is used up") || len(r.requests) != 1 {
 		t.Errorf("%d requests, and then: %v", len(r.requests), err)
 	}
+}
+
+func TestAJobsBilledSearchIsUnattendedSpending(t *testing.T) {
+	engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices": [{"message": {"content": "High at six."}}], "usage": {"prompt_tokens": 9, "completion_tokens": 4}}`)
+	}))
+	defer engine.Close()
+	r := newRig(t, t.TempDir())
+	search := fmt.Sprintf(`{tools: {web: {search: {provider: "perplexity", apiKey: "pplx-key", baseUrl: %q}}},`, engine.URL)
+	r.write("../chela.json", strings.Replace(r.read("../chela.json"), "{", search, 1))
+	r.script = []move{calls("web_search", `{"query": "tides"}`)}
+
+	r.check(r.with(t.Context(), func(s *agent.Session) error {
+		if _, err := s.Turn(t.Context(), agent.Message{Text: "Look up the tides.", Tag: agent.CronTag}, r.emit); err != nil {
+			return err
+		}
+		spent, err := store.Spending{Store: s.Runtime.Store}.Between(t.Context(), "", r.now, r.now)
+		if !slices.ContainsFunc(spent, func(s store.Spent) bool { return s.Purpose == store.Search && s.Unattended }) {
+			t.Errorf("spent %+v after\n%s", spent, transcript(r.last()))
+		}
+		return err
+	}))
 }

@@ -94,13 +94,18 @@ func newRun(p *plan, in planInput) *tool.Run {
 	return run
 }
 
-// Prompt is part of [tool.Turn], as are the next three.
+// Prompt is part of [tool.Turn], as are the next four.
 func (p *plan) Prompt() prompt.Prompt { return p.draft.Prompt }
 
 func (p *plan) Skills() []prompt.Skill { return p.catalog }
 
 func (p *plan) Status() tool.Status {
 	return statusCard(p.session, p.draft, p.session.Conversation.Window.Request())
+}
+
+func (p *plan) Charge(ctx context.Context, call store.Call) error {
+	call.Account = allowanceOf(ctx).account(p.session)
+	return p.session.Runtime.Store.Apply(context.WithoutCancel(ctx), store.Charge(call))
 }
 
 func (p *plan) RecordApproval(ctx context.Context, name, input, reason string) error {

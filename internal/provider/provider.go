@@ -4,6 +4,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -27,6 +28,15 @@ type Endpoint struct {
 	Options Options
 	// Quirks keeps what a client learns of its server for later clients. If it is nil, each learns for itself.
 	Quirks *Quirks
+}
+
+// Token returns the endpoint's present key or token, or "" if it takes none.
+func (e Endpoint) Token(ctx context.Context) (string, error) {
+	if e.Auth == nil {
+		return "", nil
+	}
+	credential, err := e.Auth.Credential(ctx)
+	return strings.TrimSpace(credential.Token), err
 }
 
 // Options is what the config says of the form of one model's requests.

@@ -49,6 +49,8 @@ type Turn interface {
 	Status() Status
 	// RecordApproval stores why a call may do something, before it does.
 	RecordApproval(ctx context.Context, tool, input, reason string) error
+	// Charge adds what a tool spent at a provider to the turn's account. It sets the call's Account.
+	Charge(ctx context.Context, call store.Call) error
 }
 
 // Gather returns the tools of all the sources.

@@ -3,6 +3,7 @@ package models
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
@@ -18,12 +19,22 @@ func (c *Catalog) ForeignToken(agent config.Agent, m Model) (source string) {
 	return key.Source
 }
 
+// Overrides are the settings of one use of a provider, which are laid over the provider's own.
+type Overrides struct {
+	BaseURL config.Text
+	Headers map[string]config.Text
+}
+
 // KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription, a search or embeddings. It keeps a plan's token
 // from the plan's own service.
-func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, configured config.Provider) (provider.Endpoint, error) {
+func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, own Overrides) (provider.Endpoint, error) {
 	if name == provider.ChatGPT {
 		return provider.Endpoint{}, errors.New("a ChatGPT plan does not pay for this; name the provider openai, and set OPENAI_API_KEY")
 	}
+	configured, headers := c.Config.Models.Providers[name], map[string]config.Text{}
+	maps.Copy(headers, configured.Headers)
+	maps.Copy(headers, own.Headers)
+	configured.Headers, configured.BaseURL = headers, own.BaseURL.Or(configured.BaseURL)
 	endpoint, err := c.Endpoint(agent, name, configured)
 	if err != nil || !provider.NeedsKey(name, endpoint.BaseURL) {
 		return endpoint, err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/provider/wire"
 )
 
@@ -40,11 +40,7 @@ func (t Transcriber) providerEngine(entry config.Transcriber) engine {
 // endpoint lays an entry's options over the provider's own settings.
 func (t Transcriber) endpoint(name string, s service, options config.SpeechOptions) (provider.Endpoint, error) {
 	cfg := t.Models.Config
-	settings, headers := cfg.Models.Providers[name], map[string]config.Text{}
-	maps.Copy(headers, settings.Headers)
-	maps.Copy(headers, options.Headers)
-	settings.Headers, settings.BaseURL = headers, options.BaseURL.Or(settings.BaseURL)
-	endpoint, err := t.Models.KeyedEndpoint(t.Agent, name, settings)
+	endpoint, err := t.Models.KeyedEndpoint(t.Agent, name, models.Overrides{BaseURL: options.BaseURL, Headers: options.Headers})
 	if key := cfg.Env.Get(s.keyVariable); endpoint.Auth == nil && key != "" && err == nil {
 		endpoint.Auth = provider.StaticKey{Token: key, Source: s.keyVariable}
 	}
@@ -61,13 +57,9 @@ func (t Transcriber) endpoint(name string, s service, options config.SpeechOptio
 }
 
 func (c providerCall) run(ctx context.Context, r Recording) (string, error) {
-	var key string
-	if c.endpoint.Auth != nil {
-		credential, err := c.endpoint.Auth.Credential(ctx)
-		if err != nil {
-			return "", err
-		}
-		key = strings.TrimSpace(credential.Token)
+	key, err := c.endpoint.Token(ctx)
+	if err != nil {
+		return "", err
 	}
 	req, err := c.request(ctx, r, key)
 	if err != nil {

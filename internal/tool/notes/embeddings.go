@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/memory"
 	"github.com/chela-agent/chela/internal/provider"
+	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -49,15 +49,8 @@ func (s Source) embedder(run *tool.Run, settings config.MemorySearch) (*memory.E
 func (s Source) embeddingsEndpoint(
 	run *tool.Run, name string, remote config.Provider, defaults embeddingsService,
 ) (provider.Endpoint, error) {
-	configured, headers := run.Config.Models.Providers[name], map[string]config.Text{}
-	maps.Copy(headers, configured.Headers)
-	maps.Copy(headers, remote.Headers)
-	configured.Headers = headers
-	if remote.BaseURL.IsSet() {
-		configured.BaseURL = remote.BaseURL
-	}
 	defaultKey := run.Config.Env.Get(defaults.keyVariable)
-	endpoint, err := s.Models.KeyedEndpoint(run.Agent, name, configured)
+	endpoint, err := s.Models.KeyedEndpoint(run.Agent, name, models.Overrides{BaseURL: remote.BaseURL, Headers: remote.Headers})
 	if remote.APIKey.IsSet() && (err == nil || errors.Is(err, config.ErrNoCredential)) {
 		var key string
 		key, err = remote.APIKey.Value()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider/models"
@@ -103,15 +102,13 @@ func (b billed) Search(ctx context.Context, q search.Query) (search.Found, error
 	if ofTokens := model.Cost(llm.Response{Usage: found.Usage}); ofTokens != nil {
 		cost += *ofTokens
 	}
-	account := store.Account{Agent: b.run.Agent.ID, Day: b.run.Now().Format(time.DateOnly), Unattended: b.run.Isolated}
-	charge := store.Charge(store.Call{Purpose: store.Search, Usage: found.Usage, Cost: &cost, Account: account})
-	return found, errors.Join(err, b.run.Store.Apply(context.WithoutCancel(ctx), charge))
+	return found, errors.Join(err, b.run.Turn.Charge(ctx, store.Call{Purpose: store.Search, Usage: found.Usage, Cost: &cost}))
 }
 
 // useProvidersKey takes the key, and any address, with which the provider's models are called.
 func (b *billed) useProvidersKey(ctx context.Context) error {
 	name := b.hosted.Provider.Name
-	endpoint, err := b.catalog.KeyedEndpoint(b.run.Agent, name, b.run.Config.Models.Providers[name])
+	endpoint, err := b.catalog.KeyedEndpoint(b.run.Agent, name, models.Overrides{})
 	if err != nil {
 		return err
 	}
@@ -119,10 +116,6 @@ func (b *billed) useProvidersKey(ctx context.Context) error {
 	for header, value := range endpoint.Headers {
 		b.hosted.Header.Set(header, value)
 	}
-	if endpoint.Auth == nil {
-		return nil
-	}
-	credential, err := endpoint.Auth.Credential(ctx)
-	b.hosted.Key = strings.TrimSpace(credential.Token)
+	b.hosted.Key, err = endpoint.Token(ctx)
 	return err
 }
