@@ -4,7 +4,8 @@ import "time"
 
 // A Chat is where a message was written, and where its answer goes.
 //
-// The id of a chat, a thread or a person is the service's own, in its own case. It has at most 255 bytes and no white space.
+// The id of a chat, a thread or a person is the service's own, in its own case. It has at most 255 visible ASCII characters,
+// and no two differ in case alone.
 type Chat struct {
 	Kind ChatKind `json:"kind"`
 	// ID is the chat's. In a [Direct] chat that chela starts, it is a [Person.ID], and the bridge finds or opens the chat.

@@ -76,6 +76,12 @@ func (p peer) Deliver(ctx context.Context, m Message) error {
 	return p.call(ctx, MethodMessage, m, nil)
 }
 
+func (p peer) Admits(ctx context.Context, chat Chat, sender Person) (bool, error) {
+	var admission Admission
+	err := p.call(ctx, MethodAdmits, Inquiry{chat, sender}, &admission)
+	return admission.Admitted, err
+}
+
 func (p peer) Connected(a Account) { p.report(Status{Connected: true, Account: a}) }
 
 func (p peer) Disconnected(cause error) { p.report(Status{Problem: cause.Error()}) }

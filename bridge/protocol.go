@@ -30,6 +30,7 @@ const (
 const (
 	MethodMessage = "message" // [Message], during listen
 	MethodStatus  = "status"  // [Status], during listen
+	MethodAdmits  = "admits"  // [Inquiry], [Admission], during listen
 	MethodChunk   = "chunk"   // [Chunk], during fetch
 	MethodShow    = "show"    // [Notice], during signIn
 	MethodAsk     = "ask"     // [Question], [Answer], during signIn
@@ -81,6 +82,17 @@ type Status struct {
 	Connected bool    `json:"connected"`
 	Account   Account `json:"account,omitzero"`  // if connected
 	Problem   string  `json:"problem,omitempty"` // if not
+}
+
+// An Inquiry asks whether a message from a person in a chat would be answered, if only with a pairing code.
+type Inquiry struct {
+	Chat   Chat   `json:"chat"`
+	Sender Person `json:"sender"`
+}
+
+// An Admission is the answer to an [Inquiry].
+type Admission struct {
+	Admitted bool `json:"admitted"`
 }
 
 // A Fetch asks for an attachment's content, which the bridge sends in chunks before it answers.

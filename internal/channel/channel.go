@@ -4,12 +4,13 @@ package channel
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/blob"
 )
 
-// A Channel is one account on a chat service. It is safe for concurrent use.
+// A Channel is one account on a chat service. It is safe for concurrent use. Whoever has used it calls [Account.Close].
 type Channel interface {
 	Receiver
 
@@ -31,6 +32,21 @@ type Account struct {
 	// Digest changes with the settings that Channel was made from, and with no others.
 	Digest string
 	Err    error
+}
+
+// Close ends any program that the account has started. It cannot be used afterwards.
+func (a Account) Close() {
+	if closer, ok := a.Channel.(io.Closer); ok {
+		closer.Close()
+	}
+}
+
+// Problem returns why the account cannot work, as far as that can be told without connecting.
+func (a Account) Problem() error {
+	if prechecker, ok := a.Channel.(Prechecker); ok && a.Err == nil {
+		return prechecker.Precheck()
+	}
+	return a.Err
 }
 
 // DefaultAccount is the id of the account that is configured at the top of its channel.
@@ -74,6 +90,8 @@ type Outbound struct {
 	ReplyTo string     `json:"replyTo,omitempty"` // an [Inbound.ID]; if that message is gone, it is sent anyway
 	// Silent asks that nobody be notified of it, where the service allows that.
 	Silent bool `json:"silent,omitempty"`
+	// Key is the same in each attempt at this message and differs for any other, or is empty if there is only one attempt.
+	Key string `json:"-"`
 }
 
 // An Error is a failure, as the service's adapter classified it.
@@ -83,7 +101,9 @@ type Error struct {
 	// Unauthorized says that the service refused the account's token. The fault is
 	// Permanent for that token, but the message itself may be sent with another.
 	Unauthorized bool
-	RetryAfter   time.Duration
+	// InUse says that only one process can work the account, and that another does.
+	InUse      bool
+	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }

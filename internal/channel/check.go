@@ -8,3 +8,9 @@ type Checker interface {
 	// [Receiver.Listen] would get nothing.
 	Check(ctx context.Context) (name string, err error)
 }
+
+// A Prechecker is a [Channel] that needs something on this machine, which can be added without a change of the config.
+type Prechecker interface {
+	// Precheck says what is missing, and how to get it. It starts and connects to nothing.
+	Precheck() error
+}

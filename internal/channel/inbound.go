@@ -79,6 +79,21 @@ type Inbound struct {
 	Reaction string `json:"reaction,omitempty"`
 	// Press is set if this is no message but the press of a button, which has no Text and is never stored.
 	Press *Press `json:"-"`
+	// Inquiry is set if this is no message, but asks whether one from Sender in Chat would be let in. It is never stored.
+	Inquiry *Inquiry `json:"-"`
+
+	// SelfChat says that the holder of a personal account wrote it in their chat with themselves, for which they need no pairing.
+	SelfChat bool `json:"selfChat,omitempty"`
+	// NoPairing says that a stranger is to get no answer at all, not even a pairing code.
+	NoPairing bool `json:"-"`
+	// Recipient is the account's own id, if it could be a person's. Strangers who write to an owner get no pairing code either.
+	Recipient string `json:"-"`
+}
+
+// An Inquiry is answered by whoever receives it, before it returns.
+type Inquiry struct {
+	// Admitted says that a message would be answered, if only with a pairing code.
+	Admitted bool
 }
 
 // IsEmpty reports whether the message has nothing in it to pass on.

@@ -19,6 +19,8 @@ type Service struct {
 	// Keys is a struct whose `key` tags declare the config keys that Open reads with [Settings.Read]. A key that is
 	// tagged secret is masked wherever chela shows text, and a named account does not inherit it.
 	Keys any
+	// ProgramKeys is another such struct, with the keys that say which program serves a bridged service.
+	ProgramKeys any
 	// Open checks an account's settings and returns its adapter. It connects to nothing.
 	Open func(Settings) (Channel, error)
 
@@ -44,6 +46,9 @@ type Service struct {
 // Spec returns what package config must know of the service.
 func (s Service) Spec() config.ChannelSpec {
 	shared := []any{Connection{}, Access{}, streamingKeys{}}
+	if s.ProgramKeys != nil {
+		shared = append(shared, s.ProgramKeys)
+	}
 	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared}
 }
 
@@ -78,8 +83,13 @@ type Services []Service
 
 // ServicesOf returns the list that a config was loaded with.
 func ServicesOf(cfg *config.Config) Services {
-	services, _ := cfg.Source.Host.Channels.(Services) // A host without a list has no services.
-	return services
+	switch list := cfg.Source.Host.Channels.(type) {
+	case Services:
+		return list
+	case Catalog:
+		return list.services()
+	}
+	return nil
 }
 
 // Specs returns what package config must know of the services.

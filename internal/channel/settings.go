@@ -72,6 +72,9 @@ func secretFields(keys any) (fields []reflect.Value) {
 // Uses adds values from [Settings.Read] to the [Account.Digest], so that the account reconnects when one of them changes.
 func (s Settings) Uses(values ...any) { fmt.Fprintln(s.digest, values...) }
 
+// Config returns the whole config, for a service that runs a program. What the account takes from it is not in its digest.
+func (s Settings) Config() *config.Config { return s.cfg }
+
 // Key returns the dotted path of one of the account's keys, for messages.
 func (s Settings) Key(name string) string { return s.own.Key + "." + name }
 

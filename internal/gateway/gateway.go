@@ -134,6 +134,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	defer suspend(nil)
 	g.Runtime.Store.Listen(work, g.handleSignal)
 	g.accounts.Replace(g.First, g.Accounts(g.First, g.Log)) // A turn that is already queued must find its chat.
+	defer g.accounts.Close()
 	if err := g.startQueue(ctx, work); err != nil {
 		return fmt.Errorf("cannot start the queue: %w", err)
 	}

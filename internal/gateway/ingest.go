@@ -71,6 +71,9 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	switch {
 	case in.Press != nil:
 		return i.press(ctx, rt.Config, in)
+	case in.Inquiry != nil:
+		in.Inquiry.Admitted = i.router(rt.Config).Decide(in, false).Action != route.Drop
+		return nil
 	case in.Reaction != "":
 		return i.receiveReaction(ctx, rt, in)
 	case !in.Edited.IsZero():

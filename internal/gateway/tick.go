@@ -95,6 +95,7 @@ func (t ticker) run(ctx context.Context) (retries []time.Time, err error) {
 	stopSupervising := supervise(ctx, g)
 	work, suspend := context.WithCancelCause(context.WithoutCancel(ctx))
 	g.accounts.Replace(g.First, g.Accounts(g.First, g.Log))
+	defer g.accounts.Close()
 	options := g.queueOptions()
 	maps.DeleteFunc(options.Workers, func(_ queue.Kind, w queue.Worker) bool { return w.Every > 0 })
 	err = t.batch.Start(work, options)

@@ -102,8 +102,10 @@ func (m message) direct() Decision {
 		return drop(`direct messages are off; set %s.dmPolicy to "pairing"`, a.path)
 	case !m.passesReaction(channel.RoomEntry{}):
 		return m.dropReaction()
-	case m.mayWriteDirectly():
+	case m.SelfChat || m.mayWriteDirectly():
 		return m.answer(m.boundAgent())
+	case a.DMPolicy == pairing && (m.NoPairing || m.cfg.People.IsOwner(m.Chat.Service, m.Recipient)):
+		return drop("this account sends strangers no pairing code; to let the sender in, add %q to %s.allowFrom", m.Sender.ID, a.path)
 	case a.DMPolicy == pairing:
 		const format = "the sender is not paired; see `chela pairing list %s`, or add %q to %s.allowFrom"
 		return Decision{Action: Pair, Reason: fmt.Sprintf(format, m.Chat.Service, m.Sender.ID, a.path)}

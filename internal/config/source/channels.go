@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/config/tree"
 )
 
 // A ChannelSpec is what the config must know of a chat service.
@@ -21,6 +23,32 @@ type ChannelSpec struct {
 // Channels is the program's list of chat services, which a higher layer defines.
 type Channels interface {
 	Specs() []ChannelSpec
+}
+
+// Extensible is a list of chat services to which a config can add bridges.
+type Extensible interface {
+	// WithBridges returns the list with a service for each of these names, in place of any that were added before.
+	WithBridges(names []string) Channels
+}
+
+// withBridges returns the host with a service for each channel of a config that has a bridge, itself or in an account.
+func (h Host) withBridges(root *tree.Node) Host {
+	list, extensible := h.Channels.(Extensible)
+	if !extensible {
+		return h
+	}
+	hasBridge := func(n *tree.Node) bool { return n.Find("bridge", "command") != nil }
+	var names []string
+	if channels := root.Find("channels"); channels != nil {
+		for _, n := range channels.Children {
+			accounts := n.Find("accounts")
+			if hasBridge(n) || accounts != nil && slices.ContainsFunc(accounts.Children, hasBridge) {
+				names = append(names, n.Name)
+			}
+		}
+	}
+	h.Channels = list.WithBridges(names)
+	return h
 }
 
 // ChannelSpecs describes a list of chat services.

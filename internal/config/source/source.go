@@ -70,7 +70,11 @@ func (s *Source) ReadOther(path string, drafts Drafts) (*Source, error) {
 	other := &Source{Location: s.Location, Host: s.Host, Env: s.Env}
 	other.File = path
 	other.Decoder = &schema.Decoder{Expand: s.Env.Expand, Warn: other.Warn}
-	return other, other.readFiles(drafts)
+	if err := other.readFiles(drafts); err != nil {
+		return other, err
+	}
+	other.Host = other.Host.withBridges(other.Root)
+	return other, nil
 }
 
 // Warn adds to Warnings.

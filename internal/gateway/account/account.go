@@ -87,7 +87,9 @@ func (s *Set) Replace(cfg *config.Config, configured []channel.Account) {
 		}
 		all = append(all, a)
 	}
-	stopAll(slices.DeleteFunc(slices.Clone(s.accounts), func(a *account) bool { return slices.Contains(all, a) }))
+	replaced := slices.DeleteFunc(slices.Clone(s.accounts), func(a *account) bool { return slices.Contains(all, a) })
+	stopAll(replaced)
+	closeAll(replaced)
 	s.update(func() { s.accounts = all })
 }
 
@@ -141,6 +143,17 @@ func stopAll(accounts []*account) {
 		}
 	}
 	stopping.Wait()
+}
+
+// Close ends the programs that the accounts have started, once nothing more is to be sent.
+func (s *Set) Close() { closeAll(s.accounts) }
+
+func closeAll(accounts []*account) {
+	var closing sync.WaitGroup
+	for _, a := range accounts {
+		closing.Go(a.Close)
+	}
+	closing.Wait()
 }
 
 // Statuses returns how each account stands.

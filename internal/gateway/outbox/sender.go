@@ -4,6 +4,7 @@ package outbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -97,6 +98,7 @@ func (s *Sender) deliver(ctx context.Context, lane string, item store.Item, d ma
 	var stale []channel.Preview // those whose place no part will take
 	for item.Sent < len(parts) {
 		part := parts[item.Sent]
+		part.Key = fmt.Sprint(item.ID, item.At.UnixNano(), item.Sent)
 		if next := laneFor(d, part); next != lane {
 			return s.move(ctx, item, next, d)
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/bridge"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -174,5 +176,6 @@ func (a *invocation) loadConfig() (*config.Config, error) {
 func (a *invocation) host() (config.Host, error) {
 	home, err := os.UserHomeDir()
 	workDir, _ := os.Getwd() // Without one, ./.env is simply not read.
-	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile, Channels: a.wiring.Services}, err
+	services := channel.Catalog{Builtin: a.wiring.Services, Bridge: bridge.Custom}
+	return config.Host{Environ: os.Environ(), Home: home, WorkDir: workDir, Profile: a.profile, Channels: services}, err
 }

@@ -64,8 +64,8 @@ func (a *invocation) gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channel
 	}
 	for _, account := range channel.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
 		problem := ""
-		if account.Err != nil {
-			problem = account.Err.Error()
+		if err := account.Problem(); err != nil {
+			problem = err.Error()
 		}
 		channels = append(channels, report.Channel{Service: account.Service, Account: account.ID, State: "off", Problem: problem})
 	}

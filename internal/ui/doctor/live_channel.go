@@ -28,6 +28,7 @@ type channelTrial struct {
 func (t *channelTrial) run(ctx context.Context) Trial {
 	ctx, cancel := context.WithTimeout(ctx, channelTimeout)
 	defer cancel()
+	defer t.account.Close()
 	t.result.Subject = fmt.Sprintf("%s (%s)", t.account.Service, t.account.ID)
 	if t.account.Err != nil {
 		t.result.record("account", Failed, "its settings are faulty") // They have a finding of their own.
@@ -58,6 +59,10 @@ func (t *channelTrial) messageOwner(ctx context.Context) {
 			continue
 		}
 		err = t.account.Channel.Send(ctx, channel.Outbound{Chat: chat, Text: testMessage})
+		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.InUse {
+			t.result.record("message", Unsettled, "only the running gateway can send on this account")
+			return
+		}
 		if err == nil {
 			t.result.record("message", Passed, "sent to "+owner)
 			gravity = Skipped

@@ -1,0 +1,146 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	protocol "github.com/chela-agent/chela/bridge"
+	"github.com/chela-agent/chela/internal/base/linerpc"
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/adapter"
+	"github.com/chela-agent/chela/internal/channel/markup"
+)
+
+// The bounds on the bytes in one message. The largest fits in a line even if JSON must escape each byte.
+const leastText, defaultText, mostText = 64, 4000, 64 << 10
+
+// An account is a [channel.Channel] that a bridge serves.
+type account struct {
+	*supervisor
+	chunkLimit int // textChunkLimit, or zero
+	transfers  atomic.Int64
+	doubtful   sync.Map // by chat, the protocol.Outgoing of a preview that may have been posted
+}
+
+func maxText(info protocol.Info) int {
+	return min(max(cmp.Or(info.MaxText, defaultText), leastText), mostText)
+}
+
+// Split leaves room in each piece for a preview's cursor, if the bridge shows previews.
+func (a *account) Split(markdown string) []string {
+	welcome := a.welcome()
+	limit := maxText(welcome.Info)
+	if showsPreviews(welcome) {
+		limit -= len(adapter.Cursor)
+	}
+	return markup.Split(markdown, func(piece string) bool {
+		return len(piece) <= limit && (a.chunkLimit <= 0 || len([]rune(piece)) <= a.chunkLimit)
+	})
+}
+
+// request calls f as [supervisor.use] does, for a message that must outlast a bridge that cannot start.
+func (a *account) request(ctx context.Context, f func(*child) error) error {
+	started := false
+	err := a.use(ctx, func(c *child) error {
+		started = true
+		return f(c)
+	})
+	if err != nil && !started {
+		failure := *adapter.Failure(err)
+		failure.Permanent = failure.Unauthorized
+		return &failure
+	}
+	return err
+}
+
+func (a *account) Send(ctx context.Context, out channel.Outbound) error {
+	message := protocol.Outgoing{Key: wireKey(out.Key), Chat: wireChat(out.Chat), Text: out.Text, ReplyTo: out.ReplyTo, Silent: out.Silent}
+	return a.request(ctx, func(c *child) error {
+		if len(out.Text) > maxText(c.welcome.Info) { // It was split before the bridge had said its limit.
+			return &channel.Error{Message: "the message is too long for the bridge, and must be split again", RetryAfter: time.Second}
+		}
+		if out.File != nil {
+			staged, err := stage(ctx, a.dir.outgoing(), out.File)
+			if err != nil {
+				return err
+			}
+			defer staged.remove()
+			message.File = &staged.File
+		}
+		return c.call(ctx, protocol.MethodSend, message, nil)
+	})
+}
+
+// wireKey returns a [channel.Outbound.Key] in the protocol's form. A message without one gets a new one.
+func wireKey(key string) string {
+	sum := sha256.Sum256([]byte(cmp.Or(key, rand.Text())))
+	return hex.EncodeToString(sum[:16])
+}
+
+func wireChat(chat channel.Chat) protocol.Chat {
+	kind := protocol.Group
+	if chat.Kind == channel.Direct {
+		kind = protocol.Direct
+	}
+	return protocol.Chat{Kind: kind, ID: chat.ID, Thread: chat.Thread}
+}
+
+// Typing starts no process, since it is called too often for one that keeps failing.
+func (a *account) Typing(ctx context.Context, chat channel.Chat) error {
+	c := a.running()
+	if c == nil || !c.has(protocol.MethodTyping) {
+		return nil
+	}
+	return a.classify(c.call(ctx, protocol.MethodTyping, protocol.Typing{Chat: wireChat(chat)}, nil))
+}
+
+func (a *account) React(ctx context.Context, chat channel.Chat, messageID, emoji string) error {
+	return a.request(ctx, func(c *child) error {
+		if !c.has(protocol.MethodReact) {
+			return a.lacks("react to messages")
+		}
+		reaction := protocol.Reaction{MessageRef: protocol.MessageRef{Chat: wireChat(chat), ID: messageID}, Emoji: emoji}
+		return c.call(ctx, protocol.MethodReact, reaction, nil)
+	})
+}
+
+func (a *account) lacks(ability string) error {
+	return adapter.Permanent(fmt.Sprintf("the bridge for %s cannot %s", a.hello.Channel, ability))
+}
+
+// Fetch ends the transfer as soon as w fails, so that w can limit the size of a file.
+func (a *account) Fetch(ctx context.Context, attachment channel.Attachment, w io.Writer) error {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	var writeErr error
+	write := func(_ context.Context, r linerpc.Request) (any, error) {
+		if writeErr != nil {
+			return nil, writeErr
+		}
+		var chunk protocol.Chunk
+		chunk, writeErr = decode[protocol.Chunk](r)
+		if writeErr == nil {
+			_, writeErr = w.Write(chunk.Data)
+		}
+		if writeErr != nil {
+			abort()
+		}
+		return nil, writeErr
+	}
+	return a.request(ctx, func(c *child) error {
+		if !c.has(protocol.MethodFetch) {
+			return a.lacks("fetch files")
+		}
+		fetch := protocol.Fetch{Ref: attachment.Ref, Transfer: a.transfers.Add(1)}
+		err := c.converse(ctx, topic{protocol.MethodFetch, fetch.Transfer}, fetch, nil, write)
+		return cmp.Or(writeErr, err)
+	})
+}

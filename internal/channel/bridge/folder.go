@@ -1,0 +1,76 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	protocol "github.com/chela-agent/chela/bridge"
+	"github.com/chela-agent/chela/internal/base/atomicfile"
+	"github.com/chela-agent/chela/internal/channel"
+)
+
+// A folder holds all that is kept of one account: the bridge's own state, and what chela's processes tell each other of it.
+type folder string
+
+func (f folder) state() string    { return filepath.Join(string(f), "state") }
+func (f folder) outgoing() string { return filepath.Join(string(f), "outgoing") }
+
+// claim prepares the folder for a bridge, and keeps chela's other processes from starting one until release.
+// It waits a little for another's bridge to end.
+func (f folder) claim(ctx context.Context, wait time.Duration) (release func(), err error) {
+	if err := os.MkdirAll(f.state(), 0o700); err != nil {
+		return nil, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	lock := flock.New(filepath.Join(string(f), "lock"))
+	_, err = lock.TryLockContext(waiting, 20*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return nil, &channel.Error{Message: "another chela process is running this account's bridge", InUse: true, RetryAfter: time.Second}
+	}
+	if err != nil {
+		return nil, err
+	}
+	release = func() { lock.Close() }
+	// A process that was killed may have left files that it was sending.
+	if err := errors.Join(os.RemoveAll(f.outgoing()), os.Mkdir(f.outgoing(), 0o700)); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// A record is what was last learnt from an account's bridge. Its JSON form is stored.
+type record struct {
+	Welcome protocol.Welcome `json:"welcome"`
+	Status  protocol.Status  `json:"status"`
+	// SignedIn is when the account last passed a sign-in, which a gateway that waits for one watches.
+	SignedIn time.Time `json:"signedIn,omitzero"`
+}
+
+func (f folder) recordPath() string { return filepath.Join(string(f), "record.json") }
+
+// load returns the zero record if none can be read. The next start of the bridge writes it again.
+func (f folder) load() (r record) {
+	if data, err := os.ReadFile(f.recordPath()); err == nil {
+		_ = json.Unmarshal(data, &r)
+	}
+	return r
+}
+
+// update changes the record. The caller has claimed the folder.
+func (f folder) update(change func(*record)) error {
+	r := f.load()
+	change(&r)
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(f.recordPath(), data)
+}
