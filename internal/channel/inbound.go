@@ -12,7 +12,7 @@ type Receiver interface {
 	// service only once that returned nil. It retries after transient faults itself, and
 	// returns when ctx ends or with an [*Error]. It calls report with nil each time
 	// that it connects, and with the cause while it cannot. A connection that is
-	// replaced at once is not reported as lost.
+	// replaced at once is not reported as lost. A cause that is a permanent [*Error] says that it waits for the owner.
 	Listen(ctx context.Context, report func(problem error), receive func(context.Context, Inbound) error) error
 	// Fetch makes one attempt to stream an attachment to w, for as long as ctx lasts. A failure is an [*Error].
 	Fetch(ctx context.Context, a Attachment, w io.Writer) error

@@ -21,10 +21,6 @@ const maxChatBytes = 384
 // Listen restarts the bridge with back-off. While the program is missing or the account is signed out, it starts nothing,
 // and waits for that to be put right.
 func (a *account) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
-	if err := a.Precheck(); err != nil {
-		report(err)
-		await(ctx, func() bool { return a.Precheck() == nil })
-	}
 	for {
 		var signedIn time.Time
 		err := adapter.KeepConnected(ctx, a.log, report, func(ctx context.Context, ready func()) error {
@@ -34,22 +30,33 @@ func (a *account) Listen(ctx context.Context, report func(error), receive func(c
 				return l.run(ctx, c)
 			})
 		})
-		if err == nil || !adapter.Failure(err).Unauthorized {
+		var isMended func() bool
+		switch {
+		case err == nil:
+			return nil
+		case adapter.Failure(err).Unauthorized:
+			isMended = func() bool { return !a.dir.load().SignedIn.Equal(signedIn) }
+		case a.Precheck() != nil:
+			isMended = func() bool { return a.Precheck() == nil }
+		default:
 			return err
 		}
-		a.log.Error("the account waits for a sign-in", "cause", err)
+		a.log.Error("the channel is off until this is put right", "error", err)
 		report(err)
-		await(ctx, func() bool { return !a.dir.load().SignedIn.Equal(signedIn) })
+		if !await(ctx, isMended) {
+			return nil
+		}
 	}
 }
 
-// await returns when a condition holds or ctx ends.
-func await(ctx context.Context, holds func() bool) {
+// await waits until a condition holds. It reports false if ctx ends first.
+func await(ctx context.Context, holds func() bool) bool {
 	for timespan.Wait(ctx, time.Second) {
 		if holds() {
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // A listener takes what one process of a bridge hears.

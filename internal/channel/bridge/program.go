@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/config"
 )
 
@@ -57,5 +58,5 @@ func (p program) find(home string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", &channel.Error{Message: fmt.Sprintf("the bridge %s is not installed; %s", p.command, p.fix)}
+	return "", adapter.Permanent(fmt.Sprintf("the bridge %s is not installed; %s", p.command, p.fix))
 }

@@ -18,7 +18,7 @@ const (
 	Connecting = "connecting"
 	Connected  = "connected"
 	Standby    = "standby" // Another gateway listens to it.
-	Off        = "off"     // It cannot work until the config changes.
+	Off        = "off"     // It cannot work until the owner does something, such as change the config or sign in.
 )
 
 // A Status says how a chat account stands.

@@ -16,12 +16,15 @@ func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
 	log := s.log.With("channel", a.Service, "account", a.ID)
 	set := func(state, problem string) { s.update(func() { a.status.State, a.status.Problem = state, problem }) }
 	report := func(problem error) {
-		if problem != nil {
+		switch {
+		case problem == nil:
+			log.Info("connected")
+			set(Connected, "")
+		case isPermanent(problem):
+			set(Off, problem.Error())
+		default:
 			set(Connecting, problem.Error())
-			return
 		}
-		log.Info("connected")
-		set(Connected, "")
 	}
 	release, err := s.awaitClaim(ctx, "listening "+a.Service+" "+a.ID, func() { set(Standby, "") })
 	if err != nil {
@@ -36,7 +39,7 @@ func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
 		if ctx.Err() != nil || err == nil {
 			return
 		}
-		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.Permanent {
+		if isPermanent(err) {
 			log.Error("the channel is off until its config changes", "error", err)
 			set(Off, err.Error())
 			return
@@ -47,6 +50,11 @@ func (s *Set) keepListening(ctx context.Context, a *account, receive Receiver) {
 			return
 		}
 	}
+}
+
+func isPermanent(err error) bool {
+	failure, ok := errors.AsType[*channel.Error](err)
+	return ok && failure.Permanent
 }
 
 // awaitClaim fails only when ctx ends. It calls waiting each time that it does not get the claim.
