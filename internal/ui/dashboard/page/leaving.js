@@ -3,7 +3,10 @@ import { confirmed } from "./dom.js";
 /** @type {Set<() => string | false | undefined>} */
 const guards = new Set();
 
-const unsaved = () => [...guards].map((describe) => describe()).filter(Boolean);
+/** @type {typeof guards} */
+const reminders = new Set();
+
+const unsaved = (from = guards) => [...from].map((describe) => describe()).filter(Boolean);
 
 /**
  * Has the page ask before it is closed, reloaded or signed out of, while something would be lost.
@@ -15,10 +18,13 @@ export function guardLeaving(describe) {
   return () => guards.delete(describe);
 }
 
+/** Has only a sign-out ask, about what is unsaved but outlasts a reload. @type {(describe: () => string | false) => void} */
+export const remindAtSignOut = (describe) => void reminders.add(describe);
+
 /** Asks whether to sign out, if something would be lost. After a yes, nothing is guarded any more. */
 export async function mayLeave() {
-  const losses = unsaved();
-  if (losses.length && !(await confirmed("Sign out and lose this?", losses.join(" "), "Sign out anyway"))) return false;
+  const warning = [...unsaved(), ...unsaved(reminders)].join(" ");
+  if (warning && !(await confirmed("Sign out with unsaved changes?", warning, "Sign out anyway"))) return false;
   guards.clear();
   return true;
 }
