@@ -255,7 +255,7 @@ func TestAGatewayWaitsForASignInByAnotherProcess(t *testing.T) {
 	bridge.ShortenTiming(t, 20*time.Second)
 	r := newRig(t, fakebridge.Settings{Code: "1234", Personal: true})
 	l := channeltest.Listen(t, r.open())
-	signedOut := channel.Error{Message: "not linked; sign in with `chela channels add fake`", Permanent: true, Unauthorized: true}
+	signedOut := channel.Error{Message: "not linked; run `chela channels add fake` to sign in", Permanent: true, Unauthorized: true}
 	channeltest.WantError(t, l.Problem(), signedOut)
 
 	other := r.open()

@@ -125,7 +125,7 @@ func (l launcher) classify(err error) error {
 	case protocol.SignedOut:
 		failure.Permanent, failure.Unauthorized = true, true
 		if !strings.Contains(failure.Message, "chela channels add") {
-			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; sign in with `" + l.signInCommand() + "`"
+			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; run `" + l.signInCommand() + "` to sign in"
 		}
 	case protocol.Permanent:
 		failure.Permanent = true

@@ -41,8 +41,8 @@ func (a *account) Listen(ctx context.Context, report func(error), receive func(c
 		default:
 			return err
 		}
-		a.log.Error("the channel is off until this is put right", "error", err)
 		report(err)
+		a.log.Error("the channel is off until this is put right", "error", err)
 		if !await(ctx, isMended) {
 			return nil
 		}
@@ -112,7 +112,9 @@ func (l *listener) takeStatus(r linerpc.Request) error {
 		l.self = status.Account
 		l.ready()
 	} else {
-		l.report(errors.New(cmp.Or(status.Problem, "the bridge is not connected")))
+		problem := errors.New(cmp.Or(status.Problem, "the bridge is not connected"))
+		l.report(problem)
+		l.log.Warn("disconnected", "cause", problem)
 	}
 	return err
 }

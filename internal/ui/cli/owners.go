@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/config/people"
@@ -69,7 +70,7 @@ func (a *invocation) warnOfNoOwner(host config.Host, changes []tree.Change) {
 		return
 	}
 	_ = settleOwners(cfg) // The next command says what failed.
-	for _, service := range a.wiring.Services.Names() {
+	for _, service := range channel.ServicesOf(cfg).Names() {
 		touched := slices.ContainsFunc(changes, func(c tree.Change) bool {
 			return len(c.Path) > 0 && c.Path[0] == "channels" && (len(c.Path) == 1 || c.Path[1] == service)
 		})

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
 )
 
@@ -19,8 +20,11 @@ func (a *invocation) pairingListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [CHANNEL]",
 		Short: "List the requests that wait for approval",
-		Args:  cobra.MatchAll(cobra.MaximumNArgs(1), a.channelFirst),
+		Args:  cobra.MaximumNArgs(1),
 		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
+			if err := checkChannel(rt, args); err != nil {
+				return err
+			}
 			requests, err := route.Pending(rt.Config, strings.ToLower(strings.Join(args, "")), rt.Now())
 			if err != nil {
 				return err
@@ -37,8 +41,11 @@ func (a *invocation) pairingApproveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve CHANNEL CODE",
 		Short: "Let in the sender who was given a code",
-		Args:  cobra.MatchAll(cobra.ExactArgs(2), a.channelFirst),
+		Args:  cobra.ExactArgs(2),
 		RunE: a.action(func(_ context.Context, rt *agent.Runtime, args []string) error {
+			if err := checkChannel(rt, args); err != nil {
+				return err
+			}
 			paired, err := route.Approve(rt.Config, strings.ToLower(args[0]), args[1], owner, rt.Now())
 			if err != nil {
 				return err
@@ -54,10 +61,11 @@ func (a *invocation) pairingApproveCommand() *cobra.Command {
 	return cmd
 }
 
-// channelFirst checks that the first argument, if there is one, names a chat service.
-func (a *invocation) channelFirst(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && !a.wiring.Services.Has(strings.ToLower(args[0])) {
-		return fmt.Errorf("there is no channel %.40q; expected one of %s", args[0], strings.Join(a.wiring.Services.Names(), ", "))
+// checkChannel checks that the first argument, if there is one, names a chat service. The config may add some.
+func checkChannel(rt *agent.Runtime, args []string) error {
+	services := channel.ServicesOf(rt.Config)
+	if len(args) > 0 && !services.Has(strings.ToLower(args[0])) {
+		return fmt.Errorf("there is no channel %.40q; expected one of %s", args[0], strings.Join(services.Names(), ", "))
 	}
 	return nil
 }
