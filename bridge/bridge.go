@@ -32,9 +32,8 @@ type Inbox interface {
 	// acknowledge it to its service. After a [Permanent] failure, the message can never be taken and is to be skipped.
 	// After any other, it is to be delivered again, also by the bridge's next process. chela ignores duplicates.
 	Deliver(ctx context.Context, m Message) error
-	// Admits reports whether a message from a person in a chat would be answered, if only with a pairing code.
-	// A bridge asks before it accepts an invitation.
-	Admits(ctx context.Context, chat Chat, sender Person) (bool, error)
+	// Admits says what a message from a person in a chat would get. A bridge asks before it accepts an invitation.
+	Admits(ctx context.Context, chat Chat, sender Person) (Admission, error)
 	// Connected says that messages arrive. It is called before the first of them, and after each reconnection.
 	Connected(Account)
 	// Disconnected says why messages do not arrive, while the bridge tries again.

@@ -76,10 +76,10 @@ func (p peer) Deliver(ctx context.Context, m Message) error {
 	return p.call(ctx, MethodMessage, m, nil)
 }
 
-func (p peer) Admits(ctx context.Context, chat Chat, sender Person) (bool, error) {
+func (p peer) Admits(ctx context.Context, chat Chat, sender Person) (Admission, error) {
 	var admission Admission
 	err := p.call(ctx, MethodAdmits, Inquiry{chat, sender}, &admission)
-	return admission.Admitted, err
+	return admission, err
 }
 
 func (p peer) Connected(a Account) { p.report(Status{Connected: true, Account: a}) }

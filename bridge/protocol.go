@@ -84,15 +84,16 @@ type Status struct {
 	Problem   string  `json:"problem,omitempty"` // if not
 }
 
-// An Inquiry asks whether a message from a person in a chat would be answered, if only with a pairing code.
+// An Inquiry asks what a message from a person in a chat would get.
 type Inquiry struct {
 	Chat   Chat   `json:"chat"`
 	Sender Person `json:"sender"`
 }
 
-// An Admission is the answer to an [Inquiry].
+// An Admission is the answer to an [Inquiry]. With neither field set, the message would be dropped.
 type Admission struct {
-	Admitted bool `json:"admitted"`
+	Admitted bool `json:"admitted,omitempty"` // It would be answered.
+	Pairing  bool `json:"pairing,omitempty"`  // Its sender is a stranger, who would get a pairing code.
 }
 
 // A Fetch asks for an attachment's content, which the bridge sends in chunks before it answers.

@@ -92,8 +92,8 @@ type Inbound struct {
 
 // An Inquiry is answered by whoever receives it, before it returns.
 type Inquiry struct {
-	// Admitted says that a message would be answered, if only with a pairing code.
-	Admitted bool
+	Admitted bool // A message would be answered.
+	Pairing  bool // Its sender would get a pairing code.
 }
 
 // IsEmpty reports whether the message has nothing in it to pass on.

@@ -72,7 +72,8 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	case in.Press != nil:
 		return i.press(ctx, rt.Config, in)
 	case in.Inquiry != nil:
-		in.Inquiry.Admitted = i.router(rt.Config).Decide(in, false).Action != route.Drop
+		action := i.router(rt.Config).Decide(in, false).Action
+		*in.Inquiry = channel.Inquiry{Admitted: action == route.Answer, Pairing: action == route.Pair}
 		return nil
 	case in.Reaction != "":
 		return i.receiveReaction(ctx, rt, in)

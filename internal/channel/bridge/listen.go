@@ -127,7 +127,7 @@ func (l *listener) admits(ctx context.Context, r linerpc.Request) (protocol.Admi
 	in := l.inbound(protocol.Message{Chat: inquiry.Chat, Sender: inquiry.Sender, Addressed: true})
 	in.Inquiry = new(channel.Inquiry)
 	err = l.receive(ctx, in)
-	return protocol.Admission{Admitted: in.Inquiry.Admitted}, err
+	return protocol.Admission(*in.Inquiry), err
 }
 
 func (l *listener) takeMessage(ctx context.Context, r linerpc.Request) error {

@@ -159,11 +159,12 @@ func (a account) deliver(ctx context.Context, inbox bridge.Inbox, path string) e
 		return fmt.Errorf("%s cannot be read", path)
 	}
 	if m.Text == "invite" {
-		admitted, err := inbox.Admits(ctx, m.Chat, m.Sender)
+		admission, err := inbox.Admits(ctx, m.Chat, m.Sender)
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.Folder.record(Event{Kind: bridge.MethodAdmits, Chat: m.Chat, Text: fmt.Sprint(admitted)}), os.Remove(path))
+		event := Event{Kind: bridge.MethodAdmits, Chat: m.Chat, Text: fmt.Sprintf("%+v", admission)}
+		return errors.Join(a.Folder.record(event), os.Remove(path))
 	}
 	err = inbox.Deliver(ctx, m)
 	if failure, ok := errors.AsType[*bridge.Error](err); err != nil && (!ok || failure.Kind != bridge.Permanent) {
