@@ -142,6 +142,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 	g.accounts.Listen(ctx, g.ingest.receive)
 	ready()
 	go g.try(work, "starting the hooks", g.announceStart)
+	g.try(work, "starting BOOT.md", g.scheduler.Boot)
 	stopMenus := g.menus.Start(ctx)
 	err := g.watch(ctx)
 	stopMenus()

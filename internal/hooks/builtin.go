@@ -25,6 +25,7 @@ const (
 // builtins returns chela's own hooks, and those of OpenClaw's others that the config names.
 func (s *Set) builtins() []Hook {
 	hooks := []Hook{
+		bootHook(),
 		{
 			Name: extraFilesName, Events: []string{bootstrap}, builtin: addExtraFiles,
 			Description: "Injects more bootstrap files from the workspace's folders",
@@ -34,7 +35,7 @@ func (s *Set) builtins() []Hook {
 			Description: "Saves the end of a conversation as a daily note",
 		},
 	}
-	for _, name := range []string{"boot-md", "command-logger", "compaction-notifier"} {
+	for _, name := range []string{"command-logger", "compaction-notifier"} {
 		if _, named := s.settings.Entries[name]; named {
 			hooks = append(hooks, Hook{Name: name})
 		}
