@@ -91,6 +91,19 @@ func (c *children) collect(run *child) string {
 	return c.parent.Runtime.Mask(describeOutcome(name, run.reply, run.err))
 }
 
+// answer is collect for a command that waits. It gets the child's last message alone, or else an error.
+func (c *children) answer(run *child) (tool.Result, error) {
+	outcome := c.collect(run)
+	if run.err != nil || run.reply.Stop == llm.Refused || run.reply.Stop == llm.Cut {
+		return tool.Relay("", run.reply.Outside), errors.New(outcome)
+	}
+	var last Output
+	if n := len(run.reply.Outputs); n > 0 {
+		last = run.reply.Outputs[n-1]
+	}
+	return tool.Relay(last.Text, run.reply.Outside), nil
+}
+
 func childName(key, label string) string {
 	if label == "" {
 		return key

@@ -77,7 +77,7 @@ func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error
 		}
 		running := l.Depth == 0 || s.children.running(l.Key) > 0 || slices.Contains(apart, l.Key)
 		list = append(list, tool.Session{
-			Key: l.Key, Label: l.Settings.Label, Kind: kind, Shared: l.Shared,
+			Key: l.Key, ID: l.SessionID, Label: l.Settings.Label, Kind: kind, Shared: l.Shared,
 			Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,
 		})
 	}
@@ -126,6 +126,8 @@ func (s *sessionTools) Send(ctx context.Context, name, text string, wait time.Du
 		return tool.Result{}, err
 	case atWork:
 		return tool.Result{}, errors.New("that sub-agent is still at work; wait for its result, or end it with process kill")
+	case tool.ByCommand(ctx):
+		return s.children.answer(s.children.start(ctx, other, m, func() {}))
 	case l.Depth > 0 && s.session.Background.Delegate != nil:
 		return tool.Result{Text: "Sent. " + inBackground}, s.followUp(ctx, other, m)
 	}

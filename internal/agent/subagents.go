@@ -26,44 +26,48 @@ func mayStartChildren(s *Session) bool {
 	return err == nil && max(s.depth, 1) < settings.MaxDepth
 }
 
-func (s *sessionTools) Spawn(ctx context.Context, task tool.Task) (string, error) {
+func (s *sessionTools) Spawn(ctx context.Context, task tool.Task) (tool.Result, error) {
 	settings, err := s.session.Agent.Subagents.Get()
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	child, err := s.newChild(task, settings)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	m := Message{Text: task.Task, Timeout: task.Timeout(settings.Timeout), Outside: s.planner.plan.run.HandOver(ctx, task.Task)}
 	if settings.Timeout > 0 && m.Timeout > settings.Timeout {
-		return "", policy.Refusal(fmt.Sprintf("runTimeoutSeconds can be at most %.0f, as the config says", settings.Timeout.Seconds()))
+		const tooLong = "runTimeoutSeconds can be at most %.0f, as the config says"
+		return tool.Result{}, policy.Refusal(fmt.Sprintf(tooLong, settings.Timeout.Seconds()))
 	}
 	if err := s.admit(ctx, settings); err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	started := "Started " + child.Conversation.Key + ". "
-	if s.session.Background.Delegate != nil {
-		return started + inBackground, s.delegate(ctx, child, m)
+	if s.session.Background.Delegate != nil && !tool.ByCommand(ctx) {
+		return tool.Result{Text: started + inBackground}, s.delegate(ctx, child, m)
 	}
-	return started + "Its result will come as a message after your reply; do not poll.", s.startInTurn(ctx, child, m, settings)
+	run, err := s.startInTurn(ctx, child, m, settings)
+	if err == nil && tool.ByCommand(ctx) {
+		return s.children.answer(run)
+	}
+	return tool.Result{Text: started + "Its result will come as a message after your reply; do not poll."}, err
 }
 
 // startInTurn starts a sub-agent for which the turn waits.
-func (s *sessionTools) startInTurn(ctx context.Context, child *Session, m Message, settings config.Subagents) error {
+func (s *sessionTools) startInTurn(ctx context.Context, other *Session, m Message, settings config.Subagents) (*child, error) {
 	inProcess := &s.session.Runtime.subagents
 	release := func() { inProcess.Add(-1) }
 	if int(inProcess.Add(1)) > settings.MaxConcurrent {
 		release()
-		return policy.Refusal("subagents.maxConcurrent is reached; do the task yourself, or try later")
+		return nil, policy.Refusal("subagents.maxConcurrent is reached; do the task yourself, or try later")
 	}
-	if err := child.Save(ctx); err != nil {
+	if err := other.Save(ctx); err != nil {
 		release()
-		return err
+		return nil, err
 	}
 	s.spawned++
-	s.children.start(ctx, child, m, release)
-	return nil
+	return s.children.start(ctx, other, m, release), nil
 }
 
 // admit fails if the limits allow the conversation no more sub-agents.

@@ -17,6 +17,7 @@ import (
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/provider/oauth"
+	"github.com/chela-agent/chela/internal/setup/shim"
 	"github.com/chela-agent/chela/internal/setup/update"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -56,7 +57,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 		Models: catalog, Workspaces: folders, Gateway: link.Services, Budget: budget.Meter{Config: cfg, Store: b.Store, Now: b.Now},
 		Tools: []tool.Source{
 			files.Tools,
-			exec.Tools,
+			exec.Source{OpenClaw: shim.Shim{Version: version(), Gateway: link.Services}.For}.Tools,
 			sessions.StatusTool,
 			notes.Source{Models: catalog, Hostname: hostname}.Tools,
 			web.Source{Models: catalog}.Tools,

@@ -52,8 +52,11 @@ func (r *Run) Warn(duringTurn func(...string)) func(...string) {
 }
 
 // JobSource names a command's output as outsiders' text if the command has used the network, and otherwise returns "".
-func JobSource(job *process.Job) string {
-	if host := job.Connected(); host != "" {
+func JobSource(job *process.Job) string { return SourceOfHost(job.Connected()) }
+
+// SourceOfHost is [JobSource] for a command that has connected to a host, or to none if that is "".
+func SourceOfHost(host string) string {
+	if host != "" {
 		return "a command's output from " + host
 	}
 	return ""

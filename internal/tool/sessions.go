@@ -10,8 +10,8 @@ import (
 
 // Sessions is what the session tools can do. It shows only the conversations that the run may see.
 type Sessions interface {
-	// Spawn starts a sub-agent, and returns what the model is to know of that.
-	Spawn(ctx context.Context, task Task) (string, error)
+	// Spawn starts a sub-agent, and returns what the model is to know of that. [ByCommand], it returns the bare answer, as Send does.
+	Spawn(ctx context.Context, task Task) (Result, error)
 	List(ctx context.Context) ([]Session, error)
 	// History and Send take a session's key, id or label.
 	History(ctx context.Context, session string, limit int, results bool) ([]window.Entry, error)
@@ -48,6 +48,7 @@ func ClipOutcome(outcome string, maxTokens int) string {
 // A Session is a line of sessions_list.
 type Session struct {
 	Key, Label string
+	ID         string
 	Kind       string // main, group, subagent or other
 	Idle       time.Duration
 	Running    bool

@@ -34,6 +34,8 @@ type Run struct {
 
 	State *State
 	Turn  Turn
+	// Tools is set by [Gather], so a [Source] must not use it yet.
+	Tools *Set
 	// Sessions is nil for a sub-agent that may start no other.
 	Sessions Sessions
 
@@ -59,7 +61,8 @@ func Gather(run *Run, sources ...Source) *Set {
 	for _, source := range sources {
 		all = append(all, source(run)...)
 	}
-	return NewSet(run.Policy, all...)
+	run.Tools = NewSet(run.Policy, all...)
+	return run.Tools
 }
 
 // HandlePrefix starts the paths that name no file, but something that the runtime keeps.

@@ -33,6 +33,8 @@ type State struct {
 	Grants *approval.Granter
 	// Exposure is what the model has read of outsiders' text.
 	Exposure outsider.Exposure
+	// Loan lets the turn's commands call its tools.
+	Loan Loan
 
 	mark *window.Outside // of the latest result
 
@@ -54,6 +56,7 @@ func (s *State) Close(ctx context.Context) (warnings []string) {
 	s.closing.Lock()
 	s.closed = true
 	s.closing.Unlock()
+	defer s.Loan.handOver()
 	if err := s.Grants.Close(ctx); err != nil {
 		warnings = append(warnings, "what was allowed once may count for one more turn: "+err.Error())
 	}

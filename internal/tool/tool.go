@@ -57,6 +57,8 @@ type Result struct {
 	Outside string
 	// Given is [window.Outside.Given], if the text is another run's answer.
 	Given []string
+	// Value is what Text describes, for a command that wants it as data. Few tools set it.
+	Value any
 }
 
 // Define completes t with a function of typed input, whose result should have at most maxTokens tokens.

@@ -60,6 +60,9 @@ func lacking(format string, wanted []string, has func(string) bool) string {
 }
 
 func (h *Host) hasProgram(name string) bool {
+	if name == "openclaw" { // Every command has chela's stand-in for it.
+		return true
+	}
 	has, known := h.programs[name]
 	if !known {
 		has = isProgram(name) || slices.ContainsFunc(filepath.SplitList(h.Getenv("PATH")), func(dir string) bool {

@@ -75,8 +75,8 @@ func cronTool(s jobManager) tool.Tool {
 		if in.Action == "runs" && in.JobID != "" {
 			return in.runs(ctx, s, room)
 		}
-		text, err := in.do(ctx, s)
-		result := tool.Result{Text: tool.Clip(text, room)}
+		result, err := in.do(ctx, s)
+		result.Text = tool.Clip(result.Text, room)
 		if idle := s.Idle(ctx); idle != nil && slices.Contains([]string{"add", "update", "run"}, in.Action) {
 			result.Warning = idle.Error()
 			result.Text += "\nIt is stored, but will not run yet: " + result.Warning + ". Tell the user."
@@ -85,59 +85,71 @@ func cronTool(s jobManager) tool.Tool {
 	})
 }
 
-func (in cronInput) do(ctx context.Context, s jobManager) (string, error) {
+func (in cronInput) do(ctx context.Context, s jobManager) (tool.Result, error) {
 	switch {
 	case in.Action == "list" || in.Action == "status":
 		return in.list(ctx, s)
 	case in.Action == "add" && in.Job == nil:
-		return "", errors.New("job is missing; give it a schedule and a payload")
+		return tool.Result{}, errors.New("job is missing; give it a schedule and a payload")
 	case in.Action == "add":
 		job, err := s.Add(ctx, in.Job.patch())
-		return "Added " + job.Line(s.Zone()), err
+		return tool.Result{Text: "Added " + job.Line(s.Zone()), Value: public(job)}, err
 	case in.JobID == "":
-		return "", errors.New("jobId is missing; action list shows each job's")
+		return tool.Result{}, errors.New("jobId is missing; action list shows each job's")
 	case in.Action == "update":
 		return in.update(ctx, s)
 	case in.Action == "get":
 		job, err := s.Find(ctx, in.JobID)
-		job.Creator, job.Outside = cron.Creator{}, nil
-		data, jsonErr := json.Marshal(job)
-		return string(data), cmp.Or(err, jsonErr)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		data, err := json.Marshal(public(job))
+		return tool.Result{Text: string(data), Value: public(job)}, err
 	case in.Action == "remove":
-		return "Removed.", s.Remove(ctx, in.JobID)
+		return tool.Result{Text: "Removed."}, s.Remove(ctx, in.JobID)
 	default: // The action is run.
-		return "Queued; its reply is delivered as usual.", s.Run(ctx, in.JobID)
+		return tool.Result{Text: "Queued; its reply is delivered as usual."}, s.Run(ctx, in.JobID)
 	}
+}
+
+// public returns a job without what only chela is to know of it.
+func public(job cron.Job) cron.Job {
+	job.Creator, job.Outside = cron.Creator{}, nil
+	return job
 }
 
 // runs lists a job's latest runs, whose replies may retell outsiders' text.
 func (in cronInput) runs(ctx context.Context, s jobManager, room int) (tool.Result, error) {
 	runs, err := s.Runs(ctx, in.JobID, cmp.Or(in.Limit, 10))
-	result := tool.Result{Text: tool.Clip(cmp.Or(cron.Lines(runs, s.Zone()), "It has not run."), room)}
+	result := tool.Result{Text: tool.Clip(cmp.Or(cron.Lines(runs, s.Zone()), "It has not run."), room), Value: runs}
 	for _, run := range runs {
 		result.Outside = cmp.Or(result.Outside, run.Outside)
 	}
 	return result, err
 }
 
-func (in cronInput) list(ctx context.Context, s jobManager) (string, error) {
+func (in cronInput) list(ctx context.Context, s jobManager) (tool.Result, error) {
 	jobs, err := s.List(ctx)
 	none := "There are no jobs."
 	if in.IncludeDisabled != nil && !*in.IncludeDisabled {
 		jobs = slices.DeleteFunc(jobs, func(job cron.Job) bool { return !job.Enabled })
 		none = "There are no enabled jobs."
 	}
-	return cmp.Or(cron.Lines(jobs, s.Zone()), none), err
+	for i, job := range jobs {
+		jobs[i] = public(job)
+	}
+	return tool.Result{Text: cmp.Or(cron.Lines(jobs, s.Zone()), none), Value: jobs}, err
 }
 
-func (in cronInput) update(ctx context.Context, s jobManager) (string, error) {
+func (in cronInput) update(ctx context.Context, s jobManager) (tool.Result, error) {
 	before, err := s.Find(ctx, in.JobID)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	job, err := s.Edit(ctx, in.JobID, in.Job.patch())
+	outcome := "Updated "
 	if job.SameAs(before) {
-		return "Nothing changed, as the call asks for nothing new: " + job.Line(s.Zone()), err
+		outcome = "Nothing changed, as the call asks for nothing new: "
 	}
-	return "Updated " + job.Line(s.Zone()), err
+	return tool.Result{Text: outcome + job.Line(s.Zone()), Value: public(job)}, err
 }

@@ -63,6 +63,7 @@ type allowance string
 const (
 	isSafeBin  allowance = "in tools.exec.safeBins"
 	isOwn      allowance = "one of chela's read-only commands"
+	isStandIn  allowance = "the rules of the run's tools decide on it"
 	isListed   allowance = "on the allowlist"
 	isHarmless allowance = "it only reads what the run can see anyway"
 )
@@ -190,6 +191,8 @@ func (r *Rules) whyAllowed(c call, shared bool) allowance {
 		return ""
 	case r.isReadOnly(c):
 		return isOwn
+	case c.standIn:
+		return isStandIn
 	case r.isAllowlisted(c):
 		return isListed
 	case r.isHarmless(c):

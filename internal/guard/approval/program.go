@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-const selfName = "chela"
+const selfName, openClawName = "chela", "openclaw"
 
 // A program is what a command's first word stands for.
 type program struct {
@@ -22,6 +22,8 @@ type program struct {
 	// installed says that it lies in a folder on PATH.
 	installed bool
 	self      bool
+	// standIn says that it is chela's stand-in for openclaw.
+	standIn bool
 }
 
 // find resolves a command's first word. An unknown dir is "".
@@ -31,6 +33,8 @@ func (r *Rules) find(name, dir, searchPath string) program {
 	search := slices.DeleteFunc(filepath.SplitList(searchPath), func(dir string) bool { return !filepath.IsAbs(dir) })
 	var candidates []string
 	switch {
+	case name == openClawName && r.options.OpenClaw != "":
+		return program{name: name, path: r.options.OpenClaw, standIn: true}
 	case name == selfName && r.options.Self != "":
 		candidates = []string{r.options.Self}
 	case isPath(name):

@@ -36,6 +36,8 @@ type Options struct {
 	// lists its commands that need no approval, such as "skills list" or "--help".
 	Self     string
 	ReadOnly []string
+	// OpenClaw is the program that the word "openclaw" stands for, if chela answers its calls. It need not exist yet.
+	OpenClaw string
 	// Skills are the folders of the run's skills.
 	Skills []string
 	// Files is nil if no command may be given a file unasked.

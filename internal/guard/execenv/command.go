@@ -40,6 +40,8 @@ type Gate struct {
 	Allowed func(approval.Outcome) error
 	// Journal keeps what a contained command replaces or deletes.
 	Journal *undo.Journal
+	// OpenClaw answers the command's calls of openclaw. With nil, they fail.
+	OpenClaw OpenClaw
 }
 
 // Launch returns a command as it is to be started, or a [policy.Refusal].

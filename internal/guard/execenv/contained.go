@@ -198,7 +198,7 @@ func (c *containment) start(
 ) (process.Spec, error) {
 	script := walls.command.Text
 	spec.Gate, spec.Answer = c.newGate(walls), ownCommands{c.env, gate, walls}.answer
-	walls.gate = spec.Gate
+	walls.gate, walls.calls.openClaw = spec.Gate, gate.OpenClaw
 	if err := walls.undo.start(ctx, gate.Journal, layout, &spec); err != nil {
 		return process.Spec{}, err
 	}

@@ -77,7 +77,15 @@ func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (p
 	if err != nil {
 		return process.Spec{}, err
 	}
-	return process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: env, Observer: observer}, gate.Allowed(outcome)
+	if err := gate.Allowed(outcome); err != nil {
+		return process.Spec{}, err
+	}
+	spec := process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: env, Observer: observer}
+	if gate.OpenClaw == nil || e.Self == "" {
+		return spec, nil
+	}
+	observer.calls.openClaw = gate.OpenClaw
+	return observer.calls.serveOnHost(spec, e.Self, standInPath(e.Config))
 }
 
 // isWalled reports whether the run's commands are, as a rule, contained or sandboxed.
@@ -159,6 +167,9 @@ func (e *Environment) approvalOptions() approval.Options {
 		Writable: append(e.Config.Agents.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.readOnlyCommands(),
 	}
 	opts.Writable = append(opts.Writable, filepath.Join(e.Config.StateDir, container.ScratchName))
+	if e.Self != "" {
+		opts.OpenClaw = standInPath(e.Config)
+	}
 	if e.Policy.Unasked {
 		opts.Exec = withoutApproval(opts.Exec)
 	}

@@ -91,6 +91,7 @@ func (h hostCommand) allowedBy() []grant.Grant {
 type hostObserver struct {
 	*keyNotes
 	command Command
+	calls   openClawCalls
 	// grants are those of its keys, and those that let it run.
 	grants []grant.Grant
 }
@@ -104,6 +105,12 @@ func (e *Environment) observeOnHost(ctx context.Context, c Command, host hostCom
 	host.command.Held, err = e.Grants.Held(ctx, grant.Command)
 	return &hostObserver{keyNotes: newKeyNotes(e, keys), command: c, grants: append(ofKeys, host.allowedBy()...)}, err
 }
+
+// IsAsking is part of [process.Observer].
+func (h *hostObserver) IsAsking() bool { return h.calls.underWay.Load() }
+
+// Connected is part of [process.Observer].
+func (h *hostObserver) Connected() string { return h.calls.outside() }
 
 // AllowInput is part of [process.Observer]. The owner allowed the command for one turn's
 // purpose, so a later turn that has read outsiders' text needs a yes to write to it.

@@ -25,6 +25,9 @@ type ownCommands struct {
 }
 
 func (o ownCommands) answer(ctx context.Context, call guest.Call) guest.Reply {
+	if call.OpenClaw {
+		return o.walls.calls.answer(ctx, call, o.walls.gate.Connected())
+	}
 	output, status, err := o.run(ctx, call)
 	switch {
 	case err != nil:

@@ -1,6 +1,7 @@
 package execenv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,6 +30,7 @@ type walls struct {
 	given       []grant.Grant // the grants of the folders and keys that it started with
 	followed    *followedFiles
 	undo        undoWatch
+	calls       openClawCalls
 	turn        context.Context // It has the turn's values, and never ends.
 	// startedExposed says that the model had read outsiders' text, so that the command's keys and files were narrowed.
 	startedExposed bool
@@ -159,10 +161,10 @@ func (w *walls) close() {
 }
 
 // IsAsking is part of [process.Observer].
-func (w *walls) IsAsking() bool { return w.isAsking.Load() }
+func (w *walls) IsAsking() bool { return w.isAsking.Load() || w.calls.underWay.Load() }
 
 // Connected is part of [process.Observer].
-func (w *walls) Connected() string { return w.gate.Connected() }
+func (w *walls) Connected() string { return cmp.Or(w.gate.Connected(), w.calls.outside()) }
 
 // AllowInput is part of [process.Observer]. A command that started before the turn met outsiders' text
 // can change the followed files and may hold keys, so what the model writes to it afterwards needs a yes.

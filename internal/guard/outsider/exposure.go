@@ -96,6 +96,14 @@ func (x *Exposure) Arrive(source string) {
 	x.arrived = source
 }
 
+// ActOn notes that a command is about to use the model's tools. What it asks of them may follow from text that has
+// only arrived, or from what it has fetched itself, whose source is given if there is one.
+func (x *Exposure) ActOn(fetched string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.read = cmp.Or(fetched, x.read, x.arrived)
+}
+
 // Source returns where the latest outsiders' text that the model has read came from, or "" if it has read none.
 func (x *Exposure) Source() string {
 	if x == nil {

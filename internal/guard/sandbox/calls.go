@@ -15,8 +15,8 @@ const maxCallBytes = 1 << 20
 // An Answerer runs one of chela's own commands for a sandbox.
 type Answerer func(context.Context, guest.Call) guest.Reply
 
-// serve answers calls, one at a time so that a command cannot start processes outside without bound, until the listener is closed.
-func (answer Answerer) serve(ctx context.Context, listener net.Listener) {
+// Serve answers calls, one at a time so that a command cannot start processes outside without bound, until the listener is closed.
+func (answer Answerer) Serve(ctx context.Context, listener net.Listener) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -32,9 +32,12 @@ func (answer Answerer) serve(ctx context.Context, listener net.Listener) {
 	}
 }
 
-// clientScript returns the program that stands in for chela in a sandbox.
-func clientScript(program, address string) string {
-	return "#!/bin/sh\nexec " + quote(program) + " " + guest.ClientFlag + " " + quote(address) + ` "$@"` + "\n"
+// standIns returns the programs that stand in for chela and for openclaw in a sandbox, with their paths in dir.
+func standIns(dir, program, address string) []File {
+	script := func(flag string) string {
+		return "#!/bin/sh\nexec " + quote(program) + " " + flag + " " + quote(address) + ` "$@"` + "\n"
+	}
+	return []File{{Path: dir + "/chela", Content: script(guest.ClientFlag)}, {Path: dir + "/openclaw", Content: script(guest.OpenClawFlag)}}
 }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,11 +31,11 @@ func lastValues(env []string) (pairs []string) {
 	return pairs
 }
 
-// pathWith returns the PATH variable of env, with dir in front.
-func pathWith(dir string, env []string) string {
+// PathWith returns the PATH variable of env, with dir in front.
+func PathWith(dir string, env []string) string {
 	for _, pair := range slices.Backward(env) {
 		if path, isPath := strings.CutPrefix(pair, "PATH="); isPath {
-			return "PATH=" + dir + ":" + path
+			return "PATH=" + dir + string(os.PathListSeparator) + path
 		}
 	}
 	return "PATH=" + dir + ":/usr/local/bin:/usr/bin:/bin"

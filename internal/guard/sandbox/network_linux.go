@@ -71,7 +71,7 @@ func serveNetwork(ctx context.Context, sockets []*os.File, gate *netgate.Gate, c
 		listener: listener.(*net.TCPListener), supply: supply.(*net.UnixConn),
 	}
 	go gate.Names.Serve(resolver)
-	go calls.serve(ctx, callListener)
+	go calls.Serve(ctx, callListener)
 	go n.serve(ctx)
 	return nil
 }

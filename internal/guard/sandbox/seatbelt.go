@@ -43,13 +43,13 @@ func (s Spec) seatbelt(script string) (process.Spec, error) {
 	}
 	profile := newProfile(s, services)
 	argv := slices.Concat([]string{seatbeltProgram}, profile.args(), []string{"/bin/sh", "-c", seatbeltEntry, "sh", s.workdir(), script})
-	env := lastValues(slices.Concat(s.Env, services.env(), []string{pathWith(services.dir, s.Env)}))
+	env := lastValues(slices.Concat(s.Env, services.env(), []string{PathWith(services.dir, s.Env)}))
 	return process.Spec{Argv: argv, Env: env, LaunchError: launchError(seatbeltFix), Cleanup: cleanUp}, nil
 }
 
 // seatbeltServices are what this process offers a command under Seatbelt.
 type seatbeltServices struct {
-	dir       string // It holds the stand-in for chela, and the socket that this calls.
+	dir       string // It holds the stand-ins, and the socket that they call.
 	program   string
 	proxyPort int
 }
@@ -78,7 +78,7 @@ func (s Spec) serveSeatbelt(ctx context.Context, dir string) (services seatbeltS
 		return services, err
 	}
 	context.AfterFunc(ctx, func() { calls.Close() })
-	go s.Answer.serve(ctx, calls)
+	go s.Answer.Serve(ctx, calls)
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -88,5 +88,10 @@ func (s Spec) serveSeatbelt(ctx context.Context, dir string) (services seatbeltS
 	context.AfterFunc(ctx, func() { proxy.Close() })
 	go proxy.Serve(listener) //nolint:errcheck // It returns when it is closed.
 	services.proxyPort = listener.Addr().(*net.TCPAddr).Port
-	return services, os.WriteFile(filepath.Join(dir, "chela"), []byte(clientScript(program, services.socket())), 0o700)
+	for _, f := range standIns(dir, program, services.socket()) {
+		if err := os.WriteFile(f.Path, []byte(f.Content), 0o700); err != nil {
+			return services, err
+		}
+	}
+	return services, nil
 }

@@ -75,8 +75,10 @@ func (s Spec) hostView() view {
 	v.replace("/etc/resolv.conf", "nameserver 127.0.0.1\n")
 	if program, err := os.Executable(); err == nil && exists(program) {
 		v.system = append(v.system, Mount{Host: program, Guest: ownDir + "/program"})
-		v.files = append(v.files, writtenFile{path: ownDir + "/bin/chela", content: clientScript(ownDir+"/program", guest.CallAddress)})
-		v.lastEnv = []string{pathWith(ownDir+"/bin", s.Env)}
+		for _, f := range standIns(ownDir+"/bin", ownDir+"/program", guest.CallAddress) {
+			v.files = append(v.files, writtenFile{path: f.Path, content: f.Content})
+		}
+		v.lastEnv = []string{PathWith(ownDir+"/bin", s.Env)}
 	}
 	return v
 }

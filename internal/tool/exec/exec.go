@@ -39,8 +39,14 @@ type shell struct {
 	Asks bool
 }
 
+// A Source has what commands need from the layers above.
+type Source struct {
+	// OpenClaw returns what answers the calls of openclaw in a run's commands.
+	OpenClaw func(*tool.Run) execenv.OpenClaw
+}
+
 // Tools is the [tool.Source].
-func Tools(run *tool.Run) []tool.Tool {
+func (s Source) Tools(run *tool.Run) []tool.Tool {
 	sh := shell{
 		jobs: jobs{run}, Timeout: run.Agent.Exec.Timeout, BackgroundTimeout: run.Agent.Exec.BackgroundTimeout,
 		Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed,
@@ -56,7 +62,7 @@ func Tools(run *tool.Run) []tool.Tool {
 		record := func(outcome approval.Outcome) error {
 			return run.Turn.RecordApproval(ctx, "exec", outcome.Script, string(outcome.By)+": "+outcome.Reason)
 		}
-		return run.Env.Launch(ctx, c, execenv.Gate{Ask: run.Ask, Allowed: record, Journal: run.State.Journal})
+		return run.Env.Launch(ctx, c, execenv.Gate{Ask: run.Ask, Allowed: record, Journal: run.State.Journal, OpenClaw: s.OpenClaw(run)})
 	}
 	return []tool.Tool{execTool(sh), processTool(sh)}
 }
@@ -123,7 +129,9 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 		return tool.Result{}, err
 	}
 
+	takeBack := sh.jobs.run.State.Loan.Lend(ctx)
 	status := job.Wait(ctx, tool.Duration(in.YieldMs, time.Millisecond, yield))
+	takeBack()
 	// A helper that a tool leaves behind, such as a build daemon, is not worth keeping.
 	meantToGoOn := status.State == process.Running || in.isMeantToGoOn()
 	var notKept error

@@ -94,7 +94,9 @@ func onlyJob(all []*process.Job) *process.Job {
 func (in processInput) apply(ctx context.Context, reach jobs, job *process.Job, maxTokens int) (tool.Result, error) {
 	switch in.Action {
 	case "poll":
+		takeBack := reach.run.State.Loan.Lend(ctx)
 		job.Watch(ctx, tool.Duration(in.Timeout, time.Millisecond, pollWait))
+		takeBack()
 		return reach.result(ctx, job, maxTokens)
 	case "log":
 		result, err := in.log(job.Output(), maxTokens)

@@ -36,8 +36,7 @@ func spawnTool(s tool.Sessions) tool.Tool {
 		if strings.TrimSpace(task.Task) == "" {
 			return tool.Result{}, errors.New("task is empty")
 		}
-		started, err := s.Spawn(ctx, task)
-		return tool.Result{Text: started}, err
+		return s.Spawn(ctx, task)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronflags"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -62,12 +63,9 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n" +
 			"  chela cron add --cron '0 7 * * 1-5' --message 'Sum up my day ahead.'",
 	}
-	flags := newJobFlags(cmd, a.wiring.Services)
-	cmd.Flags().BoolVar(&flags.disable, "disabled", false, "do not run it yet")
-	cmd.MarkFlagsOneRequired("at", "every", "cron")
-	cmd.MarkFlagsOneRequired("system-event", "message")
+	patch := cronflags.ForAdd(cmd, a.wiring.Services)
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {
-		job, err := jobs.Add(ctx, flags.Patch)
+		job, err := jobs.Add(ctx, *patch)
 		return a.showJob(ctx, jobs, job, err)
 	})
 	return cmd
@@ -75,10 +73,7 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 
 func (a *invocation) cronEditCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit ID", Short: "Change what the flags name in a job", Args: cobra.ExactArgs(1)}
-	flags := newJobFlags(cmd, a.wiring.Services)
-	cmd.Flags().BoolVar(&flags.enable, "enable", false, "let it run again")
-	cmd.Flags().BoolVar(&flags.disable, "disable", false, "stop running it")
-	cmd.MarkFlagsMutuallyExclusive("enable", "disable")
+	patch := cronflags.ForEdit(cmd, a.wiring.Services)
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
 		before, err := jobs.Find(ctx, args[0])
 		if err != nil {
@@ -87,7 +82,7 @@ func (a *invocation) cronEditCommand() *cobra.Command {
 		if a.address.Agent != "" && !jobs.Owns(before) {
 			return errors.New("the job is another agent's, and cannot be moved; add it anew")
 		}
-		job, err := jobs.Edit(ctx, args[0], flags.Patch)
+		job, err := jobs.Edit(ctx, args[0], *patch)
 		if err == nil && job.SameAs(before) {
 			a.warn("nothing changed, as the flags ask for nothing new")
 		}

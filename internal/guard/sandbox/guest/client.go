@@ -9,28 +9,32 @@ import (
 
 // A Call asks the process outside to run one of chela's commands, which need state that a sandbox does not show.
 type Call struct {
-	Args []string
-	Dir  string
+	// OpenClaw says that the arguments were given to openclaw, and not to chela.
+	OpenClaw bool
+	Args     []string
+	Dir      string
 }
 
 // A Reply is the outcome of a [Call].
 type Reply struct {
 	Output string
+	Errors string // It is for standard error.
 	Code   int
 }
 
-func runClient(address string, args []string) int {
-	reply, err := call(address, args)
+func runClient(address string, request Call) int {
+	reply, err := call(address, request)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "chela: the process outside the container did not answer:", err)
+		fmt.Fprintln(os.Stderr, "chela: the process that started this command did not answer:", err)
 		return 1
 	}
 	fmt.Print(reply.Output)
+	fmt.Fprint(os.Stderr, reply.Errors)
 	return reply.Code
 }
 
-func call(address string, args []string) (reply Reply, err error) {
-	dir, err := os.Getwd()
+func call(address string, request Call) (reply Reply, err error) {
+	request.Dir, err = os.Getwd()
 	if err != nil {
 		return reply, err
 	}
@@ -39,7 +43,7 @@ func call(address string, args []string) (reply Reply, err error) {
 		return reply, err
 	}
 	defer conn.Close()
-	if err := json.NewEncoder(conn).Encode(Call{Args: args, Dir: dir}); err != nil {
+	if err := json.NewEncoder(conn).Encode(request); err != nil {
 		return reply, err
 	}
 	err = json.NewDecoder(conn).Decode(&reply)

@@ -1,5 +1,5 @@
-// Package guest is the part of chela that runs inside a sandbox: its first process, and the stand-in for the chela
-// command. It also has the messages that these exchange with the process outside.
+// Package guest is the part of chela that runs inside a sandbox: its first process, and the stand-ins for the chela
+// and openclaw commands. It also has the messages that these exchange with the process outside.
 //
 // Any program that links the package can play both parts, and does so before its other packages have been initialised.
 package guest
@@ -10,14 +10,16 @@ import "os"
 const (
 	InitFlag   = "--sandbox-init"
 	ClientFlag = "--sandbox-client" // It is followed by the address of a socket, and by chela's arguments.
+	// OpenClawFlag is like ClientFlag, for the arguments of the openclaw command.
+	OpenClawFlag = "--openclaw-client"
 )
 
 func init() {
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == InitFlag:
 		os.Exit(runInit())
-	case len(os.Args) > 2 && os.Args[1] == ClientFlag:
-		os.Exit(runClient(os.Args[2], os.Args[3:]))
+	case len(os.Args) > 2 && (os.Args[1] == ClientFlag || os.Args[1] == OpenClawFlag):
+		os.Exit(runClient(os.Args[2], Call{OpenClaw: os.Args[1] == OpenClawFlag, Args: os.Args[3:]}))
 	}
 }
 

@@ -1,4 +1,5 @@
-package cli
+// Package cronflags has OpenClaw's command-line flags for adding and editing a job.
+package cronflags
 
 import (
 	"errors"
@@ -11,8 +12,8 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/cron"
 )
 
-// jobFlags are OpenClaw's, for adding and editing a job. The patch is complete once the command runs.
-type jobFlags struct {
+// flags are those of one command.
+type flags struct {
 	cron.Patch
 	every, wake, webhook               string
 	announce, silent                   bool
@@ -20,8 +21,26 @@ type jobFlags struct {
 	enable, disable, keep, deleteAfter bool
 }
 
-func newJobFlags(cmd *cobra.Command, services channel.Services) *jobFlags {
-	j, f := new(jobFlags), cmd.Flags()
+// ForAdd gives a command the flags of a new job. The patch is complete once the command runs.
+func ForAdd(cmd *cobra.Command, services channel.Services) *cron.Patch {
+	j := define(cmd, services)
+	cmd.Flags().BoolVar(&j.disable, "disabled", false, "do not run it yet")
+	cmd.MarkFlagsOneRequired("at", "every", "cron")
+	cmd.MarkFlagsOneRequired("system-event", "message")
+	return &j.Patch
+}
+
+// ForEdit is [ForAdd] for a change to a job.
+func ForEdit(cmd *cobra.Command, services channel.Services) *cron.Patch {
+	j := define(cmd, services)
+	cmd.Flags().BoolVar(&j.enable, "enable", false, "let it run again")
+	cmd.Flags().BoolVar(&j.disable, "disable", false, "stop running it")
+	cmd.MarkFlagsMutuallyExclusive("enable", "disable")
+	return &j.Patch
+}
+
+func define(cmd *cobra.Command, services channel.Services) *flags {
+	j, f := new(flags), cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&j.Name, "name", "", "what to call it (default: the start of its text)")
 	f.StringVar(&j.Description, "description", "", "a note for yourself")
@@ -65,7 +84,7 @@ func newJobFlags(cmd *cobra.Command, services channel.Services) *jobFlags {
 	return j
 }
 
-func (j *jobFlags) complete() error {
+func (j *flags) complete() error {
 	if j.wake != "now" && j.wake != "next-heartbeat" {
 		return errors.New("--wake must be now or next-heartbeat")
 	}
