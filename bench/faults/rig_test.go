@@ -55,6 +55,7 @@ type rig struct {
 	postgres *pgserver.Server // nil on SQLite
 	model    *fakemodel.Server
 	telegram *telegramtest.Server
+	askFirst bool                // Every command needs approval.
 	sent     map[string][]string // by chat: the word in each message
 }
 
@@ -87,17 +88,21 @@ func newRig(t *testing.T, postgres bool) *rig {
 }
 
 func (r *rig) configure(modelURL, api string) {
+	ask := "off"
+	if r.askFirst {
+		ask = "always"
+	}
 	r.must(os.MkdirAll(filepath.Join(r.site.Home, ".chela", "workspace"), 0o700))
 	r.must(os.WriteFile(filepath.Join(r.site.Home, ".chela", "chela.json"), fmt.Appendf(nil, `{%s
 		agents: {defaults: {model: "fake/model"}},
 		models: {providers: {fake: {baseUrl: %q, api: %q, apiKey: %q, models: [{id: "model", contextWindow: 1000000}]}}},
-		tools: {exec: {security: "full", ask: "off"}},
+		tools: {exec: {security: "full", ask: %[9]q}},
 		session: {dmScope: "per-channel-peer"},
 		commands: {ownerAllowFrom: ["telegram:%[6]s", "telegram:%[5]s"]},
 		channels: {telegram: {
 			botToken: %[7]q, apiRoot: %[8]q, allowFrom: [%[5]s, %[6]s], groupPolicy: "open", groups: {"*": {requireMention: false}},
 		}},
-	}`, fleet.APIConfig, modelURL, api, fakemodel.Key, telegramtest.Ann, telegramtest.Bob, telegramtest.Token, r.telegram.APIRoot), 0o600))
+	}`, fleet.APIConfig, modelURL, api, fakemodel.Key, telegramtest.Ann, telegramtest.Bob, telegramtest.Token, r.telegram.APIRoot, ask), 0o600))
 }
 
 func (r *rig) must(err error) {
