@@ -101,9 +101,7 @@ type Error struct {
 	// Unauthorized says that the service refused the account's token. The fault is
 	// Permanent for that token, but the message itself may be sent with another.
 	Unauthorized bool
-	// InUse says that only one process can work the account, and that another does.
-	InUse      bool
-	RetryAfter time.Duration
+	RetryAfter   time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	protocol "github.com/chela-agent/chela/bridge"
-	"github.com/chela-agent/chela/internal/base/linerpc"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
@@ -25,8 +23,7 @@ const leastText, defaultText, mostText = 64, 4000, 64 << 10
 // An account is a [channel.Channel] that a bridge serves.
 type account struct {
 	*supervisor
-	chunkLimit int // textChunkLimit, or zero
-	transfers  atomic.Int64
+	chunkLimit int      // textChunkLimit, or zero
 	doubtful   sync.Map // by chat, the protocol.Outgoing of a preview that may have been posted
 }
 
@@ -46,8 +43,12 @@ func (a *account) Split(markdown string) []string {
 	})
 }
 
-// request calls f as [supervisor.use] does, for a message that must outlast a bridge that cannot start.
-func (a *account) request(ctx context.Context, f func(*child) error) error {
+// request calls f with the bridge, wherever that runs. It starts one if need be. A failure to start is no fault of the
+// request's, and so is never final.
+func (a *account) request(ctx context.Context, f func(endpoint) error) error {
+	if e := a.elsewhere(); e != nil {
+		return a.classify(f(e))
+	}
 	started := false
 	err := a.use(ctx, func(c *child) error {
 		started = true
@@ -63,8 +64,8 @@ func (a *account) request(ctx context.Context, f func(*child) error) error {
 
 func (a *account) Send(ctx context.Context, out channel.Outbound) error {
 	message := protocol.Outgoing{Key: wireKey(out.Key), Chat: wireChat(out.Chat), Text: out.Text, ReplyTo: out.ReplyTo, Silent: out.Silent}
-	return a.request(ctx, func(c *child) error {
-		if len(out.Text) > maxText(c.welcome.Info) { // It was split before the bridge had said its limit.
+	return a.request(ctx, func(c endpoint) error {
+		if len(out.Text) > maxText(c.welcome().Info) { // It was split before the bridge had said its limit.
 			return &channel.Error{Message: "the message is too long for the bridge, and must be split again", RetryAfter: time.Second}
 		}
 		if out.File != nil {
@@ -96,15 +97,15 @@ func wireChat(chat channel.Chat) protocol.Chat {
 // Typing starts no process, since it is called too often for one that keeps failing.
 func (a *account) Typing(ctx context.Context, chat channel.Chat) error {
 	c := a.running()
-	if c == nil || !c.has(protocol.MethodTyping) {
+	if c == nil || !has(c, protocol.MethodTyping) {
 		return nil
 	}
 	return a.classify(c.call(ctx, protocol.MethodTyping, protocol.Typing{Chat: wireChat(chat)}, nil))
 }
 
 func (a *account) React(ctx context.Context, chat channel.Chat, messageID, emoji string) error {
-	return a.request(ctx, func(c *child) error {
-		if !c.has(protocol.MethodReact) {
+	return a.request(ctx, func(c endpoint) error {
+		if !has(c, protocol.MethodReact) {
 			return a.lacks("react to messages")
 		}
 		reaction := protocol.Reaction{MessageRef: protocol.MessageRef{Chat: wireChat(chat), ID: messageID}, Emoji: emoji}
@@ -116,31 +117,11 @@ func (a *account) lacks(ability string) error {
 	return adapter.Permanent(fmt.Sprintf("the bridge for %s cannot %s", a.hello.Channel, ability))
 }
 
-// Fetch ends the transfer as soon as w fails, so that w can limit the size of a file.
 func (a *account) Fetch(ctx context.Context, attachment channel.Attachment, w io.Writer) error {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	var writeErr error
-	write := func(_ context.Context, r linerpc.Request) (any, error) {
-		if writeErr != nil {
-			return nil, writeErr
-		}
-		var chunk protocol.Chunk
-		chunk, writeErr = decode[protocol.Chunk](r)
-		if writeErr == nil {
-			_, writeErr = w.Write(chunk.Data)
-		}
-		if writeErr != nil {
-			abort()
-		}
-		return nil, writeErr
-	}
-	return a.request(ctx, func(c *child) error {
-		if !c.has(protocol.MethodFetch) {
+	return a.request(ctx, func(c endpoint) error {
+		if !has(c, protocol.MethodFetch) {
 			return a.lacks("fetch files")
 		}
-		fetch := protocol.Fetch{Ref: attachment.Ref, Transfer: a.transfers.Add(1)}
-		err := c.converse(ctx, topic{protocol.MethodFetch, fetch.Transfer}, fetch, nil, write)
-		return cmp.Or(writeErr, err)
+		return c.fetch(ctx, attachment.Ref, w)
 	})
 }

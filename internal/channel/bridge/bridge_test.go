@@ -279,10 +279,6 @@ func TestAGatewayWaitsForASignInByAnotherProcess(t *testing.T) {
 	if name, err := other.(channel.Checker).Check(r.ctx); name != fakebridge.Self {
 		t.Errorf("checked as %q (%v)", name, err)
 	}
-	err = other.Send(r.ctx, channel.Outbound{Chat: annsChat, Text: "late"})
-	if failure, ok := errors.AsType[*channel.Error](err); !ok || !failure.InUse || failure.Permanent {
-		t.Errorf("a second process sent: %#v", err)
-	}
 
 	r.must(r.service.Inject(fakebridge.SignOut))
 	channeltest.WantError(t, l.Problem(), signedOut)
@@ -371,9 +367,25 @@ func (d *fullDisk) Write([]byte) (int, error) {
 	return 0, errors.New("too large")
 }
 
-func TestFilesGoBothWays(t *testing.T) {
-	r := newRig(t, fakebridge.Settings{})
-	c := r.open()
+// onEachProcess runs a test in the process that runs the bridge, and in another, which must relay its requests.
+func onEachProcess(t *testing.T, settings fakebridge.Settings, test func(*rig, channel.Channel)) {
+	for _, name := range []string{"listener", "other"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, settings)
+			c := r.open()
+			channeltest.Listen(t, c).Ready()
+			if name == "other" {
+				c = r.open()
+			}
+			test(r, c)
+		})
+	}
+}
+
+func TestFilesGoBothWays(t *testing.T) { onEachProcess(t, fakebridge.Settings{}, testFiles) }
+
+func testFiles(r *rig, c channel.Channel) {
+	t := r.T
 	file := &blob.File{Name: "../note.OGG", Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("sound")), nil }}
 	r.must(c.Send(r.ctx, channel.Outbound{Chat: annsChat, File: file}))
 	r.wantShown("../note.OGG audio/ogg sound")
@@ -396,10 +408,10 @@ func TestFilesGoBothWays(t *testing.T) {
 	channeltest.WantError(t, c.Fetch(r.ctx, channel.Attachment{Ref: "none"}, io.Discard), channel.Error{Message: "is gone", Permanent: true})
 }
 
-func TestPreviews(t *testing.T) {
-	r := newRig(t, fakebridge.Settings{Edits: true})
-	c := r.open()
-	channeltest.Listen(t, c).Ready()
+func TestPreviews(t *testing.T) { onEachProcess(t, fakebridge.Settings{Edits: true}, testPreviews) }
+
+func testPreviews(r *rig, c channel.Channel) {
+	t := r.T
 	previewer, p := c.(channel.Previewer), channel.Preview{Chat: annsChat}
 	var err error
 	for _, text := range []string{"On", "One"} {
@@ -413,9 +425,9 @@ func TestPreviews(t *testing.T) {
 	// A preview whose id was lost with the bridge can still be removed.
 	r.must(r.service.Inject(fakebridge.DieOnSend))
 	_, err = previewer.ShowPreview(r.ctx, channel.Preview{Chat: annsChat}, "Tw")
-	channeltest.WantError(t, err, channel.Error{Message: "the bridge ended"})
+	channeltest.WantError(t, err, channel.Error{Message: "bridge"})
 	r.wantShown("One.", "Tw ▍")
-	r.must(previewer.RemovePreview(r.ctx, channel.Preview{Chat: annsChat}))
+	r.await("the removal", func() bool { return previewer.RemovePreview(r.ctx, channel.Preview{Chat: annsChat}) == nil })
 	r.wantShown("One.")
 }
 
@@ -452,5 +464,19 @@ func TestAConfigNamesItsOwnBridges(t *testing.T) {
 		if got := fmt.Sprintf("%s %s %s", chat.Kind, chat.ID, chat.Thread); got != want {
 			t.Errorf("%q gave %q (%v), want %q", target, got, err, want)
 		}
+	}
+}
+
+func TestAnotherProcessGetsTheBridgesOwnFailures(t *testing.T) {
+	r := newRig(t, fakebridge.Settings{})
+	channeltest.Listen(t, r.open()).Ready()
+	other, out := r.open(), channel.Outbound{Chat: annsChat, Text: "hello"}
+	r.must(r.service.Inject(fakebridge.Throttle))
+	channeltest.WantError(t, other.Send(r.ctx, out), channel.Error{Message: "slow down", RetryAfter: 7 * time.Second})
+	r.must(errors.Join(other.Typing(r.ctx, annsChat), other.Send(r.ctx, out)))
+	r.wantShown("hello")
+	left, err := os.ReadDir(filepath.Join(r.cfg.StateDir, config.SignInsDir, "bridges", "fake", "default", "relay"))
+	if starts, typings := r.count("start"), r.count("typing"); starts != 1 || typings != 1 || len(left) > 0 || err != nil {
+		t.Errorf("%d starts, %d typings, and the files %v (%v)", starts, typings, left, err)
 	}
 }

@@ -1,12 +1,13 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	protocol "github.com/chela-agent/chela/bridge"
@@ -17,11 +18,12 @@ import (
 
 // A child is one process of a bridge. It is safe for concurrent use.
 type child struct {
-	job     *process.Job
-	conn    *linerpc.Conn
-	calls   *callbacks
-	stderr  *diagnostics
-	welcome protocol.Welcome // set before the child is shared
+	job       *process.Job
+	conn      *linerpc.Conn
+	calls     *callbacks
+	stderr    *diagnostics
+	transfers atomic.Int64
+	greeting  protocol.Welcome // set before the child is shared
 
 	once   sync.Once
 	fault  error         // why chela ended it; set before ending is closed
@@ -109,16 +111,19 @@ func (c *child) stop() {
 	<-c.gone
 }
 
-func (c *child) isEnding() bool {
+func (c *child) isEnding() bool { return isClosed(c.ending) }
+func (c *child) isGone() bool   { return isClosed(c.gone) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-c.ending:
+	case <-signal:
 		return true
 	default:
 		return false
 	}
 }
 
-func (c *child) has(method string) bool { return slices.Contains(c.welcome.Capabilities, method) }
+func (c *child) welcome() protocol.Welcome { return c.greeting }
 
 // call makes a request. If the process goes before it has answered, the error says why it went.
 func (c *child) call(ctx context.Context, method string, params, result any) error {
@@ -161,4 +166,28 @@ func (c *child) converse(ctx context.Context, t topic, params, result any, handl
 		_ = c.conn.Reply(ctx, r, result, toWire(failure)) // If the bridge has gone, the request fails too.
 	}
 	return err
+}
+
+// fetch ends the transfer as soon as w fails, so that w can limit the size of a file.
+func (c *child) fetch(ctx context.Context, ref string, w io.Writer) error {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	var writeErr error
+	write := func(_ context.Context, r linerpc.Request) (any, error) {
+		if writeErr != nil {
+			return nil, writeErr
+		}
+		var chunk protocol.Chunk
+		chunk, writeErr = decode[protocol.Chunk](r)
+		if writeErr == nil {
+			_, writeErr = w.Write(chunk.Data)
+		}
+		if writeErr != nil {
+			abort()
+		}
+		return nil, writeErr
+	}
+	fetch := protocol.Fetch{Ref: ref, Transfer: c.transfers.Add(1)}
+	err := c.converse(ctx, topic{protocol.MethodFetch, fetch.Transfer}, fetch, nil, write)
+	return cmp.Or(writeErr, err)
 }

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,15 +10,26 @@ import (
 	"github.com/gofrs/flock"
 
 	protocol "github.com/chela-agent/chela/bridge"
-	"github.com/chela-agent/chela/internal/base/atomicfile"
-	"github.com/chela-agent/chela/internal/channel"
 )
 
 // A folder holds all that is kept of one account: the bridge's own state, and what chela's processes tell each other of it.
 type folder string
 
-func (f folder) state() string    { return filepath.Join(string(f), "state") }
-func (f folder) outgoing() string { return filepath.Join(string(f), "outgoing") }
+func (f folder) state() string      { return filepath.Join(string(f), "state") }
+func (f folder) outgoing() string   { return filepath.Join(string(f), "outgoing") }
+func (f folder) relay() string      { return filepath.Join(string(f), "relay") }
+func (f folder) lock() *flock.Flock { return flock.New(filepath.Join(string(f), "lock")) }
+
+// errClaimed is the failure to claim a folder.
+var errClaimed = errors.New("another chela process is running this account's bridge")
+
+// isClaimed reports whether any process has claimed the folder.
+func (f folder) isClaimed() bool {
+	lock := f.lock()
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
 
 // claim prepares the folder for a bridge, and keeps chela's other processes from starting one until release.
 // It waits a little for another's bridge to end.
@@ -29,19 +39,22 @@ func (f folder) claim(ctx context.Context, wait time.Duration) (release func(), 
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	lock := flock.New(filepath.Join(string(f), "lock"))
+	lock := f.lock()
 	_, err = lock.TryLockContext(waiting, 20*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, &channel.Error{Message: "another chela process is running this account's bridge", InUse: true, RetryAfter: time.Second}
+		return nil, errClaimed
 	}
 	if err != nil {
 		return nil, err
 	}
 	release = func() { lock.Close() }
-	// A process that was killed may have left files that it was sending.
-	if err := errors.Join(os.RemoveAll(f.outgoing()), os.Mkdir(f.outgoing(), 0o700)); err != nil {
-		release()
-		return nil, err
+	// What is left in these was for a bridge that is gone.
+	for _, dir := range []string{f.outgoing(), f.relay()} {
+		_ = os.RemoveAll(dir) // Another process may be adding a file.
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			release()
+			return nil, err
+		}
 	}
 	return release, nil
 }
@@ -58,9 +71,7 @@ func (f folder) recordPath() string { return filepath.Join(string(f), "record.js
 
 // load returns the zero record if none can be read. The next start of the bridge writes it again.
 func (f folder) load() (r record) {
-	if data, err := os.ReadFile(f.recordPath()); err == nil {
-		_ = json.Unmarshal(data, &r)
-	}
+	_ = readJSON(f.recordPath(), &r)
 	return r
 }
 
@@ -68,9 +79,5 @@ func (f folder) load() (r record) {
 func (f folder) update(change func(*record)) error {
 	r := f.load()
 	change(&r)
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(f.recordPath(), data)
+	return writeJSON(f.recordPath(), r)
 }

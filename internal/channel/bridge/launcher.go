@@ -51,6 +51,10 @@ func (l launcher) launch(ctx context.Context) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.dir.update(func(r *record) { r.Status = protocol.Status{} }); err != nil {
+		release()
+		return nil, err
+	}
 	c, err := l.start(path, release)
 	if err != nil {
 		release()
@@ -85,15 +89,15 @@ func (l launcher) start(path string, release func()) (*child, error) {
 }
 
 func (l launcher) greet(ctx context.Context, c *child) error {
-	if err := c.callSoon(ctx, protocol.MethodHello, l.hello, &c.welcome); err != nil {
+	if err := c.callSoon(ctx, protocol.MethodHello, l.hello, &c.greeting); err != nil {
 		return err
 	}
-	if c.welcome.Version != protocol.Version {
+	if c.greeting.Version != protocol.Version {
 		const format = "the bridge speaks version %d of the protocol, and chela version %d; update the older of the two"
-		return &channel.Error{Message: fmt.Sprintf(format, c.welcome.Version, protocol.Version), Permanent: true}
+		return &channel.Error{Message: fmt.Sprintf(format, c.greeting.Version, protocol.Version), Permanent: true}
 	}
-	l.log.Debug("the bridge has started", "name", l.clean(c.welcome.Name))
-	return l.dir.update(func(r *record) { r.Welcome, r.Status = c.welcome, protocol.Status{} })
+	l.log.Debug("the bridge has started", "name", l.clean(c.greeting.Name))
+	return l.dir.update(func(r *record) { r.Welcome = c.greeting })
 }
 
 // clean makes one short line of what a bridge said, without the config's secrets or any codes for a terminal.

@@ -26,7 +26,7 @@ func (a *account) Listen(ctx context.Context, report func(error), receive func(c
 		err := adapter.KeepConnected(ctx, a.log, report, func(ctx context.Context, ready func()) error {
 			signedIn = a.dir.load().SignedIn
 			return a.use(ctx, func(c *child) error {
-				l := listener{launcher: a.launcher, pairing: c.welcome.Pairing, ready: ready, report: report, receive: receive}
+				l := listener{launcher: a.launcher, pairing: c.greeting.Pairing, ready: ready, report: report, receive: receive}
 				return l.run(ctx, c)
 			})
 		})
@@ -43,15 +43,15 @@ func (a *account) Listen(ctx context.Context, report func(error), receive func(c
 		}
 		report(err)
 		a.log.Error("the channel is off until this is put right", "error", err)
-		if !await(ctx, isMended) {
+		if !await(ctx, time.Second, isMended) {
 			return nil
 		}
 	}
 }
 
 // await waits until a condition holds. It reports false if ctx ends first.
-func await(ctx context.Context, holds func() bool) bool {
-	for timespan.Wait(ctx, time.Second) {
+func await(ctx context.Context, interval time.Duration, holds func() bool) bool {
+	for timespan.Wait(ctx, interval) {
 		if holds() {
 			return true
 		}
@@ -106,13 +106,15 @@ func (l *listener) takeStatus(r linerpc.Request) error {
 		return err
 	}
 	l.status = status
-	status.Problem = l.clean(status.Problem)
+	if !status.Connected {
+		status.Problem = cmp.Or(l.clean(status.Problem), "the bridge is not connected")
+	}
 	err = l.dir.update(func(r *record) { r.Status = status })
 	if status.Connected {
 		l.self = status.Account
 		l.ready()
 	} else {
-		problem := errors.New(cmp.Or(status.Problem, "the bridge is not connected"))
+		problem := errors.New(status.Problem)
 		l.report(problem)
 		l.log.Warn("disconnected", "cause", problem)
 	}

@@ -26,7 +26,7 @@ func (a *account) PreviewLimits(channel.Chat) channel.PreviewLimits {
 // ShowPreview fails for good if the bridge is not running or cannot edit. The reply then appears when it is whole.
 func (a *account) ShowPreview(ctx context.Context, p channel.Preview, markdown string) (string, error) {
 	c := a.running()
-	if c == nil || !showsPreviews(c.welcome) {
+	if c == nil || !showsPreviews(c.welcome()) {
 		return "", a.lacks("show a preview now")
 	}
 	text := markdown + adapter.Cursor
@@ -46,10 +46,10 @@ func (a *account) ShowPreview(ctx context.Context, p channel.Preview, markdown s
 }
 
 func (a *account) FinishPreview(ctx context.Context, p channel.Preview, markdown string) error {
-	return a.request(ctx, func(c *child) error { return edit(ctx, c, p, markdown) })
+	return a.request(ctx, func(c endpoint) error { return edit(ctx, c, p, markdown) })
 }
 
-func edit(ctx context.Context, c *child, p channel.Preview, text string) error {
+func edit(ctx context.Context, c endpoint, p channel.Preview, text string) error {
 	message := protocol.MessageRef{Chat: wireChat(p.Chat), ID: p.ID}
 	return c.call(ctx, protocol.MethodEdit, protocol.Edit{MessageRef: message, Text: text}, nil)
 }
@@ -58,13 +58,13 @@ func edit(ctx context.Context, c *child, p channel.Preview, text string) error {
 func (a *account) RemovePreview(ctx context.Context, p channel.Preview) error {
 	message := protocol.MessageRef{Chat: wireChat(p.Chat), ID: p.ID}
 	if p.ID != "" {
-		return a.request(ctx, func(c *child) error { return c.call(ctx, protocol.MethodDelete, message, nil) })
+		return a.request(ctx, func(c endpoint) error { return c.call(ctx, protocol.MethodDelete, message, nil) })
 	}
 	out, found := a.doubtful.Load(message.Chat)
 	if !found {
 		return nil
 	}
-	return a.request(ctx, func(c *child) error {
+	return a.request(ctx, func(c endpoint) error {
 		var sent protocol.Sent
 		if err := c.call(ctx, protocol.MethodSend, out, &sent); err != nil {
 			return err

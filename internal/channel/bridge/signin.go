@@ -33,7 +33,7 @@ func (a *account) SignIn(ctx context.Context, user channel.Dialogue) (channel.Id
 	return a.identify(ctx, func(c *child) (self protocol.Account, err error) {
 		defer c.stop()
 		err = a.classify(c.call(ctx, protocol.MethodCheck, nil, &self))
-		if err != nil && adapter.Failure(err).Unauthorized && c.has(protocol.MethodSignIn) {
+		if err != nil && adapter.Failure(err).Unauthorized && has(c, protocol.MethodSignIn) {
 			err = converseWithUser(ctx, c, user, &self)
 		}
 		if err != nil {
@@ -45,19 +45,33 @@ func (a *account) SignIn(ctx context.Context, user channel.Dialogue) (channel.Id
 
 // identify returns what ask learns from the bridge or, if a gateway is running the bridge, what that has recorded.
 func (a *account) identify(ctx context.Context, ask func(*child) (protocol.Account, error)) (channel.Identity, error) {
+	if a.elsewhere() != nil {
+		var status protocol.Status
+		settled := func() bool {
+			status = a.dir.load().Status
+			return status != protocol.Status{} || a.elsewhere() == nil
+		}
+		// The other process's bridge may be connecting, or may be about to end.
+		if !settled() && !await(ctx, relayInterval, settled) {
+			return channel.Identity{}, a.classify(errClaimed)
+		}
+		switch {
+		case status.Connected:
+			return a.identity(status.Account), nil
+		case status.Problem != "":
+			return channel.Identity{}, &channel.Error{Message: status.Problem}
+		}
+	}
 	var self protocol.Account
 	err := a.use(ctx, func(c *child) (err error) {
 		self, err = ask(c)
 		return err
 	})
-	if err != nil && adapter.Failure(err).InUse {
-		status := a.dir.load().Status
-		if !status.Connected {
-			return channel.Identity{}, &channel.Error{Message: cmp.Or(status.Problem, err.Error()), InUse: true}
-		}
-		self, err = status.Account, nil
-	}
-	return channel.Identity{ID: a.clean(self.ID), Name: a.clean(self.Name), Personal: self.Personal}, err
+	return a.identity(self), err
+}
+
+func (a *account) identity(self protocol.Account) channel.Identity {
+	return channel.Identity{ID: a.clean(self.ID), Name: a.clean(self.Name), Personal: self.Personal}
 }
 
 // converseWithUser gives up as soon as the user cannot be reached, as when nobody is at the terminal.
@@ -65,7 +79,7 @@ func converseWithUser(ctx context.Context, c *child, user channel.Dialogue, self
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	return c.converse(ctx, topic{method: protocol.MethodSignIn}, nil, self, func(ctx context.Context, r linerpc.Request) (any, error) {
-		result, err := relay(ctx, user, r)
+		result, err := passOn(ctx, user, r)
 		if err != nil {
 			abort(err)
 		}
@@ -73,7 +87,7 @@ func converseWithUser(ctx context.Context, c *child, user channel.Dialogue, self
 	})
 }
 
-func relay(ctx context.Context, user channel.Dialogue, r linerpc.Request) (result any, err error) {
+func passOn(ctx context.Context, user channel.Dialogue, r linerpc.Request) (result any, err error) {
 	if r.Method == protocol.MethodShow {
 		notice, err := decode[protocol.Notice](r)
 		if err != nil {

@@ -3,11 +3,22 @@ package bridge
 import (
 	"context"
 	"errors"
+	"io"
+	"slices"
 	"sync"
 	"time"
 
 	protocol "github.com/chela-agent/chela/bridge"
 )
+
+// An endpoint is a running bridge: a [child], or a [remote].
+type endpoint interface {
+	welcome() protocol.Welcome
+	call(ctx context.Context, method string, params, result any) error
+	fetch(ctx context.Context, ref string, w io.Writer) error
+}
+
+func has(e endpoint, method string) bool { return slices.Contains(e.welcome().Capabilities, method) }
 
 // A supervisor keeps one process of a bridge for as long as anything uses it. It is safe for concurrent use.
 type supervisor struct {
@@ -84,6 +95,7 @@ func (s *supervisor) ensure(ctx context.Context) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
+	go s.serveRelay(c)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current = c
@@ -96,19 +108,27 @@ func (s *supervisor) state() (current *child, closed bool) {
 	return s.current, s.closed
 }
 
-// running returns the process if there is one, and otherwise nil.
-func (s *supervisor) running() *child {
-	c, _ := s.state()
-	if c == nil || c.isEnding() {
+// elsewhere returns the bridge that another of chela's processes runs, or nil.
+func (s *supervisor) elsewhere() endpoint {
+	c, closed := s.state()
+	if closed || len(s.starting) > 0 || c != nil && !c.isGone() || !s.dir.isClaimed() {
 		return nil
 	}
-	return c
+	return remote{s.dir.relay(), s.dir.load().Welcome}
+}
+
+// running returns the bridge if any of chela's processes runs it, and otherwise nil.
+func (s *supervisor) running() endpoint {
+	if c, _ := s.state(); c != nil && !c.isEnding() {
+		return c
+	}
+	return s.elsewhere()
 }
 
 // welcome returns what the bridge last said of itself, to any of chela's processes.
 func (s *supervisor) welcome() protocol.Welcome {
 	if c, _ := s.state(); c != nil {
-		return c.welcome
+		return c.greeting
 	}
 	return s.dir.load().Welcome
 }

@@ -59,10 +59,6 @@ func (t *channelTrial) messageOwner(ctx context.Context) {
 			continue
 		}
 		err = t.account.Channel.Send(ctx, channel.Outbound{Chat: chat, Text: testMessage})
-		if failure, ok := errors.AsType[*channel.Error](err); ok && failure.InUse {
-			t.result.record("message", Unsettled, "only the running gateway can send on this account")
-			return
-		}
 		if err == nil {
 			t.result.record("message", Passed, "sent to "+owner)
 			gravity = Skipped
