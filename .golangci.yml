@@ -50,6 +50,13 @@ linters:
             - github.com/chela-agent/chela/internal/base/manifest
             - github.com/chela-agent/chela/internal/base/textfile
             - github.com/goccy/go-yaml
+        bridge-needs-only-the-standard-library:
+          files: ["**/internal/base/linerpc/*.go", "${base-path}/bridge/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/chela-agent/chela/bridge
+            - github.com/chela-agent/chela/internal/base/linerpc
         # Each layer may import only itself and those below it, in the order of docs/architecture.md.
         layer-ui:
           files: ["**/internal/ui/**", "!$test", "!**/*test/*.go"]

@@ -9,6 +9,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/bridge"
 	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/config"
 )
@@ -27,7 +29,8 @@ func newHome(t testing.TB, archive string, environ ...string) home {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := home{t, config.Host{Home: dir, WorkDir: filepath.Join(dir, "repo"), Environ: environ, Channels: builtin.Services()}}
+	services := channel.Catalog{Builtin: builtin.Services(), Bridge: bridge.Custom}
+	h := home{t, config.Host{Home: dir, WorkDir: filepath.Join(dir, "repo"), Environ: environ, Channels: services}}
 	files := txtar.Parse([]byte(archive))
 	if len(files.Comment) > 0 {
 		h.write(".chela/chela.json", string(files.Comment))
