@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+)
+
+func isRoomID(text string) bool { return strings.HasPrefix(text, "!") }
+
+// A room is what the homeserver said of one at some moment.
+type room struct {
+	id      id.RoomID
+	name    string
+	members map[id.UserID]string // the display names of those who have joined or are invited
+	// open says that somebody who is not among the members can read the room, or can enter it unasked.
+	open       bool
+	encryption *event.EncryptionEventContent // nil if it is not encrypted
+	history    event.HistoryVisibilityEventContent
+	// audience is set by [e2ee.encrypt], under its lock, once it has checked the members' devices.
+	audience string
+}
+
+func newRoom(roomID id.RoomID, state mautrix.RoomStateMap) *room {
+	r := &room{id: roomID, members: map[id.UserID]string{}}
+	for user, evt := range state[event.StateMember] {
+		if member := evt.Content.AsMember(); member.Membership.IsInviteOrJoin() {
+			r.members[id.UserID(user)] = member.Displayname
+		}
+	}
+	if evt := state[event.StateRoomName][""]; evt != nil {
+		r.name = evt.Content.AsRoomName().Name
+	}
+	if evt := state[event.StateEncryption][""]; evt != nil {
+		r.encryption = evt.Content.AsEncryption()
+	}
+	if evt := state[event.StateHistoryVisibility][""]; evt != nil {
+		r.history = *evt.Content.AsHistoryVisibility()
+		r.open = r.history.HistoryVisibility == event.HistoryVisibilityWorldReadable
+	}
+	if evt := state[event.StateJoinRules][""]; evt != nil {
+		rule := evt.Content.AsJoinRules().JoinRule
+		r.open = r.open || rule != event.JoinRuleInvite && rule != event.JoinRuleKnock
+	}
+	for _, evt := range state[event.StateThirdPartyInvite] {
+		r.open = r.open || len(evt.Content.Raw) > 0 // An invitation by mail is withdrawn by emptying it.
+	}
+	return r
+}
+
+// isBetween reports whether these two, and nobody else, can read the room.
+// What an app calls a direct chat counts for nothing, since it keeps that name when more people join.
+func (r *room) isBetween(a, b id.UserID) bool {
+	_, hasA := r.members[a]
+	_, hasB := r.members[b]
+	return !r.open && len(r.members) == 2 && hasA && hasB && a != b
+}
+
+// rooms reads rooms from the homeserver. It caches them only while a listener reports their changes.
+type rooms struct {
+	client *mautrix.Client
+
+	mu    sync.Mutex
+	cache map[id.RoomID]*room // nil while nobody listens
+	// changes counts what the listener has reported, so that an answer which a change has overtaken is not cached.
+	changes int
+}
+
+func newRooms(client *mautrix.Client) *rooms { return &rooms{client: client} }
+
+// get returns a room as it was at the latest sync, or later.
+func (rs *rooms) get(ctx context.Context, roomID id.RoomID) (*room, error) {
+	rs.mu.Lock()
+	r := rs.cache[roomID]
+	rs.mu.Unlock()
+	if r != nil {
+		return r, nil
+	}
+	return rs.fetch(ctx, roomID)
+}
+
+// fetch returns a room as it is now.
+func (rs *rooms) fetch(ctx context.Context, roomID id.RoomID) (*room, error) {
+	rs.mu.Lock()
+	changes := rs.changes
+	rs.mu.Unlock()
+	state, err := rs.client.State(ctx, roomID)
+	if err != nil {
+		return nil, err
+	}
+	r := newRoom(roomID, state)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if rs.cache != nil && rs.changes == changes {
+		rs.cache[roomID] = r
+	}
+	return r, nil
+}
+
+// update forgets the rooms that a sync has changed, and starts the caching.
+func (rs *rooms) update(sync *mautrix.RespSync) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.changes++
+	if rs.cache == nil || !sync.DeviceLists.IsZero() {
+		rs.cache = map[id.RoomID]*room{}
+	}
+	for roomID := range sync.Rooms.Leave {
+		delete(rs.cache, roomID)
+	}
+	for roomID, news := range sync.Rooms.Join {
+		changed := news.Timeline.Limited || len(news.State.Events) > 0
+		for _, evt := range news.Timeline.Events {
+			changed = changed || evt.StateKey != nil
+		}
+		if changed {
+			delete(rs.cache, roomID)
+		}
+	}
+}
+
+// stopCaching is for when syncs fail or end.
+func (rs *rooms) stopCaching() {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.cache = nil
+}
+
+// The methods below are those of mautrix's crypto.StateStore.
+
+func (rs *rooms) IsEncrypted(ctx context.Context, roomID id.RoomID) (bool, error) {
+	encryption, err := rs.GetEncryptionEvent(ctx, roomID)
+	return encryption != nil, err
+}
+
+func (rs *rooms) GetEncryptionEvent(ctx context.Context, roomID id.RoomID) (*event.EncryptionEventContent, error) {
+	r, err := rs.get(ctx, roomID)
+	if isPermanent(err) {
+		return nil, nil // A key can come for a room that the account is only invited to.
+	} else if err != nil {
+		return nil, err
+	}
+	return r.encryption, nil
+}
+
+func (rs *rooms) GetHistoryVisibility(ctx context.Context, roomID id.RoomID) (*event.HistoryVisibilityEventContent, error) {
+	r, err := rs.get(ctx, roomID)
+	if err != nil {
+		return nil, err
+	}
+	return &r.history, nil
+}
+
+// FindSharedRooms serves only mautrix's own rotation of keys, which is off.
+func (*rooms) FindSharedRooms(context.Context, id.UserID) ([]id.RoomID, error) { return nil, nil }
