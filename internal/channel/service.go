@@ -32,6 +32,8 @@ type Service struct {
 	// IsOwnID recognises the ids of people, chats and threads, for a service whose ids do not pass [IsID]. No name may pass it.
 	// An id may have colons, but no [IsKeyword] between them. A target then has ":thread:" before its thread.
 	IsOwnID func(string) bool
+	// NormalizeID turns an id as people write it in the config into the service's own. It returns any other text as it is.
+	NormalizeID func(string) string
 
 	// FindRoom returns the config's entry for a group chat, or the reason why the chat is not allowed.
 	// Nil means [RoomRules.FindGroup].
@@ -39,6 +41,8 @@ type Service struct {
 
 	// Setup describes the steps of `chela channels add`.
 	Setup Setup
+	// Relink is set if each account must be linked by a dialogue. It is a clause on what becomes of the link that OpenClaw made.
+	Relink string
 
 	Traits
 }
@@ -49,7 +53,7 @@ func (s Service) Spec() config.ChannelSpec {
 	if s.ProgramKeys != nil {
 		shared = append(shared, s.ProgramKeys)
 	}
-	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared}
+	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared, NormalizeID: s.NormalizeID}
 }
 
 // IsID reports whether text can be the id of a person, a chat or a thread on the service.
@@ -66,6 +70,8 @@ type Traits struct {
 	GroupDMs bool
 	// TrustsMembers says that any member of an allowed room may talk to the assistant, unless the config lists who may.
 	TrustsMembers bool
+	// SharesDefaultAccount says that a named account takes the rules of access that it lacks from accounts.default first.
+	SharesDefaultAccount bool
 	// UniqueUsernames says that no two people can have the same username, so that a list of senders may name one.
 	UniqueUsernames bool
 	// Topics says that a group's threads are called topics, in session keys too.

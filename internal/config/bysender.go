@@ -73,15 +73,23 @@ func (s sender) isNamedBy(key string) (is, known bool) {
 	case "*":
 		return false, true
 	case "id":
-		return value == s.id, true
+		return s.has(value), true
 	case "channel":
-		return value == s.channel+":"+s.id, true
+		id, found := strings.CutPrefix(value, s.channel+":")
+		return found && s.has(id), true
 	case "e164":
-		return value == s.id, strings.HasPrefix(s.id, "+")
+		return s.has(value), strings.HasPrefix(s.id, "+")
 	case "username", "name":
 		return false, false
 	}
-	return lower == s.id, looksLikeID(key)
+	return s.has(lower), looksLikeID(key)
+}
+
+// has reports whether an id is the sender's. A phone number may be written with punctuation, and without its plus.
+func (s sender) has(id string) bool {
+	number, isNumber := strings.CutPrefix(s.id, "+")
+	groups := strings.FieldsFunc(id, func(r rune) bool { return strings.ContainsRune("+ -().", r) })
+	return id == s.id || isNumber && strings.Join(groups, "") == number
 }
 
 // looksLikeID tells the ids of chat services, such as 123, +49123 and C0AB1,

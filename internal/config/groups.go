@@ -37,11 +37,12 @@ type channelSettings struct {
 	DM        struct {
 		AllowFrom []Text `key:"allowFrom,scalar"`
 	} `key:"dm,loose"` // OpenClaw's older place for allowFrom
-	Groups   rooms                      `key:"groups,loose"`
-	Rooms    rooms                      `key:"rooms,loose"` // OpenClaw's older name for groups
-	Channels rooms                      `key:"channels,loose"`
-	Guilds   rooms                      `key:"guilds,loose"`
-	Accounts map[string]channelSettings `key:"accounts,loose"`
+	ConfigWrites *bool                      `key:"configWrites"`
+	Groups       rooms                      `key:"groups,loose"`
+	Rooms        rooms                      `key:"rooms,loose"` // OpenClaw's older name for groups
+	Channels     rooms                      `key:"channels,loose"`
+	Guilds       rooms                      `key:"guilds,loose"`
+	Accounts     map[string]channelSettings `key:"accounts,loose"`
 }
 
 // room is a group chat, or a guild with its channels.
@@ -127,6 +128,13 @@ func (g *Groups) possibleRooms(channel, id string) (all []room) {
 		all = append(append(all, possible...), match)
 	}
 	return all
+}
+
+// AllowsConfigWrites reports whether a chat on a channel may have the model change the config.
+// A conversation does not tell its account, so configWrites: false on any one holds for all.
+func (g *Groups) AllowsConfigWrites(channel string) bool {
+	forbids := func(s channelSettings) bool { return s.ConfigWrites != nil && !*s.ConfigWrites }
+	return !slices.ContainsFunc(g.channels[strings.ToLower(channel)].accounts(), forbids)
 }
 
 // Prompt returns the systemPrompt of a group chat, or "".

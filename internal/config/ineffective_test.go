@@ -84,11 +84,11 @@ func TestOpenClawsOwnKeysGetNoHint(t *testing.T) {
 
 func TestMissingFeatures(t *testing.T) {
 	h := newHome(t, `{
-		channels: {whatsapp: {dmPolicy: "pairing"}, signal: {enabled: false}, telegram: {enabled: true}, defaults: {}},
+		channels: {imessage: {dmPolicy: "pairing"}, signal: {enabled: false}, telegram: {enabled: true}, defaults: {}},
 		messages: {tts: {auto: "always"}}, talk: {}, hooks: {enabled: true, presets: ["gmail"]}, browser: {enabled: false},
 		gateway: {tailscale: {mode: "off"}}, memory: {backend: "builtin"},
-		plugins: {entries: {whatsapp: {enabled: true}, telegram: {enabled: true}, "voice-call": {enabled: true}, old: {enabled: false}}},
+		plugins: {entries: {imessage: {enabled: true}, telegram: {enabled: true}, "voice-call": {enabled: true}, old: {enabled: false}}},
 	}`)
 	equal(t, fmt.Sprint(h.load().MissingFeatures()),
-		"[{chat service [channels.whatsapp]} {voice [messages.tts]} {webhook presets [hooks.presets]} {plug-ins [plugins.entries.voice-call]}]")
+		"[{chat service [channels.imessage]} {voice [messages.tts]} {webhook presets [hooks.presets]} {plug-ins [plugins.entries.voice-call]}]")
 }

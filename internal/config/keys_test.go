@@ -24,7 +24,7 @@ func TestUnsupportedKeys(t *testing.T) {
     defaults: { bootstrapMaxChar: 5, user_timezone: "UTC", models: { "a/b.1": { alias: "b", aliass: "c" } } },
     list: [{ id: "a", tools: { proflie: "full", byProvider: { x: { deny: [] } } } }],
   },
-  channels: { whatsapp: { allowFrom: [1] }, telegram: { botToken: { source: "env", id: "T" }, groups: { "-1": { requireMention: true } } } },
+  channels: { imessage: { allowFrom: [1] }, telegram: { botToken: { source: "env", id: "T" }, groups: { "-1": { requireMention: true } } } },
   env: { A: "1", vars: { B: 2 } },
 }`)
 	var got []string
@@ -38,7 +38,7 @@ func TestUnsupportedKeys(t *testing.T) {
 		"5 agents.defaults.user_timezone agents.defaults.userTimezone",
 		"5 agents.defaults.models.a/b.1.aliass agents.defaults.models.a/b.1.alias",
 		"6 agents.list[0].tools.proflie agents.list[0].tools.profile",
-		"8 channels.whatsapp",
+		"8 channels.imessage",
 	})
 	equal(t, h.load().Faults(), nil)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel/discord"
 	"github.com/chela-agent/chela/internal/channel/slack"
 	"github.com/chela-agent/chela/internal/channel/telegram"
+	"github.com/chela-agent/chela/internal/channel/whatsapp"
 )
 
 // Services returns a new list, to which the caller may add.
@@ -14,5 +15,6 @@ func Services() channel.Services {
 		telegram.Service(),
 		discord.Service(),
 		slack.Service(),
+		whatsapp.Service(),
 	}
 }

@@ -37,6 +37,9 @@ func TestNoAdapterHoldsAFileInMemory(t *testing.T) {
 	}}
 
 	for _, service := range builtin.Services() {
+		if service.ProgramKeys != nil { // Its bridge does the uploading.
+			continue
+		}
 		adapter := channeltest.Only(t, channeltest.Accounts(t, service, config))
 		received.Store(0)
 		var before, after runtime.MemStats

@@ -56,19 +56,23 @@ func readAccount(cfg *config.Config, service channel.Service, id string) (*accou
 	defaults, defaultsErr := cfg.Routing.ChannelDefaults.Get()
 	mediaMaxMB, mediaErr := cfg.Routing.MediaMaxMB.Get()
 
-	var shared, own channel.Access
-	var ownErr error
+	var shared, sibling, own channel.Access
+	var siblingErr, ownErr error
 	sharedErr := top.Decode(&shared)
 	i := slices.IndexFunc(named, func(section config.Channel) bool { return strings.EqualFold(section.Account, id) })
 	if i >= 0 {
 		a.path, ownErr = named[i].Key, named[i].Decode(&own)
 	}
-	a.Access = inherit(own, inherit(shared, channel.Access{
+	j := slices.IndexFunc(named, func(section config.Channel) bool { return section.Account == channel.DefaultAccount })
+	if service.SharesDefaultAccount && j >= 0 && j != i {
+		siblingErr = named[j].Decode(&sibling)
+	}
+	a.Access = inherit(own, inherit(sibling, inherit(shared, channel.Access{
 		DMPolicy: pairing, GroupPolicy: cmp.Or(defaults.GroupPolicy, allowlist),
 		ContextVisibility: defaults.ContextVisibility, HistoryLimit: &defaults.HistoryLimit,
 		MediaMaxMB: cmp.Or(mediaMaxMB, defaultMediaMaxMB),
-	}))
-	if err := cmp.Or(listErr, defaultsErr, mediaErr, sharedErr, ownErr); err != nil {
+	})))
+	if err := cmp.Or(listErr, defaultsErr, mediaErr, sharedErr, siblingErr, ownErr); err != nil {
 		return a, err
 	}
 	if strings.Contains(a.DMPolicy+a.GroupPolicy, "${") {
@@ -102,6 +106,7 @@ func inherit(a, general channel.Access) channel.Access {
 	a.GroupAllowFrom = listOr(a.GroupAllowFrom, general.GroupAllowFrom)
 	a.AllowlistOnly = cmp.Or(a.AllowlistOnly, general.AllowlistOnly)
 	a.RequireMention = cmp.Or(a.RequireMention, general.RequireMention)
+	a.PatternScope = cmp.Or(a.PatternScope, general.PatternScope)
 	a.Groups = tableOr(tableOr(a.Groups, a.OlderGroups), general.Groups)
 	a.Guilds = tableOr(a.Guilds, general.Guilds)
 	a.Channels = tableOr(a.Channels, general.Channels)

@@ -30,6 +30,9 @@ const (
 func (m message) boundAgent() *agent {
 	best, id := noMatch, ""
 	for _, b := range m.cfg.Routing.Bindings.Value {
+		if normalize := m.account.service.NormalizeID; normalize != nil {
+			b.Peer = normalize(b.Peer)
+		}
 		if r := rankOf(b, m.Inbound, m.account.service.Traits); r > best {
 			best, id = r, b.AgentID
 		}

@@ -10,22 +10,22 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/channel/builtin"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/testutil/property"
 )
 
-// The same ids are on every service, and names are chosen to collide with them and with a key's own words.
+// The same ids are on every service that takes them, and names are chosen to collide with them and with a key's own words.
 var (
-	ids   = []string{"1", "2", "U3", "main"}
-	names = []string{"1", "2", "u3", "default", "ann", "group", "direct", "thread", "a:group:b", "1:thread:7"}
+	services = []string{"telegram", "discord", "slack"}
+	ids      = []string{"1", "2", "U3", "main"}
+	names    = []string{"1", "2", "u3", "default", "ann", "group", "direct", "thread", "a:group:b", "1:thread:7"}
 )
 
 func drawPeople(t *rapid.T, label string) []string {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
-		return rapid.SampledFrom(builtin.Services().Names()).Draw(t, "service") + ":" + rapid.SampledFrom(ids).Draw(t, "id")
+		return rapid.SampledFrom(services).Draw(t, "service") + ":" + rapid.SampledFrom(ids).Draw(t, "id")
 	}), 1, 4).Draw(t, label)
 }
 
@@ -44,7 +44,7 @@ func drawConfig(t *rapid.T, home string) (cfg *config.Config, owners []string) {
 
 func drawMessage(t *rapid.T) channel.Inbound {
 	return channel.Inbound{Addressed: true, Sender: channel.Person{ID: rapid.SampledFrom(ids).Draw(t, "sender")}, Chat: channel.Chat{
-		Service: rapid.SampledFrom(builtin.Services().Names()).Draw(t, "service"),
+		Service: rapid.SampledFrom(services).Draw(t, "service"),
 		Account: rapid.SampledFrom(names).Draw(t, "account"),
 		Kind:    rapid.SampledFrom([]channel.Kind{channel.Direct, channel.Direct, channel.Group, channel.Room, "other"}).Draw(t, "kind"),
 		ID:      rapid.SampledFrom(ids).Draw(t, "chat"),

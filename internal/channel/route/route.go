@@ -145,7 +145,7 @@ func (m message) group() Decision {
 }
 
 func (m message) mentions(a *agent) bool {
-	return m.Addressed || m.owner && m.isCommand ||
+	return m.Addressed || m.owner && m.isCommand || m.account.PatternScope.Covers(m.Chat) &&
 		slices.ContainsFunc(a.mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(m.Text) })
 }
 

@@ -47,6 +47,7 @@ func parseSenders(channels source.ChannelSpecs, entries []schema.Text, channel s
 		if mention, found := strings.CutPrefix(s.id, "<@"); found {
 			s.id = strings.Trim(mention, "!>")
 		}
+		s.id = channels.NormalizeID(s.channel, s.id)
 		if channel != "" && s.channel != channel {
 			s = sender{channel: channel}
 		}

@@ -18,6 +18,8 @@ type ChannelSpec struct {
 	Keys any
 	// SharedKeys are structs that declare the keys which every channel has.
 	SharedKeys []any
+	// NormalizeID is nil, or turns a sender's id as it is written into the service's own.
+	NormalizeID func(string) string
 }
 
 // Channels is the program's list of chat services, which a higher layer defines.
@@ -70,6 +72,16 @@ func (specs ChannelSpecs) ResolveAlias(word string) string {
 		}
 	}
 	return word
+}
+
+// NormalizeID returns a sender's id on a service, in the form that its messages have.
+func (specs ChannelSpecs) NormalizeID(service, id string) string {
+	for _, spec := range specs {
+		if spec.Name == service && spec.NormalizeID != nil {
+			return spec.NormalizeID(id)
+		}
+	}
+	return id
 }
 
 // OwnVariable reports whether an environment variable is named after one of the services.

@@ -19,6 +19,14 @@ import (
 
 const maxSettingsBytes = 16 << 20
 
+// links names the accounts that must be linked again. OpenClaw's keys are another library's, and two programs cannot share them.
+func (im *importer) links(context.Context) {
+	for _, account := range channel.UnlinkedAccounts(im.Config) {
+		im.record(Item{Kind: Other, Name: fmt.Sprintf("%s (%s)", account.Service, account.ID)},
+			skip("it must be linked again, with `"+account.Command()+"`; "+account.Relink))
+	}
+}
+
 // pairings lets in those whom OpenClaw let in. It makes nobody an owner, which only the config can do.
 func (im *importer) pairings(ctx context.Context) {
 	var fresh []people.Paired

@@ -95,7 +95,7 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	defer im.state.close()
 	const authProfiles = `(SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store')`
 	im.credentials(ctx, im.state, "config_machine_state", authProfiles)
-	for _, step := range []func(context.Context){im.pairings, im.approvals, im.jobs, im.agents} {
+	for _, step := range []func(context.Context){im.links, im.pairings, im.approvals, im.jobs, im.agents} {
 		if ctx.Err() == nil {
 			step(ctx)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/config/edit"
 	"github.com/chela-agent/chela/internal/config/tree"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -89,6 +90,10 @@ func describeKeys(host config.Host, path tree.Path) (string, error) {
 }
 
 func changeConfig(ctx context.Context, host config.Host, operator operator, in gatewayInput) (string, error) {
+	from := operator.run.Policy.Key.Channel
+	if !operator.run.Config.Groups.AllowsConfigWrites(from) {
+		return "", policy.Refusal("the config cannot be changed from " + from + " (configWrites is false); the user can run `chela config set`")
+	}
 	doc, err := edit.Open(host)
 	if err != nil {
 		return "", err

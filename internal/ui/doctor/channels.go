@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -14,10 +17,16 @@ import (
 func (c *configChecker) channels(channels []report.Channel) {
 	c.owners()
 	router := route.New(c.cfg)
+	unlinked := channel.UnlinkedAccounts(c.cfg)
 	for _, account := range channels {
 		name := fmt.Sprintf("%s (%s)", account.Service, account.Account)
 		if err := router.Problem(account.Service, account.Account); err != nil {
 			account.Problem = cmp.Or(account.Problem, err.Error())
+		}
+		i := slices.IndexFunc(unlinked, func(u channel.UnlinkedAccount) bool { return u.Service == account.Service && u.ID == account.Account })
+		if i >= 0 {
+			c.unlinked(name, account, unlinked[i])
+			continue
 		}
 		if account.Problem != "" && account.State != "off" {
 			c.addError(Broken, name, account.Problem,
@@ -38,6 +47,15 @@ func (c *configChecker) channels(channels []report.Channel) {
 			c.add(Unsafe, key, "lets anyone talk to the model, at your cost", "list who may, in allowFrom; see `chela docs channels`")
 		}
 	}
+}
+
+// unlinked adds what else is wrong with the account, such as a bridge that is missing, to the fix.
+func (c *configChecker) unlinked(name string, account report.Channel, u channel.UnlinkedAccount) {
+	fix := "run `" + u.Command() + "`"
+	if account.Problem != "" && !strings.Contains(account.Problem, "chela channels add") {
+		fix = account.Problem + "; then " + fix
+	}
+	c.addLoss(Broken, name, "is not linked, so nobody is answered there; "+u.Relink, fix)
 }
 
 // owners names those whom chela took for owners unasked, until doctor has done so once.
