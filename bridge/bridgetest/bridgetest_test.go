@@ -46,7 +46,8 @@ func TestAProgramPasses(t *testing.T) {
 }
 
 func TestABridgeThatHasNotSignedInPasses(t *testing.T) {
-	bridgetest.Run(t, bridgetest.Subject{Open: fakebridge.Open, Settings: fakebridge.Settings{Folder: fakebridge.Service(t.TempDir()), Code: "1"}})
+	settings := fakebridge.Settings{Folder: fakebridge.Service(t.TempDir()), Code: "1"}
+	bridgetest.Run(t, bridgetest.Subject{Open: fakebridge.Open, Settings: settings})
 }
 
 // A flawed bridge changes what a sound one sends or delivers.

@@ -95,7 +95,8 @@ func (r *rig) must(err error) {
 }
 
 func (r *rig) say(text string) {
-	r.must(r.service.Say(protocol.Message{Chat: protocol.Chat{Kind: protocol.Direct, ID: room}, Sender: protocol.Person{ID: ann}, Text: text}))
+	chat := protocol.Chat{Kind: protocol.Direct, ID: room}
+	r.must(r.service.Say(protocol.Message{Chat: chat, Sender: protocol.Person{ID: ann}, Text: text}))
 }
 
 func (r *rig) count(kind string) int {
@@ -228,10 +229,13 @@ func TestTheBridgesStateIsReported(t *testing.T) {
 		t.Errorf("the problem is %v", problem)
 	}
 	r.must(r.service.Inject(fakebridge.Ban))
-	channeltest.WantError(t, l.Err(), channel.Error{Message: "the account is banned", Permanent: true})
+	channeltest.WantError(t, l.Problem(), channel.Error{Message: "the account is banned", Permanent: true})
 	if starts, closes := r.count("start"), r.count("close"); starts != 1 || closes != 1 {
 		t.Errorf("%d starts and %d clean ends, want one of each", starts, closes)
 	}
+	_, err := r.open().(channel.Authenticator).SignIn(r.ctx, nil)
+	r.must(err)
+	l.Ready()
 }
 
 // A user is a [channel.Dialogue] who gives one answer.
@@ -290,7 +294,9 @@ func TestAMissingBridgeIsNamedAndAwaited(t *testing.T) {
 	}
 	service := fakebridge.Service(t.TempDir())
 	settings := func(channel.Settings) (any, error) { return fakebridge.Settings{Folder: service}, nil }
-	known := bridge.Service(bridge.Definition{Service: channel.Service{Name: "fake"}, Program: "chela-fake", Install: "get it", Settings: settings})
+	known := bridge.Service(bridge.Definition{
+		Service: channel.Service{Name: "fake"}, Program: "chela-fake", Install: "get it", Settings: settings,
+	})
 	cfg := load(t, channel.Catalog{Builtin: channel.Services{known}}, `{channels: {fake: {enabled: true}}}`)
 	account := channel.Accounts(cfg, slog.New(slog.DiscardHandler))[0]
 	defer account.Close()
@@ -317,7 +323,8 @@ func TestABridgeGetsNoKeys(t *testing.T) {
 	r.must(err)
 	starts, err := r.service.Events("start")
 	r.must(err)
-	if env := starts[0].Text; strings.Contains(env, "0123456789") || strings.Contains(env, "postgres") || !strings.Contains(env, "HTTPS_PROXY") {
+	env := starts[0].Text
+	if strings.Contains(env, "0123456789") || strings.Contains(env, "postgres") || !strings.Contains(env, "HTTPS_PROXY") {
 		t.Errorf("its environment is:\n%s", env)
 	}
 }

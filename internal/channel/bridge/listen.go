@@ -18,8 +18,8 @@ import (
 // maxChatBytes is the most that the ids of a chat and its thread may have together, so that they fit in a session key.
 const maxChatBytes = 384
 
-// Listen restarts the bridge with back-off. While the program is missing or the account is signed out, it starts nothing,
-// and waits for that to be put right.
+// Listen restarts the bridge with back-off. After a permanent failure it starts nothing, and waits until a missing
+// program is installed or the account passes a sign-in.
 func (a *account) Listen(ctx context.Context, report func(error), receive func(context.Context, channel.Inbound) error) error {
 	for {
 		var signedIn time.Time
@@ -30,16 +30,12 @@ func (a *account) Listen(ctx context.Context, report func(error), receive func(c
 				return l.run(ctx, c)
 			})
 		})
-		var isMended func() bool
-		switch {
-		case err == nil:
+		if err == nil {
 			return nil
-		case adapter.Failure(err).Unauthorized:
-			isMended = func() bool { return !a.dir.load().SignedIn.Equal(signedIn) }
-		case a.Precheck() != nil:
+		}
+		isMended := func() bool { return !a.dir.load().SignedIn.Equal(signedIn) }
+		if a.Precheck() != nil {
 			isMended = func() bool { return a.Precheck() == nil }
-		default:
-			return err
 		}
 		report(err)
 		a.log.Error("the channel is off until this is put right", "error", err)

@@ -70,14 +70,14 @@ func (a *invocation) getKey(_ context.Context, host config.Host, path tree.Path,
 }
 
 func notSet(host config.Host, path tree.Path) error {
-	if !config.Schema(host).Supports(path) {
+	if !config.CurrentSchema(host).Supports(path) {
 		return fmt.Errorf("%s is not set, and chela reads no such key; `chela config schema` lists those that it does", path)
 	}
 	return fmt.Errorf("%s is not set", path)
 }
 
 func (a *invocation) setKey(ctx context.Context, host config.Host, path tree.Path, args []string) error {
-	value, err := parseValue(args[1], path, config.Schema(host))
+	value, err := parseValue(args[1], path, config.CurrentSchema(host))
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (a *invocation) edit(ctx context.Context, host config.Host, done string, ch
 }
 
 func (a *invocation) listKeys(_ context.Context, host config.Host, path tree.Path, _ []string) error {
-	keys, err := config.Schema(host).Outline(path)
+	keys, err := config.CurrentSchema(host).Outline(path)
 	if err != nil {
 		return err
 	}
