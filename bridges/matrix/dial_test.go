@@ -114,6 +114,9 @@ func TestAnAddressThatIsNoHomeserver(t *testing.T) {
 	defer server.Close()
 	b := &bot{t: t, dir: t.TempDir(), stop: func() {}, settings: settings{Homeserver: server.URL, AccessToken: "token"}}
 	_, err := b.start().Check(t.Context())
-	b.stop()
 	wantFailure(t, err, bridge.Transient, "(HTTP 404) is not a Matrix homeserver's")
+	server.Close()
+	_, err = b.start().Check(t.Context())
+	b.stop()
+	wantFailure(t, err, bridge.Transient, "the homeserver cannot be reached: dial tcp")
 }

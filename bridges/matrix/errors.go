@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -28,8 +29,11 @@ func classify(err error) *bridge.Error {
 		return known
 	}
 	failure := &bridge.Error{Kind: bridge.Transient, Message: err.Error()}
+	unreached, isUnreached := errors.AsType[*url.Error](err)
 	response, ok := errors.AsType[mautrix.HTTPError](err)
 	switch {
+	case isUnreached:
+		failure.Message = "the homeserver cannot be reached: " + unreached.Err.Error()
 	case !ok || response.Response == nil:
 	case response.IsStatus(http.StatusTooManyRequests):
 		failure.RetryAfter = retryAfter(response)

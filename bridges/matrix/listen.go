@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -126,7 +127,10 @@ func (l *listener) prepare(ctx context.Context) error {
 	if l.e2ee == nil {
 		l.log.Warn("encrypted rooms cannot be used", "cause", l.whyPlain)
 	} else if err := l.e2ee.crossSign(ctx, l.settings.RecoveryKey); err != nil {
-		l.log.Warn("the device is not verified", "cause", err)
+		if _, unreached := errors.AsType[*url.Error](err); unreached {
+			return err
+		}
+		l.log.Warn("the device could not be verified", "cause", err)
 	}
 	l.aliases = map[id.RoomID]string{}
 	for _, alias := range l.settings.Groups {

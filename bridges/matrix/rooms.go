@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -55,9 +57,12 @@ func newRoom(roomID id.RoomID, state mautrix.RoomStateMap) *room {
 // isBetween reports whether these two, and nobody else, can read the room.
 // What an app calls a direct chat counts for nothing, since it keeps that name when more people join.
 func (r *room) isBetween(a, b id.UserID) bool {
-	_, hasA := r.members[a]
-	_, hasB := r.members[b]
-	return !r.open && len(r.members) == 2 && hasA && hasB && a != b
+	return !r.open && len(r.members) == 2 && r.has(a) && r.has(b) && a != b
+}
+
+func (r *room) has(user id.UserID) bool {
+	_, found := r.members[user]
+	return found
 }
 
 // rooms reads rooms from the homeserver. It caches them only while a listener reports their changes.
@@ -101,14 +106,17 @@ func (rs *rooms) fetch(ctx context.Context, roomID id.RoomID) (*room, error) {
 	return r, nil
 }
 
-// update forgets the rooms that a sync has changed, and starts the caching.
+// update forgets the rooms whose state or devices a sync has changed, and starts the caching.
 func (rs *rooms) update(sync *mautrix.RespSync) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	rs.changes++
-	if rs.cache == nil || !sync.DeviceLists.IsZero() {
+	if rs.cache == nil {
 		rs.cache = map[id.RoomID]*room{}
 	}
+	maps.DeleteFunc(rs.cache, func(_ id.RoomID, r *room) bool {
+		return r.encryption != nil && slices.ContainsFunc(sync.DeviceLists.Changed, r.has)
+	})
 	for roomID := range sync.Rooms.Leave {
 		delete(rs.cache, roomID)
 	}

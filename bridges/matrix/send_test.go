@@ -76,13 +76,17 @@ func TestKeysFollowTheDevicesInARoom(t *testing.T) {
 	b.start().send(bridge.Outgoing{Chat: group, Text: "for three"})
 	withEve := eve.await(room, "for three")
 
+	b.listen().send(bridge.Outgoing{Chat: group, Text: "while it listens"})
 	phone := shared.device(t, ann.UserID)
+	phone.say(room, "from the phone")
+	b.next("from the phone")
 	b.send(bridge.Outgoing{Chat: group, Text: "for the phone too"})
 	phone.await(room, "for the phone too")
 	eve.await(room, "for the phone too")
 
 	_, err := eve.LeaveRoom(t.Context(), room)
 	must(t, err)
+	b.start()
 	sealed, err := ann.GetEvent(t.Context(), room, id.EventID(b.send(bridge.Outgoing{Chat: group, Text: "without Eve"})))
 	must(t, err)
 	must(t, sealed.Content.ParseRaw(event.EventEncrypted))

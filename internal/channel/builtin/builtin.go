@@ -4,6 +4,7 @@ package builtin
 import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/discord"
+	"github.com/chela-agent/chela/internal/channel/matrix"
 	"github.com/chela-agent/chela/internal/channel/slack"
 	"github.com/chela-agent/chela/internal/channel/telegram"
 	"github.com/chela-agent/chela/internal/channel/whatsapp"
@@ -16,5 +17,6 @@ func Services() channel.Services {
 		discord.Service(),
 		slack.Service(),
 		whatsapp.Service(),
+		matrix.Service(),
 	}
 }

@@ -23,7 +23,8 @@ func TestOnlyItsFolderAndTheListNameAService(t *testing.T) {
 			return err
 		}
 		folder, inChannel := strings.CutPrefix(name, "channel/")
-		if entry.Name() == "testdata" || inChannel && (folder == "builtin" || services.Has(folder)) {
+		// A PDF's pages have a matrix of another kind.
+		if entry.Name() == "testdata" || name == "base/document/pdf" || inChannel && (folder == "builtin" || services.Has(folder)) {
 			return fs.SkipDir
 		}
 		isSource := path.Ext(name) == ".go" || path.Ext(name) == ".js"

@@ -37,7 +37,7 @@ func TestTarget(t *testing.T) {
 }
 
 func FuzzTarget(f *testing.F) {
-	for _, seed := range []string{"1", "-100:topic:7", "<@U1>", "channel:c1:thread:17.5", "@news"} {
+	for _, seed := range []string{"1", "-100:topic:7", "<@U1>", "channel:c1:thread:17.5", "@news", "#a:b/c:thread:$d"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, address string) {
@@ -47,7 +47,11 @@ func FuzzTarget(f *testing.F) {
 				continue
 			}
 			written := strings.TrimSuffix(fmt.Sprint(chat.Kind, ":", chat.ID, ":thread:", chat.Thread), ":thread:")
-			if again, err := builtin.Services().Target(service, "work", written); again != chat || strings.ContainsAny(written, "/?# \n") {
+			unsafe := "/?# \n"
+			if service == "matrix" { // Its ids may have any visible character, and are escaped in an address.
+				unsafe = " \n"
+			}
+			if again, err := builtin.Services().Target(service, "work", written); again != chat || strings.ContainsAny(written, unsafe) {
 				t.Errorf("%q gave %+v, and that gave %+v, %v", address, chat, again, err)
 			}
 		}
