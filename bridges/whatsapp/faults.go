@@ -27,15 +27,15 @@ const (
 // notLinked returns the error of an account that has no keys. ended is why it lost them, or "" if it never had any.
 func notLinked(ended string) error {
 	ended = cmp.Or(ended, "WhatsApp is not linked, and a link that OpenClaw made cannot be used")
-	return &bridge.Error{Kind: bridge.SignedOut, Message: ended + "; link it with `chela channels add whatsapp`"}
+	return &bridge.Error{Kind: bridge.SignedOut, Message: ended} // chela adds the command that links it.
 }
 
 func logoutReason(reason events.ConnectFailureReason) string {
 	switch reason {
 	case events.ConnectFailureUnknownLogout:
-		return "WhatsApp logged chela out with code 406, which it gives for a banned number; if the phone shows no ban"
+		return "WhatsApp logged chela out with code 406, which it gives for a banned number"
 	case events.ConnectFailureMainDeviceGone:
-		return "WhatsApp logged chela out with code 403, which it gives after a change of phones or a ban; if the phone shows no ban"
+		return "WhatsApp logged chela out with code 403, which it gives after a change of phones or a ban"
 	}
 	return "WhatsApp logged chela out, as it does when the device is removed on the phone or the phone is long unused"
 }

@@ -152,7 +152,12 @@ func (r *rig) hear(events ...any) (heard []bridge.Message) {
 	return heard
 }
 
+// pass lets time go by. It first takes the locks, since a timer does not order what the test did before what the timer starts.
 func (r *rig) pass(d time.Duration) {
+	r.service.locked(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+	})
 	<-time.After(d)
 	synctest.Wait()
 }

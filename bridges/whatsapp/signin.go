@@ -152,7 +152,7 @@ func (l *linking) show(ctx context.Context, s *session, step whatsmeow.QRChannel
 		}
 		return l.showCode(ctx, s)
 	case whatsmeow.QRChannelTimeout.Event:
-		return &bridge.Error{Kind: bridge.SignedOut, Message: "no phone was linked in time; run the command again for a new code"}
+		return &bridge.Error{Kind: bridge.SignedOut, Message: "no phone was linked in time"}
 	case whatsmeow.QRChannelClientOutdated.Event:
 		return permanent(outdated)
 	case whatsmeow.QRChannelScannedWithoutMultidevice.Event:

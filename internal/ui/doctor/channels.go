@@ -14,6 +14,9 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
+// linkCommand is in the problem of an account that has been signed out.
+const linkCommand = "chela channels add"
+
 func (c *configChecker) channels(channels []report.Channel) {
 	c.owners()
 	router := route.New(c.cfg)
@@ -26,6 +29,10 @@ func (c *configChecker) channels(channels []report.Channel) {
 		i := slices.IndexFunc(unlinked, func(u channel.UnlinkedAccount) bool { return u.Service == account.Service && u.ID == account.Account })
 		if i >= 0 {
 			c.unlinked(name, account, unlinked[i])
+			continue
+		}
+		if cause, fix := splitAdvice(account.Problem); strings.Contains(fix, linkCommand) {
+			c.addError(Broken, name, cause, fix)
 			continue
 		}
 		if account.Problem != "" && account.State != "off" {
@@ -52,7 +59,7 @@ func (c *configChecker) channels(channels []report.Channel) {
 // unlinked adds what else is wrong with the account, such as a bridge that is missing, to the fix.
 func (c *configChecker) unlinked(name string, account report.Channel, u channel.UnlinkedAccount) {
 	fix := "run `" + u.Command() + "`"
-	if account.Problem != "" && !strings.Contains(account.Problem, "chela channels add") {
+	if account.Problem != "" && !strings.Contains(account.Problem, linkCommand) {
 		fix = account.Problem + "; then " + fix
 	}
 	c.addLoss(Broken, name, "is not linked, so nobody is answered there; "+u.Relink, fix)
