@@ -53,7 +53,9 @@ func (s Service) Spec() config.ChannelSpec {
 	if s.ProgramKeys != nil {
 		shared = append(shared, s.ProgramKeys)
 	}
-	return config.ChannelSpec{Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared, NormalizeID: s.NormalizeID}
+	return config.ChannelSpec{
+		Name: s.Name, Aliases: s.Aliases, Keys: s.Keys, SharedKeys: shared, NormalizeID: s.NormalizeID, IsOwnID: s.IsOwnID,
+	}
 }
 
 // IsID reports whether text can be the id of a person, a chat or a thread on the service.

@@ -23,6 +23,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/channel/bridge"
 	"github.com/chela-agent/chela/internal/channel/channeltest"
+	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/testutil/fakebridge"
 )
@@ -460,6 +461,9 @@ func TestAConfigNamesItsOwnBridges(t *testing.T) {
 	if names := services.Names(); !slices.Equal(names, []string{"sms", "irc"}) {
 		t.Errorf("the services are %q", names)
 	}
+	if len(cfg.Source.Warnings) != 3 || !strings.Contains(cfg.Source.Warnings[0], "the bridge of channels.group is not run") {
+		t.Errorf("the warnings are %q", cfg.Source.Warnings)
+	}
 	for target, want := range map[string]string{
 		"+15550100":                         "direct +15550100 ",
 		"sms:user:" + ann:                   "direct " + ann + " ",
@@ -485,5 +489,25 @@ func TestAnotherProcessGetsTheBridgesOwnFailures(t *testing.T) {
 	left, err := os.ReadDir(filepath.Join(r.cfg.StateDir, config.SignInsDir, "bridges", "fake", "default", "relay"))
 	if starts, typings := r.count("start"), r.count("typing"); starts != 1 || typings != 1 || len(left) > 0 || err != nil {
 		t.Errorf("%d starts, %d typings, and the files %v (%v)", starts, typings, left, err)
+	}
+}
+
+func TestIDsWithColonsWorkInListsAndBindings(t *testing.T) {
+	router := route.New(load(t, channel.Catalog{Bridge: bridge.Custom}, `{
+		agents: {list: [{id: "main"}, {id: "desk"}]},
+		bindings: [{agentId: "desk", match: {channel: "sip", peer: {kind: "direct", id: "tel:+1:thread:$T"}}}],
+		commands: {ownerAllowFrom: ["sip:tel:+2"]},
+		channels: {irc: {bridge: {command: "a"}}, sip: {bridge: {command: "b"}, allowFrom: ["tel:+1", "sip:Ann:5060", "irc:bob"]}}}`))
+	for _, c := range []struct{ sender, thread, key string }{
+		{"tel:+1", "", "agent:main:sip:direct:tel:+1"},
+		{"tel:+1", "$T", "agent:desk:sip:direct:tel:+1:thread:$t"},
+		{"tel:+2", "", "agent:main:main"},
+		{"Ann:5060", "", "agent:main:sip:direct:ann:5060"},
+		{"+1", "", ""}, {"bob", "", ""}, {"irc:bob", "", ""},
+	} {
+		chat := channel.Chat{Service: "sip", Account: "default", Kind: channel.Direct, ID: c.sender, Thread: c.thread}
+		if d := router.Decide(channel.Inbound{Chat: chat, Sender: channel.Person{ID: c.sender}}, false); d.Key != c.key {
+			t.Errorf("%s in %q got %+v, want the key %q", c.sender, c.thread, d, c.key)
+		}
 	}
 }

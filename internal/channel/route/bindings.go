@@ -73,8 +73,9 @@ func peerRank(b config.Binding, in channel.Inbound, traits channel.Traits) rank 
 	if chat.Kind == channel.Direct {
 		chat.ID = in.Sender.ID
 	}
+	namesThread := b.Peer == chat.ID+":topic:"+chat.Thread || b.Peer == chat.ID+":thread:"+chat.Thread
 	switch {
-	case chat.Thread != "" && (b.Peer == chat.ID+":topic:"+chat.Thread || traits.ThreadsAreRooms && b.Peer == chat.Thread):
+	case chat.Thread != "" && (namesThread || traits.ThreadsAreRooms && b.Peer == chat.Thread):
 		return byThread
 	case strings.EqualFold(b.Peer, chat.ID):
 		return byPeer

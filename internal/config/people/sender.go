@@ -34,13 +34,13 @@ func SenderIDs(channels source.ChannelSpecs, entries []schema.Text, channel stri
 }
 
 // parseSenders reads an allowFrom list, whose entries may start with "channel:". In
-// the list of one channel, any other prefix leaves the id unknown.
+// the list of one channel, any other prefix leaves the id unknown, unless it is part of an id there.
 func parseSenders(channels source.ChannelSpecs, entries []schema.Text, channel string) (list []sender) {
 	for _, entry := range entries {
 		text, err := entry.Value()
 		s := sender{channel: channel, id: text, unreadable: err != nil}
 		prefix, id, found := strings.Cut(text, ":")
-		if found && prefix != "user" && !strings.ContainsFunc(prefix, source.IsNotIDRune) {
+		if found && prefix != "user" && !strings.ContainsFunc(prefix, source.IsNotIDRune) && !channels.IsWholeID(channel, text) {
 			s = sender{channel: channels.ResolveAlias(strings.ToLower(prefix)), id: strings.TrimSpace(id)}
 		}
 		s.id = strings.TrimPrefix(s.id, "user:")

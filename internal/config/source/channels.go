@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type ChannelSpec struct {
 	SharedKeys []any
 	// NormalizeID is nil, or turns a sender's id as it is written into the service's own.
 	NormalizeID func(string) string
+	// IsOwnID is nil, or recognises the ids of a service whose ids may have colons.
+	IsOwnID func(string) bool
 }
 
 // Channels is the program's list of chat services, which a higher layer defines.
@@ -33,15 +36,15 @@ type Extensible interface {
 	WithBridges(names []string) Channels
 }
 
-// withBridges returns the host with a service for each channel of a config that has a bridge, itself or in an account.
-func (h Host) withBridges(root *tree.Node) Host {
-	list, extensible := h.Channels.(Extensible)
+// addBridges gives the host a service for each channel that has a bridge, itself or in an account.
+func (s *Source) addBridges() {
+	list, extensible := s.Host.Channels.(Extensible)
 	if !extensible {
-		return h
+		return
 	}
 	hasBridge := func(n *tree.Node) bool { return n.Find("bridge", "command") != nil }
 	var names []string
-	if channels := root.Find("channels"); channels != nil {
+	if channels := s.Root.Find("channels"); channels != nil {
 		for _, n := range channels.Children {
 			accounts := n.Find("accounts")
 			if hasBridge(n) || accounts != nil && slices.ContainsFunc(accounts.Children, hasBridge) {
@@ -49,8 +52,13 @@ func (h Host) withBridges(root *tree.Node) Host {
 			}
 		}
 	}
-	h.Channels = list.WithBridges(names)
-	return h
+	s.Host.Channels = list.WithBridges(names)
+	for _, name := range names {
+		if !slices.ContainsFunc(s.Host.ChannelSpecs(), func(spec ChannelSpec) bool { return spec.Name == name }) {
+			const format = "the bridge of channels.%s is not run; give the channel another name, of small letters, digits, - and _"
+			s.Warn(fmt.Sprintf(format, name))
+		}
+	}
 }
 
 // ChannelSpecs describes a list of chat services.
@@ -82,6 +90,14 @@ func (specs ChannelSpecs) NormalizeID(service, id string) string {
 		}
 	}
 	return id
+}
+
+// IsWholeID reports whether text is an id on a service as it stands, so that what it has before a colon is no service's name.
+func (specs ChannelSpecs) IsWholeID(service, text string) bool {
+	prefix, _, _ := strings.Cut(strings.ToLower(text), ":")
+	namesService := func(spec ChannelSpec) bool { return spec.Name == prefix || slices.Contains(spec.Aliases, prefix) }
+	takesID := func(spec ChannelSpec) bool { return spec.Name == service && spec.IsOwnID != nil && spec.IsOwnID(text) }
+	return !slices.ContainsFunc(specs, namesService) && slices.ContainsFunc(specs, takesID)
 }
 
 // OwnVariable reports whether an environment variable is named after one of the services.

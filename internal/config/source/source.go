@@ -73,7 +73,7 @@ func (s *Source) ReadOther(path string, drafts Drafts) (*Source, error) {
 	if err := other.readFiles(drafts); err != nil {
 		return other, err
 	}
-	other.Host = other.Host.withBridges(other.Root)
+	other.addBridges()
 	return other, nil
 }
 

@@ -132,9 +132,7 @@ func (a account) misbehave(ctx context.Context, inbox bridge.Inbox) error {
 	case s.strikes(Garbage):
 		fmt.Println("Connected!")
 	case s.strikes(LongLine):
-		for {
-			fmt.Print(strings.Repeat("x", 4096))
-		}
+		fmt.Print(strings.Repeat("x", 2*bridge.MaxLine))
 	case s.strikes(Chatter):
 		fmt.Fprint(os.Stderr, strings.Repeat("blah\n", 1<<20))
 	case s.strikes(Offline):

@@ -42,7 +42,7 @@ type Fault string
 const (
 	Crash     Fault = "crash"       // It exits.
 	Garbage   Fault = "garbage"     // It writes a line that is no JSON.
-	LongLine  Fault = "long-line"   // It writes a line that never ends.
+	LongLine  Fault = "long-line"   // It writes a line that is too long.
 	Chatter   Fault = "chatter"     // It writes many lines to standard error.
 	Offline   Fault = "offline"     // It reports that it has lost its connection.
 	SignOut   Fault = "sign-out"    // Its sign-in is revoked.

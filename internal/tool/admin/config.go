@@ -81,7 +81,7 @@ func getConfig(host config.Host, path tree.Path, maxTokens int) (string, error) 
 }
 
 func describeKeys(host config.Host, path tree.Path) (string, error) {
-	keys, err := config.Schema(host).Outline(path)
+	keys, err := config.CurrentSchema(host).Outline(path)
 	if err != nil {
 		return "", err
 	}
