@@ -149,11 +149,10 @@ func chat(t *testing.T) (*bot, *person, id.RoomID) {
 
 func direct[ID ~string](to ID) bridge.Chat { return bridge.Chat{Kind: bridge.Direct, ID: string(to)} }
 
-func wantFailure(t *testing.T, err error, kind bridge.ErrorKind, text string) *bridge.Error {
+func wantFailure(t *testing.T, err error, kind bridge.ErrorKind, text string) {
 	t.Helper()
 	failure, ok := errors.AsType[*bridge.Error](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, text) {
 		t.Fatalf("got %#v, want a %s failure with %q", err, kind, text)
 	}
-	return failure
 }

@@ -150,7 +150,7 @@ func (d *dialer) resume(ctx context.Context, token string) (*connection, error) 
 	if err := d.store.claim(ctx, who.UserID.String()); err != nil {
 		return nil, err
 	}
-	c := &connection{client: client, store: d.store, rooms: newRooms(client), presence: newPresence(client), log: d.log}
+	c := &connection{client: client, store: d.store, rooms: &rooms{client: client, store: d.store}, presence: newPresence(client), log: d.log}
 	if profile, err := client.GetOwnDisplayName(ctx); err == nil { // An account need not have one.
 		c.name = profile.DisplayName
 	}

@@ -58,7 +58,7 @@ func (d directs) unrecorded(ctx context.Context, roomID id.RoomID) (*room, error
 			return r, nil
 		}
 	}
-	return nil, permanent("the message is private, and %s is not a room of two", roomID)
+	return nil, permanent("the message is private, and %s is not a direct chat", roomID)
 }
 
 // with returns a direct room with a person, to which it invites them if there is none.

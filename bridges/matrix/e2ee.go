@@ -118,9 +118,9 @@ func (e *e2ee) decrypt(ctx context.Context, evt *event.Event) (*event.Event, err
 
 // requestKey asks the sender's devices for the key of an event.
 func (e *e2ee) requestKey(ctx context.Context, evt *event.Event) error {
-	content := evt.Content.AsEncrypted()
+	content, devices := evt.Content.AsEncrypted(), map[id.UserID][]id.DeviceID{evt.Sender: {"*"}}
 	//nolint:staticcheck // Apps that still send the sender's key also want it in a request.
-	return e.machine.SendRoomKeyRequest(ctx, evt.RoomID, content.SenderKey, content.SessionID, "", map[id.UserID][]id.DeviceID{evt.Sender: {"*"}})
+	return e.machine.SendRoomKeyRequest(ctx, evt.RoomID, content.SenderKey, content.SessionID, "", devices)
 }
 
 // encrypt encrypts a message for the devices of those who are in the room now, or are invited to it.

@@ -128,7 +128,8 @@ func upload(ctx context.Context, client *mautrix.Client, f bridge.File, encrypte
 func describe(f bridge.File, data io.ReaderAt) *event.MessageEventContent {
 	info := &event.FileInfo{MimeType: cmp.Or(f.MediaType, "application/octet-stream"), Size: int(f.Size)}
 	content := &event.MessageEventContent{MsgType: event.MsgFile, Body: f.Name, FileName: f.Name, Info: info, Mentions: &event.Mentions{}}
-	switch family, _, _ := strings.Cut(f.MediaType, "/"); {
+	family, _, _ := strings.Cut(f.MediaType, "/")
+	switch {
 	case family == "image" && f.MediaType != "image/svg+xml":
 		size, _, _ := image.DecodeConfig(io.NewSectionReader(data, 0, f.Size)) // The size is left out if it is not known.
 		content.MsgType, info.Width, info.Height = event.MsgImage, size.Width, size.Height

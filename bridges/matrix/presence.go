@@ -43,13 +43,19 @@ func (p *presence) startTyping(ctx context.Context, roomID id.RoomID) error {
 	return p.client.MarkRead(ctx, roomID, unread)
 }
 
-// stopTyping is needed because a message does not end its sender's typing on Matrix.
+// stopTyping is needed because a message does not end its sender's typing on Matrix. It does not wait, so that
+// chela learns the message's id as soon as can be.
 func (p *presence) stopTyping(ctx context.Context, roomID id.RoomID) {
 	p.mu.Lock()
 	typing := p.typing[roomID]
 	delete(p.typing, roomID)
 	p.mu.Unlock()
-	if typing {
-		_, _ = p.client.UserTyping(ctx, roomID, false, 0) // It also ends by itself.
+	if !typing {
+		return
 	}
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), typingTime) // By then it has ended by itself.
+		defer cancel()
+		_, _ = p.client.UserTyping(ctx, roomID, false, 0)
+	}()
 }

@@ -17,7 +17,8 @@ const maxContent = 44 << 10
 
 // render makes a message of Markdown. It mentions nobody, so that no "@room" in a model's words can notify a whole room.
 func render(markdown string) *event.MessageEventContent {
-	content := &event.MessageEventContent{MsgType: event.MsgText, Body: markup.Render(markdown, markup.Plain{}), Mentions: &event.Mentions{}}
+	body := markup.Render(markdown, markup.Plain{})
+	content := &event.MessageEventContent{MsgType: event.MsgText, Body: body, Mentions: &event.Mentions{}}
 	doc, ok := markup.Parse(markup.FenceTables(strings.ToValidUTF8(markdown, "\uFFFD"))) // Most phone apps show no tables.
 	if !ok {
 		return content

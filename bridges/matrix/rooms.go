@@ -20,7 +20,10 @@ type room struct {
 	name    string
 	members map[id.UserID]string // the display names of those who have joined or are invited
 	// open says that somebody who is not among the members can read the room, or can enter it unasked.
-	open       bool
+	open bool
+	// hadOthers says that somebody has left or was turned away. peer is the person with whom the room was direct, if any.
+	hadOthers  bool
+	peer       id.UserID
 	encryption *event.EncryptionEventContent // nil if it is not encrypted
 	history    event.HistoryVisibilityEventContent
 	// audience is set by [e2ee.encrypt], under its lock, once it has checked the members' devices.
@@ -32,6 +35,8 @@ func newRoom(roomID id.RoomID, state mautrix.RoomStateMap) *room {
 	for user, evt := range state[event.StateMember] {
 		if member := evt.Content.AsMember(); member.Membership.IsInviteOrJoin() {
 			r.members[id.UserID(user)] = member.Displayname
+		} else {
+			r.hadOthers = true
 		}
 	}
 	if evt := state[event.StateRoomName][""]; evt != nil {
@@ -56,8 +61,9 @@ func newRoom(roomID id.RoomID, state mautrix.RoomStateMap) *room {
 
 // isBetween reports whether these two, and nobody else, can read the room.
 // What an app calls a direct chat counts for nothing, since it keeps that name when more people join.
-func (r *room) isBetween(a, b id.UserID) bool {
-	return !r.open && len(r.members) == 2 && r.has(a) && r.has(b) && a != b
+// A room never becomes direct with a second person, who would get what chela still sends there for the first.
+func (r *room) isBetween(self, person id.UserID) bool {
+	return !r.open && len(r.members) == 2 && r.has(self) && r.has(person) && self != person && (!r.hadOthers || r.peer == person)
 }
 
 func (r *room) has(user id.UserID) bool {
@@ -68,14 +74,13 @@ func (r *room) has(user id.UserID) bool {
 // rooms reads rooms from the homeserver. It caches them only while a listener reports their changes.
 type rooms struct {
 	client *mautrix.Client
+	store  *store
 
 	mu    sync.Mutex
 	cache map[id.RoomID]*room // nil while nobody listens
 	// changes counts what the listener has reported, so that an answer which a change has overtaken is not cached.
 	changes int
 }
-
-func newRooms(client *mautrix.Client) *rooms { return &rooms{client: client} }
 
 // get returns a room as it was at the latest sync, or later.
 func (rs *rooms) get(ctx context.Context, roomID id.RoomID) (*room, error) {
@@ -98,6 +103,10 @@ func (rs *rooms) fetch(ctx context.Context, roomID id.RoomID) (*room, error) {
 		return nil, err
 	}
 	r := newRoom(roomID, state)
+	r.peer, err = load[id.UserID](ctx, rs.store, peers, roomID)
+	if err != nil {
+		return nil, err
+	}
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if rs.cache != nil && rs.changes == changes {

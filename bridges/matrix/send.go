@@ -36,7 +36,8 @@ func (s sender) send(ctx context.Context, out bridge.Outgoing) (id.EventID, erro
 	} else if out.Silent {
 		content.MsgType = event.MsgNotice
 	}
-	if moved := isRoomID(out.Chat.ID) && out.Chat.ID != r.id.String(); !moved {
+	moved := isRoomID(out.Chat.ID) && out.Chat.ID != r.id.String()
+	if !moved {
 		content.RelatesTo = relation(id.EventID(out.Chat.Thread), eventOf(out.ReplyTo))
 	}
 	return s.post(ctx, r, content, out.Key)

@@ -31,7 +31,7 @@ func TestADirectRoomThatGainsAMemberGetsNothingPrivate(t *testing.T) {
 	eve := shared.person(t, "Eve")
 	ann.invite(room, eve.UserID)
 	edit := bridge.Edit{MessageRef: bridge.MessageRef{Chat: asked.Chat, ID: preview}, Text: "Your secret"}
-	wantFailure(t, b.Edit(t.Context(), edit), bridge.Permanent, "")
+	wantFailure(t, b.Edit(t.Context(), edit), bridge.Permanent, "M_NOT_FOUND")
 	b.send(bridge.Outgoing{Chat: asked.Chat, Text: "Your secret", ReplyTo: asked.ID})
 	if moved := ann.await(ann.acceptInvitation(), "Your secret"); !moved.Mautrix.WasEncrypted {
 		t.Error("the new room is not encrypted")
@@ -46,6 +46,35 @@ func TestADirectRoomThatGainsAMemberGetsNothingPrivate(t *testing.T) {
 	if texts := ann.texts(room); slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, "secret") }) {
 		t.Errorf("the shared room shows %q", texts)
 	}
+}
+
+func TestADirectRoomIsNeverHandedToAnother(t *testing.T) {
+	b, ann, room := chat(t)
+	ann.say(room, "between us")
+	b.next("between us")
+	eve := shared.person(t, "Eve")
+	ann.invite(room, eve.UserID)
+	_, err := eve.LeaveRoom(t.Context(), room)
+	must(t, err)
+	ann.say(room, "alone again")
+	if m := b.next("alone again"); m.Chat != direct(room) {
+		t.Errorf("after a declined invitation, the chat is %+v", m.Chat)
+	}
+
+	ann.invite(room, eve.UserID)
+	eve.join(room)
+	_, err = ann.LeaveRoom(t.Context(), room)
+	must(t, err)
+	eve.say(room, "it is mine now")
+	if m := b.next("it is mine now"); m.Chat.Kind != bridge.Group {
+		t.Errorf("the chat is %+v", m.Chat)
+	}
+	b.send(bridge.Outgoing{Chat: direct(room), Text: "Ann's reminder"})
+	ann.await(ann.acceptInvitation(), "Ann's reminder")
+
+	b.dir = t.TempDir() // The bridge has lost its records.
+	_, err = b.start().Send(t.Context(), bridge.Outgoing{Chat: direct(room), Text: "Ann's reminder"})
+	wantFailure(t, err, bridge.Permanent, "not a direct chat")
 }
 
 func TestARoomOfTwoThatOthersCanEnterIsAGroup(t *testing.T) {
@@ -63,7 +92,7 @@ func TestARoomOfTwoThatOthersCanEnterIsAGroup(t *testing.T) {
 			t.Errorf("the chat is %+v", m.Chat)
 		}
 		_, err := b.Send(t.Context(), bridge.Outgoing{Chat: direct(room), Text: "private"})
-		wantFailure(t, err, bridge.Permanent, "not a room of two")
+		wantFailure(t, err, bridge.Permanent, "not a direct chat")
 	}
 }
 
@@ -136,8 +165,8 @@ func TestFilesAndTheLongestTextAreSentEncrypted(t *testing.T) {
 	wantFailure(t, err, bridge.Permanent, "the homeserver takes at most 1048576")
 
 	longest := "*a*" + strings.Repeat("<", maxText-3)
-	id := b.send(bridge.Outgoing{Chat: direct(room), Text: longest})
-	must(t, b.Edit(t.Context(), bridge.Edit{MessageRef: bridge.MessageRef{Chat: direct(room), ID: id}, Text: longest}))
+	sent := b.send(bridge.Outgoing{Chat: direct(room), Text: longest})
+	must(t, b.Edit(t.Context(), bridge.Edit{MessageRef: bridge.MessageRef{Chat: direct(room), ID: sent}, Text: longest}))
 	ann.await(room, longest[3:])
 }
 
@@ -148,7 +177,34 @@ func TestARateLimitSaysHowLongToWait(t *testing.T) {
 	for i := 0; i < 50 && err == nil; i++ {
 		_, err = b.Send(t.Context(), bridge.Outgoing{Key: rand.Text(), Chat: direct(room), Text: "again"})
 	}
-	if failure := wantFailure(t, err, bridge.Transient, "M_LIMIT_EXCEEDED"); failure.RetryAfter <= 0 {
-		t.Errorf("got %#v", failure)
+	wantFailure(t, err, bridge.Transient, "M_LIMIT_EXCEEDED")
+	if classify(err).RetryAfter <= 0 {
+		t.Errorf("got %#v", err)
 	}
+}
+
+func TestTypingMarksTheRoomAsReadAndEndsWithTheReply(t *testing.T) {
+	b, ann, room := chat(t)
+	asked := ann.say(room, "Hello?")
+	b.next("Hello?")
+	since, signs := "", map[string]string{}
+	await := func(kind event.Type, text string) {
+		t.Helper()
+		eventually(t, kind.Type+" with "+text, func() bool {
+			sync, err := ann.SyncRequest(t.Context(), 100, since, "", false, "")
+			must(t, err)
+			since = sync.NextBatch
+			if news := sync.Rooms.Join[room]; news != nil {
+				for _, evt := range news.Ephemeral.Events {
+					signs[evt.Type.Type] = string(evt.Content.VeryRaw)
+				}
+			}
+			return strings.Contains(signs[kind.Type], text)
+		})
+	}
+	must(t, b.Typing(t.Context(), direct(room)))
+	await(event.EphemeralEventTyping, b.id.String())
+	await(event.EphemeralEventReceipt, asked.String())
+	b.send(bridge.Outgoing{Chat: direct(room), Text: "Hello."})
+	await(event.EphemeralEventTyping, "[]")
 }

@@ -15,7 +15,8 @@ func (a *account) SignIn(ctx context.Context, user bridge.Dialogue) (bridge.Acco
 		return who, problem
 	}
 	cause := strings.TrimSuffix(problem.Error(), signInHint)
-	if err := user.Show(ctx, bridge.Notice{Text: "The password is needed, since " + cause + ". It is used once, and not kept."}); err != nil {
+	notice := bridge.Notice{Text: "The password is needed, since " + cause + ". It is used once, and not kept."}
+	if err := user.Show(ctx, notice); err != nil {
 		return who, err
 	}
 	userID, password, err := askCredentials(ctx, user, s.UserID)

@@ -36,7 +36,8 @@ func openStore(ctx context.Context, path string) (*store, error) {
 		return nil, err
 	}
 	file.Close()
-	const options = "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	const options = "?_txlock=immediate&_pragma=busy_timeout(30000)" +
+		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
 	db, err := dbutil.NewWithDialect("file:"+url.PathEscape(path)+options, "sqlite")
 	if err != nil {
 		return nil, err

@@ -31,11 +31,11 @@ type reader struct {
 func (r reader) read(evt *event.Event) reading {
 	switch content := evt.Content.Parsed.(type) {
 	case *event.PollStartEventContent:
-		text := "[poll: " + content.PollStart.Question.Text + "]"
+		lines := []string{"[poll: " + content.PollStart.Question.Text + "]"}
 		for _, answer := range content.PollStart.Answers {
-			text += "\n- " + answer.Text
+			lines = append(lines, "- "+answer.Text)
 		}
-		return reading{text: text}
+		return reading{text: strings.Join(lines, "\n")}
 	case *event.MessageEventContent:
 		if evt.Type == event.EventSticker {
 			return reading{text: "[sticker: " + content.Body + "]"}

@@ -89,6 +89,11 @@ func TestRead(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", c.content, got, c.want)
 		}
 	}
+	const poll = `{"org.matrix.msc3381.poll.start":{"question":{"org.matrix.msc1767.text":"When?"},` +
+		`"answers":[{"id":"1","org.matrix.msc1767.text":"Now"}]}}`
+	if got := readJSON("org.matrix.msc3381.poll.start", poll); got.text != "[poll: When?]\n- Now" {
+		t.Errorf("a poll gave %+v", got)
+	}
 	if got := readJSON("m.sticker", `{"body":"cat","url":"mxc://e.org/a"}`); got.text != "[sticker: cat]" {
 		t.Errorf("a sticker gave %+v", got)
 	}
@@ -112,7 +117,7 @@ func oggOpus(samples uint64) []byte {
 }
 
 func TestOnlyOpusIsAVoiceNote(t *testing.T) {
-	for data, want := range map[string]int{string(oggOpus(96_000)): 2000, string(oggOpus(1<<64 - 1)): 0, "OggS vorbis and so on": 0, "": 0} {
+	for data, want := range map[string]int{string(oggOpus(96_000)): 2000, string(oggOpus(1<<64 - 1)): 0, "OggS vorbis, later": 0, "": 0} {
 		if got := opusMilliseconds(strings.NewReader(data), int64(len(data))); got != want {
 			t.Errorf("%q plays %d ms, want %d", data, got, want)
 		}

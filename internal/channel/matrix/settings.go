@@ -117,7 +117,8 @@ func (out settings) check(s channel.Settings, privateNetwork bool) error {
 	if out.AccessToken == "" && out.Password != "" && out.UserID == "" {
 		return fmt.Errorf("%s: a password needs the bot's user id, such as @bot:example.org", s.Key("userId"))
 	}
-	if proxy, err := url.Parse(out.Proxy); out.Proxy != "" && (err != nil || proxy.Host == "") {
+	proxy, err := url.Parse(out.Proxy)
+	if out.Proxy != "" && (err != nil || proxy.Host == "") {
 		return fmt.Errorf("%s: want an address such as http://127.0.0.1:7890", s.Key("proxy"))
 	}
 	for _, room := range out.AutoJoinAllowlist {
@@ -146,5 +147,6 @@ func isPrivate(host string) bool {
 		return ip.IsLoopback() || ip.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
 	}
 	hasSuffix := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(host), suffix) }
-	return !strings.Contains(host, ".") || slices.ContainsFunc([]string{".localhost", ".local", ".lan", ".internal", ".home.arpa"}, hasSuffix)
+	private := []string{".localhost", ".local", ".lan", ".internal", ".home.arpa"}
+	return !strings.Contains(host, ".") || slices.ContainsFunc(private, hasSuffix)
 }

@@ -62,7 +62,8 @@ func TestSettingsAreChecked(t *testing.T) {
 
 		`homeserver: "http://e.org", network: {dangerouslyAllowPrivateNetwork: true}`: `{"homeserver"`,
 	} {
-		if got := settingsOf(t, "{"+section+"}")["default"]; !strings.Contains(got, want) || strings.HasPrefix(got, "{") != (want[0] == '{') {
+		got := settingsOf(t, "{"+section+"}")["default"]
+		if !strings.Contains(got, want) || strings.HasPrefix(got, "{") != (want[0] == '{') {
 			t.Errorf("%s gave %s, want %s", section, got, want)
 		}
 	}
