@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	protocol "github.com/chela-agent/chela/bridge"
@@ -23,8 +22,7 @@ const leastText, defaultText, mostText = 64, 4000, 64 << 10
 // An account is a [channel.Channel] that a bridge serves.
 type account struct {
 	*supervisor
-	chunkLimit int      // textChunkLimit, or zero
-	doubtful   sync.Map // by chat, the protocol.Outgoing of a preview that may have been posted
+	chunkLimit int // textChunkLimit, or zero
 }
 
 func maxText(info protocol.Info) int {

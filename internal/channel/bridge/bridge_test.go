@@ -430,12 +430,21 @@ func testPreviews(r *rig, c channel.Channel) {
 	r.must(c.(channel.PreviewFinisher).FinishPreview(r.ctx, p, "One."))
 	r.wantShown("One.")
 
-	// A preview whose id was lost with the bridge can still be removed.
+	// A preview whose id was lost with chela, or with the bridge, can still be removed by another process. A finished one is not.
+	removeLost := func() bool {
+		return r.open().(channel.Previewer).RemovePreview(r.ctx, channel.Preview{Chat: annsChat}) == nil
+	}
+	r.await("the removal", removeLost)
+	r.wantShown("One.")
+	_, err = previewer.ShowPreview(r.ctx, channel.Preview{Chat: annsChat}, "T")
+	r.must(err)
+	r.await("the removal", removeLost)
+	r.wantShown("One.")
 	r.must(r.service.Inject(fakebridge.DieOnSend))
 	_, err = previewer.ShowPreview(r.ctx, channel.Preview{Chat: annsChat}, "Tw")
 	channeltest.WantError(t, err, channel.Error{Message: "bridge"})
 	r.wantShown("One.", "Tw ▍")
-	r.await("the removal", func() bool { return previewer.RemovePreview(r.ctx, channel.Preview{Chat: annsChat}) == nil })
+	r.await("the removal", removeLost)
 	r.wantShown("One.")
 }
 

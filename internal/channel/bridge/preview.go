@@ -3,6 +3,10 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -33,20 +37,57 @@ func (a *account) ShowPreview(ctx context.Context, p channel.Preview, markdown s
 	if p.ID != "" {
 		return p.ID, a.classify(edit(ctx, c, p, text))
 	}
-	out := protocol.Outgoing{Key: wireKey(""), Chat: wireChat(p.Chat), Text: text, ReplyTo: p.ReplyTo}
-	var sent protocol.Sent
-	err := a.classify(c.call(ctx, protocol.MethodSend, out, &sent))
-	if err != nil && !adapter.Failure(err).Permanent && adapter.Failure(err).RetryAfter == 0 {
-		a.doubtful.Store(out.Chat, out)
+	id, err := a.postPreview(ctx, c, protocol.Outgoing{Key: wireKey(""), Chat: wireChat(p.Chat), Text: text, ReplyTo: p.ReplyTo})
+	return id, a.classify(err)
+}
+
+// A postedPreview is the latest preview of a chat. It is stored before it is sent, so that it can be removed
+// even if the bridge or chela dies before its id is known. Its JSON form is stored.
+type postedPreview struct {
+	Message protocol.Outgoing `json:"message"`
+	ID      string            `json:"id,omitempty"`
+}
+
+func (f folder) postedPreview(chat protocol.Chat) string {
+	return filepath.Join(string(f), "previews", wireKey(chat.ID+" "+chat.Thread))
+}
+
+func (a *account) postPreview(ctx context.Context, c endpoint, out protocol.Outgoing) (id string, err error) {
+	path := a.dir.postedPreview(out.Chat)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
 	}
-	if err == nil && sent.ID == "" {
+	if err := writeJSON(path, postedPreview{Message: out}); err != nil {
+		return "", err
+	}
+	var sent protocol.Sent
+	if err := c.call(ctx, protocol.MethodSend, out, &sent); err != nil {
+		return "", err
+	}
+	if sent.ID == "" {
 		return "", a.lacks("say which message it has sent")
 	}
-	return sent.ID, err
+	return sent.ID, writeJSON(path, postedPreview{out, sent.ID})
+}
+
+// forgetPreview deletes the record of a preview that has an id, so that what it becomes is never removed as a lost one.
+func (a *account) forgetPreview(p channel.Preview) error {
+	path := a.dir.postedPreview(wireChat(p.Chat))
+	var posted postedPreview
+	err := readJSON(path, &posted)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && posted.ID != p.ID {
+		return nil
+	}
+	return os.Remove(path)
 }
 
 func (a *account) FinishPreview(ctx context.Context, p channel.Preview, markdown string) error {
-	return a.request(ctx, func(c endpoint) error { return edit(ctx, c, p, markdown) })
+	return a.request(ctx, func(c endpoint) error {
+		if err := a.forgetPreview(p); err != nil {
+			return err
+		}
+		return edit(ctx, c, p, markdown)
+	})
 }
 
 func edit(ctx context.Context, c endpoint, p channel.Preview, text string) error {
@@ -56,24 +97,22 @@ func edit(ctx context.Context, c endpoint, p channel.Preview, text string) error
 
 // RemovePreview learns the id of a preview whose sending was never answered by sending it again, under the same key.
 func (a *account) RemovePreview(ctx context.Context, p channel.Preview) error {
-	message := protocol.MessageRef{Chat: wireChat(p.Chat), ID: p.ID}
-	if p.ID != "" {
-		return a.request(ctx, func(c endpoint) error { return c.call(ctx, protocol.MethodDelete, message, nil) })
+	chat := wireChat(p.Chat)
+	posted := postedPreview{ID: p.ID}
+	if p.ID == "" && readJSON(a.dir.postedPreview(chat), &posted) != nil {
+		return nil // It was never sent.
 	}
-	out, found := a.doubtful.Load(message.Chat)
-	if !found {
-		return nil
-	}
-	return a.request(ctx, func(c endpoint) error {
-		var sent protocol.Sent
-		if err := c.call(ctx, protocol.MethodSend, out, &sent); err != nil {
+	return a.request(ctx, func(c endpoint) (err error) {
+		p.ID = posted.ID
+		if p.ID == "" {
+			p.ID, err = a.postPreview(ctx, c, posted.Message)
+		}
+		if err != nil {
 			return err
 		}
-		message.ID = sent.ID
-		if err := c.call(ctx, protocol.MethodDelete, message, nil); err != nil {
+		if err := c.call(ctx, protocol.MethodDelete, protocol.MessageRef{Chat: chat, ID: p.ID}, nil); err != nil {
 			return err
 		}
-		a.doubtful.CompareAndDelete(message.Chat, out)
-		return nil
+		return a.forgetPreview(p)
 	})
 }
