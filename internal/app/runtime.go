@@ -22,6 +22,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/admin"
+	"github.com/chela-agent/chela/internal/tool/browser"
 	"github.com/chela-agent/chela/internal/tool/exec"
 	"github.com/chela-agent/chela/internal/tool/files"
 	"github.com/chela-agent/chela/internal/tool/mcp"
@@ -52,6 +53,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 	catalog := &models.Catalog{Config: cfg, Now: b.Now, Open: b.OpenModel, ShowOllama: provider.ShowOllama}
 	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
 	servers := &mcp.Source{Config: cfg, Version: version()}
+	browsers := &browser.Source{}
 	return &agent.Runtime{
 		Config: cfg, Store: b.Store, Home: home, Self: self, Hostname: hostname, Version: version(), Now: b.Now, Mask: mask,
 		Models: catalog, Workspaces: folders, Gateway: link.Services, Budget: budget.Meter{Config: cfg, Store: b.Store, Now: b.Now},
@@ -61,6 +63,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 			sessions.StatusTool,
 			notes.Source{Models: catalog, Hostname: hostname}.Tools,
 			web.Source{Models: catalog}.Tools,
+			browsers.Tools,
 			sessions.Tools,
 			link.MessageTool,
 			link.CronTool(catalog),
@@ -68,7 +71,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 			servers.Tools,
 		},
 		NoteTools: files.NoteTools,
-		Services:  []io.Closer{folders, servers},
+		Services:  []io.Closer{folders, servers, browsers},
 	}
 }
 

@@ -17,7 +17,6 @@ const (
 	Voice         Feature = "voice"
 	HookPresets   Feature = "webhook presets"
 	Plugins       Feature = "plug-ins"
-	Browser       Feature = "the browser"
 	Canvas        Feature = "the canvas"
 	MediaModels   Feature = "media models"
 	Tailscale     Feature = "Tailscale"
@@ -37,7 +36,6 @@ var featureKeys = []struct {
 	{Voice, "messages.tts tts talk channels.discord.voice"},
 	{HookPresets, "hooks.presets hooks.gmail"},
 	{Plugins, "plugins.entries.* plugins.load.paths"},
-	{Browser, "browser"},
 	{Canvas, "canvasHost"},
 	{MediaModels, "tools.media.image tools.media.video agents.defaults.imageModel agents.defaults.imageGenerationModel"},
 	{Tailscale, "gateway.tailscale"},

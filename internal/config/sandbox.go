@@ -23,6 +23,8 @@ type Sandbox struct {
 	WorkspaceAccess Setting[string] // none, ro or rw
 	WorkspaceRoot   string          // holds the scratch workspaces
 	Docker          Docker
+	// HostBrowser lets a run use the browser's profiles, and OwnBrowser a browser without their logins.
+	HostBrowser, OwnBrowser bool
 	// Unsupported are the keys that ask for a limit which Backend cannot
 	// enforce. With any, the sandbox must not start.
 	Unsupported []string
@@ -49,6 +51,8 @@ type sandboxSettings struct {
 	WorkspaceAccess Text           `key:"workspaceAccess" oneof:"none ro rw"`
 	WorkspaceRoot   Text           `key:"workspaceRoot"`
 	Docker          dockerSettings `key:"docker"`
+	HostBrowser     bool           `key:"browser.allowHostControl"`
+	OwnBrowser      bool           `key:"browser.enabled"`
 }
 
 type dockerSettings struct {
@@ -101,6 +105,7 @@ func (r *resolver) sandbox(s, defaults sandboxSettings) Sandbox {
 		box.Scope = Setting[string]{Value: "session", Key: s.PerSession.Key}
 	}
 	box.Backend = r.backend(s)
+	box.HostBrowser, box.OwnBrowser = s.HostBrowser, s.OwnBrowser
 	box.WorkspaceAccess = r.setting(s.WorkspaceAccess, "none")
 	box.WorkspaceRoot = cmp.Or(r.path(s.WorkspaceRoot), filepath.Join(r.source.StateDir, "sandboxes"))
 	box.Docker = r.docker(s.Docker, defaults.Docker)

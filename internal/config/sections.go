@@ -9,6 +9,10 @@ type Sections struct {
 	MCP     MCP     `key:"."`
 	Hooks   Hooks   `key:"."`
 
+	// These two are read through [Sections.BrowserSettings].
+	Browser       Part[Browser] `key:"browser"`
+	BrowserPlugin Part[bool]    `key:"plugins.entries.browser.enabled"`
+
 	// Cron is cron.enabled, which is true unless set. A wrong value makes it false.
 	Cron         Part[bool]         `key:"cron.enabled"`
 	CronWebhooks Part[CronWebhooks] `key:"cron"`
@@ -33,6 +37,7 @@ func defaultSections() (s Sections) {
 	s.Web.Fetch.Value = DefaultWebFetch()
 	s.Web.Search.Value = WebSearch{Enabled: true, MaxResults: 5, TimeoutSeconds: 30}
 	s.Hooks.SessionMemory.Value.Messages = 15
+	s.Browser.Value, s.BrowserPlugin.Value = Browser{Enabled: true, Evaluate: true}, true
 	s.Cron.Value = true
 	s.Speech.Value.Enabled = true
 	s.Restart.Value.Allowed = true

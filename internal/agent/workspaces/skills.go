@@ -36,7 +36,7 @@ func loadSkills(w Workspace, allowed []string, bundledDir string) []skills.Skill
 	folders := skillFolders(w.Config, w.Agent, w.Home)
 	folders.Bundled = bundledDir
 	return skills.Load(folders.Roots(), skills.Options{
-		Getenv: w.Config.Env.Get, Reserved: w.Config.Env.Own(), ConfigOn: w.Config.Source.Truthy, Entries: entries,
+		Getenv: w.Config.Env.Get, Reserved: w.Config.Env.Own(), ConfigOn: w.Config.IsOn, Entries: entries,
 		AllowBundled: settings.AllowBundled, Allow: allowed,
 		MaxFileBytes: int64(settings.Limits.MaxSkillFileBytes),
 	})

@@ -19,6 +19,9 @@ func detached() *syscall.SysProcAttr {
 }
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
+	if err := passHandles(cmd); err != nil {
+		return nil, err
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -33,6 +36,18 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		return nil, fmt.Errorf("cannot watch over the command: %w", errors.Join(err, cmd.Process.Kill(), cmd.Wait()))
 	}
 	return g, nil
+}
+
+// passHandles has a command inherit its extra files as handles, since Windows has no numbered descriptors.
+func passHandles(cmd *exec.Cmd) error {
+	for _, file := range cmd.ExtraFiles {
+		if err := windows.SetHandleInformation(windows.Handle(file.Fd()), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT); err != nil {
+			return err
+		}
+		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles, syscall.Handle(file.Fd()))
+	}
+	cmd.ExtraFiles = nil
+	return nil
 }
 
 func (g *group) adopt(pid int) error {

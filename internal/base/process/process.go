@@ -23,7 +23,7 @@ type Spec struct {
 	Terminal bool
 	// Stdout, if set, takes standard output, which leaves only standard error for the log. The caller closes it.
 	Stdout *os.File
-	// Files become descriptors 3 and up. The caller closes them.
+	// Files become descriptors 3 and up or, on Windows, inherited handles. The caller closes them.
 	Files []*os.File
 	// LaunchError marks Argv as a launcher, such as a sandbox, which prints a NUL
 	// byte when it hands over to the real command. If it exits without having done

@@ -23,7 +23,7 @@ const (
 
 // CheckName refuses a blocked host. It needs no look-up, so it comes first.
 func (g Guard) CheckName(host string) error {
-	if listed(g.Blocked, host) {
+	if Listed(g.Blocked, host) {
 		return policy.Refusal(fmt.Sprintf("%.100s is refused by %s.blockedHostnames", host, guardKey))
 	}
 	return nil
@@ -79,15 +79,15 @@ func IsLocal(host string) bool {
 
 // refuse returns the refusal of a host that is not public, or nil if the config allows it.
 func (g Guard) refuse(host, why string) error {
-	if g.AllowPrivate || listed(g.Allowed, host) {
+	if g.AllowPrivate || Listed(g.Allowed, host) {
 		return nil
 	}
 	return policy.Refusal(fmt.Sprintf("%.100s is refused: %s, and only public ones are fetched; "+
 		"the owner can list the host in %s.allowedHostnames", host, why, guardKey))
 }
 
-// listed matches whole names, and "*.example.com" as any name under that one.
-func listed(patterns []string, host string) bool {
+// Listed reports whether a pattern matches a host: its whole name, or "*.example.com" for any name under that one.
+func Listed(patterns []string, host string) bool {
 	host = canonical(host)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		suffix, wild := strings.CutPrefix(canonical(pattern), "*")

@@ -65,6 +65,8 @@ type Gate struct {
 	Servers  *Servers
 	Resolver *net.Resolver // nil for the system's
 	Names    Names
+	// ProxyFailed, if set, is told why the gate could not serve a request as a proxy, which its client may not pass on.
+	ProxyFailed func(hostAndPort string, err error)
 
 	mu        sync.Mutex
 	visits    []Visit

@@ -3,20 +3,25 @@ package netgate
 import (
 	"context"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"strconv"
 )
 
-// ServeHTTP makes the gate an HTTP proxy, for a container that cannot have its connections redirected.
+// ServeHTTP makes the gate an HTTP proxy, for the browser and for a container that cannot have its connections redirected.
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	refuse := func(w http.ResponseWriter, _ *http.Request, err error) {
+		if g.ProxyFailed != nil && r.Context().Err() == nil {
+			g.ProxyFailed(r.Host, err)
+		}
 		http.Error(w, err.Error(), http.StatusBadGateway)
 	}
 	if r.Method != http.MethodConnect {
 		transport := &http.Transport{DialContext: g.dialAddress, DisableKeepAlives: true, DisableCompression: true}
-		proxy := httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: transport, ErrorHandler: refuse}
+		keepQuery := func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery } // Otherwise a part with ";" is dropped.
+		proxy := httputil.ReverseProxy{Rewrite: keepQuery, Transport: transport, ErrorHandler: refuse, ErrorLog: log.New(io.Discard, "", 0)}
 		proxy.ServeHTTP(w, r)
 		return
 	}

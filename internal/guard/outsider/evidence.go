@@ -94,6 +94,8 @@ func (ev evidence) gave(a address) bool {
 func (it item) fetched() (a address) {
 	if it.call.Name == "web_fetch" && it.Outside != nil {
 		a, _ = parseAddress(argumentsOf(it.call).URL)
+	} else if it.call.Name == browserTool && it.Outside != nil {
+		a, _ = parseAddress(opened(it.call))
 	}
 	return a
 }
@@ -110,12 +112,13 @@ type echoes struct {
 	wroteWhole bool // It passed the address to some tool.
 	wroteHost  bool // It passed the host to a tool that stores or computes.
 	ranCommand bool // It has run a command in this turn, which can put any text together.
+	ranScript  bool // It has done the same in the browser.
 }
 
 func (e *echoes) note(it item, a address) {
 	e.exposed = e.exposed || it.Outside != nil
 	if it.startsTurn() {
-		e.ranCommand = false
+		e.ranCommand, e.ranScript = false, false
 	}
 	if !e.exposed {
 		return
@@ -126,6 +129,7 @@ func (e *echoes) note(it item, a address) {
 		if call.Name == "web_fetch" { // Its refusal is a failure, and its success is a request already made.
 			continue
 		}
+		e.ranScript = e.ranScript || composes(call)
 		e.wroteWhole = e.wroteWhole || a.isIn(call.Arguments)
 		e.wroteHost = e.wroteHost || a.hostIsIn(call.Arguments)
 		e.ranCommand = e.ranCommand || call.Name == "exec" || call.Name == "process"
@@ -137,10 +141,12 @@ func (e *echoes) mayShape(it item) bool {
 	switch name := it.call.Name; {
 	case name == "web_fetch" || name == "web_search" || isMCP(name):
 		return e.wroteWhole
+	case name == browserTool:
+		return e.wroteWhole || e.ranScript
 	case strings.HasPrefix(name, "sessions_") && it.Outside != nil: // Another exposed model wrote it.
 		return true
 	case it.Outside != nil && (name == "exec" || name == "process"):
 		return e.wroteHost
 	}
-	return e.said || e.wroteHost || e.ranCommand
+	return e.said || e.wroteHost || e.ranCommand || e.ranScript
 }

@@ -145,6 +145,9 @@ func looksNetworked(command string) bool {
 type arguments struct {
 	URL     string `json:"url"`
 	Command string `json:"command"`
+	// These are the browser's.
+	Action    string `json:"action"`
+	TargetURL string `json:"targetUrl"`
 }
 
 func argumentsOf(call llm.ToolCall) (a arguments) {

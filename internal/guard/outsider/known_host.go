@@ -39,7 +39,7 @@ func (ev evidence) vocabularyFor(a address) (v vocabulary) {
 		}
 		fetched := it.fetched()
 		switch {
-		case fetched.host == a.host:
+		case fetched.host == a.host || it.isPageOf(a):
 			v.known = true
 			v.offered = append(v.offered, wordsOf(fetched.decoded()+"\n"+it.Text)...)
 		case it.call.Name != "web_fetch" && it.call.Name != "web_search" && len(it.Calls) == 0:

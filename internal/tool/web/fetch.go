@@ -33,23 +33,28 @@ type fetchInput struct {
 }
 
 // fetchTool returns the web_fetch tool.
-func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard, documents tool.Documents) tool.Tool {
+func fetchTool(settings fetch.Settings, run *tool.Run) tool.Tool {
 	// The last page is kept, so that its parts fit together and are fetched once.
 	var last fetchInput
 	var page fetch.Page
+	var note string
 	return tool.Define(tool.Tool{
 		Name:        "web_fetch",
 		Summary:     "read a page",
 		Signature:   "{url}",
-		Description: "Get a public web page's main text, or a PDF's or Office file's. Runs no scripts.",
+		Description: "Get a public web page's main text, or a PDF's or Office file's.",
 		Unlisted:    []string{"limit", "column", "password"},
 	}, func(ctx context.Context, in fetchInput, maxTokens int) (tool.Result, error) {
 		if in.Offset == 0 || in.URL != last.URL || in.Mode != last.Mode || page.Text == "" && page.Document == nil {
-			fetched, err := get(ctx, settings, guardOf("web_fetch"), in)
+			fetched, err := get(ctx, settings, run.Outsiders("web_fetch"), in)
 			if err != nil {
 				return tool.Result{}, err
 			}
-			last, page = in, fetched
+			fetched, rendering, err := render(ctx, run, fetched, in)
+			if err != nil {
+				return tool.Result{}, err
+			}
+			last, page, note = in, fetched, rendering
 		}
 		if page.Status >= http.StatusMultipleChoices {
 			why, _ := wrapUntrusted(fmt.Sprintf("%.*s", errorPageChars, page.Text), maxTokens)
@@ -58,9 +63,11 @@ func fetchTool(settings fetch.Settings, guardOf func(tool string) outsider.Guard
 		}
 		in.MaxChars = min(cmp.Or(in.MaxChars, settings.MaxChars), cmp.Or(settings.MaxCharsCap, math.MaxInt))
 		if page.Document != nil {
-			return documentPart(ctx, documents, page, in, maxTokens)
+			return documentPart(ctx, tool.DocumentsOf(run), page, in, maxTokens)
 		}
-		return pagePart(page, in, maxTokens)
+		result, err := pagePart(page, in, maxTokens)
+		result.Text += note
+		return result, err
 	})
 }
 
@@ -98,7 +105,7 @@ func get(ctx context.Context, settings fetch.Settings, guard outsider.Guard, in 
 // pagePart returns the characters asked for, as far as they fit, and says how to get the rest.
 func pagePart(page fetch.Page, in fetchInput, maxTokens int) (tool.Result, error) {
 	if strings.TrimSpace(page.Text) == "" {
-		return tool.Result{Text: "[the page has no text; it may need scripts to show any]"}, nil
+		return tool.Result{Text: "[the page has no text]"}, nil
 	}
 	text, first := []rune(page.Text), in.Offset
 	if first >= len(text) {

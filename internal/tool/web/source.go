@@ -33,7 +33,7 @@ func configuredFetch(run *tool.Run) ([]tool.Tool, error) {
 	if err != nil || !settings.Enabled {
 		return nil, err
 	}
-	return []tool.Tool{fetchTool(fetch.Settings(settings), run.Outsiders, tool.DocumentsOf(run))}, nil
+	return []tool.Tool{fetchTool(fetch.Settings(settings), run)}, nil
 }
 
 func (s Source) configuredSearch(run *tool.Run) ([]tool.Tool, error) {

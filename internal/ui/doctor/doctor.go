@@ -137,6 +137,7 @@ func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Findi
 	c.models(s, rt.Models)
 	c.hooks(s.Hooks())
 	checkVoice(c.collector, s)
+	checkBrowser(c.collector, rt.Config)
 	c.budget(ctx, rt)
 	preview, err := s.Preview(ctx, "")
 	switch {

@@ -16,7 +16,6 @@ var withoutFeature = map[config.Feature]struct{ effect, instead string }{
 	config.Voice:         {"no reply is spoken", "read the replies"},
 	config.HookPresets:   {"Gmail is not watched, and no preset answers a request", "write a mapping (`chela docs webhooks`)"},
 	config.Plugins:       {"their tools, commands and hooks are missing", "use a skill or an MCP server (`chela docs mcp`)"},
-	config.Browser:       {"the model cannot drive a browser", "have it read pages with web_fetch"},
 	config.Canvas:        {"the model cannot show a canvas", "have it send a file"},
 	config.MediaModels:   {"no other model describes or makes pictures and video", "choose a main model that sees pictures"},
 	config.Tailscale:     {"the gateway is not published on your tailnet", "run `tailscale serve` in front of it"},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode/utf8"
 
@@ -13,9 +14,9 @@ import (
 )
 
 // extract makes HTML readable, and leaves any other text as it is.
-func extract(body []byte, res *http.Response, plain bool) (string, error) {
+func extract(body []byte, res *http.Response, plain bool) (text string, needsScripts bool, err error) {
 	if coding := res.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
-		return "", fmt.Errorf("the page is compressed as %.20q, which was not asked for", coding)
+		return "", false, fmt.Errorf("the page is compressed as %.20q, which was not asked for", coding)
 	}
 	declared, sniffed := res.Header.Get("Content-Type"), http.DetectContentType(body)
 	kind := mediaType(declared)
@@ -23,17 +24,23 @@ func extract(body []byte, res *http.Response, plain bool) (string, error) {
 		kind = mediaType(sniffed)
 	}
 	if !strings.HasPrefix(kind, "text/") && !strings.HasPrefix(sniffed, "text/") {
-		return "", fmt.Errorf("the page is not text, but %.60s", kind)
+		return "", false, fmt.Errorf("the page is not text, but %.60s", kind)
 	}
 	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
-	text, err := decode(body, declared, isHTML)
-	switch {
-	case err != nil || !isHTML:
-		return text, err
-	case plain:
-		return readable.Text(text), nil
+	source, err := decode(body, declared, isHTML)
+	if err != nil || !isHTML {
+		return source, false, err
 	}
-	return readable.Markdown(text, res.Request.URL), nil
+	text = Readable(source, res.Request.URL, plain)
+	return text, readable.NeedsScripts(source, text), nil
+}
+
+// Readable returns the main content of the HTML page at an address, as Markdown or, if plain, as bare text.
+func Readable(html string, address *url.URL, plain bool) string {
+	if plain {
+		return readable.Text(html)
+	}
+	return readable.Markdown(html, address)
 }
 
 func mediaType(header string) string {

@@ -42,6 +42,8 @@ type Page struct {
 	Document []byte
 	// Cut says that the body went on past the limit.
 	Cut bool
+	// NeedsScripts says that the page is HTML which shows next to nothing until its scripts have run.
+	NeedsScripts bool
 }
 
 // Get fetches a page. HTML becomes Markdown or, if plain, bare text. What the
@@ -107,7 +109,7 @@ func get(ctx context.Context, s Settings, address string, plain bool, stopsAt fu
 	for page.Cut && limit > len(body)-utf8.UTFMax && limit > 0 && !utf8.RuneStart(body[limit]) {
 		limit-- // a split character would make UTF-8 look like another encoding
 	}
-	page.Text, err = extract(body[:min(len(body), limit)], res, plain)
+	page.Text, page.NeedsScripts, err = extract(body[:min(len(body), limit)], res, plain)
 	if page.Status >= http.StatusMultipleChoices {
 		return page, nil // the status says more than a body that cannot be read
 	}

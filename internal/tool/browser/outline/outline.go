@@ -1,0 +1,314 @@
+// Package outline writes a page as lines of text, in which each control has a ref:
+//
+//	# Sign in
+//	[e1 textbox: Email = "ann@example.com"] [e2 button: Next]
+//	No account yet? [e3 Register]
+//
+// A control without a role is a link. Text flows as it does on the page, and nesting is not shown, which is what keeps it short.
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxOptions is how many choices of a drop-down list are named. Any other can be selected too.
+	maxOptions    = 12
+	maxValueChars = 500
+	// maxLineBytes is where a line is broken at the next element, so that a page can be read in parts and a change is local.
+	maxLineBytes = 600
+)
+
+// A Document is the content of one frame.
+type Document struct {
+	Nodes  []Node // the root first
+	Layout Layout
+	// Ref returns the ref of a node.
+	Ref func(NodeID) string
+	// Frame returns the document in an iframe element, or nil if that cannot be read.
+	Frame func(NodeID) *Document
+}
+
+// Options choose what an outline has. The zero value has all the text and controls.
+type Options struct {
+	ControlsOnly bool
+	// URLs adds each link's address.
+	URLs bool
+	// Within, if set, is the element of the top document to which the outline is limited.
+	Within NodeID
+}
+
+// Write returns a document's outline. Dialogs come first, as they are often at the end of a page that they block.
+func Write(doc *Document, o Options) []string {
+	w := newWalker(doc, o, &page{})
+	w.root()
+	w.endLine()
+	return append(w.dialogs, w.lines...)
+}
+
+// A page collects the lines of all frames.
+type page struct {
+	lines, dialogs []string
+	line           strings.Builder
+	prefix         string // It starts the next line that has any content.
+	inRow          int    // Lines do not break within a table's row.
+}
+
+func (p *page) add(text string) {
+	if p.line.Len() > maxLineBytes {
+		p.endLine()
+	}
+	p.line.WriteString(text)
+}
+
+func (p *page) endLine() {
+	if text := strings.TrimRight(squeeze(p.line.String()), "| "); text != "" {
+		p.lines, p.prefix = append(p.lines, p.prefix+text), ""
+	}
+	p.line.Reset()
+}
+
+func (p *page) breakLine() {
+	if p.inRow > 0 {
+		p.add(" ")
+		return
+	}
+	p.endLine()
+}
+
+// A walker writes one document.
+type walker struct {
+	*page
+	doc     *Document
+	options Options
+	nodes   map[string]*Node
+	marked  map[NodeID]bool // the click targets that have their ref
+	// inControl says that the text here is already in a control's name.
+	inControl bool
+}
+
+func newWalker(doc *Document, o Options, p *page) *walker {
+	w := &walker{page: p, doc: doc, options: o, nodes: make(map[string]*Node, len(doc.Nodes)), marked: map[NodeID]bool{}}
+	for i := range doc.Nodes {
+		w.nodes[doc.Nodes[i].ID] = &doc.Nodes[i]
+	}
+	return w
+}
+
+func (w *walker) root() {
+	if len(w.doc.Nodes) > 0 {
+		w.children(&w.doc.Nodes[0])
+	}
+}
+
+func (w *walker) children(n *Node) {
+	for _, id := range n.Children {
+		if child := w.nodes[id]; child != nil {
+			w.node(child)
+		}
+	}
+}
+
+func (w *walker) node(n *Node) {
+	b := w.doc.Layout.of(n.DOM)
+	switch {
+	case w.options.Within != 0 && !b.isWithin(w.options.Within):
+		w.children(n)
+	case n.kind() != "" && n.DOM != 0:
+		w.control(n, b)
+	case w.inControl && n.role() != "Iframe":
+		w.children(n)
+	case b.isBlock && !isCell(n.role()):
+		w.breakLine()
+		w.content(n, b)
+		w.breakLine()
+	default:
+		w.content(n, b)
+	}
+}
+
+func isCell(role string) bool {
+	return role == "cell" || role == "gridcell" || role == "columnheader" || role == "rowheader"
+}
+
+// content writes a node that is no control.
+func (w *walker) content(n *Node, b *box) {
+	if target := b.clickTarget(); target != nil && !w.marked[target.id] && !n.Ignored {
+		w.clickable(n, target)
+	}
+	switch role := n.role(); role {
+	case "StaticText":
+		w.text(string(n.Name.Text), b)
+	case "LineBreak":
+		w.breakLine()
+	case "ListMarker":
+	case "image":
+		if n.name() != "" {
+			w.text(" (image: "+n.name()+") ", b)
+		}
+		w.children(n)
+	case "heading":
+		level, _ := strconv.Atoi(n.property("level"))
+		w.prefixed(n, strings.Repeat("#", min(max(level, 1), 6))+" ")
+	case "listitem":
+		w.prefixed(n, "- ")
+	case "row":
+		w.inRow++
+		w.children(n)
+		w.inRow--
+	case "dialog", "alertdialog":
+		w.dialog(n)
+	case "Iframe", "IframePresentational":
+		w.frame(n)
+	case "navigation", "main", "search", "alert", "contentinfo", "radiogroup", "menu", "listbox":
+		w.prefixed(n, "("+strings.TrimSpace(strings.Replace(role, "contentinfo", "footer", 1)+" "+n.name())+") ")
+	default:
+		w.children(n)
+		if isCell(role) {
+			w.add(" | ")
+		}
+	}
+}
+
+// text writes a run of text. That of preformatted code keeps its lines.
+func (w *walker) text(text string, b *box) {
+	if w.options.ControlsOnly && !strings.Contains(w.prefix, "#") && b.clickTarget() == nil {
+		return
+	}
+	for line := range strings.Lines(text) {
+		for word := range strings.SplitAfterSeq(line, ". ") {
+			w.add(word)
+		}
+		if strings.HasSuffix(line, "\n") {
+			w.breakLine()
+		}
+	}
+}
+
+// prefixed writes a node's children with a mark before the first line, if they have any.
+func (w *walker) prefixed(n *Node, mark string) {
+	if w.inRow > 0 {
+		w.children(n)
+		return
+	}
+	w.endLine()
+	outer := w.prefix
+	w.prefix += mark
+	w.children(n)
+	w.endLine()
+	if w.prefix != "" {
+		w.prefix = outer
+	}
+}
+
+func (w *walker) dialog(n *Node) {
+	w.endLine()
+	start := len(w.lines)
+	w.prefixed(n, "("+strings.TrimSpace("dialog "+n.name())+") ")
+	if len(w.lines) > start {
+		w.dialogs = append(append(w.dialogs, w.lines[start:]...), "(end of dialog)")
+		w.lines = w.lines[:start]
+	}
+}
+
+func (w *walker) frame(n *Node) {
+	doc := w.doc.Frame(n.DOM)
+	if doc == nil {
+		w.add(" (a frame that could not be read) ")
+		return
+	}
+	w.endLine()
+	outer, start := w.prefix, len(w.lines)
+	w.prefix += "(" + strings.TrimSpace("frame "+n.name()) + ") "
+	newWalker(doc, Options{ControlsOnly: w.options.ControlsOnly, URLs: w.options.URLs}, w.page).root()
+	w.endLine()
+	if len(w.lines) == start {
+		w.prefix = outer
+		return
+	}
+	w.lines = append(w.lines, "(end of frame)")
+}
+
+// clickable gives a ref to an element that takes clicks and has no role. Its text follows.
+func (w *walker) clickable(n *Node, target *box) {
+	w.marked[target.id] = true
+	name := ""
+	if n.role() == "generic" && n.name() != "" {
+		name = ": " + n.name()
+	}
+	w.add(" [" + w.doc.Ref(target.id) + " clickable" + name + "] ")
+}
+
+func (w *walker) control(n *Node, b *box) {
+	kind := n.kind()
+	if kind != "link" && b.tag == "INPUT" && slices.Contains([]string{"password", "file", "date", "time", "month", "week", "color", "datetime-local"}, b.inputType) {
+		kind = b.inputType
+	}
+	head := append([]string{w.doc.Ref(n.DOM), kind}, n.states()...)
+	name := cmp.Or(n.name(), w.fallbackName(n))
+	var text string
+	if kind == "link" && len(head) == 2 && name != "" {
+		text = head[0] + " " + name
+	} else {
+		text = strings.TrimSuffix(strings.Join(head, " ")+": "+name, ": ")
+	}
+	if b.isBlock || kind != "link" {
+		w.add(" ")
+	}
+	w.add("[" + text + w.details(n, b, kind) + "]")
+	if b.tag == "SELECT" && kind == "combobox" || b.tag == "INPUT" || b.tag == "TEXTAREA" {
+		w.add(" ")
+		return
+	}
+	wasInControl := w.inControl
+	w.inControl = true
+	w.children(n) // A control may hold others.
+	w.inControl = wasInControl
+}
+
+// fallbackName names a link that has no name by the end of its address.
+func (w *walker) fallbackName(n *Node) string {
+	address := strings.TrimRight(n.property("url"), "/")
+	if n.kind() != "link" || w.options.URLs || address == "" {
+		return ""
+	}
+	return fmt.Sprintf("…%.40s", address[max(strings.LastIndexAny(address, "/#"), 0):])
+}
+
+// details returns what follows a control's name.
+func (w *walker) details(n *Node, b *box, kind string) (text string) {
+	switch value := strings.TrimSpace(string(n.Value.Text)); {
+	case kind == "link" && w.options.URLs:
+		return strings.TrimRight(fmt.Sprintf(" %.2000s", n.property("url")), " ")
+	case value == "" || kind == "link":
+	case kind == "password":
+		text = " = (filled)"
+	default:
+		text = fmt.Sprintf(" = %.*q", maxValueChars, value)
+	}
+	if b.tag != "SELECT" || kind != "combobox" {
+		return text
+	}
+	options := w.optionsOf(n)
+	if more := len(options) - maxOptions; more > 0 {
+		options = append(options[:maxOptions], fmt.Sprintf("%d more", more))
+	}
+	return text + " of " + strings.Join(options, " | ")
+}
+
+func (w *walker) optionsOf(n *Node) (names []string) {
+	for _, id := range n.Children {
+		switch child := w.nodes[id]; {
+		case child == nil:
+		case child.kind() == "option":
+			names = append(names, child.name())
+		default:
+			names = append(names, w.optionsOf(child)...)
+		}
+	}
+	return names
+}

@@ -1,0 +1,52 @@
+package browser
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chela-agent/chela/internal/guard/outsider"
+	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/llm"
+)
+
+// A report collects a call's result, and keeps what pages wrote apart from what chela says.
+type report struct {
+	quoted, notes []string
+	images        []llm.Image
+	// source is the page that the report is mostly about. It is "" if nothing came from a page.
+	source string
+}
+
+// quote adds text of the page at an address.
+func (r *report) quote(address string, lines ...string) {
+	r.quoted = append(r.quoted, lines...)
+	r.source = cmp.Or(r.source, outsider.Page(address))
+}
+
+// note adds chela's own words.
+func (r *report) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+// A pageError is a failure whose text may quote a page.
+type pageError struct{ error }
+
+func (e pageError) Unwrap() error { return e.error }
+
+// result returns the report. The model sees only the error of a call that failed, so that then holds it.
+func (r *report) result(err error) (tool.Result, error) {
+	parts := r.notes
+	if len(r.quoted) > 0 {
+		parts = append([]string{tool.Untrusted("the web", strings.Join(r.quoted, "\n"))}, parts...)
+	}
+	result := tool.Result{Text: strings.Join(parts, "\n"), Images: r.images, Outside: r.source}
+	if _, quotes := errors.AsType[pageError](err); quotes {
+		result.Outside = cmp.Or(result.Outside, outsider.Page(""))
+	}
+	if err != nil && result.Text != "" {
+		return tool.Result{Outside: result.Outside}, fmt.Errorf("%w\n%s", err, result.Text)
+	}
+	return result, err
+}
