@@ -8,7 +8,8 @@ failed=()
 while IFS=: read -r file declaration; do
   package=./$(dirname "$file") target=${declaration#func }
   echo "== $package $target"
-  go test "$package" -run '^$' -fuzz "^$target\$" -fuzztime "$duration" -fuzzminimizetime 50x </dev/null | tail -n 12 ||
+  # A bridge is a module of its own, and the tag is for the one that has encryption.
+  go test -C "$package" -tags goolm -run '^$' -fuzz "^$target\$" -fuzztime "$duration" -fuzzminimizetime 50x </dev/null | tail -n 12 ||
     failed+=("$package $target")
 done < <(git grep -o '^func Fuzz\w*' -- '*_test.go')
 
