@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/chela-agent/chela/internal/base/bundled"
 	"github.com/chela-agent/chela/internal/base/textfile"
@@ -51,7 +50,7 @@ func (e Editor) File(name string) (prompt.File, error) {
 	}
 }
 
-// Save replaces a bootstrap file's text, in the encoding that it has, if it still holds was.
+// Save replaces a bootstrap file's text, in the encoding and with the line ends that it has, if it still holds was.
 // It takes the file tools' lock, so no turn's change can fall between the check and the write.
 func (e Editor) Save(ctx context.Context, name, was, text string) error {
 	if _, err := e.workspace.Ensure(ctx); err != nil {
@@ -74,11 +73,6 @@ func (e Editor) Save(ctx context.Context, name, was, text string) error {
 		case now.BadLine > 0:
 			return nil, errors.New(now.Warning())
 		}
-		return textfile.Revise(old, func(saved string, asSaved func(string) string) (string, error) {
-			if strings.HasPrefix(saved, "\uFEFF") {
-				return "\uFEFF" + asSaved(text), nil
-			}
-			return asSaved(text), nil
-		})
+		return textfile.Replace(old, text)
 	})
 }

@@ -12,11 +12,16 @@ const maxBytes = 8 << 10
 
 // Unified returns the first hunks of a unified diff, or "" for equal texts.
 func Unified(before, after string) string {
-	if before == after {
+	return Clip(Hunks(before+"\n", after+"\n"))
+}
+
+// Hunks returns all the hunks of a unified diff, or "" for equal texts.
+func Hunks(before, after string) string {
+	_, hunks, found := strings.Cut(udiff.Unified("", "", before, after), "\n@@")
+	if !found {
 		return ""
 	}
-	_, hunks, _ := strings.Cut(udiff.Unified("", "", before+"\n", after+"\n"), "\n@@")
-	return Clip("@@" + hunks)
+	return "@@" + hunks
 }
 
 // Clip shortens a diff that is too long to keep, and says so at its end.

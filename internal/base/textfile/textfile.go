@@ -96,7 +96,7 @@ func Decode(data []byte) (Text, error) {
 	if strings.Contains(content, "\x00") {
 		return Text{}, ErrNotText
 	}
-	content = strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
+	content = withLF(content)
 	if utf8.ValidString(content) {
 		return Text{Content: content}, nil
 	}
