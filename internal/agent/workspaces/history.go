@@ -143,6 +143,9 @@ func (h History) Undo(sel Selection) (undo.Turn, undo.Result, error) {
 	return turn, result, err
 }
 
+// Versions returns what the files of one of [History.Turns] held before and after it, as far as that is kept.
+func (h History) Versions(turn undo.Turn) ([]undo.Versions, error) { return h.store.Versions(turn) }
+
 // ReportDropped leaves the owner a notice of [CopiesDropped], at most once a day, and returns the warnings for this turn.
 func (h History) ReportDropped(ctx context.Context) []string {
 	now := h.workspace.now()
