@@ -93,7 +93,7 @@ func (w *Window) TailLapses(d Draft) time.Time {
 // Lapses returns when the stable prefix leaves the cache, if no message comes and each planned renewal is made.
 func (w *Window) Lapses(d Draft) time.Time {
 	c, lifetime := w.State.Cache, w.Lifetime(d)
-	return c.touched().Add(time.Duration(c.Renewals)*(lifetime-renewalLead) + lifetime)
+	return c.touched().Add(time.Duration(c.Renewals)*(lifetime-RenewalLead) + lifetime)
 }
 
 // cold reports whether the stable prefix has left the cache.
@@ -173,6 +173,8 @@ type Observation struct {
 	// Truncated says that the server counted far fewer tokens than it was sent,
 	// which is the only sign that some give of dropping the start.
 	Truncated bool
+	// Spared is how many more tokens the request would have had without folds. See [FoldState.Spared].
+	Spared int
 }
 
 const (
@@ -186,7 +188,10 @@ func (w *Window) Observe(d Draft, estimated int, sent time.Time, usage llm.Usage
 	c, input := &w.State.Cache, usage.Input()
 	ratio := float64(input) / float64(estimated)
 	truncated := input >= leastTruncated && (ratio < leastRatio || w.stalled(estimated, input))
-	observed := Observation{Cause: w.State.Cause, Diff: w.State.Diff, Truncated: truncated}
+	if spared := w.State.Fold.Spared; spared > 0 && w.Full(d.Budget, estimated+w.uncorrected(spared)) {
+		w.State.Fold.Spared = 0
+	}
+	observed := Observation{Cause: w.State.Cause, Diff: w.State.Diff, Truncated: truncated, Spared: w.State.Fold.Spared}
 
 	cached := w.expectedHit(d, sent)
 	idle, missed := sent.Sub(c.touched()), usage.CacheRead < cached/2

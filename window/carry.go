@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -119,8 +120,15 @@ func (w *Window) dropSummarised(d Draft) {
 			s.Instructions = e.Text
 		}
 	}
+	before := int(w.size(gone)) + w.summarySize()
 	w.Head.Summary, w.Head.Prepared, w.HeadChanged = s, nil, true
 	w.archive(len(gone))
+	w.State.Fold.Spared += before - w.summarySize()
+}
+
+// summarySize returns the provider's tokens for the summary, as it is sent.
+func (w *Window) summarySize() int {
+	return w.Corrected(tokens.Estimate(w.summaryText()))
 }
 
 // archive moves the first n entries out of the window.

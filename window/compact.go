@@ -135,7 +135,7 @@ func (w *Window) Compact(d Draft, c Compaction, summary string) {
 	s.RulesCut = earlier.RulesCut || len(s.Rules) < len(book.rules)
 	s.Quotes = chooseQuotes(slices.Concat(w.Head.Summary.Quotes, d.userQuotes(gone)), room)
 	s.Skills = withSkillsOf(gone, w.Head.Summary.Skills)
-	w.Head.Summary, w.Head.Prepared = s, nil
+	w.Head.Summary, w.Head.Prepared, w.State.Fold.Spared = s, nil, 0
 	w.archive(c.kept)
 	w.rebuild(d, "compacted")
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// renewalLead is how long before the cache lapses a renewal is due. It allows for a timer that fires once a minute, and a slow request.
-const renewalLead = 2 * time.Minute
+// RenewalLead is how long before the cache lapses a renewal is due. It allows for a timer that fires once a minute, and a slow request.
+const RenewalLead = 2 * time.Minute
 
 // RenewalDue returns when the cache should be renewed, if the conversation's rhythm says that it pays. See [Draft.Renews].
 func (w *Window) RenewalDue(d Draft) (at time.Time, planned bool) {
@@ -15,7 +15,7 @@ func (w *Window) RenewalDue(d Draft) (at time.Time, planned bool) {
 	if c.Renewals == 0 {
 		return time.Time{}, false
 	}
-	return c.touched().Add(w.Lifetime(d) - renewalLead), true
+	return c.touched().Add(w.Lifetime(d) - RenewalLead), true
 }
 
 // Renewal returns the request that keeps the stable prefix in the cache. It needs only d's model and retention.

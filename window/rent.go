@@ -27,12 +27,19 @@ type FoldState struct {
 	Bulky        float64 `json:"bulky,omitempty"`        // on results that could be stubs
 	PerToken     float64 `json:"perToken,omitempty"`     // on each token, since the cache was last cold
 
+	// Spared is how many of the provider's tokens folds keep out of each request. It starts again from zero at a
+	// compaction, and when a window that had kept those tokens would have needed one.
+	Spared int `json:"spared,omitempty"`
+
 	// Uncached says that the provider did not reuse the prefix, the last time that it could have.
 	Uncached bool `json:"uncached,omitempty"`
 	Failures int  `json:"failures,omitempty"` // of folds, in a row
 	// Overdue says that no fold was made in the pause before this turn, though one was due and would still pay.
 	Overdue bool `json:"overdue,omitempty"`
 }
+
+// AfterFold is the cause of a rebuild that gives up a warm cache to be rid of folded turns.
+const AfterFold = "older turns were folded"
 
 // foldLead is how long before a cache lapses a fold is begun.
 const foldLead = time.Minute
@@ -204,7 +211,7 @@ func (w *Window) rewriteIfItPays(d Draft, now time.Time) (rebuilt bool) {
 	}
 	if f.Summarised > 0 && !d.NoFolding {
 		next := *w
-		next.rebuild(d, "older turns were folded")
+		next.rebuild(d, AfterFold)
 		if price, _ := w.rewritePrice(d, &next); f.Summarised+f.Bulky >= price {
 			*w = next
 			return true

@@ -139,7 +139,7 @@ type strategy struct {
 
 // cost returns the price of a token of the prefix, for the renewals during a pause and for the request that ends it.
 func (s strategy) cost(p pause, read float64) float64 {
-	period := s.lifetime - renewalLead
+	period := s.lifetime - RenewalLead
 	made := min(s.renewals, int(p.length()/period))
 	cost := float64(made) * read
 	if p.Lost || p.length() >= time.Duration(made)*period+s.lifetime {
@@ -159,7 +159,7 @@ type replay struct {
 // withRenewals returns s with the number of renewals, up to most, that saves the most.
 func (r replay) withRenewals(s strategy, most int) strategy {
 	best, bestSaving := s, 0.0
-	for tried := s; tried.renewals < most && s.lifetime > renewalLead; {
+	for tried := s; tried.renewals < most && s.lifetime > RenewalLead; {
 		tried.renewals++
 		if saving := r.saving(s, tried); saving > bestSaving {
 			best, bestSaving = tried, saving

@@ -35,6 +35,8 @@ type compactor struct {
 	tools      toolCaller
 	transcript transcript
 	events     *emitter
+	// folding says that the requests are a fold's, and not a compaction's.
+	folding bool
 }
 
 // compact lets the model save notes, and then summarises, in requests of at
@@ -121,5 +123,6 @@ func (c compactor) sideRequest(ctx context.Context, purpose store.Purpose, reque
 	if err != nil {
 		return answer, err
 	}
+	call.OfFold = c.folding
 	return answer, c.transcript.commit(ctx, call)
 }

@@ -85,6 +85,7 @@ func (c compactor) fold(ctx context.Context) (*window.Fold, error) {
 	if !worthwhile || c.planner.temporary {
 		return nil, nil
 	}
+	c.folding = true
 	c.events.emit(Progress{"summarising the older turns"})
 	err := c.saveNotes(ctx, fold.Request)
 	if errors.Is(err, store.ErrDeleted) {

@@ -32,6 +32,8 @@ type Preview struct {
 	Cause string
 	// Diff is how its system prompt and tools differ from the last request's.
 	Diff string
+	// Window is the conversation as the request has it, with any turns folded that the next message would fold.
+	Window *window.Window
 	// Outsiders are the sources of the outsiders' text in the request, the latest first.
 	Outsiders []string
 	// Status is the card of the session_status tool, for this request.
@@ -65,6 +67,7 @@ func (s *Session) Preview(ctx context.Context, mode prompt.Mode, unsaved ...prom
 	preview := Preview{
 		Sources: src, Policy: p.run.Policy, Env: p.run.Env, Tools: p.tools.Lines(), AllTools: p.tools.Known(), Draft: p.draft,
 		Sections: w.Head.Sections, Notices: w.Notices(), Request: w.Request(), Cause: w.State.Cause, Diff: w.State.Diff,
+		Window: &w,
 	}
 	if pending != "" {
 		preview.Notices = append(preview.Notices, pending)

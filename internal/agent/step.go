@@ -61,7 +61,7 @@ func (s *stepper) attempt(ctx context.Context, purpose store.Purpose, request ll
 	}
 	p := s.planner.plan
 	observed := s.transcript.window().Observe(p.draft, size, call.At, call.Usage)
-	call.Cause, call.Diff = observed.Cause, observed.Diff
+	call.Cause, call.Diff, call.Spared = observed.Cause, observed.Diff, observed.Spared
 	if observed.Truncated {
 		s.warnOfTruncation(call.Usage.Input(), size)
 	}

@@ -45,6 +45,11 @@ func (b Background) Of(ctx context.Context, session Session) ([]BackgroundRow, e
 	return b.rows(ctx, `conversation IN (SELECT id FROM conversations WHERE `+ofSession+`)`, session.identity()...)
 }
 
+// OfAgent returns the work that any of an agent's conversations has started.
+func (b Background) OfAgent(ctx context.Context, agent string) ([]BackgroundRow, error) {
+	return b.rows(ctx, `conversation IN (SELECT id FROM conversations WHERE substr(key, 1, length($1)) = $1)`, "agent:"+agent+":")
+}
+
 // Find returns the work with an id.
 func (b Background) Find(ctx context.Context, id string) (row BackgroundRow, found bool, err error) {
 	rows, err := b.rows(ctx, `id = $1`, id)

@@ -36,6 +36,9 @@ type Call struct {
 	LongWrite bool `json:"longWrite,omitempty"`
 	// Flex says that a slower tier gave the answer, at half the price.
 	Flex bool `json:"flex,omitempty"`
+	// Spared is how many more tokens the request would have had without folds, and OfFold says that it was made for one.
+	Spared int  `json:"spared,omitempty"`
+	OfFold bool `json:"ofFold,omitempty"`
 	// Cause says why the cache was missed; empty after a hit.
 	Cause string `json:"cause,omitempty"`
 	// Diff is how the head had changed by then. It can hold retracted text, so no model may see it.

@@ -9,20 +9,36 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 )
 
+// A Heartbeat says how an agent's heartbeats stand. The zero value is that of an agent that has none.
+type Heartbeat struct {
+	Every time.Duration
+	// Next is zero if the active hours leave no time for one.
+	Next     time.Time
+	Failures int // in a row
+}
+
+// HeartbeatOf reads how an agent's heartbeats stand.
+func HeartbeatOf(ctx context.Context, rt *agent.Runtime, agentID string) (Heartbeat, error) {
+	h, _ := heartbeatSettings(rt.Config.Agents, agentID) // Settings that are wrong turn heartbeats off.
+	if h.Every == 0 {
+		return Heartbeat{}, nil
+	}
+	var state heartbeatState
+	_, err := rt.Store.Recall(ctx, heartbeatMemo(agentID), &state)
+	next, _ := state.next(h, rt.Now())
+	return Heartbeat{Every: h.Every, Next: next, Failures: state.Failures}, err
+}
+
 // Upcoming returns when each agent's next heartbeat is due, and each job's next run.
 func Upcoming(ctx context.Context, rt *agent.Runtime) ([]time.Time, error) {
 	var times []time.Time
 	for _, id := range rt.Config.Agents.IDs() {
-		h, _ := heartbeatSettings(rt.Config.Agents, id) // Settings that are wrong turn heartbeats off.
-		if h.Every == 0 {
-			continue
-		}
-		var state heartbeatState
-		if _, err := rt.Store.Recall(ctx, heartbeatMemo(id), &state); err != nil {
+		beat, err := HeartbeatOf(ctx, rt, id)
+		if err != nil {
 			return nil, err
 		}
-		if at, comes := state.next(h, rt.Now()); comes {
-			times = append(times, at)
+		if !beat.Next.IsZero() {
+			times = append(times, beat.Next)
 		}
 	}
 	if enabled, _ := rt.Config.Cron.Get(); !enabled {

@@ -68,7 +68,7 @@ func (m Meter) measure(ctx context.Context, limits []Limit, now time.Time) error
 		}
 		for _, s := range spent {
 			if !l.IsDefault() || s.Unattended && !m.Config.Agents.Budget(s.Agent).Daily.IsSet() {
-				l.Spent += s.Cost + float64(s.UnpricedTokens)*unpricedPerMillion/1e6
+				l.Spent += counted(s)
 				l.UnpricedTokens += s.UnpricedTokens
 			}
 		}
@@ -80,6 +80,9 @@ func (m Meter) measure(ctx context.Context, limits []Limit, now time.Time) error
 	}
 	return err
 }
+
+// counted returns the dollars that some spending counts for under a limit.
+func counted(s store.Spent) float64 { return s.Cost + float64(s.UnpricedTokens)*unpricedPerMillion/1e6 }
 
 // tell leaves the notice of how a limit stands, unless it has been left. Its id decides that, in every process alike.
 func (m Meter) tell(ctx context.Context, l Limit) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/tokenizer"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/bill"
 )
 
 // A Kind is a sort of finding.
@@ -84,7 +85,7 @@ func New(ctx context.Context, s *agent.Session) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	used, err := loadUsage(ctx, s, preview.Draft.Model)
+	used, err := loadUsage(ctx, s, preview.Draft)
 	if err != nil {
 		return Report{}, err
 	}
@@ -106,7 +107,7 @@ func price(findings []Finding, files []file, used *usage) Report {
 		file string
 		line int
 	}
-	counted, total := map[place]bool{}, bill{}
+	counted, total := map[place]bool{}, bill.Amount{}
 	for i := range findings {
 		f := &findings[i]
 		for _, number := range f.Lines {
@@ -115,10 +116,10 @@ func price(findings []Finding, files []file, used *usage) Report {
 				f.Tokens += tokenizer.Count(textAt(files, f.File, number) + "\n")
 			}
 		}
-		var steps bill
+		var steps bill.Amount
 		f.Steps, steps = used.takeSteps(f.wasted)
-		saved := used.perToken(f.File).times(float64(f.Tokens)).plus(steps)
-		f.Saving, total = used.monthly(saved), total.plus(saved)
+		saved := used.perToken(f.File).Times(float64(f.Tokens)).Plus(steps)
+		f.Saving, total = used.monthly(saved), total.Plus(saved)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Saving.Tokens, a.Saving.Tokens) })
 	return Report{Findings: append([]Finding{}, findings...), Saving: used.monthly(total), Basis: used.Basis}

@@ -12,8 +12,8 @@ import (
 // View is the word after "context" that asks for advice.
 const View = "advise"
 
-// heading says what the findings of a kind are, and what to do about them.
-func (k Kind) heading() string {
+// Heading says what the findings of a kind are, and what to do about them.
+func (k Kind) Heading() string {
 	switch k {
 	case Duplicate:
 		return "Text that the prompt has twice. Delete these copies:"
@@ -36,7 +36,7 @@ func (r Report) Text() string {
 		out.WriteString("Nothing to mend was found.\n")
 	} else {
 		fmt.Fprintf(&out, "Mending all this would save about %s a month, %s.\nEach one's share is in brackets.\n",
-			r.Saving.text(" full-price tokens"), r.Basis.text())
+			r.Saving.text(" full-price tokens"), r.Basis)
 	}
 	var kinds []Kind
 	for _, f := range r.Findings {
@@ -45,7 +45,7 @@ func (r Report) Text() string {
 		}
 	}
 	for _, kind := range kinds {
-		fmt.Fprintf(&out, "\n%s\n", kind.heading())
+		fmt.Fprintf(&out, "\n%s\n", kind.Heading())
 		for _, f := range r.Findings {
 			if f.Kind == kind {
 				fmt.Fprintf(&out, "- %s\n", f.text())
@@ -61,7 +61,7 @@ func (r Report) Text() string {
 func (f Finding) text() string {
 	text := f.Subject + ": " + f.Text
 	if f.File != "" {
-		text = f.File + ":" + f.lines() + " " + f.Text
+		text = f.File + ":" + f.LineSpans() + " " + f.Text
 	}
 	switch {
 	case f.Saving.Tokens == 0:
@@ -72,8 +72,8 @@ func (f Finding) text() string {
 	return fmt.Sprintf("%s [%s]", text, f.Saving.text(""))
 }
 
-// lines gives the first few runs of a finding's lines, as in "3-5,9".
-func (f Finding) lines() string {
+// LineSpans gives the first few runs of a finding's lines, as in "3-5,9".
+func (f Finding) LineSpans() string {
 	const most = 6
 	var spans []string
 	for rest := f.Lines; len(rest) > 0; {
@@ -104,7 +104,8 @@ func (s Saving) text(unit string) string {
 	return text
 }
 
-func (b Basis) text() string {
+// String says what the savings go by, in words that follow them.
+func (b Basis) String() string {
 	switch {
 	case b.Assumed:
 		return fmt.Sprintf("assuming %d requests a day, as none is on record", b.Requests)

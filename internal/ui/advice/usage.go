@@ -10,7 +10,9 @@ import (
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/ui/bill"
 	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
 )
 
 const (
@@ -20,44 +22,13 @@ const (
 	typicalCold, typicalWarm = 10, 30
 )
 
-// A bill is an amount of input.
-type bill struct {
-	tokens  float64 // at the full price
-	dollars float64 // of the part that has a price
-}
-
-func (b bill) plus(other bill) bill { return bill{b.tokens + other.tokens, b.dollars + other.dollars} }
-func (b bill) times(n float64) bill { return bill{b.tokens * n, b.dollars * n} }
-
-// billOf prices input. For a model with no price, reading and writing the cache cost what they usually do.
-func billOf(m models.Model, u llm.Usage) bill {
-	u.Output = 0
-	if cost := m.Cost(llm.Response{Usage: u}); cost != nil && m.Price.Input > 0 {
-		return bill{*cost * 1e6 / m.Price.Input, *cost}
-	}
-	return bill{tokens: float64(u.Fresh) + 0.1*float64(u.CacheRead) + 1.25*float64(u.CacheWrite-u.LongWrite) + 2*float64(u.LongWrite)}
-}
-
-// headToken returns how a request was billed for one token of its system prompt, which comes first in it.
-func headToken(call store.Call) llm.Usage {
-	switch u := call.Usage; {
-	case u.CacheRead > 0:
-		return llm.Usage{CacheRead: 1}
-	case u.LongWrite > 0 || call.LongWrite:
-		return llm.Usage{CacheWrite: 1, LongWrite: 1}
-	case u.CacheWrite > 0:
-		return llm.Usage{CacheWrite: 1}
-	}
-	return llm.Usage{Fresh: 1}
-}
-
 // usage is what an agent did in the last 30 days.
 type usage struct {
 	Basis
 	since  time.Time
 	priced bool
 	// head is what one token of the system prompt has cost, by the kind of run.
-	head          [runKinds]bill
+	head          [runKinds]bill.Amount
 	steps         []step
 	events        []store.AuditEvent
 	skillMessages []string // the starts of the messages that called for a skill
@@ -66,10 +37,10 @@ type usage struct {
 // A step is a request that did nothing but bring the results of tool calls to the model.
 type step struct {
 	calls []store.AuditEvent
-	bill  bill
+	bill  bill.Amount
 }
 
-func loadUsage(ctx context.Context, s *agent.Session, current llm.Model) (*usage, error) {
+func loadUsage(ctx context.Context, s *agent.Session, next window.Draft) (*usage, error) {
 	now, prefix := s.Runtime.Now(), "agent:"+s.Agent.ID+":"
 	u := &usage{since: now.Add(-monthDays * day)}
 	calls, err := s.Runtime.Store.CallsSince(ctx, prefix, u.since)
@@ -77,7 +48,7 @@ func loadUsage(ctx context.Context, s *agent.Session, current llm.Model) (*usage
 		return nil, err
 	}
 	if len(calls) == 0 {
-		u.assume(models.Model{Model: current})
+		u.assume(models.Model{Model: next.Model})
 		return u, nil
 	}
 	activity, err := s.Runtime.Store.Archive().Activity(ctx, prefix, u.since, tool.SkillPrefix)
@@ -88,19 +59,19 @@ func loadUsage(ctx context.Context, s *agent.Session, current llm.Model) (*usage
 	age := now.Sub(activity.FirstCall)
 	days := min(max(int(math.Ceil(float64(age)/float64(day))), 1), monthDays)
 	u.Basis = Basis{Requests: len(calls), Days: days, SkillsJudged: age >= monthDays*day}
-	u.add(s, calls)
+	u.add(s, calls, window.Estimate(llm.Request{System: next.Prompt.Text, Tools: next.Tools}))
 	return u, nil
 }
 
 func (u *usage) assume(m models.Model) {
 	u.Basis = Basis{Requests: typicalCold + typicalWarm, Days: 1, Assumed: true}
-	u.head[privateRun] = billOf(m, llm.Usage{CacheWrite: typicalCold, CacheRead: typicalWarm})
+	u.head[privateRun] = bill.Of(m, llm.Usage{CacheWrite: typicalCold, CacheRead: typicalWarm})
 	u.priced = m.Price.Input > 0
 }
 
 // add prices the calls, and pairs each with the tool calls whose results it brought.
-func (u *usage) add(s *agent.Session, calls []store.KeyedCall) {
-	described, kinds := map[string]models.Model{}, map[string]runKind{}
+func (u *usage) add(s *agent.Session, calls []store.KeyedCall, headSize int) {
+	prices, kinds := bill.PricesOf(s), map[string]runKind{}
 	waiting := map[string][]store.AuditEvent{} // by conversation
 	for _, e := range u.events {
 		if e.Outcome != store.Approved {
@@ -108,18 +79,14 @@ func (u *usage) add(s *agent.Session, calls []store.KeyedCall) {
 		}
 	}
 	for _, call := range calls {
-		m, known := described[call.Model]
-		if !known {
-			ref, _ := s.Runtime.Config.Models.Resolve(call.Model) // A model that is unknown has no price.
-			m = s.Runtime.Models.Lookup(s.Agent, ref)
-			described[call.Model], u.priced = m, u.priced || m.Price.Input > 0
-		}
+		m := prices.Model(call.Model)
+		u.priced = u.priced || m.Price.Input > 0
 		kind, known := kinds[call.Key]
 		if !known {
 			kind = kindOf(s.Runtime.Config, s.Agent.ID, call.Key)
 			kinds[call.Key] = kind
 		}
-		u.head[kind] = u.head[kind].plus(billOf(m, headToken(call.Call)))
+		u.head[kind] = u.head[kind].Plus(bill.Of(m, bill.PrefixToken(call.Call, headSize)))
 
 		events, n := waiting[call.Key], 0
 		for n < len(events) && !events[n].At.After(call.At) {
@@ -127,42 +94,42 @@ func (u *usage) add(s *agent.Session, calls []store.KeyedCall) {
 		}
 		waiting[call.Key] = events[n:]
 		if n > 0 && call.Purpose == store.Step && kind != subagentRun { // A sub-agent has good reason to read SOUL.md.
-			u.steps = append(u.steps, step{events[:n], billOf(m, call.Usage)})
+			u.steps = append(u.steps, step{events[:n], bill.Of(m, call.Usage)})
 		}
 	}
 }
 
 // perToken returns what a token of a file has cost or, given no name, a token of the catalog of skills.
-func (u *usage) perToken(file string) (total bill) {
+func (u *usage) perToken(file string) (total bill.Amount) {
 	for kind, b := range u.head {
 		if runKind(kind).gets(file) {
-			total = total.plus(b)
+			total = total.Plus(b)
 		}
 	}
 	return total
 }
 
 // takeSteps removes the steps all of whose tool calls were wasted, and returns their number and their bill.
-func (u *usage) takeSteps(wasted func(store.AuditEvent) bool) (n int, total bill) {
+func (u *usage) takeSteps(wasted func(store.AuditEvent) bool) (n int, total bill.Amount) {
 	if wasted == nil {
-		return 0, bill{}
+		return 0, bill.Amount{}
 	}
 	u.steps = slices.DeleteFunc(u.steps, func(s step) bool {
 		if slices.ContainsFunc(s.calls, func(e store.AuditEvent) bool { return !wasted(e) }) {
 			return false
 		}
-		n, total = n+1, total.plus(s.bill)
+		n, total = n+1, total.Plus(s.bill)
 		return true
 	})
 	return n, total
 }
 
 // monthly scales a bill for the days on record to 30.
-func (u *usage) monthly(b bill) Saving {
-	b = b.times(float64(monthDays) / float64(u.Days))
-	saving := Saving{Tokens: int(math.Round(b.tokens))}
+func (u *usage) monthly(b bill.Amount) Saving {
+	b = b.Times(float64(monthDays) / float64(u.Days))
+	saving := Saving{Tokens: int(math.Round(b.Tokens))}
 	if u.priced {
-		saving.Cost = new(math.Round(b.dollars*1e4) / 1e4)
+		saving.Cost = new(math.Round(b.Dollars*1e4) / 1e4)
 	}
 	return saving
 }

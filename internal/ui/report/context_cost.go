@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/bill"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
@@ -105,7 +106,7 @@ func newDaily(r Report, draft window.Draft, calls []store.Call) Daily {
 			d.Renewals++
 		}
 		switch {
-		case call.Usage.CacheRead > 0:
+		case bill.ReadHead(call.Usage, r.SystemPrompt.Tokens+r.Tools.SchemaTokens):
 			d.Warm, factor = d.Warm+1, factor+rates.Read
 		case call.LongWrite:
 			d.Cold, factor = d.Cold+1, factor+rates.LongWrite

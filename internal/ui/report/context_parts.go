@@ -26,6 +26,9 @@ type Part struct {
 	Text   string `json:"text"`
 }
 
+// SummaryPart names the part of the history that stands for the messages that were folded or compacted.
+const SummaryPart = "Summary"
+
 // Groups takes apart the request that r measures. While the cache is warm, that
 // has the frozen head, whose files can be older than those in r.
 func (r Report) Groups(p agent.Preview) []Group {
@@ -47,6 +50,9 @@ func (r Report) Groups(p agent.Preview) []Group {
 		schemas.Parts = append(schemas.Parts, newPart(tool.Name, window.SchemaText(tool)))
 	}
 	history := Group{"history", r.History.Tokens, messageParts(p.Request.Messages, r.History.messageTokens)}
+	if p.Window.State.Start > 1 && len(history.Parts) > 0 && strings.HasPrefix(history.Parts[0].Text, "<chela:summary>") {
+		history.Parts[0].Name = SummaryPart
+	}
 	return []Group{instructions, files, skills, schemas, history}
 }
 

@@ -47,7 +47,7 @@ func (l GrantList) Text(zone *time.Location, quote func(string) string) string {
 	namesAgents := slices.ContainsFunc(l.Grants, func(r grant.Record) bool { return r.Agent != l.Grants[0].Agent })
 	var text strings.Builder
 	for _, r := range l.Grants {
-		holder, used := l.holder(r, quote), "never used"
+		holder, used := l.Holder(r, quote), "never used"
 		if namesAgents {
 			holder = "agent " + r.Agent + ", " + holder
 		}
@@ -59,8 +59,8 @@ func (l GrantList) Text(zone *time.Location, quote func(string) string) string {
 	return text.String()
 }
 
-// holder says for whom and how long a grant lasts.
-func (l GrantList) holder(r grant.Record, quote func(string) string) string {
+// Holder says for whom and how long a grant lasts. Each text that a model may have chosen passes through quote.
+func (l GrantList) Holder(r grant.Record, quote func(string) string) string {
 	key, _ := policy.ParseKey(r.Key, "") // A grant for all conversations has none.
 	var holder string
 	switch {

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/guard/budget"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/ui/bill"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -15,8 +17,19 @@ import (
 type Spending struct {
 	Days  []Day       `json:"days"`  // oldest first, in the user's zone
 	Turns []KeyedTurn `json:"turns"` // the latest, oldest first
-	// Limits say how near the agent is to each limit of the budget, in words.
-	Limits []string `json:"limits"`
+	// Month is the calendar's so far, and Forecast what all of it may come to. That is nil while there is nothing to go by.
+	Month    Tally            `json:"month"`
+	Forecast *budget.Forecast `json:"forecast,omitempty"`
+	Limits   []Limit          `json:"limits"`
+	Savings  bill.Savings     `json:"savings"` // over the days
+}
+
+// A Limit says how near the agent is to one limit of the budget.
+type Limit struct {
+	budget.Limit
+	Text string `json:"text"`
+	// Forecast is that of the spending that a monthly limit counts, which may be all agents'.
+	Forecast *budget.Forecast `json:"forecast,omitempty"`
 }
 
 // A Day counts heartbeats, and renewals of the cache, separately from all other calls.
@@ -52,15 +65,30 @@ func NewSpending(ctx context.Context, s *agent.Session, days int) (spent Spendin
 	if err != nil {
 		return spent, err
 	}
-	limits, err := MeterOf(s.Runtime).Limits(ctx, s.Agent)
-	if err != nil {
+	if err := spent.addBudget(ctx, s); err != nil {
 		return spent, err
 	}
-	for _, l := range limits {
-		spent.Limits = append(spent.Limits, DescribeLimit(l))
-	}
-	spent.Turns, err = turnsSince(ctx, s, first.Add(-12*time.Hour))
+	calls, err := s.Runtime.Store.CallsSince(ctx, "agent:"+s.Agent.ID+":", first.Add(-12*time.Hour))
+	spent.Turns, spent.Savings = keyedTurns(calls, s.Agent.Zone), bill.Saved(calls, bill.PricesOf(s))
 	return spent, err
+}
+
+func (spent *Spending) addBudget(ctx context.Context, s *agent.Session) error {
+	b, err := NewBudget(ctx, s)
+	if err != nil {
+		return err
+	}
+	meter := MeterOf(s.Runtime)
+	spent.Month, spent.Limits = b.Month, []Limit{}
+	for _, l := range b.Limits {
+		forecast, err := meter.ForecastUnder(ctx, s.Agent, l)
+		if err != nil {
+			return err
+		}
+		spent.Limits = append(spent.Limits, Limit{l, DescribeLimit(l), forecast})
+	}
+	spent.Forecast, err = meter.Forecast(ctx, s.Agent)
+	return err
 }
 
 func spendingByDay(ctx context.Context, s *agent.Session, first time.Time, count int) ([]Day, error) {
@@ -84,9 +112,8 @@ func spendingByDay(ctx context.Context, s *agent.Session, first time.Time, count
 	return days, err
 }
 
-// turnsSince returns the latest turns of an agent's conversations.
-func turnsSince(ctx context.Context, s *agent.Session, since time.Time) ([]KeyedTurn, error) {
-	calls, err := s.Runtime.Store.CallsSince(ctx, "agent:"+s.Agent.ID+":", since)
+// keyedTurns returns the latest turns among the calls of several conversations.
+func keyedTurns(calls []store.KeyedCall, zone *time.Location) []KeyedTurn {
 	turns, byKey := []KeyedTurn{}, map[string][]store.Call{}
 	for _, call := range calls {
 		if call.Purpose != store.Heartbeat && call.Purpose != store.Renewal {
@@ -95,7 +122,7 @@ func turnsSince(ctx context.Context, s *agent.Session, since time.Time) ([]Keyed
 	}
 	for key, calls := range byKey {
 		for _, turnCalls := range byTurn(calls) {
-			turn := KeyedTurn{Turn: newTurn(turnCalls, s.Agent.Zone), Key: key}
+			turn := KeyedTurn{Turn: newTurn(turnCalls, zone), Key: key}
 			for _, call := range turnCalls {
 				turn.Diff += call.Diff
 			}
@@ -103,7 +130,7 @@ func turnsSince(ctx context.Context, s *agent.Session, since time.Time) ([]Keyed
 		}
 	}
 	slices.SortStableFunc(turns, func(a, b KeyedTurn) int { return a.At.Compare(b.At) })
-	return turns[max(0, len(turns)-chartedTurns):], err
+	return turns[max(0, len(turns)-chartedTurns):]
 }
 
 func (t *Tally) add(call store.Call) {

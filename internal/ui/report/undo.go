@@ -57,6 +57,9 @@ func newFileTurn(s *agent.Session, t undo.Turn) FileTurn {
 	return turn
 }
 
+// By says in words who made the changes.
+func (t FileTurn) By() string { return t.by }
+
 func (t FileTurn) title() string {
 	return fmt.Sprintf("change %d (%s, %s)", t.ID, t.by, t.At.Format("Mon 2006-01-02 15:04"))
 }
