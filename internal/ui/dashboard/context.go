@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/diff"
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/internal/ui/report"
+	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/prompt"
+	"github.com/chela-agent/chela/window"
 )
 
 // A ContextQuery says whose next request to show.
@@ -28,14 +31,27 @@ type Context struct {
 	// Notes has, for each file, what the text that is sent does not show.
 	Notes    map[string]FileNotes `json:"notes"`
 	NextDiff string               `json:"nextDiff"`
+	// Editable names the bootstrap files that can be edited, also those that the request has nothing of.
+	Editable []string `json:"editable"`
+	Folded   Folded   `json:"folded"`
+}
+
+// Folded says what has left the conversation's requests for a summary.
+type Folded struct {
+	Messages int64 `json:"messages"`
+	// Spared is how many tokens folds keep out of each request.
+	Spared int `json:"spared"`
+	// Prepared is a newer summary, which is sent once the cache is cold.
+	Prepared string `json:"prepared"`
 }
 
 // FileNotes say how a file on disk differs from what is sent.
 type FileNotes struct {
-	Editable bool   `json:"editable"`
-	Frozen   bool   `json:"frozen"`   // it has grown, and a notice carries the addition
-	Lost     string `json:"lost"`     // the start of the lines that were cut
-	HookDiff string `json:"hookDiff"` // from the file on disk to the hooks' version
+	Frozen bool   `json:"frozen"` // it has grown, and a notice carries the addition
+	Lost   string `json:"lost"`   // the start of the lines that were cut
+	// LostClipped says that more was cut than Lost has.
+	LostClipped bool   `json:"lostClipped"`
+	HookDiff    string `json:"hookDiff"` // from the file on disk to the hooks' version
 }
 
 const shownLostTokens = 20_000
@@ -62,7 +78,24 @@ func ShowContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Contex
 		return Context{}, err
 	}
 	saved, err := s.Workspace().Editor().Files()
-	return Context{measured, measured.Report.Groups(preview), notes(preview, saved), preview.Diff}, err
+	shown := Context{
+		Context: measured, Groups: measured.Report.Groups(preview), Notes: notes(preview, saved), NextDiff: preview.Diff,
+		Editable: []string{}, Folded: foldedOf(preview.Window),
+	}
+	for _, f := range saved {
+		if !f.Unreadable {
+			shown.Editable = append(shown.Editable, f.Name)
+		}
+	}
+	return shown, err
+}
+
+func foldedOf(w *window.Window) Folded {
+	folded := Folded{Messages: max(w.State.Start-1, 0), Spared: w.State.Fold.Spared}
+	if w.Head.Prepared != nil {
+		folded.Prepared = w.Head.Prepared.Text
+	}
+	return folded
 }
 
 func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
@@ -77,13 +110,12 @@ func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
 	for i, injected := range p.Draft.Prompt.Files {
 		content := p.Files[i].Content
 		disk, listed := onDisk[injected.Name]
-		n := FileNotes{
-			Editable: listed && !disk.Unreadable,
-			Frozen:   injected.Text != "" && !strings.Contains(p.Request.System, injected.Text+"\n</chela:file>"),
-		}
+		n := FileNotes{Frozen: injected.Text != "" && !strings.Contains(p.Request.System, injected.Text+"\n</chela:file>")}
 		if cut := injected.Cut; cut != nil {
 			lines := strings.SplitN(content, "\n", cut.LastLine+1)
-			n.Lost = tokens.Prefix(strings.Join(lines[cut.FirstLine-1:cut.LastLine], "\n"), shownLostTokens)
+			lost := strings.Join(lines[cut.FirstLine-1:cut.LastLine], "\n")
+			n.Lost = tokens.Prefix(lost, shownLostTokens)
+			n.LostClipped = len(n.Lost) < len(lost)
 		}
 		if hooked[injected.Name] && listed {
 			n.HookDiff = diff.Unified(disk.Content, content)
@@ -93,44 +125,39 @@ func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
 	return all
 }
 
-// A File is one of an agent's bootstrap files, in an editor.
-type File struct {
-	Agent string `json:"agent"`
-	Name  string `json:"name"`
-	Text  string `json:"text"`
-	// Was is the text that an edit started from.
-	Was string `json:"was"`
+// A FoldedQuery asks for the latest folded messages before a position in a conversation.
+type FoldedQuery struct {
+	Address agent.Address `json:"address"`
+	Before  int64         `json:"before"`
 }
 
-// OpenFile returns the named file as it is on disk.
-func OpenFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
-	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
-	if err != nil {
-		return File{}, err
-	}
-	saved, err := s.Workspace().Editor().File(f.Name)
-	return File{f.Agent, f.Name, saved.Content, saved.Content}, err
+// A FoldedMessage is the start of one that has left the requests.
+type FoldedMessage struct {
+	Seq  int64     `json:"seq"`
+	At   time.Time `json:"at"`
+	Role llm.Role  `json:"role"`
+	Text string    `json:"text"`
 }
 
-// SaveFile fails with [workspaces.ErrChanged] rather than overwrite a newer text.
-func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
-	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
+// ShowFolded returns a page of messages, the latest first.
+func ShowFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]FoldedMessage, error) {
+	const pageSize, shownTokens = 40, 150
+	s, err := rt.Peek(ctx, q.Address)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
-	if err := s.Workspace().Editor().Save(ctx, f.Name, f.Was, f.Text); err != nil {
-		return File{}, err
+	entries, err := rt.Store.Between(ctx, s.Conversation.ID(), 0, q.Before, pageSize)
+	messages := []FoldedMessage{}
+	for _, e := range slices.Backward(entries) {
+		text := e.Text
+		for _, call := range e.Calls {
+			text += "\n" + call.Name + " " + call.Arguments
+		}
+		text = strings.TrimSpace(rt.Mask(text))
+		if start := tokens.Prefix(text, shownTokens); start != text {
+			text = start + "…"
+		}
+		messages = append(messages, FoldedMessage{e.Seq, e.At.In(s.Agent.Zone), e.Role, text})
 	}
-	return OpenFile(ctx, rt, f)
-}
-
-const chartedDays = 30
-
-// ShowCost returns what an agent has spent of late.
-func ShowCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (report.Spending, error) {
-	s, err := rt.Peek(ctx, addr)
-	if err != nil {
-		return report.Spending{}, err
-	}
-	return report.NewSpending(ctx, s, chartedDays)
+	return messages, err
 }

@@ -1,98 +1,134 @@
-/** @import { Address, Chat, Context, Overview, View } from "../types.js" */
+/** @import { Address, Advice, Chat, Context, Overview, View } from "../types.js" */
+import { addressOf } from "./address.js";
 import { call } from "./api.js";
 import { failure, fill, h, notice, stat } from "./dom.js";
-import { editor } from "./editor.js";
+import { Editor } from "./editor.js";
+import { draftNames } from "./file-drafts.js";
 import { brief, capital, count, dollars, number, percent, sum } from "./format.js";
-import { GROUPS, inspect, marksOf } from "./inspector.js";
+import { editLink, GROUPS, inspect, marksOf } from "./inspector.js";
+import { afterNews, title } from "./panel.js";
 import { treemap } from "./treemap.js";
 
 /** @import { Choice } from "./inspector.js" */
 
-/** @param {string} agent @param {Overview} overview @returns {View} */
+/** The address #context/edit/NAME/LINE opens the editor, so that a reload and the back button do what they should. @param {string} agent @param {Overview} overview @returns {View} */
 export function contextView(agent, overview) {
   const audience = h("select");
   const mode = h("select", "", new Option("Full", ""), new Option("Sub-agent", "minimal"), new Option("None", "none"));
-  const [stats, notices, side, body] = [
-    h("div", "stats"),
-    h("div", "notices"),
-    h("aside", "card side"),
-    h("div", "fills"),
-  ];
-  const map = treemap();
-  const content = [stats, notices, h("div", "split", h("div", "card map", map.element), side)];
-  /** @type {Context} */
+  const [stats, notices, drafts] = [h("div", "stats"), h("div", "notices warnings"), h("div", "notices")];
+  const [problem, side, map] = [h("div", "slot"), h("aside", "card side"), treemap()];
+  const mapCard = h("div", "card map", map.element);
+  const body = h("div", "fills", problem, stats, drafts, notices, h("div", "split", mapCard, side));
+  const controls = h("div", "controls", h("label", "field", "Audience", audience), h("label", "field", "Mode", mode));
+  const header = h("header", "", title("Context", "The next request, exactly as it would be sent."), controls);
+  const element = h("div", "view context", header, body);
+  /** The request with any unsaved edit, and without. @type {{now: Context, saved: Context} | undefined} */
   let shown;
+  /** @type {Advice | undefined} */
+  let advice;
   /** @type {Choice} */
   let choice = {};
-  /** @type {ReturnType<typeof editor> | undefined} */
-  let editing;
+  /** @type {Editor | undefined} */
+  let editor;
+  let isOutdated = true;
   let latest = 0;
 
-  async function load() {
+  const address = () => ({ agent, ...JSON.parse(audience.value) });
+
+  /** Measures the request. While only the edit changes, the request without it need not be measured again. */
+  async function measure() {
     const asked = ++latest;
-    const query = { address: { agent, ...JSON.parse(audience.value) }, mode: mode.value, unsaved: editing?.unsaved() };
+    const [query, unsaved] = [{ address: address(), mode: mode.value }, editor?.unsaved()];
     body.ariaBusy = "true";
     try {
-      const context = await call("context", query);
+      const [saved, now] = await Promise.all([
+        shown && !isOutdated ? shown.saved : call("context", query),
+        unsaved && call("context", { ...query, unsaved }),
+      ]);
       if (asked !== latest) return;
-      shown = context;
-      if (!stats.parentNode) fill(body, ...content);
-      fill(stats, ...summary(shown));
-      fill(notices, ...warnings(shown));
-      draw();
+      [shown, isOutdated] = [{ saved, now: now ?? saved }, false];
+      fill(problem);
     } catch (error) {
-      if (asked === latest) fill(body, failure(error, load));
+      if (asked !== latest) return;
+      shown = undefined;
+      fill(problem, failure(error, reload));
     }
-    if (asked === latest) body.ariaBusy = null;
+    draw();
+    body.ariaBusy = null;
   }
 
+  function reload() {
+    isOutdated = true;
+    return measure();
+  }
+
+  /** The editor is never taken off the page here, whatever has failed. */
   function draw() {
-    map.show(regions(shown, choice, choose));
-    if (editing) editing.price(shown);
-    else fill(side, ...inspect(shown, choice, { choose, edit }));
+    element.classList.toggle("with-editor", Boolean(editor));
+    stats.hidden = notices.hidden = mapCard.hidden = !shown;
+    side.hidden = !shown && !editor;
+    const others = draftNames(agent).filter((name) => name !== editor?.name);
+    fill(drafts, others.map(draftNotice));
+    if (!shown) return;
+    fill(stats, ...summary(shown.now));
+    fill(notices, ...warnings(shown.now));
+    map.show(regions(shown.now, choice, choose));
+    if (editor) editor.price(shown.saved, shown.now);
+    else fill(side, ...inspect(shown.now, choice, { choose, advice, address: address() }));
   }
 
   /** @param {Choice} next */
   function choose(next) {
-    if (editing && !stopEditing()) return;
-    const hadFocus = side.contains(document.activeElement);
     choice = next;
+    if (editor) return leaveEditor();
+    const hadFocus = side.contains(document.activeElement);
     draw();
     if (hadFocus) side.querySelector("h2")?.focus();
     side.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {string} name */
-  function edit(name) {
-    editing = editor(agent, name, shown, { changed: load, close: stopEditing });
-    fill(side, ...editing.children);
+  function leaveEditor() {
+    location.hash = addressOf(["context"]);
   }
 
-  function stopEditing() {
-    if (!editing?.release()) return false;
-    editing = undefined;
-    load();
-    return true;
+  /** Opens, keeps or closes the editor. @param {string | undefined} name @param {number} line zero if none is named */
+  async function edit(name, line) {
+    if (editor && editor.name === name) return editor.check();
+    if (editor && !(await editor.close())) return location.replace(addressOf(["context", "edit", editor.name]));
+    editor = name ? new Editor(agent, name, { typed: measure, saved: reload, close: leaveEditor }) : undefined;
+    if (editor) fill(side, editor.children);
+    draw();
+    editor?.open(line || 1).then(draw);
   }
 
-  audience.onchange = mode.onchange = load;
+  /** Advice reads a month of records, so nothing waits for it. */
+  async function advise() {
+    const before = JSON.stringify(advice);
+    advice = await call("advice", { agent }).catch(() => undefined); // The request's own failure is on show.
+    const isInView = !editor && (!choice.kind || choice.kind === "advice");
+    if (isInView && JSON.stringify(advice) !== before) draw();
+  }
+
+  audience.onchange = mode.onchange = reload;
   offerAudiences(audience, agent, overview.chats);
-  const heading = h(
-    "div",
-    "",
-    h("h1", "", "Context"),
-    h("p", "muted", "The next request, exactly as it would be sent."),
-  );
-  const controls = h("div", "controls", h("label", "field", "Audience", audience), h("label", "field", "Mode", mode));
+  // A part that is being read stays as it is.
+  afterNews(element, () => (editor || !choice.kind) && Promise.all([editor?.check(), reload()]));
+  draw();
   return {
-    element: h("div", "view context", h("header", "", heading, controls), body),
-    async refresh() {
-      await load();
-      const listed = await call("overview").catch(() => overview); // load has shown the failure
+    element,
+    async refresh([verb, name, line]) {
+      await edit(verb === "edit" ? name : undefined, Number(line) || 0);
+      await reload();
+      if (!editor) advise();
+      const listed = await call("overview").catch(() => overview); // The failure is on show.
       offerAudiences(audience, agent, listed.chats);
     },
   };
 }
+
+/** @type {(name: string) => HTMLElement} */
+const draftNotice = (name) =>
+  notice(`Your changes to ${name} are kept as a draft, and are not saved.`, "warn beside", editLink(name, "Go on"));
 
 /** @param {HTMLSelectElement} select @param {string} agent @param {Chat[]} chats */
 function offerAudiences(select, agent, chats) {

@@ -1,7 +1,10 @@
 /** @import { Day, Spending, Tally, Turn, Usage, View } from "../types.js" */
+import { addressOf } from "./address.js";
 import { call } from "./api.js";
-import { badge, card, diff, empty, failure, fill, h, rove, stat } from "./dom.js";
+import { budgetCard, pace, savingsCard } from "./budget.js";
+import { badge, card, diff, empty, fill, h, rove, stat } from "./dom.js";
 import { brief, capital, count, day, dollars, moment, number, percent, sum } from "./format.js";
+import { panel, showEach, title } from "./panel.js";
 
 /** @typedef {{label: string, note: string, values: Record<string, number>, flagged?: boolean}} Column */
 
@@ -10,16 +13,17 @@ const FILLING_COLUMNS = 12;
 
 /** @param {string} agent @returns {View} */
 export function costView(agent) {
-  const body = h("div", "stack");
-  const heading = h("div", "", h("h1", "", "Cost"), h("p", "muted", "The last 30 days, by the provider’s own counts."));
-  async function refresh() {
-    try {
-      fill(body, ...sections(await call("cost", { agent })));
-    } catch (error) {
-      fill(body, failure(error, refresh));
-    }
-  }
-  return { element: h("div", "view", h("header", "", heading), body), refresh };
+  const [about, body] = [h("span"), h("div")];
+  return panel({
+    header: [title("Cost", about)],
+    content: [body],
+    everyMs: 60_000,
+    load: () => call("cost", { agent }),
+    draw(spending) {
+      fill(about, `By the provider’s own counts. Days and times are in ${spending.zone}.`);
+      showEach(body, [spending], () => h("div", "stack", ...sections(spending)));
+    },
+  });
 }
 
 /** @type {(usage: Usage) => number} */
@@ -39,49 +43,17 @@ function price(tallies) {
 }
 
 /** @param {Spending} spending */
-function sections({ days, turns, limits }) {
-  const all = days.flatMap((each) => [each.turns, each.heartbeats, each.renewals]);
-  if (!sum(all, (t) => t.calls)) {
-    const chat = h("a", { className: "button primary", href: "#chat" }, "Start a chat");
-    return [
-      h(
-        "div",
-        "card",
-        empty(
-          "Nothing spent yet",
-          "Each call to a model appears here, with what the cache saved and why it missed.",
-          chat,
-        ),
-      ),
-    ];
+function sections(spending) {
+  const { days, turns, limits, savings } = spending;
+  if (!days.flatMap(talliesOf).some((t) => t.calls) && !spending.month.calls) {
+    const chat = h("a", { className: "button primary", href: addressOf(["chat"]) }, "Start a chat");
+    const advice = "Each call to a model appears here, with what the cache saved and why it missed.";
+    return [h("div", "card", empty("Nothing spent yet", advice, chat)), budgetCard(limits)];
   }
-  const [today, beats] = [all.slice(-3), days.map((each) => each.heartbeats)];
-  const renewals = days.map((each) => each.renewals);
-  const renewed = sum(renewals, (t) => t.calls);
-  const input = sum(all, (t) => inputOf(t.usage));
-  const calls = (/** @type {Tally[]} */ tallies) =>
-    count(
-      sum(tallies, (t) => t.calls),
-      "call",
-    );
   const missed = turns.filter((turn) => turn.misses.length).reverse();
   return [
-    h(
-      "div",
-      "stats",
-      stat("Today", price(today), calls(today)),
-      stat("30 days", price(all), `${brief(input)} tokens in, ${brief(sum(all, (t) => t.usage.output))} out`),
-      stat(
-        "Read from the cache",
-        percent(
-          sum(all, (t) => t.usage.cacheRead),
-          input,
-        ),
-        renewed ? `of all input · ${count(renewed, "renewal")}: ${price(renewals).toLowerCase()}` : "of all input",
-      ),
-      stat("Heartbeats", price(beats), calls(beats)),
-    ),
-    ...limits.map((limit) => h("p", "muted", `Budget: ${limit}.`)),
+    h("div", "stats six", figures(spending)),
+    h("div", "pair", budgetCard(limits), savingsCard(savings)),
     h(
       "div",
       "pair",
@@ -95,6 +67,38 @@ function sections({ days, turns, limits }) {
         ? h("ul", "rows", ...missed.map(miss))
         : empty("No misses", "Each of these turns extended the one before."),
     ),
+  ];
+}
+
+/** @type {(day: Day) => Tally[]} */
+const talliesOf = ({ turns, heartbeats, renewals }) => [turns, heartbeats, renewals];
+
+/** @param {Tally[]} tallies */
+function callsOf(tallies) {
+  const calls = sum(tallies, (t) => t.calls);
+  return count(calls, "call");
+}
+
+/** @param {Spending} spending */
+function figures({ days, month, forecast }) {
+  const all = days.flatMap(talliesOf);
+  const [today, beats] = [all.slice(-3), days.map((each) => each.heartbeats)];
+  const [input, cached] = [sum(all, (t) => inputOf(t.usage)), sum(all, (t) => t.usage.cacheRead)];
+  const whyNone =
+    month.calls && month.unpriced === month.calls ? "The model has no price" : "It needs a whole day of use";
+  return [
+    stat("Today", price(today), callsOf(today)),
+    stat("This month", price([month]), callsOf([month])),
+    forecast
+      ? stat(
+          "Forecast for the month",
+          dollars(forecast.total) + (month.unpriced ? " or more" : ""),
+          `at ${pace(forecast)}`,
+        )
+      : stat("Forecast for the month", "None yet", whyNone),
+    stat("30 days", price(all), `${brief(input)} tokens in, ${brief(sum(all, (t) => t.usage.output))} out`),
+    stat("Read from the cache", percent(cached, input), "of all input in 30 days"),
+    stat("Heartbeats", price(beats), `${callsOf(beats)} in 30 days`),
   ];
 }
 
@@ -119,8 +123,8 @@ function ceiling(n) {
   return power * ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((step) => step * power >= n) ?? 10);
 }
 
-/** Stacks each column's values. The legend has the figures of the one pointed at. @param {string} title @param {Column[]} columns */
-function chart(title, columns) {
+/** Stacks each column's values. The legend has the figures of the one pointed at. @param {string} name @param {Column[]} columns */
+function chart(name, columns) {
   const top = ceiling(Math.max(...columns.map((column) => sum(Object.values(column.values), (n) => n))));
   const [caption, legend] = [h("span", "muted"), h("div", "legend")];
   const bars = columns.map(({ label, note, values, flagged }) => {
@@ -149,13 +153,13 @@ function chart(title, columns) {
       columns.some((column) => column.flagged) && h("span", "bad", "miss"),
     );
   }
-  const plot = h("div", { className: "plot", role: "toolbar", ariaLabel: title }, ...bars);
+  const plot = h("div", { className: "plot", role: "toolbar", ariaLabel: name }, ...bars);
   rove(plot, bars, bars.length - 1);
   point(bars.length - 1);
   const scale = h("div", "scale", ...[top, top / 2, 0].map((n) => h("span", "", brief(n))));
   const ends = columns.length < FILLING_COLUMNS ? [columns[0]] : [columns[0], columns[columns.length - 1]];
   const span = h("div", "span", ...ends.map(({ label }) => h("span", "", label)));
-  return card(title, caption, h("div", "chart", scale, plot, span), legend);
+  return card(name, caption, h("div", "chart", scale, plot, span), legend);
 }
 
 /** @param {Turn} turn @param {number} index */

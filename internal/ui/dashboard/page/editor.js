@@ -1,129 +1,226 @@
-/** @import { Context } from "../types.js" */
+/** @import { Comparison, Context } from "../types.js" */
 import { call, Refusal } from "./api.js";
-import { button, fill, h, notice, reason } from "./dom.js";
+import { badge, button, confirmed, diff, fill, h, notice, reason } from "./dom.js";
+import { draftKey, readDraft, writeDraft } from "./file-drafts.js";
 import { count, dollars, signed } from "./format.js";
-import { dailyCostOf, fileOf, heading } from "./inspector.js";
+import { dailyCostOf, describeCut, fileOf, heading } from "./inspector.js";
+import { guardLeaving } from "./leaving.js";
+import { action, lazyDetails, sentence } from "./panel.js";
+import { MARKER, numberedArea } from "./textarea.js";
 
 const PAUSE_MS = 250;
 
-/**
- * Edits a bootstrap file. It calls changed when the request is to be priced again.
- * @param {string} agent
- * @param {string} name
- * @param {Context} before
- * @param {{changed: () => void, close: () => void}} actions
- */
-export function editor(agent, name, before, { changed, close }) {
-  const area = h("textarea", { ariaLabel: name, spellcheck: false, disabled: true });
-  const [problem, figures] = [h("div", "problem"), h("output")];
-  const saver = button("Save", save, "primary");
-  const listening = new AbortController();
-  let was = "";
-  let timer = 0;
-  const isDirty = () => area.value !== was;
+/** Edits a bootstrap file. Its text is replaced only by a merge that includes it, or when the owner drops it. */
+export class Editor {
+  /** The text that the edit started from. */
+  #was = "";
+  /** Whether the browser has a copy of the edit. */
+  #stored = true;
+  #timer = 0;
+  #listening = new AbortController();
+  #problem = h("div", "problem");
+  #conflict = h("div", "problem");
+  #cut = h("div", "problem");
+  #figures = h("output");
+  #draftTools = h("div", "draft-tools");
+  #saver = action("Save", this.#problem, () => this.#save(), "primary");
 
-  /** @param {string} text what the file now holds */
-  function settle(text) {
-    was = text;
-    saver.disabled = !isDirty();
+  /**
+   * @param {string} agent @param {string} name
+   * @param {{typed: () => void, saved: () => void, close: () => void}} tell typed is called when the edit is to be priced again,
+   * and saved when the file has changed on disk
+   */
+  constructor(agent, name, tell) {
+    this.agent = agent;
+    this.name = name;
+    this.tell = tell;
+    this.key = draftKey(agent, name);
+    this.text = numberedArea(name);
+    this.#saver.disabled = true;
+    const controls = h("div", "actions", button("Close", tell.close), this.#saver);
+    this.children = [
+      heading(false, name, "The figures follow as you type.", controls),
+      ...[this.#problem, this.#conflict, this.#cut, this.text.element, this.#figures, this.#draftTools],
+    ];
+    this.#listen();
   }
 
-  async function open() {
+  #listen() {
+    const { signal } = this.#listening;
+    this.text.area.oninput = () => {
+      this.#problem.querySelector(".good")?.remove();
+      this.#edited();
+    };
+    /** @param {KeyboardEvent} event */
+    const saveByKey = (event) => {
+      if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey) || !this.text.area.isConnected) return;
+      event.preventDefault();
+      this.#saver.click();
+    };
+    addEventListener("keydown", saveByKey, { signal });
+    // Tabs share one draft, so that neither overwrites what was typed in the other.
+    addEventListener("storage", ({ key }) => key === this.key && this.#stored && this.open(), { signal });
+    const unguard = guardLeaving(() => !this.#stored && `Your changes to ${this.name} would be lost.`);
+    signal.onabort = unguard;
+  }
+
+  /** Shows the draft if there is one, and else the file. @param {number} [line] where to put the caret */
+  async open(line) {
+    const draft = readDraft(this.key);
+    this.#was = draft?.was ?? this.text.area.value;
+    if (draft) this.text.set(draft.text);
+    this.#showState();
+    const checked = this.check();
+    if (!draft) await checked;
+    if (line && !this.text.area.disabled) this.text.goTo(line);
+  }
+
+  /** Looks at the file on disk. A newer text is taken if nothing would be lost, and else offered for a merge. */
+  async check() {
     try {
-      area.value = (await call("file", { agent, name })).text;
-      area.disabled = false;
-      settle(area.value);
-      area.setSelectionRange(0, 0);
-      area.focus();
+      const now = await this.#compare();
+      if (!now) return;
+      this.#problem.querySelector(".bad.opening")?.remove();
+      if (!this.unsaved() || now.disk === this.text.area.value) this.#take(now.disk, now.disk);
+      else if (now.disk !== this.#was) this.#offerMerge(now);
+      else fill(this.#conflict);
     } catch (error) {
-      fill(problem, notice(reason(error), "bad"));
+      if (!this.#problem.querySelector(".bad")) fill(this.#problem, notice(sentence(reason(error)), "bad opening"));
     }
   }
 
-  async function save() {
-    saver.disabled = true;
+  /** Compares the edit with the file. It returns nothing if a save or a merge has overtaken it, or the editor has closed. */
+  async #compare() {
+    const [was, text] = [this.#was, this.text.area.value];
+    const answer = await call("compare", { agent: this.agent, name: this.name, was, text });
+    return was === this.#was && !this.#listening.signal.aborted ? answer : undefined;
+  }
+
+  /** Puts a text in the editor, as an edit of what the file holds. @param {string} text @param {string} disk */
+  #take(text, disk) {
+    const isNews = disk !== this.#was && !this.text.area.disabled;
+    const touchesDraft = Boolean(this.unsaved()) || text !== disk; // Otherwise any that is stored is another tab's.
+    const differs = text !== this.text.area.value;
+    if (differs || this.text.area.disabled) this.text.set(text);
+    this.#was = disk;
+    fill(this.#conflict);
+    if (touchesDraft) this.#store();
+    if (isNews) this.tell.saved();
+    else if (differs) this.tell.typed();
+  }
+
+  #edited() {
+    this.#store();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(this.tell.typed, PAUSE_MS);
+  }
+
+  #store() {
+    this.#stored = writeDraft(this.key, { text: this.text.area.value, was: this.#was });
+    this.#showState();
+  }
+
+  #showState() {
+    const isDirty = Boolean(this.unsaved());
+    this.#saver.disabled = !isDirty;
+    const changes = lazyDetails(["Show changes"], async () => diff((await this.#compare())?.mine ?? ""));
+    fill(
+      this.#draftTools,
+      isDirty && [
+        this.#stored ? badge("Draft kept") : badge("No room to keep a draft: save soon", "bad"),
+        changes,
+        button("Drop changes", () => this.#drop(), "quiet"),
+      ],
+    );
+  }
+
+  async #save() {
+    const { agent, name } = this;
+    const text = this.text.area.value;
+    const detail = "The model would get both versions and the markers.";
+    if (firstConflict(text) && !(await confirmed("Save with the conflict unsettled?", detail, "Save anyway"))) return;
     try {
-      settle((await call("save", { agent, name, was, text: area.value })).text);
-      fill(problem, notice("Saved.", "good"));
+      await call("save", { agent, name, was: this.#was, text });
     } catch (error) {
-      saver.disabled = false;
-      fill(
-        problem,
-        notice(
-          reason(error),
-          "bad",
-          error instanceof Refusal && error.status === 409 && button("Load the newer text", takeNewer),
-        ),
-      );
+      if (error instanceof Refusal && error.status === 409) return this.check();
+      throw new Error(`Not saved. ${sentence(reason(error))} Your text stays here.`);
     }
-    changed();
+    this.#take(this.text.area.value, text); // More may have been typed meanwhile.
+    fill(this.#problem, notice("Saved.", "good"));
   }
 
-  // The edit stays on show, to be copied from.
-  async function takeNewer() {
-    const mine = h("pre", "lost", area.value);
-    await open();
-    problem.append(h("details", "notice", h("summary", "", "Your version, which was not saved"), mine));
-    problem.firstChild?.remove();
-    changed();
+  /** @param {Comparison} now */
+  #offerMerge(now) {
+    const keepMine = () => {
+      this.#take(this.text.area.value, now.disk);
+      fill(this.#problem, notice("Save will now replace the newer text with yours.", "warn"));
+    };
+    const choices = [
+      action("Merge both", this.#problem, () => this.#merge(), "primary"),
+      button("Keep only mine", keepMine),
+    ];
+    const text = `${this.name} has changed since you opened it, so your version is not saved yet. This is what changed on disk:`;
+    fill(this.#conflict, notice(text, "warn", diff(now.theirs), h("div", "actions", choices)));
   }
 
-  area.oninput = () => {
-    settle(was);
-    problem.querySelector(".good")?.remove();
-    clearTimeout(timer);
-    timer = setTimeout(changed, PAUSE_MS);
-  };
-  area.onkeydown = (event) => {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    saver.click();
-  };
-  addEventListener("beforeunload", (event) => isDirty() && event.preventDefault(), { signal: listening.signal });
-  saver.disabled = true;
-  fill(figures, ...change(before, before, name));
-  open();
+  async #merge() {
+    const asked = this.text.area.value;
+    const now = await this.#compare();
+    if (!now) return;
+    if (asked !== this.text.area.value) throw new Error("You typed during the merge, so it was not made. Try again.");
+    this.#take(now.merged, now.disk);
+    if (!now.conflicts) return fill(this.#problem, notice("Merged. Look it over, and save.", "good"));
+    const text = `You both changed ${count(now.conflicts, "place")}. Keep the lines you want, delete the marked ones, and save.`;
+    fill(this.#problem, notice(text, "warn"));
+    this.text.goTo(firstConflict(now.merged));
+  }
 
-  return {
-    children: [
-      heading(
-        false,
-        name,
-        "The map and the figures follow as you type.",
-        h("div", "actions", button("Close", close), saver),
-      ),
-      problem,
-      area,
-      figures,
-    ],
-    unsaved: () => (isDirty() ? { name, text: area.value } : undefined),
-    price: (/** @type {Context} */ now) => fill(figures, ...change(before, now, name)),
-    /** Reports whether the editor may go. */
-    release() {
-      if (isDirty() && !confirm(`Drop your changes to ${name}?`)) return false;
-      listening.abort();
-      return true;
-    },
-  };
+  async #drop() {
+    if (!(await confirmed(`Drop your changes to ${this.name}?`, "They cannot be brought back.", "Drop them"))) return;
+    fill(this.#problem);
+    this.#take(this.#was, this.#was);
+    await this.check();
+  }
+
+  unsaved() {
+    const text = this.text.area.value;
+    return text === this.#was ? undefined : { name: this.name, text };
+  }
+
+  /** Shows what the edit does to the request. @param {Context} saved @param {Context} now */
+  price(saved, now) {
+    const cut = fileOf(now, this.name)?.cut;
+    fill(this.#figures, ...change(saved, now, this.name));
+    const show = () => cut && this.text.goTo(cut.firstLine);
+    fill(this.#cut, cut && notice(describeCut(now, this.name), "warn beside", button("Show the cut", show, "quiet")));
+    this.text.markCut(cut);
+  }
+
+  /** Ends the editor, and reports whether it has. It stays only if it has the one copy of an edit, and the owner wants that. */
+  async close() {
+    const detail = "The browser has no room to keep them as a draft.";
+    if (!this.#stored && !(await confirmed(`Drop your changes to ${this.name}?`, detail, "Drop them"))) return false;
+    clearTimeout(this.#timer);
+    this.#listening.abort();
+    return true;
+  }
 }
+
+/** Returns the line, counted from 1, at which a merge left two versions, or zero. @param {string} text */
+const firstConflict = (text) => text.split("\n").findIndex((line) => line[0] === "<" && MARKER.test(line)) + 1;
 
 /** @param {Context} before @param {Context} now @param {string} name */
 function change(before, now, name) {
   const file = fileOf(now, name);
-  if (!file) return ["This audience and mode do not get the file."];
+  if (!file) return ["This request does not have the file."];
   const growth = file.tokens - (fileOf(before, name)?.tokens ?? 0);
-  const [costBefore, cost] = [dailyCostOf(before, name) ?? 0, dailyCostOf(now, name)];
+  const [costBefore, cost] = [dollars(dailyCostOf(before, name) ?? 0), dailyCostOf(now, name)];
   const hooked = now.report.hooks?.some((run) => run.changes.some((each) => each.file === name));
   return [
     h("b", "", count(file.tokens, "token")),
-    growth !== 0 && h("span", `badge ${growth > 0 ? "warn" : "good"}`, signed(growth)),
+    growth !== 0 && badge(signed(growth), growth > 0 ? "warn" : "good"),
     cost !== undefined &&
-      h(
-        "span",
-        "",
-        `${dollars(costBefore) === dollars(cost) ? "" : `${dollars(costBefore)} → `}${dollars(cost)} a day`,
-      ),
-    file.cut && h("span", "badge cut", `lines ${file.cut.firstLine}–${file.cut.lastLine} cut`),
+      h("span", "", `${costBefore === dollars(cost) ? "" : `${costBefore} → `}${dollars(cost)} a day`),
     hooked && h("span", "muted", "A hook changes this file, so these follow a save."),
   ];
 }

@@ -19,9 +19,23 @@ export const percent = (part, all) =>
 /** @type {(amount: number) => string} */
 export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
-/** @type {(at: string | number) => string} */
-export const moment = (at) =>
-  new Date(at).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+const clock = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  timeZone: "UTC",
+});
+
+/** Shows a time as the clock that it was written by. The gateway writes them in the agent's zone, whatever the browser's is. @type {(at: string) => string} */
+export const moment = (at) => clock.format(new Date(`${at.slice(0, 19)}Z`));
+
+/** Words a length of time in the largest unit that divides it, to follow "every". @param {number} ms */
+export function interval(ms) {
+  const units = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 });
+  const [unit, size] = units.find(([, size]) => ms % size === 0) ?? ["second", 1000];
+  return ms === size ? unit : count(ms / size, unit);
+}
 
 /** @type {(date: string) => string} */
 export const day = (date) =>

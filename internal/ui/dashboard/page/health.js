@@ -1,86 +1,104 @@
-/** @import { Channel, Finding, Health, Pairing, Schedule, Skill, View } from "../types.js" */
+/** @import { Channel, Finding, Pairing, Schedules, Skill, View } from "../types.js" */
+import { addressOf } from "./address.js";
 import { call } from "./api.js";
-import { badge, button, card, empty, failure, fill, h, longList, notice, reason, withCode } from "./dom.js";
+import { badge, button, card, confirmed, empty, fill, h, longList, notice } from "./dom.js";
 import { capital, moment, number } from "./format.js";
+import { heartbeatLine, jobLine } from "./jobs.js";
+import { action, line, panel, sentence, showEach, title } from "./panel.js";
 
-/** @import { Child } from "./dom.js" */
+/** The view of schedules has them all. */
+const LISTED_JOBS = 8;
 
 /** @param {string} agent @returns {View} */
 export function healthView(agent) {
-  const [body, about] = [h("div", "stack"), h("p", "muted", "Checking…")];
-  async function refresh() {
-    try {
-      const health = await call("health", { agent });
-      fill(about, `chela ${health.status.version} · ${health.status.model}`);
-      fill(body, sections(health, refresh));
-    } catch (error) {
-      fill(body, failure(error, refresh));
-    }
-  }
-  const header = h("header", "", h("div", "", h("h1", "", "Health"), about), button("Check again", refresh));
-  return { element: h("div", "view", header, body), refresh };
+  const about = h("span", "", "Checking…");
+  const [findingSlot, skillSlot, channelSlot, pairingSlot, scheduleSlot] = Array.from({ length: 5 }, () => h("div"));
+  const columns = [
+    h("div", "stack", findingSlot, skillSlot),
+    h("div", "stack", channelSlot, pairingSlot, scheduleSlot),
+  ];
+  const view = panel({
+    header: [title("Health", about), button("Check again", () => void view.refresh())],
+    content: [h("div", "pair uneven", columns)],
+    everyMs: 10_000,
+    load: () => call("health", { agent }),
+    draw({ findings, status, skills, schedules: { now, ...schedules }, pairings }) {
+      fill(about, `chela ${status.version} · ${status.model} · checked ${moment(now)} (${schedules.zone})`);
+      showEach(findingSlot, [findings], findingCard);
+      showEach(skillSlot, [skills], skillCard);
+      showEach(channelSlot, [status.channels], channelCard);
+      showEach(pairingSlot, [pairings], (all) => pairingCard(all, view.refresh));
+      showEach(scheduleSlot, [schedules], scheduleCard);
+    },
+  });
+  return view;
 }
 
-/** @param {Health} health @param {() => void} refresh */
-function sections({ findings, status, skills, schedules, pairings }, refresh) {
+/** @param {Finding[]} findings */
+const findingCard = (findings) =>
+  listCard("Doctor", findings.map(finding), empty("All is well", "Nothing is broken, unsafe, cut, skipped or costly."));
+
+/** @param {Skill[]} skills */
+function skillCard(skills) {
   const offered = skills.filter((each) => each.inPrompt);
   const withheldFirst = [...skills.filter((each) => !each.inPrompt), ...offered];
-  const left = [
-    listCard(
-      "Doctor",
-      findings.map(finding),
-      empty("All is well", "Nothing is broken, unsafe, cut, skipped or costly."),
-    ),
-    card(
-      "Skills",
-      h("span", "muted", `${number(offered.length)} of ${number(skills.length)} in the prompt`),
-      skills.length
-        ? longList("skills", withheldFirst, (each) => `${each.name} ${each.description} ${each.reason}`, skill)
-        : empty("No skills", "`chela skills install` adds one."),
-    ),
-  ];
-  const right = [
-    listCard(
-      "Channels",
-      status.channels.map(channel),
-      empty("No channels", "Add a chat service under `channels` in the config; `chela docs channels` shows how."),
-    ),
-    listCard(
-      "Pairing requests",
-      pairings.map((each) => pairing(each, refresh)),
-      empty("Nobody is waiting", "Someone new who writes to the assistant appears here."),
-    ),
-    listCard(
-      "Schedules",
-      schedules.map(schedule),
-      empty("Nothing is scheduled", "Ask the assistant for a reminder, or see `chela cron`."),
-    ),
-  ];
-  return h("div", "pair uneven", h("div", "stack", ...left), h("div", "stack", ...right));
+  return card(
+    "Skills",
+    h("span", "muted", `${number(offered.length)} of ${number(skills.length)} in the prompt`),
+    skills.length
+      ? longList("skills", withheldFirst, (each) => `${each.name} ${each.description} ${each.reason}`, skill)
+      : empty("No skills", "`chela skills install` adds one."),
+  );
 }
 
-/** @type {(title: string, lines: HTMLElement[], none: HTMLElement) => HTMLElement} */
-const listCard = (title, lines, none) =>
-  card(
-    title,
-    lines.length > 0 && h("span", "muted", number(lines.length)),
-    lines.length ? h("ul", "rows", ...lines.map((each) => h("li", "", each))) : none,
+/** @param {Channel[]} channels */
+const channelCard = (channels) =>
+  listCard(
+    "Channels",
+    channels.map(channel),
+    empty("No channels", "Add a chat service under `channels` in the config; `chela docs channels` shows how."),
   );
 
-/** @type {(title: string, state: Child, ...details: (string | false | undefined)[]) => HTMLElement} */
-const line = (title, state, ...details) =>
-  h(
-    "div",
-    "line",
-    h("span", "", h("b", "", title), ...details.map((text) => text && h("small", "", ...withCode(text)))),
-    state,
+/** @param {Pairing[]} pairings @param {() => Promise<void>} refresh */
+const pairingCard = (pairings, refresh) =>
+  listCard(
+    "Pairing requests",
+    pairings.map((each) => pairing(each, refresh)),
+    empty("Nobody is waiting", "Someone new who writes to the assistant appears here."),
   );
+
+/** Lists the heartbeat, each job that has failed, and the soonest of the others. @param {Omit<Schedules, "now">} all */
+function scheduleCard(all) {
+  const failed = all.jobs.filter((job) => job.state.lastError);
+  const soonest = all.jobs.filter((job) => !job.state.lastError).slice(0, LISTED_JOBS);
+  const lines = [...failed, ...soonest].map((job) => jobLine(job, all));
+  const left = all.jobs.length - lines.length;
+  if (all.heartbeat) lines.unshift(heartbeatLine(all.heartbeat));
+  return card(
+    "Schedules",
+    h("a", { href: addressOf(["schedules"]) }, left ? `${number(left)} more` : "Manage"),
+    all.idle && notice(sentence(all.idle), "bad"),
+    lines.length ? rows(lines) : empty("Nothing is scheduled", "Ask the assistant for a reminder."),
+  );
+}
+
+/** @type {(lines: HTMLElement[]) => HTMLElement} */
+function rows(lines) {
+  const items = lines.map((each) => h("li", "", each));
+  return h("ul", "rows", items);
+}
+
+/** @type {(name: string, lines: HTMLElement[], none: HTMLElement) => HTMLElement} */
+const listCard = (name, lines, none) =>
+  card(name, lines.length > 0 && h("span", "muted", number(lines.length)), lines.length ? rows(lines) : none);
 
 /** @type {Record<string, string>} */
 const TONES = {
   broken: "bad",
   unsafe: "bad",
   lost: "warn",
+  ungranted: "warn",
+  retiring: "warn",
   cut: "warn",
   skipped: "warn",
   connected: "good",
@@ -100,23 +118,14 @@ const channel = ({ service, account, state, problem }) =>
 const skill = ({ name, source, inPrompt, description, reason }) =>
   line(name, inPrompt ? badge(source) : badge("not offered", "warn"), inPrompt ? description : capital(reason));
 
-/** @type {(each: Schedule) => HTMLElement} */
-const schedule = ({ name, when, enabled, next, last, error }) =>
-  line(
-    name,
-    error ? badge("failed", "bad") : badge(enabled ? "on" : "off", enabled ? "good" : ""),
-    when,
-    next > 0 && `Next: ${moment(next)}`,
-    last > 0 && `Last: ${moment(last)}`,
-    error,
-  );
-
-/** @param {Pairing} request @param {() => void} refresh */
+/** @param {Pairing} request @param {() => Promise<void>} refresh */
 function pairing({ channel, id, name, username, code }, refresh) {
-  const problem = h("div");
-  const approve = (/** @type {boolean} */ owner) => {
-    if (owner && !confirm(`An owner can read your notes and run commands. Is ${id} on ${channel} you?`)) return;
-    call("pair", { channel, code, owner }).then(refresh, (error) => fill(problem, notice(reason(error), "bad")));
+  const problem = h("div", "problem");
+  const approve = async (/** @type {boolean} */ owner) => {
+    const rights = "An owner can read your notes and run commands.";
+    if (owner && !(await confirmed(`Is ${id} on ${channel} you?`, rights, "Yes, make it an owner"))) return;
+    await call("pair", { channel, code, owner });
+    await refresh();
   };
   // A stranger chose the names, so they come last, and cannot reorder the rest.
   const names = h(
@@ -129,8 +138,8 @@ function pairing({ channel, id, name, username, code }, refresh) {
   const actions = h(
     "div",
     "actions",
-    button("Let in as a guest", () => approve(false)),
-    button("This is me", () => approve(true)),
+    action("Let in as a guest", problem, () => approve(false)),
+    action("This is me", problem, () => approve(true)),
   );
   return h("div", "pairing", h("div", "line", who, h("code", "", code)), actions, problem);
 }

@@ -1,10 +1,13 @@
-/** @import { Context, Group, Part } from "../types.js" */
-import { badge, button, diff, h, longList, notice } from "./dom.js";
-import { capital, count, dollars, number, percent } from "./format.js";
+/** @import { Address, Advice, Context, Group, Part } from "../types.js" */
+import { addressOf } from "./address.js";
+import { adviceInShort, adviceList } from "./advice.js";
+import { badge, button, diff, h, longList, notice, withCode } from "./dom.js";
+import { foldedDetails, foldedInShort } from "./folded.js";
+import { capital, count, dollars, number, percent, sum } from "./format.js";
 
 /**
- * @typedef {{kind?: Group["kind"], name?: string}} Choice a part, a group, or the whole request
- * @typedef {{choose: (choice: Choice) => void, edit: (name: string) => void}} Actions
+ * @typedef {{kind?: Group["kind"] | "advice" | "folded", name?: string}} Choice a part, a group, a topic, or the whole request
+ * @typedef {{choose: (choice: Choice) => void, address: Address, advice?: Advice}} Actions
  */
 
 /** A framed group ends with a part for the text round its items. @type {Record<Group["kind"], {title: string, noun: string, framed?: boolean}>} */
@@ -40,6 +43,14 @@ export function marksOf(context, kind, name) {
 
 /** Describes what was chosen or, if the request no longer has that, the nearest thing above it. @param {Context} context @param {Choice} choice @param {Actions} actions */
 export function inspect(context, choice, actions) {
+  const back = button("‹ Request", () => actions.choose({}), "back");
+  const { advice, address } = actions;
+  if (choice.kind === "advice" && advice) {
+    return [heading(back, "Advice", adviceInShort(advice)), h("div", "scrolls", adviceList(advice))];
+  }
+  if (choice.kind === "folded" && foldedInShort(context)) {
+    return [heading(back, "Folded", foldedInShort(context)), h("div", "scrolls", ...foldedDetails(context, address))];
+  }
   const group = context.groups.find(({ kind, parts }) => kind === choice.kind && parts.length);
   const part = group?.parts.find(({ name }) => name === choice.name);
   if (!group) return wholeRequest(context, actions);
@@ -64,7 +75,7 @@ function row(kind, { tokens }, total, onclick, ...label) {
 }
 
 /** @param {Context} context @param {Actions} actions */
-function wholeRequest(context, { choose }) {
+function wholeRequest(context, { choose, advice }) {
   const { report, session, groups, nextDiff } = context;
   const rows = groups
     .filter((group) => group.parts.length)
@@ -83,6 +94,14 @@ function wholeRequest(context, { choose }) {
     h(
       "div",
       "scrolls",
+      h(
+        "div",
+        "files-to-edit",
+        h("span", "muted", "Edit"),
+        context.editable.map((name) => editLink(name, name)),
+      ),
+      foldedInShort(context) && topic("Folded", foldedInShort(context), () => choose({ kind: "folded" })),
+      advice && topic("Advice", adviceInShort(advice), () => choose({ kind: "advice" })),
       h("ul", "rows", ...rows),
       h("p", "muted", "Choose any part, here or on the map, to read its exact text."),
       ...removed.map(({ hook, file }) => notice(`The hook ${hook} removed ${file}.`, "hook")),
@@ -90,6 +109,14 @@ function wholeRequest(context, { choose }) {
     ),
   ];
 }
+
+/** @type {(name: string, label: string) => HTMLElement} */
+export const editLink = (name, label) =>
+  h("a", { className: "button", href: addressOf(["context", "edit", name]), ariaLabel: `Edit ${name}` }, label);
+
+/** @type {(name: string, facts: string, onclick: () => void) => HTMLElement} */
+const topic = (name, facts, onclick) =>
+  h("button", { className: "topic", onclick }, h("b", "", name), h("small", "", facts));
 
 /** @param {Context} context @param {Group} group @param {Actions} actions */
 function oneGroup(context, { kind, tokens, parts }, { choose }) {
@@ -127,7 +154,7 @@ const sizeOf = (tokens, context) =>
   `${count(tokens, "token")} · ${percent(tokens, context.report.tokens)} of the request`;
 
 /** @param {Context} context @param {Group} group @param {Part} part @param {Actions} actions */
-function onePart(context, { kind }, { name, tokens, text }, { choose, edit }) {
+function onePart(context, { kind }, { name, tokens, text }, { choose }) {
   const notes = kind === "files" ? context.notes[name] : undefined;
   const cost = kind === "files" || kind === "skills" ? dailyCostOf(context, name) : undefined;
   const changes = notes ? hookChanges(context).filter((change) => change.file === name) : [];
@@ -136,7 +163,7 @@ function onePart(context, { kind }, { name, tokens, text }, { choose, edit }) {
       button(`‹ ${GROUPS[kind].title}`, () => choose({ kind }), "back"),
       name,
       sizeOf(tokens, context) + (cost ? ` · ${dollars(cost)} a day` : ""),
-      Boolean(notes?.editable) && button("Edit", () => edit(name)),
+      kind === "files" && context.editable.includes(name) && editLink(name, "Edit"),
     ),
     h(
       "div",
@@ -153,17 +180,39 @@ function onePart(context, { kind }, { name, tokens, text }, { choose, edit }) {
   ];
 }
 
+/** Says which lines of a file are cut, and by how much its cap is exceeded. @param {Context} context @param {string} name */
+export function describeCut(context, name) {
+  const { report } = context;
+  const file = fileOf(context, name);
+  if (!file?.cut) return "";
+  const { firstLine, lastLine, cap } = file.cut;
+  const lines =
+    firstLine === lastLine ? `Line ${number(firstLine)} is` : `Lines ${number(firstLine)}–${number(lastLine)} are`;
+  /** @type {(subject: string, size: number, limit: number) => string | false} */
+  const over = (subject, size, limit) =>
+    size > limit && `${subject} ${count(size - limit, "character")} over the cap of ${number(limit)}.`;
+  const total = sum(report.injectedWorkspaceFiles, (each) => each.rawChars);
+  const excess = {
+    bootstrapMaxChars: over("The file is", file.rawChars, report.bootstrapMaxChars),
+    bootstrapTotalMaxChars: over("Together, the files are", total, report.bootstrapTotalMaxChars),
+  }[cap];
+  return `${lines} cut by \`${cap}\`. ${excess || `About ${number(file.injectedChars)} of its ${number(file.rawChars)} characters fit.`}`;
+}
+
 /** @param {Context} context @param {string} name */
 function cutLines(context, name) {
   const cut = fileOf(context, name)?.cut;
   if (!cut) return undefined;
-  const summary = h(
-    "summary",
-    "",
-    `Lines ${number(cut.firstLine)}–${number(cut.lastLine)} are cut by `,
-    h("code", "", cut.cap),
+  const { lost, lostClipped } = context.notes[name];
+  const shownTo = cut.firstLine + lost.split("\n").length - 1;
+  const whole = h("a", { href: addressOf(["context", "edit", name, String(shownTo)]) }, "The editor has the rest.");
+  return h(
+    "details",
+    "notice warn",
+    h("summary", "", ...withCode(describeCut(context, name))),
+    lostClipped && h("p", "", `This shows them only as far as line ${number(shownTo)}. `, whole),
+    h("pre", "lost", lost),
   );
-  return h("details", "notice warn", summary, h("pre", "lost", context.notes[name].lost));
 }
 
 /** @type {(text: string) => (Node | string)[]} */

@@ -1,0 +1,65 @@
+package dashboard
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/guard/grant"
+	"github.com/chela-agent/chela/internal/ui/report"
+)
+
+// Grants is `chela grants`.
+type Grants struct {
+	Grants []Grant `json:"grants"` // oldest first
+	Zone   string  `json:"zone"`
+}
+
+// A Grant is something that the owner has allowed.
+type Grant struct {
+	ID    int64      `json:"id"`
+	Agent string     `json:"agent"`
+	Kind  grant.Kind `json:"kind"`
+	// Allows has words that follow "may", and Holder says for whom and how long.
+	Allows   string    `json:"allows"`
+	Holder   string    `json:"holder"`
+	Granted  time.Time `json:"granted"`
+	LastUsed time.Time `json:"lastUsed,omitzero"`
+}
+
+// ShowGrants lists those of all agents, since one that has left the config has no page of its own.
+func ShowGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Grants, error) {
+	s, err := rt.Peek(ctx, addr)
+	if err != nil {
+		return Grants{}, err
+	}
+	list, err := report.NewGrantList(ctx, rt.Store, "")
+	shown := Grants{Grants: []Grant{}, Zone: zoneName(s)}
+	quote := func(text string) string { return "“" + text + "”" }
+	for _, r := range list.Grants {
+		g := Grant{
+			ID: r.ID, Agent: r.Agent, Kind: r.Kind, Allows: rt.Mask(r.String()), Holder: list.Holder(r, quote),
+			Granted: r.Granted.In(s.Agent.Zone),
+		}
+		if !r.LastUsed.IsZero() {
+			g.LastUsed = r.LastUsed.In(s.Agent.Zone)
+		}
+		shown.Grants = append(shown.Grants, g)
+	}
+	return shown, err
+}
+
+// Revoke is `chela grants revoke`. It reads only the grant's id.
+func Revoke(ctx context.Context, rt *agent.Runtime, g Grant) (struct{}, error) {
+	list, err := report.NewGrantList(ctx, rt.Store, "")
+	if err != nil {
+		return struct{}{}, err
+	}
+	list, err = list.Select([]string{"#" + strconv.FormatInt(g.ID, 10)})
+	if err != nil {
+		return struct{}{}, err
+	}
+	_, err = list.Revoke(ctx, rt.Store, strconv.Quote)
+	return struct{}{}, err
+}

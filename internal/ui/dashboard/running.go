@@ -1,0 +1,44 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/background"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+// Work is a sub-agent or a command that has outlived its turn.
+type Work struct {
+	// ID is a sub-agent's key, or a command's job id.
+	ID       string    `json:"id"`
+	Label    string    `json:"label"`
+	Subagent bool      `json:"subagent"`
+	Started  time.Time `json:"started"`
+	Stopping bool      `json:"stopping"`
+}
+
+// ShowRunning is /subagents for all of an agent's conversations.
+func ShowRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]Work, error) {
+	own, err := rt.Config.Agents.Get(addr.Agent)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := store.Background{Store: rt.Store}.OfAgent(ctx, own.ID)
+	shown := []Work{}
+	for _, row := range rows {
+		shown = append(shown, Work{row.ID, rt.Mask(row.Label), row.IsSubagent(), row.At.In(own.Zone), row.Stop != ""})
+	}
+	return shown, err
+}
+
+// StopRunning is /subagents stop. It reads only the work's id, and reports whether that has ended.
+func StopRunning(ctx context.Context, rt *agent.Runtime, w Work) (ended bool, err error) {
+	const wait = 3 * time.Second
+	row, found, err := store.Background{Store: rt.Store}.Find(ctx, w.ID)
+	if err != nil || !found {
+		return err == nil, err
+	}
+	return background.Stop(ctx, rt.Store, store.StopAndNote, wait, row)
+}

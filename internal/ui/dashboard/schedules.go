@@ -1,0 +1,162 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/notice"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
+)
+
+// Schedules are an agent's jobs, and its heartbeat.
+type Schedules struct {
+	Jobs      []Job      `json:"jobs"` // the soonest first
+	Heartbeat *Heartbeat `json:"heartbeat,omitempty"`
+	// Idle says what keeps all jobs from running, if anything does.
+	Idle string    `json:"idle"`
+	Now  time.Time `json:"now"`
+	Zone string    `json:"zone"`
+}
+
+// A Job is a cron job, with its times in the agent's zone.
+type Job struct {
+	cron.Job
+	// At is the time of a job that runs once.
+	At   time.Time `json:"at,omitzero"`
+	Next time.Time `json:"next,omitzero"`
+	Last time.Time `json:"last,omitzero"`
+}
+
+// A Heartbeat says how an agent's heartbeats stand.
+type Heartbeat struct {
+	EveryMs  int64     `json:"everyMs"`
+	Next     time.Time `json:"next,omitzero"`
+	Failures int       `json:"failures"` // in a row
+	Error    string    `json:"error"`    // what the owner was told, while they fail
+}
+
+// ShowSchedules is `chela cron list --all` for one agent.
+func ShowSchedules(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Schedules, error) {
+	s, err := rt.Peek(ctx, addr)
+	if err != nil {
+		return Schedules{}, err
+	}
+	return newSchedules(ctx, s)
+}
+
+func newSchedules(ctx context.Context, s *agent.Session) (Schedules, error) {
+	manager := schedule.AllJobs(s)
+	shown := Schedules{Jobs: []Job{}, Now: manager.Now().In(s.Agent.Zone), Zone: zoneName(s)}
+	jobs, err := manager.List(ctx)
+	if err != nil {
+		return shown, err
+	}
+	for _, job := range jobs {
+		if manager.Owns(job) {
+			shown.Jobs = append(shown.Jobs, newJob(s, job))
+		}
+	}
+	if idle := manager.Idle(ctx); idle != nil {
+		shown.Idle = idle.Error()
+	}
+	shown.Heartbeat, err = newHeartbeat(ctx, s)
+	return shown, err
+}
+
+// newJob masks the job's texts. The page sends back only those that were edited, so no mask replaces what it hides.
+func newJob(s *agent.Session, job cron.Job) Job {
+	for _, text := range []*string{&job.Name, &job.Description, &job.Payload.Text, &job.Payload.Message, &job.Delivery.To, &job.State.LastError} {
+		*text = s.Runtime.Mask(*text)
+	}
+	zone := s.Agent.Zone
+	shown := Job{Job: job, Next: inZone(job.State.NextRunAtMs, zone), Last: inZone(job.State.LastRunAtMs, zone)}
+	if at, err := time.Parse(time.RFC3339, job.Schedule.At); err == nil {
+		shown.At = at.In(zone)
+	}
+	return shown
+}
+
+// newHeartbeat returns nil for an agent that has none.
+func newHeartbeat(ctx context.Context, s *agent.Session) (*Heartbeat, error) {
+	rt := s.Runtime
+	beat, err := schedule.HeartbeatOf(ctx, rt, s.Agent.ID)
+	if err != nil || beat.Every == 0 {
+		return nil, err
+	}
+	shown := &Heartbeat{EveryMs: beat.Every.Milliseconds(), Failures: beat.Failures}
+	if !beat.Next.IsZero() {
+		shown.Next = beat.Next.In(s.Agent.Zone)
+	}
+	problems, err := rt.Store.Problems(ctx, rt.Now())
+	for _, n := range problems {
+		if topic := notice.TopicOf(n); topic.Kind == notice.Heartbeat && topic.Subject == s.Agent.ID {
+			shown.Error = rt.Mask(n.Text)
+		}
+	}
+	return shown, err
+}
+
+// A JobRequest names one of an agent's jobs.
+type JobRequest struct {
+	Agent string `json:"agent"`
+	ID    string `json:"id"`
+	// Patch is what a save writes.
+	Patch cron.Patch `json:"patch"`
+}
+
+// SaveJob is `chela cron edit` or, without an id, `chela cron add`.
+func SaveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) {
+	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
+	if err != nil {
+		return Job{}, err
+	}
+	var job cron.Job
+	if r.ID == "" {
+		job, err = schedule.AllJobs(s).Add(ctx, r.Patch)
+	} else {
+		job, err = schedule.AllJobs(s).Edit(ctx, r.ID, r.Patch)
+	}
+	return newJob(s, job), err
+}
+
+// RunJob is `chela cron run`. It does not wait for the run.
+func RunJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
+	if err != nil {
+		return struct{}{}, err
+	}
+	return struct{}{}, schedule.AllJobs(s).Run(ctx, r.ID)
+}
+
+// RemoveJob is `chela cron rm`.
+func RemoveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
+	if err != nil {
+		return struct{}{}, err
+	}
+	return struct{}{}, schedule.AllJobs(s).Remove(ctx, r.ID)
+}
+
+// A Run is the record of one, with its time in the agent's zone.
+type Run struct {
+	cron.Run
+	At time.Time `json:"at"`
+}
+
+// ShowRuns is `chela cron runs`.
+func ShowRuns(ctx context.Context, rt *agent.Runtime, r JobRequest) ([]Run, error) {
+	const listedRuns = 10
+	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
+	if err != nil {
+		return nil, err
+	}
+	runs, err := schedule.AllJobs(s).Runs(ctx, r.ID, listedRuns)
+	shown := []Run{}
+	for _, run := range runs {
+		run.Error, run.Summary = rt.Mask(run.Error), rt.Mask(run.Summary)
+		shown = append(shown, Run{run, inZone(run.RunAtMs, s.Agent.Zone)})
+	}
+	return shown, err
+}
