@@ -29,6 +29,8 @@ type Input struct {
 	Variable string
 	// Secret keeps it from being shown as it is typed.
 	Secret bool
+	// IsFile says that it is the path of a file, which only a flag gives.
+	IsFile bool
 	// Optional lets it be left empty.
 	Optional bool
 	// Unless is the key of an earlier input that makes this one needless, as a token does a password.

@@ -14,6 +14,7 @@
 // Package question asks the owner for approvals, and has a paused run go on after the answer.
 // Package background looks after the sub-agents and commands that outlive a turn.
 // Package webhook makes turns of other programs' events.
+// Package firstcontact shows `chela channels add` who writes to a new account.
 // Package events passes what each turn does to those who may see it.
 package gateway
 
@@ -139,7 +140,7 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 		return fmt.Errorf("cannot start the queue: %w", err)
 	}
 	stopSupervising := supervise(ctx, g)
-	g.accounts.Listen(ctx, g.ingest.receive)
+	g.accounts.Listen(ctx, g.ingest.take)
 	ready()
 	go g.try(work, "starting the hooks", g.announceStart)
 	g.try(work, "starting BOOT.md", g.scheduler.Boot)
@@ -224,7 +225,7 @@ func (g *Gateway) reloadConfig(ctx context.Context) error {
 	cfg, changed := g.runtimes.reload()
 	if changed {
 		g.accounts.Replace(cfg, g.Accounts(cfg, g.Log))
-		g.accounts.Listen(ctx, g.ingest.receive)
+		g.accounts.Listen(ctx, g.ingest.take)
 		g.queue.RetryNow() // What waits for an account may have one now.
 		g.Log.Info("config reloaded")
 	}

@@ -35,7 +35,7 @@ type bot struct {
 }
 
 func open(s channel.Settings) (channel.Channel, error) {
-	token, tokenErr := s.Secret("token", s.Token, s.TokenFile, "DISCORD_BOT_TOKEN")
+	token, tokenErr := s.Secret("token", s.Token, s.TokenFile, tokenVariable)
 	root, rootErr := s.Root(defaultRoot)
 	if err := cmp.Or(tokenErr, rootErr); err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ func Service() channel.Service {
 		TargetForms: `"user:ID" or "channel:ID"`,
 		ParseTarget: parseTarget,
 		FindRoom:    findRoom,
+		Setup:       setup(),
 		Traits:      channel.Traits{GroupDMs: true, TrustsMembers: true, UniqueUsernames: true, ThreadsAreRooms: true},
 	}
 }

@@ -21,6 +21,12 @@ func (r *Router) OpenToAll(service, account string) string {
 	return a.path + ".allowFrom"
 }
 
+// TakesDirectMessages reports whether an account answers anybody's direct messages.
+func (r *Router) TakesDirectMessages(service, account string) bool {
+	a := r.account(service, account)
+	return a.problem == nil && a.DMPolicy != disabled && !a.dmsDisabled()
+}
+
 // checkLimits returns an error for the first limit that chela cannot enforce.
 func (a *account) checkLimits(sending config.Part[config.SendPolicy]) error {
 	if sending.Err != nil {

@@ -16,6 +16,7 @@ func Service() channel.Service {
 		TargetForms: `"user:U…" or "channel:C…", with the id and not the name`,
 		ParseTarget: parseTarget,
 		FindRoom:    findRoom,
+		Setup:       setup(),
 		Traits: channel.Traits{
 			GroupDMs: true, TrustsMembers: true, RepliesInThreads: true,
 			CommandHint: "Put a space before it, or Slack keeps it.",

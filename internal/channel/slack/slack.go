@@ -55,8 +55,8 @@ func open(s channel.Settings) (channel.Channel, error) {
 	if own.Mode == "http" {
 		return nil, fmt.Errorf("%s: only Socket Mode is supported; turn it on for the app, set appToken, and remove this key", s.Key("mode"))
 	}
-	botToken, botErr := readToken(s, "botToken", s.BotToken, "SLACK_BOT_TOKEN", "xoxb-")
-	appToken, appErr := readToken(s, "appToken", s.AppToken, "SLACK_APP_TOKEN", "xapp-")
+	botToken, botErr := readToken(s, "botToken", s.BotToken, botVariable, botPrefix)
+	appToken, appErr := readToken(s, "appToken", s.AppToken, appVariable, appPrefix)
 	root, rootErr := s.Root(defaultRoot)
 	if err := cmp.Or(botErr, appErr, rootErr); err != nil {
 		return nil, err

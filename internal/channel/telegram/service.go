@@ -19,6 +19,7 @@ func Service() channel.Service {
 		TargetForms: `a chat's id, "@channel" or "-100123:topic:7"`,
 		ParseTarget: parseTarget,
 		FindRoom:    findRoom,
+		Setup:       setup(),
 		Traits:      channel.Traits{UniqueUsernames: true, Topics: true},
 	}
 }

@@ -76,7 +76,7 @@ func open(s channel.Settings) (channel.Channel, error) {
 
 // readToken checks the token's form, since it becomes part of every URL.
 func readToken(s channel.Settings) (string, error) {
-	token, err := s.Secret("botToken", s.BotToken, s.TokenFile, "TELEGRAM_BOT_TOKEN")
+	token, err := s.Secret("botToken", s.BotToken, s.TokenFile, tokenVariable)
 	if err == nil && !regexp.MustCompile(`^\d+:[\w-]+$`).MatchString(token) {
 		return "", fmt.Errorf("%s: a token is digits, a colon and letters; copy all of it from @BotFather", s.Key("botToken"))
 	}

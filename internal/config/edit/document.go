@@ -46,5 +46,8 @@ func open(host config.Host, drafts source.Drafts) (*Document, error) {
 // Path is the file that was read, or "" if there is none.
 func (d *Document) Path() string { return d.source.File }
 
+// Config returns the config that the document gives. That of a [Revision] is known to load.
+func (d *Document) Config() *config.Config { return d.config }
+
 // Value returns a copy of the config, with secrets and variables as written.
 func (d *Document) Value() *json5.Value { return d.source.Root.Value() }

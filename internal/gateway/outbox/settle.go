@@ -39,7 +39,12 @@ func (s *Sender) settle(ctx context.Context, item store.Item, d mailbox.Delivery
 }
 
 // lossNoticeID returns the id of the notice that says why the outbox item with an id was not delivered.
-func lossNoticeID(item int64) string { return fmt.Sprint("outbox ", item) }
+func lossNoticeID(item int64) string { return fmt.Sprint(lossPrefix, item) }
+
+const lossPrefix = "outbox "
+
+// IsLoss reports whether a notice says that a message was not delivered.
+func IsLoss(n store.Notice) bool { return strings.HasPrefix(n.ID, lossPrefix) }
 
 // reportLoss tells the owner, the model and the cron job of the parts that were lost, and their reader of the gap.
 func (s *Sender) reportLoss(ctx context.Context, w *mailbox.Writes, item store.Item, d mailbox.Delivery, parts int) {

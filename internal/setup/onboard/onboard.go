@@ -94,6 +94,7 @@ type Choice struct {
 	BaseURL       string
 	ContextWindow int
 	Workspace     string
+	Zone          string // an IANA name
 }
 
 // ForOllama fills in what Ollama's own variables say.
@@ -164,6 +165,7 @@ func (c Choice) settings() (all []setting) {
 		add(c.Model.String(), "agents", "defaults", "model", "primary")
 	}
 	add(c.Workspace, "agents", "defaults", "workspace")
+	add(c.Zone, "agents", "defaults", "userTimezone")
 	add(c.BaseURL, "models", "providers", c.Model.Provider, "baseUrl")
 	add(c.Key, "models", "providers", c.Model.Provider, "apiKey")
 	if c.ContextWindow > 0 {

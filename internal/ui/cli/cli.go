@@ -73,7 +73,8 @@ func (a *invocation) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use the config and state of a named profile")
 	root.PersistentFlags().StringVar(&a.address.Agent, "agent", "", "the agent's id (default: the config's default agent)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
-	addUnder(root, "Start here:", a.agentCommand(), a.chatCommand(), a.docsCommand(), a.doctorCommand(), a.onboardCommand())
+	addUnder(root, "Start here:",
+		a.agentCommand(), channelsCommand(a), a.chatCommand(), a.docsCommand(), a.doctorCommand(), a.onboardCommand())
 	addUnder(root, "See what the model sees, and what it did:",
 		a.auditCommand(), a.contextCommand(), a.policyCommand(), a.promptCommand(), a.sessionsCommand(), a.statusCommand())
 	const manage = "Run and manage:"

@@ -27,7 +27,10 @@ type onboarding struct {
 	choice  onboard.Choice
 	added   []string // keys of the config
 
-	model                      string
+	user *prompter
+	last lastSteps
+
+	model, zone                string
 	window                     uint32
 	keyStdin, unattended, live bool
 }
@@ -36,7 +39,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
 	o := &onboarding{invocation: a}
 	cmd := &cobra.Command{
 		Use:   "onboard",
-		Short: "Choose a model and make a workspace, overwriting nothing",
+		Short: "Set up a model, a chat and the service, overwriting nothing",
 		Example: `  chela onboard
   chela onboard --model anthropic/claude-sonnet-5-5 --key-stdin < key.txt
   chela onboard --model local/qwen --base-url http://127.0.0.1:8080/v1 --context-window 16384`,
@@ -55,18 +58,39 @@ func (a *invocation) onboardCommand() *cobra.Command {
 	flags.Uint32Var(&o.window, "context-window", 0, "the tokens that a server of your own has room for")
 	flags.StringVar(&o.choice.Workspace, "workspace", "", "the folder of the assistant's files (default: workspace in the state folder)")
 	flags.BoolVar(&o.unattended, "non-interactive", false, "ask nothing, as without a terminal")
-	flags.BoolVar(&o.live, "live", false, "end with the checks of doctor --live, without asking")
+	flags.BoolVar(&o.live, "live", false, "run the checks of doctor --live, without asking")
+	flags.StringVar(&o.zone, "timezone", "", "your time zone, such as Europe/Berlin (default: ask, or this machine's)")
+	o.last = lastSteps{app: a, channel: newChannelSetup(a, cmd), install: serviceInstall{app: a}}
+	flags.BoolVar(&o.last.skipChannel, "skip-channels", false, "do not offer to set up a channel")
+	flags.BoolVar(&o.last.wantsService, "install-daemon", false, "install the service, without asking")
+	flags.BoolVar(&o.last.skipService, "no-install-daemon", false, "do not offer to install it")
+	port := flags.Uint16("gateway-port", 0, "the service's port, or 0 for any free one")
+	cmd.MarkFlagsMutuallyExclusive("channel", "skip-channels")
+	cmd.MarkFlagsMutuallyExclusive("install-daemon", "no-install-daemon")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if flags.Changed("gateway-port") {
+			o.last.install.where.Port = port
+		}
+		if name := o.last.channel.givenFlag(); name != "" && o.last.channel.request.Service == "" {
+			return fmt.Errorf("--%s needs --channel", name)
+		}
+		return nil
+	}
 	return cmd
 }
 
 func (o *onboarding) configure(ctx context.Context, s *agent.Session, _ []string) error {
 	o.session, o.choice.ContextWindow = s, int(o.window)
-	o.unattended = o.unattended || o.json || !terminal.Is(os.Stdin) || !terminal.Is(os.Stderr)
+	o.user = newPrompter(o.console, o.unattended || o.json)
+	o.unattended, o.last.user = !o.user.attended, o.user
 	host, err := o.host()
 	if err != nil {
 		return err
 	}
 	if err := o.choose(ctx); err != nil {
+		return err
+	}
+	if err := o.chooseZone(ctx); err != nil {
 		return err
 	}
 	o.added, err = o.choice.Save(ctx, host)
@@ -175,6 +199,10 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) error {
 	cfg := s.Runtime.Config
 	done := onboardResult{Model: s.Agent.Model.String(), Config: cfg.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
+	done.Zone = s.Agent.ZoneName
+	if o.choice.Zone != "" {
+		done.clock = s.Runtime.Now().In(s.Agent.Zone).Format("15:04")
+	}
 	if cfg.Home != cfg.StateDir {
 		done.OpenClaw = cfg.Home
 	}
@@ -184,33 +212,54 @@ func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) e
 		return err
 	}
 	done.Report = o.diagnose(ctx, s)
+	if o.last.willAddChannel(s.Runtime) {
+		done.Report = withoutAccountFaults(done.Report, s.Runtime.Config)
+	}
 	if o.json && o.live && done.OK {
 		done.Report = liveCheck{o.invocation}.run(ctx, s, done.Report)
 	}
-	if err := o.result(done, done.text()); err != nil {
+	if err := o.last.tell(done.text()); err != nil {
 		return err
 	}
-	switch {
-	case done.OK && o.json:
-		return nil
-	case done.OK:
-		return o.offerLiveCheck(ctx, s)
+	if done.OK {
+		done.reach, err = o.goOn(ctx, s)
+	} else {
+		err = fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
 	}
-	return fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
+	if o.json {
+		return errors.Join(o.printJSON(done), err)
+	}
+	return err
 }
 
-// offerLiveCheck tries the model if the user agrees, and then says what comes next.
-func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) error {
-	if !o.live && !o.unattended {
-		const question = "\nTry it now? That calls each model, for a cent or so, and greets you in each chat. [Y/n]: "
-		answer, err := terminal.Ask(ctx, o.err, question)
-		if ctx.Err() != nil {
-			return ctx.Err()
+// goOn takes an assistant whose config is sound as far as its first chat, and then says what comes next.
+func (o *onboarding) goOn(ctx context.Context, s *agent.Session) (reach, error) {
+	if !o.json {
+		if err := o.offerLiveCheck(ctx, s); err != nil {
+			return reach{}, err
 		}
-		o.live = err == nil && (answer == "" || strings.EqualFold(answer[:1], "y"))
+	}
+	r, err := o.last.run(ctx, s.Runtime)
+	if err != nil {
+		return r, err
+	}
+	if o.live || o.user.attended || r != (reach{}) {
+		return r, o.last.tell("\n" + r.next())
+	}
+	return r, o.last.tell(r.next())
+}
+
+// offerLiveCheck tries the model if the user agrees.
+func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) (err error) {
+	if !o.live && o.user.attended {
+		o.note("")
+		o.live, err = o.user.Confirm(ctx, "Try it now? That calls each model, for a cent or so, and greets you in each chat.", true)
+		if err != nil {
+			return err
+		}
 	}
 	if !o.live {
-		return o.print("\n`chela doctor --live` tries the model with one small real exchange.\nNext: run `chela`, and say hello.\n")
+		return o.print("\n`chela doctor --live` tries the model with one small real exchange.\n")
 	}
 	if err := o.print("\n"); err != nil {
 		return err
@@ -219,10 +268,7 @@ func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) error
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := o.printFindings(r); err != nil {
-		return err
-	}
-	return o.print("\nNext: run `chela`, and say hello.\n")
+	return o.printFindings(r)
 }
 
 // An onboardResult says how things stand afterwards.
@@ -233,13 +279,20 @@ type onboardResult struct {
 	Workspace    string   `json:"workspace"`
 	NewWorkspace bool     `json:"newWorkspace"`
 	OpenClaw     string   `json:"openclaw,omitempty"` // the home that is used in place
+	Zone         string   `json:"timezone"`           // empty if the machine's has no name
 	doctor.Report
+	reach
+
+	clock string // the time in a zone that has just been chosen
 }
 
 func (d onboardResult) text() string {
 	var out strings.Builder
 	state := map[bool]string{true: "new", false: "as it was"}
 	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
+	if d.clock != "" {
+		fmt.Fprintf(&out, "Time zone  %s, where it is %s\n", d.Zone, d.clock)
+	}
 	if d.Config != "" {
 		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
 	}

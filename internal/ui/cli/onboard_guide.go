@@ -3,12 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
@@ -29,7 +25,7 @@ func (o *onboarding) guide(ctx context.Context, offers []onboard.Offer) error {
 	if !slices.ContainsFunc(offers, func(offer onboard.Offer) bool { return offer.Provider == provider.ChatGPT }) {
 		menu = append(menu, terminal.Choice{Word: "a ChatGPT plan", Meaning: "sign in with Plus or Pro"})
 	}
-	i, err := o.askMenu(ctx, "Which model shall your assistant use?", menu)
+	i, err := o.user.askMenu(ctx, "Which model shall your assistant use?", menu)
 	switch {
 	case err != nil:
 		return err
@@ -53,7 +49,7 @@ func (o *onboarding) askProvider(ctx context.Context) error {
 	for _, name := range slices.DeleteFunc(provider.Names(), func(name string) bool { return name == onboard.Ollama }) {
 		menu = append(menu, terminal.Choice{Word: name})
 	}
-	i, err := o.askMenu(ctx, "Whose key do you have?", menu)
+	i, err := o.user.askMenu(ctx, "Whose key do you have?", menu)
 	if err != nil {
 		return err
 	}
@@ -63,7 +59,7 @@ func (o *onboarding) askProvider(ctx context.Context) error {
 // askModel asks only if id is "".
 func (o *onboarding) askModel(ctx context.Context, name, id, preset string) (err error) {
 	if id == "" {
-		id, err = o.askUntil(ctx, "Model", preset, func(answer string) error {
+		id, err = o.user.askUntil(ctx, "Model", preset, func(answer string) error {
 			_, err := o.session.Runtime.Models.Pick(name + "/" + answer)
 			return err
 		})
@@ -74,14 +70,14 @@ func (o *onboarding) askModel(ctx context.Context, name, id, preset string) (err
 
 func (o *onboarding) askServer(ctx context.Context) (err error) {
 	c := &o.choice
-	c.BaseURL, err = o.askUntil(ctx, "Its address", "http://127.0.0.1:8080/v1", onboard.CheckAddress)
+	c.BaseURL, err = o.user.askUntil(ctx, "Its address", "http://127.0.0.1:8080/v1", onboard.CheckAddress)
 	if err != nil {
 		return err
 	}
 	if err := o.askModel(ctx, "local", "", ""); err != nil {
 		return err
 	}
-	c.ContextWindow, err = o.askNumber(ctx, "Context window, in tokens", cmp.Or(c.ContextWindow, 16384), 1<<30)
+	c.ContextWindow, err = o.user.askNumber(ctx, "Context window, in tokens", cmp.Or(c.ContextWindow, 16384), 1<<30)
 	if err != nil {
 		return err
 	}
@@ -89,43 +85,10 @@ func (o *onboarding) askServer(ctx context.Context) (err error) {
 	return err
 }
 
-// askMenu returns the index of the chosen entry.
-func (o *onboarding) askMenu(ctx context.Context, question string, menu []terminal.Choice) (int, error) {
-	look := terminal.LookOf(os.Stderr)
-	fmt.Fprintf(o.err, "\n%s\n", look.Paint(terminal.Bold, question))
-	for i, entry := range menu {
-		text := terminal.Printable(entry.Word) + "  " + look.Paint(terminal.Dim, terminal.Printable(entry.Meaning))
-		marker := look.Paint(terminal.Green, fmt.Sprintf("%3d", i+1)) + "  "
-		fmt.Fprintln(o.err, strings.Join(terminal.Hang(marker, text, cmp.Or(look.Width, 80)), "\n"))
-	}
-	n, err := o.askNumber(ctx, "Number", 1, len(menu))
-	return n - 1, err
-}
-
-func (o *onboarding) askNumber(ctx context.Context, question string, preset, highest int) (n int, err error) {
-	_, err = o.askUntil(ctx, question, strconv.Itoa(preset), func(answer string) (err error) {
-		n, err = strconv.Atoi(answer)
-		if err != nil || n < 1 || n > highest {
-			return fmt.Errorf("give a number from 1 to %d", highest)
-		}
-		return nil
-	})
-	return n, err
-}
-
-// askUntil asks again until check takes the answer. Enter alone gives the preset.
-func (o *onboarding) askUntil(ctx context.Context, question, preset string, check func(string) error) (string, error) {
-	if preset != "" {
-		question += " [" + preset + "]"
-	}
-	return o.askAgain(func() (string, error) {
-		answer, err := terminal.Ask(ctx, o.err, question+": ")
-		return cmp.Or(answer, preset), err
-	}, check)
-}
-
 func (o *onboarding) askKey(ctx context.Context, question string, optional bool) (string, error) {
-	return o.askAgain(func() (string, error) { return terminal.AskSecret(ctx, o.err, question+" (not shown): ") }, func(key string) error {
+	user := *o.user
+	user.attended = terminal.Is(os.Stdin) // --key-stdin reads from a terminal even if nothing else may be asked.
+	return user.askAgain(ctx, question, true, func(key string) error {
 		if optional && key == "" {
 			return nil
 		}
@@ -133,20 +96,21 @@ func (o *onboarding) askKey(ctx context.Context, question string, optional bool)
 	})
 }
 
-// askAgain repeats a question until check accepts the answer.
-func (o *onboarding) askAgain(ask func() (string, error), check func(string) error) (string, error) {
-	for {
-		answer, err := ask()
-		if errors.Is(err, io.EOF) {
-			return "", errors.New("stopped, so nothing was written")
-		}
-		if err != nil {
-			return "", err
-		}
-		err = check(answer)
+// chooseZone asks a person whose config names no zone, since a server's is seldom theirs.
+func (o *onboarding) chooseZone(ctx context.Context) error {
+	take := func(answer string) error {
+		zone, err := onboard.FindZone(answer)
 		if err == nil {
-			return answer, nil
+			o.choice.Zone = zone.String()
 		}
-		o.note("  %v", err)
+		return err
 	}
+	switch {
+	case o.zone != "":
+		return take(o.zone)
+	case !o.user.attended || o.session.Runtime.Config.Source.Truthy("agents.defaults.userTimezone"):
+		return nil
+	}
+	_, err := o.user.askUntil(ctx, "Your time zone, or a big city in it", o.session.Agent.ZoneName, take)
+	return err
 }

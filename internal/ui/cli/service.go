@@ -77,43 +77,79 @@ func (a *invocation) installServiceCommand() *cobra.Command {
 	where := listenFlags(cmd)
 	force := cmd.Flags().Bool("force", false, "install though the service would lack a variable that this shell has")
 	cmd.RunE = a.withService(func(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
-		if strings.Contains(rt.Self, "/go-build") {
-			return errors.New("`go run` does not keep its binary; `go install ./cmd/chela`, and install the service with that")
-		}
-		host := rt.Config.Source.Unattended()
-		cfg, err := config.Load(host)
-		if err != nil {
-			return fmt.Errorf("without this shell's variables the config does not load: %w", err)
-		}
-		if err := a.checkVariables(rt, cfg.Env, *force); err != nil {
+		if err := (serviceInstall{app: a, where: where(), force: *force}).run(ctx, rt, s); err != nil {
 			return err
 		}
-		if err := checkStart(ctx, rt, s, cfg, where()); err != nil {
-			return err
-		}
-		argv := []string{rt.Self, "gateway"}
-		for _, name := range []string{"profile", "port", "bind"} {
-			if f := cmd.Flag(name); f.Changed {
-				argv = append(argv, "--"+name+"="+f.Value.String())
-			}
-		}
-		if err := s.Install(ctx, service.Job{Argv: argv, Environ: host.Environ}); err != nil {
-			return err
-		}
-		return a.awaitService(ctx, rt, s)
+		return a.showService(ctx, rt, s)
 	})
 	return cmd
 }
 
+// A serviceInstall writes the service, starts it and waits until it runs.
+type serviceInstall struct {
+	app   *invocation
+	where httpapi.Flags
+	force bool
+}
+
+func (i serviceInstall) run(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+	if strings.Contains(rt.Self, "/go-build") {
+		return errors.New("`go run` does not keep its binary; `go install ./cmd/chela`, and install the service with that")
+	}
+	cfg, err := serviceConfig(rt)
+	if err != nil {
+		return err
+	}
+	if err := i.checkVariables(rt, cfg.Env); err != nil {
+		return err
+	}
+	if err := checkStart(ctx, rt, s, cfg, i.where); err != nil {
+		return err
+	}
+	argv := []string{rt.Self, "gateway"}
+	if i.app.profile != "" {
+		argv = append(argv, "--profile="+i.app.profile)
+	}
+	if i.where.Port != nil {
+		argv = append(argv, fmt.Sprint("--port=", *i.where.Port))
+	}
+	if i.where.Bind != "" {
+		argv = append(argv, "--bind="+i.where.Bind)
+	}
+	if err := s.Install(ctx, service.Job{Argv: argv, Environ: cfg.Source.Host.Environ}); err != nil {
+		return err
+	}
+	return awaitService(ctx, rt, s)
+}
+
+// serviceConfig returns the config as a service would have it.
+func serviceConfig(rt *agent.Runtime) (*config.Config, error) {
+	cfg, err := config.Load(rt.Config.Source.Unattended())
+	if err != nil {
+		return nil, fmt.Errorf("without this shell's variables the config does not load: %w", err)
+	}
+	return cfg, nil
+}
+
+// shellOnlyVariables names those that a service needs and would lack.
+func shellOnlyVariables(rt *agent.Runtime) ([]string, error) {
+	cfg, err := serviceConfig(rt)
+	if err != nil {
+		return nil, err
+	}
+	needed, _ := cfg.Env.Lacks(rt.Config.Env, modelKeys(rt)...)
+	return needed, nil
+}
+
 // checkVariables compares the config as the service would have it with the shell's.
-func (a *invocation) checkVariables(rt *agent.Runtime, env *config.Environment, force bool) error {
+func (i serviceInstall) checkVariables(rt *agent.Runtime, env *config.Environment) error {
 	needed, others := env.Lacks(rt.Config.Env, modelKeys(rt)...)
 	const lack = "the service would not have %s, which only this shell has. No secret goes into a service's file: add NAME=value lines to %s"
-	if len(needed) > 0 && !force {
-		return fmt.Errorf(lack+", or pass --force", strings.Join(needed, ", "), env.File())
+	if len(needed) > 0 && !i.force {
+		return fmt.Errorf(lack+", or pass --force to `chela gateway install`", strings.Join(needed, ", "), env.File())
 	}
 	if names := slices.Concat(needed, others); len(names) > 0 {
-		a.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), env.File()))
+		i.app.warn(fmt.Sprintf(lack+" for any that chela or a skill needs", strings.Join(names, ", "), env.File()))
 	}
 	return nil
 }
@@ -172,18 +208,17 @@ func (a *invocation) startService(ctx context.Context, rt *agent.Runtime, s *ser
 			return err
 		}
 	}
-	return a.awaitService(ctx, rt, s)
-}
-
-func (a *invocation) awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
-	err := s.Await(ctx, func(pid int) bool {
-		p, running := gateway.Find(rt)
-		return running && p.PID == pid
-	})
-	if err != nil {
+	if err := awaitService(ctx, rt, s); err != nil {
 		return err
 	}
 	return a.showService(ctx, rt, s)
+}
+
+func awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+	return s.Await(ctx, func(pid int) bool {
+		p, running := gateway.Find(rt)
+		return running && p.PID == pid
+	})
 }
 
 func (a *invocation) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {

@@ -71,6 +71,7 @@ func (j *job) start() {
 	check(err)
 	cmd := exec.Command(j.Argv[0], j.Argv[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = append([]string{}, j.Environ...), "/", log, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A service outlives the terminal from which it was started.
 	cmd.ExtraFiles = []*os.File{held(lock)}
 	check(cmd.Start())
 	j.PID = cmd.Process.Pid
