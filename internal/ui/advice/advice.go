@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 
 	"github.com/chela-agent/chela/internal/agent"
@@ -90,8 +89,7 @@ func New(ctx context.Context, s *agent.Session) (Report, error) {
 		return Report{}, err
 	}
 	files := parseFiles(preview.Files, preview.Draft.Prompt.Files)
-	_, err = exec.LookPath("openclaw")
-	tools := toolbox{offered: preview.Tools, known: preview.AllTools, hasOpenClaw: err == nil}
+	tools := toolbox{offered: preview.Tools, known: preview.AllTools}
 	findings := slices.Concat(duplicates(files), rereads(files), tools.missing(files))
 	if !preview.Starter && !preview.Policy.Sandboxed { // A sandbox has paths of its own.
 		host := folder{fsys: os.DirFS(s.Agent.Workspace), resolve: preview.Env.Access.HostPath}

@@ -141,7 +141,7 @@ func TestMissingTools(t *testing.T) {
 		"canvas action=present":     "names the tool canvas, which chela does not have",
 		"Look it up by web_search.": "names the tool web_search, which is not set up",
 		"Use the cron tool":         "names the tool cron, which is withheld; `chela policy explain` says why",
-		"Run `openclaw cron list`":  "runs openclaw, which is not installed; `chela help` lists chela's commands",
+		"Run `openclaw nodes list`": "runs a command of OpenClaw's that has no equivalent; `chela help` lists chela's commands",
 
 		"Use web_fetch, or the `message` tool":  "",
 		"Open a browser, and look at the image": "",
@@ -154,9 +154,8 @@ func TestMissingTools(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-	tools.hasOpenClaw = true
 	if got := told(tools.missing(injected("TOOLS.md", "`openclaw status`", "MEMORY.md", "I tried web_search."))); got != "" {
-		t.Errorf("an installed program, and a memory of a tool: got %q", got)
+		t.Errorf("a command that chela answers, and a memory of a tool: got %q", got)
 	}
 }
 

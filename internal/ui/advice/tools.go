@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/setup/shim"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/prompt"
 	"github.com/chela-agent/chela/workspace"
@@ -19,16 +20,15 @@ const (
 	toolMention = "(?:^|[^\\w/.-])([a-z]+_[a-z]+)(?:$|[^\\w/.-]|\\.(?: |$))|`([a-z]+)` +(?:tool\\b|工具)|\\bthe ([a-z]+) tool\\b|" +
 		"(?:^ *|`)([a-z]+)(?: +action[=:]|\\(action)"
 	// openClawCommand matches a command line of OpenClaw's, in code.
-	openClawCommand = "(?:^ *(?:\\$ )?|`|&& )(?:openclaw|clawdbot) [a-z]"
+	openClawCommand = "(?:^ *(?:\\$ )?|`|&& )(openclaw|clawdbot) ([a-z]+)"
 	// warnings show that a line warns against a tool, or knows that it may be missing.
 	warnings = "never|don't|do not|not available|unavailable|disabled|no longer|instead of|if you have|if available|不要|禁止|不可用"
 )
 
 // A toolbox is what the agent has to work with.
 type toolbox struct {
-	offered     []prompt.Tool
-	known       []string // withheld ones too
-	hasOpenClaw bool     // its program is on the PATH
+	offered []prompt.Tool
+	known   []string // withheld ones too
 }
 
 // missing finds the mentions of OpenClaw's tools and commands that the agent lacks. Any other name could be a program's or a server's.
@@ -46,8 +46,10 @@ func (t toolbox) missing(files []file) []Finding {
 					found.add(t.finding(f.name, name), l.number)
 				}
 			}
-			if !t.hasOpenClaw && command.MatchString(l.text) && isLocalCode(l) {
-				found.add(openClawFinding(f.name), l.number)
+			for _, match := range command.FindAllStringSubmatch(l.text, -1) {
+				if isLocalCode(l) && (match[1] != "openclaw" || !shim.Answers(match[2])) {
+					found.add(openClawFinding(f.name), l.number)
+				}
 			}
 		}
 	}
@@ -61,7 +63,8 @@ func isLocalCode(l line) bool {
 
 func openClawFinding(file string) Finding {
 	return Finding{
-		Kind: MissingTool, File: file, Subject: "openclaw", Text: "runs openclaw, which is not installed; `chela help` lists chela's commands",
+		Kind: MissingTool, File: file, Subject: "openclaw",
+		Text: "runs a command of OpenClaw's that has no equivalent; `chela help` lists chela's commands",
 		wasted: func(e store.AuditEvent) bool {
 			return e.Tool == "exec" && e.Outcome != store.Done && strings.Contains(e.Input, `"openclaw `)
 		},
