@@ -154,6 +154,15 @@ func (r renderer) styled(n ast.Node, s Style) string {
 }
 
 func (r renderer) codeSpan(n ast.Node) string {
+	s := r.codeOf(n)
+	if r.inLink || isBlank(s) {
+		return r.Text(s, r.inLink)
+	}
+	return r.Code(s)
+}
+
+// codeOf returns the content of a code span.
+func (r renderer) codeOf(n ast.Node) string {
 	var code []byte
 	for part := n.FirstChild(); part != nil; part = part.NextSibling() {
 		code = append(code, part.(*ast.Text).Value(r.source)...)
@@ -161,19 +170,20 @@ func (r renderer) codeSpan(n ast.Node) string {
 	if r.inTable {
 		code = bytes.ReplaceAll(code, []byte(`\|`), []byte("|"))
 	}
-	s := strings.ReplaceAll(string(code), "\n", " ")
-	if r.inLink || isBlank(s) {
-		return r.Text(s, r.inLink)
-	}
-	return r.Code(s)
+	return strings.ReplaceAll(string(code), "\n", " ")
+}
+
+// isLinkable reports whether an address is for the web or for mail.
+func isLinkable(url string) bool {
+	scheme, _, found := strings.Cut(strings.ToLower(url), ":")
+	return found && (scheme == "http" || scheme == "https" || scheme == "mailto")
 }
 
 // linked makes a link of a web or mail address, and spells any other out: a file's
 // path leads nowhere, and a service's own schemes could notify people.
 func (r renderer) linked(n ast.Node, destination []byte) string {
 	url := string(util.UnescapePunctuations(destination))
-	scheme, _, found := strings.Cut(strings.ToLower(url), ":")
-	if r.inLink || !found || scheme != "http" && scheme != "https" && scheme != "mailto" {
+	if r.inLink || !isLinkable(url) {
 		return spellOut(r.Text(url, r.inLink), r.inlines(n))
 	}
 	r.inLink = true
