@@ -10,12 +10,14 @@ import (
 // withheldTag encloses what stands for a withheld message in the user's role. It keeps that from being quoted as the user's words.
 const withheldTag = "omitted"
 
-// Withheld is a stretch of the transcript that a provider has turned down, and that is not sent again. Its JSON form is stored.
+// Withheld is a stretch of the transcript that is not sent again, as when a provider has turned it down. Its JSON form is stored.
 type Withheld struct {
 	First int64 `json:"first"`
 	Last  int64 `json:"last"`
 	// Readable says that the entries may not have been at fault, so that the model is told how to read them.
 	Readable bool `json:"readable,omitempty"`
+	// Retracted says that it was the user who took the entries back. See [Window.Retract].
+	Retracted bool `json:"retracted,omitempty"`
 }
 
 // Withhold has a short note sent in place of each entry of a stretch, which must reach to the end of the
@@ -23,6 +25,18 @@ type Withheld struct {
 func (w *Window) Withhold(stretch Withheld) {
 	current := slices.DeleteFunc(slices.Clone(w.Head.Withheld), func(old Withheld) bool { return old.Last < w.State.Start })
 	w.Head.Withheld, w.HeadChanged = slices.Concat(current, []Withheld{stretch}), true
+}
+
+// Retract withholds a user's message and all that has followed it, so that an edited one can take its place.
+// It reports false, and does nothing, if the entry is no such message or a summary covers it.
+func (w *Window) Retract(seq int64) bool {
+	isTheUsers := func(e Entry) bool { return e.Seq == seq && e.Role == llm.User && e.Tag == "" }
+	if seq <= w.reach() || !slices.ContainsFunc(w.Entries, isTheUsers) {
+		return false
+	}
+	w.Withhold(Withheld{First: seq, Last: w.State.Last, Retracted: true})
+	w.State.Cause = "a message was edited"
+	return true
 }
 
 // Withholds reports whether a note is sent in place of an entry.
@@ -47,6 +61,9 @@ func (w *Window) sendable(e Entry) Entry {
 		return e
 	}
 	e.Text = "[left out, as the provider refused it; do not ask for it again]"
+	if stretch.Retracted {
+		e.Text = "[left out, as the user has since edited a message; any tool calls here did run]"
+	}
 	if stretch.Readable {
 		e.Text = fmt.Sprintf("[left out, as the provider rejected a request with it; read %s%d if it is needed]", handlePrefix, e.Seq)
 	}
