@@ -55,11 +55,6 @@ func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
 		r.Emit(agent.TextDelta{Text: text})
 		return Answer{Reply: agent.Reply{Outputs: []agent.Output{{Text: text}}}}, err
 	}
-	outcome, err := i.takeCallersAnswer(ctx, rt, r)
-	if outcome != "" || err != nil {
-		r.Emit(agent.TextDelta{Text: outcome})
-		return Answer{Reply: agent.Reply{Outputs: []agent.Output{{Text: outcome}}}}, err
-	}
 	r.Address.Key = key.String()
 	return i.callers.Ask(ctx, rt.Store, r)
 }

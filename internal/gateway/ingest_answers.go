@@ -8,7 +8,6 @@ import (
 	"github.com/chela-agent/chela/internal/channel/route"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/destination"
-	"github.com/chela-agent/chela/internal/gateway/question"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -36,28 +35,4 @@ func (i *ingest) takeAnswer(ctx context.Context, cfg *config.Config, in channel.
 	}
 	row.Lane, row.State, row.Body = "", store.Handled, nil
 	return i.questions.Reply(ctx, in, store.Receive(row))
-}
-
-// takeCallersAnswer takes a bare yes or no on the page for the question that the latest turn of that conversation asked there.
-// It returns the outcome, or "" if the message is no such answer.
-func (i *ingest) takeCallersAnswer(ctx context.Context, rt *agent.Runtime, r Request) (outcome string, err error) {
-	answer, isAnswer := approval.ParseAnswer(r.Message.Text, approval.AllowOnce)
-	if !isAnswer || !r.ComesBack {
-		return "", nil
-	}
-	s, err := rt.Peek(ctx, r.Address)
-	if err != nil || !s.Audience.Owner {
-		return "", err
-	}
-	open, err := question.ListOpen(ctx, rt.Store)
-	for _, q := range open {
-		if q.Chat == nil && q.Run.Kind == question.Turn && q.Run.Ticket == s.Conversation.Settings.Ticket.ID {
-			q, err = i.questions.Answer(ctx, q.ID, answer)
-			if err != nil {
-				return "", err
-			}
-			return q.Outcome(), nil
-		}
-	}
-	return "", err
 }

@@ -1,8 +1,6 @@
 package gateway_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -10,12 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
 	asking "github.com/chela-agent/chela/internal/gateway/question"
-	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -373,30 +368,15 @@ func TestExplicitFallbackStillLetsAJobRunUnasked(t *testing.T) {
 	h.asked("exit status 0")
 }
 
-func TestPagesQuestionOutlivesThePage(t *testing.T) {
+func TestAYesOnThePageAnswersAQuestionThatHasPaused(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, asksFirst)
-	ctx, leave := context.WithCancel(h.Context())
-	request := gateway.Request{Message: agent.Message{Text: "Count."}, Emit: func(agent.Event) {}, ComesBack: true}
-	request.Show = func(asking.Question) func() {
-		leave()
-		return func() {}
-	}
-	ended := make(chan error)
-	go func() {
-		_, err := h.gateway.Ask(ctx, request)
-		ended <- err
-	}()
+	h.onPage("Count.")
 	h.asked("Count.").call("exec", countRun)
-	if err := await(h, ended); !errors.Is(err, context.Canceled) && !errors.Is(err, approval.ErrWaiting) {
-		t.Fatalf("the turn ended with %v", err)
-	}
+	h.until("the question", func() bool { return len(h.openQuestions()) == 1 })
+	h.onPage("/whoami") // The turn pauses, so as not to hold this up.
 	h.awaitPause()
-	request.Message.Text = "yes"
-	answer, err := h.gateway.Ask(h.Context(), request)
-	if err != nil || answer.Text() != "Allowed once." {
-		t.Fatalf("a yes got %q, %v", answer.Text(), err)
-	}
+	h.onPage("yes")
 	h.asked("The owner has allowed").call("exec", countRun)
 	h.asked("exit status 0")
 	h.wantCount(1)

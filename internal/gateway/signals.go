@@ -86,7 +86,7 @@ func (c controls) DropBacklog(ctx context.Context, s *agent.Session) (int, error
 	if err != nil {
 		return 0, err
 	}
-	callers, err := c.runner.Drop(ctx, backlog)
+	callers, err := c.runner.Drop(ctx, s.Conversation, backlog)
 	if err != nil {
 		return 0, err
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// ID tells a conversation from the one that /new puts in its place.
-func (l Listing) ID() int64 { return l.id }
-
 // Between returns the last entries of a conversation that lie between two
 // positions, oldest first, without images or thinking.
 func (s *Store) Between(ctx context.Context, conversation, after, before int64, limit int) (entries []window.Entry, err error) {

@@ -77,7 +77,8 @@ func eraseConversations(where string, args ...any) Change {
 		if err != nil {
 			return err
 		}
-		for _, table := range []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations", "background"} {
+		tables := []string{"entries", "heads", "calls", "audit", "silent_runs", "continuations", "background", "annotations", "bookmarks"}
+		for _, table := range tables {
 			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE conversation IN `+doomed, args...); err != nil {
 				return err
 			}

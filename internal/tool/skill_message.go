@@ -19,6 +19,18 @@ func SkillMessage(name, folder, file, input string) string {
 		name, folder, file, cmp.Or(input, "(none)"))
 }
 
+// SplitSkillMessage undoes [SkillMessage]. Given only the start of such a message, it returns no input.
+func SplitSkillMessage(message string) (name, input string, found bool) {
+	rest, found := strings.CutPrefix(message, SkillPrefix)
+	if _, err := fmt.Sscanf(rest, "%q", &name); !found || err != nil {
+		return "", "", false
+	}
+	if input = Typed(message); input == message || input == "(none)" {
+		input = ""
+	}
+	return name, input, true
+}
+
 // Typed returns the user's own words in a stored message, without the file of a skill that it named.
 func Typed(message string) string {
 	if at := strings.LastIndex(message, inputPrefix); at >= 0 && strings.HasPrefix(message, SkillPrefix) {

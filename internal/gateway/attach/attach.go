@@ -1,5 +1,5 @@
 // Package attach turns what is attached to a message into what the model gets: a line with the path of each saved
-// file, the pictures, and the words of a recording. Chats and the terminal both use it.
+// file, the pictures, and the words of a recording. Chats, the terminal and the page all use it.
 package attach
 
 import (
@@ -29,6 +29,8 @@ const (
 	maxPasteBytes = 64 << 10
 	fetchTimeout  = 10 * time.Minute
 	fetchAttempts = 3
+	// advicePrefix starts the line that tells the model how to keep a file.
+	advicePrefix = "[Attachments are read-only"
 )
 
 // A Source is an attachment, with who sent it and how to get it.
@@ -66,10 +68,15 @@ func (in *Intake) Take(ctx context.Context, src Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return in.describe(ctx, src, file), nil
+}
+
+// describe returns the text that stands for a saved file.
+func (in *Intake) describe(ctx context.Context, src Source, file attachments.File) string {
 	in.saved = in.saved || src.Kind != channel.VoiceNote
 	rules, _ := in.session.Policy() // Without a usable model there is no turn, and the turn says why.
 	path := execenv.AttachmentPath(in.folder, file, rules.Sandboxed)
-	return fmt.Sprintf("[%s: %s (%s)]", label(src.Attachment), path, measure(src.Attachment, file)) + in.content(ctx, src, file), nil
+	return fmt.Sprintf("[%s: %s (%s)]", label(src.Attachment), path, measure(src.Attachment, file)) + in.content(ctx, src, file)
 }
 
 // Missing returns the text that stands for an attachment which was not saved.
@@ -84,7 +91,7 @@ func (in *Intake) AddTo(m *agent.Message) {
 		m.Outside = &window.Outside{Source: outsider.Document}
 	}
 	if in.saved && in.session.Audience.Owner {
-		m.Text += fmt.Sprintf("\n[Attachments are read-only, and go after %d days. "+
+		m.Text += fmt.Sprintf("\n"+advicePrefix+", and go after %d days. "+
 			"To save one, cp it into the workspace; or, with no approval needed, call write {path, from}.]", attachments.KeptDays)
 	}
 }

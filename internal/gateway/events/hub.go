@@ -1,5 +1,5 @@
 // Package events passes the events of a gateway's turns to everyone who may see them. It stores nothing:
-// a subscriber that comes late, or falls behind, reads what it lacks from the transcript.
+// a subscriber that comes late, or falls behind, reads what it lacks from the transcript and from the turns' drafts.
 package events
 
 import (
@@ -39,6 +39,7 @@ type Turn struct {
 	conversation Conversation
 	id           string
 	trigger      agent.Trigger
+	draft        draft
 }
 
 // Start publishes the start of a turn. The caller must call [Turn.End].
@@ -72,6 +73,7 @@ func (t *Turn) End(end agent.TurnEnd) {
 // publish needs the hub's lock.
 func (t *Turn) publish(e agent.Event) {
 	if _, running := t.hub.running[t]; running {
+		t.draft.add(e)
 		t.hub.broadcast(t.envelope(e))
 	}
 }

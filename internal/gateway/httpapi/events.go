@@ -9,8 +9,11 @@ import (
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
-// eventsPath is for chela's own commands and page, and changes with the binary.
-const eventsPath = "/chela/events"
+// These routes are for chela's own commands and page, and change with the binary.
+const (
+	eventsPath = "/chela/events"
+	feedPath   = "/chela/feed"
+)
 
 // A gap stands in a stream for the events that its reader was too slow to take.
 type gap struct {
@@ -45,6 +48,23 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) error {
 			out.send(envelope)
 		}
 	}
+}
+
+// streamFeed sends the page's own events, for as long as [server.streamEvents] would send those of the turns.
+func (s *server) streamFeed(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.stopped, cancel)()
+	out := newEventStream(w)
+	defer out.close()
+	s.Page.Feed(ctx, func(event any) bool {
+		allowed := s.auth.hasTokenOrPass(r.Header.Get("Authorization"))
+		if allowed {
+			out.send(event)
+		}
+		return allowed
+	})
+	return nil
 }
 
 // viewerOf reads whose view a request asks for. The caller is an owner, but may pass the stream on to a conversation's other readers.

@@ -64,6 +64,8 @@ type Page struct {
 	Files map[string]http.Handler
 	// Queries need the token or a pass. Each is served at POST /chela/KEY.
 	Queries map[string]Handler
+	// Feed sends the page its events, until ctx ends or send reports false. It is served at GET /chela/feed.
+	Feed func(ctx context.Context, send func(event any) bool)
 	// Protect sets the headers of each answer that the page can get.
 	Protect func(http.Header)
 }
@@ -125,6 +127,7 @@ func (s *server) routes() http.Handler {
 	withPass.Handle("POST "+approvalPath, s.handle(s.approve))
 	withPass.Handle("POST "+questionsPath, s.handle(JSON(s.listQuestions)))
 	withPass.Handle("GET "+eventsPath, s.handle(s.limit(&s.subscribers, s.streamEvents)))
+	withPass.Handle("GET "+feedPath, s.handle(s.limit(&s.subscribers, s.streamFeed)))
 	for name, query := range s.Page.Queries {
 		withPass.Handle("POST /chela/"+name, s.handle(query))
 	}

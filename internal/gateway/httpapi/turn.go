@@ -23,8 +23,6 @@ type turnRequest struct {
 	Message agent.Message `json:"message"`
 	// Approves says that a person is there to approve commands.
 	Approves bool `json:"approves"`
-	// ComesBack says that the turn may pause for that, since the caller finds open questions and later replies by itself.
-	ComesBack bool `json:"comesBack,omitempty"`
 }
 
 // A frame is one message of a turn's stream. The last has the Answer, and any Error.
@@ -32,7 +30,6 @@ type frame struct {
 	Event    *agent.TaggedEvent `json:"event,omitempty"`
 	Question *questionView      `json:"question,omitempty"`
 	Closed   string             `json:"closed,omitempty"` // the id of a question that needs no answer any more
-	Paused   bool               `json:"paused,omitempty"` // The turn goes on once its question is answered.
 	Answer   *gateway.Answer    `json:"answer,omitempty"`
 	Error    *Error             `json:"error,omitempty"`
 }
@@ -43,10 +40,11 @@ type questionView struct {
 	Shown   string            `json:"shown"` // the request, in the only form that is safe to read
 	Asker   string            `json:"asker"`
 	Choices []question.Choice `json:"choices"`
+	Key     string            `json:"key"` // of the conversation that asks
 }
 
 func viewOf(q question.Question) questionView {
-	return questionView{q.ID, q.Request, q.Request.String(), q.Asker(), q.Choices()}
+	return questionView{q.ID, q.Request, q.Request.String(), q.Asker(), q.Choices(), q.Run.Work.Address.Key}
 }
 
 type approvalAnswer struct {
@@ -65,13 +63,11 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) error {
 	emit := func(e agent.Event) { out.send(frame{Event: &agent.TaggedEvent{Event: e}}) }
 	request := gateway.Request{Address: t.Address, Message: t.Message, Emit: emit}
 	if t.Approves {
-		request.Show, request.ComesBack = showOver(out), t.ComesBack
+		request.Show = showOver(out)
 	}
 	answer, err := s.Gateway.Ask(r.Context(), request)
 	last := frame{Answer: &answer}
-	if errors.Is(err, approval.ErrWaiting) {
-		last.Paused = true
-	} else if err != nil {
+	if err != nil {
 		last.Error = s.describe(err)
 	}
 	out.send(last)

@@ -42,6 +42,16 @@ type Work struct {
 	// Caller names whoever waits for the answer, at the gateway with the id Gateway.
 	Caller  string `json:"caller,omitempty"`
 	Gateway string `json:"gateway,omitempty"`
+	// FromPage says that an owner wrote Message on the page of that gateway, and will read the answer in the conversation.
+	FromPage bool `json:"page,omitempty"`
+	// Edit is set if Message replaces an earlier one.
+	Edit *Edit `json:"edit,omitempty"`
+}
+
+// An Edit names the entry of a message that its writer has changed. Its JSON form is stored.
+type Edit struct {
+	Conversation int64 `json:"conversation"`
+	Seq          int64 `json:"seq"`
 }
 
 // Scheduled marks work that a clock or a webhook began. Exactly one field is set. Its JSON form is stored.

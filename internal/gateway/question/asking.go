@@ -79,7 +79,7 @@ func (a *Asking) Ask(ctx context.Context, request approval.Request) (approval.An
 	if answer, known := a.replay(request); known {
 		return answer, nil
 	}
-	earlier, err := listFrom(ctx, a.Board.Store, a.Run.source())
+	earlier, err := ListFrom(ctx, a.Board.Store, a.Run.source())
 	switch {
 	case err != nil:
 		return approval.Refuse, err
@@ -263,7 +263,7 @@ func (a *Asking) Recover(ctx context.Context) error {
 	if a == nil {
 		return nil
 	}
-	asked, err := listFrom(ctx, a.Board.Store, a.Run.source())
+	asked, err := ListFrom(ctx, a.Board.Store, a.Run.source())
 	for _, q := range asked {
 		if q.Run.Ticket == a.Run.Ticket && !q.Taken && (q.State == Open || q.goesOn()) {
 			a.update(func() { a.waiting = &q })

@@ -108,7 +108,7 @@ func noticeID(id string) string { return NoticePrefix + id }
 
 // Withdraw closes the question for which a conversation's turn has paused, and reports whether there was one.
 func (b Board) Withdraw(ctx context.Context, key string) (found bool, err error) {
-	asked, err := listFrom(ctx, b.Store, key)
+	asked, err := ListFrom(ctx, b.Store, key)
 	w := b.Writer.Begin()
 	for _, q := range asked {
 		if q.State == Open && q.Paused && q.Run.Kind == Turn {

@@ -188,14 +188,15 @@ func ListOpen(ctx context.Context, s *store.Store) ([]Question, error) {
 	return decode(rows...), err
 }
 
-func listFrom(ctx context.Context, s *store.Store, source string) ([]Question, error) {
+// ListFrom returns the questions that a conversation's turns, or a job, have asked in the last week, oldest first.
+func ListFrom(ctx context.Context, s *store.Store, source string) ([]Question, error) {
 	rows, err := store.Questions{Store: s}.From(ctx, source)
 	return decode(rows...), err
 }
 
 // HoldsJob reports whether a job's run waits for an answer.
 func HoldsJob(ctx context.Context, s *store.Store, jobID string) (bool, error) {
-	asked, err := listFrom(ctx, s, jobSource(jobID))
+	asked, err := ListFrom(ctx, s, jobSource(jobID))
 	return slices.ContainsFunc(asked, func(q Question) bool { return q.State == Open }), err
 }
 

@@ -28,7 +28,7 @@ func (r *Run) LetAsk(s *agent.Session) {
 	p := question.Params{
 		Board: question.Board{Store: r.Runtime.Store, Writer: r.writer}, Run: r.describe(), Answered: r.Answered, Mask: r.Runtime.Mask,
 		Chat: func(ctx context.Context) (*channel.Chat, string) { return r.chatToAsk(ctx, s) },
-		Show: r.caller.show, Stays: r.caller.show != nil && !r.caller.comesBack,
+		Show: r.caller.show, Stays: r.caller.show != nil,
 	}
 	s.Pausing = approval.Pausing{Unattended: p.Run.Kind != question.Turn}
 	if scheduled := r.batch.Scheduled; scheduled != nil && scheduled.Job != nil {
@@ -104,15 +104,13 @@ func (r *Run) CheckAnswered() error {
 }
 
 // pauses reports whether a run that ended before it could pause is to go on after its question all the same.
-// A page that is closed loses none.
 func (r *Run) pauses(ctx context.Context, err error) bool {
-	if r.Asking == nil {
+	if r.Asking == nil || err != nil {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askerGrace)
 	defer cancel()
-	callerLeft := errors.Is(err, ErrStopped) && r.caller.ctx.Err() != nil
-	return r.Asking.MustPause(ctx) && (err == nil || callerLeft)
+	return r.Asking.MustPause(ctx)
 }
 
 // settleQuestions adds the writes that follow from an outcome for the run's questions.

@@ -25,7 +25,7 @@ func (r *Run) attachBackground(s *agent.Session, m agent.Message) (detach func(c
 	to := mailbox.Return{
 		Address: b.Address, Session: s.Conversation.Session(), Chat: b.Deliver, Allowance: "message " + strconv.FormatInt(b.ID, 10),
 	}
-	seesLater := b.Deliver != nil || r.caller.comesBack || m.StaysOpen
+	seesLater := b.Deliver != nil || b.FromPage || m.StaysOpen
 	return r.attach(s, to, background.Options{Commands: !m.Stateless, Subagents: seesLater})
 }
 
@@ -147,7 +147,7 @@ func (t reportTask) Perform(ctx context.Context, o *Outcome) error {
 		if b.Deliver != nil {
 			defer showTyping(ctx, t.channel(*b.Deliver), *b.Deliver)()
 		}
-		steered, end := steering{turn: b, caller: run.caller, session: s, runner: t.runner}.attach(ctx, &m)
+		steered, end := steering{turn: b, session: s, runner: t.runner}.attach(ctx, &m)
 		defer end()
 		return run.Respond(channel.WithOrigin(steered, destination.Destination{Chat: b.Deliver}.Origin()), s, m, o)
 	})

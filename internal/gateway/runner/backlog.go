@@ -18,14 +18,19 @@ func (r *Runner) Backlog(ctx context.Context, s *agent.Session) ([]Message, erro
 	return slices.DeleteFunc(waiting, func(m Message) bool { return m.ID <= taken || m.Overheard || !m.isPersons() }), err
 }
 
-// Drop discards messages of a backlog. It returns the callers who wait for them, to be told with [Callers.Dismiss] at their gateways.
-func (r *Runner) Drop(ctx context.Context, backlog []Message) (callers []string, err error) {
+// Drop discards messages of a conversation's backlog. The text of those from the page stays there, to be sent again.
+// It returns the callers who wait for the others, to be told with [Callers.Dismiss] at their gateways.
+func (r *Runner) Drop(ctx context.Context, c *store.Conversation, backlog []Message) (callers []string, err error) {
 	if len(backlog) == 0 {
 		return nil, nil
 	}
 	w := r.Writer.Begin()
 	for _, m := range backlog {
 		w.Add(store.HandleOne(m.ID))
+		if m.FromPage {
+			unsent := store.Annotation{Kind: store.AnnotatedUnsent, Seq: c.Window.State.Last, At: w.Now, Text: m.Message.Text}
+			w.Add(store.Annotate(c.ID(), unsent))
+		}
 		if m.Caller != "" {
 			callers = append(callers, m.Caller)
 		}

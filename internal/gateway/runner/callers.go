@@ -24,8 +24,6 @@ type Request struct {
 	Asker approval.Asker
 	// Show takes the place of Asker for a caller that answers by a question's id. It returns what to call once that is closed.
 	Show func(question.Question) (hide func())
-	// ComesBack says that such a caller can find an open question and a later reply by itself, so that the turn may pause.
-	ComesBack bool
 }
 
 // An Answer is the outcome of a [Request], as far as it got.
@@ -48,12 +46,11 @@ type Callers struct {
 }
 
 type caller struct {
-	ctx       context.Context
-	events    chan agent.Event
-	done      chan Outcome
-	ask       approval.Asker
-	show      func(question.Question) (hide func())
-	comesBack bool
+	ctx    context.Context
+	events chan agent.Event
+	done   chan Outcome
+	ask    approval.Asker
+	show   func(question.Question) (hide func())
 }
 
 // NewCallers returns the callers of the gateway with an id.
@@ -63,8 +60,7 @@ func NewCallers(gateway string, writer *mailbox.Writer) *Callers {
 
 // Ask has a message answered in its turn. The request's key must be given in full. If ctx ends, so does the turn.
 func (cs *Callers) Ask(ctx context.Context, s *store.Store, r Request) (Answer, error) {
-	c := &caller{ctx: ctx, events: make(chan agent.Event, 64), done: make(chan Outcome, 1), ask: r.Asker}
-	c.show, c.comesBack = r.Show, r.ComesBack
+	c := &caller{ctx: ctx, events: make(chan agent.Event, 64), done: make(chan Outcome, 1), ask: r.Asker, show: r.Show}
 	id := rand.Text()
 	cs.mu.Lock()
 	cs.waiting[id] = c
@@ -102,16 +98,19 @@ func (cs *Callers) Dismiss(ids []string) {
 	}
 }
 
-// follows reports whether a message that has no turn yet is from a caller who is still at this gateway, and follows the conversation.
+// follows reports whether a message that has no turn yet is from the page, or from a caller who is still here and follows the conversation.
 func (cs *Callers) follows(m Message) bool {
+	if m.FromPage {
+		return true
+	}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c, found := cs.waiting[m.Caller]
-	return found && c.waits() && c.follows(m)
+	return found && c.waits() && m.isFollowed()
 }
 
-// follows reports whether the caller of a message sees the replies to others too, as the page and the terminal's chat do.
-func (c *caller) follows(m Message) bool { return c.comesBack || m.Message.StaysOpen }
+// isFollowed reports whether the writer of a message sees later replies too, as on the page and in the terminal's chat.
+func (m Message) isFollowed() bool { return m.FromPage || m.Message.StaysOpen }
 
 // take removes a caller from the list. Where there is none, as after a restart, it returns one that ignores everything.
 func (cs *Callers) take(id string) *caller {

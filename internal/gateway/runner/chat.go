@@ -44,7 +44,7 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 			m.Outside = b.outside(run.Runtime.Config)
 		}
 		s.Asker = run.caller.ask
-		if b.Inbound != nil || run.caller.show != nil || run.Answered != nil {
+		if b.Inbound != nil || b.FromPage || run.caller.show != nil || run.Answered != nil {
 			run.LetAsk(s)
 		}
 		if b.Inbound != nil {
@@ -60,7 +60,7 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 			}
 		}
 		defer run.attachBackground(s, m)(ctx)
-		steered, end := steering{turn: b, caller: run.caller, session: s, runner: t.runner}.attach(ctx, &m)
+		steered, end := steering{turn: b, session: s, runner: t.runner}.attach(ctx, &m)
 		defer end()
 		return run.Respond(channel.WithOrigin(steered, b.last.Inbound), s, m, o)
 	})
@@ -95,7 +95,7 @@ func (t chatTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) {
 	if text := t.explainFault(o); b.Deliver != nil && text != "" {
 		w.Send(mailbox.Delivery{Chat: *b.Deliver, Text: text})
 	}
-	causeIsSeen := t.run.caller.waits() || b.Deliver != nil && o.private
+	causeIsSeen := t.run.caller.waits() || b.FromPage && o.conversation != 0 || b.Deliver != nil && o.private
 	if !o.failed() || causeIsSeen {
 		return
 	}

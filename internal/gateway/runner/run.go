@@ -42,6 +42,7 @@ type Run struct {
 	batch        batch
 	caller       *caller
 	events       turnEvents
+	annotator    annotator
 	chat         chatReply
 	commands     Commands
 	writer       *mailbox.Writer
@@ -55,15 +56,20 @@ func (r *Run) Message() Message { return r.batch.Message }
 
 // Respond answers a message in a session, or resumes the turn that an earlier run began for it.
 func (r *Run) Respond(ctx context.Context, s *agent.Session, m agent.Message, o *Outcome) (err error) {
-	o.private = !s.Audience.Shared
+	o.private, r.annotator.session = !s.Audience.Shared, s
 	start := agent.TurnStart{Trigger: triggerOf(r.batch), SessionID: s.Conversation.SessionID, Text: m.Text}
 	r.Start(events.Conversation{Key: s.Conversation.Key, Shared: s.Audience.Shared}, start)
 	defer func() { o.SessionID, o.conversation = s.Conversation.SessionID, s.Conversation.ID() }()
 	if r.Answered != nil && r.Answered.Stop.Conversation != s.Conversation.ID() {
 		return errReset
 	}
-	ctx, emit := r.chat.follow(ctx, s, r.Emit)
+	ctx, emit := r.chat.follow(ctx, s, r.emitInSession)
 	if s.Conversation.Settings.Ticket.ID < m.Ticket {
+		if edit := r.batch.Edit; edit != nil && r.Answered == nil && r.commands.NeedsTurn(m.Text) {
+			if err := takeBack(ctx, s, *edit); err != nil {
+				return err
+			}
+		}
 		o.Reply, err = r.commands.Respond(ctx, s, m, emit)
 		return err
 	}
@@ -93,6 +99,16 @@ func (r *Run) Start(c events.Conversation, start agent.TurnStart) { r.events.sta
 func (r *Run) Emit(e agent.Event) {
 	WarningsTo(r.warn)(e)
 	r.events.emit(e)
+}
+
+// emitInSession is [Run.Emit] for a turn that is stored, where the page must know which entry each piece of a message follows.
+func (r *Run) emitInSession(e agent.Event) {
+	switch e.(type) {
+	case agent.TextDelta, agent.ThinkingDelta:
+		r.events.turn.Reach(r.annotator.last())
+	}
+	r.annotator.listen(e)
+	r.Emit(e)
 }
 
 // WarningsTo returns a receiver of events that passes on the text of each warning.

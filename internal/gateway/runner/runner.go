@@ -205,6 +205,7 @@ func (r *Runner) run(ctx context.Context, run *Run, task Task) error {
 	run.chat.finish(w, o)
 	task.Conclude(ctx, o, w)
 	run.settleQuestions(o, w)
+	run.annotator.conclude(run, o, w)
 	if o.Damage != "" {
 		notice.Add(w, r.Destinations.Owner(ctx, rt.Config, agentID), store.Notice{Text: notice.Warning(o.Damage), Problem: true})
 	}

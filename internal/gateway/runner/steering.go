@@ -35,7 +35,6 @@ func isOneByOne(ctx context.Context, rt *agent.Runtime, waiting []Message) bool 
 // steering finds in the inbox the messages that may act on a turn under way: those that the owner who began it wrote in the same place.
 type steering struct {
 	turn    batch
-	caller  *caller
 	session *agent.Session
 	runner  *Runner
 }
@@ -45,7 +44,7 @@ type steering struct {
 func (st steering) attach(ctx context.Context, m *agent.Message) (_ context.Context, end func()) {
 	s, b := st.session, st.turn
 	ctx, cancel := context.WithCancelCause(ctx)
-	isFollowed := m.Tag == "" && (b.Inbound != nil || st.caller.follows(b.Message)) || b.IsReport() && b.Deliver != nil
+	isFollowed := m.Tag == "" && (b.Inbound != nil || b.isFollowed()) || b.IsReport() && b.Deliver != nil
 	if s.Audience.Owner && isFollowed {
 		switch QueueMode(s) {
 		case config.Steer:
@@ -115,7 +114,7 @@ func (st steering) admits(m Message) bool {
 		return false
 	case m.Inbound == nil:
 		isCommand := strings.HasPrefix(strings.TrimSpace(m.Message.Text), "/")
-		return b.Deliver == nil && !isCommand && st.runner.Callers.follows(m)
+		return b.Deliver == nil && !isCommand && m.Edit == nil && st.runner.Callers.follows(m)
 	case m.alone || b.Deliver == nil || m.Deliver.Address() != b.Deliver.Address() || m.Deliver.Thread != b.Deliver.Thread:
 		return false
 	}
@@ -124,4 +123,6 @@ func (st steering) admits(m Message) bool {
 }
 
 // isPersons reports whether somebody sent the message and it is yet to get its turn, unlike a job, a note or a turn that has paused.
-func (m Message) isPersons() bool { return (m.Inbound != nil || m.Caller != "") && m.Continues == "" }
+func (m Message) isPersons() bool {
+	return (m.Inbound != nil || m.Caller != "" || m.FromPage) && m.Continues == ""
+}

@@ -9,17 +9,27 @@ package cli_test
 //	    Waits until the page shows the text, or does not.
 //	browser click NAME
 //	    Clicks the first control whose label or text starts with NAME.
+//	browser dblclick NAME
+//	    Clicks it twice, as a mouse does.
 //	browser choose OPTION
 //	    Picks it in whichever list has it.
 //	browser type TEXT
-//	    Presses keys, from the inside of a Go string: \r is Enter, \t is Tab, and → the arrow.
+//	    Presses keys, from the inside of a Go string: \r is Enter, \t is Tab, ⎋ is Escape, and → ↑ ↓ are arrows.
 //	browser eval EXPRESSION
 //	    Puts its value on stdout.
 //	browser await EXPRESSION
 //	    Waits until it is true.
 //	browser idle
-//	    Waits until no turn of the page's is under way.
+//	    Waits until the page waits for nothing, such as a turn in the conversation that it shows.
 //	browser width PIXELS
+//	browser reload
+//	    First waits until the page would not ask.
+//	browser tab NUMBER
+//	    Goes to that tab of the same browser, and opens it if it is new. The first is 1.
+//	browser upload FILE
+//	    Picks it in the page's field for files.
+//	browser shot NAME
+//	    Saves a picture of the page in the folder $CHELA_SHOTS, if the test was run with that.
 
 import (
 	"context"
@@ -31,6 +41,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -38,20 +51,35 @@ import (
 	"github.com/chela-agent/chela/internal/testutil/testenv"
 )
 
-type browserKey struct{}
+type (
+	browserKey struct{}
+	tabsKey    struct{}
+)
 
 func init() {
 	commands["browser"] = plain(useBrowser)
 	setups = append(setups, func(env *testscript.Env) error {
-		var tab context.Context
-		env.Values[browserKey{}] = func() context.Context {
-			if tab == nil {
-				tab = startBrowser(env.T().(testing.TB))
-			}
-			return tab
-		}
+		all := &tabs{t: env.T().(testing.TB), number: "1", open: map[string]context.Context{}}
+		env.Values[tabsKey{}], env.Values[browserKey{}] = all, all.current
 		return nil
 	})
+}
+
+// tabs are those of a script's browser, which starts when it is first used.
+type tabs struct {
+	t      testing.TB
+	number string
+	open   map[string]context.Context
+}
+
+func (all *tabs) current() context.Context {
+	if all.open["1"] == nil {
+		all.open["1"] = startBrowser(all.t)
+	}
+	if all.open[all.number] == nil {
+		all.open[all.number] = openTab(all.t, all.open["1"])
+	}
+	return all.open[all.number]
 }
 
 // startBrowser returns a tab of a browser with an empty profile, which ends with the test.
@@ -61,11 +89,16 @@ func startBrowser(t testing.TB) context.Context {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("lang", "en-US"), chromedp.WSURLReadTimeout(patience))
 	browser, quit := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(quit)
+	return openTab(t, browser)
+}
+
+// openTab returns a new tab of a browser, in which an error fails the test.
+func openTab(t testing.TB, browser context.Context) context.Context {
 	tab, closeTab := chromedp.NewContext(browser)
 	var watching sync.WaitGroup
 	t.Cleanup(func() {
 		closeTab()
-		quit()
 		watching.Wait()
 	})
 	messages := chromedp.Console(tab)
@@ -82,14 +115,14 @@ func startBrowser(t testing.TB) context.Context {
 }
 
 // clickControl finds and clicks in one step, since the page may redraw between two. As for a mouse, nothing may cover the control.
-const clickControl = `name => {
+const clickControl = `(name, clicks = 1) => {
 	const named = (e) => (e.ariaLabel ?? e.innerText).startsWith(name) && e.checkVisibility() && !e.disabled;
 	const control = [...document.querySelectorAll("a, button, summary, input, textarea")].find(named);
 	control?.scrollIntoView({block: "nearest"});
 	const box = control?.getBoundingClientRect();
 	if (!box || !control.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
 	control.focus();
-	control.click();
+	for (let detail = 1; detail <= clicks; detail++) control.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail}));
 	return true;
 }`
 
@@ -99,19 +132,28 @@ const chooseOption = `label => {
 }`
 
 func useBrowser(ts *testscript.TestScript, w *words) {
-	tab := ts.Value(browserKey{}).(func() context.Context)()
-	ctx, cancel := context.WithTimeout(tab, patience)
-	defer cancel()
+	all := ts.Value(tabsKey{}).(*tabs)
 	verb, argument := w.next(), ""
-	if verb != "idle" {
+	if verb != "idle" && verb != "reload" {
 		argument = w.next()
 	}
+	switch verb {
+	case "tab":
+		all.number = argument
+	case "upload":
+		argument = ts.MkAbs(argument)
+	}
+	tab := all.current()
+	ctx, cancel := context.WithTimeout(tab, patience)
+	defer cancel()
 	if verb == "eval" {
 		value, err := chromedp.Run(ctx, chromedp.Evaluate[any](argument))
 		ts.Check(err)
 		fmt.Fprintln(ts.Stdout(), value)
 	} else if err := browse(ctx, verb, argument); err != nil {
-		shown, _ := chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText"))
+		last, cancel := context.WithTimeout(tab, patience/10) // A page with a dialog open does not answer.
+		defer cancel()
+		shown, _ := chromedp.Run(last, chromedp.Evaluate[string]("document.body.innerText"))
 		ts.Fatalf("%v; the page shows:\n%s", err, shown)
 	}
 }
@@ -132,6 +174,21 @@ func browse(ctx context.Context, verb, argument string) error {
 	case "click":
 		_, err := until[bool](ctx, clickControl, argument)
 		return err
+	case "dblclick":
+		_, err := until[bool](ctx, "name => ("+clickControl+")(name, 2)", argument)
+		return err
+	case "reload":
+		if err := browse(ctx, "await", `dispatchEvent(new Event("beforeunload", {cancelable: true}))`); err != nil {
+			return err
+		}
+		return chromedp.Do(ctx, chromedp.Reload())
+	case "tab":
+		_, err := chromedp.Call(ctx, page.BringToFront, cdp.Empty{})
+		return err
+	case "upload":
+		return chromedp.Do(ctx, chromedp.SetUploadFiles("input[type=file]", []string{argument}))
+	case "shot":
+		return saveShot(ctx, argument)
 	case "idle":
 		return browse(ctx, "await", `!document.querySelector("[aria-busy]")`)
 	case "choose":
@@ -142,7 +199,7 @@ func browse(ctx context.Context, verb, argument string) error {
 		if err != nil {
 			return err
 		}
-		return chromedp.Do(ctx, chromedp.KeyEvent(strings.ReplaceAll(keys, "→", kb.ArrowRight)))
+		return pressKeys(ctx, strings.NewReplacer("→", kb.ArrowRight, "↑", kb.ArrowUp, "↓", kb.ArrowDown, "⎋", kb.Escape).Replace(keys))
 	case "width":
 		width, err := strconv.ParseInt(argument, 10, 64)
 		if err != nil {
@@ -151,6 +208,35 @@ func browse(ctx context.Context, verb, argument string) error {
 		return chromedp.Do(ctx, chromedp.EmulateViewport(width, 800))
 	}
 	return fmt.Errorf("unknown word %q", verb)
+}
+
+// pressKeys types as a keyboard does, on which a key whose press the page has taken writes no character.
+func pressKeys(ctx context.Context, keys string) error {
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := *events[0], *events[len(events)-1]
+		if len(events) == 3 {
+			down.Text = events[1].Text
+		}
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, event); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func saveShot(ctx context.Context, name string) error {
+	dir := os.Getenv("CHELA_SHOTS")
+	if dir == "" {
+		return nil
+	}
+	picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600)
 }
 
 // until returns a function's first result that is not false, also if the page is replaced meanwhile.

@@ -12,27 +12,29 @@ import (
 	"github.com/chromedp/chromedp"
 	"pgregory.net/rapid"
 
+	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/testutil/property"
 	"github.com/chela-agent/chela/internal/ui/dashboard"
 )
 
 // renderMarkdown gives the markup that a text becomes, and what is wrong with that: an element or attribute
 // that could load or run something, or a lost letter. Only a line with a fence may lose any, its language.
-const renderMarkdown = `async (text) => {
+const renderMarkdown = `async (text, tree) => {
 	const [{markdown}, {h}] = await Promise.all([import("/page/markdown.js"), import("/page/dom.js")]);
-	const root = h("div", "", markdown(text));
+	const root = h("div", "", markdown(tree ?? []));
+	for (const caption of root.querySelectorAll("figcaption")) caption.remove();
 	const html = root.innerHTML, faults = [];
 	for (const e of root.querySelectorAll("*")) {
-		if (!e.matches("p, h3, hr, pre, code, strong, em, a, ol, li, blockquote, table, tr, th, td")) faults.push(e.tagName);
-		faults.push(...e.getAttributeNames().filter((name) => !/^(href|title|target|rel|value|class|style)$/.test(name)));
+		if (!e.matches("p, h3, h4, h5, hr, figure, pre, code, strong, em, del, a, ol, ul, li, input, blockquote, table, tr, th, td")) faults.push(e.tagName);
+		faults.push(...e.getAttributeNames().filter((name) => !/^(href|title|target|rel|start|class)$/.test(name)));
 		if (!e.matches("a")) continue;
 		if (!/^https?:\/\//.test(e.getAttribute("href"))) faults.push("a link to " + e.href);
-		e.append(e.title);
+		if (e.title !== e.textContent) e.append(e.title);
 	}
 	const letters = (s) => s.replace(/\P{L}/gu, "");
 	const shown = letters(root.textContent);
 	let at = 0;
-	for (const line of text.split("\n").filter((line) => !/^ *\x60{3}/.test(line))) {
+	for (const line of text.split("\n").filter((line) => !/\x60{3}/.test(line))) {
 		at = shown.indexOf(letters(line), at);
 		if (at < 0) return {html, faults: [...faults, "a loss in " + line]};
 		at += letters(line).length;
@@ -55,10 +57,11 @@ func markdownRenderer(t testing.TB) func(text string) (html string, err error) {
 		ctx, cancel := context.WithTimeout(tab, patience)
 		defer cancel()
 		quoted, _ := json.Marshal(text)
+		tree, _ := json.Marshal(markup.Tree(text))
 		got, err := chromedp.Run(ctx, chromedp.Evaluate[struct {
 			HTML   string   `json:"html"`
 			Faults []string `json:"faults"`
-		}](fmt.Sprintf("(%s)(%s)", renderMarkdown, quoted), chromedp.EvalAwaitPromise))
+		}](fmt.Sprintf("(%s)(%s, %s)", renderMarkdown, quoted, tree), chromedp.EvalAwaitPromise))
 		if err == nil && len(got.Faults) > 0 {
 			err = fmt.Errorf("%.200q becomes %.200q, with %.200q", text, got.HTML, got.Faults)
 		}
@@ -70,10 +73,10 @@ func TestThePagesMarkdown(t *testing.T) {
 	render := markdownRenderer(t)
 	t.Run("examples", func(t *testing.T) {
 		for text, want := range map[string]string{
-			"# A\r\n\r\n```\r\nb\r\n```\r\n---\r\n":      "<h3>A</h3><pre>b</pre><hr>",
-			"```\n```sh\nls\n```\nafter":                 "<pre>```sh\nls</pre><p>after</p>",
+			"# A\r\n\r\n```\r\nb\r\n```\r\n---\r\n":      `<h3>A</h3><figure class="code"><pre>b</pre></figure><hr>`,
+			"```\n```sh\nls\n```\nafter":                 "<figure class=\"code\"><pre>```sh\nls</pre></figure><p>after</p>",
 			"| a | b |\n|:--|--:|\n| - | - |":            "<table><tr><th>a</th><th>b</th></tr><tr><td>-</td><td>-</td></tr></table>",
-			"| `ls \\| wc` |":                            "<table><tr><th><code>ls | wc</code></th></tr></table>",
+			"| `ls \\| wc` |\n|-|":                       "<table><tr><th><code>ls | wc</code></th></tr></table>",
 			"2 * 3 * 4, a*b*c and **`x`** <img src='a'>": "<p>2 * 3 * 4, a*b*c and <strong><code>x</code></strong> &lt;img src='a'&gt;</p>",
 		} {
 			if got, err := render(text); got != want || err != nil {

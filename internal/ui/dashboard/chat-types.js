@@ -2,22 +2,34 @@
 
 /**
  * @typedef {{agent?: string, key?: string, sessionId?: string, sender?: string}} Address
- * @typedef {{id: number, address: Address, title: string, updated: string, shared: boolean, current: boolean}} Chat
- * @typedef {{name: string, summary: string, tabular: boolean}} Command
- * @typedef {{agents: string[], chats: Chat[], commands: Command[]}} Overview
- * @typedef {{id: string, name: string, arguments: string}} ToolCall
- * @typedef {{seq: number, at: string, role: string, text: string, tag?: string, calls?: ToolCall[], failed?: boolean}} Entry
- * @typedef {{id: string, shown: string, asker: string, choices: {answer: number, label: string}[]}} Question
- * @typedef {{text_delta: {text: string}, thinking_delta: {text: string}, message_end: {}, message_restart: {},
- *   tool_call: ToolCall, warning: {text: string}, progress: {text: string}, attachment: {path: string}}} TurnEvents by kind
- * @typedef {{[Kind in keyof TurnEvents]: {kind: Kind} & TurnEvents[Kind]}[keyof TurnEvents]} TurnEvent
- * @typedef {{event?: TurnEvent, question?: Question, closed?: string, paused?: boolean, answer?: object,
- *   error?: {message: string}}} Frame
+ * @typedef {{id: number, path: string[], address: Address, title: string, updated?: string, shared: boolean,
+ *   current: boolean, earlier: boolean, automatic: boolean, unread: boolean, extent: number, busy: boolean}} Chat
+ * @typedef {{agents: string[], chats: Chat[]}} Overview
+ * @typedef {{name: string, summary: string}} Command
+ * @typedef {{chat: Chat, seq: number, at: string, snippet: string}} Hit
+ * @typedef {{id: string, key: string, shown: string, asker: string, choices: {answer: number, label: string}[]}} Question
+ * @typedef {{id: string, text: string, quote?: string, problem: boolean}} Notice
  */
 
 /**
- * @typedef {{id: string, text: string, quote?: string, problem: boolean}} Notice
- * @typedef {{overview: Overview, transcript: Entry[], notices: Notice[], seen: object, questions: Question[]}} ChatRoutes
+ * @typedef {{tag?: string, text?: string, href?: string, language?: string, start?: number, checked?: boolean,
+ *   children?: Markdown[]}} Markdown
+ * @typedef {{name: string, ref?: string, blob?: string}} Attachment
+ * @typedef {{seq: number, text: string, clipped?: boolean, failed?: boolean}} Result
+ * @typedef {"user" | "assistant" | "silence" | "tool" | "note" | "approval" | "command" | "answer" | "unsent" | "warning"
+ *   | "failure" | "stop" | "edit"} ItemKind
+ * @typedef {{id: string, kind: ItemKind, seq: number, at: string, name?: string, text?: string, subject?: string,
+ *   blocks?: Markdown[], result?: Result, pictures?: string[], files?: Attachment[], queued?: boolean}} Item
+ * @typedef {{first: number, last: number, id: string}} Stretch
+ * @typedef {{chat: Chat, items: Item[], first: number, last: number, editableFrom: number, edits: Stretch[],
+ *   waiting: Item[]}} ThreadPage
+ * @typedef {{text: string, files: Attachment[], edit?: {conversation: number, seq: number}}} Message
+ */
+
+/**
+ * @typedef {{overview: Overview, notices: Notice[], seen: object, questions: Question[], chats: Chat[], search: Hit[],
+ *   thread: ThreadPage, entry: string, read: object, rename: object, commands: Command[], send: object,
+ *   stop: object}} ChatRoutes
  * @typedef {ChatRoutes & import("./types.js").PanelRoutes} Routes
  */
 
@@ -29,8 +41,16 @@
  */
 
 /**
- * @typedef {{conversation: {key: string, shared: boolean}}} TurnMark
- * @typedef {{away: {}, back: {}, turn_start: TurnMark, turn_end: TurnMark}} StreamEvents by kind
+ * @typedef {{conversation: {key: string, shared: boolean}, turn: string}} TurnMark
+ * @typedef {{after: number, keep: number, blocks: Markdown[], thinking: string, progress: string}} Draft
+ * @typedef {object} StreamEvents by kind
+ * @property {{}} away The gateway has ceased to answer.
+ * @property {{}} back It answers again.
+ * @property {{}} ready A connection has opened. The turns that are under way follow.
+ * @property {{}} changed A conversation, a question or a notice may have changed, in any process.
+ * @property {TurnMark} turn_start A turn that is over at once has only its end.
+ * @property {TurnMark} turn_end
+ * @property {TurnMark & {draft: Draft}} draft
  */
 
 export {};

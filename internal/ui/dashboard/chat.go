@@ -3,45 +3,56 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"math"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/gateway/attach"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/ui/command"
-	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/internal/tool"
 )
 
-// An Overview lists the agents, conversations and commands that the page offers.
+const (
+	listedChats = 500
+	// titleLength is in characters.
+	titleLength = 60
+	// pagePrefix starts the session id of a conversation that was begun on the page. It is no name for people.
+	pagePrefix = "chat-"
+)
+
+// An Overview lists the agents, and the conversations whose next request can be shown.
 type Overview struct {
-	Agents   []string  `json:"agents"` // the default first
-	Chats    []Chat    `json:"chats"`  // latest first
-	Commands []Command `json:"commands"`
+	Agents []string `json:"agents"` // the default first
+	Chats  []Chat   `json:"chats"`  // latest first
 }
 
-// A Command is a chat command, named as it is typed.
-type Command struct {
-	Name    string `json:"name"`
-	Summary string `json:"summary"`
-	Tabular bool   `json:"tabular"` // its answer is text in columns, and not Markdown
-}
+// A Path names a conversation in the page's address. It is a key, for whichever conversation that leads to now. After the key
+// may come "session" and a session id, for the one that has that name now, or "id" and the number of one conversation.
+type Path []string
 
-// A Chat is a conversation that has a message.
+// A Chat describes a conversation.
 type Chat struct {
-	ID      int64         `json:"id"`
+	ID      int64         `json:"id"` // It is zero until something is stored.
+	Path    Path          `json:"path"`
 	Address agent.Address `json:"address"`
 	Title   string        `json:"title"`
-	Updated time.Time     `json:"updated"`
+	Updated time.Time     `json:"updated,omitzero"`
 	Shared  bool          `json:"shared"`
-	// Current says that Address leads to this conversation, and not to one for another audience.
+	// Current says that Address leads to this conversation, and not to a later one or to one for another audience.
 	Current bool `json:"current"`
+	// Earlier says that /new has put another in its place.
+	Earlier bool `json:"earlier"`
+	// Automatic says that it is a job's or a sub-agent's.
+	Automatic bool `json:"automatic"`
+	Unread    bool `json:"unread"`
+	// Extent is what the page hands back to say how far it has been read.
+	Extent int64 `json:"extent"`
+	Busy   bool  `json:"busy"`
 }
-
-const listedChats = 500
 
 // ShowOverview lists every agent's conversations.
 func ShowOverview(ctx context.Context, rt *agent.Runtime, _ struct{}) (Overview, error) {
@@ -50,63 +61,164 @@ func ShowOverview(ctx context.Context, rt *agent.Runtime, _ struct{}) (Overview,
 		return Overview{}, err
 	}
 	others := slices.DeleteFunc(rt.Config.Agents.IDs(), func(id string) bool { return id == first.ID })
-	o := Overview{Agents: append([]string{first.ID}, others...), Chats: []Chat{}}
-	for name, summary := range command.All() {
-		parsed, _ := command.Parse(name)
-		o.Commands = append(o.Commands, Command{name, summary, parsed.Tabular()})
-	}
-	listings, err := rt.Store.List(ctx, new(store.Conversation), true)
-	for _, l := range listings[:min(len(listings), listedChats)] {
-		key, _ := policy.ParseKey(l.Key, "") // A stored key is well formed.
-		o.Chats = append(o.Chats, Chat{
-			ID: l.ID(), Address: agent.Address{Agent: key.Agent, Key: l.Key, SessionID: l.SessionID}, Title: title(key, l), Updated: l.Updated,
-			Shared: l.Shared, Current: key.Kind != policy.Subagent && policy.NewAudience(rt.Config, key, "").Shared == l.Shared,
-		})
-	}
-	return o, err
+	chats, err := listChats(ctx, rt, "", listedChats)
+	return Overview{
+		Agents: append([]string{first.ID}, others...),
+		Chats:  slices.DeleteFunc(chats, func(c Chat) bool { return c.Earlier }),
+	}, err
 }
 
-func title(key policy.Key, l store.Listing) string {
-	switch key.Kind {
-	case policy.Main:
+// A ChatsQuery asks for an agent's latest conversations.
+type ChatsQuery struct {
+	Agent string `json:"agent"`
+	Limit int    `json:"limit"`
+}
+
+// ShowChats lists conversations, the latest first.
+func ShowChats(ctx context.Context, rt *agent.Runtime, q ChatsQuery) ([]Chat, error) {
+	return listChats(ctx, rt, keyPrefix(q.Agent), max(q.Limit, 1))
+}
+
+func keyPrefix(agentID string) string { return "agent:" + agentID + ":" }
+
+func listChats(ctx context.Context, rt *agent.Runtime, prefix string, limit int) ([]Chat, error) {
+	all := store.Chats{Store: rt.Store}
+	stored, err := all.Latest(ctx, prefix, limit)
+	if err != nil {
+		return nil, err
+	}
+	busy, err := all.Busy(ctx)
+	chats := make([]Chat, len(stored))
+	for i, c := range stored {
+		chats[i] = describeChat(rt, c)
+		chats[i].Busy = !c.Replaced && slices.Contains(busy, c.Key)
+	}
+	return chats, err
+}
+
+func describeChat(rt *agent.Runtime, c store.Chat) Chat {
+	key, _ := policy.ParseKey(c.Key, "") // A stored key is well formed.
+	chat := Chat{
+		ID: c.ID, Address: agent.Address{Agent: key.Agent, Key: c.Key}, Title: titleOf(key, c), Updated: c.Updated.In(zoneOf(rt, key.Agent)),
+		Shared: c.Shared, Earlier: c.Replaced, Automatic: key.Kind == policy.Subagent || key.IsJob(), Extent: c.Extent,
+	}
+	chat.Current = !c.Replaced && key.Kind != policy.Subagent && policy.NewAudience(rt.Config, key, "").Shared == c.Shared
+	chat.Unread = c.Unread && !chat.Automatic && !c.Replaced
+	switch {
+	case !chat.Current:
+		chat.Path, chat.Address.SessionID = Path{c.Key, "id", strconv.FormatInt(c.ID, 10)}, c.SessionID
+	case c.Named && !key.Names(c.SessionID):
+		chat.Path, chat.Address.SessionID = Path{c.Key, "session", c.SessionID}, c.SessionID
+	default:
+		chat.Path = Path{c.Key}
+	}
+	return chat
+}
+
+// zoneOf returns the zone in which the page shows an agent's times.
+func zoneOf(rt *agent.Runtime, agentID string) *time.Location {
+	a, err := rt.Config.Agents.Get(agentID)
+	if err != nil { // The agent has been removed from the config.
+		return time.Local
+	}
+	return a.Zone
+}
+
+// titleOf names a conversation by its place if that says enough, and otherwise by its first message.
+func titleOf(key policy.Key, c store.Chat) string {
+	switch {
+	case c.Title != "":
+		return c.Title
+	case key.Kind == policy.Subagent:
+		return "Sub-agent: " + shorten(cmp.Or(c.Settings.Label, c.Settings.Task), titleLength)
+	case key.Kind == policy.Main && c.Named && !c.Replaced:
+		return c.SessionID
+	case key.Kind == policy.Main && !c.Replaced:
 		return "Main"
-	case policy.Local:
-		return l.SessionID
-	case policy.Subagent:
-		return "Sub-agent: " + cmp.Or(l.Settings.Label, l.Settings.Task)
-	}
-	return strings.ReplaceAll(strings.TrimPrefix(l.Key, "agent:"+key.Agent+":"), ":", " ")
-}
-
-// A TranscriptQuery asks for the last entries between two positions. Zero is no bound.
-type TranscriptQuery struct {
-	ID     int64 `json:"id"`
-	After  int64 `json:"after"`
-	Before int64 `json:"before"`
-}
-
-// An Entry is a message, as a person is to read it.
-type Entry struct {
-	Seq    int64          `json:"seq"`
-	At     time.Time      `json:"at"`
-	Role   llm.Role       `json:"role"`
-	Text   string         `json:"text"`
-	Tag    string         `json:"tag,omitempty"` // of a message in the user's role that no user wrote
-	Calls  []llm.ToolCall `json:"calls,omitempty"`
-	Failed bool           `json:"failed,omitempty"`
-}
-
-const entriesPerPage = 60
-
-// ShowTranscript returns a page of a conversation, oldest first.
-func ShowTranscript(ctx context.Context, rt *agent.Runtime, q TranscriptQuery) ([]Entry, error) {
-	stored, err := rt.Store.Between(ctx, q.ID, q.After, cmp.Or(q.Before, math.MaxInt64), entriesPerPage)
-	entries := make([]Entry, len(stored))
-	for i, e := range stored {
-		if e.Role == llm.Assistant {
-			e.Text = reply.Parse(e.Text).Text
+	case key.Kind == policy.Local && !c.Replaced && !strings.HasPrefix(key.Peer, pagePrefix):
+		return cmp.Or(c.SessionID, key.Peer)
+	case key.Kind == policy.Main || key.Kind == policy.Local:
+		text, refs := typedIn(c.Opening)
+		if text == "" && len(refs) > 0 {
+			text = nameOf(refs[0])
 		}
-		entries[i] = Entry{e.Seq, e.At, e.Role, e.Text, e.Tag, e.Calls, e.Failed}
+		return cmp.Or(shorten(text, titleLength), "New conversation")
 	}
-	return entries, err
+	return strings.ReplaceAll(strings.TrimPrefix(c.Key, keyPrefix(key.Agent)), ":", " ")
+}
+
+// typedIn returns what a person typed, given their message as the model got it, and the refs of its files.
+func typedIn(message string) (text string, refs []string) {
+	if name, input, found := tool.SplitSkillMessage(message); found {
+		message = "/skill " + name + " " + input
+	}
+	text, refs = attach.Split(message)
+	return strings.TrimSpace(text), refs
+}
+
+// shorten puts a text on one line of at most so many characters, and ends it at a word if it can.
+func shorten(text string, length int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) <= length {
+		return string(line)
+	}
+	start := string(line[:length-1])
+	if space := strings.LastIndexByte(start, ' '); space > len(start)/2 {
+		start = start[:space]
+	}
+	return start + "…"
+}
+
+var errNoChat = errors.New("there is no such conversation; it may have been deleted")
+
+// findChat returns the conversation that a path names. For a key that has none yet, it returns an empty one.
+func findChat(ctx context.Context, rt *agent.Runtime, path Path) (Chat, error) {
+	if len(path) != 1 && len(path) != 3 {
+		return Chat{}, errNoChat
+	}
+	key, err := rt.Key(ctx, agent.Address{Key: path[0]})
+	if err != nil {
+		return Chat{}, err
+	}
+	path = slices.Concat(Path{key.String()}, path[1:])
+	byID := len(path) == 3 && path[1] == "id"
+	var stored []store.Chat
+	if all := (store.Chats{Store: rt.Store}); byID {
+		id, _ := strconv.ParseInt(path[2], 10, 64) // Zero is no conversation's.
+		stored, err = all.WithIDs(ctx, id)
+	} else {
+		stored, err = all.WithKey(ctx, path[0], listedChats)
+	}
+	if err != nil {
+		return Chat{}, err
+	}
+	for _, c := range stored {
+		chat := describeChat(rt, c)
+		if c.Key == path[0] && (byID || key.Kind == policy.Subagent || slices.Equal(chat.Path, path)) {
+			return chat, nil
+		}
+	}
+	if len(path) > 1 {
+		return Chat{}, errNoChat
+	}
+	if _, err := rt.Config.Agents.Get(key.Agent); err != nil {
+		return Chat{}, err
+	}
+	return describeChat(rt, store.Chat{Key: path[0], Shared: policy.NewAudience(rt.Config, key, "").Shared}), nil
+}
+
+// A Bookmark is what the page says of a conversation: how far it has been read, or its title. An empty title brings back the usual one.
+type Bookmark struct {
+	ID     int64  `json:"id"`
+	Extent int64  `json:"extent"`
+	Title  string `json:"title"`
+}
+
+func markRead(ctx context.Context, rt *agent.Runtime, b Bookmark) (struct{}, error) {
+	return struct{}{}, rt.Store.Apply(ctx, store.MarkRead(b.ID, b.Extent, rt.Now()))
+}
+
+func rename(ctx context.Context, rt *agent.Runtime, b Bookmark) (struct{}, error) {
+	title := shorten(strings.ReplaceAll(b.Title, "\x00", ""), 2*titleLength)
+	return struct{}{}, rt.Store.Apply(ctx, store.SetTitle(b.ID, title, rt.Now()))
 }

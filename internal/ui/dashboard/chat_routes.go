@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/question"
@@ -17,16 +18,30 @@ import (
 type chatGateway interface {
 	// Borrow returns the runtime of the config now in force, which stays open until release.
 	Borrow() (rt *agent.Runtime, release func())
+	// Page takes the page's messages, and has the turns that are under way.
+	Page() gateway.Page
 }
 
 // withChat adds the routes of the shell and of Chat to a page.
 func withChat(g Gateway, page httpapi.Page) httpapi.Page {
+	conversations, files := sender{g.Page()}, transfers{g}
 	maps.Copy(page.Queries, map[string]httpapi.Handler{
-		"overview":   query(g, ShowOverview),
-		"transcript": query(g, ShowTranscript),
-		"notices":    query(g, listNotices),
-		"seen":       query(g, markSeen),
+		"overview": query(g, ShowOverview),
+		"notices":  query(g, listNotices),
+		"seen":     query(g, markSeen),
+		"chats":    query(g, ShowChats),
+		"search":   query(g, Search),
+		"thread":   query(g, ShowThread),
+		"entry":    query(g, showEntry),
+		"read":     query(g, markRead),
+		"rename":   query(g, rename),
+		"commands": query(g, showCommands),
+		"send":     query(g, conversations.send),
+		"stop":     query(g, conversations.stop),
+		"upload":   files.upload,
+		"download": files.download,
 	})
+	page.Feed = func(ctx context.Context, send func(event any) bool) { follow(ctx, g, send) }
 	return page
 }
 

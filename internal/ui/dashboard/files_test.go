@@ -25,7 +25,7 @@ func TestThePolicyNamesNoOtherSource(t *testing.T) {
 	header := http.Header{}
 	Protect(header)
 	policy := header.Get("Content-Security-Policy")
-	if !strings.HasPrefix(policy, "default-src 'none';") || strings.ContainsAny(policy, "*:.") || strings.Contains(policy, "unsafe") {
+	if !strings.HasPrefix(policy, "default-src 'none';") || strings.ContainsAny(strings.Replace(policy, "img-src 'self' blob:", "", 1), "*:.") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q", policy)
 	}
 }

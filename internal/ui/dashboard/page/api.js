@@ -1,4 +1,4 @@
-/** @import { Frame, Routes } from "../chat-types.js" */
+/** @import { Routes } from "../chat-types.js" */
 
 // Unlike a cookie, local storage is not sent to the host's other ports.
 const PASS = "chela pass";
@@ -51,10 +51,12 @@ export async function call(route, query = {}) {
   return answer;
 }
 
-/** @param {string} route @param {object} body @param {string} [secret] in place of the pass */
-export async function post(route, body, secret) {
-  const headers = { ...credentials(secret), "Content-Type": "application/json" };
-  const response = await fetch(`chela/${route}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
+/** @type {(route: string, body: object, secret?: string) => Promise<Response>} */
+export const post = (route, body, secret) => request(route, JSON.stringify(body), secret);
+
+/** @param {string} route @param {BodyInit} body @param {string} [secret] in place of the pass */
+export async function request(route, body, secret) {
+  const response = await fetch(`chela/${route}`, { method: "POST", headers: credentials(secret), body }).catch(() => {
     throw new Error("The gateway does not answer. `chela dashboard` starts it.");
   });
   if (response.ok) return response;
@@ -63,18 +65,21 @@ export async function post(route, body, secret) {
   throw new Refusal(problem?.error?.message ?? `The gateway answered ${response.status}.`, response.status);
 }
 
-/** Yields the frames of a turn, up to the one with its answer. @param {Response} response @returns {AsyncGenerator<Frame>} */
-export async function* frames(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
-    const chunk = await reader?.read().catch(() => undefined);
-    if (!chunk || chunk.done) throw new Error("The connection to the gateway broke before the turn ended.");
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines.filter((each) => each.startsWith("data: "))) {
-      const frame = JSON.parse(line.slice("data: ".length));
-      yield frame;
-      if (frame.answer) return;
-    }
-  }
+/**
+ * Lets work be asked for at any rate. It runs once at a time, and all who ask meanwhile share its next run.
+ * @param {() => Promise<void>} work which must not fail
+ * @returns {() => Promise<void>}
+ */
+export function coalesce(work) {
+  let latest = Promise.resolve();
+  let hasBegun = true;
+  return () => {
+    if (!hasBegun) return latest;
+    hasBegun = false;
+    latest = latest.then(() => {
+      hasBegun = true;
+      return work();
+    });
+    return latest;
+  };
 }

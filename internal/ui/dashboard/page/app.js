@@ -1,15 +1,18 @@
 /** @import { Overview, View } from "../chat-types.js" */
 import { addressOf, here } from "./address.js";
-import { call, isSignedIn, Refusal, signIn, signOut } from "./api.js";
+import { call, coalesce, isSignedIn, Refusal, signIn, signOut } from "./api.js";
 import { button, failure, fill, h, icon, notice, reason, withCode } from "./dom.js";
 import { mayLeave } from "./leaving.js";
 import { noticeBar } from "./notices.js";
-import { questionBar } from "./questions.js";
+import { drawQuestionBar, questionBar } from "./questions.js";
 import { follow, subscribe, unfollow } from "./stream.js";
 import { VIEWS } from "./views.js";
 
 /** The end of a sign-in link, which may name a view first. */
 const LINK = /^#(?:(\w+)&)?code=(\w+)$/;
+
+/** How many of the latest conversations are looked at for unread ones. */
+const COUNTED_CHATS = 30;
 
 const brand = () => h("span", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("span", "", "chela"));
 
@@ -24,6 +27,16 @@ const awayBar = h(
 
 /** Draws the view that is shown from the gateway's state. */
 let refresh = () => {};
+
+let shown = { title: document.title, agent: "" };
+
+/** Counts the private conversations that are unread, in the tab's title, and marks the way to them. */
+const markUnread = coalesce(async () => {
+  const chats = await call("chats", { agent: shown.agent, limit: COUNTED_CHATS }).catch(() => []);
+  const unread = chats.filter((chat) => chat.unread && !chat.shared).length;
+  document.title = unread ? `(${unread}) ${shown.title}` : shown.title;
+  document.body.classList.toggle("has-unread", unread > 0);
+});
 
 /** @param {Overview} overview */
 function showShell(overview) {
@@ -46,14 +59,16 @@ function showShell(overview) {
     const key = `${name} · ${agents.value}`;
     const view = views.get(key) ?? make(agents.value, overview);
     views.set(key, view);
-    document.title = `${key} · chela`;
+    shown = { title: `${key} · chela`, agent: agents.value };
+    markUnread();
     if (view.element.parentNode !== main) fill(main, view.element).scrollTop = 0;
+    drawQuestionBar();
     refresh = () => view.refresh(here().path);
     return refresh();
   };
   const account = h("div", "account", agents, button("Sign out", leave, "quiet"));
   const top = h("header", "top", brand(), h("nav", { ariaLabel: "Views" }, ...links), account);
-  fill(document.body, top, awayBar, noticeBar(), questionBar(), main);
+  fill(document.body, top, awayBar, noticeBar, questionBar, main);
   window.onhashchange = route;
   follow();
   route();
@@ -106,6 +121,7 @@ async function start() {
   }
 }
 
+subscribe("changed", markUnread);
 subscribe("away", () => {
   awayBar.hidden = false;
 });

@@ -1,185 +1,185 @@
-/** @import { Address, Chat, Command, Overview, View } from "../chat-types.js" */
+/** @import { Chat, Item, Message, View } from "../chat-types.js" */
+import { addressOf, here } from "./address.js";
 import { call } from "./api.js";
-import { badge, button, fill, h, notice, reason } from "./dom.js";
-import { moment } from "./format.js";
+import { ChatList } from "./chatlist.js";
+import { Composer } from "./composer.js";
+import { fill, h, icon, iconButton, randomId, reason } from "./dom.js";
+import { openQuestions, questions } from "./questions.js";
+import { subscribe } from "./stream.js";
 import { Thread } from "./thread.js";
 
-const POLL_MS = 4000;
+/** How many conversations stay drawn, so that going back to one is immediate. */
+const KEPT_THREADS = 8;
+/** The address at which a phone shows the list, in place of a conversation. */
+const LIST = "list";
 
-/** @typedef {{name: string, title: string, address: Address, chat?: Chat}} Row a conversation, stored or not yet */
-
-/** @param {string} agent @param {Overview} overview @returns {View} */
-export function chatView(agent, overview) {
-  const [list, stage, problem] = [h("ul", "rows"), h("div", "stage"), h("div", "problem")];
-  const main = { agent, key: `agent:${agent}:main` };
-  /** Those that need no message to be listed. @type {Row[]} */
-  const own = [{ name: main.key, title: "Main", address: main }];
-  /** @type {Map<string, Thread>} */
+/**
+ * Chat's address is a conversation's path, after which "at" and an entry's number may name a message.
+ * @param {string} agent
+ * @returns {View}
+ */
+export function chatView(agent) {
+  /** The latest to be opened comes last. @type {Map<string, Thread>} */
   const threads = new Map();
-  let { chats } = overview;
-  let open = own[0];
-  let drawn = "";
-  let [latest, applied] = [0, 0]; // listings can come back out of order
-  const box = composer(overview.commands, send, () => threadOf(open).stop().catch(complain));
-  const readOnly = h(
-    "p",
-    "muted read-only",
-    "Only to read here, since a reply would not reach this conversation’s other readers.",
-  );
+  let path = [`agent:${agent}:main`];
+  /** The conversation that New has opened, until something is sent there. @type {string[] | undefined} */
+  let fresh;
 
-  /** @param {Row} row */
-  function threadOf(row) {
-    const thread = threads.get(row.name) ?? new Thread(row.address);
-    threads.set(row.name, thread);
-    return thread;
+  const list = new ChatList(agent, startChat);
+  const composer = new Composer(agent, { sending, drafted: () => list.draw() });
+  const heading = titleBar(() => thread().chat, refreshAll);
+  const [stage, readOnly] = [h("div", "stage"), h("p", "muted read-only")];
+  const card = h("section", "card", heading.element, stage, composer.element, readOnly);
+  const element = h("div", "view chat", list.element, card);
+
+  function thread() {
+    const name = String(path);
+    const found = threads.get(name) ?? new Thread(path, { changed: drawFrame, edit, retry });
+    threads.delete(name);
+    threads.set(name, found);
+    if (threads.size > KEPT_THREADS) threads.delete([...threads.keys()][0]);
+    return found;
   }
 
-  /** @param {unknown} error */
-  const complain = (error) => fill(problem, notice(reason(error), "bad"));
-
-  function draw() {
-    const rows = rowsOf(
-      own,
-      chats.filter((chat) => chat.address.agent === agent),
-    );
-    open = rows.find((row) => row.name === open.name) ?? rows[0];
-    const thread = threadOf(open);
-    if (thread.element.parentNode !== stage) fill(stage, thread.element);
-    box.element.hidden = Boolean(open.chat && (open.chat.shared || !open.chat.current));
-    readOnly.hidden = !box.element.hidden;
-    box.stopper.hidden = !thread.running;
-
-    const state = JSON.stringify([open.name, rows]);
-    if (state === drawn) return; // redrawing would take the focus
-    drawn = state;
-    const hadFocus = list.contains(document.activeElement);
-    fill(
-      list,
-      ...rows.map((row) =>
-        h(
-          "li",
-          "",
-          chatButton(row, row === open, () => choose(row)),
-        ),
-      ),
-    );
-    if (hadFocus) list.querySelector(/** @type {"button"} */ ("button[aria-current]"))?.focus();
+  /** Draws all that is round the messages. */
+  function drawFrame() {
+    const { chat, isBusy, isWritable } = thread();
+    heading.draw();
+    composer.element.hidden = Boolean(chat) && !isWritable;
+    composer.canStop = isBusy || openQuestions.some(({ key }) => key === path[0]);
+    readOnly.hidden = !composer.element.hidden;
+    if (chat && !isWritable) readOnly.textContent = whyReadOnly(chat);
+    list.open = chat ?? { path, title: "…" };
   }
 
-  /** @param {Row} row */
-  function choose(row) {
-    open = row;
-    return refresh();
+  /** @param {Item} item @returns {Message} */
+  function messageOf({ kind, seq, text = "", files = [] }) {
+    return { text, files, edit: kind === "user" ? { conversation: thread().chat?.id ?? 0, seq } : undefined };
   }
 
-  async function refresh() {
-    const asked = ++latest;
-    draw();
-    try {
-      const listed = await call("overview");
-      if (asked < applied) return;
-      [chats, applied] = [listed.chats, asked];
-      draw();
-      await threadOf(open).sync(open.chat);
-      fill(problem);
-    } catch (error) {
-      complain(error);
-    }
+  /** @param {Item} item */
+  function edit(item) {
+    composer.takeUp(messageOf(item));
   }
 
-  /** @param {string} text */
-  async function send(text) {
-    const command = overview.commands.find(({ name }) => name === text.toLowerCase().split(/[\s:]/)[0]);
-    const sending = threadOf(open).send(text, command);
-    draw();
-    const taken = await sending;
-    await refresh();
-    return taken;
+  /** @param {Item} item */
+  function retry(item) {
+    if (!thread().isBusy) composer.send(messageOf(item));
+  }
+
+  /** @param {Promise<unknown>} sent */
+  function sending(sent) {
+    if (String(path) === String(fresh)) fresh = undefined;
+    return thread().whileSending(sent);
   }
 
   function startChat() {
-    const title = `chat-${new Date().toLocaleString("sv").replaceAll(":", "").replace(" ", "-")}`;
-    const key = `agent:${agent}:explicit:${title}`;
-    own.splice(1, 0, { name: key, title, address: { agent, key } });
-    choose(own[1]);
-    box.input.focus();
+    fresh ??= [`agent:${agent}:explicit:chat-${randomId()}`];
+    location.hash = addressOf(["chat", ...fresh]);
+    show(fresh); // What is typed next must not wait for the address to take effect.
+    composer.input.focus();
   }
 
-  const chooser = h("aside", "chats", h("header", "", h("h1", "", "Chat"), button("New", startChat)), list);
-  const element = h("div", "view chat", chooser, h("section", "card", stage, problem, box.element, readOnly));
-  setInterval(() => element.isConnected && !document.hidden && refresh(), POLL_MS);
-  return { element, refresh };
-}
-
-/** Lists the page's own conversations, and then all others. @param {Row[]} own @param {Chat[]} chats @returns {Row[]} */
-function rowsOf(own, chats) {
-  const rows = own.map((row) => ({
-    ...row,
-    chat: chats.find((chat) => chat.current && chat.address.key === row.name),
-  }));
-  const others = chats.filter((chat) => !rows.some((row) => row.chat === chat));
-  return [
-    ...rows,
-    ...others.map((chat) => ({
-      name: JSON.stringify([chat.address, chat.shared]),
-      title: chat.title,
-      address: chat.address,
-      chat,
-    })),
-  ];
-}
-
-/** @param {Row} row @param {boolean} isOpen @param {() => void} onclick */
-function chatButton({ title, chat }, isOpen, onclick) {
-  const about = h("small", "", chat ? moment(chat.updated) : "Empty", chat?.shared && badge("shared"));
-  return h("button", { onclick, title, ariaCurrent: isOpen ? "true" : null }, h("b", "", title), about);
-}
-
-/** @param {Command[]} commands @param {(text: string) => Promise<boolean>} send @param {() => void} stop */
-function composer(commands, send, stop) {
-  const input = h("textarea", { rows: 1, placeholder: "Write a message", ariaLabel: "Message" });
-  const offers = h("div", "offers");
-  const stopper = button("Stop", stop);
-  const element = h("form", "composer", offers, input, stopper, h("button", "button primary", "Send"));
-
-  /** @param {string} text */
-  function write(text) {
-    input.value = text;
-    input.focus();
-    adapt();
-  }
-  function adapt() {
-    input.rows = Math.min(8, input.value.split("\n").length);
-    const typed = input.value.trimStart();
-    const matching = commands.filter(({ name }) => typed && name.startsWith(typed));
-    fill(
-      offers,
-      ...matching.map((c) =>
-        h(
-          "button",
-          { type: "button", onclick: () => write(`${c.name} `) },
-          h("code", "", c.name),
-          h("span", "muted", c.summary),
-        ),
-      ),
-    );
+  function refreshAll() {
+    return Promise.all([list.refresh(), thread().refresh()]);
   }
 
-  input.oninput = adapt;
-  input.onkeydown = (event) => {
-    const first = offers.querySelector("button");
-    if (event.shiftKey || event.isComposing) return;
-    if (event.key === "Enter") element.requestSubmit();
-    else if (event.key === "Tab" && first) first.click();
-    else return;
-    event.preventDefault();
+  /** @param {string[]} parts */
+  function show(parts) {
+    const seq = parts.length > 2 && parts.at(-2) === "at" ? Number(parts.at(-1)) : 0;
+    element.classList.toggle("listing", parts[0] === LIST);
+    if (parts[0] && parts[0] !== LIST) path = seq ? parts.slice(0, -2) : parts;
+    if (!parts[0] && here().view === "chat") history.replaceState(null, "", addressOf(["chat", ...path]));
+    if (thread().element.parentNode !== stage) fill(stage, thread().element);
+    composer.open(path);
+    thread().draw();
+    if (!seq) return refreshAll();
+    history.replaceState(null, "", addressOf(["chat", ...path])); // A reload is to show the end.
+    return Promise.all([list.refresh(), thread().reveal(seq)]);
+  }
+
+  card.ondragover = (event) => {
+    if (event.dataTransfer?.types.includes("Files") && thread().isWritable) event.preventDefault();
   };
-  element.onsubmit = async (event) => {
+  card.ondrop = (event) => {
+    if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
-    const text = input.value.trim();
-    if (!text) return;
-    write("");
-    if (!(await send(text)) && !input.value) write(text);
+    composer.attach(event.dataTransfer.files);
   };
-  return { element, input, stopper };
+  /** @type {(act: () => unknown) => () => unknown} */
+  const ifShown = (act) => () => element.isConnected && act();
+  subscribe("changed", ifShown(refreshAll));
+  subscribe("turn_end", ifShown(refreshAll));
+  subscribe(
+    "draft",
+    ifShown(() => thread().drawDraft()),
+  );
+  subscribe(
+    "away",
+    ifShown(() => thread().drawDraft()),
+  );
+  questions.addEventListener(
+    "change",
+    ifShown(() => thread().draw()),
+  );
+  document.addEventListener(
+    "visibilitychange",
+    ifShown(() => thread().draw()),
+  );
+  return { element, refresh: show };
+}
+
+/** @param {Chat} chat */
+function whyReadOnly({ earlier, automatic }) {
+  if (earlier) return "Only to read, since a new conversation has taken this one’s place.";
+  if (automatic) return "Only to read, since the assistant works here by itself.";
+  return "Only to read here, since a reply would not reach this conversation’s other readers.";
+}
+
+/** Shows a conversation's title, which can be changed. @param {() => Chat | undefined} current @param {() => unknown} renamed */
+function titleBar(current, renamed) {
+  const title = h("h2");
+  const field = h("input", { ariaLabel: "Title", placeholder: "Title", hidden: true, enterKeyHint: "done" });
+  const back = h(
+    "a",
+    { className: "button quiet to-list", ariaLabel: "All conversations" },
+    icon("M15 5l-7 7 7 7"),
+    "Chats",
+  );
+  /** The conversation whose title is being typed. @type {Chat | undefined} */
+  let editing;
+  /** @param {Chat} [chat] */
+  const edit = (chat) => {
+    editing = chat;
+    [field.hidden, title.hidden] = [!chat, Boolean(chat)];
+    field.value = chat?.title ?? "";
+    field.setCustomValidity("");
+    field.focus();
+    field.select();
+  };
+  const save = async () => {
+    const chat = editing;
+    if (!chat || field.value === chat.title) return edit();
+    try {
+      await call("rename", { id: chat.id, title: field.value });
+      edit();
+      renamed();
+    } catch (error) {
+      field.setCustomValidity(reason(error));
+      field.reportValidity();
+    }
+  };
+  const rename = iconButton("Rename", "M5 19l1-4L16 5l3 3L9 18zM14 7l3 3", () => edit(current()));
+  field.onblur = save;
+  field.onkeydown = ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing) field.blur();
+    if (key === "Escape") edit();
+  };
+  const draw = () => {
+    const chat = current();
+    title.textContent = chat?.title ?? "";
+    rename.hidden = !chat?.id;
+    back.href = addressOf(["chat", LIST]);
+  };
+  return { element: h("header", "", back, title, field, rename), draw };
 }

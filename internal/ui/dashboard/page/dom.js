@@ -31,9 +31,49 @@ export function fill(parent, ...children) {
   return parent;
 }
 
-/** @type {(label: string, onclick: () => unknown, look?: string) => HTMLButtonElement} */
+/**
+ * Makes some nodes an element's children. Unlike {@link fill} it leaves alone those that are in place, which so keep their focus.
+ * @param {Element} parent
+ * @param {(Node | string)[]} nodes
+ */
+export function place(parent, nodes) {
+  const wanted = new Set(nodes);
+  for (const child of [...parent.childNodes]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(typeof node === "string" ? new Text(node) : node, next);
+  }
+}
+
+/** Returns ten letters and digits. It works without HTTPS, as `crypto.randomUUID` does not. */
+export const randomId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(10)), (byte) => (byte % 36).toString(36)).join("");
+
+/** @type {(label: string, onclick: (event: MouseEvent) => unknown, look?: string) => HTMLButtonElement} */
 export const button = (label, onclick, look = "") =>
   h("button", { type: "button", className: `button ${look}`, onclick }, label);
+
+/** @type {(label: string, outline: string, onclick: () => unknown) => HTMLButtonElement} */
+export const iconButton = (label, outline, onclick) =>
+  h(
+    "button",
+    { type: "button", className: "button quiet icon", ariaLabel: label, title: label, onclick },
+    icon(outline),
+  );
+
+/** Makes a button that copies a text, if the browser lets the page do that. @param {string} text */
+export function copyButton(text) {
+  const copy = async () => {
+    control.textContent = await navigator.clipboard.writeText(text).then(
+      () => "Copied",
+      () => "Not copied",
+    );
+  };
+  const control = button("Copy", copy, "quiet");
+  control.onblur = () => fill(control, "Copy");
+  return Boolean(navigator.clipboard) && control;
+}
 
 /** @type {(text: string, tone?: string) => HTMLElement} */
 export const badge = (text, tone = "") => h("span", `badge ${tone}`, text);

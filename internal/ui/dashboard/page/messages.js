@@ -1,101 +1,92 @@
-/** @import { Entry, Frame, TurnEvents } from "../chat-types.js" */
-import { badge, fill, h, notice } from "./dom.js";
-import { moment } from "./format.js";
+/** @import { Chat, Item, ItemKind, Result } from "../chat-types.js" */
+import { call } from "./api.js";
+import { badge, button, copyButton, h, notice, reason, withCode } from "./dom.js";
+import { fileChip, isPicture, picture } from "./files.js";
 import { markdown } from "./markdown.js";
-import { approval } from "./questions.js";
+import { requestText } from "./questions.js";
+import { timeOfDay } from "./times.js";
 
-/** @type {(text: string) => HTMLElement} */
-export const bubble = (text) => h("div", "message user", text);
+/** @typedef {{chat: Chat, edit: (item: Item) => void}} Setting what an item needs of its thread */
 
-/** @param {string} name @param {string} input */
-function toolCall(name, input) {
-  const summary = h("summary", "", h("b", "", name), h("span", "", input.slice(0, 200)));
-  return h("details", "tool open-call", summary, h("pre", "", input));
+/** @type {(item: Item) => HTMLElement} */
+const time = ({ at }) => h("time", { dateTime: at }, timeOfDay(at));
+
+/** A user's pictures are shown as the model got them, and a reply's from their copies. @param {Item} item @param {Chat} chat */
+function attachments({ pictures = [], files = [] }, { path }) {
+  const shown = [
+    ...pictures.map((blob) => ({ name: "picture", blob })),
+    ...files.filter((file) => file.blob && isPicture(file.name)),
+  ];
+  return [
+    ...(shown.length ? [h("div", "pictures", ...shown.map((file) => picture(path, file)))] : []),
+    ...(files.length ? [h("div", "chips", ...files.map((file) => fileChip(path, file)))] : []),
+  ];
 }
 
-/** Gives a tool's result to the first call among nodes that lacks one: results come in the order of their calls. @param {HTMLElement[]} nodes @param {Entry} result */
-export function answerCall(nodes, result) {
-  const call = nodes.find((node) => node.classList.contains("open-call"));
-  call?.classList.remove("open-call");
-  call?.append(h("pre", "result", result.text));
-  if (result.failed) call?.firstElementChild?.append(badge("failed", "bad"));
-  return Boolean(call);
+/** @param {Item} item @param {Setting} setting @param {(Node | false | undefined)[]} remarks */
+function written(item, { chat }, ...remarks) {
+  return h(
+    "article",
+    `turn mine ${item.kind}`,
+    item.name && h("small", "", item.name),
+    attachments(item, chat),
+    item.text && h("div", "message user", item.text),
+    h("footer", "", ...remarks, time(item)),
+  );
 }
 
-/** @param {Entry[]} entries */
-export function stored(entries) {
-  const nodes = [];
-  /** @type {HTMLElement[]} */
-  let calls = [];
-  for (const entry of entries) {
-    if (entry.role === "tool") {
-      // At the edge of a page, the call is on another.
-      if (!answerCall(calls, entry)) nodes.push(toolCall("result", entry.text));
-      continue;
-    }
-    calls = (entry.calls ?? []).map((call) => toolCall(call.name, call.arguments));
-    if (entry.tag) nodes.push(toolCall(entry.tag, entry.text));
-    else if (entry.role === "user") nodes.push(h("time", "", moment(entry.at)), bubble(entry.text));
-    else if (entry.text) nodes.push(h("div", "message", markdown(entry.text)));
-    else if (!calls.length) nodes.push(h("p", "muted", "The assistant stayed silent."));
-    nodes.push(...calls);
-  }
-  return nodes;
-}
+/** @type {(item: Item, setting: Setting) => HTMLElement} */
+const editButton = (item, { edit }) => button("Edit", () => edit(item), "quiet edit");
 
-/** Shows a turn as it happens. @param {HTMLElement} into @param {Set<string>} warned what need not be said again @param {(text: string) => Node[]} render */
-export function liveTurn(into, warned, render) {
-  /** @type {Map<string, ReturnType<typeof approval>>} */
-  const questions = new Map();
-  /** A question can overtake the events before it, so it stays last while it is open. @type {<E extends HTMLElement>(element: E) => E} */
-  const add = (element) => into.insertBefore(element, into.querySelector(".approval:has(button)"));
-  /** @type {{thinking?: HTMLElement, element?: HTMLElement, text: string, stale?: boolean}} */
-  let message = { text: "" };
-
-  /** @type {{[Kind in keyof TurnEvents]: (event: TurnEvents[Kind]) => unknown}} */
-  const handlers = {
-    text_delta({ text }) {
-      const growing = message;
-      growing.text += text;
-      growing.element ??= add(h("div", "message"));
-      if (growing.stale) return;
-      growing.stale = true;
-      requestAnimationFrame(() => {
-        growing.stale = false;
-        if (growing.element) fill(growing.element, render(growing.text));
-      });
-    },
-    thinking_delta({ text }) {
-      message.thinking ??= add(h("div", "thinking"));
-      message.thinking.append(text);
-    },
-    message_end() {
-      message = { text: "" };
-    },
-    message_restart() {
-      message.element?.remove();
-      message.thinking?.remove();
-      message = { text: "" };
-    },
-    tool_call: (call) => add(toolCall(call.name, call.arguments)),
-    warning: ({ text }) => warned.has(text) || (warned.add(text) && add(notice(text, "warn"))),
-    progress: ({ text }) => add(h("p", "muted", text)),
-    attachment: ({ path }) => add(h("p", "muted", "Attached: ", h("code", "", path))),
+/** @param {Result} result @param {Chat} chat */
+function resultText({ seq, text, clipped }, { id }) {
+  const shown = h("pre", "result", text);
+  const showAll = async () => {
+    shown.textContent = await call("entry", { id, seq }).catch((error) => `${text}\n\n${reason(error)}`);
   };
-
-  /** Ignores a kind that has no handler. @type {<Kind extends keyof TurnEvents>(kind: Kind, event: TurnEvents[Kind]) => unknown} */
-  const handle = (kind, event) => handlers[kind]?.(event);
-
-  /** @param {Frame} frame */
-  return ({ event, question, closed, paused, error }) => {
-    if (event) handle(event.kind, event);
-    if (question) {
-      const asked = approval(question);
-      questions.set(question.id, asked);
-      add(asked.element);
-    }
-    if (closed) questions.get(closed)?.close();
-    if (paused) add(h("p", "muted", "Paused until you answer."));
-    if (error) add(error.message === "stopped" ? h("p", "muted stopped", "Stopped.") : notice(error.message, "bad"));
-  };
+  if (clipped) shown.append("…\n", button("Show all", showAll));
+  return shown;
 }
+
+/** Shows a line that opens. Its content is built only then. @param {Item} item @param {Setting} setting */
+function folded(item, { chat }) {
+  const { name, subject, text, result } = item;
+  const about = h("span", "", subject ?? (text ? "" : result?.text.slice(0, 120)));
+  const summary = h("summary", "", h("b", "", name), about, result?.failed && badge("failed", "bad"));
+  const element = h("details", `tool ${item.kind}`, summary);
+  element.ontoggle = () => {
+    element.ontoggle = null;
+    if (text) element.append(h("pre", "", text));
+    if (result) element.append(resultText(result, chat));
+    element.append(...attachments(item, chat));
+  };
+  return element;
+}
+
+/** @type {Record<ItemKind, (item: Item, setting: Setting) => HTMLElement>} */
+const KINDS = {
+  user: (item, setting) => written(item, setting, item.queued && badge("waiting"), editButton(item, setting)),
+  command: written,
+  unsent: (item, setting) => written(item, setting, badge("not sent", "warn"), editButton(item, setting)),
+  assistant: (item, { chat }) =>
+    h(
+      "article",
+      "turn",
+      item.blocks && h("div", "message", markdown(item.blocks)),
+      attachments(item, chat),
+      h("footer", "", time(item), item.text && copyButton(item.text)),
+    ),
+  answer: ({ blocks, text }) => h("div", "message answer", blocks ? markdown(blocks) : h("pre", "", text)),
+  tool: folded,
+  note: folded,
+  approval: ({ name = "", text = "" }) =>
+    h("details", "tool", h("summary", "", h("b", "", "Approval"), h("i", "", ...withCode(name))), requestText(text)),
+  silence: () => h("p", "aside", "The assistant stayed silent."),
+  stop: () => h("p", "aside", "Stopped."),
+  warning: ({ text = "" }) => notice(text, "warn"),
+  failure: ({ text = "" }) => notice(text, "bad"),
+  edit: () => h("span", { hidden: true }),
+};
+
+/** Draws one item of a conversation. A kind from a later gateway shows its text. @param {Item} item @param {Setting} setting */
+export const drawItem = (item, setting) => (KINDS[item.kind] ?? KINDS.answer)(item, setting);

@@ -1,57 +1,57 @@
 /** @import { Question } from "../chat-types.js" */
-import { call, post } from "./api.js";
-import { badge, button, fill, h, notice, reason, withCode } from "./dom.js";
+import { call, coalesce, post } from "./api.js";
+import { button, h, notice, place, reason, withCode } from "./dom.js";
+import { subscribe } from "./stream.js";
 
-const POLL_MS = 1000;
+/** Tells of each change to {@link openQuestions}, with a "change" event. */
+export const questions = new EventTarget();
 
-/** Shows a request for approval with its choices, and then its outcome. @param {Question} question */
-export function approval({ id, shown, asker, choices }) {
+/** @type {Question[]} */
+export let openQuestions = [];
+
+const load = coalesce(async () => {
+  openQuestions = await call("questions").catch(() => openQuestions); // The shell reports a gateway that is away.
+  questions.dispatchEvent(new Event("change"));
+  drawQuestionBar();
+});
+subscribe("changed", load);
+
+/** Shows a request, so that what the model wrote stays behind its margin. @param {string} shown */
+export function requestText(shown) {
   const lines = shown.trimEnd().split("\n");
-  const text = h(
-    "pre",
-    "",
-    lines.map((line) => h("span", "", line)),
-  );
-  const element = h("div", { className: "approval", role: "alert", "data-question": id });
-  /** Folds the question away. @param {HTMLElement} outcome */
-  const settle = (outcome) => {
-    element.classList.add("settled");
-    fill(element, h("details", "", h("summary", "muted", "Approval ", outcome), text));
-  };
-  /** @param {Question["choices"][number]} choice */
-  const give = ({ answer, label }) => {
-    settle(answer ? badge(`given: ${label.toLowerCase()}`, "good") : badge("denied", "bad"));
-    post("approval", { id, answer }).catch((error) => {
-      settle(badge("not answered"));
-      element.append(notice(reason(error), "bad"));
-    });
-  };
-  const actions = h("div", "actions", ...choices.map((choice) => button(choice.label, () => give(choice))));
-  fill(element, h("h3", "", ...withCode(`${asker} needs your approval`)), text, actions);
-  return { element, close: () => actions.parentNode && settle(badge("no longer open")) };
+  return h("pre", "request", ...lines.map((line) => h("span", "", line)));
 }
 
-/** Shows, above every view, the open questions that no turn on the screen shows. It looks for them while it is on the page. */
-export function questionBar() {
-  const bar = h("div", { className: "notices questions", ariaLive: "polite" });
-  /** @type {Map<string, HTMLElement>} */
-  const cards = new Map();
-
-  async function refresh() {
-    const open = await call("questions").catch(() => undefined); // the views report a gateway that is away
-    if (!open) return;
-    const wanted = open.filter(({ id }) => !document.querySelector(`main [data-question="${id}"]`));
-    for (const [id, card] of cards) {
-      if (wanted.some((question) => question.id === id)) continue;
-      card.remove();
-      cards.delete(id);
+/** Shows a request for approval with its choices. @param {Question} question */
+export function approval({ id, shown, asker, choices }) {
+  const problem = h("div", "problem");
+  /** A second click would land on the next question, which may take this one's place. @type {(answer: number) => (event: MouseEvent) => unknown} */
+  const give = (answer) => async (event) => {
+    if (event.detail > 1) return;
+    actions.disabled = true;
+    try {
+      await post("approval", { id, answer });
+    } catch (error) {
+      problem.replaceChildren(notice(reason(error), "bad"));
+      actions.disabled = false;
     }
-    for (const question of wanted.filter(({ id }) => !cards.has(id))) {
-      cards.set(question.id, bar.appendChild(approval(question).element));
-    }
-  }
+    await load();
+  };
+  const actions = h("fieldset", "actions", ...choices.map(({ label, answer }) => button(label, give(answer))));
+  const title = h("h3", "", ...withCode(`${asker} needs your approval`));
+  const properties = { className: "approval", role: "alert", "data-question": id };
+  return h("div", properties, title, requestText(shown), problem, actions);
+}
 
-  const timer = setInterval(() => (bar.isConnected ? document.hidden || refresh() : clearInterval(timer)), POLL_MS);
-  refresh();
-  return bar;
+/** Stands above every view, with the open questions that no conversation on the screen shows. */
+export const questionBar = h("div", { className: "notices questions", ariaLive: "polite" });
+
+export function drawQuestionBar() {
+  /** @type {(parent: ParentNode | null, id: string) => Element | null | undefined} */
+  const cardIn = (parent, id) => parent?.querySelector(`[data-question="${id}"]`);
+  const unseen = openQuestions.filter(({ id }) => !cardIn(document.querySelector("main"), id)?.checkVisibility());
+  place(
+    questionBar,
+    unseen.map((question) => cardIn(questionBar, question.id) ?? approval(question)),
+  );
 }

@@ -1,10 +1,11 @@
 // The one connection over which the page learns what happens at the gateway.
 
 /** @import { StreamEvents } from "../chat-types.js" */
-import { credentials, signOut } from "./api.js";
+import { credentials, isSignedIn, signOut } from "./api.js";
 
 const RETRY_MS = 1000;
 
+const tabs = new BroadcastChannel("chela stream");
 const listeners = new EventTarget();
 let following = new AbortController();
 let away = false;
@@ -34,18 +35,17 @@ function setAway(now) {
 
 /** Reads one connection to its end. @param {AbortSignal} signal */
 async function read(signal) {
-  const response = await fetch("chela/events", { headers: credentials(), signal });
+  const response = await fetch("chela/feed", { headers: credentials(), signal });
   if (response.status === 401) return signOut();
   if (!response.ok || !response.body) return;
-  setAway(false);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines.filter((each) => each.startsWith("data: "))) {
-      const { conversation, event } = JSON.parse(line.slice("data: ".length));
-      if (event) publish(event.kind, { conversation });
+      const event = JSON.parse(line.slice("data: ".length));
+      publish(event.kind, event);
     }
   }
 }
@@ -55,6 +55,7 @@ export async function follow() {
   unfollow();
   following = new AbortController();
   const { signal } = following;
+  tabs.postMessage("open");
   while (!signal.aborted) {
     await read(signal).catch(() => {}); // Every failure means that the gateway is away.
     if (signal.aborted) return;
@@ -64,3 +65,15 @@ export async function follow() {
 }
 
 export const unfollow = () => following.abort();
+
+subscribe("ready", () => {
+  setAway(false);
+  publish("changed"); // Anything may have, while there was no connection.
+});
+
+// A browser opens only six connections to a host. So hidden tabs give theirs up when another tab opens one.
+tabs.onmessage = () => {
+  if (!document.hidden || following.signal.aborted) return;
+  unfollow();
+  document.addEventListener("visibilitychange", () => isSignedIn() && follow(), { once: true });
+};

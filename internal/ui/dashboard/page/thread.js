@@ -1,104 +1,254 @@
-/** @import { Address, Chat, Command, Entry } from "../chat-types.js" */
-import { call, frames, post } from "./api.js";
-import { button, empty, fill, h, notice, reason } from "./dom.js";
+/** @import { Chat, Draft, Item, Markdown, Stretch } from "../chat-types.js" */
+import { call, coalesce } from "./api.js";
+import { button, empty, fill, h, notice, place, reason } from "./dom.js";
+import { turnIn } from "./live.js";
 import { markdown } from "./markdown.js";
-import { answerCall, bubble, liveTurn, stored } from "./messages.js";
+import { drawItem } from "./messages.js";
+import { approval, drawQuestionBar, openQuestions } from "./questions.js";
+import { isAway } from "./stream.js";
+import { dayOf } from "./times.js";
+import { Transcript } from "./transcript.js";
 
-/** As many entries as the gateway gives at once. */
-const PAGE = 60;
+/** How far from its end a thread can be scrolled, and still count as read. */
+const NEAR_END_PX = 200;
 
-/** @type {(entry: Entry, turn: HTMLElement) => boolean} */
-const began = (entry, turn) => entry.role === "user" && Boolean(turn.dataset.text?.endsWith(entry.text));
-
-/** Leaves of a live turn what no entry shows: a command with its answer, or how the turn ended. @param {HTMLElement} turn @param {Entry[]} entries */
-function keepUnstored(turn, entries) {
-  if (turn.matches(".command") && !entries.some((entry) => began(entry, turn))) return;
-  turn.replaceChildren(...turn.querySelectorAll(".notice, .stopped"));
-}
-
-/** One conversation's messages: the latest page of those stored, and then the turns made here. */
+/** Shows one conversation: what is stored of it, and then what its turn is writing. */
 export class Thread {
   #log = h("div", { className: "log", role: "log" });
-  #earlier = button("Show earlier messages", () => this.#showEarlier(), "quiet");
+  #earlier = button("Show earlier messages", () => this.#page(this.#earlier, "showEarlier"), "quiet");
+  #later = button("Show later messages", () => this.#page(this.#later, "showLater"), "quiet");
   #welcome = empty("Nothing here yet", "Write to your assistant, or type `/` for the commands.");
-  element = h("div", { className: "thread", tabIndex: 0 }, h("div", "", this.#earlier, this.#log, this.#welcome));
-  /** The turns that are under way. */
-  running = 0;
+  #problem = h("div", "problem");
+  #thinking = h("div", "thinking");
+  #writing = h("div", "message");
+  #working = h("p", { className: "working", ariaBusy: "true" });
+  #column = h("div");
+  #scroller = h("div", { className: "scroller", tabIndex: 0, onscroll: () => this.#scrolled() }, this.#column);
+  #toEnd = button("Latest ↓", () => this.showEnd(), "to-end");
+  element = h("div", "thread", this.#scroller, this.#toEnd);
 
-  #id = 0;
-  #first = 0;
-  #last = 0;
-  /** Turns that were shown live, and whose entries are not to be shown again. @type {HTMLElement[]} */
-  #live = [];
-  #warned = new Set();
+  #transcript;
+  #owner;
+  /** The elements that are shown, by id, each with the JSON that it was drawn from. @type {Map<string, {json: string, node: HTMLElement}>} */
+  #drawn = new Map();
+  /** @type {WeakMap<Markdown, Node | string>} */
+  #blocks = new WeakMap();
+  /** It outlasts its turn until the stored message has come. @type {Draft | undefined} */
+  #draft;
+  /** The edits whose earlier version is shown. @type {Set<string>} */
+  #unfolded = new Set();
+  #read = "";
+  #sending = 0;
+  #queue = Promise.resolve();
 
-  /** @param {Address} address */
-  constructor(address) {
-    this.address = address;
-    this.#earlier.hidden = true;
+  /**
+   * @param {string[]} path
+   * @param {{changed: () => void, edit: (item: Item) => void, retry: (item: Item) => void}} owner
+   */
+  constructor(path, owner) {
+    this.#transcript = new Transcript(path);
+    this.#owner = owner;
+    this.#toEnd.hidden = true;
   }
 
-  /** Adds what was stored since the last look. @param {Chat | undefined} chat as it is now listed */
-  async sync(chat) {
-    if (this.running) return;
-    const [id, after] = [chat?.id ?? 0, chat?.id === this.#id ? this.#last : 0];
-    const entries = id ? await call("transcript", { id, after }) : [];
-    if (this.running || (id === this.#id && after !== this.#last)) return;
-
-    const live = this.#live.splice(0);
-    if (id !== this.#id || entries.length === PAGE) {
-      fill(this.#log, ...live); // it is new, /new has replaced it, or there would be a gap
-      this.#first = entries[0]?.seq ?? 0;
-    }
-    [this.#id, this.#last] = [id, entries.at(-1)?.seq ?? after];
-    const [turn] = live;
-    const own = live.length === 1 ? entries.findLastIndex((entry) => entry.role === "user" && !entry.tag) : -1;
-    if (own >= 0 && began(entries[own], turn)) {
-      turn.before(...stored(entries.slice(0, own)));
-      const calls = [...turn.querySelectorAll("details")];
-      for (const entry of entries.slice(own)) if (entry.role === "tool") answerCall(calls, entry);
-    } else if (entries.length) {
-      for (const each of live) keepUnstored(each, entries);
-      this.#log.append(...stored(entries), ...live);
-    }
-    this.#earlier.hidden = this.#first <= 1;
-    this.#welcome.hidden = this.#log.hasChildNodes();
+  get chat() {
+    return this.#transcript.state?.chat;
   }
 
-  async #showEarlier() {
+  get isWritable() {
+    return Boolean(this.chat?.current && !this.chat.shared);
+  }
+
+  get isBusy() {
+    return this.#sending > 0 || Boolean(this.chat?.busy);
+  }
+
+  /** Reads the conversation's end again. */
+  refresh = coalesce(() => this.#change(() => this.#transcript.update()));
+
+  /** Changes the transcript after all earlier changes, and draws it. @param {() => Promise<void>} change */
+  #change(change) {
+    this.#queue = this.#queue.then(async () => {
+      const hadEnded = this.chat && !turnIn(this.chat);
+      try {
+        await change();
+        if (hadEnded) this.#draft = undefined;
+        fill(this.#problem);
+      } catch (error) {
+        if (!isAway()) fill(this.#problem, notice(reason(error), "bad")); // The shell reports a gateway that is away.
+      }
+      this.draw();
+    });
+    return this.#queue;
+  }
+
+  /** @param {HTMLButtonElement} control @param {"showEarlier" | "showLater"} step */
+  async #page(control, step) {
+    control.disabled = true;
+    const anchor = step === "showLater" ? this.#log.lastElementChild : null;
+    await this.#change(() => this.#transcript[step]());
+    anchor?.scrollIntoView({ block: "center" });
+    control.disabled = false;
+  }
+
+  async showEnd() {
+    await this.#change(() => this.#transcript.showEnd());
+    this.#scroller.scrollTop = 0;
+  }
+
+  /** Scrolls to an entry, and marks it. @param {number} seq */
+  async reveal(seq) {
+    await this.#change(async () => {
+      await this.#transcript.showAround(seq);
+      for (const edit of this.#transcript.state?.edits ?? []) if (covers(edit, seq)) this.#unfolded.add(edit.id);
+    });
+    this.#log.querySelector(".found")?.classList.remove("found");
+    const found = this.#drawn.get(`e${seq}`)?.node;
+    found?.classList.add("found");
+    found?.scrollIntoView({ block: "center" });
+  }
+
+  /** Shows the thread as busy while a message is on its way. @param {Promise<unknown>} sent */
+  async whileSending(sent) {
+    this.#sending++;
+    this.draw();
     try {
-      const entries = await call("transcript", { id: this.#id, before: this.#first });
-      this.#log.prepend(...stored(entries));
-      this.#first = entries[0]?.seq ?? 0;
-      this.#earlier.hidden = this.#first <= 1;
-    } catch (error) {
-      this.#log.prepend(notice(reason(error), "bad"));
+      await sent;
+      await this.showEnd();
+    } finally {
+      this.#sending--;
+      this.draw();
     }
   }
 
-  /** Runs a turn, and reports whether the gateway took the message. @param {string} text @param {Command} [command] the one that it is */
-  async send(text, command) {
-    const turn = h("div", { className: "turn", ariaBusy: "true", "data-text": text }, bubble(text));
-    turn.classList.toggle("command", Boolean(command));
-    this.#log.append(turn);
-    this.#live.push(turn);
-    this.#welcome.hidden = true;
-    this.element.scrollTop = 0;
-    this.running++;
-    let response;
-    try {
-      response = await post("turn", { address: this.address, message: { text }, approves: true, comesBack: true });
-      const show = liveTurn(turn, this.#warned, command?.tabular ? (answer) => [h("pre", "", answer)] : markdown);
-      for await (const frame of frames(response)) show(frame);
-    } catch (error) {
-      turn.append(notice(reason(error), "bad"));
-    }
-    turn.ariaBusy = null;
-    this.running--;
-    return response !== undefined;
+  draw() {
+    const { state, first, before } = this.#transcript;
+    place(this.#log, state ? this.#nodes(state.chat) : []);
+    const isEmpty = state && !this.#log.hasChildNodes() && !this.isBusy;
+    const end = before ? [this.#later] : [this.#thinking, this.#writing, this.#working];
+    place(this.#column, [
+      ...(first ? [this.#earlier] : []),
+      isEmpty ? this.#welcome : this.#log,
+      ...end,
+      this.#problem,
+    ]);
+    this.drawDraft();
+    drawQuestionBar();
+    this.#scrolled();
+    this.#owner.changed();
   }
 
-  async stop() {
-    await post("turn", { address: this.address, message: { text: "/stop" } });
+  /** Draws the message that is being written, unless the transcript has it by now. */
+  drawDraft() {
+    const { state } = this.#transcript;
+    const turn = state && turnIn(state.chat);
+    if (turn) this.#draft = turn.draft;
+    const draft = state && this.isBusy && this.#draft && this.#draft.after >= state.last ? this.#draft : undefined;
+    const nodes = (draft?.blocks ?? []).map((block) => {
+      const node = this.#blocks.get(block) ?? markdown([block])[0];
+      this.#blocks.set(block, node);
+      return node;
+    });
+    place(this.#writing, nodes);
+    this.#thinking.textContent = draft?.thinking ?? "";
+    this.#working.textContent = turn?.draft?.progress ?? "";
+    this.#working.hidden = !this.isBusy || this.#questions().length > 0 || isAway();
+    this.#working.ariaBusy = this.#working.hidden ? null : "true";
   }
+
+  #questions() {
+    const { chat } = this;
+    return openQuestions.filter(({ key }) => chat?.current && key === chat.address.key);
+  }
+
+  /** Returns the elements of the log. It draws anew only what has changed, so that a selection stays. @param {Chat} chat */
+  #nodes(chat) {
+    const { items, state, before } = this.#transcript;
+    const old = this.#drawn;
+    this.#drawn = new Map();
+    /** @type {(id: string, source: unknown, make: () => HTMLElement) => HTMLElement} */
+    const add = (id, source, make) => {
+      const json = JSON.stringify([chat.id, source]);
+      const known = old.get(id);
+      const node = known?.json === json ? known.node : make();
+      if (node instanceof HTMLDetailsElement && known?.node.hasAttribute("open")) node.open = true;
+      this.#drawn.set(id, { json, node });
+      return node;
+    };
+    const setting = { chat, edit: this.#owner.edit };
+    const retracted = retractions(items, state?.edits ?? []);
+    let day = "";
+    for (const item of before ? items : [...items, ...(state?.waiting ?? [])]) {
+      const edit = retracted.get(item);
+      if (edit) add(`fold ${edit.id}`, this.#unfolded.has(edit.id), () => this.#foldButton(edit));
+      if (edit && !this.#unfolded.has(edit.id)) continue;
+      const date = dayOf(item.at);
+      if (date !== day) add(`day ${item.id}`, date, () => h("p", "day", date));
+      day = date;
+      const node = add(item.id, item, () => drawItem(item, setting));
+      node.classList.toggle("retracted", Boolean(edit));
+      node.classList.toggle("editable", !edit && this.#mayEdit(item));
+    }
+    const failed = this.#failedMessage();
+    if (failed) add("retry", failed, () => button("Try again", () => this.#owner.retry(failed), "retry"));
+    for (const question of this.#questions()) add(`question ${question.id}`, "", () => approval(question));
+    return [...this.#drawn.values()].map(({ node }) => node);
+  }
+
+  /** @param {Item} item */
+  #mayEdit({ kind, id, seq }) {
+    const isSent = kind === "user" && id.startsWith("e") && seq >= (this.#transcript.state?.editableFrom ?? 0);
+    return this.isWritable && (kind === "unsent" || (isSent && !this.isBusy));
+  }
+
+  /** Returns the message with which the conversation ends, if nothing but a failure has come of it. */
+  #failedMessage() {
+    const [message, outcome] = this.#transcript.items.filter(({ kind }) => kind !== "warning").slice(-2);
+    const hasFailed = outcome?.kind === "failure" && message.kind === "user" && !this.#transcript.before;
+    return hasFailed && this.#mayEdit(message) ? message : undefined;
+  }
+
+  /** @param {Stretch} edit */
+  #foldButton({ id }) {
+    const toggle = () => {
+      if (!this.#unfolded.delete(id)) this.#unfolded.add(id);
+      this.draw();
+    };
+    return button(`${this.#unfolded.has(id) ? "Hide" : "Show"} the earlier version`, toggle, "quiet fold");
+  }
+
+  /** Offers the way back to the end or, if that is in sight, records that the conversation has been read. */
+  #scrolled() {
+    const { chat } = this;
+    const atEnd = !this.#transcript.before && this.#scroller.scrollTop > -NEAR_END_PX;
+    this.#toEnd.hidden = atEnd;
+    const mark = `${chat?.id} ${chat?.extent}`;
+    if (!chat?.id || !atEnd || document.hidden || !this.element.checkVisibility() || mark === this.#read) return;
+    this.#read = mark;
+    call("read", { id: chat.id, extent: chat.extent }).catch(() => {
+      this.#read = ""; // The next drawing tries again.
+    });
+  }
+}
+
+/** @type {(edit: Stretch, seq: number) => boolean} */
+const covers = ({ first, last }, seq) => first <= seq && seq <= last;
+
+/** Gives each item that was taken back its edit. Edits of one message after another count as the last of them. @param {Item[]} items @param {Stretch[]} edits */
+function retractions(items, edits) {
+  /** @type {Map<Item, Stretch>} */
+  const found = new Map();
+  /** @type {Stretch[]} */
+  const joined = [];
+  for (const edit of edits) {
+    let { first } = edit;
+    while (joined.length && (joined.at(-1)?.last ?? 0) + 1 >= first)
+      first = Math.min(first, joined.pop()?.first ?? first);
+    joined.push({ ...edit, first });
+  }
+  for (const edit of joined) {
+    const end = items.findIndex(({ id }) => id === edit.id);
+    for (const item of end < 0 ? items : items.slice(0, end + 1)) if (covers(edit, item.seq)) found.set(item, edit);
+  }
+  return found;
 }

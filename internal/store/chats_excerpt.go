@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/window"
+)
+
+// maxAnnotations bounds those of one [Excerpt], since commands add them without adding an entry.
+const maxAnnotations = 200
+
+// An Excerpt is a stretch of a conversation, as it was at one moment.
+type Excerpt struct {
+	// Entries are in order. They have no thinking, and their pictures are only named.
+	Entries []window.Entry
+	// Annotations are those that follow the entries, in order.
+	Annotations []Annotation
+	// Edits are the whole conversation's annotations of that kind.
+	Edits []Annotation
+	// HasEarlier says that entries come before these.
+	HasEarlier bool
+	State      window.State
+	// Inbox has what waits in the conversation's lane. Taken is the id of the last of those that is in the transcript.
+	Inbox []Item
+	Taken int64
+}
+
+// Excerpt returns at most limit entries of a conversation: the last that come before a position. It begins with no tool result if it can.
+func (c Chats) Excerpt(ctx context.Context, conversation, before int64, limit int) (x Excerpt, err error) {
+	err = c.Store.read(ctx, func(tx *txn) error {
+		if err := x.readStanding(tx, conversation); err != nil {
+			return err
+		}
+		if err := x.readEntries(tx, conversation, before, limit); err != nil {
+			return err
+		}
+		return x.readAnnotations(tx, conversation, before)
+	})
+	return x, err
+}
+
+func (x *Excerpt) readStanding(tx *txn, conversation int64) error {
+	var key string
+	var settingsJSON, stateJSON []byte
+	err := tx.QueryRow(`SELECT key, settings, state FROM conversations WHERE id = $1`, conversation).Scan(&key, &settingsJSON, &stateJSON)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	// The transcript can be read even if these cannot.
+	var settings Settings
+	_ = json.Unmarshal(settingsJSON, &settings)
+	_ = json.Unmarshal(stateJSON, &x.State)
+	x.Taken = settings.Ticket.ID
+	x.Inbox, err = scanAll(tx, scanItem, `SELECT id, at, false, attempts, 0, 0, body FROM inbox
+		WHERE lane = $1 AND state = 'waiting' ORDER BY id`, key)
+	return err
+}
+
+func (x *Excerpt) readEntries(tx *txn, conversation, before int64, limit int) error {
+	entries, err := scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, CASE WHEN role = 'assistant' THEN '' ELSE attached END
+		FROM entries WHERE conversation = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3`, conversation, before, limit+1)
+	slices.Reverse(entries)
+	x.HasEarlier = len(entries) > limit
+	if x.HasEarlier {
+		entries = entries[1:]
+		first := slices.IndexFunc(entries, func(e window.Entry) bool { return e.Role != llm.ToolResult })
+		entries = entries[max(first, 0):]
+	}
+	x.Entries = entries
+	return err
+}
+
+func (x *Excerpt) readAnnotations(tx *txn, conversation, before int64) (err error) {
+	const ofConversation = `SELECT id, seq, at, kind, body FROM annotations WHERE conversation = $1 AND `
+	var from int64
+	if x.HasEarlier {
+		from = x.Entries[0].Seq
+	}
+	x.Annotations, err = scanAll(tx, scanAnnotation, ofConversation+`seq >= $2 AND seq < $3 ORDER BY seq DESC, id DESC LIMIT $4`,
+		conversation, from, before, maxAnnotations)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(x.Annotations)
+	x.Edits, err = scanAll(tx, scanAnnotation, ofConversation+`kind = $2 ORDER BY seq`, conversation, string(AnnotatedEdit))
+	return err
+}
+
+// A Hit is a message that a search has found.
+type Hit struct {
+	Conversation, Seq int64
+	At                time.Time
+	Role              llm.Role
+	Text              string
+}
+
+// Search returns the latest messages of the user or the assistant that hold every word, in conversations whose keys have a prefix.
+func (c Chats) Search(ctx context.Context, prefix string, words []string, limit int) (hits []Hit, err error) {
+	scan := func(rows *sql.Rows) (h Hit, err error) {
+		var at int64
+		err = rows.Scan(&h.Conversation, &h.Seq, &at, &h.Role, &h.Text)
+		h.At = time.UnixMilli(at)
+		return h, err
+	}
+	err = c.Store.read(ctx, func(tx *txn) error {
+		like := "LIKE"
+		if tx.postgres {
+			like = "ILIKE"
+		}
+		args, conditions := []any{prefix, limit}, ""
+		for _, word := range words {
+			var spellings []string
+			for _, pattern := range likePatterns(word) {
+				args = append(args, pattern)
+				spellings = append(spellings, fmt.Sprintf(`text %s $%d ESCAPE '\'`, like, len(args)))
+			}
+			conditions += ` AND (` + strings.Join(spellings, " OR ") + `)`
+		}
+		hits, err = scanAll(tx, scan, `SELECT conversation, seq, at, role, text FROM entries
+			WHERE role != 'tool'`+conditions+` AND (role = 'assistant' OR detail NOT LIKE '%"tag":%')
+				AND EXISTS (SELECT 1 FROM conversations WHERE id = conversation AND substr(key, 1, length($1)) = $1)
+			ORDER BY at DESC, seq DESC LIMIT $2`, args...)
+		return err
+	})
+	return hits, err
+}
+
+// likePatterns returns the patterns for texts that hold a word. SQLite ignores the case of ASCII alone, so any other word is
+// looked for as it was typed, in lower case, capitalized, and in upper case.
+func likePatterns(word string) []string {
+	spellings := []string{word}
+	if len(word) != utf8.RuneCountInString(word) {
+		capitalized := []rune(strings.ToLower(word))
+		capitalized[0] = unicode.ToTitle(capitalized[0])
+		spellings = append(spellings, strings.ToLower(word), string(capitalized), strings.ToUpper(word))
+	}
+	escape := strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "\x00", "␀")
+	for i, spelling := range spellings {
+		spellings[i] = "%" + escape.Replace(spelling) + "%"
+	}
+	slices.Sort(spellings)
+	return slices.Compact(spellings)
+}

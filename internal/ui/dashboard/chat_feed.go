@@ -1,0 +1,150 @@
+package dashboard
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/timespan"
+	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/gateway/events"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+const (
+	// framePause is the least time between two rounds of events. A draft adds a millisecond for each bytesPerPause of its text.
+	framePause    = 40 * time.Millisecond
+	bytesPerPause = 500
+	// idlePoll is how soon the page learns of what another process stores. During a turn it is busyPoll, as a question has no event.
+	idlePoll, busyPoll = time.Second, 200 * time.Millisecond
+)
+
+// A FeedEvent is one of the page's events. Its Kind says which other fields it has:
+//
+//   - "ready" opens the stream. The turns that are under way follow, as if they had just begun.
+//   - "changed" says that something which the page draws from has been stored.
+//   - "turn_start" and "turn_end" have the Conversation and the Turn.
+//   - "draft" has those, and the Draft.
+type FeedEvent struct {
+	Kind         string               `json:"kind"`
+	Conversation *events.Conversation `json:"conversation,omitempty"`
+	Turn         string               `json:"turn,omitempty"`
+	Draft        *Draft               `json:"draft,omitempty"`
+}
+
+// A Draft is a message that is still being written.
+type Draft struct {
+	// After is the entry that it follows. Once the thread has a later one, that holds the message.
+	After int64 `json:"after"`
+	// Keep is how many blocks of the turn's previous draft stay. Blocks follow those.
+	Keep     int           `json:"keep"`
+	Blocks   []markup.Node `json:"blocks"`
+	Thinking string        `json:"thinking"`
+	Progress string        `json:"progress"`
+}
+
+// A feed tells one page how things differ from what it has been told. So a page that is slow, or new, misses nothing.
+type feed struct {
+	gateway  chatGateway
+	hub      *events.Hub
+	revision string
+	turns    map[string]sentDraft // The key is the turn's id.
+}
+
+type sentDraft struct {
+	events.Draft
+	blocks []markup.Node
+}
+
+// follow sends events until ctx ends, or send reports false.
+func follow(ctx context.Context, g chatGateway, send func(event any) bool) {
+	f := feed{gateway: g, hub: g.Page().Events, turns: map[string]sentDraft{}}
+	subscription := f.hub.Subscribe(events.Viewer{Private: true})
+	defer subscription.Close()
+	f.hasChanged(ctx)
+	news := []FeedEvent{{Kind: "ready"}}
+	for ctx.Err() == nil {
+		news = append(news, f.turnEvents()...)
+		for _, event := range news {
+			if !send(event) {
+				return
+			}
+		}
+		timespan.Wait(ctx, f.pause())
+		news = f.awaitTurns(ctx, subscription)
+		if ctx.Err() == nil && f.hasChanged(ctx) {
+			news = append(news, FeedEvent{Kind: "changed"})
+		}
+	}
+}
+
+func (f *feed) pause() time.Duration {
+	bytes := 0
+	for _, sent := range f.turns {
+		bytes += len(sent.Text) + len(sent.Thinking)
+	}
+	return min(framePause+time.Duration(bytes/bytesPerPause)*time.Millisecond, idlePoll)
+}
+
+// awaitTurns waits for an event of any turn, or for the next poll. It returns the end of each turn that was too brief to be seen.
+func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription) (news []FeedEvent) {
+	poll := idlePoll
+	if len(f.turns) > 0 {
+		poll = busyPoll
+	}
+	wait, cancel := context.WithTimeout(ctx, poll)
+	defer cancel()
+	batch, _ := subscription.Next(wait) // It fails only if the wait is over.
+	for _, e := range batch.Events {
+		_, isEnd := e.Event.Event.(agent.TurnEnd)
+		if _, known := f.turns[e.Turn]; isEnd && !known {
+			news = append(news, FeedEvent{Kind: "turn_end", Conversation: &e.Conversation, Turn: e.Turn})
+		}
+	}
+	return news
+}
+
+// hasChanged reports whether anything has been stored since the last call. A database that is away counts as a state of its own.
+func (f *feed) hasChanged(ctx context.Context) bool {
+	rt, release := f.gateway.Borrow()
+	defer release()
+	revision, _ := store.Chats{Store: rt.Store}.Revision(ctx)
+	notices, _ := listNotices(ctx, rt, struct{}{})
+	for _, n := range notices {
+		revision += " " + n.ID
+	}
+	changed := revision != f.revision
+	f.revision = revision
+	return changed
+}
+
+// turnEvents returns the events that bring the page up to date with the turns under way.
+func (f *feed) turnEvents() (news []FeedEvent) {
+	drafts := f.hub.Drafts()
+	for id, sent := range f.turns {
+		if !slices.ContainsFunc(drafts, func(d events.Draft) bool { return d.Turn == id }) {
+			news = append(news, FeedEvent{Kind: "turn_end", Conversation: &sent.Conversation, Turn: id})
+			delete(f.turns, id)
+		}
+	}
+	for _, d := range drafts {
+		sent, known := f.turns[d.Turn]
+		if !known {
+			news = append(news, FeedEvent{Kind: "turn_start", Conversation: &d.Conversation, Turn: d.Turn})
+		}
+		if d.Trigger == agent.ByHeartbeat || d == sent.Draft { // A heartbeat's words are no part of the conversation.
+			f.turns[d.Turn] = sentDraft{d, sent.blocks}
+			continue
+		}
+		blocks, keep := markup.Tree(d.Text), 0
+		for keep < min(len(blocks), len(sent.blocks)) && reflect.DeepEqual(blocks[keep], sent.blocks[keep]) {
+			keep++
+		}
+		draft := Draft{After: d.After, Keep: keep, Blocks: append([]markup.Node{}, blocks[keep:]...), Thinking: d.Thinking, Progress: d.Progress}
+		news = append(news, FeedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
+		f.turns[d.Turn] = sentDraft{d, blocks}
+	}
+	return news
+}

@@ -1,0 +1,124 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/question"
+	"github.com/chela-agent/chela/internal/store"
+)
+
+const entriesPerPage = 60
+
+// A ThreadQuery asks for the part of a conversation that comes before an entry or, if that is zero, for its end.
+type ThreadQuery struct {
+	Path   Path  `json:"path"`
+	Before int64 `json:"before"`
+}
+
+// A Thread is a part of a conversation, and how that conversation stands.
+type Thread struct {
+	Chat  Chat   `json:"chat"`
+	Items []Item `json:"items"`
+	// First is the entry with which the items begin, or zero if nothing comes before them. Last is the conversation's latest entry.
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+	// EditableFrom is the first entry that the model is still sent.
+	EditableFrom int64 `json:"editableFrom"`
+	// Edits are the stretches that the user has taken back.
+	Edits []Stretch `json:"edits"`
+	// Waiting has the page's messages that are not in the transcript yet.
+	Waiting []Item `json:"waiting"`
+}
+
+// A Stretch is the entries from First to Last. ID is that of the annotation after which nothing belongs to it.
+type Stretch struct {
+	First int64  `json:"first"`
+	Last  int64  `json:"last"`
+	ID    string `json:"id"`
+}
+
+// ShowThread returns a part of a conversation, from what is stored alone.
+func ShowThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, error) {
+	chat, err := findChat(ctx, rt, q.Path)
+	if err != nil {
+		return Thread{}, err
+	}
+	x, err := store.Chats{Store: rt.Store}.Excerpt(ctx, chat.ID, cmp.Or(q.Before, math.MaxInt64), entriesPerPage)
+	if err != nil {
+		return Thread{}, err
+	}
+	asked, err := question.ListFrom(ctx, rt.Store, chat.Address.Key)
+	if err != nil {
+		return Thread{}, err
+	}
+	t := Thread{Chat: chat, Last: x.State.Last, EditableFrom: x.State.Start, Edits: []Stretch{}, Waiting: []Item{}}
+	t.Items = withApprovals(itemsOf(x, rt.Mask), asked, chat.Current && q.Before == 0)
+	if x.HasEarlier {
+		t.First = x.Entries[0].Seq
+	}
+	for _, edit := range x.Edits {
+		t.Edits = append(t.Edits, Stretch{First: edit.First, Last: edit.Seq, ID: annotationID(edit)})
+	}
+	if !chat.Earlier {
+		t.Chat.Busy, t.Waiting = waitingIn(x, chat.Address)
+	}
+	zone := zoneOf(rt, chat.Address.Agent)
+	for _, items := range [][]Item{t.Items, t.Waiting} {
+		for i := range items {
+			items[i].At = items[i].At.In(zone)
+		}
+	}
+	return t, nil
+}
+
+// waitingIn reports whether a conversation has a turn under way or to come, and returns the page's messages that none has taken.
+func waitingIn(x store.Excerpt, addr agent.Address) (busy bool, waiting []Item) {
+	waiting = []Item{}
+	for _, row := range x.Inbox {
+		work, err := mailbox.DecodeWork(addr.Key, row)
+		if err != nil || work.IsRecord() {
+			continue
+		}
+		if work.FromPage && work.Continues == "" && row.ID > x.Taken && work.Address.SessionID == addr.SessionID {
+			item := userItem(work.Message.Text, work.Message.Images)
+			item.ID, item.At, item.Queued = "w"+strconv.FormatInt(row.ID, 10), row.At, busy
+			waiting = append(waiting, item)
+		}
+		busy = true
+	}
+	return busy, waiting
+}
+
+// withApprovals puts each closed question after the last item from before its time. One that follows them all belongs only to the end.
+func withApprovals(items []Item, asked []question.Question, isEnd bool) []Item {
+	for _, q := range asked {
+		after := len(items)
+		for after > 0 && items[after-1].At.UnixMilli() > q.At.UnixMilli() {
+			after--
+		}
+		if q.State == question.Open || after == 0 || after == len(items) && !isEnd {
+			continue
+		}
+		item := Item{ID: "q" + q.ID, Kind: approvalItem, Seq: items[after-1].Seq, At: q.At, Name: q.Outcome(), Text: q.Request.String()}
+		items = slices.Insert(items, after, item)
+	}
+	return items
+}
+
+// An EntryQuery names an entry of a conversation.
+type EntryQuery struct {
+	ID  int64 `json:"id"`
+	Seq int64 `json:"seq"`
+}
+
+// showEntry returns the whole text of an entry that an item has only the start of.
+func showEntry(ctx context.Context, rt *agent.Runtime, q EntryQuery) (string, error) {
+	entry, err := rt.Store.Archive().Entry(ctx, q.ID, q.Seq)
+	return entry.Text, err
+}
