@@ -9,6 +9,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/reply"
+	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -71,7 +72,7 @@ func snippetOf(hit store.Hit, word string) (snippet string, shown bool) {
 		text = typed
 	} else {
 		parsed := reply.Parse(hit.Text)
-		text = parsed.Text + " " + strings.Join(parsed.Media, " ")
+		text = markup.Render(parsed.Text, markup.Plain{}) + " " + strings.Join(parsed.Media, " ")
 	}
 	lower := strings.ToLower(text) // It has as many characters as the text, if not as many bytes.
 	at := strings.Index(lower, strings.ToLower(word))

@@ -6,6 +6,7 @@ import { mayLeave } from "./leaving.js";
 import { noticeBar } from "./notices.js";
 import { drawQuestionBar, questionBar } from "./questions.js";
 import { follow, subscribe, unfollow } from "./stream.js";
+import { isBeingRead } from "./thread.js";
 import { VIEWS } from "./views.js";
 
 /** The end of a sign-in link, which may name a view first. */
@@ -33,7 +34,7 @@ let shown = { title: document.title, agent: "" };
 /** Counts the private conversations that are unread, in the tab's title, and marks the way to them. */
 const markUnread = coalesce(async () => {
   const chats = await call("chats", { agent: shown.agent, limit: COUNTED_CHATS }).catch(() => []);
-  const unread = chats.filter((chat) => chat.unread && !chat.shared).length;
+  const unread = chats.filter((chat) => chat.unread && !chat.shared && !isBeingRead(chat.id)).length;
   document.title = unread ? `(${unread}) ${shown.title}` : shown.title;
   document.body.classList.toggle("has-unread", unread > 0);
 });

@@ -5,6 +5,7 @@ import { badge, button, h, notice, place, reason } from "./dom.js";
 import { draftedPaths, draftOf } from "./drafts.js";
 import { openQuestions } from "./questions.js";
 import { isAway } from "./stream.js";
+import { isBeingRead } from "./thread.js";
 import { briefly } from "./times.js";
 
 const PAGE = 60;
@@ -149,11 +150,11 @@ export class ChatList {
   }
 
   /** @param {Row} row @param {string[][]} drafted */
-  #marksOf({ path, current, unread, busy, shared }, drafted) {
+  #marksOf({ id, path, current, unread, busy, shared }, drafted) {
     const isOpen = String(path) === String(this.#open?.path);
     const asks = current && openQuestions.some(({ key }) => key === path[0]);
     const hasDraft = !isOpen && drafted.some((each) => String(each) === String(path));
-    return { isOpen, unread, asks, works: busy && !asks, hasDraft, shared };
+    return { isOpen, unread: unread && !isBeingRead(id), asks, works: busy && !asks, hasDraft, shared };
   }
 }
 

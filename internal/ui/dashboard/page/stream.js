@@ -4,6 +4,8 @@
 import { credentials, isSignedIn, signOut } from "./api.js";
 
 const RETRY_MS = 1000;
+/** The gateway writes something every 15 seconds. A connection that is silent for this long has died, as when a phone slept. */
+const SILENCE_MS = 40_000;
 
 const tabs = new BroadcastChannel("chela stream");
 const listeners = new EventTarget();
@@ -33,14 +35,20 @@ function setAway(now) {
   publish(away ? "away" : "back");
 }
 
-/** Reads one connection to its end. @param {AbortSignal} signal */
-async function read(signal) {
+/** Reads one connection to its end. @param {AbortSignal} unwanted */
+async function read(unwanted) {
+  const silence = new AbortController();
+  const watch = () => setTimeout(() => silence.abort(), SILENCE_MS);
+  let timer = watch();
+  const signal = AbortSignal.any([unwanted, silence.signal]);
   const response = await fetch("chela/feed", { headers: credentials(), signal });
   if (response.status === 401) return signOut();
   if (!response.ok || !response.body) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    clearTimeout(timer);
+    timer = watch();
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines.filter((each) => each.startsWith("data: "))) {

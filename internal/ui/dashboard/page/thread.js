@@ -12,6 +12,10 @@ import { Transcript } from "./transcript.js";
 /** How far from its end a thread can be scrolled, and still count as read. */
 const NEAR_END_PX = 200;
 
+/** Reports whether the end of a conversation is on the screen, where nothing stays unread. @param {number} [id] */
+export const isBeingRead = (id) =>
+  !document.hidden && Boolean(document.querySelector(`.thread[data-reading="${id}"]`)?.checkVisibility());
+
 /** Shows one conversation: what is stored of it, and then what its turn is writing. */
 export class Thread {
   #log = h("div", { className: "log", role: "log" });
@@ -22,6 +26,8 @@ export class Thread {
   #thinking = h("div", "thinking");
   #writing = h("div", "message");
   #working = h("p", { className: "working", ariaBusy: "true" });
+  /** The messages that wait behind the turn under way. */
+  #behind = h("div", "log");
   #column = h("div");
   #scroller = h("div", { className: "scroller", tabIndex: 0, onscroll: () => this.#scrolled() }, this.#column);
   #toEnd = button("Latest ↓", () => this.showEnd(), "to-end");
@@ -123,9 +129,15 @@ export class Thread {
 
   draw() {
     const { state, first, before } = this.#transcript;
-    place(this.#log, state ? this.#nodes(state.chat) : []);
+    const nodes = state ? this.#nodes(state.chat) : [];
+    const isQueued = (/** @type {HTMLElement} */ node) => node.classList.contains("queued");
+    place(
+      this.#log,
+      nodes.filter((node) => !isQueued(node)),
+    );
+    place(this.#behind, nodes.filter(isQueued));
     const isEmpty = state && !this.#log.hasChildNodes() && !this.isBusy;
-    const end = before ? [this.#later] : [this.#thinking, this.#writing, this.#working];
+    const end = before ? [this.#later] : [this.#thinking, this.#writing, this.#working, this.#behind];
     place(this.#column, [
       ...(first ? [this.#earlier] : []),
       isEmpty ? this.#welcome : this.#log,
@@ -169,7 +181,7 @@ export class Thread {
     /** @type {(id: string, source: unknown, make: () => HTMLElement) => HTMLElement} */
     const add = (id, source, make) => {
       const json = JSON.stringify([chat.id, source]);
-      const known = old.get(id);
+      const known = this.#drawn.get(id) ?? old.get(id);
       const node = known?.json === json ? known.node : make();
       if (node instanceof HTMLDetailsElement && known?.node.hasAttribute("open")) node.open = true;
       this.#drawn.set(id, { json, node });
@@ -180,12 +192,13 @@ export class Thread {
     let day = "";
     for (const item of before ? items : [...items, ...(state?.waiting ?? [])]) {
       const edit = retracted.get(item);
-      if (edit) add(`fold ${edit.id}`, this.#unfolded.has(edit.id), () => this.#foldButton(edit));
-      if (edit && !this.#unfolded.has(edit.id)) continue;
       const date = dayOf(item.at);
       if (date !== day) add(`day ${item.id}`, date, () => h("p", "day", date));
       day = date;
+      if (edit) add(`fold ${edit.id}`, this.#unfolded.has(edit.id), () => this.#foldButton(edit));
+      if (edit && !this.#unfolded.has(edit.id)) continue;
       const node = add(item.id, item, () => drawItem(item, setting));
+      node.classList.toggle("queued", Boolean(item.queued));
       node.classList.toggle("retracted", Boolean(edit));
       node.classList.toggle("editable", !edit && this.#mayEdit(item));
     }
@@ -222,8 +235,9 @@ export class Thread {
     const { chat } = this;
     const atEnd = !this.#transcript.before && this.#scroller.scrollTop > -NEAR_END_PX;
     this.#toEnd.hidden = atEnd;
+    this.element.dataset.reading = atEnd ? String(chat?.id) : "";
     const mark = `${chat?.id} ${chat?.extent}`;
-    if (!chat?.id || !atEnd || document.hidden || !this.element.checkVisibility() || mark === this.#read) return;
+    if (!chat?.id || !isBeingRead(chat.id) || mark === this.#read) return;
     this.#read = mark;
     call("read", { id: chat.id, extent: chat.extent }).catch(() => {
       this.#read = ""; // The next drawing tries again.
