@@ -5,6 +5,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/chela-agent/chela/internal/config"
 )
@@ -61,6 +62,11 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 		p.senderLayers = append(p.senderLayers, listLayer(rules))
 	}
 
+	if cfg.Source.Root.Find("browser") == nil {
+		keepOffTheWeb(p.layers)
+		keepOffTheWeb(p.senderLayers)
+	}
+
 	p.Elevated.Reason = "a run that a model started stays in its sandbox"
 	if p.Sandboxed && p.Caller == nil && p.Offers("exec").Allowed {
 		p.Elevated = p.elevated(cfg, agent, p.Sender)
@@ -68,6 +74,16 @@ func New(cfg *config.Config, agent config.Agent, audience Audience, model config
 		p.Elevates = slices.ContainsFunc(senders, func(id string) bool { return p.elevated(cfg, agent, id).Allowed })
 	}
 	return p
+}
+
+// keepOffTheWeb has each layer that denies group:web deny the browser too. OpenClaw has it in another group, but whoever denies
+// the web and says nothing of a browser does not want one.
+func keepOffTheWeb(layers []layer) {
+	for i, l := range layers {
+		if slices.ContainsFunc(l.deny, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), "group:web") }) {
+			layers[i].deny = append(slices.Clip(l.deny), "browser")
+		}
+	}
 }
 
 func (p Policy) elevated(cfg *config.Config, agent config.Agent, sender string) Decision {

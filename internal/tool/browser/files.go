@@ -202,8 +202,14 @@ func (c *call) give(ctx context.Context, input *driver.Element, files *upload) e
 		return err
 	}
 	c.tab.upload, c.tab.chooser = nil, nil
-	if err := c.do(ctx, func(ctx context.Context) error { return input.SetFiles(ctx, files.copies) }); err != nil {
-		return err
+	err := c.do(ctx, func(ctx context.Context) error {
+		if err := c.tab.Check(ctx, input); err != nil {
+			return err
+		}
+		return input.SetFiles(ctx, files.copies)
+	})
+	if err != nil {
+		return fmt.Errorf("the field for the files: %w", err)
 	}
 	c.report.note("The page's field has the files.")
 	return nil

@@ -163,6 +163,9 @@ func TestSettingsAndArgumentsAreNotIgnored(t *testing.T) {
 		newHomeWithoutBrowser(t, "browser: {"+test.settings+"}").chat("main", "").call(test.arguments, "Error", test.want)
 	}
 
+	newHomeWithoutBrowser(t, `tools: {deny: ["group:web"]}`).chat("main", "").call(`{"action":"tabs"}`, "Error", "denied by tools.deny")
+	newHomeWithoutBrowser(t, `tools: {deny: ["group:web"]}, browser: {enabled: true}`).chat("main", "").call(`{"action":"tabs"}`, "No tab")
+
 	c := newHome(t, allowLocal+`, evaluateEnabled: false, defaultProfile: "user"`).chat("main", "")
 	c.call(`{"action":"open","url":"about:blank"}`, "no text and no control")
 	c.call(`{"action":"evaluate","fn":"1"}`, "Error", "browser.evaluateEnabled")

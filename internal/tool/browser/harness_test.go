@@ -107,6 +107,10 @@ func startSite(t *testing.T) string {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: "ann"})
 		io.WriteString(w, "Welcome.")
 	})
+	mux.HandleFunc("/basic", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Basic")
+		http.Error(w, "Who is there?", http.StatusUnauthorized)
+	})
 	mux.HandleFunc("/whoami", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "Cookies: (%s)", r.Header.Get("Cookie")) })
 	mux.HandleFunc("/page", func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, "<!doctype html>"+r.FormValue("html")) })
 	mux.HandleFunc("/long", func(w http.ResponseWriter, _ *http.Request) {

@@ -60,11 +60,13 @@ func TestWhatCannotBeDoneIsExplained(t *testing.T) {
 	c.call(`{"action":"click","ref":"e1"}`, "Error", "take a new snapshot")
 	c.call(`{"action":"back"}`, "# Your order")
 	c.call(`{"action":"navigate","url":"SITE/absent"}`, "The server answered 404 Not Found.")
+	c.call(`{"action":"navigate","url":"SITE/basic","timeoutMs":10000}`, "401 Unauthorized")
 }
 
 func TestFramesAndShadowTreesAreReached(t *testing.T) {
 	c := newHome(t, allowLocal).chat("main", "")
-	c.call(`{"action":"open","url":"SITE/nested.html"}`, "(frame Other)")
+	c.call(`{"action":"open","url":"SITE/nested.html"}`, "(frame Other)", "!Never")
+	c.call(`{"action":"click","ref":"<In silence>"}`, "Silent pressed")
 	c.call(`{"action":"click","ref":"<In other>"}`, "Other pressed")
 	c.call(`{"action":"click","ref":"<In shadow>"}`, "Shadow pressed")
 	c.call(`{"action":"click","ref":"<In same>"}`, "Same pressed")

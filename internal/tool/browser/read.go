@@ -91,7 +91,8 @@ func (c *call) snapshot(ctx context.Context) error {
 		return err
 	}
 	// What changes after this is measured against the whole page.
-	if c.tab.seen = snapshot; within != nil || o != (outline.Options{}) {
+	c.tab.seen = snapshot
+	if within != nil || o != (outline.Options{}) {
 		if c.tab.seen, err = c.takeSnapshot(ctx, outline.Options{}, nil); err != nil {
 			return err
 		}
@@ -157,6 +158,9 @@ func (c *call) showChanges(ctx context.Context) error {
 	}
 	before := c.tab.seen
 	c.tab.seen = now
+	if now.Document != before.Document {
+		c.tab.upload, c.tab.chooser = nil, nil
+	}
 	changes := outline.Changes(before.Lines, now.Lines)
 	if now.Document != before.Document || len(changes) > len(now.Lines) {
 		return c.showSnapshot(ctx, now)
@@ -191,7 +195,8 @@ func (c *call) followTabs(ctx context.Context) error {
 		if err != nil {
 			c.report.note("The page closed its tab, %s.", from.id)
 		}
-		if c.tab = c.session.current(); c.tab == from || c.tab == nil {
+		c.tab = c.session.current()
+		if c.tab == from || c.tab == nil {
 			break
 		}
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
 )
 
+// renderings bounds the browsers that run for web_fetch at once, as each takes a few hundred megabytes.
+var renderings = make(chan struct{}, 2)
+
 // Render loads a page for web_fetch, lets its scripts run, and returns its HTML and the address at which it ended up.
 // The browser lasts for this one page, has no logins, and reaches only what web_fetch may.
 func Render(ctx context.Context, run *tool.Run, page string) (html, at string, err error) {
@@ -24,6 +27,12 @@ func Render(ctx context.Context, run *tool.Run, page string) (html, at string, e
 	p, err := findProfile(run.Config, "")
 	if err != nil {
 		return "", "", err
+	}
+	select {
+	case renderings <- struct{}{}:
+		defer func() { <-renderings }()
+	case <-ctx.Done():
+		return "", "", context.Cause(ctx)
 	}
 	p.name, p.headed = temporaryProfile, false
 	fetch, rules := run.Config.Web.Fetch.Value, hostRulesOf(run.Config)

@@ -215,14 +215,20 @@ func (t *Tab) Element(ctx context.Context, ref string) (*Element, error) {
 	if e == nil {
 		return nil, ErrStale
 	}
+	return e, t.Check(ctx, e)
+}
+
+// Check returns [ErrStale] if an element that was found earlier has gone.
+func (t *Tab) Check(ctx context.Context, e *Element) error {
 	// A node's id may mean another node once its frame has loaded a document in another process.
 	now, err := t.findFrame(ctx, e.frame.session, e.frame.id, nil)
 	connected := false
 	if err == nil && now.loader == e.frame.loader {
-		err = e.call(ctx, `function() { return this.isConnected ?? this.element.isConnected }`, &connected)
+		// A page may ask for files with an input that it never puts in the document.
+		err = e.call(ctx, `function() { return (this.isConnected ?? this.element.isConnected) || this.type === "file" }`, &connected)
 	}
 	if _, refused := errors.AsType[*cdp.Error](err); refused || err == nil && !connected {
-		return nil, ErrStale
+		return ErrStale
 	}
-	return e, err
+	return err
 }

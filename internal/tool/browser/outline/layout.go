@@ -3,7 +3,7 @@ package outline
 import "strings"
 
 // Styles returns the computed styles that a [Capture] must be taken with, in order.
-func Styles() []string { return []string{"display", "cursor"} }
+func Styles() []string { return []string{"display", "cursor", "visibility"} }
 
 // A Capture is the result of DOMSnapshot.captureSnapshot. It has what the accessibility tree lacks: where lines break, and which
 // elements take clicks without being controls. Its numbers are indexes of nodes or of Strings.
@@ -22,6 +22,7 @@ type Capture struct {
 		Layout struct {
 			Node   []int   `json:"nodeIndex"`
 			Styles [][]int `json:"styles"`
+			Text   []int   `json:"text"`
 		} `json:"layout"`
 	} `json:"documents"`
 }
@@ -33,11 +34,14 @@ type box struct {
 	id        NodeID
 	parent    *box
 	tag       string
-	inputType string
+	attribute func(name string) string
+	text      string
+	isVisible bool
 	isBlock   bool
 	isPointer bool // The cursor is a hand over it.
 	listens   bool // It has a handler for clicks.
-	size      int  // how many nodes it holds
+	// inside has all the nodes that it holds, in order.
+	inside []box
 }
 
 // NewLayout indexes a capture.
@@ -46,27 +50,32 @@ func NewLayout(c Capture) Layout {
 	for _, doc := range c.Documents {
 		boxes := make([]box, len(doc.Nodes.ID))
 		for i, id := range doc.Nodes.ID {
-			boxes[i] = box{id: id, tag: c.text(doc.Nodes.Name[i]), inputType: c.attribute(doc.Nodes.Attributes[i], "type")}
+			attribute := func(name string) string { return c.attribute(doc.Nodes.Attributes[i], name) }
+			boxes[i] = box{id: id, tag: c.text(doc.Nodes.Name[i]), attribute: attribute}
 			layout[id] = &boxes[i]
 		}
-		for i := len(boxes) - 1; i >= 0; i-- { // Parents come before their children.
+		for i := len(boxes) - 1; i >= 0; i-- { // Each node is followed by those that it holds.
 			if parent := doc.Nodes.Parent[i]; parent >= 0 {
 				boxes[i].parent = &boxes[parent]
-				boxes[parent].size += boxes[i].size + 1
+				boxes[parent].inside = boxes[parent+1 : max(parent+1+len(boxes[parent].inside), i+1+len(boxes[i].inside))]
 			}
 		}
 		for _, i := range doc.Nodes.Clickable.Index {
 			boxes[i].listens = true
 		}
 		for row, i := range doc.Layout.Node {
-			if styles := doc.Layout.Styles[row]; len(styles) == 2 {
-				display := c.text(styles[0])
-				boxes[i].isBlock = boxes[i].tag != "#text" && !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby")
-				boxes[i].isPointer = c.text(styles[1]) == "pointer"
+			if styles := doc.Layout.Styles[row]; len(styles) == 3 {
+				boxes[i].setStyles(c.text(styles[0]), c.text(styles[1]), c.text(styles[2]))
+				boxes[i].text += c.text(doc.Layout.Text[row])
 			}
 		}
 	}
 	return layout
+}
+
+func (b *box) setStyles(display, cursor, visibility string) {
+	b.isBlock = b.tag != "#text" && !strings.HasPrefix(display, "inline") && !strings.HasPrefix(display, "ruby")
+	b.isPointer, b.isVisible = cursor == "pointer", visibility == "visible"
 }
 
 func (c Capture) text(index int) string {
@@ -79,7 +88,7 @@ func (c Capture) text(index int) string {
 func (c Capture) attribute(pairs []int, name string) string {
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if c.text(pairs[i]) == name {
-			return strings.ToLower(c.text(pairs[i+1]))
+			return c.text(pairs[i+1])
 		}
 	}
 	return ""
@@ -89,14 +98,14 @@ func (l Layout) of(id NodeID) *box {
 	if b := l[id]; b != nil {
 		return b
 	}
-	return &box{}
+	return &box{attribute: func(string) string { return "" }}
 }
 
 // clickTarget returns the element that makes b look or act as if it could be clicked, or nil.
 func (b *box) clickTarget() *box {
 	// A larger element with a handler takes the clicks for all that it holds.
 	const maxNodes = 20
-	if b.listens && !b.isPointer && b.size <= maxNodes && b.tag != "LABEL" && b.tag != "BODY" && b.tag != "HTML" && b.parent != nil {
+	if b.listens && !b.isPointer && len(b.inside) <= maxNodes && b.tag != "LABEL" && b.tag != "BODY" && b.tag != "HTML" && b.parent != nil {
 		return b
 	}
 	var outermost *box

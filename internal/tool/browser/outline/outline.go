@@ -10,7 +10,6 @@ package outline
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -86,7 +85,7 @@ type walker struct {
 	doc     *Document
 	options Options
 	nodes   map[string]*Node
-	marked  map[NodeID]bool // the click targets that have their ref
+	marked  map[NodeID]bool // the elements that have their ref
 	// inControl says that the text here is already in a control's name.
 	inControl bool
 }
@@ -101,7 +100,11 @@ func newWalker(doc *Document, o Options, p *page) *walker {
 
 func (w *walker) root() {
 	if len(w.doc.Nodes) > 0 {
+		dialogs := len(w.dialogs)
 		w.children(&w.doc.Nodes[0])
+		if len(w.dialogs) == dialogs { // A dialog hides the rest of its page on purpose.
+			w.unannounced(w.doc.Layout.of(cmp.Or(w.options.Within, w.doc.Nodes[0].DOM)))
+		}
 	}
 }
 
@@ -155,6 +158,7 @@ func (w *walker) content(n *Node, b *box) {
 		level, _ := strconv.Atoi(n.property("level"))
 		w.prefixed(n, strings.Repeat("#", min(max(level, 1), 6))+" ")
 	case "listitem":
+		w.prefix = strings.TrimSuffix(w.prefix, "- ") // That of an outer item which has no text of its own.
 		w.prefixed(n, "- ")
 	case "row":
 		w.inRow++
@@ -244,9 +248,10 @@ func (w *walker) clickable(n *Node, target *box) {
 }
 
 func (w *walker) control(n *Node, b *box) {
+	w.marked[n.DOM] = true
 	kind := n.kind()
-	if kind != "link" && b.tag == "INPUT" && slices.Contains([]string{"password", "file", "date", "time", "month", "week", "color", "datetime-local"}, b.inputType) {
-		kind = b.inputType
+	if special := b.specialInput(); special != "" {
+		kind = special
 	}
 	head := append([]string{w.doc.Ref(n.DOM), kind}, n.states()...)
 	name := cmp.Or(n.name(), w.fallbackName(n))
