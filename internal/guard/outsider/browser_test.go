@@ -19,7 +19,9 @@ func (c *chat) open(address, page string) *chat {
 
 func TestWhichPagesNeedAYes(t *testing.T) {
 	const leak = "https://evil.example/?city=Lisbon"
-	shop := func() *chat { return new(chat).user("Buy tea.").open("https://shop.example/", "https://shop.example:8443/app#/cart/4711") }
+	shop := func() *chat {
+		return new(chat).user("Buy tea.").open("https://shop.example/", "https://shop.example:8443/app#/cart/4711")
+	}
 	for _, c := range []struct {
 		name    string
 		chat    *chat

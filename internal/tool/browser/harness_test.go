@@ -107,7 +107,11 @@ func startSite(t *testing.T) string {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: "ann"})
 		io.WriteString(w, "Welcome.")
 	})
-	mux.HandleFunc("/basic", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("/basic", func(w http.ResponseWriter, r *http.Request) {
+		if user, _, ok := r.BasicAuth(); ok {
+			fmt.Fprintf(w, "Hello, %s.", user)
+			return
+		}
 		w.Header().Set("WWW-Authenticate", "Basic")
 		http.Error(w, "Who is there?", http.StatusUnauthorized)
 	})

@@ -60,7 +60,8 @@ func TestWhatCannotBeDoneIsExplained(t *testing.T) {
 	c.call(`{"action":"click","ref":"e1"}`, "Error", "take a new snapshot")
 	c.call(`{"action":"back"}`, "# Your order")
 	c.call(`{"action":"navigate","url":"SITE/absent"}`, "The server answered 404 Not Found.")
-	c.call(`{"action":"navigate","url":"SITE/basic","timeoutMs":10000}`, "401 Unauthorized")
+	c.call(`{"action":"navigate","url":"SITE/basic"}`, "Error", "user:password@host")
+	c.call(`{"action":"navigate","url":"`+strings.Replace(c.site, "//", "//ann:secret@", 1)+`/basic"}`, "Hello, ann.")
 }
 
 func TestFramesAndShadowTreesAreReached(t *testing.T) {

@@ -119,7 +119,7 @@ func (t *Tab) Close() {
 	_ = t.browser.root.Call(ctx, "Target.closeTarget", targetID{t.id}, nil) // It may be closed already.
 }
 
-// A LoadError says that an address could not be loaded, in the browser's words.
+// A LoadError says that an address could not be loaded, mostly in the browser's words.
 type LoadError string
 
 func (e LoadError) Error() string { return string(e) }
@@ -136,11 +136,14 @@ func (t *Tab) Navigate(ctx context.Context, address string) (isDownload bool, er
 	if err := t.session.Call(ctx, "Page.navigate", params, &result); err != nil {
 		return false, err
 	}
+	switch result.Error {
 	// A download is aborted as a page, and an error status without a body is a page all the same.
-	if result.Error != "" && result.Error != "net::ERR_ABORTED" && result.Error != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
-		return false, LoadError(result.Error)
+	case "", "net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
+		return result.IsDownload, nil
+	case "net::ERR_INVALID_AUTH_CREDENTIALS":
+		return false, LoadError("401 Unauthorized; it takes a login in its address, as in https://user:password@host/")
 	}
-	return result.IsDownload, nil
+	return false, LoadError(result.Error)
 }
 
 // Back goes to the page before this one.

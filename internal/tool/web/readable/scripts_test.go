@@ -12,8 +12,8 @@ func TestWhichPagesNeedScripts(t *testing.T) {
 		`<title>App</title><div id="root">Loading…</div>` + script:  true,
 		`<noscript>Turn on JavaScript.</noscript>` + prose + script: true,
 		prose + script: false,
-		"About JavaScript. " + prose + prose + prose + script:   false,
-		`<p>Short.</p>`:                                         false,
+		"About JavaScript. " + prose + prose + prose + script: false,
+		`<p>Short.</p>`: false,
 		`<p>Short.</p><script type="application/ld+json">{}</script>`: false,
 	} {
 		if got := NeedsScripts(page, Text(page)); got != want {
