@@ -8,18 +8,13 @@ package cli_test
 //	    Sets the page's field whose label starts with LABEL, as for one that has no keys of its own, such as a date.
 //	fits
 //	    Waits until the page is no wider than the browser.
-//	shot NAME
-//	    Saves a picture of the page in the folder $CHELA_TEST_SHOTS of the test's own environment, if that is set.
 
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/chromedp/chromedp"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -30,7 +25,6 @@ func init() {
 			(field.value = %q, field.dispatchEvent(new Event("input", {bubbles: true}))))`
 		awaitOnPage(ts, fmt.Sprintf(set, w.next(), strings.ReplaceAll(w.next(), `\n`, "\n")))
 	})
-	commands["shot"] = plain(saveScreenshot)
 	commands["fits"] = plain(func(ts *testscript.TestScript, _ *words) {
 		awaitOnPage(ts, `[document.documentElement, document.querySelector("main")].every((each) => each.scrollWidth <= each.clientWidth)`)
 	})
@@ -40,16 +34,6 @@ func awaitOnPage(ts *testscript.TestScript, expression string) {
 	ctx, cancel := context.WithTimeout(ts.Value(browserKey{}).(func() context.Context)(), patience)
 	defer cancel()
 	ts.Check(browse(ctx, "await", expression))
-}
-
-func saveScreenshot(ts *testscript.TestScript, w *words) {
-	name, dir := w.next(), os.Getenv("CHELA_TEST_SHOTS")
-	if dir == "" {
-		return
-	}
-	picture, err := chromedp.Run(ts.Value(browserKey{}).(func() context.Context)(), chromedp.CaptureScreenshot())
-	ts.Check(err)
-	ts.Check(os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600))
 }
 
 func converse(ts *testscript.TestScript, _ bool, lengths []string) {

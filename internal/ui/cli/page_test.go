@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"go/build"
@@ -13,17 +14,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chela-agent/chela/internal/gateway/cron"
+	"github.com/chela-agent/chela/internal/gateway/cron/cronstore"
+	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/store/undo"
 	"github.com/chela-agent/chela/llm"
 )
 
-// BenchmarkPage opens each view from a sign-in link, with 1,000 skills and 5,000 messages that
-// are all in the window. It reports the median time from the start of the navigation to the
+// BenchmarkPage opens each view from a sign-in link, with 1,000 skills, 500 jobs, 300 grants, 2,000 changes to files, and 5,000
+// messages that are all in the window. It reports the median time from the start of the navigation to the
 // first frame with the view's content: on a gateway that has just started, and on a reload.
 func BenchmarkPage(b *testing.B) {
 	home := crowdedHome(b)
 	tab := startBrowser(b)
-	for _, view := range [][2]string{{"context", ".tile"}, {"cost", ".plot"}, {"chat", ".message"}, {"health", ".long-list"}} {
+	views := [][2]string{
+		{"context", ".tile"}, {"cost", ".plot"}, {"chat", ".message"}, {"health", ".long-list"},
+		{"changes", ".change"}, {"schedules", ".job"}, {"grants", ".line"},
+	}
+	for _, view := range views {
 		b.Run(view[0], func(b *testing.B) {
 			open := func(url string) float64 {
 				must(b, browse(tab, "open", url))
@@ -97,8 +106,59 @@ func crowdedHome(b *testing.B) (home string) {
 		at := time.Now().Add(time.Duration(i-2500) * 10 * time.Minute)
 		c.Window.Append(llm.Message{Role: llm.User, Text: take(10)}, at)
 		c.Window.Append(llm.Message{Role: llm.Assistant, Text: take(22)}, at)
-		calls = append(calls, store.Call{At: at, Purpose: store.Reply, Usage: llm.Usage{Fresh: 40, CacheRead: 50 * i}})
+		account := store.Account{Agent: "main", Day: at.Format(time.DateOnly)}
+		calls = append(calls, store.Call{At: at, Purpose: store.Reply, Usage: llm.Usage{Fresh: 40, CacheRead: 50 * i}, Account: account})
 	}
+	addCrowdedLists(b, db, state)
 	must(b, errors.Join(db.Commit(b.Context(), c, calls...), db.Close()))
 	return home
+}
+
+func addCrowdedLists(b *testing.B, db *store.Store, state string) {
+	var rows []store.Change
+	for i := range 500 {
+		patch := cron.Patch{Schedule: cron.Schedule{Expr: "0 9 29 2 *"}, Payload: cron.Payload{Text: fmt.Sprint("Reminder ", i)}}
+		job, err := cron.New(patch, time.Now(), time.UTC)
+		must(b, err)
+		rows = append(rows, cronstore.Add(job))
+	}
+	for i := range 300 {
+		folder := grant.Grant{Kind: grant.Folder, Target: filepath.Join(state, fmt.Sprint("shelf", i))}
+		rows = append(rows, grant.Add(grant.Holder{Agent: "main"}, grant.Always, time.Now(), folder))
+	}
+	dir := filepath.Join(state, undo.DirName)
+	must(b, errors.Join(db.Apply(b.Context(), rows...), os.MkdirAll(dir, 0o700)))
+	for id := 1; id <= 2000; id++ {
+		name := fmt.Sprintf("note-%d.md", id)
+		created := undo.Change{File: undo.File{Dir: filepath.Join(state, "workspace"), Name: name, Shown: name}, After: undo.Content{Exists: true}}
+		origin := undo.Origin{Agent: "main", Conversation: undo.Conversation{Key: "agent:main:main"}}
+		record, err := json.Marshal(undo.Turn{ID: id, At: time.Now(), Origin: origin, Changes: []undo.Change{created}})
+		must(b, errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprint(id, ".json")), record, 0o600)))
+	}
+}
+
+// BenchmarkEditorKey reports the time from a key in the middle of a file of 4,000 lines to the next frame.
+func BenchmarkEditorKey(b *testing.B) {
+	home := crowdedHome(b)
+	text := strings.Repeat("A line about the printer, which stands in the hall by the door.\n", 4000)
+	must(b, os.WriteFile(filepath.Join(home, ".chela", "workspace", "TOOLS.md"), []byte(text), 0o600))
+	link, _ := startDashboard(b, home)
+	tab := startBrowser(b)
+	must(b, errors.Join(browse(tab, "open", link), browse(tab, "click", "Edit TOOLS.md"), browse(tab, "click", "Show the cut")))
+	for _, key := range [][2]string{{"letter", "a"}, {"enter", "\n"}} {
+		b.Run(key[0], func(b *testing.B) {
+			var times []float64
+			for b.Loop() {
+				ms, err := until[float64](tab, `key => new Promise((done) => {
+					const start = performance.now();
+					document.execCommand("insertText", false, key);
+					requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+				})`, key[1])
+				must(b, err)
+				times = append(times, ms)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(slices.Sorted(slices.Values(times))[len(times)/2], "ms")
+		})
+	}
 }

@@ -76,7 +76,9 @@ function kindOf(job) {
 export function jobForm(agent, job, all, done) {
   const prompt = job?.payload.text ?? job?.payload.message ?? "";
   const text = h("textarea", { required: true, rows: 3, placeholder: "Remind me to water the beans.", value: prompt });
-  const name = h("input", { maxLength: 80, placeholder: "The start of the text", value: job?.name ?? "" });
+  // A name that is only the start of the text follows the text.
+  const isNamed = job && job.name !== prompt.trim().replace(/\s+/g, " ").slice(0, 80);
+  const name = h("input", { maxLength: 80, placeholder: "The start of the text", value: isNamed ? job.name : "" });
   const kind = select(
     kindOf(job),
     ["reminder", "A reminder, in the conversation"],
@@ -86,7 +88,7 @@ export function jobForm(agent, job, all, done) {
   const when = whenFields(job, all);
 
   const read = () => ({
-    name: name.value,
+    name: name.value.trim() || text.value,
     schedule: when.read(),
     payload: { kind: kind.value === "reminder" ? "systemEvent" : "agentTurn", text: text.value },
     delivery: { task: { mode: "announce" }, quiet: { mode: "none" } }[kind.value],
