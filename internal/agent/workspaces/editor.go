@@ -70,8 +70,6 @@ func (e Editor) Save(ctx context.Context, name, was, text string) error {
 			return nil, err
 		case now.Content != was:
 			return nil, ErrChanged
-		case now.BadLine > 0:
-			return nil, errors.New(now.Warning())
 		}
 		return textfile.Replace(old, text)
 	})

@@ -61,3 +61,20 @@ func TestAMergeLosesNoLineThatEitherSideWrote(t *testing.T) {
 		}
 	})
 }
+
+// Each line of the base is changed by one side at most, so there is one right result.
+func TestEditsOfDifferentLinesMergeWithoutAConflict(t *testing.T) {
+	property.Check(t, func(r *rapid.T) {
+		var base, mine, theirs, want string
+		for i := range rapid.IntRange(0, 30).Draw(r, "lines") {
+			line := fmt.Sprintln("line", i)
+			edited := rapid.SampledFrom([]string{line, "", "other " + line, "two\nfor " + line}).Draw(r, "edited")
+			sides := [2]string{line, line}
+			sides[rapid.IntRange(0, 1).Draw(r, "side")] = edited
+			base, mine, theirs, want = base+line, mine+sides[0], theirs+sides[1], want+edited
+		}
+		if got, conflicts := diff.Merge(base, mine, theirs); got != want || conflicts > 0 {
+			r.Fatalf("got %q with %d conflicts, want %q", got, conflicts, want)
+		}
+	})
+}

@@ -100,7 +100,7 @@ func Decode(data []byte) (Text, error) {
 	if utf8.ValidString(content) {
 		return Text{Content: content}, nil
 	}
-	return Text{Content: strings.ToValidUTF8(content, "\uFFFD"), BadLine: firstBadLine(content)}, nil
+	return Text{Content: strings.ToValidUTF8(content, unreadable), BadLine: firstBadLine(content)}, nil
 }
 
 func firstBadLine(content string) (n int) {
