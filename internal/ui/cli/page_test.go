@@ -22,11 +22,15 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// BenchmarkPage opens each view from a sign-in link, with 1,000 skills, 500 jobs, 300 grants, 2,000 changes to files, and 5,000
-// messages that are all in the window. It reports the median time from the start of the navigation to the
-// first frame with the view's content: on a gateway that has just started, and on a reload.
+// BenchmarkPage opens each view from a sign-in link. The large home has 1,000 skills, 500 jobs, 300 grants, 2,000 changes to files, and
+// 5,000 messages that are all in the window. It reports the median time from the start of the navigation to the first frame with the
+// view's content: on a gateway that has just started, and on a reload.
 func BenchmarkPage(b *testing.B) {
-	home := crowdedHome(b)
+	b.Run("large", func(b *testing.B) { timeViews(b, crowdedHome(b, 1)) })
+	b.Run("tenfold", func(b *testing.B) { timeViews(b, crowdedHome(b, 10)) })
+}
+
+func timeViews(b *testing.B, home string) {
 	tab := startBrowser(b)
 	views := [][2]string{
 		{"context", ".tile"}, {"cost", ".plot"}, {"chat", ".message"}, {"health", ".long-list"},
@@ -77,11 +81,11 @@ func startDashboard(b *testing.B, home string) (link string, stop func()) {
 	return strings.TrimSpace(link), stop
 }
 
-// crowdedHome takes its words, none twice, from a book that comes with Go: Newton's Opticks.
-func crowdedHome(b *testing.B) (home string) {
+// crowdedHome makes a multiple of the large home. Its words are from a book that comes with Go: Newton's Opticks.
+func crowdedHome(b *testing.B, scale int) (home string) {
 	book, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", "testdata", "Isaac.Newton-Opticks.txt"))
 	must(b, err)
-	words := strings.Fields(string(book))
+	words := slices.Repeat(strings.Fields(string(book)), scale)
 	take := func(n int) (text string) {
 		text, words = strings.Join(words[:n], " "), words[n:]
 		return text
@@ -94,7 +98,7 @@ func crowdedHome(b *testing.B) (home string) {
 		must(b, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 	}
 	write("AGENTS.md", take(2000))
-	for i := range 1000 {
+	for i := range 1000 * scale {
 		write(fmt.Sprintf("skills/skill-%d/SKILL.md", i), fmt.Sprintf("---\ndescription: %q\n---\n", take(15)))
 	}
 
@@ -102,35 +106,36 @@ func crowdedHome(b *testing.B) (home string) {
 	c, err := db.Load(b.Context(), "agent:main:main", "", false)
 	must(b, err)
 	var calls []store.Record
-	for i := range 2500 {
-		at := time.Now().Add(time.Duration(i-2500) * 10 * time.Minute)
+	for i := range 2500 * scale {
+		at := time.Now().Add(time.Duration(i/scale-2500) * 10 * time.Minute)
 		c.Window.Append(llm.Message{Role: llm.User, Text: take(10)}, at)
 		c.Window.Append(llm.Message{Role: llm.Assistant, Text: take(22)}, at)
 		account := store.Account{Agent: "main", Day: at.Format(time.DateOnly)}
 		calls = append(calls, store.Call{At: at, Purpose: store.Reply, Usage: llm.Usage{Fresh: 40, CacheRead: 50 * i}, Account: account})
 	}
-	addCrowdedLists(b, db, state)
+	addCrowdedLists(b, db, state, scale)
 	must(b, errors.Join(db.Commit(b.Context(), c, calls...), db.Close()))
 	return home
 }
 
-func addCrowdedLists(b *testing.B, db *store.Store, state string) {
+func addCrowdedLists(b *testing.B, db *store.Store, state string, scale int) {
 	var rows []store.Change
-	for i := range 500 {
+	for i := range 500 * scale {
 		patch := cron.Patch{Schedule: cron.Schedule{Expr: "0 9 29 2 *"}, Payload: cron.Payload{Text: fmt.Sprint("Reminder ", i)}}
 		job, err := cron.New(patch, time.Now(), time.UTC)
 		must(b, err)
 		rows = append(rows, cronstore.Add(job))
 	}
-	for i := range 300 {
+	for i := range 300 * scale {
 		folder := grant.Grant{Kind: grant.Folder, Target: filepath.Join(state, fmt.Sprint("shelf", i))}
 		rows = append(rows, grant.Add(grant.Holder{Agent: "main"}, grant.Always, time.Now(), folder))
 	}
 	dir := filepath.Join(state, undo.DirName)
 	must(b, errors.Join(db.Apply(b.Context(), rows...), os.MkdirAll(dir, 0o700)))
-	for id := 1; id <= 2000; id++ {
+	for id := 1; id <= 2000*scale; id++ {
 		name := fmt.Sprintf("note-%d.md", id)
-		created := undo.Change{File: undo.File{Dir: filepath.Join(state, "workspace"), Name: name, Shown: name}, After: undo.Content{Exists: true}}
+		file := undo.File{Dir: filepath.Join(state, "workspace"), Name: name, Shown: name}
+		created := undo.Change{File: file, After: undo.Content{Exists: true}}
 		origin := undo.Origin{Agent: "main", Conversation: undo.Conversation{Key: "agent:main:main"}}
 		record, err := json.Marshal(undo.Turn{ID: id, At: time.Now(), Origin: origin, Changes: []undo.Change{created}})
 		must(b, errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprint(id, ".json")), record, 0o600)))
@@ -139,7 +144,7 @@ func addCrowdedLists(b *testing.B, db *store.Store, state string) {
 
 // BenchmarkEditorKey reports the time from a key in the middle of a file of 4,000 lines to the next frame.
 func BenchmarkEditorKey(b *testing.B) {
-	home := crowdedHome(b)
+	home := crowdedHome(b, 1)
 	text := strings.Repeat("A line about the printer, which stands in the hall by the door.\n", 4000)
 	must(b, os.WriteFile(filepath.Join(home, ".chela", "workspace", "TOOLS.md"), []byte(text), 0o600))
 	link, _ := startDashboard(b, home)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/base/diff"
 	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store/undo"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -51,12 +53,50 @@ type Change struct {
 	report.FileTurn
 	By        string `json:"by"`
 	MoreFiles int    `json:"moreFiles"`
+	// TakesBack tells an undo from a turn, and from a redo, which is the undo of an undo.
+	TakesBack bool   `json:"takesBack"`
+	Undone    Extent `json:"undone,omitempty"`
 }
 
-func newChange(t report.FileTurn) Change {
+// An Extent says how much of a change is undone, and has not been redone since.
+type Extent string
+
+// The extents.
+const (
+	Partly Extent = "partly"
+	Wholly Extent = "wholly"
+)
+
+func newChange(ctx context.Context, s *agent.Session, t report.FileTurn) Change {
 	more := max(len(t.Files)-listedFiles, 0)
 	t.Files = t.Files[:len(t.Files)-more]
-	return Change{t, t.By(), more}
+	c := Change{FileTurn: t, By: t.By(), MoreFiles: more}
+	if isJob := strings.HasPrefix(t.Key, policy.JobKey(s.Agent.ID, "")); c.By == t.Key || isJob && t.Undoes == 0 {
+		c.By = placeName(ctx, s, t.Key)
+	}
+	return c
+}
+
+// undoneExtents returns how much of each turn is undone, by its id. The turns are the latest first, so each follows its undos.
+func undoneExtents(turns []report.FileTurn) map[int]Extent {
+	type file struct {
+		turn int
+		path string
+	}
+	undone, extents := map[file]bool{}, map[int]Extent{}
+	for _, t := range turns {
+		standing := 0
+		for _, f := range t.Files {
+			if !undone[file{t.ID, f.Path}] {
+				standing++
+				undone[file{t.Undoes, f.Path}], extents[t.Undoes] = true, Partly
+			}
+		}
+		if standing == 0 {
+			extents[t.ID] = Wholly
+		}
+	}
+	return extents
 }
 
 // ShowChanges lists the latest changes.
@@ -67,8 +107,14 @@ func ShowChanges(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Changes
 	}
 	list, err := report.NewUndoList(s, q.selection(), max(q.Limit, 1))
 	shown := Changes{Changes: []Change{}, More: list.More, DroppedUntil: list.DroppedUntil, Zone: zoneName(s)}
+	extents, takesBack := undoneExtents(list.Turns), map[int]bool{}
+	for _, turn := range slices.Backward(list.Turns) {
+		takesBack[turn.ID] = turn.Undoes != 0 && !takesBack[turn.Undoes]
+	}
 	for _, turn := range list.Turns {
-		shown.Changes = append(shown.Changes, newChange(turn))
+		c := newChange(ctx, s, turn)
+		c.TakesBack, c.Undone = takesBack[turn.ID], extents[turn.ID]
+		shown.Changes = append(shown.Changes, c)
 	}
 	return shown, err
 }
@@ -159,7 +205,7 @@ func Undo(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Undone, error)
 	if len(done.Undo.Files) == 0 {
 		return Undone{}, err
 	}
-	shown := Undone{Undo: newChange(done.Undo), Notes: append([]string{}, done.Notes...)}
+	shown := Undone{Undo: newChange(ctx, s, done.Undo), Notes: append([]string{}, done.Notes...)}
 	if err != nil {
 		shown.Notes = append(shown.Notes, "Not all of it worked: "+rt.Mask(err.Error()))
 	}

@@ -12,7 +12,9 @@ const chartedDays = 30
 // Cost is what an agent has spent of late.
 type Cost struct {
 	report.Spending
-	Zone string `json:"zone"`
+	// Names has the name of each turn's conversation or job, by its key.
+	Names map[string]string `json:"names"`
+	Zone  string            `json:"zone"`
 }
 
 // ShowCost goes by the agent's days.
@@ -22,5 +24,12 @@ func ShowCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost,
 		return Cost{}, err
 	}
 	spent, err := report.NewSpending(ctx, s, chartedDays)
-	return Cost{spent, zoneName(s)}, err
+	names := map[string]string{}
+	for i, turn := range spent.Turns {
+		spent.Turns[i].Diff = rt.Mask(turn.Diff) // It outlasts the removal of a secret from a file.
+		if _, found := names[turn.Key]; !found {
+			names[turn.Key] = placeName(ctx, s, turn.Key)
+		}
+	}
+	return Cost{spent, names, zoneName(s)}, err
 }

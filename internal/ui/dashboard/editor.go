@@ -16,27 +16,13 @@ type File struct {
 	Was string `json:"was"`
 }
 
-// OpenFile returns the named file as it is on disk.
-func OpenFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
-	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
-	if err != nil {
-		return File{}, err
-	}
-	saved, err := s.Workspace().Editor().File(f.Name)
-	return File{f.Agent, f.Name, saved.Content, saved.Content}, err
-}
-
 // SaveFile refuses to overwrite a text that is newer than the one that the edit started from.
-func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (File, error) {
+func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
-		return File{}, err
+		return struct{}{}, err
 	}
-	if err := s.Workspace().Editor().Save(ctx, f.Name, f.Was, f.Text); err != nil {
-		return File{}, err
-	}
-	f.Was = f.Text // The file is not read again, as a turn may have changed it already, and the next save must notice that.
-	return f, nil
+	return struct{}{}, s.Workspace().Editor().Save(ctx, f.Name, f.Was, f.Text)
 }
 
 // A Comparison sets an edit beside the file as it now is.
@@ -52,11 +38,15 @@ type Comparison struct {
 
 // CompareFile changes nothing.
 func CompareFile(ctx context.Context, rt *agent.Runtime, f File) (Comparison, error) {
-	now, err := OpenFile(ctx, rt, f)
+	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
 		return Comparison{}, err
 	}
-	c := Comparison{Disk: now.Text, Mine: diff.Hunks(f.Was, f.Text), Theirs: diff.Hunks(f.Was, now.Text)}
-	c.Merged, c.Conflicts = diff.Merge(f.Was, f.Text, now.Text)
+	saved, err := s.Workspace().Editor().File(f.Name)
+	if err != nil {
+		return Comparison{}, err
+	}
+	c := Comparison{Disk: saved.Content, Mine: diff.Hunks(f.Was, f.Text), Theirs: diff.Hunks(f.Was, saved.Content)}
+	c.Merged, c.Conflicts = diff.Merge(f.Was, f.Text, saved.Content)
 	return c, nil
 }

@@ -34,7 +34,6 @@ func Page(g Gateway) httpapi.Page {
 			"context":      query(g, ShowContext),
 			"folded":       query(g, ShowFolded),
 			"advice":       query(g, ShowAdvice),
-			"file":         query(g, OpenFile),
 			"save":         query(g, SaveFile),
 			"compare":      query(g, CompareFile),
 			"cost":         query(g, ShowCost),

@@ -2,9 +2,12 @@ package dashboard
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/redact"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
@@ -65,9 +68,10 @@ func newSchedules(ctx context.Context, s *agent.Session) (Schedules, error) {
 	return shown, err
 }
 
-// newJob masks the job's texts. The page sends back only those that were edited, so no mask replaces what it hides.
+// newJob masks the job's texts. The page sends back only those that were edited.
 func newJob(s *agent.Session, job cron.Job) Job {
-	for _, text := range []*string{&job.Name, &job.Description, &job.Payload.Text, &job.Payload.Message, &job.Delivery.To, &job.State.LastError} {
+	texts := []*string{&job.Name, &job.Description, &job.Payload.Text, &job.Payload.Message, &job.Delivery.To, &job.State.LastError}
+	for _, text := range texts {
 		*text = s.Runtime.Mask(*text)
 	}
 	zone := s.Agent.Zone
@@ -108,6 +112,9 @@ type JobRequest struct {
 
 // SaveJob is `chela cron edit` or, without an id, `chela cron add`.
 func SaveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) {
+	if strings.Contains(r.Patch.Name+r.Patch.Payload.Prompt(), redact.Mask) {
+		return Job{}, errors.New(redact.Mask + " stands for a secret, which this save would lose. Type the secret again, or take it out")
+	}
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return Job{}, err

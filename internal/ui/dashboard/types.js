@@ -28,7 +28,6 @@
  *   saving: AdviceSaving}} AdviceFinding
  * @typedef {{findings: AdviceFinding[], saving: AdviceSaving, basis: string}} Advice
  * @typedef {{disk: string, mine: string, theirs: string, merged: string, conflicts: number}} Comparison
- * @typedef {{agent: string, name: string, text: string, was: string}} File
  */
 
 /**
@@ -41,13 +40,14 @@
  * @typedef {{period: string, text: string, amount: number, lifted?: number, spent: number, forecast?: Forecast}} Limit
  * @typedef {{tokens: number, dollars: number}} Amount
  * @typedef {{calls: number, spent: Amount, helped: number, avoided: Amount, unpriced: boolean}} Saving
- * @typedef {{days: Day[], turns: Turn[], month: Tally, forecast?: Forecast, limits: Limit[],
+ * @typedef {{days: Day[], turns: Turn[], names: Record<string, string>, month: Tally, forecast?: Forecast, limits: Limit[],
  *   savings: {folds: Saving, renewals: Saving}, zone: string}} Spending
  */
 
 /**
  * @typedef {{path: string, action: string}} FileChange
- * @typedef {{id: number, at: string, by: string, undoes?: number, files: FileChange[], moreFiles: number}} Change
+ * @typedef {{id: number, at: string, by: string, takesBack: boolean, undone?: "wholly" | "partly", files: FileChange[],
+ *   moreFiles: number}} Change
  * @typedef {{changes: Change[], more: boolean, droppedUntil?: string, zone: string}} Changes
  * @typedef {FileChange & {target: string, diff: string, note: string}} FileDiff
  * @typedef {{id: number, agent: string, kind: "command" | "key" | "folder" | "host" | "action" | "", allows: string,
@@ -75,7 +75,7 @@
  */
 
 /**
- * @typedef {{context: Context, folded: FoldedMessage[], advice: Advice, compare: Comparison, save: File, cost: Spending,
+ * @typedef {{context: Context, folded: FoldedMessage[], advice: Advice, compare: Comparison, save: object, cost: Spending,
  *   changes: Changes, change: {files: FileDiff[], others: number}, undo: {undo: Change, notes: string[]},
  *   grants: {grants: Grant[], zone: string}, revoke: object, schedules: Schedules, "job-save": Job, "job-run": object,
  *   "job-remove": object, "job-runs": Run[], running: Work[], "running-stop": boolean, health: Health,

@@ -1,6 +1,6 @@
 /** @import { Change, FileDiff, View } from "../types.js" */
 import { call } from "./api.js";
-import { badge, button, diff, empty, fill, h, notice } from "./dom.js";
+import { badge, button, diff, empty, fill, h, withCode } from "./dom.js";
 import { capital, count, moment, number } from "./format.js";
 import { action, lazyDetails, panel, showEach, title } from "./panel.js";
 
@@ -11,7 +11,7 @@ const PAUSE_MS = 250;
 
 /** @param {string} agent @returns {View} */
 export function changesView(agent) {
-  const [about, list, rest, outcome] = [h("span"), h("div", "stack"), h("div", "rest"), h("div", "problem")];
+  const [about, list, rest] = [h("span"), h("div", "stack"), h("div", "rest")];
   const filter = h("input", { type: "search", placeholder: "A file or folder", ariaLabel: "Only changes to" });
   let limit = STEP;
   let timer = 0;
@@ -19,10 +19,10 @@ export function changesView(agent) {
   /** @type {Undo} */
   async function undo(id, path) {
     const done = await call("undo", { agent, id, path });
-    const what = path ? `\`${done.undo.files[0].path}\` is as it was before change ${id}.` : `Undid change ${id}.`;
-    fill(outcome, notice([what, ...done.notes].join(" "), done.notes.length ? "warn" : "good"));
-    await view.refresh();
-    outcome.scrollIntoView({ block: "nearest" });
+    const what = path ? `${done.undo.files[0].path} is as it was before change ${id}.` : `Undid change ${id}.`;
+    const notes = done.notes.map((note) => h("span", "", " ", ...withCode(note)));
+    await view.report([what, ...notes], notes.length ? "warn" : "good");
+    view.element.scrollIntoView();
   }
 
   function showOlder() {
@@ -38,14 +38,13 @@ export function changesView(agent) {
 
   const view = panel({
     header: [title("Changes", about), filter],
-    content: [outcome, list, rest],
+    content: [list, rest],
     look: "narrow",
     everyMs: 15_000,
     load: () => call("changes", { agent, path: filter.value.trim(), limit }),
     draw({ changes, more, droppedUntil, zone }) {
       fill(about, `What the assistant did to files in the last 30 days. Times are in ${zone}.`);
-      const rows = changes.map((each) => ({ ...each, undoneBy: changes.find((c) => c.undoes === each.id)?.id }));
-      showEach(list, rows, (each) => change(agent, each, undo));
+      showEach(list, changes, (each) => change(agent, each, undo));
       fill(
         rest,
         !changes.length && h("div", "card", none(filter.value.trim())),
@@ -63,10 +62,10 @@ const none = (path) =>
     ? empty("No such changes", "Give a file’s or a folder’s whole path, from the workspace.")
     : empty("No changes yet", "Each turn that writes or deletes a file appears here, and can be undone.");
 
-/** @param {string} agent @param {Change & {undoneBy?: number}} each @param {Undo} undo */
-function change(agent, { id, at, by, files, moreFiles, undoes, undoneBy }, undo) {
+/** @param {string} agent @param {Change} each @param {Undo} undo */
+function change(agent, { id, at, by, files, moreFiles, takesBack, undone }, undo) {
   const outcome = h("div", "problem");
-  const reverse = action(undoes ? "Redo" : "Undo", outcome, () => undo(id));
+  const reverse = action(takesBack ? "Redo" : "Undo", outcome, () => undo(id));
   reverse.ariaLabel = `${reverse.textContent} change ${id}`;
   const names = files.map(({ action, path }) => h("li", "", h("span", "muted", `${action} `), h("code", "", path)));
   const diffs = lazyDetails(["Show the diff"], async () => {
@@ -83,12 +82,12 @@ function change(agent, { id, at, by, files, moreFiles, undoes, undoneBy }, undo)
     "small",
     "",
     `${moment(at)} · change ${id} `,
-    undoneBy !== undefined && badge(`undone by ${undoneBy}`),
+    undone && badge(undone === "wholly" ? "undone" : "partly undone"),
   );
   return h(
     "section",
     "card change",
-    h("header", "", h("div", "", h("h2", "", capital(by)), facts), reverse),
+    h("header", "", h("div", "", h("h2", "", capital(by)), facts), undone !== "wholly" && reverse),
     h("ul", "rows", names, moreFiles > 0 && h("li", "muted", `and ${number(moreFiles)} more`)),
     outcome,
     diffs,

@@ -8,6 +8,8 @@ import { panel, showEach, title } from "./panel.js";
 
 /** @typedef {{label: string, note: string, values: Record<string, number>, flagged?: boolean}} Column */
 
+/** @typedef {Turn & {place: string}} NamedTurn a turn, with the name of its conversation or job */
+
 /** Fewer do not reach the chart's right edge. */
 const FILLING_COLUMNS = 12;
 
@@ -32,9 +34,6 @@ const inputOf = (usage) => usage.input + usage.cacheRead + usage.cacheWrite;
 /** @type {(usage: Usage) => Record<string, number>} */
 const kindsOf = (usage) => ({ cached: usage.cacheRead, written: usage.cacheWrite, fresh: usage.input });
 
-/** @type {(turn: Turn) => string} */
-const chatOf = (turn) => turn.key.replace(/^agent:[^:]+:(explicit:)?/, "").replaceAll(":", " ");
-
 /** @param {Tally[]} tallies */
 function price(tallies) {
   const [calls, unpriced] = [sum(tallies, (t) => t.calls), sum(tallies, (t) => t.unpriced)];
@@ -44,7 +43,8 @@ function price(tallies) {
 
 /** @param {Spending} spending */
 function sections(spending) {
-  const { days, turns, limits, savings } = spending;
+  const { days, names, limits, savings } = spending;
+  const turns = spending.turns.map((turn) => ({ ...turn, place: names[turn.key] }));
   if (!days.flatMap(talliesOf).some((t) => t.calls) && !spending.month.calls) {
     const chat = h("a", { className: "button primary", href: addressOf(["chat"]) }, "Start a chat");
     const advice = "Each call to a model appears here, with what the cache saved and why it missed.";
@@ -84,8 +84,7 @@ function figures({ days, month, forecast }) {
   const all = days.flatMap(talliesOf);
   const [today, beats] = [all.slice(-3), days.map((each) => each.heartbeats)];
   const [input, cached] = [sum(all, (t) => inputOf(t.usage)), sum(all, (t) => t.usage.cacheRead)];
-  const whyNone =
-    month.calls && month.unpriced === month.calls ? "The model has no price" : "It needs a whole day of use";
+  const whyNone = month.calls && !month.cost ? "The model has no price, or is free" : "It needs a whole day of use";
   return [
     stat("Today", price(today), callsOf(today)),
     stat("This month", price([month]), callsOf([month])),
@@ -109,10 +108,10 @@ const dayColumn = ({ date, turns, heartbeats, renewals }) => ({
   values: { ...kindsOf(turns.usage), heartbeats: inputOf(heartbeats.usage), renewals: inputOf(renewals.usage) },
 });
 
-/** @param {Turn} turn @returns {Column} */
+/** @param {NamedTurn} turn @returns {Column} */
 const turnColumn = (turn) => ({
   label: moment(turn.at),
-  note: [turn.cost === undefined ? turn.model : dollars(turn.cost), chatOf(turn), ...turn.misses].join(" · "),
+  note: [turn.cost === undefined ? turn.model : dollars(turn.cost), turn.place, ...turn.misses].join(" · "),
   values: kindsOf(turn.usage),
   flagged: turn.misses.length > 0,
 });
@@ -162,7 +161,7 @@ function chart(name, columns) {
   return card(name, caption, h("div", "chart", scale, plot, span), legend);
 }
 
-/** @param {Turn} turn @param {number} index */
+/** @param {NamedTurn} turn @param {number} index */
 function miss(turn, index) {
   const paid = turn.usage.cacheWrite + turn.usage.input;
   const cause = h(
@@ -170,7 +169,7 @@ function miss(turn, index) {
     "",
     capital(turn.misses.join("; ")),
     turn.diff && badge("diff"),
-    h("small", "", `${moment(turn.at)} · ${chatOf(turn)}`),
+    h("small", "", `${moment(turn.at)} · ${turn.place}`),
   );
   const line = [cause, h("span", "muted", `${number(paid)} uncached`)];
   if (!turn.diff) return h("li", "miss", h("div", "line", ...line));

@@ -79,7 +79,7 @@ export function copyButton(text) {
 export const badge = (text, tone = "") => h("span", `badge ${tone}`, text);
 
 /** Sets what stands between backquotes as code. @type {(text: string) => Child[]} */
-export const withCode = (text) => text.split("`").map((piece, i) => (i % 2 ? h("code", "", piece) : piece));
+export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", "", piece) : piece));
 
 /** @type {(title: string, advice: string, ...more: Child[]) => HTMLElement} */
 export const empty = (title, advice, ...more) =>

@@ -145,6 +145,8 @@ export class Editor {
       if (error instanceof Refusal && error.status === 409) return this.check();
       throw new Error(`Not saved. ${sentence(reason(error))} Your text stays here.`);
     }
+    // If this editor was closed meanwhile, the draft may be that of a later one.
+    if (this.#listening.signal.aborted && readDraft(this.key)?.text !== this.text.area.value) return;
     this.#take(this.text.area.value, text); // More may have been typed meanwhile.
     fill(this.#problem, notice("Saved.", "good"));
   }

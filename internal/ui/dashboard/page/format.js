@@ -17,7 +17,8 @@ export const percent = (part, all) =>
   part > 0 && part < all / 100 ? "<1%" : `${all ? Math.round((100 * part) / all) : 0}%`;
 
 /** @type {(amount: number) => string} */
-export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+export const dollars = (amount) =>
+  amount > 0 && amount < 0.00005 ? "<$0.0001" : `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
 const clock = new Intl.DateTimeFormat(undefined, {
   month: "short",

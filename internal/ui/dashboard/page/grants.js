@@ -1,6 +1,6 @@
 /** @import { Grant, View } from "../types.js" */
 import { call } from "./api.js";
-import { card, empty, fill, h, notice } from "./dom.js";
+import { card, empty, fill, h } from "./dom.js";
 import { capital, moment, number } from "./format.js";
 import { action, line, panel, showEach, title } from "./panel.js";
 
@@ -16,15 +16,14 @@ const KINDS = {
 
 /** @param {string} agent @returns {View} */
 export function grantsView(agent) {
-  const [about, list, outcome] = [h("span"), h("div", "stack"), h("div", "problem")];
+  const [about, list] = [h("span"), h("div", "stack")];
 
   /** @param {Grant} grant */
   function row({ id, agent: holderAgent, allows, holder, granted, lastUsed }) {
     const problem = h("div", "problem");
     const revoke = action("Revoke", problem, async () => {
       await call("revoke", { id });
-      fill(outcome, notice(`Revoked: ${allows}. The assistant asks if it needs that again.`, "good"));
-      await view.refresh();
+      await view.report(`Revoked: ${allows}. The assistant asks if it needs that again.`);
     });
     revoke.ariaLabel = `Revoke: ${allows}`;
     const whose = holderAgent === agent ? holder[0].toUpperCase() + holder.slice(1) : `Agent ${holderAgent}, ${holder}`;
@@ -39,7 +38,7 @@ export function grantsView(agent) {
   const none = h("div", "card", empty("Nothing is granted", "What you allow for more than one turn appears here."));
   const view = panel({
     header: [title("Grants", about)],
-    content: [outcome, list, none],
+    content: [list, none],
     look: "narrow",
     everyMs: 10_000,
     load: () => call("grants", { agent }),

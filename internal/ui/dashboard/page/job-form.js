@@ -7,6 +7,10 @@ import { guardLeaving } from "./leaving.js";
 import { action } from "./panel.js";
 
 const UNITS = { days: 86_400_000, hours: 3_600_000, minutes: 60_000, seconds: 1000 };
+const NAME_LENGTH = 80;
+
+/** Returns the name that the gateway gives a job that has none. @type {(text: string) => string} */
+const usualName = (text) => [...text.trim().replace(/\s+/g, " ")].slice(0, NAME_LENGTH).join("").trim();
 
 /** @type {(label: string, control: HTMLElement) => HTMLElement} */
 const field = (label, control) => h("label", "field", label, Object.assign(control, { ariaLabel: label }));
@@ -42,7 +46,8 @@ function whenFields(job, { now, zone }) {
     every: [field("Every", amount), field("Unit", unit)],
     cron: [field(`Expression (${exprZone})`, expr)],
   };
-  const timeField = [field(`Time (${zone})`, time)];
+  // The host's zone has no name to send, so a job that has a zone keeps it.
+  const timeField = [field(`Time (${(isUnnamed(zone) && job?.schedule.tz) || zone})`, time)];
   const [element, first] = [h("div", "fields"), field("When", repeat)];
   element.append(first);
   repeat.onchange = () => {
@@ -77,8 +82,12 @@ export function jobForm(agent, job, all, done) {
   const prompt = job?.payload.text ?? job?.payload.message ?? "";
   const text = h("textarea", { required: true, rows: 3, placeholder: "Remind me to water the beans.", value: prompt });
   // A name that is only the start of the text follows the text.
-  const isNamed = job && job.name !== prompt.trim().replace(/\s+/g, " ").slice(0, 80);
-  const name = h("input", { maxLength: 80, placeholder: "The start of the text", value: isNamed ? job.name : "" });
+  const isNamed = job && job.name.trim() !== usualName(prompt);
+  const name = h("input", {
+    maxLength: NAME_LENGTH,
+    placeholder: "The start of the text",
+    value: isNamed ? job.name : "",
+  });
   const kind = select(
     kindOf(job),
     ["reminder", "A reminder, in the conversation"],
@@ -86,11 +95,15 @@ export function jobForm(agent, job, all, done) {
     ["quiet", "A task that only records its reply"],
   );
   const when = whenFields(job, all);
+  const shownText = text.value;
 
   const read = () => ({
     name: name.value.trim() || text.value,
     schedule: when.read(),
-    payload: { kind: kind.value === "reminder" ? "systemEvent" : "agentTurn", text: text.value },
+    payload: {
+      kind: kind.value === "reminder" ? "systemEvent" : "agentTurn",
+      text: text.value === shownText ? undefined : text.value, // What is shown may have a mask in place of a secret.
+    },
     delivery: { task: { mode: "announce" }, quiet: { mode: "none" } }[kind.value],
   });
   /** @type {Record<string, unknown>} */

@@ -1,11 +1,15 @@
 // What the views that list the gateway's state have in common: they keep themselves true, and redraw only what has changed.
 
 /** @import { Child } from "./dom.js" */
-import { button, failure, fill, h, notice, reason, withCode } from "./dom.js";
+import { coalesce } from "./api.js";
+import { button, failure, fill, h, notice, place, reason, withCode } from "./dom.js";
 import { subscribe } from "./stream.js";
 
 /** A turn's end is announced just before its outcome is stored, and turns may end in a burst. */
 const SETTLE_MS = 300;
+
+/** A browser waits minutes for a gateway that hangs, or for a network that has gone without a word. */
+const LONGEST_LOAD_MS = 15_000;
 
 /** @type {(element: HTMLElement) => boolean} */
 const isShown = (element) => element.isConnected && !document.hidden;
@@ -28,44 +32,63 @@ export function afterNews(element, update) {
   document.addEventListener("visibilitychange", soon);
 }
 
+/** Fails if an answer takes too long. @template Data @param {Promise<Data>} answer @returns {Promise<Data>} */
+function inTime(answer) {
+  return new Promise((done, fail) => {
+    const timer = setTimeout(() => fail(new Error("The gateway does not answer.")), LONGEST_LOAD_MS);
+    answer.then(done, fail).finally(() => clearTimeout(timer));
+  });
+}
+
+/**
+ * @typedef {object} Panel
+ * @property {HTMLElement} element
+ * @property {() => Promise<void>} refresh loads the content again, and takes away the last report
+ * @property {(text: Child, tone?: string) => Promise<void>} report says above the content what was done, and loads that again
+ */
+
 /**
  * Makes a view that asks again at an interval too, since another process may change what it shows. While it cannot ask,
- * it shows the failure in place of content that may no longer be true.
+ * it shows the failure in place of content that may no longer be true. Only what is given as `above` stays then.
  * @template Data
- * @param {{header: Child[], content: Child[], look?: string, everyMs: number, load: () => Promise<Data>, draw: (data: Data) => void}} parts
- * @returns {{element: HTMLElement, refresh: () => Promise<void>}}
+ * @param {{header: Child[], above?: Child, content: Child[], look?: string, everyMs: number, load: () => Promise<Data>,
+ *   draw: (data: Data) => void}} parts
+ * @returns {Panel}
  */
-export function panel({ header, content, look = "", everyMs, load, draw }) {
+export function panel({ header, above, content, look = "", everyMs, load, draw }) {
   const [problem, body] = [h("div", { hidden: true }), h("div", { className: "stack", hidden: true }, ...content)];
-  const frame = h("div", "", problem, body);
-  const element = h("div", `view panel ${look}`, h("header", "", ...header), frame);
-  let latest = 0;
+  const [outcome, frame] = [h("div", { className: "problem", role: "status" }), h("div", "", problem, body)];
+  const element = h("div", `view panel ${look}`, h("header", "", ...header), outcome, above, frame);
   let timer = 0;
+  let awaited = 0;
 
-  async function update() {
-    const asked = ++latest;
+  const update = coalesce(async () => {
     clearTimeout(timer);
-    const answer = await load().then(
-      (data) => ({ data }),
-      (error) => ({ error }),
-    );
-    if (asked !== latest) return;
-    body.hidden = "error" in answer;
+    try {
+      draw(await inTime(load()));
+      body.hidden = false;
+    } catch (error) {
+      fill(problem, failure(error, refresh));
+      body.hidden = true;
+    }
     problem.hidden = !body.hidden;
-    if ("error" in answer) fill(problem, failure(answer.error, refresh));
-    else draw(answer.data);
-    frame.ariaBusy = null;
     timer = setTimeout(() => isShown(element) && update(), everyMs);
+  });
+
+  /** @type {Panel["report"]} */
+  async function report(text, tone = "good") {
+    fill(outcome, text && h("div", `notice ${tone}`, h("p", "", text))); // A notice would take a name's backquotes for code.
+    awaited++;
+    frame.ariaBusy = "true";
+    await update();
+    if (--awaited === 0) frame.ariaBusy = null;
   }
 
-  function refresh() {
-    frame.ariaBusy = "true";
-    return update();
-  }
+  const refresh = () => report("");
 
   afterNews(element, update);
   subscribe("away", () => element.isConnected && update());
-  return { element, refresh };
+  return { element, refresh, report };
 }
 
 /** @type {(title: string, about: Child) => HTMLElement} */
@@ -85,13 +108,7 @@ export function showEach(parent, items, make) {
     drawnFrom.set(child, key);
     return child;
   });
-  const kept = new Set(children);
-  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
+  place(parent, children);
 }
 
 /** @type {WeakMap<Element, string>} */

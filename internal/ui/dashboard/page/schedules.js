@@ -12,7 +12,7 @@ const STEP = 40;
 
 /** @param {string} agent @returns {View} */
 export function schedulesView(agent) {
-  const [about, held, outcome] = [h("span"), h("div", "problem"), h("div", "problem")];
+  const [about, held] = [h("span"), h("div", "problem")];
   const [formSlot, rest] = [h("div", "slot"), h("div", "rest")];
   const [works, jobs, beat] = [h("ul", "rows"), h("ul", "rows"), h("ul", "rows")];
   const running = card("Running in the background", false, works);
@@ -23,14 +23,11 @@ export function schedulesView(agent) {
   let limit = STEP;
 
   /** @param {string} text */
-  function report(text) {
-    fill(outcome, text && notice(text, "good"));
-    return view.refresh();
-  }
+  const report = (text) => view.report(text);
 
   /** Only one form is open at a time, so that none is replaced with what was typed in it. @param {Job} [job] */
   function edit(job) {
-    fill(outcome, formSlot.firstChild ? notice("Save or cancel this one first.", "warn") : "");
+    view.report(Boolean(formSlot.firstChild) && "Save or cancel this one first.", "warn");
     if (!formSlot.firstChild) {
       const form = jobForm(agent, job, all, (saved) => {
         fill(formSlot);
@@ -51,6 +48,7 @@ export function schedulesView(agent) {
   adder.disabled = true;
   const view = panel({
     header: [title("Schedules", about), adder],
+    above: formSlot,
     content: [held, running, card("Reminders and tasks", false, jobs, rest, beat, none)],
     look: "narrow",
     everyMs: 3000,
@@ -71,7 +69,6 @@ export function schedulesView(agent) {
       none.hidden = all.jobs.length > 0;
     },
   });
-  view.element.firstChild?.after(outcome, formSlot); // The form stays while the gateway is away.
   return view;
 }
 
@@ -80,7 +77,7 @@ function workRow({ id, label, subagent, started, stopping }, { report }) {
   const outcome = h("div", "problem");
   const stop = action("Stop", outcome, async () => {
     const ended = await call("running-stop", { id });
-    await report(ended ? `Stopped “${label}”.` : "");
+    await report(ended ? `“${label}” has ended.` : "");
   });
   stop.ariaLabel = `Stop ${label}`;
   const facts = `${subagent ? "Sub-agent" : "Command"} · since ${moment(started)}`;
@@ -93,7 +90,7 @@ function jobRow(job, all, { agent, edit, report }) {
   const outcome = h("div", "problem");
   const run = async () => {
     await call("job-run", { agent, id });
-    await report("");
+    await report(`Asked for a run of “${name}”.`);
   };
   const toggle = async () => {
     await call("job-save", { agent, id, patch: { enabled: !enabled } });
