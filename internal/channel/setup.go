@@ -1,5 +1,7 @@
 package channel
 
+import "github.com/chela-agent/chela/internal/config"
+
 // Setup is what `chela channels add` tells and asks a person who sets up an account. With the zero value it asks nothing,
 // and only switches the service on.
 type Setup struct {
@@ -15,6 +17,19 @@ type Setup struct {
 	Inputs []Input
 	// Contact says how to send the account a first direct message. The name that [Checker.Check] gives replaces "{name}".
 	Contact string
+	// Install returns the command that installs the program which an account lacks, or "". It is run in chela's source folder. It may be nil.
+	Install func(Settings) string
+}
+
+// InstallCommand returns what [Setup.Install] says of an enabled account, even if its other settings are incomplete.
+func (s Service) InstallCommand(cfg *config.Config, account string) string {
+	all, _ := s.listAccounts(cfg) // Opening the account reports a list that cannot be read.
+	for _, settings := range all {
+		if settings.ID == account && s.Setup.Install != nil {
+			return s.Setup.Install(settings)
+		}
+	}
+	return ""
 }
 
 // An Input is one value of an account's config that a person gives at set-up.

@@ -301,7 +301,7 @@ func TestAMissingBridgeIsNamedAndAwaited(t *testing.T) {
 	cfg := load(t, channel.Catalog{Builtin: channel.Services{known}}, `{channels: {fake: {enabled: true}}}`)
 	account := channel.Accounts(cfg, slog.New(slog.DiscardHandler))[0]
 	defer account.Close()
-	const missing = "the bridge chela-fake is not installed; install it with `get it`"
+	const missing = "the bridge chela-fake is not installed; run `get it` in chela's source folder"
 	channeltest.WantError(t, account.Problem(), channel.Error{Message: missing, Permanent: true})
 	// A message waits for the program.
 	channeltest.WantError(t, account.Channel.Send(t.Context(), channel.Outbound{Text: "a"}), channel.Error{Message: missing})

@@ -36,11 +36,23 @@ func (d Definition) program(s channel.Settings) (program, error) {
 	case command == "" && d.Program == "":
 		return program{}, fmt.Errorf("no program in %s", s.Key("bridge.command"))
 	case command == "":
-		return program{d.Program, keys.Args, "install it with `" + d.Install + "`"}, nil
+		return program{d.Program, keys.Args, "run `" + d.Install + "` in chela's source folder"}, nil
 	case command != filepath.Base(command):
 		command, err = s.Config().Source.ResolvePath(keys.Command)
 	}
 	return program{command, keys.Args, "install it, or correct " + s.Key("bridge.command")}, err
+}
+
+// installCommand returns the definition's command if the account would run the usual program, and that is missing.
+func (d Definition) installCommand(s channel.Settings) string {
+	p, err := d.program(s)
+	if err != nil || p.command != d.Program {
+		return ""
+	}
+	if _, err := p.find(s.Config().Source.Host.Home); err == nil {
+		return ""
+	}
+	return d.Install
 }
 
 // find returns the program's path. One beside chela comes before one on PATH, since they were likely installed together.

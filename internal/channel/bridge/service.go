@@ -24,7 +24,7 @@ type Definition struct {
 	Service channel.Service
 	// Program is the name under which the bridge is looked for, beside chela and on PATH, unless the config has a command.
 	Program string
-	// Install is the one command that installs the program.
+	// Install is the one command that installs the program, when it is run in chela's source folder.
 	Install string
 	// Settings checks an account's settings, and returns what the bridge is to get of them, for encoding as a JSON object.
 	// The account reconnects when that changes. Nil means an empty object.
@@ -34,7 +34,7 @@ type Definition struct {
 // Service returns the service whose accounts each run the definition's program.
 func Service(d Definition) channel.Service {
 	s := d.Service
-	s.Open, s.ProgramKeys = d.open, programKeys{}
+	s.Open, s.ProgramKeys, s.Setup.Install = d.open, programKeys{}, d.installCommand
 	if s.IsOwnID == nil {
 		s.IsOwnID = isID
 	}

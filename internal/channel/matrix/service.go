@@ -17,7 +17,7 @@ const maxIDBytes = 200
 func Service() channel.Service {
 	return bridge.Service(bridge.Definition{
 		Program:  "chela-matrix",
-		Install:  "go -C bridges/matrix build -tags goolm -o ~/go/bin/chela-matrix",
+		Install:  "CGO_ENABLED=0 go -C bridges/matrix build -tags goolm -o ~/go/bin/chela-matrix",
 		Settings: readSettings,
 		Service: channel.Service{
 			Name:        "matrix",

@@ -16,7 +16,7 @@ const name = "whatsapp"
 func Service() channel.Service {
 	return bridge.Service(bridge.Definition{
 		Program:  "chela-whatsapp",
-		Install:  "go -C bridges/whatsapp build -o ~/go/bin/chela-whatsapp",
+		Install:  "CGO_ENABLED=0 go -C bridges/whatsapp build -o ~/go/bin/chela-whatsapp",
 		Settings: readSettings,
 		Service: channel.Service{
 			Name:        name,

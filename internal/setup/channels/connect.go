@@ -21,6 +21,8 @@ import (
 
 const checkTimeout = time.Minute
 
+var errGaveUp = errors.New("stopped, so nothing was saved")
+
 // A connector gathers an account's inputs until its service accepts them.
 type connector struct {
 	*addition
@@ -101,6 +103,9 @@ func (c *connector) connect(ctx context.Context) (channel.Identity, error) {
 	if warning := c.service.Setup.Warning; warning != "" {
 		c.say("%s", warning)
 	}
+	if err := c.awaitProgram(ctx); err != nil {
+		return channel.Identity{}, err
+	}
 	missing := c.missing()
 	if len(missing) > 0 && (!c.Attended || c.UseEnv) {
 		return channel.Identity{}, c.explainMissing(missing)
@@ -112,6 +117,11 @@ func (c *connector) connect(ctx context.Context) (channel.Identity, error) {
 			return channel.Identity{}, err
 		}
 	}
+	return c.tryUntilAccepted(ctx, instructed)
+}
+
+// tryUntilAccepted asks for the inputs again after each refusal. It first shows the steps, unless the user has been instructed.
+func (c *connector) tryUntilAccepted(ctx context.Context, instructed bool) (channel.Identity, error) {
 	for {
 		self, err := c.try(ctx)
 		if err == nil || ctx.Err() != nil {
@@ -122,7 +132,7 @@ func (c *connector) connect(ctx context.Context) (channel.Identity, error) {
 		}
 		c.say("That does not work: %v", err)
 		if again, err := c.User.Confirm(ctx, "Try again?", true); err != nil || !again {
-			return self, cmp.Or(err, errors.New("stopped, so nothing was saved"))
+			return self, cmp.Or(err, errGaveUp)
 		}
 		if !instructed {
 			instructed = true
@@ -190,17 +200,25 @@ func (c *connector) askOne(ctx context.Context, in channel.Input) error {
 	}
 }
 
-// try opens the account from a config that has the values and is not saved. Its error has no secret in it.
-func (c *connector) try(ctx context.Context) (channel.Identity, error) {
-	draft := c.doc.Value()
-	if err := c.apply(draft); err != nil {
-		return channel.Identity{}, err
+// draft returns a config that has the account with the values so far, and is not saved.
+func (c *connector) draft() (*config.Config, error) {
+	doc := c.doc.Value()
+	if err := c.apply(doc); err != nil {
+		return nil, err
 	}
-	revision, err := c.doc.Revise(draft)
+	revision, err := c.doc.Revise(doc)
+	if err != nil {
+		return nil, err
+	}
+	return revision.After.Config(), nil
+}
+
+// try opens the account from the draft. Its error has no secret in it.
+func (c *connector) try(ctx context.Context) (channel.Identity, error) {
+	cfg, err := c.draft()
 	if err != nil {
 		return channel.Identity{}, err
 	}
-	cfg := revision.After.Config()
 	self, err := c.signIn(ctx, cfg)
 	if err != nil {
 		return self, errors.New(redact.New(cfg.Secrets.Values)(err.Error()))

@@ -37,6 +37,8 @@ type Guide struct {
 	// User is only shown things, and never asked, unless Attended is set.
 	User     User
 	Attended bool
+	// Checkout is the folder of chela's source, in which bridges are built, or "" if that is not known.
+	Checkout string
 }
 
 // A Request says which account to set up, with what is known beforehand.

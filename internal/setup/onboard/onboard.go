@@ -1,5 +1,5 @@
 // Package onboard finds the models that a new user can reach, and writes their
-// choice to the config. It adds settings, and never changes one.
+// choice to the config. It adds settings, and changes one only to replace a model that does not work.
 package onboard
 
 import (
@@ -95,6 +95,8 @@ type Choice struct {
 	ContextWindow int
 	Workspace     string
 	Zone          string // an IANA name
+	// Replaces lets the model's settings take the place of those that are there.
+	Replaces bool
 }
 
 // ForOllama fills in what Ollama's own variables say.
@@ -127,16 +129,17 @@ func CheckAddress(address string) error {
 	return nil
 }
 
-// Save adds the choice in one edit, and returns the keys that it set. If any has another value already, it writes nothing.
+// Save adds the choice in one edit, and returns the keys that it set. If any has another
+// value already, it writes nothing, unless [Choice.Replaces] is set.
 func (c Choice) Save(ctx context.Context, host config.Host) (added []string, err error) {
 	if len(c.settings()) == 0 {
 		return nil, nil
 	}
 	_, err = edit.Change(ctx, host, func(doc *json5.Value) error {
-		for _, s := range c.settings() {
+		for _, s := range c.makeRoom(doc) {
 			old := s.path.In(doc)
 			switch {
-			case old == nil:
+			case old == nil, c.Replaces:
 				if err := s.path.Set(doc, s.value); err != nil {
 					return err
 				}
@@ -148,6 +151,38 @@ func (c Choice) Save(ctx context.Context, host config.Host) (added []string, err
 		return nil
 	})
 	return added, err
+}
+
+// makeRoom returns the settings to write. For a choice that replaces another, it keeps the provider's other models, and
+// removes a key that would otherwise be sent to a new address.
+func (c Choice) makeRoom(doc *json5.Value) []setting {
+	all := c.settings()
+	if !c.Replaces {
+		return all
+	}
+	if model := (tree.Path{"agents", "defaults", "model"}); model.In(doc) != nil && model.In(doc).Kind == json5.String {
+		model.Unset(doc)
+	}
+	server := tree.Path{"models", "providers", c.Model.Provider}
+	if old := server.Child("baseUrl").In(doc); old != nil && c.BaseURL != "" && old.Text != c.BaseURL {
+		server.Child("apiKey").Unset(doc)
+	}
+	listed := server.Child("models").In(doc)
+	if c.ContextWindow == 0 || listed == nil {
+		return all
+	}
+	last := &all[len(all)-1] // the list with the model's one entry
+	entry := last.value.Items[0]
+	i := slices.IndexFunc(listed.Items, func(item *json5.Value) bool {
+		id := tree.Path{"id"}.In(item)
+		return id != nil && id.Text == c.Model.ID
+	})
+	if i < 0 {
+		*last = setting{last.path.Child(strconv.Itoa(len(listed.Items))), entry}
+	} else {
+		*last = setting{last.path.Child(strconv.Itoa(i)).Child("contextWindow"), tree.Path{"contextWindow"}.In(entry)}
+	}
+	return all
 }
 
 type setting struct {

@@ -2,13 +2,54 @@ package onboard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
-// FindZone returns the time zone that a person means by an IANA name, or by the city in one, in any letter case.
+// bigCities has a line for each zone, with the capitals and large cities in it that are not found by a zone's name.
+const bigCities = `America/New_York washington boston philadelphia atlanta miami
+America/Chicago houston dallas austin minneapolis
+America/Los_Angeles san_francisco seattle san_diego las_vegas
+America/Toronto ottawa montreal
+America/Edmonton calgary
+America/Sao_Paulo rio_de_janeiro brasilia
+America/Port_of_Spain port_of_spain
+America/Port-au-Prince port-au-prince
+Europe/London manchester edinburgh glasgow
+Europe/Berlin munich hamburg frankfurt cologne
+Europe/Paris lyon marseille
+Europe/Madrid barcelona
+Europe/Rome milan naples
+Europe/Zurich geneva bern
+Europe/Warsaw krakow
+Europe/Moscow saint_petersburg
+Europe/Istanbul ankara
+Africa/Johannesburg cape_town pretoria
+Africa/Lagos abuja
+Africa/Dar_es_Salaam dar_es_salaam
+Asia/Jerusalem tel_aviv
+Asia/Dubai abu_dhabi
+Asia/Karachi lahore islamabad
+Asia/Kolkata delhi new_delhi mumbai bangalore bengaluru chennai
+Asia/Ho_Chi_Minh hanoi ho_chi_minh_city
+Asia/Shanghai beijing shenzhen guangzhou hangzhou chengdu wuhan
+Asia/Tokyo osaka kyoto
+Asia/Seoul busan
+Pacific/Auckland wellington`
+
+// FindZone returns the time zone that a person means by an IANA name or by a big city, in any letter case and with or without accents.
 func FindZone(answer string) (*time.Location, error) {
-	given := strings.Join(strings.Fields(answer), "_")
+	plain := strings.Map(dropAccent, norm.NFD.String(answer))
+	given := strings.Join(strings.Fields(plain), "_")
+	for line := range strings.Lines(bigCities) {
+		if words := strings.Fields(line); slices.Contains(words[1:], strings.ToLower(given)) {
+			return time.LoadLocation(words[0])
+		}
+	}
 	names := []string{capitalise(given), given} // A file system that ignores case would accept any spelling, so the usual one comes first.
 	for region := range strings.FieldsSeq("Europe America Asia Africa Australia Pacific Atlantic Indian America/Argentina") {
 		names = append(names, region+"/"+capitalise(given), region+"/"+given)
@@ -25,7 +66,14 @@ func FindZone(answer string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("%.60q is no time zone that I know; give one such as Europe/Berlin, or its city, such as New York", answer)
+	return nil, fmt.Errorf("%.60q is no time zone that I know; give one such as Europe/Berlin, or a bigger city with your time", answer)
+}
+
+func dropAccent(r rune) rune {
+	if unicode.Is(unicode.Mn, r) {
+		return -1
+	}
+	return r
 }
 
 // capitalise gives each word of a zone's name a capital.

@@ -118,6 +118,9 @@ func (m launchd) remove(ctx context.Context) error {
 	return os.Remove(m.file)
 }
 
+// A user's agent cannot outlast their login.
+func (launchd) outlastLogin(context.Context) {}
+
 func (launchd) advice(context.Context) string {
 	return "It runs while you are logged in at the desktop."
 }

@@ -69,6 +69,7 @@ type manager interface {
 	stop(context.Context) error
 	// remove stops the job, and has the manager forget it and its file.
 	remove(context.Context) error
+	outlastLogin(context.Context)
 	advice(context.Context) string
 }
 
@@ -165,6 +166,9 @@ func (s *Service) Await(ctx context.Context, ready func(pid int) bool) error {
 	}
 	return nil
 }
+
+// OutlastLogin asks the system to run the service from boot, and after the user has logged out. If it will not, [Service.Advice] says so.
+func (s *Service) OutlastLogin(ctx context.Context) { s.manager.outlastLogin(ctx) }
 
 // Advice says what the user must still do for the service to outlast a login, or is "".
 func (s *Service) Advice(ctx context.Context) string { return s.manager.advice(ctx) }

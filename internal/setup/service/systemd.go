@@ -89,6 +89,10 @@ func (m systemd) remove(ctx context.Context) error {
 	return systemctl(ctx, "daemon-reload")
 }
 
+func (systemd) outlastLogin(ctx context.Context) {
+	_, _ = run(ctx, "loginctl", "--no-ask-password", "enable-linger", strconv.Itoa(os.Getuid()))
+}
+
 func (systemd) advice(ctx context.Context) string {
 	// The command fails for a user who neither lingers nor is logged in.
 	out, _ := run(ctx, "loginctl", "show-user", "--property=Linger", strconv.Itoa(os.Getuid()))

@@ -15,6 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/setup/channels"
+	"github.com/chela-agent/chela/internal/setup/update"
 	"github.com/chela-agent/chela/internal/ui/report"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
@@ -117,22 +118,30 @@ func (s *channelSetup) add(ctx context.Context, rt *agent.Runtime, user *prompte
 	if err := s.readFlags(ctx); err != nil {
 		return channels.Result{}, err
 	}
-	reload := func() (*agent.Runtime, error) {
-		cfg, err := s.app.loadConfig()
-		if err != nil {
-			return nil, err
-		}
-		return s.app.wiring.Reopen(rt, cfg), nil
-	}
+	reload := func() (*agent.Runtime, error) { return s.app.reopen(rt) }
 	serve := func(ctx context.Context) error {
 		current, err := reload()
 		if err != nil {
 			return err
 		}
 		where := httpapi.Flags{Port: new(uint16(0)), Bind: "loopback"} // The usual port may be another program's.
-		return s.app.wiring.Serve(ctx, current, ServeOptions{Where: where, Reload: s.app.loadConfig, Log: io.Discard, Listening: func(string) {}})
+		options := ServeOptions{Where: where, Reload: s.app.loadConfig, Log: io.Discard, Listening: func(string) {}}
+		return s.app.wiring.Serve(ctx, current, options)
 	}
-	return channels.Guide{Runtime: rt, Reload: reload, Serve: serve, User: user, Attended: user.attended}.Add(ctx, s.request)
+	guide := channels.Guide{
+		Runtime: rt, Reload: reload, Serve: serve, User: user, Attended: user.attended,
+		Checkout: update.Running(rt.Self, rt.Version).Checkout,
+	}
+	return guide.Add(ctx, s.request)
+}
+
+// reopen returns a runtime on the same store, with the config as it now is.
+func (a *invocation) reopen(rt *agent.Runtime) (*agent.Runtime, error) {
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return a.wiring.Reopen(rt, cfg), nil
 }
 
 // readFlags completes the request. A value of "-" is read from standard input, where other users cannot see it.

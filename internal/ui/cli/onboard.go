@@ -16,7 +16,6 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/setup/onboard"
-	"github.com/chela-agent/chela/internal/ui/doctor"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
@@ -44,12 +43,7 @@ func (a *invocation) onboardCommand() *cobra.Command {
   chela onboard --model anthropic/claude-sonnet-5-5 --key-stdin < key.txt
   chela onboard --model local/qwen --base-url http://127.0.0.1:8080/v1 --context-window 16384`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.view(o.configure)(cmd, args); err != nil {
-				return err
-			}
-			return a.view(o.finish)(cmd, args) // This reads the config again, as it now is.
-		},
+		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.model, "model", "", "provider/model (default: ask, or take the first that is found)")
@@ -77,6 +71,19 @@ func (a *invocation) onboardCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// run configures and finishes, and does so again for as long as the user wants to replace a model that has failed its trial.
+func (o *onboarding) run(cmd *cobra.Command, args []string) error {
+	for {
+		if err := o.view(o.configure)(cmd, args); err != nil {
+			return err
+		}
+		if err := o.view(o.finish)(cmd, args); !errors.Is(err, errAnotherModel) { // This reads the config again, as it now is.
+			return err
+		}
+		o.choice, o.model, o.keyStdin, o.window = onboard.Choice{Replaces: true}, "", false, 0
+	}
 }
 
 func (o *onboarding) configure(ctx context.Context, s *agent.Session, _ []string) error {
@@ -145,6 +152,7 @@ func (o *onboarding) chooseModel(ctx context.Context) (err error) {
 		}
 		c.IsNewModel = !chosen
 		return err
+	case c.Replaces:
 	case chosen, s.Runtime.Config.Path != "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) == nil:
 		c.Model = s.Agent.Model
 		return nil
@@ -187,6 +195,9 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 		}
 		c.Key = strings.TrimSpace(text)
 		return onboard.CheckKey(c.Key)
+	case c.Replaces && c.BaseURL == "" && s.Runtime.Config.Models.Providers[name].APIKey.IsSet():
+		c.Key, err = o.askKey(ctx, "API key for "+name+", or Enter to keep it", true)
+		return err
 	case o.keyStdin, needed && !o.unattended:
 		c.Key, err = o.askKey(ctx, "API key for "+name, false)
 		return err
@@ -194,119 +205,4 @@ func (o *onboarding) chooseKey(ctx context.Context) (err error) {
 		return fmt.Errorf("%w; or give it with --key-stdin", missing)
 	}
 	return nil
-}
-
-func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) error {
-	cfg := s.Runtime.Config
-	done := onboardResult{Model: s.Agent.Model.String(), Config: cfg.Path, Workspace: s.Agent.Workspace, Added: append([]string{}, o.added...)}
-	done.Zone = s.Agent.ZoneName
-	if o.choice.Zone != "" {
-		done.clock = s.Runtime.Now().In(s.Agent.Zone).Format("15:04")
-	}
-	if cfg.Home != cfg.StateDir {
-		done.OpenClaw = cfg.Home
-	}
-	var err error
-	done.NewWorkspace, err = s.Workspace().Create()
-	if err != nil {
-		return err
-	}
-	done.Report = o.diagnose(ctx, s)
-	if o.last.willAddChannel(s.Runtime) {
-		done.Report = withoutAccountFaults(done.Report, s.Runtime.Config)
-	}
-	if o.json && o.live && done.OK {
-		done.Report = liveCheck{o.invocation}.run(ctx, s, done.Report)
-	}
-	if err := o.last.tell(done.text()); err != nil {
-		return err
-	}
-	if done.OK {
-		done.reach, err = o.goOn(ctx, s)
-	} else {
-		err = fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
-	}
-	if o.json {
-		return errors.Join(o.printJSON(done), err)
-	}
-	return err
-}
-
-// goOn takes an assistant whose config is sound as far as its first chat, and then says what comes next.
-func (o *onboarding) goOn(ctx context.Context, s *agent.Session) (reach, error) {
-	if !o.json {
-		if err := o.offerLiveCheck(ctx, s); err != nil {
-			return reach{}, err
-		}
-	}
-	r, err := o.last.run(ctx, s.Runtime)
-	if err != nil {
-		return r, err
-	}
-	if o.live || o.user.attended || r != (reach{}) {
-		return r, o.last.tell("\n" + r.next())
-	}
-	return r, o.last.tell(r.next())
-}
-
-// offerLiveCheck tries the model if the user agrees.
-func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) (err error) {
-	if !o.live && o.user.attended {
-		o.note("")
-		o.live, err = o.user.Confirm(ctx, "Try it now? That calls each model, for a cent or so, and greets you in each chat.", true)
-		if err != nil {
-			return err
-		}
-	}
-	if !o.live {
-		return o.print("\n`chela doctor --live` tries the model with one small real exchange.\n")
-	}
-	if err := o.print("\n"); err != nil {
-		return err
-	}
-	r := liveCheck{o.invocation}.run(ctx, s, doctor.Report{})
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return o.printFindings(r)
-}
-
-// An onboardResult says how things stand afterwards.
-type onboardResult struct {
-	Model        string   `json:"model"`
-	Config       string   `json:"config"`
-	Added        []string `json:"added"` // keys of the config
-	Workspace    string   `json:"workspace"`
-	NewWorkspace bool     `json:"newWorkspace"`
-	OpenClaw     string   `json:"openclaw,omitempty"` // the home that is used in place
-	Zone         string   `json:"timezone"`           // empty if the machine's has no name
-	doctor.Report
-	reach
-
-	clock string // the time in a zone that has just been chosen
-}
-
-func (d onboardResult) text() string {
-	var out strings.Builder
-	state := map[bool]string{true: "new", false: "as it was"}
-	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
-	if d.clock != "" {
-		fmt.Fprintf(&out, "Time zone  %s, where it is %s\n", d.Zone, d.clock)
-	}
-	if d.Config != "" {
-		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
-	}
-	if d.OpenClaw != "" {
-		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)
-		out.WriteString("`chela import openclaw` brings over its conversations and jobs too.\n")
-	}
-	for _, f := range d.Findings {
-		if f.Subject == doctor.ContainerSubject {
-			fmt.Fprintf(&out, "\nOn this machine, %s.\nTo mend that, %s.\n", f.Problem, f.Fix)
-		}
-	}
-	if n := len(d.Findings); n > 0 && d.OK {
-		fmt.Fprintf(&out, "\n`chela doctor` has advice on %d thing%s.\n", n, strings.Repeat("s", min(n-1, 1)))
-	}
-	return out.String()
 }

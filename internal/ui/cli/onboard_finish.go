@@ -2,161 +2,171 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
-	"github.com/chela-agent/chela/internal/gateway"
-	"github.com/chela-agent/chela/internal/setup/channels"
-	"github.com/chela-agent/chela/internal/setup/onboard"
-	"github.com/chela-agent/chela/internal/setup/service"
 	"github.com/chela-agent/chela/internal/ui/doctor"
-	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-// lastSteps are those of an onboarding that follow once the model works: the channel with its owner, and the service.
-type lastSteps struct {
-	app     *invocation
-	user    *prompter
-	channel *channelSetup
-	install serviceInstall
+var errAnotherModel = errors.New("the user wants to choose the model again")
 
-	skipChannel, wantsService, skipService bool
-}
-
-// A reach says what the last steps have added to an onboarding's result.
-type reach struct {
-	Channel *channels.Result `json:"channel,omitempty"`
-	// Service is the name of the one that was installed, and now runs.
-	Service string `json:"service,omitempty"`
-}
-
-func (l *lastSteps) run(ctx context.Context, rt *agent.Runtime) (r reach, err error) {
-	r.Channel, err = l.addChannel(ctx, rt)
+// finish takes a saved config as far as it can. What is broken is judged last, since adding a channel or the service may mend it.
+func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) (err error) {
+	done := o.describe(s)
+	done.NewWorkspace, err = s.Workspace().Create()
 	if err != nil {
-		return r, err
+		return err
 	}
-	cfg, err := l.app.loadConfig()
+	done.Report = o.diagnose(ctx, s)
+	if err := o.last.tell(done.text()); err != nil {
+		return err
+	}
+	if done.OK || o.last.areWanted() {
+		err = o.goOn(ctx, s, &done)
+	}
+	if err == nil && !done.OK {
+		err = fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
+	}
+	if o.json {
+		return errors.Join(o.printJSON(done), err)
+	}
+	return err
+}
+
+func (o *onboarding) describe(s *agent.Session) onboardResult {
+	cfg := s.Runtime.Config
+	done := onboardResult{
+		Model: s.Agent.Model.String(), Config: cfg.Path, Workspace: s.Agent.Workspace, Zone: s.Agent.ZoneName,
+		Added: append([]string{}, o.added...),
+	}
+	if o.choice.Zone != "" {
+		done.clock = s.Runtime.Now().In(s.Agent.Zone).Format("15:04")
+	}
+	if cfg.Home != cfg.StateDir {
+		done.OpenClaw, done.configIsCopy = cfg.Home, cfg.Path != "" && !isOpenClaws(cfg)
+	}
+	return done
+}
+
+// goOn tries the model and takes the last steps. It brings the result up to date, and says what comes next if nothing is broken.
+func (o *onboarding) goOn(ctx context.Context, s *agent.Session, done *onboardResult) error {
+	trial, err := o.offerLiveCheck(ctx, s)
 	if err != nil {
-		return r, err
+		return err
 	}
-	rt = l.app.wiring.Reopen(rt, cfg)
-	r.Service, err = l.addService(ctx, rt)
+	known := done.Report
+	done.Report = known.Merge(trial)
+	isModels := func(f doctor.Finding) bool { return f.Kind == doctor.Broken && f.Subject == done.Model }
+	if slices.ContainsFunc(trial.Findings, isModels) {
+		return o.offerAnotherModel(ctx, s.Runtime.Config)
+	}
+	var rt *agent.Runtime
+	done.reach, rt, err = o.last.run(ctx, s.Runtime, done.Findings)
 	if err != nil {
-		return r, err
+		return err
 	}
-	_, running := gateway.Find(rt)
-	if r.Channel != nil {
-		r.Channel.Gateway = running
-	}
-	return r, nil
-}
-
-// tell prints a step's outcome, unless the result is to be JSON.
-func (l *lastSteps) tell(text string) error {
-	if l.app.json {
-		return nil
-	}
-	return l.app.print(text)
-}
-
-// willAddChannel reports whether a flag names a channel, or a person who has none with an owner is to be offered one.
-func (l *lastSteps) willAddChannel(rt *agent.Runtime) bool {
-	return l.channel.request.Service != "" || !l.skipChannel && l.user.attended && !hasOwnedAccount(rt)
-}
-
-// withoutAccountFaults keeps an account that does not work yet from stopping an onboarding before the step that mends it.
-func withoutAccountFaults(r doctor.Report, cfg *config.Config) doctor.Report {
-	r.Findings = slices.DeleteFunc(r.Findings, func(f doctor.Finding) bool {
-		name, _, _ := strings.Cut(f.Subject, " (")
-		return channel.ServicesOf(cfg).Has(name)
-	})
-	r.OK = !slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool { return f.Kind == doctor.Broken })
-	return r
-}
-
-func (l *lastSteps) addChannel(ctx context.Context, rt *agent.Runtime) (*channels.Result, error) {
-	if !l.willAddChannel(rt) {
-		return nil, nil
-	}
-	if chosen, err := l.channel.choose(ctx, rt, l.user); err != nil || !chosen {
-		return nil, err
-	}
-	result, err := l.channel.add(ctx, rt, l.user)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nThe model and the workspace are saved, and `chela onboard` goes on from there", err)
-	}
-	return &result, l.tell(report.ChannelAdded(result))
-}
-
-func hasOwnedAccount(rt *agent.Runtime) bool {
-	for _, account := range channel.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
-		if account.Problem() == nil && len(rt.Config.People.Owners(account.Service)) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// addService returns the name of the service that it has installed, if any. One that cannot be had is an error only if a flag asks for it.
-func (l *lastSteps) addService(ctx context.Context, rt *agent.Runtime) (name string, err error) {
-	_, running := gateway.Find(rt)
-	if !l.wantsService && (l.skipService || !l.user.attended || running) {
-		return "", nil
-	}
-	s, err := serviceOf(rt)
-	if err == nil {
-		_, err = s.Status(ctx)
-	}
-	if err == nil && !l.wantsService {
-		l.user.console.note("")
-		yes, err := l.user.Confirm(ctx, "Keep it running, also after a restart? That installs a service.", true)
-		if err != nil || !yes {
-			return "", err
-		}
-	}
-	if err == nil {
-		err = l.installService(ctx, rt, s)
-	}
-	switch {
-	case err != nil && (l.wantsService || ctx.Err() != nil):
-		return "", fmt.Errorf("the rest is set up, but not the service: %w", err)
-	case err != nil:
-		l.user.console.note("No service is running: %v", err)
-		return "", nil
-	}
-	return s.Name, l.tell(strings.TrimSpace("It runs as the service "+s.Name+".\n"+s.Advice(ctx)) + "\n")
-}
-
-// installService first offers to keep the keys that only this shell has, without which the service would be useless.
-func (l *lastSteps) installService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
-	needed, err := shellOnlyVariables(rt)
-	if err == nil && len(needed) > 0 && l.user.attended && onboard.CanSaveVariables(rt.Config) {
-		question := fmt.Sprintf("A service cannot see this shell's %s. Save that in %s?", strings.Join(needed, ", "), rt.Config.Env.File())
-		yes, err := l.user.Confirm(ctx, question, true)
-		if err == nil && yes {
-			err = onboard.SaveVariables(rt.Config, needed)
-		}
-		if err != nil {
+	tookSteps := done.Channel != nil || done.Service != ""
+	if !done.OK && tookSteps {
+		if s, err = rt.Peek(ctx, o.address); err != nil {
 			return err
 		}
+		trial.Findings = slices.DeleteFunc(trial.Findings, done.hasMended)
+		done.Report = o.diagnose(ctx, s).Merge(trial)
 	}
-	return l.install.run(ctx, rt, s)
+	switch {
+	case !done.OK:
+		return nil
+	case o.live || o.user.attended || tookSteps:
+		return o.last.tell("\n" + done.next())
+	}
+	return o.last.tell(done.next())
 }
 
-// next says what the user can do now.
-func (r reach) next() string {
-	switch {
-	case r.Channel == nil:
-		return "Next: run `chela`, and say hello.\n"
-	case !r.Channel.Gateway:
-		return report.AfterChannel(*r.Channel)
-	case len(r.Channel.Owners) == 0:
-		return ""
+// offerLiveCheck tries the models and the chat accounts if the user agrees, and returns what that has found.
+func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) (trial doctor.Report, err error) {
+	if !o.live && o.user.attended {
+		o.note("")
+		o.live, err = o.user.Confirm(ctx, "Try it now? That calls each model, for a cent or so, and greets you in each chat.", true)
+		if err != nil {
+			return trial, err
+		}
 	}
-	return "Next: write to it in your chat, or run `chela` here.\n"
+	if !o.live {
+		return trial, o.last.tell("\n`chela doctor --live` tries the model with one small real exchange.\n")
+	}
+	if err := o.last.tell("\n"); err != nil {
+		return trial, err
+	}
+	trial = liveCheck{o.invocation}.run(ctx, s, doctor.Report{})
+	if ctx.Err() != nil || o.json {
+		return trial, ctx.Err()
+	}
+	if err := o.printFindings(trial); !errors.Is(err, errBroken) {
+		return trial, err
+	}
+	return trial, nil
+}
+
+// offerAnotherModel lets a person mend a mistyped key, name or address. Listed agents may have models of their own, which it cannot change.
+func (o *onboarding) offerAnotherModel(ctx context.Context, cfg *config.Config) error {
+	if !o.user.attended || cfg.Source.Truthy("agents.list") || cfg.Source.Truthy("agents.entries") {
+		return errBroken
+	}
+	o.note("")
+	again, err := o.user.Confirm(ctx, "The model does not work. Choose it and give its key again?", true)
+	switch {
+	case err != nil:
+		return err
+	case again:
+		return errAnotherModel
+	}
+	return errors.New("the model does not work; once that is mended, `chela onboard` goes on from there")
+}
+
+// An onboardResult says how things stand afterwards.
+type onboardResult struct {
+	Model        string   `json:"model"`
+	Config       string   `json:"config"`
+	Added        []string `json:"added"` // keys of the config
+	Workspace    string   `json:"workspace"`
+	NewWorkspace bool     `json:"newWorkspace"`
+	OpenClaw     string   `json:"openclaw,omitempty"` // the home that is used in place
+	Zone         string   `json:"timezone"`           // empty if the machine's has no name
+	doctor.Report
+	reach
+
+	clock        string // the time in a zone that has just been chosen
+	configIsCopy bool   // of OpenClaw's
+}
+
+func (d onboardResult) text() string {
+	var out strings.Builder
+	state := map[bool]string{true: "new", false: "as it was"}
+	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
+	if d.clock != "" {
+		fmt.Fprintf(&out, "Time zone  %s, where it is %s\n", d.Zone, d.clock)
+	}
+	if d.Config != "" {
+		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
+	}
+	if d.OpenClaw != "" {
+		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)
+		if d.configIsCopy {
+			out.WriteString("chela never writes its config, so the file above is a copy. `chela config sync` takes over later edits of the original.\n")
+		}
+		out.WriteString("`chela import openclaw` brings over its conversations and jobs too.\n")
+	}
+	for _, f := range d.Findings {
+		if f.Subject == doctor.ContainerSubject {
+			fmt.Fprintf(&out, "\nOn this machine, %s.\nTo mend that, %s.\n", f.Problem, f.Fix)
+		}
+	}
+	if n := len(d.Findings); n > 0 && d.OK {
+		fmt.Fprintf(&out, "\n`chela doctor` has advice on %d thing%s.\n", n, strings.Repeat("s", min(n-1, 1)))
+	}
+	return out.String()
 }

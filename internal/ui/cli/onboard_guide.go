@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -98,6 +99,7 @@ func (o *onboarding) askKey(ctx context.Context, question string, optional bool)
 
 // chooseZone asks a person whose config names no zone, since a server's is seldom theirs.
 func (o *onboarding) chooseZone(ctx context.Context) error {
+	cfg, machines := o.session.Runtime.Config, o.session.Agent.ZoneName
 	take := func(answer string) error {
 		zone, err := onboard.FindZone(answer)
 		if err == nil {
@@ -106,11 +108,21 @@ func (o *onboarding) chooseZone(ctx context.Context) error {
 		return err
 	}
 	switch {
+	case o.choice.Replaces:
+		return nil
 	case o.zone != "":
 		return take(o.zone)
-	case !o.user.attended || o.session.Runtime.Config.Source.Truthy("agents.defaults.userTimezone"):
+	case !o.user.attended || cfg.Source.Truthy("agents.defaults.userTimezone"):
 		return nil
 	}
-	_, err := o.user.askUntil(ctx, "Your time zone, or a big city in it", o.session.Agent.ZoneName, take)
+	_, err := o.user.askUntil(ctx, "Your time zone, or a big city in it", machines, take)
+	if o.choice.Zone == machines && isOpenClaws(cfg) { // To write it would part the config from OpenClaw's, and change nothing.
+		o.choice.Zone = ""
+	}
 	return err
+}
+
+// isOpenClaws reports whether a config is OpenClaw's own file, which the first change copies.
+func isOpenClaws(cfg *config.Config) bool {
+	return cfg.Path != "" && cfg.Home != cfg.StateDir && filepath.Dir(cfg.Path) != cfg.StateDir
 }

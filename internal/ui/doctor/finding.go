@@ -76,6 +76,19 @@ func (r Report) Gravest() Report {
 	return r
 }
 
+// Merge returns the report with the trials of another, and with those of its findings that are new.
+func (r Report) Merge(other Report) Report {
+	findings := slices.Clone(r.Findings)
+	for _, f := range other.Findings {
+		if !slices.ContainsFunc(r.Findings, func(known Finding) bool { return known.identity() == f.identity() }) {
+			findings = append(findings, f)
+		}
+	}
+	merged := newReport(findings)
+	merged.Trials = slices.Concat(r.Trials, other.Trials)
+	return merged
+}
+
 // newReport puts findings in order, the gravest first.
 func newReport(findings []Finding) Report {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.rank(), b.rank()) })

@@ -11,6 +11,9 @@ import (
 
 const startGateway = "`chela gateway install` keeps one running, and `chela gateway` runs one in this terminal.\n"
 
+// NeedsGateway tells someone who has an account, and no gateway, how to get one.
+const NeedsGateway = "It answers your chat only while a gateway runs. " + startGateway
+
 // Channels gives each account a row, and then says what each one needs.
 func Channels(s channels.Status) string {
 	if len(s.Accounts) == 0 {
@@ -64,5 +67,5 @@ func ChannelAdded(r channels.Result) string {
 
 // AfterChannel says what is left to do once an account is set up.
 func AfterChannel(r channels.Result) string {
-	return pick(r.Gateway, "", "It answers only while a gateway runs. "+startGateway)
+	return pick(r.Gateway, "", NeedsGateway)
 }

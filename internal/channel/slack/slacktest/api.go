@@ -39,7 +39,7 @@ type method struct {
 
 func (s *Server) methods() map[string]method {
 	return map[string]method{
-		"auth.test":                    {"", func(*http.Request) object { return object{"user_id": Bot, "team_id": Team} }},
+		"auth.test":                    {"", func(*http.Request) object { return object{"user_id": Bot, "user": "chela", "team_id": Team} }},
 		"apps.connections.open":        {"connections:write", s.openConnection},
 		"users.info":                   {"users:read", userInfo},
 		"conversations.info":           {"channels:read", conversationInfo},

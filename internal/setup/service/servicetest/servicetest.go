@@ -3,8 +3,8 @@
 // Package servicetest has stand-ins for systemctl, loginctl and launchctl, for a test to put on its PATH.
 // They read a service's file as the real ones do, run its job, and keep their state in $HOME/.manager.
 //
-// A file there named "down" makes the manager unreachable, "linger" has the user linger, and
-// "disabled" has launchd refuse jobs until they are enabled.
+// A file there named "down" makes the manager unreachable, "linger" has the user linger, "strict" has
+// loginctl refuse to allow that, and "disabled" has launchd refuse jobs until they are enabled.
 package servicetest
 
 import (

@@ -100,6 +100,13 @@ func undouble(text, sign string) string {
 }
 
 func loginctl() {
+	if strings.Join(os.Args[1:], " ") == "--no-ask-password enable-linger "+uid() {
+		if exists(statePath("strict")) {
+			fail(1, "Could not enable linger: Access denied")
+		}
+		check(os.WriteFile(statePath("linger"), nil, 0o600))
+		return
+	}
 	if strings.Join(os.Args[1:], " ") != "show-user --property=Linger "+uid() {
 		fail(1, "Unknown command verb or user.")
 	}

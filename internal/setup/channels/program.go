@@ -1,0 +1,34 @@
+package channels
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+)
+
+// awaitProgram names the command that installs the service's bridge, and waits until it is there. It comes before any
+// question, so that nobody registers an account and types its password only to learn that it cannot be used yet.
+func (c *connector) awaitProgram(ctx context.Context) error {
+	cfg, err := c.draft()
+	if err != nil {
+		return err
+	}
+	for {
+		command := c.service.InstallCommand(cfg, c.Account)
+		if command == "" {
+			return nil
+		}
+		how := "run this in chela's source folder:\n  " + command
+		if c.Checkout != "" {
+			how = "run:\n  cd '" + strings.ReplaceAll(c.Checkout, "'", `'\''`) + "' && " + command
+		}
+		if !c.Attended {
+			return fmt.Errorf("%s needs a bridge, which is not installed. To install it, %s", Title(c.service), how)
+		}
+		c.say("%s needs a bridge, which is not installed. To install it, open another terminal and %s", Title(c.service), how)
+		if ready, err := c.User.Confirm(ctx, "Is it installed now?", true); err != nil || !ready {
+			return cmp.Or(err, errGaveUp)
+		}
+	}
+}
