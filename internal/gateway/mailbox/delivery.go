@@ -31,6 +31,8 @@ type Delivery struct {
 	// Previews are the messages that showed the text while it was written, and whose place it takes.
 	// A delivery that has nothing else only removes them.
 	Previews []channel.Preview `json:"previews,omitempty"`
+	// Silent asks that it notify nobody, where the service allows that.
+	Silent bool `json:"silent,omitempty"`
 	// Aside marks a line about a turn's work. It notifies nobody, gets one attempt, and is no loss if that fails.
 	Aside bool `json:"aside,omitempty"`
 	Origin

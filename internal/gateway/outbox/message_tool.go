@@ -10,6 +10,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -49,11 +50,11 @@ type messageInput struct {
 	Message   string `json:"message,omitempty" alias:"text content caption" for:"send" jsonschema:"Markdown"`
 	Media     string `json:"media,omitempty" alias:"path filePath mediaUrl" for:"send" jsonschema:"the path of a file to attach"`
 	ReplyTo   string `json:"replyTo,omitempty" for:"send"`
+	Silent    bool   `json:"silent,omitempty" for:"send"`
 	MessageID string `json:"messageId,omitempty" for:"react" jsonschema:"to react to; the latest unless given"`
 	Emoji     string `json:"emoji,omitempty" for:"react"`
 
 	Buttons json.RawMessage `json:"buttons,omitempty" unsupported:"a message has no buttons; list the choices in its text"`
-	Silent  bool            `json:"silent,omitempty" unsupported:"every message notifies its reader; leave it out"`
 	DryRun  bool            `json:"dryRun,omitempty" unsupported:"a call always sends"`
 	Remove  bool            `json:"remove,omitempty" unsupported:"a reaction cannot be taken back"`
 }
@@ -65,6 +66,7 @@ func messageTool(m messenger, files tool.Attacher) tool.Tool {
 		Signature: "{action:send|react, message?, channel?, target?, media?:path, emoji?}",
 		Description: "Your reply reaches this chat by itself; if you have sent it here instead, reply with only NO_REPLY. " +
 			"channel is " + channel.ServicesOf(m.run.Config).String() + ".",
+		Unlisted: []string{"silent"},
 	}, func(ctx context.Context, in messageInput, _ int) (tool.Result, error) {
 		if in.Action == "send" {
 			return in.send(ctx, m, files)
@@ -81,7 +83,13 @@ func (in messageInput) send(ctx context.Context, m messenger, files tool.Attache
 	if strings.TrimSpace(in.Message)+in.Media == "" {
 		return tool.Result{}, errors.New("give a message, or media")
 	}
-	said := reply.Parse(in.Message)
+	if strings.Contains(in.Media, "://") {
+		return tool.Result{}, errors.New("media must be a file on this machine; download it first, or put its address in the message")
+	}
+	said := reply.Message{Text: in.Message} // A script passes on what others wrote, in which no line may attach a file.
+	if !tool.ByCommand(ctx) {
+		said = reply.Parse(in.Message)
+	}
 	if in.Media != "" && !slices.Contains(said.Media, in.Media) {
 		said.Media = append(said.Media, in.Media)
 	}
@@ -92,6 +100,7 @@ func (in messageInput) send(ctx context.Context, m messenger, files tool.Attache
 	if err != nil {
 		return tool.Result{}, err
 	}
-	receipt, err := m.Send(ctx, in.recipient, said.Text, cmp.Or(in.ReplyTo, said.ReplyTo), attached)
+	d := mailbox.Delivery{Text: said.Text, Files: attached, ReplyTo: cmp.Or(in.ReplyTo, said.ReplyTo), Silent: in.Silent}
+	receipt, err := m.Send(ctx, in.recipient, d)
 	return receipt.result("Sent."), err
 }

@@ -36,29 +36,29 @@ type messenger struct {
 	accounts func() []account.Status
 }
 
-// Send takes "current" for replyTo as the message that is being answered.
-func (m messenger) Send(ctx context.Context, to recipient, text, replyTo string, files []blob.File) (deliveryReceipt, error) {
-	chat, err := m.chat(ctx, to)
+// Send gives a delivery its chat. It takes "current" for ReplyTo as the message that is being answered.
+func (m messenger) Send(ctx context.Context, to recipient, d mailbox.Delivery) (_ deliveryReceipt, err error) {
+	d.Chat, err = m.chat(ctx, to)
 	if err != nil {
 		return deliveryReceipt{}, err
 	}
-	if err := m.confirm(ctx, to, chat, text, files); err != nil {
+	if err := m.confirm(ctx, to, d.Chat, d.Text, d.Files); err != nil {
 		return deliveryReceipt{}, err
 	}
-	if replyTo == "current" {
-		replyTo = ""
-		if here := m.origin(ctx); here != nil && here.Chat.Address() == chat.Address() {
-			replyTo = here.ID
+	if d.ReplyTo == "current" {
+		d.ReplyTo = ""
+		if here := m.origin(ctx); here != nil && here.Chat.Address() == d.Chat.Address() {
+			d.ReplyTo = here.ID
 		}
 	}
-	if reply := m.replyIn(ctx, chat); reply != nil && reply.repeats.takeForwarded(text) {
-		err := reply.noteByTool(ctx, mailbox.Delivery{Text: text}, func(*mailbox.Writes) {})
-		if err != nil || len(files) == 0 {
+	if reply := m.replyIn(ctx, d.Chat); reply != nil && reply.repeats.takeForwarded(d.Text) {
+		err := reply.noteByTool(ctx, mailbox.Delivery{Text: d.Text}, func(*mailbox.Writes) {})
+		if err != nil || len(d.Files) == 0 {
 			return deliveryReceipt{Repeat: true}, err
 		}
-		text = ""
+		d.Text = ""
 	}
-	return m.deliver(ctx, mailbox.Delivery{Chat: chat, Text: text, Files: files, ReplyTo: replyTo})
+	return m.deliver(ctx, d)
 }
 
 // React takes an empty messageID as the message that is being answered.
@@ -195,6 +195,9 @@ func (m messenger) chat(ctx context.Context, to recipient) (channel.Chat, error)
 	matches := slices.DeleteFunc(slices.Clone(all), func(a account.Status) bool {
 		return a.State == account.Off || cmp.Or(to.Channel, a.Service) != a.Service || cmp.Or(to.Account, a.Account) != a.Account
 	})
+	if services := account.Services(all); to.Channel != "" && !slices.Contains(services, to.Channel) {
+		return channel.Chat{}, fmt.Errorf("the gateway is not on %.40q, but only on %v, so nothing was sent", to.Channel, services)
+	}
 	if len(matches) != 1 {
 		const ambiguous = "%d accounts match; give channel (one of %v) and, if it has several, accountId"
 		return channel.Chat{}, fmt.Errorf(ambiguous, len(matches), account.Services(all))

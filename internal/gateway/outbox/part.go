@@ -28,7 +28,7 @@ func partsOf(d mailbox.Delivery, traits channel.Traits, split func(string) []str
 	var parts []channel.Outbound
 	if d.Text != "" {
 		for i, text := range split(d.Text) {
-			piece := channel.Outbound{Chat: d.Chat, Text: text}
+			piece := channel.Outbound{Chat: d.Chat, Text: text, Silent: d.Silent}
 			if i == 0 || traits.RepliesInThreads {
 				piece.ReplyTo = d.ReplyTo
 			}
@@ -36,7 +36,7 @@ func partsOf(d mailbox.Delivery, traits channel.Traits, split func(string) []str
 		}
 	}
 	for _, file := range d.Files {
-		parts = append(parts, channel.Outbound{Chat: d.Chat, File: &file, ReplyTo: d.ReplyTo})
+		parts = append(parts, channel.Outbound{Chat: d.Chat, File: &file, ReplyTo: d.ReplyTo, Silent: d.Silent})
 	}
 	return parts
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chela-agent/chela/internal/base/textfile"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -34,7 +36,7 @@ func agentCommand(in *invocation) *cobra.Command {
 	flags.StringVarP(&a.task.Task, "message", "m", "", "the message")
 	flags.StringVar(&a.file, "message-file", "", "a file that has the message")
 	flags.StringVar(&a.task.AgentID, "agent", "", "the agent's id (default: this run's)")
-	flags.StringVar(&a.key, "session-key", "", "a session that exists")
+	flags.StringVar(&a.key, "session-key", "", "a session's key, or a name as for --session-id")
 	flags.StringVar(&a.id, "session-id", "", "a session's id, or a name under which a sub-agent keeps its history")
 	flags.StringVarP(&a.to, "to", "t", "", "the chat for --deliver; it names the sub-agent too")
 	flags.StringVar(&a.task.Model, "model", "", "the model of a new sub-agent")
@@ -46,6 +48,7 @@ func agentCommand(in *invocation) *cobra.Command {
 	flags.StringVar(&a.replyToTarget, "reply-to", "", "overrides --to for --deliver")
 	flags.StringVar(&a.delivery.Account, "reply-account", "", "the account for --deliver")
 	flags.Bool("local", false, "it runs in this process anyway")
+	flags.String("verbose", "", "only the reply is printed anyway")
 	cmd.MarkFlagsOneRequired("message", "message-file")
 	cmd.MarkFlagsMutuallyExclusive("message", "message-file")
 	cmd.MarkFlagsMutuallyExclusive("session-key", "session-id")
@@ -98,7 +101,7 @@ func (a *agentTurn) execute(ctx context.Context) error {
 		m := a.delivery
 		m.Action, m.Message = "send", answer.Text
 		m.Channel, m.Target = cmp.Or(a.replyChannel, m.Channel), cmp.Or(a.replyToTarget, a.to)
-		sent, err := deliver(ctx, a.invocation, m, false)
+		sent, err := deliver(ctx, a.invocation, m)
 		if err != nil {
 			return fmt.Errorf("the reply was not delivered: %w. It was:\n%s", err, answer.Text)
 		}
@@ -125,21 +128,32 @@ func (a *agentTurn) readFile(ctx context.Context) error {
 	if size > maxMessageBytes {
 		return fmt.Errorf("%s is over %d MiB; name it in the message instead", a.file, maxMessageBytes>>20)
 	}
-	text, err := io.ReadAll(io.LimitReader(file, size))
-	a.task.Task = a.run.Mask(string(text))
-	return err
+	data, err := io.ReadAll(io.LimitReader(file, size))
+	if err != nil {
+		return err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", a.file, err)
+	}
+	a.task.Task = a.run.Mask(text.Content)
+	return nil
 }
 
 func (a *agentTurn) ask(ctx context.Context) (tool.Result, error) {
+	a.takeKeyAsName()
 	name := cmp.Or(a.key, a.id, a.to)
 	session, err := a.findSession(ctx, name)
 	switch {
 	case err != nil:
 		return tool.Result{}, err
-	case session == "":
+	case session.Key == "":
 		a.task.Label = name
 		return a.tools.call(ctx, "sessions_spawn", a.task)
-	case a.task.Model != "" || a.task.Thinking != "":
+	case a.task.Model == "" && a.task.Thinking == "":
+	case session.Kind == "subagent": // A script passes the same flags in each call.
+		a.note("the sub-agent keeps the model and thinking level that it began with")
+	default:
 		return tool.Result{}, errors.New("that session exists, and keeps its model and thinking level; leave out --model and --thinking")
 	}
 	if a.task.Seconds > 0 {
@@ -150,17 +164,29 @@ func (a *agentTurn) ask(ctx context.Context) (tool.Result, error) {
 	return a.tools.call(ctx, "sessions_send", struct {
 		SessionKey string `json:"sessionKey"`
 		Message    string `json:"message"`
-	}{session, a.task.Task})
+	}{session.Key, a.task.Task})
 }
 
-// findSession returns the key of the other session that has a name, or "" if a new sub-agent is to answer.
-func (a *agentTurn) findSession(ctx context.Context, name string) (key string, err error) {
+// takeKeyAsName treats a key that a script has made up, such as agent:main:nightly, as a name. The key of the main session, a chat
+// or a job is left, so that no sub-agent answers in their place.
+func (a *agentTurn) takeKeyAsName() {
+	key, err := policy.ParseKey(a.key, cmp.Or(a.task.AgentID, a.run.Agent.ID))
+	if err != nil || key.Kind == policy.Main {
+		return
+	}
+	if name := strings.TrimPrefix(key.String(), "agent:"+key.Agent+":"); !strings.Contains(name, ":") {
+		a.key, a.id, a.task.AgentID = "", name, key.Agent
+	}
+}
+
+// findSession returns the other session that has a name, or the zero value if a new sub-agent is to answer.
+func (a *agentTurn) findSession(ctx context.Context, name string) (tool.Session, error) {
 	if name == "" || a.run.Sessions == nil {
-		return "", nil
+		return tool.Session{}, nil
 	}
 	sessions, err := a.run.Sessions.List(ctx)
 	if err != nil {
-		return "", err
+		return tool.Session{}, err
 	}
 	for _, s := range sessions {
 		rest, isAgents := strings.CutPrefix(s.Key, "agent:"+strings.ToLower(cmp.Or(a.task.AgentID, a.run.Agent.ID))+":")
@@ -169,9 +195,9 @@ func (a *agentTurn) findSession(ctx context.Context, name string) (key string, e
 			continue
 		}
 		if s.Key == a.run.Conversation.Key {
-			return "", errors.New("that is the session that is running this command; leave it out, and a sub-agent answers")
+			return tool.Session{}, errors.New("that is the session that is running this command; leave it out, and a sub-agent answers")
 		}
-		return s.Key, nil
+		return s, nil
 	}
-	return a.key, nil // The tool says that such a key is out of reach.
+	return tool.Session{Key: a.key}, nil // The tool says that such a key is out of reach.
 }

@@ -45,6 +45,9 @@ func cronCommand(in *invocation) *cobra.Command {
 }
 
 func (j jobCommands) call(ctx context.Context, arguments cronArguments) (tool.Result, error) {
+	if job := arguments.Job; job != nil && job.Payload.ToolsAllow != nil && len(job.Payload.ToolsAllow) == 0 {
+		return tool.Result{}, errors.New("--tools is empty, so nothing was done; name at least one, such as read") // The tool would allow all.
+	}
 	return j.tools.call(ctx, "cron", arguments)
 }
 
@@ -206,9 +209,9 @@ func (j jobCommands) status() *cobra.Command {
 	return cmd
 }
 
-// systemCommand has the command by which a long script tells the conversation that it is done. Here that is a reminder which is due at once.
-func systemCommand(in *invocation) *cobra.Command {
-	event := &cobra.Command{Use: "event", Short: "Have this conversation told something now", Args: cobra.NoArgs}
+// eventCommand is the command by which a long script tells the conversation that it is done. Here that is a reminder which is due at once.
+func eventCommand(in *invocation, name string) *cobra.Command {
+	event := &cobra.Command{Use: name, Short: "Have this conversation told something now", Args: cobra.NoArgs}
 	patch := cron.Patch{Schedule: cron.Schedule{At: "1s"}}
 	event.Flags().StringVar(&patch.Payload.Text, "text", "", "what to tell it")
 	mode := event.Flags().String("mode", "now", "now or next-heartbeat, which is taken as now")
@@ -218,8 +221,10 @@ func systemCommand(in *invocation) *cobra.Command {
 			return errors.New("--text is missing")
 		case *mode != "now" && *mode != "next-heartbeat":
 			return errors.New("--mode must be now or next-heartbeat")
+		case in.run.Isolated:
+			return errors.New("a heartbeat or an isolated job has no conversation to tell; print the text, or use `openclaw message send`")
 		}
 		return in.relay(cmd.Context(), "cron", cronArguments{Action: "add", Job: &patch})
 	}
-	return group("system", "Wake the assistant", event)
+	return event
 }

@@ -7,11 +7,14 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/chela-agent/chela/internal/base/redact"
 )
 
-func statusCommand(in *invocation, use string, aliases ...string) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Aliases: aliases, Short: "Show the gateway's state, and this session's", Args: cobra.NoArgs}
-	for _, name := range []string{"all", "deep", "verbose"} {
+func statusCommand(in *invocation) *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show the gateway's state, and this session's", Args: cobra.NoArgs}
+	cmd.Aliases = []string{"health"}
+	for _, name := range []string{"all", "deep", "verbose", "usage"} {
 		cmd.Flags().Bool(name, false, "there is no more to show here; `chela status` has more")
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -75,10 +78,12 @@ func configCommand(in *invocation) *cobra.Command {
 			return errors.New(answer.Note)
 		case string(answer.Config) == "null":
 			return fmt.Errorf("%s is not set in the config, so any default applies", args[0])
-		case json.Unmarshal(answer.Config, &text) == nil:
-			return in.print(text, text)
+		case json.Unmarshal(answer.Config, &text) != nil:
+			return in.printJSON(answer.Config)
+		case strings.Contains(text, redact.Mask): // A script would go on, and use the mask as a key.
+			return fmt.Errorf("%s holds a secret, which no command can read from the config", args[0])
 		}
-		return in.printJSON(answer.Config)
+		return in.print(text, text)
 	}
 	return group("config", "Read the config", get)
 }

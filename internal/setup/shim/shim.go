@@ -65,8 +65,8 @@ func Answers(word string) bool {
 func (in *invocation) root() *cobra.Command {
 	return group("openclaw", "chela's equivalents of OpenClaw's commands, with the rights of this run",
 		agentCommand(in), configCommand(in), cronCommand(in), memoryCommand(in), messageCommand(in), sessionsCommand(in),
-		statusCommand(in, "status", "health"), systemCommand(in),
-		group("gateway", "Look at the gateway", statusCommand(in, "status", "health")))
+		statusCommand(in), group("system", "Wake the assistant", eventCommand(in, "event")),
+		group("gateway", "Look at the gateway", statusCommand(in), eventCommand(in, "wake")))
 }
 
 func (in *invocation) execute(ctx context.Context, args []string) error {
@@ -75,6 +75,8 @@ func (in *invocation) execute(ctx context.Context, args []string) error {
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().BoolVar(&in.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().Bool("no-color", false, "there is none anyway")
+	root.PersistentFlags().String("timeout", "", "there is no connection to wait for")
+	root.Flags().BoolP("version", "V", false, "print chela's version")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; this is chela, and `%s --help` lists the flags that it has equivalents for", err, cmd.CommandPath())
 	})

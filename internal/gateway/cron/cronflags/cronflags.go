@@ -4,6 +4,7 @@ package cronflags
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ import (
 // flags are those of one command.
 type flags struct {
 	cron.Patch
-	every, wake, webhook               string
+	every, wake, webhook, thread       string
 	announce, silent                   bool
 	clearTools                         bool
 	enable, disable, keep, deleteAfter bool
@@ -60,19 +61,13 @@ func define(cmd *cobra.Command, services channel.Services) *flags {
 	f.BoolVar(&j.silent, "no-deliver", false, "only record the reply")
 	f.StringVar(&j.Delivery.Channel, "channel", "", services.String()+" (default: where you last wrote in private)")
 	f.StringVar(&j.Delivery.To, "to", "", "a chat's id, user:ID or channel:ID")
+	f.StringVar(&j.thread, "thread-id", "", "a thread or topic of the chat in --to")
 	f.StringVar(&j.Delivery.AccountID, "account", "", "the channel's account")
 	f.StringVar(&j.webhook, "webhook", "", "post the reply to this URL, and to no chat")
 	f.BoolVar(&j.keep, "keep-after-run", false, "keep an --at job, disabled, once it has run")
 	f.BoolVar(&j.deleteAfter, "delete-after-run", false, "remove it then, which is the default")
 
-	// Scripts for OpenClaw pass these. A job here always starts on time, and its delivery is retried.
-	f.BoolVar(&j.announce, "deliver", false, "")
-	f.StringVar(&j.wake, "wake", "now", "")
-	f.Bool("exact", false, "")
-	f.Bool("best-effort-deliver", false, "")
-	for _, name := range []string{"deliver", "wake", "exact", "best-effort-deliver"} {
-		f.Lookup(name).Hidden = true
-	}
+	j.defineHidden(cmd)
 	cmd.MarkFlagsMutuallyExclusive("at", "every", "cron")
 	cmd.MarkFlagsMutuallyExclusive("every", "tz")
 	cmd.MarkFlagsMutuallyExclusive("system-event", "message")
@@ -84,9 +79,31 @@ func define(cmd *cobra.Command, services channel.Services) *flags {
 	return j
 }
 
+// defineHidden adds the flags that only scripts for OpenClaw pass. A job here always starts on time, its delivery is retried,
+// and its prompt has no lighter form.
+func (j *flags) defineHidden(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.BoolVar(&j.announce, "deliver", false, "")
+	f.StringVar(&j.wake, "wake", "now", "")
+	f.String("stagger", "", "")
+	switches := []string{"exact", "best-effort-deliver", "no-best-effort-deliver", "light-context", "no-light-context"}
+	for _, name := range switches {
+		f.Bool(name, false, "")
+	}
+	for _, name := range append(switches, "deliver", "wake", "stagger") {
+		f.Lookup(name).Hidden = true
+	}
+}
+
 func (j *flags) complete() error {
 	if j.wake != "now" && j.wake != "next-heartbeat" {
 		return errors.New("--wake must be now or next-heartbeat")
+	}
+	if j.thread != "" {
+		if j.Delivery.To == "" {
+			return errors.New("--thread-id needs --to, for the chat that has the thread")
+		}
+		j.Delivery.To += ":thread:" + j.thread
 	}
 	if j.every != "" {
 		every, err := timespan.Parse(j.every)
@@ -108,6 +125,9 @@ func (j *flags) complete() error {
 		j.Delivery.Mode = cron.Announce
 	case j.webhook != "":
 		j.Delivery.Mode, j.Delivery.To = cron.Webhook, j.webhook
+	}
+	if j.Payload.ToolsAllow != nil { // OpenClaw takes spaces between them too.
+		j.Payload.ToolsAllow = strings.Fields(strings.Join(j.Payload.ToolsAllow, " "))
 	}
 	if j.clearTools {
 		j.Payload.ToolsAllow = []string{"*"}
