@@ -28,6 +28,13 @@ type Subject struct {
 	Say  func(ctx context.Context, text string) error
 	Seen func(ctx context.Context) ([]string, error)
 
+	// These are optional, and each allows one more check. Attach has that person send the file at a path in the direct chat,
+	// and SeenFile returns the content of the account's latest file there, or nothing. SayInGroup has the person write a text
+	// in a group that has the account and a third member.
+	Attach     func(ctx context.Context, path string) error
+	SeenFile   func(ctx context.Context) ([]byte, error)
+	SayInGroup func(ctx context.Context, text string) error
+
 	// Timeout bounds each check. Zero means a minute.
 	Timeout time.Duration
 }
@@ -89,5 +96,8 @@ func Checks() []Check {
 		{Name: "sends once for each key without listening", run: sendsOncePerKey, live: true},
 		{Name: "repeats edits and deletions", run: repeatsEditsAndDeletions, live: true},
 		{Name: "types and reacts", run: typesAndReacts, live: true},
+		{Name: "fetches an attachment in a later process", run: fetchesAfterRestart, live: true},
+		{Name: "sends a file whole", run: sendsFileWhole, live: true},
+		{Name: "keeps a group apart from the direct chat", run: keepsGroupApart, live: true},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"testing"
@@ -23,18 +24,38 @@ func TestMain(m *testing.M) {
 
 func subject(t *testing.T) bridgetest.Subject {
 	service := fakebridge.Service(t.TempDir())
+	ann, direct, group := bridge.Person{ID: "ann"}, bridge.Chat{Kind: bridge.Direct, ID: "1"}, bridge.Chat{Kind: bridge.Group, ID: "2"}
+	shown := func() ([]fakebridge.Event, error) {
+		all, err := service.Shown()
+		return slices.DeleteFunc(all, func(e fakebridge.Event) bool { return e.Chat.ID != direct.ID }), err
+	}
 	return bridgetest.Subject{
 		Settings: fakebridge.Settings{Folder: service, Edits: true},
 		StateDir: t.TempDir(),
 		Say: func(_ context.Context, text string) error {
-			return service.Say(bridge.Message{Chat: bridge.Chat{Kind: bridge.Direct, ID: "1"}, Sender: bridge.Person{ID: "ann"}, Text: text})
+			return service.Say(bridge.Message{Chat: direct, Sender: ann, Text: text})
+		},
+		SayInGroup: func(_ context.Context, text string) error {
+			return service.Say(bridge.Message{Chat: group, Sender: ann, Text: text})
+		},
+		Attach: func(_ context.Context, path string) error {
+			content, err := os.ReadFile(path)
+			m := bridge.Message{Chat: direct, Sender: ann, Attachments: []bridge.Attachment{{Ref: "file"}}}
+			return errors.Join(err, service.Hold("file", content), service.Say(m))
 		},
 		Seen: func(context.Context) (texts []string, err error) {
-			shown, err := service.Shown()
-			for _, m := range shown {
+			messages, err := shown()
+			for _, m := range messages {
 				texts = append(texts, m.Text)
 			}
 			return texts, err
+		},
+		SeenFile: func(context.Context) ([]byte, error) {
+			messages, err := shown()
+			if len(messages) == 0 {
+				return nil, err
+			}
+			return messages[len(messages)-1].File, err
 		},
 	}
 }
@@ -71,7 +92,16 @@ func (f flawed) Deliver(ctx context.Context, m bridge.Message) error {
 }
 
 func (f flawed) Send(ctx context.Context, out bridge.Outgoing) (bridge.Sent, error) {
-	return f.Bridge.Send(ctx, f.send(out))
+	if f.send != nil {
+		out = f.send(out)
+	}
+	return f.Bridge.Send(ctx, out)
+}
+
+// Fetch gives another file, whichever is asked for.
+func (flawed) Fetch(_ context.Context, _ string, w io.Writer) error {
+	_, err := io.WriteString(w, "not found")
+	return err
 }
 
 func TestFlawsAreFound(t *testing.T) {
@@ -87,6 +117,18 @@ func TestFlawsAreFound(t *testing.T) {
 		out.Key = rand.Text() + "000000"
 		return out
 	}}
+	callsAllDirect := flawed{deliver: func(ctx context.Context, inbox bridge.Inbox, m bridge.Message) error {
+		m.Chat.Kind = bridge.Direct
+		return inbox.Deliver(ctx, m)
+	}}
+	ignoresChats := flawed{send: func(out bridge.Outgoing) bridge.Outgoing {
+		out.Chat.ID = "1"
+		return out
+	}}
+	dropsFiles := flawed{send: func(out bridge.Outgoing) bridge.Outgoing {
+		out.File = nil
+		return out
+	}}
 	for _, c := range []struct {
 		flaw  flawed
 		check string
@@ -95,6 +137,10 @@ func TestFlawsAreFound(t *testing.T) {
 		{forgets, "delivers an unacknowledged message after a restart"},
 		{renames, "delivers an unacknowledged message after a restart"},
 		{ignoresKeys, "sends once for each key without listening"},
+		{flawed{}, "fetches an attachment in a later process"},
+		{dropsFiles, "sends a file whole"},
+		{callsAllDirect, "keeps a group apart from the direct chat"},
+		{ignoresChats, "keeps a group apart from the direct chat"},
 	} {
 		t.Run(c.check, func(t *testing.T) {
 			t.Parallel()

@@ -31,6 +31,11 @@ var errListenEnded = errors.New("listen ended")
 
 // await returns the message that has a text. It acknowledges those before it, and fails if one of them has the forbidden text.
 func (p *process) await(text, forbidden string) (delivery, error) {
+	return p.awaitMatch(fmt.Sprintf("the message %q", text), forbidden, func(m bridge.Message) bool { return m.Text == text })
+}
+
+// awaitMatch is [process.await] for any kind of message, which what describes.
+func (p *process) awaitMatch(what, forbidden string, matches func(bridge.Message) bool) (delivery, error) {
 	for {
 		var d delivery
 		select {
@@ -38,13 +43,13 @@ func (p *process) await(text, forbidden string) (delivery, error) {
 		case err := <-p.listened:
 			return d, errors.Join(errListenEnded, err)
 		case <-p.ctx.Done():
-			return d, fmt.Errorf("the message %q was not delivered", text)
+			return d, fmt.Errorf("%s was not delivered", what)
 		}
 		switch err := d.request.Decode(&d.Message); {
-		case err != nil || d.Text == text:
+		case err != nil || matches(d.Message):
 			return d, err
 		case forbidden != "" && strings.Contains(d.Text, forbidden):
-			return d, fmt.Errorf("%q was delivered where %q was due", d.Text, text)
+			return d, fmt.Errorf("%q was delivered where %s was due", d.Text, what)
 		}
 		if err := p.acknowledge(d); err != nil {
 			return d, err
@@ -218,6 +223,53 @@ func sendsOncePerKey(t *trial) error {
 	n, err := t.timesSeen(out.Text)
 	if err == nil && (n != 1 || len(ids) != 1) {
 		return fmt.Errorf("one key, sent by two processes, showed %d messages and gave %d ids; want one of each", n, len(ids))
+	}
+	return err
+}
+
+// keepsGroupApart guards what chela decides by a chat's kind: who is let in, and whether an owner's private memory is used.
+func keepsGroupApart(t *trial) error {
+	if t.SayInGroup == nil {
+		return skip("it needs a way to write in a group")
+	}
+	p, direct, err := t.converse()
+	if err != nil {
+		return err
+	}
+	text := newText()
+	if err := t.SayInGroup(t.ctx, text); err != nil {
+		return err
+	}
+	d, err := p.await(text, "")
+	if err != nil {
+		return err
+	}
+	switch err := p.acknowledge(d); {
+	case err != nil:
+		return err
+	case d.Chat.Kind != bridge.Group || d.Chat.ID == "" || strings.EqualFold(d.Chat.ID, direct.Chat.ID):
+		return fmt.Errorf("a group needs the kind group, and an id of its own; got %+v", d.Chat)
+	case d.Sender.ID != direct.Sender.ID:
+		return fmt.Errorf("a person needs one id in every chat; got %q and then %q", direct.Sender.ID, d.Sender.ID)
+	case d.Addressed:
+		return errors.New("a message that neither mentions the account nor replies to it is marked as addressed")
+	}
+	return t.sendToGroup(p, d.Chat, direct.Chat)
+}
+
+// sendToGroup fails if a message for the group shows in the direct chat.
+func (t *trial) sendToGroup(p *process, group, direct bridge.Chat) error {
+	out := bridge.Outgoing{Key: newKey(), Chat: group, Text: newText()}
+	if err := p.call(bridge.MethodSend, out, nil); err != nil {
+		return err
+	}
+	// Once a later message has arrived, so has the first.
+	if _, err := t.send(p, bridge.Outgoing{Key: newKey(), Chat: direct, Text: newText()}); err != nil {
+		return err
+	}
+	n, err := t.timesSeen(out.Text)
+	if err == nil && n > 0 {
+		return errors.New("a message for the group was shown in the direct chat")
 	}
 	return err
 }

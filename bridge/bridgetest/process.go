@@ -38,8 +38,9 @@ type process struct {
 
 	connected atomic.Bool
 	messages  chan linerpc.Request // They wait for their answers.
-	listened  chan error           // gets the answer to listen
-	broke     chan error           // gets what was wrong with its output, or nil, once that has ended
+	download  download
+	listened  chan error // gets the answer to listen
+	broke     chan error // gets what was wrong with its output, or nil, once that has ended
 }
 
 func skip(reason string) error { return fmt.Errorf("%w: %s", ErrSkipped, reason) }
@@ -139,6 +140,10 @@ func (p *process) take(r linerpc.Request) error {
 	case linerpc.MethodCancel:
 	case bridge.MethodAdmits:
 		result = bridge.Admission{Admitted: true}
+	case bridge.MethodChunk:
+		if err := p.download.add(r); err != nil {
+			return err
+		}
 	case bridge.MethodStatus:
 		var status bridge.Status
 		if err := r.Decode(&status); err != nil {

@@ -89,13 +89,25 @@ func (f *fakeService) push(event any) {
 	}
 }
 
-func (f *fakeService) texts() (texts []string) {
+func (f *fakeService) textsTo(chat types.JID) (texts []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, s := range f.sent {
-		texts = append(texts, contentOf(s.message).text)
+		if s.to == chat {
+			texts = append(texts, contentOf(s.message).text)
+		}
 	}
 	return texts
+}
+
+// lastDocument returns the content of the latest message's document, or nil.
+func (f *fakeService) lastDocument() []byte {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.sent) == 0 {
+		return nil
+	}
+	return f.files[string(whatsmeow.MediaDocument)+f.sent[len(f.sent)-1].message.GetDocumentMessage().GetDirectPath()]
 }
 
 type fakeClient struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -38,7 +39,21 @@ func TestConformanceWhenLinked(t *testing.T) {
 			service.push(event(fromAnn, rand.Text(), plain(text)))
 			return nil
 		},
-		Seen: func(context.Context) ([]string, error) { return service.texts(), nil },
+		Seen: func(context.Context) ([]string, error) { return service.textsTo(annPhone), nil },
+		SayInGroup: func(_ context.Context, text string) error {
+			service.push(event(annInFamily, rand.Text(), plain(text)))
+			return nil
+		},
+		Attach: func(ctx context.Context, path string) error {
+			info, err := os.Stat(path)
+			if err != nil {
+				return err
+			}
+			m, err := upload(ctx, &fakeClient{fakeService: service}, bridge.File{Path: path, Name: info.Name(), Size: info.Size()}, nil)
+			service.push(event(fromAnn, rand.Text(), m))
+			return err
+		},
+		SeenFile: func(context.Context) ([]byte, error) { return service.lastDocument(), nil },
 	})
 }
 

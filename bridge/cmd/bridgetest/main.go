@@ -1,6 +1,6 @@
 // Command bridgetest checks that a program keeps to the bridge protocol, whatever language it is in.
 //
-//	bridgetest [-settings JSON] [-state DIR] [-say PROGRAM -seen PROGRAM] PROGRAM [ARG...]
+//	bridgetest [-settings JSON] [-state DIR] [-say PROGRAM -seen PROGRAM ...] PROGRAM [ARG...]
 package main
 
 import (
@@ -29,6 +29,9 @@ func run() (err error) {
 	state := flag.String("state", "", "a state folder that holds a sign-in (default: an empty one)")
 	say := flag.String("say", "", "a program that has a person write its argument to the account, in a direct chat")
 	seen := flag.String("seen", "", "a program that prints the account's messages in that chat, a line each")
+	attach := flag.String("attach", "", "a program that has the person send the file that its argument names, in that chat")
+	seenFile := flag.String("seen-file", "", "a program that prints the content of the account's latest file in that chat")
+	sayInGroup := flag.String("say-in-group", "", "a program that has the person write its argument in a group with the account")
 	flag.Parse()
 	switch {
 	case flag.NArg() == 0:
@@ -48,14 +51,27 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	if *say != "" {
-		subject.Say = func(ctx context.Context, text string) error { return exec.CommandContext(ctx, *say, text).Run() }
+	subject.Say, subject.Attach, subject.SayInGroup = running(*say), running(*attach), running(*sayInGroup)
+	if *seenFile != "" {
+		subject.SeenFile = func(ctx context.Context) ([]byte, error) { return exec.CommandContext(ctx, *seenFile).Output() }
+	}
+	if *seen != "" {
 		subject.Seen = func(ctx context.Context) ([]string, error) {
 			out, err := exec.CommandContext(ctx, *seen).Output()
 			return strings.Split(string(out), "\n"), err
 		}
 	}
 	return checkAll(subject)
+}
+
+// running returns a function that runs a program with one argument, or nil if none is named.
+func running(program string) func(context.Context, string) error {
+	if program == "" {
+		return nil
+	}
+	return func(ctx context.Context, argument string) error {
+		return exec.CommandContext(ctx, program, argument).Run()
+	}
 }
 
 func checkAll(subject bridgetest.Subject) error {

@@ -190,7 +190,7 @@ func (a account) Send(ctx context.Context, out bridge.Outgoing) (bridge.Sent, er
 		if err != nil {
 			return bridge.Sent{}, err
 		}
-		event.Text = fmt.Sprintf("%s %s %s", out.File.Name, out.File.MediaType, content)
+		event.Text, event.File = fmt.Sprintf("%s %s %s", out.File.Name, out.File.MediaType, content), content
 	}
 	sent, err := a.Folder.Events(bridge.MethodSend)
 	if err == nil && !slices.ContainsFunc(sent, func(e Event) bool { return e.ID == event.ID }) {

@@ -62,6 +62,7 @@ type Event struct {
 	Chat bridge.Chat `json:"chat,omitzero"`
 	ID   string      `json:"id,omitempty"`
 	Text string      `json:"text,omitempty"` // For a file, it is the name, the type and the content. For start, it is the environment.
+	File []byte      `json:"file,omitempty"` // the exact content of a file
 }
 
 func (s Service) path(names ...string) string {
