@@ -212,6 +212,7 @@ func (m *meeting) identify(ctx context.Context, in channel.Inbound) (bool, error
 	if err := m.watch.Ignore(ctx, in.Sender.ID); err != nil {
 		return false, err
 	}
+	m.say("They are no owner, and are not shown again. If that was you after all, skip the wait and run this command again.")
 	err = m.look(ctx)
 	m.waiting = slices.DeleteFunc(m.waiting, func(other firstcontact.Message) bool { return other.Inbound.Sender.ID == in.Sender.ID })
 	return false, err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -112,23 +111,24 @@ func hasOwnedAccount(rt *agent.Runtime) bool {
 	return false
 }
 
-// addService returns the name of the service that it has started, if any. One that cannot be had is an error only if a flag asks for it.
+// addService returns the name of the service that it has started, if any.
 func (l *lastSteps) addService(ctx context.Context, rt *agent.Runtime) (name string, err error) {
 	if !l.wantsService && (l.skipService || !l.user.attended) {
 		return "", nil
 	}
 	s, err := serviceOf(rt)
+	if err != nil && !l.wantsService { // This system has none to offer.
+		l.user.console.note("No service is running: %v", err)
+		return "", nil
+	}
 	started := false
 	if err == nil {
 		started, err = l.startService(ctx, rt, s)
 	}
-	switch {
-	case err != nil && (l.wantsService || ctx.Err() != nil || errors.Is(err, errStopped)):
-		return "", fmt.Errorf("the rest is set up, but not the service: %w", err)
-	case err != nil:
-		l.user.console.note("No service is running: %v", err)
-		return "", nil
-	case !started:
+	if err != nil {
+		return "", fmt.Errorf("the rest is set up, but not the service: %w\n`chela gateway install` tries that step again", err)
+	}
+	if !started {
 		return "", nil
 	}
 	s.OutlastLogin(ctx)
