@@ -124,7 +124,7 @@ func (w *Window) chooseLifetimes(d Draft, now time.Time) {
 		c.TTL = 0
 	case d.Retention == LongRetention:
 		c.TTL = llm.LongTTL
-	case d.Retention == ShortRetention || !w.longPays(d, now):
+	case d.Retention == ShortRetention || !w.pricing(d).longPays(now):
 	case d.caching().Mixed:
 		c.StableTTL = llm.LongTTL
 	default:
@@ -138,12 +138,12 @@ func (w *Window) chooseLifetimes(d Draft, now time.Time) {
 // tidyTail moves the finished turns but the last into the stable prefix, once the tail has left the cache and so must be
 // written again anyway. The head stays, and with it the notices.
 func (w *Window) tidyTail(d Draft, now time.Time) {
-	c, turns := &w.State.Cache, w.turnStarts()
+	c, turns := &w.State.Cache, transcript(w.Entries).turnStarts()
 	if c.StableTTL == 0 || c.Intact > 0 || w.State.Cause != "" || !now.After(w.TailLapses(d)) {
 		return
 	}
 	c.Intact = w.Corrected(Estimate(w.requestFor(w.stableEntries())))
-	if len(turns) == 0 || w.inRound() {
+	if len(turns) == 0 || transcript(w.Entries).inRound() {
 		return
 	}
 	if end := w.Entries[turns[len(turns)-1]].Seq - 1; end > w.State.Tidied {
@@ -210,7 +210,7 @@ func (w *Window) Observe(d Draft, estimated int, sent time.Time, usage llm.Usage
 		c.Learned = max(c.Learned, 2*unused)
 	}
 	c.Rhythm = c.rhythmUntil(d, estimated, sent, observed.Cause != "" && !c.Lapsed)
-	w.payRent(d, observed.Cause == "")
+	w.pricing(d).payRent(observed.Cause == "")
 
 	if !observed.Truncated && ratio >= leastRatio {
 		c.Ratio = min(ratio, 2)
@@ -218,7 +218,7 @@ func (w *Window) Observe(d Draft, estimated int, sent time.Time, usage llm.Usage
 	c.Used, c.Input, c.Estimated, c.Thinking = sent, input, estimated, d.Thinking
 	c.Intact, c.Lapsed, c.Renewed, c.Renewals = 0, false, time.Time{}, 0
 	if usage.CacheRead+usage.CacheWrite > 0 {
-		c.Renewals = w.renewalsWorthMaking(d)
+		c.Renewals = w.pricing(d).renewalsWorthMaking()
 	}
 	c.Compacted, w.State.Cause, w.State.Diff = false, "", ""
 	return observed

@@ -24,12 +24,12 @@ func (e Entry) byUser() bool { return e.Role == llm.User && e.Tag == "" }
 
 // firstCarried returns the number of the oldest entry that a turn at the given time must carry word for word.
 func (w *Window) firstCarried(now time.Time) int64 {
-	first := w.latestTurns()
+	first := transcript(w.Entries).latestTurns()
 	if first > 0 {
-		today := w.startOfToday(now)
+		today := transcript(w.Entries).startOfToday(now)
 		for i, e := range w.Entries[:first] {
 			if !e.At.Before(today) {
-				first = w.turnOf(i)
+				first = transcript(w.Entries).turnOf(i)
 				break
 			}
 		}
@@ -38,49 +38,6 @@ func (w *Window) firstCarried(now time.Time) int64 {
 		return w.State.Start
 	}
 	return w.Entries[first].Seq
-}
-
-// latestTurns returns the index at which the last [carriedTurns] begin.
-func (w *Window) latestTurns() int {
-	turns, byUser := 0, 0
-	for i, e := range slices.Backward(w.Entries) {
-		if e.Role == llm.User {
-			turns++
-		}
-		if e.byUser() {
-			byUser++
-		}
-		if byUser == carriedTurns || turns == mostCarriedTurns {
-			return i
-		}
-	}
-	return 0
-}
-
-// turnOf returns the index of the message that began the turn of the entry at i.
-func (w *Window) turnOf(i int) int {
-	for i > 0 && w.Entries[i].Role != llm.User {
-		i--
-	}
-	return i
-}
-
-// startOfToday returns the last midnight in now's zone, or the one before if no night has ended since.
-func (w *Window) startOfToday(now time.Time) time.Time {
-	year, month, day := now.Date()
-	midnight, next := time.Date(year, month, day, 0, 0, 0, 0, now.Location()), now
-	for _, e := range slices.Backward(w.Entries) {
-		switch {
-		case !e.byUser():
-		case next.Sub(e.At) >= shortestNight:
-			return midnight
-		case e.At.Before(midnight):
-			return midnight.AddDate(0, 0, -1)
-		default:
-			next = e.At
-		}
-	}
-	return midnight
 }
 
 // latestSummary returns the summary that reaches furthest, whether or not it is sent yet.

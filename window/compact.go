@@ -17,16 +17,11 @@ func (w *Window) headSize() int {
 	return Estimate(llm.Request{System: w.Head.System(), Tools: w.Head.Tools})
 }
 
-// inRound reports whether the model is between a tool call and its reply.
-func (w *Window) inRound() bool {
-	return len(w.Entries) > 0 && w.Entries[len(w.Entries)-1].Role == llm.ToolResult
-}
-
 // Full reports whether a request of the estimated size calls for making room. A
 // turn starts with some to spare, so that its tools have space for results.
 func (w *Window) Full(b Budget, estimated int) bool {
 	spare := 0
-	if !w.inRound() {
+	if !transcript(w.Entries).inRound() {
 		spare = min(w.space(b.Input())/4, 8000)
 	}
 	return estimated+spare > w.uncorrected(b.Input())
@@ -44,7 +39,7 @@ func (w *Window) ResultRoom(b Budget, estimated, results int) int {
 // Prune sets every bulky entry of the finished turns aside, if that frees
 // enough room to put off a compaction for a good while.
 func (w *Window) Prune(d Draft) bool {
-	if w.inRound() {
+	if transcript(w.Entries).inRound() {
 		return false
 	}
 	pruned := *w
@@ -86,9 +81,9 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 	old := w.Head.Summary
 	c := Compaction{limit: limit, earlier: old.Text, kept: len(w.Entries)}
 	space := w.space(limit)
-	if w.inRound() && trigger != Requested {
+	if transcript(w.Entries).inRound() && trigger != Requested {
 		c.next.Asked = old.Asked
-		if turns := w.turnStarts(); len(turns) > 0 {
+		if turns := transcript(w.Entries).turnStarts(); len(turns) > 0 {
 			c.next.Asked = quote(w.sendable(w.Entries[turns[len(turns)-1]]))
 		}
 		space -= tokens.Estimate(c.next.Asked)
@@ -98,7 +93,7 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 		space -= messageSize(w.sendable(w.Entries[last]).Message, tokens.Estimate)
 	}
 	space = max(space, leastSpace)
-	if trigger == NearLimit && !w.inRound() {
+	if trigger == NearLimit && !transcript(w.Entries).inRound() {
 		c.kept = w.recentTurns(c.kept, min(space/5, 20_000))
 	}
 

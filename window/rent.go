@@ -44,8 +44,17 @@ const AfterFold = "older turns were folded"
 // foldLead is how long before a cache lapses a fold is begun.
 const foldLead = time.Minute
 
+// A pricing works out what a window's text costs at the rates of a draft's model.
+type pricing struct {
+	window *Window
+	draft  Draft
+}
+
+func (w *Window) pricing(d Draft) pricing { return pricing{w, d} }
+
 // writeRate returns the price of a token of the stable prefix when the cache is cold.
-func (w *Window) writeRate(d Draft) float64 {
+func (p pricing) writeRate() float64 {
+	w, d := p.window, p.draft
 	rates := d.Rates(w.State.Cache.Input)
 	switch {
 	case w.State.Cache.TTL == 0:
@@ -57,9 +66,10 @@ func (w *Window) writeRate(d Draft) float64 {
 }
 
 // readRate returns the least that a token of the prefix can cost.
-func (w *Window) readRate(d Draft) float64 {
+func (p pricing) readRate() float64 {
+	w, d := p.window, p.draft
 	if w.State.Fold.Uncached || w.State.Cache.TTL == 0 && d.MarksCache() {
-		return w.writeRate(d)
+		return p.writeRate()
 	}
 	return d.Rates(w.State.Cache.Input).Read
 }
@@ -74,14 +84,15 @@ func (w *Window) size(entries []Entry) float64 {
 }
 
 // payRent adds a request that found the cache warm, or did not.
-func (w *Window) payRent(d Draft, warm bool) {
+func (p pricing) payRent(warm bool) {
+	w, d := p.window, p.draft
 	f := &w.State.Fold
 	if w.State.Cause == "" {
 		f.Uncached = !warm
 	}
-	rate := w.readRate(d)
+	rate := p.readRate()
 	if !warm {
-		f.PerToken, rate = 0, w.writeRate(d)
+		f.PerToken, rate = 0, p.writeRate()
 	}
 	f.PerToken, f.Overdue = f.PerToken+rate, false
 	pay := func(account *float64, size float64) {
@@ -96,12 +107,13 @@ func (w *Window) payRent(d Draft, warm bool) {
 	}
 	pay(&f.Summarised, w.size(summarised))
 	pay(&f.Unsummarised, w.size(unsummarised))
-	pay(&f.Bulky, w.excessBulk())
+	pay(&f.Bulky, p.excessBulk())
 }
 
 // excessBulk returns what stubs would have saved in the turn under way.
-func (w *Window) excessBulk() float64 {
-	turns := w.turnStarts()
+func (p pricing) excessBulk() float64 {
+	w := p.window
+	turns := transcript(w.Entries).turnStarts()
 	if len(turns) < 2 {
 		return 0
 	}
@@ -118,13 +130,14 @@ func (w *Window) excessBulk() float64 {
 
 // foldPrice returns the price of the two requests of a fold, for notes and for the summary. It doubles with each
 // failure, so that a model that cannot summarise is asked ever more seldom.
-func (w *Window) foldPrice(d Draft) float64 {
+func (p pricing) foldPrice() float64 {
+	w, d := p.window, p.draft
 	size := w.State.Cache.Input
 	output := min(tokens.Estimate(w.latestSummary().Text), foldTokens)
 	if output == 0 {
 		output = foldTokens / 2
 	}
-	price := 2*w.readRate(d)*float64(size) + d.Rates(size).Output*float64(output)
+	price := 2*p.readRate()*float64(size) + d.Rates(size).Output*float64(output)
 	return math.Ldexp(price, w.State.Fold.Failures)
 }
 
@@ -133,10 +146,11 @@ func (w *Window) foldPrice(d Draft) float64 {
 // that the user's return can be expected to bring makes up the difference. Days are those of now's zone.
 func (w *Window) FoldDue(d Draft, now time.Time) time.Time {
 	f, used := w.State.Fold, w.State.Cache.Used
-	if d.NoFolding || used.IsZero() || f.Tried == w.State.Last || w.latestTurns() == 0 || w.awaitsModel() {
+	entries := transcript(w.Entries)
+	if d.NoFolding || used.IsZero() || f.Tried == w.State.Last || entries.latestTurns() == 0 || entries.awaitsModel() {
 		return time.Time{}
 	}
-	price := w.foldPrice(d)
+	price := w.pricing(d).foldPrice()
 	pause := used.Add(llm.ShortTTL - foldLead)
 	if f.Unsummarised >= price {
 		return pause
@@ -145,21 +159,17 @@ func (w *Window) FoldDue(d Draft, now time.Time) time.Time {
 	if lapse.Before(pause) {
 		lapse = pause
 	}
-	if f.Unsummarised+w.expectedRent(d, lapse.In(now.Location())) >= price {
+	if f.Unsummarised+w.pricing(d).expectedRent(lapse.In(now.Location())) >= price {
 		return lapse
 	}
 	return time.Time{}
 }
 
-// awaitsModel reports whether a turn has stopped between a tool call and the model's reply.
-func (w *Window) awaitsModel() bool {
-	return w.inRound() || len(w.Entries) > 0 && len(w.Entries[len(w.Entries)-1].Calls) > 0
-}
-
 // expectedRent returns what the turns that lack a summary will cost from the user's return until the cache is next cold,
 // given that there has been no message by the time at. More of them are old if that return is on another day, and the
 // chance of that is taken from the earlier pauses that lasted as long as this one has.
-func (w *Window) expectedRent(d Draft, at time.Time) float64 {
+func (p pricing) expectedRent(at time.Time) float64 {
+	w := p.window
 	sizes := map[int64]float64{}
 	old := func(back time.Time) float64 {
 		keep := w.firstCarried(back)
@@ -184,12 +194,13 @@ func (w *Window) expectedRent(d Draft, at time.Time) float64 {
 	if pauses == 0 { // No pause has been so long, so it is taken for a night.
 		pauses, total = 1, old(at.AddDate(0, 0, 1))
 	}
-	return total / pauses * max(w.State.Fold.PerToken, w.writeRate(d))
+	return total / pauses * max(w.State.Fold.PerToken, p.writeRate())
 }
 
 // foldOverdue reports whether a turn that begins now should make up for a fold that was missed. One that fell due only
 // just now may be under way elsewhere.
-func (w *Window) foldOverdue(d Draft, now time.Time) bool {
+func (p pricing) foldOverdue(now time.Time) bool {
+	w, d := p.window, p.draft
 	if now.Sub(w.State.Cache.Used) <= llm.ShortTTL {
 		return false
 	}
@@ -198,8 +209,8 @@ func (w *Window) foldOverdue(d Draft, now time.Time) bool {
 		return false
 	}
 	_, unsummarised := w.foldable(w.firstCarried(now))
-	rent := w.State.Fold.Unsummarised + w.size(unsummarised)*max(w.State.Fold.PerToken, w.writeRate(d))
-	return len(unsummarised) > 0 && rent >= w.foldPrice(d)
+	rent := w.State.Fold.Unsummarised + w.size(unsummarised)*max(w.State.Fold.PerToken, p.writeRate())
+	return len(unsummarised) > 0 && rent >= p.foldPrice()
 }
 
 // rewriteIfItPays gives up part of a warm cache, after a pause, to be rid of text whose rent has come to the price of that.
@@ -212,15 +223,15 @@ func (w *Window) rewriteIfItPays(d Draft, now time.Time) (rebuilt bool) {
 	if f.Summarised > 0 && !d.NoFolding {
 		next := *w
 		next.rebuild(d, AfterFold)
-		if price, _ := w.rewritePrice(d, &next); f.Summarised+f.Bulky >= price {
+		if price, _ := w.pricing(d).rewritePrice(&next); f.Summarised+f.Bulky >= price {
 			*w = next
 			return true
 		}
 	}
-	if turns := w.turnStarts(); f.Bulky > 0 && w.State.Cache.StableTTL == 0 && len(turns) > 0 {
+	if turns := transcript(w.Entries).turnStarts(); f.Bulky > 0 && w.State.Cache.StableTTL == 0 && len(turns) > 0 {
 		next := *w
 		next.State.Tidied, next.State.Stripped = max(w.State.Tidied, w.Entries[turns[len(turns)-1]].Seq-1), w.State.Last
-		if price, intact := w.rewritePrice(d, &next); f.Bulky >= price {
+		if price, intact := w.pricing(d).rewritePrice(&next); f.Bulky >= price {
 			*w = next
 			w.State.Cache.Intact, w.State.Fold.Bulky = intact, 0
 		}
@@ -229,7 +240,8 @@ func (w *Window) rewriteIfItPays(d Draft, now time.Time) (rebuilt bool) {
 }
 
 // rewritePrice returns what it costs to write, and not read, the part of next's request that differs from w's, and the size of the rest.
-func (w *Window) rewritePrice(d Draft, next *Window) (price float64, intact int) {
+func (p pricing) rewritePrice(next *Window) (price float64, intact int) {
+	w := p.window
 	before, after := w.Request(), next.Request()
 	size := w.Corrected(Estimate(after))
 	if before.System == after.System && slices.EqualFunc(before.Tools, after.Tools, sameTool) {
@@ -240,7 +252,7 @@ func (w *Window) rewritePrice(d Draft, next *Window) (price float64, intact int)
 		after.Messages = after.Messages[:same]
 		intact = w.Corrected(Estimate(after))
 	}
-	return float64(size-intact) * (w.writeRate(d) - w.readRate(d)), intact
+	return float64(size-intact) * (p.writeRate() - p.readRate()), intact
 }
 
 // sameMessage compares what tidying can change.

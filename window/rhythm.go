@@ -78,7 +78,8 @@ func (c CacheState) rhythmUntil(d Draft, estimated int, end time.Time, lost bool
 }
 
 // onlyLapsed reports whether the cache is cold, and the head could have stayed had it been warm.
-func (w *Window) onlyLapsed(d Draft, now time.Time) bool {
+func (p pricing) onlyLapsed(now time.Time) bool {
+	w, d := p.window, p.draft
 	if w.State.Cache.Used.IsZero() || !w.cold(d, now) || w.Head.Model != d.Model.Ref() || w.State.Suspect {
 		return false
 	}
@@ -87,7 +88,8 @@ func (w *Window) onlyLapsed(d Draft, now time.Time) bool {
 }
 
 // longPays reports whether a prefix that is written now should have the long lifetime.
-func (w *Window) longPays(d Draft, now time.Time) bool {
+func (p pricing) longPays(now time.Time) bool {
+	w, d := p.window, p.draft
 	c := w.State.Cache
 	if d.caching().LongLifetime == 0 {
 		return false
@@ -96,7 +98,8 @@ func (w *Window) longPays(d Draft, now time.Time) bool {
 }
 
 // renewalsWorthMaking returns how many renewals in a row the pause after the last request is worth.
-func (w *Window) renewalsWorthMaking(d Draft) int {
+func (p pricing) renewalsWorthMaking() int {
+	w, d := p.window, p.draft
 	c := w.State.Cache
 	choice := weigh(d, c.Input, c.Rhythm)
 	if c.long() {

@@ -55,7 +55,7 @@ func (w *Window) retireSkills(b Budget) {
 	if !slices.ContainsFunc(w.Entries, w.State.InUse) {
 		return
 	}
-	recent, room, newest := w.latestTurns(), w.space(b.Input())/4, true
+	recent, room, newest := transcript(w.Entries).latestTurns(), w.space(b.Input())/4, true
 	for i, e := range slices.Backward(w.Entries) {
 		if !w.State.InUse(e) {
 			continue

@@ -23,7 +23,7 @@ type Input struct {
 // Begin starts a turn. It brings the head up to date with d, by a notice or a
 // rebuild, and adds the message. The model is told the time in now's zone.
 func (w *Window) Begin(d Draft, in Input, now time.Time) {
-	overdue := w.foldOverdue(d, now)
+	overdue := w.pricing(d).foldOverdue(now)
 	notice := w.Refresh(d, now)
 	w.State.Fold.Overdue = overdue
 	written := now

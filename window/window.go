@@ -110,7 +110,7 @@ func (w *Window) refresh(d Draft, now time.Time) (notice string) {
 		notice, cause = changes(w.Head.Seen, d.outline, d.Budget.noticeTokens())
 	}
 	if cause != "" {
-		lapsed := w.onlyLapsed(d, now)
+		lapsed := w.pricing(d).onlyLapsed(now)
 		w.rebuild(d, cause)
 		w.State.Cache.Lapsed = lapsed
 		w.chooseLifetimes(d, now)
@@ -177,7 +177,7 @@ func (w *Window) rebuild(d Draft, cause string) {
 	}
 	w.Head, w.HeadChanged = head, true
 	w.State.Rebuilt, w.State.Cause = w.State.Last, cause
-	if turns := w.turnStarts(); len(turns) > 0 {
+	if turns := transcript(w.Entries).turnStarts(); len(turns) > 0 {
 		w.State.Tidied = max(w.State.Tidied, w.Entries[turns[len(turns)-1]].Seq-1)
 	}
 	w.dropSummarised(d)
@@ -197,16 +197,6 @@ func (w *Window) StartAfter(seq int64) (before int64) {
 	}
 	w.State.Rebuilt = w.State.Last // Thinking is bound to all that came before it.
 	return w.State.Start - 1
-}
-
-// turnStarts returns the index of each of the user's messages.
-func (w *Window) turnStarts() (starts []int) {
-	for i, e := range w.Entries {
-		if e.Role == llm.User {
-			starts = append(starts, i)
-		}
-	}
-	return starts
 }
 
 func sameTool(a, b llm.Tool) bool {
