@@ -57,7 +57,7 @@ func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process
 			reason := e.Policy.Elevated.Reason
 			return process.Spec{}, policy.Refusal("elevated exec is refused (" + reason + "); run the command in the sandbox instead")
 		}
-		return e.launchOnHost(ctx, c, gate)
+		return e.Host().launch(ctx, c, gate)
 	}
 	if c.Terminal && sandbox.Backend(e.Agent.Sandbox.Backend.Value) == sandbox.Docker {
 		return process.Spec{}, errors.New("a command in a Docker sandbox cannot have a terminal; leave out pty")
@@ -66,21 +66,21 @@ func (e *Environment) Launch(ctx context.Context, c Command, gate Gate) (process
 	if err := gate.Allowed(outcome); err != nil {
 		return process.Spec{}, err
 	}
-	return e.sandboxedCommand(c)
+	return e.sandboxing.command(c)
 }
 
 // launchByDefault contains a command of a run that has no sandbox. The command goes to
 // the host's rules if it is elevated or allowed there, or if nothing can contain it.
 func (e *Environment) launchByDefault(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
 	if !e.containment.isProved(ctx) || c.Elevated {
-		return e.launchOnHost(ctx, c, gate)
+		return e.Host().launch(ctx, c, gate)
 	}
-	onHost, err := e.BelongsOnHost(ctx, c)
+	onHost, err := e.Host().Claims(ctx, c)
 	switch {
 	case err != nil:
 		return process.Spec{}, err
 	case onHost:
-		return e.launchOnHost(ctx, c, gate)
+		return e.Host().launch(ctx, c, gate)
 	}
 	return e.containment.launch(ctx, c, gate)
 }

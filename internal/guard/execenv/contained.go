@@ -54,8 +54,10 @@ func newContainment(e *Environment) *containment {
 		servers:   servers,
 		proof:     container.ProofIn(e.Config.StateDir),
 		byDefault: sync.OnceValue(func() bool { return !e.Policy.Sandboxed && e.ContainsByDefault().Allowed }),
-		hidden:    sync.OnceValue(func() []string { return realPaths(e.hiddenPaths()) }),
-		programs:  sync.OnceValue(func() []string { return container.Programs(e.Home, e.Config.Env.Get, e.searchPath(), e.mayFollow) }),
+		hidden:    sync.OnceValue(func() []string { return realPaths(e.sandboxing.hiddenPaths()) }),
+		programs: sync.OnceValue(func() []string {
+			return container.Programs(e.Home, e.Config.Env.Get, e.Host().searchPath(), e.mayFollow)
+		}),
 	}
 }
 
@@ -163,7 +165,7 @@ func (e *Environment) mayFollow(path string) bool {
 // launch returns a command in its container, after asking for what its text shows that it lacks.
 func (c *containment) launch(ctx context.Context, command Command, gate Gate) (process.Spec, error) {
 	e := c.env
-	keys, err := e.guardedKeys(ctx, command) // It may be granted folders too, so it comes first.
+	keys, err := e.keyring().guardedKeys(ctx, command) // It may be granted folders too, so it comes first.
 	if err != nil {
 		return process.Spec{}, err
 	}

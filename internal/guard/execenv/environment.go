@@ -18,7 +18,6 @@ import (
 	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/guard/policy"
-	"github.com/chela-agent/chela/internal/guard/sandbox"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/attachments"
 	"github.com/chela-agent/chela/internal/store/undo"
@@ -67,10 +66,7 @@ type Environment struct {
 	Needs   *needs.Finder
 
 	containment *containment
-	mounts      sandbox.Mounts // nil on the host
-	sandboxErr  error          // why the sandbox cannot start
-	// privatePaths are what a shared run's sandbox must not show. Finding them reads the mounts, so it is done once.
-	privatePaths func() []string
+	sandboxing  *sandboxing
 	// instructionPaths is [fileaccess.Rules.InstructionPaths], looked up once and from any goroutine.
 	instructionPaths func() ([]string, error)
 }
@@ -86,7 +82,7 @@ func New(p Params) *Environment {
 	e.containment = newContainment(e)
 	e.Access.Scratch = e.containment.scratchForFileTools
 	e.instructionPaths = sync.OnceValues(e.Access.InstructionPaths)
-	e.privatePaths = sync.OnceValue(e.findPrivate)
+	e.sandboxing = newSandboxing(e)
 	if p.Policy.Shared { // another workspace inside this one has private files of its own
 		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Agents.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})
 	}
@@ -102,7 +98,7 @@ func New(p Params) *Environment {
 		e.Access.Readable = append(e.Access.Readable, filepath.Dir(skill.Path), skill.Path)
 	}
 	if p.Policy.Sandboxed {
-		e.layOutSandbox()
+		e.sandboxing.layOut()
 	}
 	return e
 }

@@ -18,13 +18,19 @@ import (
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
+// A Host judges and starts those of a run's commands that have no container or sandbox round them.
+type Host struct{ env *Environment }
+
+// Host returns the host, as this run may use it.
+func (e *Environment) Host() Host { return Host{e} }
+
 // ContainsByDefault decides whether the run's commands are contained where the machine can do that. They are in a private
 // run, unless a setting or an approvals file says where or whether commands run. It reads the approvals files.
 func (e *Environment) ContainsByDefault() policy.Decision {
 	if e.Policy.Shared {
 		return policy.Decision{Reason: "others can read this conversation"}
 	}
-	rules, err := e.Approvals()
+	rules, err := e.Host().Approvals()
 	if err != nil { // The file may forbid commands.
 		return policy.Decision{Reason: err.Error()}
 	}
@@ -40,10 +46,10 @@ func (e *Environment) ContainsByDefault() policy.Decision {
 	return policy.Decision{Allowed: true, Reason: "no setting says otherwise"}
 }
 
-// BelongsOnHost reports whether a command of a contained run is to run on the host although it is not elevated, because
+// Claims reports whether a command of a contained run is to run on the host although it is not elevated, because
 // the user's own allowlist or a grant covers it. It asks nobody, and uses up no grant.
-func (e *Environment) BelongsOnHost(ctx context.Context, c Command) (bool, error) {
-	host, err := e.onHost(ctx, c, true)
+func (h Host) Claims(ctx context.Context, c Command) (bool, error) {
+	host, err := h.prepare(ctx, c, true)
 	if err != nil || len(host.command.Held) == 0 && !host.rules.HasAllowlist() {
 		return false, err
 	}
@@ -53,9 +59,9 @@ func (e *Environment) BelongsOnHost(ctx context.Context, c Command) (bool, error
 // ByModelVariable is set for the model's commands on the host, so that chela's own can tell that it will read their output.
 const ByModelVariable = "CHELA_EXEC"
 
-// launchOnHost puts a command through the approval rules.
-func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
-	host, err := e.onHost(ctx, c, e.isWalled())
+// launch puts a command through the approval rules.
+func (h Host) launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
+	host, err := h.prepare(ctx, c, h.env.isWalled())
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -64,16 +70,16 @@ func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (p
 		return process.Spec{}, fmt.Errorf("workdir %s is not a folder", command.Dir)
 	}
 	command.Alone = gate.Ask == nil
-	outcome, err := host.rules.Decide(ctx, command, e.Grants)
+	outcome, err := host.rules.Decide(ctx, command, h.env.Grants)
 	if err != nil {
 		return process.Spec{}, err
 	}
-	keys, err := e.KeysFor(ctx, c, false)
+	keys, err := h.env.keyring().keysFor(ctx, c, false)
 	if err != nil {
 		return process.Spec{}, err
 	}
-	env := slices.Concat(e.environ(), keys.Pairs(), c.variables(), []string{ByModelVariable + "=1"})
-	observer, err := e.observeOnHost(ctx, c, host, keys)
+	env := slices.Concat(h.env.environ(), keys.Pairs(), c.variables(), []string{ByModelVariable + "=1"})
+	observer, err := h.env.observeOnHost(ctx, c, host, keys)
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -81,11 +87,11 @@ func (e *Environment) launchOnHost(ctx context.Context, c Command, gate Gate) (p
 		return process.Spec{}, err
 	}
 	spec := process.Spec{Argv: process.Shell(outcome.Script), Dir: command.Dir, Env: env, Observer: observer}
-	if gate.OpenClaw == nil || e.Self == "" {
+	if gate.OpenClaw == nil || h.env.Self == "" {
 		return spec, nil
 	}
 	observer.calls.openClaw = gate.OpenClaw
-	return observer.calls.serveOnHost(spec, e.Self, standInPath(e.Config))
+	return observer.calls.serveOnHost(spec, h.env.Self, standInPath(h.env.Config))
 }
 
 // isWalled reports whether the run's commands are, as a rule, contained or sandboxed.
@@ -97,11 +103,11 @@ type hostCommand struct {
 	command approval.Command
 }
 
-// onHost gathers the rules and the grants for a command.
-func (e *Environment) onHost(ctx context.Context, c Command, walled bool) (hostCommand, error) {
-	opts := e.approvalOptions()
-	opts.Contained, opts.Uncontainable = walled, !walled && e.WantsContainer()
-	folders, err := e.Grants.Held(ctx, grant.Folder)
+// prepare gathers the rules and the grants for a command.
+func (h Host) prepare(ctx context.Context, c Command, walled bool) (hostCommand, error) {
+	opts := h.approvalOptions()
+	opts.Contained, opts.Uncontainable = walled, !walled && h.env.WantsContainer()
+	folders, err := h.env.Grants.Held(ctx, grant.Folder)
 	if err != nil {
 		return hostCommand{}, err
 	}
@@ -115,18 +121,18 @@ func (e *Environment) onHost(ctx context.Context, c Command, walled bool) (hostC
 		return hostCommand{}, policy.Refusal(err.Error())
 	}
 	command := approval.Command{
-		Text: c.Text, Dir: e.Access.HostPath(c.Dir), Env: c.Env, Path: e.searchPath(), Shared: e.Policy.Shared, Stdin: c.Stdin,
+		Text: c.Text, Dir: h.env.Access.HostPath(c.Dir), Env: c.Env, Path: h.searchPath(), Shared: h.env.Policy.Shared, Stdin: c.Stdin,
 	}
-	if dir, mounted := e.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // An elevated command may name a guest path.
+	if dir, mounted := h.env.sandboxing.mounts.ToHost(c.Dir); mounted && path.IsAbs(c.Dir) { // An elevated command may name a guest path.
 		command.Dir = dir
 	}
-	command.Held, err = e.Grants.Held(ctx, grant.Command)
+	command.Held, err = h.env.Grants.Held(ctx, grant.Command)
 	return hostCommand{rules, command}, err
 }
 
 // Judge says what would become of a command on the host, and asks nobody.
-func (e *Environment) Judge(ctx context.Context, c Command) (approval.Verdict, error) {
-	host, err := e.onHost(ctx, c, e.isWalled())
+func (h Host) Judge(ctx context.Context, c Command) (approval.Verdict, error) {
+	host, err := h.prepare(ctx, c, h.env.isWalled())
 	if err != nil {
 		return approval.Verdict{}, err
 	}
@@ -134,8 +140,8 @@ func (e *Environment) Judge(ctx context.Context, c Command) (approval.Verdict, e
 }
 
 // CommandGrant returns the lasting grant for a command that an owner has written. See [approval.Rules.Grant].
-func (e *Environment) CommandGrant(ctx context.Context, c Command) (grant.Grant, error) {
-	host, err := e.onHost(ctx, c, e.isWalled())
+func (h Host) CommandGrant(ctx context.Context, c Command) (grant.Grant, error) {
+	host, err := h.prepare(ctx, c, h.env.isWalled())
 	if err != nil {
 		return grant.Grant{}, err
 	}
@@ -151,7 +157,7 @@ func (e *Environment) ClosedBy() string {
 	if !hasFile || e.Policy.Sandboxed {
 		return ""
 	}
-	if rules, err := e.Approvals(); err == nil && rules.Security.Value == "deny" {
+	if rules, err := e.Host().Approvals(); err == nil && rules.Security.Value == "deny" {
 		return rules.Security.Key
 	}
 	return ""
@@ -159,31 +165,31 @@ func (e *Environment) ClosedBy() string {
 
 // Approvals reads the rules for commands on the host. They are read for each
 // command, so that an entry which the owner removes stops counting at once.
-func (e *Environment) Approvals() (*approval.Rules, error) { return approval.Load(e.approvalOptions()) }
+func (h Host) Approvals() (*approval.Rules, error) { return approval.Load(h.approvalOptions()) }
 
-func (e *Environment) approvalOptions() approval.Options {
+func (h Host) approvalOptions() approval.Options {
 	opts := approval.Options{
-		Exec: e.Agent.Exec, Agent: e.Agent.ID, Home: e.Home, StateDir: e.Config.StateDir,
-		Writable: append(e.Config.Agents.Workspaces(), e.Agent.Workspace), Self: e.Self, ReadOnly: e.readOnlyCommands(),
+		Exec: h.env.Agent.Exec, Agent: h.env.Agent.ID, Home: h.env.Home, StateDir: h.env.Config.StateDir,
+		Writable: append(h.env.Config.Agents.Workspaces(), h.env.Agent.Workspace), Self: h.env.Self, ReadOnly: h.readOnlyCommands(),
 	}
-	opts.Writable = append(opts.Writable, filepath.Join(e.Config.StateDir, container.ScratchName))
-	if e.Self != "" {
-		opts.OpenClaw = standInPath(e.Config)
+	opts.Writable = append(opts.Writable, filepath.Join(h.env.Config.StateDir, container.ScratchName))
+	if h.env.Self != "" {
+		opts.OpenClaw = standInPath(h.env.Config)
 	}
-	if e.Policy.Unasked {
+	if h.env.Policy.Unasked {
 		opts.Exec = withoutApproval(opts.Exec)
 	}
-	if e.Config.Home != e.Config.StateDir {
-		opts.OpenClawDir = e.Config.Home
+	if h.env.Config.Home != h.env.Config.StateDir {
+		opts.OpenClawDir = h.env.Config.Home
 	}
-	if root := e.Agent.Sandbox.WorkspaceRoot; root != "" {
+	if root := h.env.Agent.Sandbox.WorkspaceRoot; root != "" {
 		opts.Writable = append(opts.Writable, root)
 	}
-	for _, skill := range e.Skills {
+	for _, skill := range h.env.Skills {
 		opts.Skills = append(opts.Skills, filepath.Dir(skill.Path))
 	}
-	if !e.Policy.Sandboxed {
-		opts.Files = e.Access
+	if !h.env.Policy.Sandboxed {
+		opts.Files = h.env.Access
 	}
 	return opts
 }
@@ -201,19 +207,19 @@ func withoutApproval(rules config.Exec) config.Exec {
 }
 
 // searchPath returns the PATH of a command on the host.
-func (e *Environment) searchPath() string {
-	searched := slices.Concat(e.Agent.Exec.PathPrepend, []string{cmp.Or(e.Config.Env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")})
+func (h Host) searchPath() string {
+	searched := slices.Concat(h.env.Agent.Exec.PathPrepend, []string{cmp.Or(h.env.Config.Env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")})
 	return strings.Join(searched, string(os.PathListSeparator))
 }
 
 // readOnlyCommands returns chela's own commands that need no approval: they change nothing, and show nothing that the
 // run could not see anyway. The reports describe the default agent's main conversation, so other runs do not get them.
-func (e *Environment) readOnlyCommands() []string {
+func (h Host) readOnlyCommands() []string {
 	commands := []string{"status", "help", "--help", "--version"}
-	if main, err := e.Config.Agents.Get(""); err != nil || main.ID != e.Agent.ID || e.Policy.Caller != nil {
+	if main, err := h.env.Config.Agents.Get(""); err != nil || main.ID != h.env.Agent.ID || h.env.Policy.Caller != nil {
 		return commands
 	}
-	if e.Policy.Permits("memory_search").Allowed && e.Policy.Key.Kind == policy.Main {
+	if h.env.Policy.Permits("memory_search").Allowed && h.env.Policy.Key.Kind == policy.Main {
 		commands = append(commands, "memory search")
 	}
 	return append(commands, "prompt", "context", "skills list", "skills info", "hooks list", "grants list", "policy explain")

@@ -33,12 +33,12 @@ func (e *Environment) NeedsOfJob(ctx context.Context, text string, tools []strin
 	}
 	// On the host, it is the command that needs a grant, and not what the command reaches.
 	needs.Grants = slices.DeleteFunc(needs.Grants, func(g grant.Grant) bool { return g.Kind == grant.Host })
-	rules, err := e.Approvals()
+	rules, err := e.Host().Approvals()
 	if err != nil {
 		return needs, err
 	}
 	for _, command := range commands {
-		verdict, err := e.Judge(ctx, Command{Text: command})
+		verdict, err := e.Host().Judge(ctx, Command{Text: command})
 		lasting := slices.DeleteFunc(verdict.Grants, func(g grant.Grant) bool { return g.Kind == grant.Action })
 		switch {
 		case err != nil:

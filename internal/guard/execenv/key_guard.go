@@ -11,22 +11,22 @@ import (
 	"github.com/chela-agent/chela/internal/guard/outsider"
 )
 
-// guardedKeys is [Environment.KeysFor] for a contained command. Once the turn has met outsiders' text, the
+// guardedKeys is [keyring.keysFor] for a contained command. Once the turn has met outsiders' text, the
 // command gets only the keys that it needs, and the owner is asked if it uses one other than as its skill does.
-func (e *Environment) guardedKeys(ctx context.Context, c Command) (Keys, error) {
-	guard := e.Outsiders("exec")
+func (k keyring) guardedKeys(ctx context.Context, c Command) (Keys, error) {
+	guard := k.env.Outsiders("exec")
 	if !guard.Active() {
-		return e.KeysFor(ctx, c, true)
+		return k.keysFor(ctx, c, true)
 	}
-	before, err := e.Grants.Held(ctx, grant.Key)
+	before, err := k.env.Grants.Held(ctx, grant.Key)
 	if err != nil {
 		return Keys{}, err
 	}
-	keys, err := e.KeysFor(ctx, c, true)
+	keys, err := k.keysFor(ctx, c, true)
 	if err != nil || len(keys.Uses) == 0 {
 		return keys, err
 	}
-	after, err := e.Grants.Held(ctx, grant.Key)
+	after, err := k.env.Grants.Held(ctx, grant.Key)
 	if err != nil {
 		return Keys{}, err
 	}

@@ -49,6 +49,11 @@ func (k Keys) Pairs() []string {
 	return pairs
 }
 
+// A keyring decides which keys each of a run's commands gets.
+type keyring struct{ env *Environment }
+
+func (e *Environment) keyring() keyring { return keyring{e} }
+
 // environ returns the environment of a command, without any key. A later pair replaces an earlier one.
 func (e *Environment) environ() []string {
 	env := e.Config.Env.ForChild()
@@ -60,7 +65,7 @@ func (e *Environment) environ() []string {
 			}
 		}
 	}
-	return append(env, "PATH="+e.searchPath())
+	return append(env, "PATH="+e.Host().searchPath())
 }
 
 // isKeyOf reports whether a variable of a skill's entry is a key, and not a setting.
@@ -68,39 +73,39 @@ func isKeyOf(skill skills.Skill, name string) bool {
 	return config.IsSecretName(name) || name == skill.PrimaryEnv
 }
 
-// KeysFor returns the keys that a command gets: those of skills.entries, and those that it needs and has been granted. It asks for
+// keysFor returns the keys that a command gets: those of skills.entries, and those that it needs and has been granted. It asks for
 // any other that it needs. For a contained command, the question also offers the folders and hosts that the key's skill names, and
 // is put if only folders are lacking, since none can be added once the command runs. Without a key that it reads itself, a command
 // is refused; without one that only its skill names, it runs, and the notes say so.
-func (e *Environment) KeysFor(ctx context.Context, c Command, contained bool) (Keys, error) {
-	command := e.Needs.OfCommand(c.Text, e.Access.HostPath(c.Dir))
-	keys := Keys{Uses: e.entryKeys(command)}
-	named, err := e.namedKeys(ctx, command, keys.Uses)
+func (k keyring) keysFor(ctx context.Context, c Command, contained bool) (Keys, error) {
+	command := k.env.Needs.OfCommand(c.Text, k.env.Access.HostPath(c.Dir))
+	keys := Keys{Uses: k.entryKeys(command)}
+	named, err := k.namedKeys(ctx, command, keys.Uses)
 	if err != nil {
 		return Keys{}, err
 	}
 	wanted := slices.Clone(named)
 	for _, skill := range command.Skills {
-		wanted = append(wanted, e.Needs.KeysOf(skill)...)
+		wanted = append(wanted, k.env.Needs.KeysOf(skill)...)
 	}
-	if contained && asksForFolders(e.Params) {
+	if contained && asksForFolders(k.env.Params) {
 		wanted = append(wanted, command.Folders()...)
 	}
-	refusal, err := e.requireForCommand(ctx, c, command, wanted, contained)
+	refusal, err := k.requireForCommand(ctx, c, command, wanted, contained)
 	if err != nil {
 		return Keys{}, err
 	}
 	for _, need := range wanted {
-		held, err := e.Grants.Has(ctx, need)
+		held, err := k.env.Grants.Has(ctx, need)
 		switch {
 		case err != nil:
 			return Keys{}, err
 		case !held && slices.Contains(named, need):
 			return Keys{}, cmp.Or(refusal, policy.Refusal("the grant of "+need.Target+" has been revoked"))
 		case !held:
-			keys.Notes = append(keys.Notes, fmt.Sprintf("the command ran without %s, which its skill names", e.Access.Show(need.Target)))
+			keys.Notes = append(keys.Notes, fmt.Sprintf("the command ran without %s, which its skill names", k.env.Access.Show(need.Target)))
 		case need.Kind == grant.Key:
-			keys.Uses = append(keys.Uses, e.keyUse(command, need))
+			keys.Uses = append(keys.Uses, k.keyUse(command, need))
 		default:
 			keys.Notes = append(keys.Notes, makeFolder(need)...)
 		}
@@ -112,27 +117,27 @@ func (e *Environment) KeysFor(ctx context.Context, c Command, contained bool) (K
 		keys.Uses[i].AsSkillDoes = keys.Uses[i].AsSkillDoes && len(c.Env) == 0
 	}
 	if mentions.ListsVariables(c.Text) {
-		keys.Notes = append(keys.Notes, e.explainWithheld(keys, e.Needs.Withheld())...)
+		keys.Notes = append(keys.Notes, k.explainWithheld(keys, k.env.Needs.Withheld())...)
 	}
 	return keys, nil
 }
 
 // requireForCommand asks for what a command lacks of what it wants. It returns a refusal apart from any other error.
-func (e *Environment) requireForCommand(
+func (k keyring) requireForCommand(
 	ctx context.Context, c Command, command needs.Command, wanted []grant.Grant, contained bool,
 ) (policy.Refusal, error) {
 	if len(wanted) == 0 {
 		return "", nil
 	}
-	missing, err := e.Grants.Missing(ctx, wanted...)
+	missing, err := k.env.Grants.Missing(ctx, wanted...)
 	if err != nil || len(missing) == 0 {
 		return "", err
 	}
 	var also []grant.Grant
 	if contained {
-		also = e.offerable(command.Around(missing[0]))
+		also = k.env.offerable(command.Around(missing[0]))
 	}
-	err = e.Grants.Require(ctx, e.requestFor(c, missing), also...)
+	err = k.env.Grants.Require(ctx, k.requestFor(c, missing), also...)
 	if refusal, refused := errors.AsType[policy.Refusal](err); refused {
 		return refusal, nil
 	}
@@ -141,8 +146,8 @@ func (e *Environment) requireForCommand(
 
 // requestFor returns the question for the keys and folders that a command lacks. Once the model has read
 // outsiders' text, a yes to a key also stands for this use of it, so the question shows the whole command.
-func (e *Environment) requestFor(c Command, missing []grant.Grant) approval.Request {
-	guard, isReserved := e.Outsiders("exec"), e.Config.Env.Reserved()
+func (k keyring) requestFor(c Command, missing []grant.Grant) approval.Request {
+	guard, isReserved := k.env.Outsiders("exec"), k.env.Config.Env.Reserved()
 	request := approval.Request{Script: c.Text, Grants: missing}
 	var reasons []string
 	for _, need := range missing {
@@ -177,9 +182,9 @@ func (e *Environment) offerable(grants []grant.Grant) []grant.Grant {
 }
 
 // entryKeys returns the keys that skills.entries gives to the run's skills.
-func (e *Environment) entryKeys(command needs.Command) (uses []KeyUse) {
-	for _, skill := range e.Skills {
-		entry := e.Config.Env.OfEntry(skill.Key, skill.PrimaryEnv)
+func (k keyring) entryKeys(command needs.Command) (uses []KeyUse) {
+	for _, skill := range k.env.Skills {
+		entry := k.env.Config.Env.OfEntry(skill.Key, skill.PrimaryEnv)
 		for _, name := range slices.Sorted(maps.Keys(entry)) {
 			if isKeyOf(skill, name) {
 				uses = append(uses, KeyUse{
@@ -194,12 +199,12 @@ func (e *Environment) entryKeys(command needs.Command) (uses []KeyUse) {
 
 // namedKeys returns the grants for the withheld keys that a command reads itself, other than those that it is given.
 // Of the skills that name a key, it takes one that has been granted it.
-func (e *Environment) namedKeys(ctx context.Context, command needs.Command, given []KeyUse) (named []grant.Grant, err error) {
+func (k keyring) namedKeys(ctx context.Context, command needs.Command, given []KeyUse) (named []grant.Grant, err error) {
 	for _, name := range command.NamedKeys() {
 		if slices.ContainsFunc(given, func(use KeyUse) bool { return use.Name == name }) {
 			continue
 		}
-		held, err := e.Grants.Held(ctx, grant.Key)
+		held, err := k.env.Grants.Held(ctx, grant.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -215,10 +220,10 @@ func (e *Environment) namedKeys(ctx context.Context, command needs.Command, give
 	return named, nil
 }
 
-func (e *Environment) keyUse(command needs.Command, key grant.Grant) KeyUse {
-	use := KeyUse{Name: key.Target, Skill: key.Skill, Needed: true, value: e.Config.Env.Get(key.Target)}
-	if at := slices.IndexFunc(e.Skills, func(skill skills.Skill) bool { return skill.Name == key.Skill }); at >= 0 {
-		use.AsSkillDoes = command.UsesKeyAs(e.Skills[at], key.Target)
+func (k keyring) keyUse(command needs.Command, key grant.Grant) KeyUse {
+	use := KeyUse{Name: key.Target, Skill: key.Skill, Needed: true, value: k.env.Config.Env.Get(key.Target)}
+	if at := slices.IndexFunc(k.env.Skills, func(skill skills.Skill) bool { return skill.Name == key.Skill }); at >= 0 {
+		use.AsSkillDoes = command.UsesKeyAs(k.env.Skills[at], key.Target)
 	}
 	return use
 }
@@ -229,16 +234,16 @@ func (e *Environment) ExplainFailure(keys Keys, output string) []string {
 		return nil
 	}
 	isAbsent := func(name string) bool { return !strings.Contains(output, name) }
-	return e.explainWithheld(keys, slices.DeleteFunc(slices.Concat(e.Needs.Withheld(), keys.Spared), isAbsent))
+	return e.keyring().explainWithheld(keys, slices.DeleteFunc(slices.Concat(e.Needs.Withheld(), keys.Spared), isAbsent))
 }
 
 // explainWithheld tells the model how to ask for those of some keys that a command did not get. A run of someone
 // who is not an owner is not told what keys there are.
-func (e *Environment) explainWithheld(keys Keys, names []string) []string {
+func (k keyring) explainWithheld(keys Keys, names []string) []string {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return slices.ContainsFunc(keys.Uses, func(use KeyUse) bool { return use.Name == name })
 	})
-	if len(names) == 0 || !e.Policy.Owner {
+	if len(names) == 0 || !k.env.Policy.Owner {
 		return nil
 	}
 	const format = `set, but withheld from this command: %s. To ask for a key, run the same command with %[2]s="$%[2]s" in front`

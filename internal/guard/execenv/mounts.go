@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
@@ -25,36 +26,51 @@ const (
 	linkedMount = "/linked"
 )
 
-// layOutSandbox mounts all that the prompt will name, for commands and file tools alike.
-func (e *Environment) layOutSandbox() {
-	settings := e.Agent.Sandbox
-	work := sandbox.Mount{Host: e.scratchDir(), Guest: e.Workdir(), Writable: true}
+// sandboxing is the sandbox that the config asks for, as [containment] is the container that a run has by default.
+type sandboxing struct {
+	env    *Environment
+	mounts sandbox.Mounts // nil on the host
+	err    error          // why the sandbox cannot start
+	// privatePaths are what a shared run's sandbox must not show. Finding them reads the mounts, so it is done once.
+	privatePaths func() []string
+}
+
+func newSandboxing(e *Environment) *sandboxing {
+	s := &sandboxing{env: e}
+	s.privatePaths = sync.OnceValue(s.findPrivate)
+	return s
+}
+
+// layOut mounts all that the prompt will name, for commands and file tools alike.
+func (s *sandboxing) layOut() {
+	settings := s.env.Agent.Sandbox
+	work := sandbox.Mount{Host: s.scratchDir(), Guest: s.env.Workdir(), Writable: true}
 	if settings.WorkspaceAccess.Value == "rw" {
-		work.Host = e.Agent.Workspace
+		work.Host = s.env.Agent.Workspace
 	}
 	work.Host = fileaccess.RealPath(work.Host)
-	e.mounts = sandbox.Mounts{work}
+	s.mounts = sandbox.Mounts{work}
 
 	files := agentMount
 	if settings.WorkspaceAccess.Value != "none" {
-		e.mountReadOnly(e.Agent.Workspace, agentMount)
+		s.mountReadOnly(s.env.Agent.Workspace, agentMount)
 		files = linkedMount
 	}
-	for _, name := range e.Access.Injected {
-		e.mountReadOnly(filepath.Join(e.Agent.Workspace, name), path.Join(files, name))
+	for _, name := range s.env.Access.Injected {
+		s.mountReadOnly(filepath.Join(s.env.Agent.Workspace, name), path.Join(files, name))
 	}
-	if e.Docs != "" {
-		e.mountReadOnly(e.Docs, docsMount)
+	if s.env.Docs != "" {
+		s.mountReadOnly(s.env.Docs, docsMount)
 	}
-	e.mountSkills()
-	e.mounts = append(e.mounts, attachmentsMountOf(e.Access))
+	s.mountSkills()
+	s.mounts = append(s.mounts, attachmentsMountOf(s.env.Access))
 	extra, err := binds(settings)
-	e.mounts, e.sandboxErr = append(e.mounts, extra...), err
+	s.mounts, s.err = append(s.mounts, extra...), err
 
-	for i, readable := range e.Access.Readable {
-		e.Access.Readable[i] = fileaccess.RealPath(readable)
+	for i, readable := range s.env.Access.Readable {
+		s.env.Access.Readable[i] = fileaccess.RealPath(readable)
 	}
-	e.Access.Mounts, e.Access.Workdir = e.mounts, work.Guest
+	s.env.Access.Mounts, s.env.Access.Workdir = s.mounts, work.Guest
 }
 
 // binds returns the mounts that docker.binds adds, and an error for each entry that is malformed.
@@ -72,33 +88,33 @@ func binds(settings config.Sandbox) (mounts sandbox.Mounts, errs error) {
 }
 
 // mountReadOnly mounts a file or folder read-only at guest, unless it is in view already.
-func (e *Environment) mountReadOnly(host, guest string) {
+func (s *sandboxing) mountReadOnly(host, guest string) {
 	host = fileaccess.RealPath(host)
-	if _, visible := e.mounts.ToGuest(host); !visible {
-		e.mounts = append(e.mounts, sandbox.Mount{Host: host, Guest: guest})
+	if _, visible := s.mounts.ToGuest(host); !visible {
+		s.mounts = append(s.mounts, sandbox.Mount{Host: host, Guest: guest})
 	}
 }
 
 // mountSkills mounts each standard root whole, since a mount for every skill
 // would slow each command. A skill kept elsewhere gets its own.
-func (e *Environment) mountSkills() {
-	folders := skills.Folders{Workspace: e.Agent.Workspace, Home: e.Home, State: e.Config.Home, Agent: e.Agent.AgentDir}
+func (s *sandboxing) mountSkills() {
+	folders := skills.Folders{Workspace: s.env.Agent.Workspace, Home: s.env.Home, State: s.env.Config.Home, Agent: s.env.Agent.AgentDir}
 	for _, root := range folders.Roots() {
-		if slices.ContainsFunc(e.Skills, func(skill skills.Skill) bool { return skill.Source == root.Source }) {
-			e.mountReadOnly(root.Dir, path.Join(skillsMount, string(root.Source)))
+		if slices.ContainsFunc(s.env.Skills, func(skill skills.Skill) bool { return skill.Source == root.Source }) {
+			s.mountReadOnly(root.Dir, path.Join(skillsMount, string(root.Source)))
 		}
 	}
-	for _, skill := range e.Skills {
+	for _, skill := range s.env.Skills {
 		dir := filepath.Dir(skill.Path)
-		e.mountReadOnly(dir, e.unusedGuestPath(skillsMount, filepath.Base(dir)))
-		e.mountReadOnly(skill.Path, e.unusedGuestPath(linkedMount, filepath.Base(dir)+".md"))
+		s.mountReadOnly(dir, s.unusedGuestPath(skillsMount, filepath.Base(dir)))
+		s.mountReadOnly(skill.Path, s.unusedGuestPath(linkedMount, filepath.Base(dir)+".md"))
 	}
 }
 
 // unusedGuestPath returns a path in dir that no mount has, by numbering the name if need be.
-func (e *Environment) unusedGuestPath(dir, name string) string {
+func (s *sandboxing) unusedGuestPath(dir, name string) string {
 	isTaken := func(guest string) bool {
-		return slices.ContainsFunc(e.mounts, func(m sandbox.Mount) bool { return m.Guest == guest })
+		return slices.ContainsFunc(s.mounts, func(m sandbox.Mount) bool { return m.Guest == guest })
 	}
 	guest := path.Join(dir, name)
 	for n := 2; isTaken(guest); n++ {
@@ -109,19 +125,19 @@ func (e *Environment) unusedGuestPath(dir, name string) string {
 
 // scratchDir returns the working directory of a sandbox that cannot write to the workspace. Whatever the scope, shared
 // runs never get the folder of private ones, which may have left notes there.
-func (e *Environment) scratchDir() string {
+func (s *sandboxing) scratchDir() string {
 	name := "shared"
-	switch e.Agent.Sandbox.Scope.Value {
+	switch s.env.Agent.Sandbox.Scope.Value {
 	case "agent":
-		name = "agent-" + e.Agent.ID
+		name = "agent-" + s.env.Agent.ID
 	case "session":
-		name = fmt.Sprintf("session-%.8x", sha256.Sum256([]byte(e.Policy.Key.String())))
+		name = fmt.Sprintf("session-%.8x", sha256.Sum256([]byte(s.env.Policy.Key.String())))
 	}
 	audience := "private"
-	if e.Policy.Shared {
+	if s.env.Policy.Shared {
 		audience = "public"
 	}
-	return filepath.Join(e.Agent.Sandbox.WorkspaceRoot, audience, name)
+	return filepath.Join(s.env.Agent.Sandbox.WorkspaceRoot, audience, name)
 }
 
 // Prepare creates what the tools need before they run.
@@ -129,18 +145,18 @@ func (e *Environment) Prepare() error {
 	if e.Access.DistrustLinks {
 		sandbox.RemoveStalePlaceholders(e.Agent.Workspace)
 	}
-	if e.mounts == nil {
+	if e.sandboxing.mounts == nil {
 		return nil
 	}
-	return os.MkdirAll(e.mounts[0].Host, 0o700)
+	return os.MkdirAll(e.sandboxing.mounts[0].Host, 0o700)
 }
 
 // Sandbox returns what the prompt says of the sandbox, or nil on the host.
 func (e *Environment) Sandbox() *prompt.Sandbox {
-	if e.mounts == nil {
+	if e.sandboxing.mounts == nil {
 		return nil
 	}
-	mount, _ := e.mounts.ToGuest(fileaccess.RealPath(e.Agent.Workspace))
+	mount, _ := e.sandboxing.mounts.ToGuest(fileaccess.RealPath(e.Agent.Workspace))
 	settings := e.Agent.Sandbox
 	return &prompt.Sandbox{
 		Workdir: e.Workdir(), Access: settings.WorkspaceAccess.Value, Mount: mount, Elevated: e.Policy.Elevates,

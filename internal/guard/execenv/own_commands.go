@@ -57,7 +57,7 @@ func (o ownCommands) run(ctx context.Context, call guest.Call) (string, process.
 	gate := Gate{Ask: o.gate.Ask, Allowed: func(outcome approval.Outcome) error { return o.env.Grants.AuditCommand(ctx, outcome) }}
 	var spec process.Spec
 	err := o.walls.whileAsking(ctx, func(ctx context.Context) (err error) {
-		spec, err = o.env.launchOnHost(ctx, command, gate)
+		spec, err = o.env.Host().launch(ctx, command, gate)
 		return err
 	})
 	if err != nil {

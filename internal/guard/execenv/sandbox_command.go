@@ -13,19 +13,19 @@ import (
 	"github.com/chela-agent/chela/internal/guard/sandbox"
 )
 
-// sandboxedCommand returns a command in the sandbox. It gets none of the host's environment.
-func (e *Environment) sandboxedCommand(c Command) (process.Spec, error) {
-	spec, err := unmountedSpec(e.Agent.Sandbox)
+// command returns a command in the sandbox. It gets none of the host's environment.
+func (s *sandboxing) command(c Command) (process.Spec, error) {
+	spec, err := unmountedSpec(s.env.Agent.Sandbox)
 	if err != nil {
 		return process.Spec{}, err
 	}
-	if e.sandboxErr != nil {
-		return process.Spec{}, &sandbox.Error{Cause: e.sandboxErr}
+	if s.err != nil {
+		return process.Spec{}, &sandbox.Error{Cause: s.err}
 	}
-	spec.Mounts, spec.Workdir, spec.Env = withoutAbsentAttachments(e.mounts), e.Access.GuestPath(c.Dir), append(spec.Env, c.variables()...)
-	spec.Hide, spec.Protect = e.hiddenPaths(), e.Access.CodePaths()
-	if e.Policy.Shared && e.writesHost() {
-		return e.sharedCommand(spec, c.Text)
+	spec.Mounts, spec.Workdir, spec.Env = withoutAbsentAttachments(s.mounts), s.env.Access.GuestPath(c.Dir), append(spec.Env, c.variables()...)
+	spec.Hide, spec.Protect = s.hiddenPaths(), s.env.Access.CodePaths()
+	if s.env.Policy.Shared && s.writesHost() {
+		return s.sharedCommand(spec, c.Text)
 	}
 	return spec.Command(c.Text)
 }
@@ -52,21 +52,21 @@ func unmountedSpec(settings config.Sandbox) (sandbox.Spec, error) {
 }
 
 // hiddenPaths lists what the file tools refuse, so that the sandbox hides it too if a mount holds it.
-func (e *Environment) hiddenPaths() []string {
-	own := fileaccess.RealPath(e.Agent.Workspace)
-	paths := slices.DeleteFunc(slices.Clone(e.Access.Closed), func(dir string) bool { return fileaccess.RealPath(dir) == own })
-	paths = append(paths, e.Access.Secrets...)
-	for _, path := range e.Config.Secrets.Paths() {
+func (s *sandboxing) hiddenPaths() []string {
+	own := fileaccess.RealPath(s.env.Agent.Workspace)
+	paths := slices.DeleteFunc(slices.Clone(s.env.Access.Closed), func(dir string) bool { return fileaccess.RealPath(dir) == own })
+	paths = append(paths, s.env.Access.Secrets...)
+	for _, path := range s.env.Config.Secrets.Paths() {
 		if filepath.Ext(path) != "" {
 			backups, _ := filepath.Glob(path + ".*") // a path that is no pattern has none
 			paths = append(paths, backups...)
 		}
 	}
-	if e.Policy.Shared {
-		for _, name := range append([]string{".git"}, e.Access.Private().Names()...) {
-			paths = append(paths, filepath.Join(e.Agent.Workspace, name))
+	if s.env.Policy.Shared {
+		for _, name := range append([]string{".git"}, s.env.Access.Private().Names()...) {
+			paths = append(paths, filepath.Join(s.env.Agent.Workspace, name))
 		}
-		paths = append(paths, e.privatePaths()...)
+		paths = append(paths, s.privatePaths()...)
 	}
 	return paths
 }

@@ -15,28 +15,28 @@ import (
 
 // findPrivate searches what the sandbox shows of the workspace and the skills. The
 // scratch folder is the shared runs' own, and a bind is the owner's choice.
-func (e *Environment) findPrivate() (paths []string) {
-	workspace := fileaccess.RealPath(e.Agent.Workspace)
-	for _, m := range e.mounts {
+func (s *sandboxing) findPrivate() (paths []string) {
+	workspace := fileaccess.RealPath(s.env.Agent.Workspace)
+	for _, m := range s.mounts {
 		top, _, _ := strings.Cut(strings.TrimPrefix(m.Guest, "/"), "/")
 		if m.Host == workspace || slices.Contains([]string{agentMount, skillsMount, linkedMount}, "/"+top) {
-			paths = append(paths, e.Access.FindPrivateIn(m.Host)...)
+			paths = append(paths, s.env.Access.FindPrivateIn(m.Host)...)
 		}
 	}
 	return paths
 }
 
 // writesHost reports whether the sandbox can write anywhere but in its scratch folder.
-func (e *Environment) writesHost() bool {
-	return e.WritesWorkspace() || slices.ContainsFunc(e.mounts[1:], func(m sandbox.Mount) bool { return m.Writable })
+func (s *sandboxing) writesHost() bool {
+	return s.env.WritesWorkspace() || slices.ContainsFunc(s.mounts[1:], func(m sandbox.Mount) bool { return m.Writable })
 }
 
 // sharedCommand returns a shared run's command, which cannot change what a private run obeys.
 //
 // Mounts protect what exists, and the usual name of what does not. They cannot cover every
 // spelling, or every match of a hook's pattern, so such a file is renamed when the command ends.
-func (e *Environment) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
-	paths, err := e.Access.InstructionPaths()
+func (s *sandboxing) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
+	paths, err := s.env.Access.InstructionPaths()
 	if err != nil {
 		return process.Spec{}, &sandbox.Error{Cause: err}
 	}
@@ -54,10 +54,10 @@ func (e *Environment) sharedCommand(spec sandbox.Spec, script string) (process.S
 	release := command.Cleanup
 	command.Cleanup = func() {
 		defer release()
-		after, _ := e.Access.InstructionPaths() // If this fails, private runs fail too, and so load nothing.
+		after, _ := s.env.Access.InstructionPaths() // If this fails, private runs fail too, and so load nothing.
 		for _, path := range existing(slices.Concat(paths, after)...) {
-			if !slices.Contains(spec.Protect, path) && e.isWritable(path) { // Only the host can have written to a protected path.
-				e.quarantine(path)
+			if !slices.Contains(spec.Protect, path) && s.isWritable(path) { // Only the host can have written to a protected path.
+				s.quarantine(path)
 			}
 		}
 	}
@@ -74,20 +74,20 @@ func existing(paths ...string) (found []string) {
 }
 
 // quarantine renames a file so that no run loads it.
-func (e *Environment) quarantine(path string) {
+func (s *sandboxing) quarantine(path string) {
 	renamed := path + ".from-shared-chat-" + rand.Text()[:6]
-	outcome := "it is now " + e.Access.Show(renamed)
+	outcome := "it is now " + s.env.Access.Show(renamed)
 	if err := os.Rename(path, renamed); err != nil {
 		outcome = "remove it, as it could not be renamed: " + err.Error()
 	}
-	shown := e.Access.Show(path)
-	e.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", shown, outcome))
+	shown := s.env.Access.Show(path)
+	s.env.Warn(fmt.Sprintf("%s appeared during a shared chat's command, and a private chat would follow it; %s", shown, outcome))
 }
 
 // isWritable reports whether a writable mount holds a path.
-func (e *Environment) isWritable(path string) bool {
+func (s *sandboxing) isWritable(path string) bool {
 	resolved := filepath.Join(fileaccess.RealPath(filepath.Dir(path)), filepath.Base(path))
-	return slices.ContainsFunc(e.mounts, func(m sandbox.Mount) bool {
+	return slices.ContainsFunc(s.mounts, func(m sandbox.Mount) bool {
 		_, shown := sandbox.Mounts{m}.ToGuest(resolved)
 		return m.Writable && shown
 	})

@@ -111,7 +111,7 @@ func (f grantFlags) parse(ctx context.Context, p agent.Preview, kind, target str
 	case "key":
 		g, err = f.key(p, target)
 	case "command":
-		g, err = p.Env.CommandGrant(ctx, execenv.Command{Text: target, Dir: f.dir})
+		g, err = p.Env.Host().CommandGrant(ctx, execenv.Command{Text: target, Dir: f.dir})
 	}
 	return []grant.Grant{g}, err
 }

@@ -121,7 +121,7 @@ func (c *requestChecker) guards(p agent.Preview) {
 		return
 	}
 	const unasked = "any text that the model reads can have it run a command on this machine"
-	rules, err := p.Env.Approvals()
+	rules, err := p.Env.Host().Approvals()
 	switch {
 	case err != nil:
 		c.add(Broken, "exec", err.Error(), "mend or delete that file")

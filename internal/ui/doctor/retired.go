@@ -20,7 +20,7 @@ const (
 
 // retiredPrograms reports each whole program that an earlier version stored for "always", and offers grants of what it was used for.
 func (c *agentChecker) retiredPrograms(ctx context.Context, env *execenv.Environment, st *store.Store) {
-	rules, err := env.Approvals()
+	rules, err := env.Host().Approvals()
 	if err != nil || len(rules.Retired) == 0 { // A faulty file has a finding of its own.
 		return
 	}
@@ -51,7 +51,7 @@ func grantsOfPastUse(ctx context.Context, env *execenv.Environment, events []sto
 			continue
 		}
 		judged[event.Input] = true
-		verdict, err := env.Judge(ctx, execenv.Command{Text: event.Input})
+		verdict, err := env.Host().Judge(ctx, execenv.Command{Text: event.Input})
 		if err != nil || verdict.Action == approval.Run {
 			continue
 		}

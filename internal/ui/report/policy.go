@@ -84,7 +84,7 @@ func (e *Explanation) addFiles(settings config.Agent, p policy.Policy) {
 }
 
 func (e *Explanation) addHost(ctx context.Context, preview agent.Preview, command string) {
-	rules, err := preview.Env.Approvals()
+	rules, err := preview.Env.Host().Approvals()
 	if err != nil {
 		e.add("Host commands", "refused", err.Error())
 		return

@@ -13,7 +13,7 @@ import (
 // addCommand says what would become of a command on the host, and what a lasting yes to it would cover.
 func (e *Explanation) addCommand(ctx context.Context, env *execenv.Environment, text string) {
 	const topic = "This command"
-	verdict, err := env.Judge(ctx, execenv.Command{Text: text})
+	verdict, err := env.Host().Judge(ctx, execenv.Command{Text: text})
 	if err != nil {
 		e.add(topic, "is refused", err.Error())
 		return
@@ -46,7 +46,7 @@ func (e *Explanation) addContainer(ctx context.Context, preview agent.Preview, t
 		return
 	}
 	command := execenv.Command{Text: text}
-	if onHost, err := preview.Env.BelongsOnHost(ctx, command); onHost || err != nil {
+	if onHost, err := preview.Env.Host().Claims(ctx, command); onHost || err != nil {
 		e.addCommand(ctx, preview.Env, text)
 		return
 	}
@@ -58,7 +58,7 @@ func (e *Explanation) addContainer(ctx context.Context, preview agent.Preview, t
 	for _, g := range missing {
 		e.add("It would ask", "to "+g.String(), "no grant covers that")
 	}
-	verdict, _ := preview.Env.Judge(ctx, command) // BelongsOnHost has just read the same rules.
+	verdict, _ := preview.Env.Host().Judge(ctx, command) // Claims has just read the same rules.
 	for _, g := range verdict.Grants {
 		if g.Kind == grant.Command {
 			e.add("If elevated", "a grant would be offered", "to "+g.String())
