@@ -97,15 +97,14 @@ func (w worker) do(ctx context.Context, s step) error {
 			return e.Select(ctx, s.Values)
 		case "scrollIntoView":
 			return e.ScrollIntoView(ctx)
+		case "click":
+			return w.ClickOn(ctx, e, click)
 		}
 		at, err := w.Reach(ctx, e)
 		if err != nil {
 			return err
 		}
-		if s.Kind == "hover" {
-			return w.Hover(ctx, at)
-		}
-		return w.Click(ctx, at, click)
+		return w.Hover(ctx, at)
 	})
 }
 
@@ -127,7 +126,7 @@ func (w worker) with(ctx context.Context, ref, selector string, use func(*driver
 		err = use(e)
 	}
 	if err != nil {
-		return pageError{fmt.Errorf("%.100s: %w", cmp.Or(ref, selector), err)}
+		return fmt.Errorf("%.100s: %w", cmp.Or(ref, selector), err)
 	}
 	return nil
 }

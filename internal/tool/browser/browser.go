@@ -25,7 +25,8 @@ act{kind} returns what changed. Kinds: click{ref}, type{ref,text,submit?}, fill{
 Other actions: snapshot{query?,offset?,interactive?,urls?}, text, screenshot{ref?,fullPage?}, pdf, upload{paths,ref}, download{ref}, ` +
 	`dialog{accept}, tabs, focus, close, console, errors, requests, status, stop. targetId picks a tab other than the latest.`
 
-var errNoTab = errors.New("no tab is open (tabs close when they lie unused, and when chela ends); start with action open and a url")
+var errNoTab = errors.New("no tab is open (tabs close when they lie unused or crash, and when chela ends); " +
+	"start with action open and a url")
 
 // A Source gives runs the browser tool. The zero value is ready, and must be closed.
 type Source struct{ pool pool }

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chela-agent/chela/internal/guard/approval"
-	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
@@ -49,7 +47,7 @@ func (c *call) do(ctx context.Context, work func(context.Context) error) error {
 // withoutBrowser answers a call that is no reason to start one.
 func (c *call) withoutBrowser() (tool.Result, error) {
 	switch c.in.Action {
-	case "status":
+	case "status", "doctor":
 		if err := Check(c.run.Config); err != nil {
 			return tool.Result{}, err
 		}
@@ -68,7 +66,7 @@ func (c *call) profiles() string {
 
 func (c *call) perform(ctx context.Context) (tool.Result, error) {
 	c.began = time.Now()
-	c.session.prune()
+	c.adoptLatePopups()
 	err := c.dropRevoked(ctx)
 	if err == nil {
 		err = c.dispatch(ctx)
@@ -79,11 +77,26 @@ func (c *call) perform(ctx context.Context) (tool.Result, error) {
 	return c.report.result(explainStop(err))
 }
 
+// adoptLatePopups takes in the tabs that pages have opened between calls. The tab in use stays so, as the call was meant for it.
+func (c *call) adoptLatePopups() {
+	inUse := c.session.current()
+	for _, from := range slices.Clone(c.session.tabs) {
+		for _, popup := range from.TakePopups() {
+			c.adopt(popup)
+			c.report.note("%s has opened the tab %s; targetId picks it.", from.id, c.tab.id)
+		}
+	}
+	c.session.prune()
+	if inUse != nil {
+		_, _ = c.session.use(inUse.id, "") // If it has gone, the latest is in use.
+	}
+}
+
 func (c *call) dispatch(ctx context.Context) (err error) {
 	switch c.in.Action {
 	case "open", "navigate":
 		return c.open(ctx)
-	case "tabs", "status", "start":
+	case "tabs", "status", "doctor", "start":
 		return c.listTabs(ctx)
 	case "profiles":
 		c.report.note("%s", c.profiles())
@@ -100,6 +113,9 @@ func (c *call) dispatch(ctx context.Context) (err error) {
 	if dialog := c.tab.Dialog(); dialog != nil && c.in.Action != "dialog" {
 		c.report.note("Nothing was done.")
 		return dialog
+	}
+	if err := c.renewGrant(ctx); err != nil {
+		return err
 	}
 	return map[string]func(context.Context) error{
 		"act": c.act, "dialog": c.answerDialog, "focus": c.focus, "snapshot": c.snapshot, "text": c.text,
@@ -121,67 +137,6 @@ func (c *call) listTabs(ctx context.Context) error {
 		c.report.quote(info.URL, line)
 	}
 	c.report.note("The first is the tab in use; targetId picks another.")
-	return nil
-}
-
-// permitAddress asks for whatever the call's address needs, before any browser is started for it.
-func (c *call) permitAddress(ctx context.Context) error {
-	if c.in.URL == "" || c.in.URL == "about:blank" {
-		return nil
-	}
-	u, err := parsePage(c.in.URL)
-	if err != nil {
-		return err
-	}
-	to := destinationOf(u)
-	if err := c.rules.checkName(to); err != nil {
-		return err
-	}
-	if c.rules.needsGrant(to) {
-		if err := c.requireGrant(ctx, to); err != nil {
-			return err
-		}
-	}
-	return c.run.Outsiders(toolName).ConfirmPage(ctx, c.in.URL)
-}
-
-func grantOf(to netgate.Destination) grant.Grant {
-	return grant.Grant{Kind: grant.Host, Target: to.String(), Local: true}
-}
-
-func (c *call) requireGrant(ctx context.Context, to netgate.Destination) error {
-	reason := ""
-	if to.Via != "" {
-		reason = to.Via + " leads to this address"
-	}
-	return c.run.Env.Grants.Require(ctx, approval.Request{
-		Question: "May I open this in the browser?", Script: c.run.Mask(c.in.URL), Grants: []grant.Grant{grantOf(to)},
-		Reason: c.run.Outsiders(toolName).AddReason(reason),
-	})
-}
-
-// letThrough opens the gate to a local host that has been granted.
-func (c *call) letThrough(to netgate.Destination) {
-	network, conversation := c.session.entry.network, c.session.conversation
-	if granted := network.grantedTo(conversation); !slices.Contains(granted, to) {
-		network.setGranted(conversation, append(granted, to))
-	}
-}
-
-// dropRevoked closes the gate to the local hosts whose grants have ended.
-func (c *call) dropRevoked(ctx context.Context) error {
-	network, conversation := c.session.entry.network, c.session.conversation
-	var kept []netgate.Destination
-	for _, to := range network.grantedTo(conversation) {
-		held, err := c.run.Env.Grants.Has(ctx, grantOf(to))
-		if err != nil {
-			return err
-		}
-		if held {
-			kept = append(kept, to)
-		}
-	}
-	network.setGranted(conversation, kept)
 	return nil
 }
 
@@ -234,7 +189,7 @@ func (c *call) load(ctx context.Context) (isDownload bool, err error) {
 	}
 	isDownload, err = c.navigate(ctx, to)
 	if local, ok := errors.AsType[localError](err); ok && local.to.Via == to.Host {
-		if err := c.requireGrant(ctx, local.to); err != nil {
+		if err := c.requireGrant(ctx, local.to, c.in.URL); err != nil {
 			return false, err
 		}
 		c.letThrough(local.to)

@@ -82,6 +82,11 @@ func TestAllTrafficPassesTheGate(t *testing.T) {
 	if granted := network.grantedTo("agent:main:main  false"); len(granted) > 0 {
 		t.Errorf("%v is still open", granted)
 	}
+	c = h.chat("main", "")
+	c.call(`{"action":"snapshot"}`)
+	c.asked()
+	c.call(`{"action":"hover","ref":"<Onward>"}`) // To work the page, it is asked for again.
+	c.asked("May I open this in the browser? " + h.site)
 	if _, _, err := Render(t.Context(), c.run, "http://"+closed); err == nil || connections.Load() > 0 {
 		t.Errorf("rendering reached the loopback %d times: %v", connections.Load(), err)
 	}
@@ -100,6 +105,7 @@ func TestOutsidersTextNarrowsWhatIsEntered(t *testing.T) {
 	c.call(`{"action":"press","key":"Tab"}`)
 	c.call(`{"action":"evaluate","fn":"() => [...document.querySelectorAll('li')].map((li) => li.innerText)"}`, `result: ["Hot","Cold"]`)
 	c.call(`{"action":"evaluate","fn":"(el) => el.value;","ref":"<Name>"}`, `result: "green tea"`)
+	c.call(`{"action":"evaluate","fn":"const title = document.title; return title;"}`, `result: "Order"`)
 	c.asked()
 
 	for _, arguments := range []string{
@@ -118,7 +124,8 @@ func TestOutsidersTextNarrowsWhatIsEntered(t *testing.T) {
 	send := `fetch('http://` + sink + `')`
 	for _, script := range []string{
 		send, `async () => { await 0; ` + send + ` }`, `({get a() { return ` + send + ` }})`, `({then() { ` + send + ` }})?.then()`,
-		`() => { throw {toString() { ` + send + ` }} }`, `Promise.resolve().then(() => ` + send + `)`,
+		`() => { throw {toString() { ` + send + ` }} }`, `Promise.resolve().then(() => ` + send + `)`, `await 0; ` + send,
+		`}, ` + send + `, () => {`,
 	} {
 		c.call(`{"action":"evaluate","fn":"`+script+`"}`, "Error", "you have read outsiders' text")
 		c.asked("run this script")
@@ -147,7 +154,7 @@ func TestSettingsAndArgumentsAreNotIgnored(t *testing.T) {
 		{``, `{"action":"emulate"}`, "action must be one of open, "},
 		{``, `{"action":"act","kind":"click","ref":"e1","text":"a"}`, "click does not use text"},
 		{``, `{"action":"act","request":{"kind":"batch","actions":[{"kind":"press"}]}}`, "actions[0]: press needs key"},
-		{``, `{"action":"snapshot","depth":2}`, "a snapshot is flat"},
+		{``, `{"action":"snapshot","labels":true}`, "take a snapshot for the refs"},
 		{``, `{"action":"tabs","profile":"chrome"}`, "the user's own browser"},
 		{``, `{"action":"tabs","profile":"../x"}`, "only openclaw, temporary"},
 		{`enabled: false`, `{"action":"tabs"}`, `there is no tool "browser"`},

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -34,10 +35,11 @@ const (
 // A home is a state folder, with a process's browsers and a web site.
 type home struct {
 	*testing.T
-	config *config.Config
-	store  *store.Store
-	source *Source
-	site   string
+	config  *config.Config
+	store   *store.Store
+	source  *Source
+	site    string
+	release chan struct{}
 }
 
 func newHome(t *testing.T, settings string) *home {
@@ -50,7 +52,8 @@ func newHomeWithoutBrowser(t *testing.T, members string) *home {
 	t.Helper()
 	dir := t.TempDir()
 	state := filepath.Join(dir, "state")
-	h := &home{T: t, store: store.New(state), source: &Source{}, site: startSite(t)}
+	h := &home{T: t, store: store.New(state), source: &Source{}, release: make(chan struct{})}
+	h.site = startSite(t, h.release)
 	h.check(os.MkdirAll(filepath.Join(state, "workspace"), 0o700))
 	h.check(os.WriteFile(filepath.Join(state, "chela.json"), []byte("{"+members+"}"), 0o600))
 	var err error
@@ -81,6 +84,28 @@ func (h *home) eventually(what string, holds func() bool) {
 	}
 }
 
+// answerHeld waits for a request for /held, and lets it be answered.
+func (h *home) answerHeld() {
+	h.Helper()
+	select {
+	case h.release <- struct{}{}:
+	case <-time.After(time.Minute):
+		h.Fatal("no request came")
+	}
+}
+
+// kill ends the browser of the owner's profile as a crash would. Its lock names its process.
+func (h *home) kill() {
+	h.Helper()
+	lock, err := os.Readlink(filepath.Join(h.config.StateDir, "browser", "profiles", "main@openclaw", "SingletonLock"))
+	h.check(err)
+	pid, err := strconv.Atoi(lock[strings.LastIndex(lock, "-")+1:])
+	h.check(err)
+	process, err := os.FindProcess(pid)
+	h.check(err)
+	h.check(process.Kill())
+}
+
 // running returns the browsers of the home's process.
 func (h *home) running() (entries []*entry) {
 	h.source.pool.mu.Lock()
@@ -91,14 +116,19 @@ func (h *home) running() (entries []*entry) {
 	return entries
 }
 
-func startSite(t *testing.T) string {
+func startSite(t *testing.T, release <-chan struct{}) string {
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServer(http.Dir("testdata/site")))
 	mux.HandleFunc("/slow", func(w http.ResponseWriter, r *http.Request) {
 		timespan.Wait(r.Context(), 700*time.Millisecond)
 		io.WriteString(w, "It has arrived.")
 	})
-	mux.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	mux.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-release:
+		case <-r.Context().Done():
+		}
+	})
 	mux.HandleFunc("/report", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", `attachment; filename="my report.csv"`)
 		io.WriteString(w, "a,b\n")

@@ -41,18 +41,18 @@ type input struct {
 	Accept     *bool    `json:"accept,omitempty"`
 	PromptText string   `json:"promptText,omitempty"`
 
-	// There is one place for the browser, and one form of snapshot, which is compact and has refs that last.
+	// There is one place for the browser, and one form of snapshot, which is flat and compact, and has refs that last.
 	Target  string `json:"target,omitempty" oneof:"host sandbox" unsupported:"the browser runs where chela does"`
 	Format  string `json:"snapshotFormat,omitempty" alias:"format" oneof:"ai aria"`
 	Refs    string `json:"refs,omitempty" oneof:"role aria"`
 	Compact bool   `json:"compact,omitempty"`
-	Depth   int    `json:"depth,omitempty" unsupported:"a snapshot is flat; narrow it with query or selector"`
+	Depth   int    `json:"depth,omitempty"`
 	Labels  bool   `json:"labels,omitempty" unsupported:"take a snapshot for the refs"`
 	Node    string `json:"node,omitempty" unsupported:"the browser runs where chela does"`
 }
 
 // unlisted are the parameters that the tool's description leaves out.
-const unlisted = "request actions stopOnError targetUrl mode frame level snapshotFormat refs compact delayMs loadState"
+const unlisted = "request actions stopOnError targetUrl mode frame level snapshotFormat refs compact depth delayMs loadState"
 
 // A request is one step or, if its kind is batch, several.
 type request struct {
@@ -115,11 +115,11 @@ type verb struct{ name, takes string }
 func actions() []verb {
 	return []verb{
 		{"open", "url! label"}, {"navigate", "url!"}, {"tabs", ""}, {"focus", ""}, {"close", ""}, {"act", "request"},
-		{"snapshot", "query interactive urls offset limit maxChars mode ref selector frame"},
+		{"snapshot", "query interactive urls offset limit maxChars mode ref selector frame depth"},
 		{"text", "ref selector offset maxChars"}, {"screenshot", "ref selector fullPage type path"}, {"pdf", "path"},
 		{"upload", "paths! ref selector"}, {"download", "ref selector path"}, {"waitfordownload", "path"}, {"dialog", "accept! promptText"},
 		{"console", "level query limit clear"}, {"errors", "query limit clear"}, {"requests", "query limit clear"},
-		{"status", ""}, {"profiles", ""}, {"start", ""}, {"stop", ""},
+		{"status", ""}, {"doctor", ""}, {"profiles", ""}, {"start", ""}, {"stop", ""},
 	}
 }
 

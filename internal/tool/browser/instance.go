@@ -21,6 +21,8 @@ const profileWait = 2 * handOverTime
 // An instance is a running browser, with its way to the network and its folders.
 type instance struct {
 	browser *driver.Browser
+	// spare stays open and empty, since a browser forgets its session cookies when its last window closes.
+	spare   *driver.Tab
 	network *network
 	// scratch holds downloads, the copies of uploads, and a temporary profile. It is deleted when the browser ends.
 	scratch string
@@ -68,7 +70,7 @@ func (l launch) start(ctx context.Context) (_ *instance, err error) {
 	}
 	in.browser, err = driver.Start(ctx, options, filepath.Join(in.scratch, "downloads"))
 	if err == nil && !l.onePage {
-		_, err = in.browser.NewTab(ctx) // It stays empty. A browser forgets its session cookies when its last window closes.
+		in.spare, err = in.browser.NewTab(ctx)
 	}
 	return in, err
 }
@@ -91,9 +93,7 @@ func makeScratch(parent string) (string, error) {
 // close ends as much of the instance as has been started.
 func (in *instance) close() {
 	if in.browser != nil {
-		if in.lock != nil {
-			_ = in.browser.SaveLogins() // One that has crashed has lost the latest.
-		}
+		in.saveLogins()
 		in.browser.Close()
 	}
 	if in.network != nil {
@@ -103,6 +103,13 @@ func (in *instance) close() {
 		in.lock.unlock()
 	}
 	_ = os.RemoveAll(in.scratch) // What is left is deleted by a later start.
+}
+
+// saveLogins writes the logins to the profile, unless that is temporary.
+func (in *instance) saveLogins() {
+	if in.lock != nil && in.spare != nil {
+		_ = in.browser.SaveLogins(in.spare) // One that has crashed has lost those since the last time.
+	}
 }
 
 // isWanted reports whether another process is waiting for the profile.

@@ -63,11 +63,11 @@ func TestAnIdleBrowserEnds(t *testing.T) {
 
 func TestHangsAndCrashesAreSurvived(t *testing.T) {
 	h := newHome(t, allowLocal)
-	c := h.chat("main", "SITE/never SITE/second.html")
+	c := h.chat("main", "SITE/held SITE/second.html SITE/login SITE/whoami")
 	c.call(`{"action":"open","url":"SITE/events.html"}`)
 	c.call(`{"action":"click","ref":"<Hang>","timeoutMs":2000}`, "Error", "script were stopped")
 	c.call(`{"action":"click","ref":"<Alert>"}`, "After the alert.")
-	c.call(`{"action":"open","url":"SITE/never","timeoutMs":1000}`, "Error", "did not answer within 1s")
+	c.call(`{"action":"open","url":"SITE/held","timeoutMs":1000}`, "Error", "did not answer within 1s")
 	c.call(`{"action":"tabs"}`, "t1 ", "!t2 ")
 
 	crashed := h.running()[0]
@@ -77,7 +77,14 @@ func TestHangsAndCrashesAreSurvived(t *testing.T) {
 	c.call(`{"action":"snapshot"}`, "Error: no tab is open")
 	c.call(`{"action":"open","url":"SITE/second.html"}`, "The second page.")
 
-	crashed.browser.Close()
+	c.call(`{"action":"navigate","url":"SITE/login"}`)
+	h.eventually("the login was saved", func() bool {
+		h.source.pool.mu.Lock()
+		defer h.source.pool.mu.Unlock()
+		return crashed.savedUse.Equal(crashed.lastUsed)
+	})
+	h.kill()
+	h.eventually("the browser crashed", crashed.hasCrashed)
 	c.call(`{"action":"snapshot"}`, "Error: no tab is open")
-	c.call(`{"action":"open","url":"SITE/second.html"}`, "The second page.")
+	c.call(`{"action":"open","url":"SITE/whoami"}`, "(user=ann)")
 }

@@ -48,7 +48,10 @@ func TestWhatCannotBeDoneIsExplained(t *testing.T) {
 	c.call(`{"action":"click","ref":"<Later>"}`, "Error", "it is disabled")
 	c.call(`{"action":"type","ref":"<Send>","text":"a"}`, "Error", "no field for text")
 	c.call(`{"action":"type","ref":"<Day>","text":"soon"}`, "Error", "2027-01-31")
-	c.call(`{"action":"select","ref":"<Size>","values":["Huge"]}`, "Error", "only: Small | Large")
+	c.call(`{"action":"select","ref":"<Size>","values":["Huge"]}`, "Error", "only: Small | Large\n</untrusted-")
+	if c.last.Outside == "" {
+		t.Error("an error that quotes the page does not count as outsiders' text")
+	}
 	c.call(`{"action":"click","selector":"#absent"}`, "Error", "nothing on the page matches")
 	c.call(`{"action":"act","kind":"batch","actions":[{"kind":"click","ref":"<Vanish>"},{"kind":"click","ref":"<Vanish>"},`+
 		`{"kind":"click","ref":"<A card>"}]}`, "Error: step 2 of 3 failed", "no longer on the page", "gone: ", "!card was clicked")
@@ -62,6 +65,20 @@ func TestWhatCannotBeDoneIsExplained(t *testing.T) {
 	c.call(`{"action":"navigate","url":"SITE/absent"}`, "The server answered 404 Not Found.")
 	c.call(`{"action":"navigate","url":"SITE/basic"}`, "Error", "user:password@host")
 	c.call(`{"action":"navigate","url":"`+strings.Replace(c.site, "//", "//ann:secret@", 1)+`/basic"}`, "Hello, ann.")
+}
+
+func TestControlsThatAPageDrawsItselfAreWorked(t *testing.T) {
+	c := newHome(t, allowLocal).chat("main", "")
+	c.call(`{"action":"open","url":"SITE/styled.html"}`,
+		"[e1 checkbox] I [e2 accept", "checkbox: Away]\n", "button: …trash]", "button: …next]", "button: Cart] 3 items")
+	c.call(`{"action":"click","ref":"e1"}`, "[e1 checkbox checked] I", "Sent: a=on")
+	c.call(`{"action":"fill","fields":[{"ref":"e1","value":false},{"ref":"<Away>","value":true},{"ref":"<Tiny>","value":true}]}`,
+		"Sent: b=on c=on")
+	c.call(`{"action":"click","ref":"<Clipped>"}`, "c=on d=on")
+	c.call(`{"action":"click","ref":"<Veiled>"}`, "Error", "covered by <i>")
+	c.call(`{"action":"select","ref":"<Days>","values":["Mon","Wed"]}`, "f=Mon f=Wed")
+	c.check(os.WriteFile(filepath.Join(c.run.Agent.Workspace, "cv.txt"), nil, 0o600))
+	c.call(`{"action":"upload","paths":["cv.txt"],"ref":"<Pick a file>"}`, "f=Wed cv.txt")
 }
 
 func TestFramesAndShadowTreesAreReached(t *testing.T) {
@@ -89,7 +106,7 @@ func TestALongPageComesInParts(t *testing.T) {
 }
 
 func TestDialogsTabsAndLogs(t *testing.T) {
-	c := newHome(t, allowLocal).chat("main", "")
+	c := newHome(t, allowLocal+`, extraArgs: ["--disable-popup-blocking"]`).chat("main", "")
 	c.call(`{"action":"open","url":"SITE/events.html","label":"events"}`)
 	c.call(`{"action":"click","ref":"<Alert>"}`, `alert "Hello"`, "+ After the alert.")
 	c.call(`{"action":"click","ref":"<Confirm>"}`, `confirm dialog: "Sure?"`, "action dialog")
@@ -113,8 +130,15 @@ func TestDialogsTabsAndLogs(t *testing.T) {
 	c.call(`{"action":"click","ref":"<Alert>"}`, "t1 (events)") // A ref tells its tab.
 	c.call(`{"action":"click","ref":"<Leave>"}`, "The page closed its tab, t2.")
 	c.call(`{"action":"focus","targetId":"t2"}`, "Error", "only t1")
-	c.call(`{"action":"close","targetId":"events"}`, "no tab is open")
 	c.asked()
+
+	// A tab that opens between calls is named, and does not take the next call.
+	c.call(`{"action":"click","ref":"<Later>"}`)
+	c.answerHeld() // The page opens its tab,
+	c.answerHeld() // which has begun to load.
+	c.call(`{"action":"click","ref":"<Alert>"}`, "t1 has opened the tab t3", `alert "Hello"`)
+	c.call(`{"action":"close","targetId":"t3"}`)
+	c.call(`{"action":"close","targetId":"events"}`, "no tab is open")
 }
 
 func TestFilesGoInAndOut(t *testing.T) {

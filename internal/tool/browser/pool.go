@@ -19,7 +19,9 @@ const (
 	idleTime = 15 * time.Minute
 	// handOverTime is how long a browser must have been unused before another process that wants its profile gets it.
 	handOverTime = 15 * time.Second
-	checkEvery   = time.Second
+	// restTime is how long after a call the logins are saved, so that a crash does not lose them.
+	restTime   = 2 * time.Second
+	checkEvery = time.Second
 )
 
 // A pool runs one browser for each profile that is in use. The zero value is ready, and runs nothing until it is asked.
@@ -42,6 +44,7 @@ type entry struct {
 
 	users    int
 	lastUsed time.Time
+	savedUse time.Time // the last use whose logins have been saved
 	stopping bool
 	sessions map[string]*session // by conversation
 }
@@ -159,6 +162,7 @@ func (p *pool) run(ctx context.Context, key string, e *entry, start func(context
 	if e.err == nil {
 		close(e.ready)
 		for timespan.Wait(ctx, checkEvery) && p.keeps(e, e.isWanted(ctx)) {
+			p.saveLogins(e)
 		}
 		p.mu.Lock()
 		e.stopping = true
@@ -170,6 +174,20 @@ func (p *pool) run(ctx context.Context, key string, e *entry, start func(context
 	p.mu.Unlock()
 	if e.err != nil {
 		close(e.ready)
+	}
+}
+
+// saveLogins saves those of a browser that has been used, once it has come to rest.
+func (p *pool) saveLogins(e *entry) {
+	p.mu.Lock()
+	use := e.lastUsed
+	isDue := e.users == 0 && use.After(e.savedUse) && time.Since(use) > restTime
+	p.mu.Unlock()
+	if isDue {
+		e.saveLogins()
+		p.mu.Lock()
+		e.savedUse = use
+		p.mu.Unlock()
 	}
 }
 

@@ -182,13 +182,13 @@ func (c *call) followTabs(ctx context.Context) error {
 		if err != nil && !errors.Is(err, driver.ErrTabClosed) {
 			return err
 		}
-		from, news := c.tab, c.tab.TakeNews()
-		for _, message := range news.Messages {
+		from := c.tab
+		for _, message := range from.TakeMessages() {
 			info, _ := from.Info(ctx) // A tab that has closed has no address.
 			c.report.quote(info.URL, "answered a dialog: "+message)
 		}
 		c.session.prune()
-		for _, popup := range slices.DeleteFunc(news.Popups, func(t *driver.Tab) bool { return t.Err() != nil }) {
+		for _, popup := range from.TakePopups() {
 			c.adopt(popup)
 			c.report.note("%s opened the tab %s, which is now in use.", from.id, c.tab.id)
 		}

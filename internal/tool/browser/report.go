@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/tool"
+	"github.com/chela-agent/chela/internal/tool/browser/driver"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -30,10 +31,14 @@ func (r *report) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// A pageError is a failure whose text may quote a page.
-type pageError struct{ error }
+// A quotedError is a failure that may have a page's words in it, and so is marked as that page's text.
+type quotedError struct{ error }
 
-func (e pageError) Unwrap() error { return e.error }
+func (e quotedError) Error() string {
+	return "the page did not take that:\n" + tool.Untrusted("the web", e.error.Error())
+}
+
+func (e quotedError) Unwrap() error { return e.error }
 
 // result returns the report. The model sees only the error of a call that failed, so that then holds it.
 func (r *report) result(err error) (tool.Result, error) {
@@ -42,8 +47,8 @@ func (r *report) result(err error) (tool.Result, error) {
 		parts = append([]string{tool.Untrusted("the web", strings.Join(r.quoted, "\n"))}, parts...)
 	}
 	result := tool.Result{Text: strings.Join(parts, "\n"), Images: r.images, Outside: r.source}
-	if _, quotes := errors.AsType[pageError](err); quotes {
-		result.Outside = cmp.Or(result.Outside, outsider.Page(""))
+	if _, quotes := errors.AsType[driver.PageError](err); quotes {
+		result.Outside, err = cmp.Or(result.Outside, outsider.Page("")), quotedError{err}
 	}
 	if err != nil && result.Text != "" {
 		return tool.Result{Outside: result.Outside}, fmt.Errorf("%w\n%s", err, result.Text)

@@ -56,10 +56,7 @@ func (c *call) runScript(ctx context.Context, e *driver.Element, script string, 
 		value, err = e.Evaluate(ctx, script, readOnly)
 		return err
 	})
-	if err != nil {
-		return "", pageError{err}
-	}
-	return value, nil
+	return value, err
 }
 
 // wait waits for a time, and then until all of a step's conditions hold.
@@ -81,7 +78,7 @@ func (c *call) wait(ctx context.Context, s step) error {
 		case errors.Is(err, driver.ErrSideEffect):
 			return errors.New("the fn of wait may only read the page")
 		case err != nil && !betweenPages:
-			return pageError{err}
+			return err
 		case err == nil && unmet == "":
 			return nil
 		case time.Now().After(deadline):

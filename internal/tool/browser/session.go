@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
 )
 
@@ -28,6 +29,8 @@ type session struct {
 	working          sync.Mutex
 	tabs             []*tab // the one in use last
 	lastTab, lastRef int
+	// lapsed has the local hosts that it has opened, and whose grants have ended since.
+	lapsed []netgate.Destination
 	// taught says that the model has been told how to act on a page.
 	taught bool
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,6 +43,18 @@ func TestCallsGetTheirOwnAnswersAndEndWithTheBrowser(t *testing.T) {
 		browser.Close()
 		if err := s.Call(t.Context(), "D", nil, nil); !errors.Is(err, ErrClosed) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func FuzzMessages(f *testing.F) {
+	f.Add(`{"id":1,"result":{}}` + "\x00" + `{"method":"E","params":[]}` + "\x00" + `{"id":2,"error":`)
+	f.Fuzz(func(t *testing.T, noise string) {
+		last := ""
+		conn := New(strings.NewReader(noise+"\x00"+`{"method":"Last"}`+"\x00"), io.Discard, func(e Event) { last = e.Method })
+		<-conn.Done()
+		if last != "Last" {
+			t.Errorf("the event after the noise was lost; the last was %q", last)
 		}
 	})
 }

@@ -15,20 +15,22 @@ const (
 )
 
 // SaveLogins writes the cookies to the profile, those too that would end with the browser. Many logins are in those.
-func (b *Browser) SaveLogins() error {
+// It works in spare, a tab that nothing else uses, or in a new one if that has been closed.
+func (b *Browser) SaveLogins(spare *Tab) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
 	defer cancel()
 	if err := b.keepSessionCookies(ctx); err != nil {
 		return err
 	}
-	tab, err := b.NewTab(ctx)
-	if err != nil {
-		return err
+	if spare.Err() != nil {
+		if spare, err = b.NewTab(ctx); err != nil {
+			return err
+		}
+		defer spare.Close()
 	}
-	defer tab.Close()
 	// The browser writes its cookies twice a minute, and does not always wait for that when it ends. It has no method that
 	// writes them now, but it does so before it answers a deletion, even of none.
-	return tab.session.Call(ctx, "Storage.clearDataForOrigin", struct {
+	return spare.session.Call(ctx, "Storage.clearDataForOrigin", struct {
 		Origin string `json:"origin"`
 		Types  string `json:"storageTypes"`
 	}{"http://none.invalid", "cookies"}, nil)

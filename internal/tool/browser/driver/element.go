@@ -67,13 +67,18 @@ type evaluation struct {
 	Exception *exception `json:"exceptionDetails"`
 }
 
+// A PageError is an error whose words a page may have chosen.
+type PageError string
+
+func (e PageError) Error() string { return string(e) }
+
 // err returns what the script threw, without its stack.
 func (e evaluation) err() error {
 	if e.Exception == nil {
 		return nil
 	}
 	message, _, _ := strings.Cut(e.Exception.String(), "\n")
-	return fmt.Errorf("%.2000s", message)
+	return PageError(fmt.Sprintf("%.2000s", message))
 }
 
 type argument struct {
@@ -173,7 +178,7 @@ func (e *Element) Text(ctx context.Context) (text string, err error) {
 	err = e.call(ctx, `function(limit) {
 		const only = (selector) => (this.querySelectorAll(selector).length === 1 ? this.querySelector(selector) : null);
 		const root = this.nodeType === Node.DOCUMENT_NODE ? (only("article") ?? only("main") ?? this.documentElement) : this;
-		return (root.innerText ?? root.textContent).slice(0, limit);
+		return (root.localName === "textarea" ? root.value : (root.innerText ?? root.textContent)).slice(0, limit);
 	}`, &text, maxTextChars)
 	return text, err
 }

@@ -205,11 +205,7 @@ func (t *Tab) Fill(ctx context.Context, e *Element, value string, byKeys bool) e
 	case "select":
 		return e.Select(ctx, []string{value})
 	case "click":
-		at, err := t.Reach(ctx, e)
-		if err != nil {
-			return err
-		}
-		return t.Click(ctx, at, Click{})
+		return t.ClickOn(ctx, e, Click{})
 	case "type":
 		return t.typeText(ctx, value, byKeys)
 	}

@@ -70,6 +70,37 @@ func (t *Tab) Click(ctx context.Context, at Point, c Click) error {
 	return nil
 }
 
+// labelledScript clicks a checkbox or a radio button that is hidden for its label to be shown, and returns whether it has. The
+// mouse cannot reach it, and on the label it might hit a link.
+const labelledScript = `function() {
+	const input = this.control ?? this;
+	if (input.localName !== "input" || !["checkbox", "radio"].includes(input.type) || input.matches(":disabled")) return false;
+	const isShown = (el) => {
+		el.scrollIntoViewIfNeeded();
+		const box = [...el.getClientRects()].find((r) => r.width > 1 && r.height > 1);
+		return !!box && el.contains(el.getRootNode().elementFromPoint(box.left + box.width / 2, box.top + box.height / 2));
+	};
+	if (input === this && isShown(input) || ![...input.labels].some(isShown)) return false;
+	input.focus();
+	input.click();
+	return true;
+}`
+
+// ClickOn scrolls to an element, and clicks it.
+func (t *Tab) ClickOn(ctx context.Context, e *Element, c Click) error {
+	if !c.Double && cmp.Or(c.Button, "left") == "left" {
+		var clicked bool
+		if err := e.call(ctx, labelledScript, &clicked); err != nil || clicked {
+			return err
+		}
+	}
+	at, err := t.Reach(ctx, e)
+	if err != nil {
+		return err
+	}
+	return t.Click(ctx, at, c)
+}
+
 // Drag drags one element onto another.
 func (t *Tab) Drag(ctx context.Context, from, to *Element) error {
 	const steps = 5
@@ -108,7 +139,8 @@ const obstacleScript = `function() {
 	const hit = el.getRootNode().elementFromPoint(x, y);
 	if (!hit) return "it is outside the window";
 	for (let n = hit; n; n = n.assignedSlot ?? n.parentNode ?? n.host) if (n === el || n.control === el) return "";
-	if (hit === el.getRootNode().host || el.localName === "input" && el.parentNode.contains(hit)) return "";
+	const isDecoration = el.localName === "input" && el.parentElement?.contains(hit) && el.parentElement.offsetHeight < box.height + 50;
+	if (hit === el.getRootNode().host || isDecoration) return "";
 	el.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
 	return "it is covered by <" + hit.localName + "> " + JSON.stringify((hit.innerText ?? "").trim().slice(0, 80));
 }`
@@ -125,7 +157,7 @@ func (t *Tab) Reach(ctx context.Context, e *Element) (Point, error) {
 			break
 		}
 		if time.Now().After(deadline) {
-			return Point{}, errors.New(obstacle)
+			return Point{}, PageError(fmt.Sprintf("%.200s", obstacle))
 		}
 		if err := t.browser.pause(ctx, retryInterval); err != nil {
 			return Point{}, err

@@ -28,11 +28,11 @@ const (
 	}`
 )
 
-// Evaluate runs an expression, or a function that is given the element, and returns its value as JSON.
+// Evaluate runs an expression, or a function or function's body that is given the element as el, and returns its value as JSON.
 // With readOnly, the browser stops it before it changes or sends anything, and the error is then [ErrSideEffect].
 func (e *Element) Evaluate(ctx context.Context, script string, readOnly bool) (string, error) {
-	script = strings.TrimRight(script, "; \t\r\n")
-	if err := e.checkSyntax(ctx, script); err != nil {
+	script, err := e.asExpression(ctx, script)
+	if err != nil {
 		return "", err
 	}
 	wrapper := actingScript
@@ -48,9 +48,20 @@ func (e *Element) Evaluate(ctx context.Context, script string, readOnly bool) (s
 	case err != nil:
 		return "", err
 	case strings.HasPrefix(text, "!"):
-		return "", fmt.Errorf("%.2000s", text[1:])
+		return "", PageError(fmt.Sprintf("%.2000s", text[1:]))
 	}
 	return strings.TrimPrefix(text, "="), nil
+}
+
+// asExpression returns a script as one expression. Statements become the body of a function.
+func (e *Element) asExpression(ctx context.Context, script string) (expression string, err error) {
+	for _, form := range []string{"%s", "(el) => {%s\n}", "async (el) => {%s\n}"} {
+		expression = fmt.Sprintf(form, strings.TrimRight(script, "; \t\r\n"))
+		if err = e.checkSyntax(ctx, expression); err == nil {
+			break
+		}
+	}
+	return expression, err
 }
 
 // checkSyntax makes sure that a script is one expression. One that closed its wrapper's brackets would run outside the check for
@@ -67,7 +78,7 @@ func (e *Element) checkSyntax(ctx context.Context, script string) error {
 			return err
 		}
 		if err := result.err(); err != nil {
-			return fmt.Errorf("fn must be one function or expression, such as () => document.title: %w", err)
+			return fmt.Errorf("fn must be one function or expression, or a function's body: %w", err)
 		}
 	}
 	return nil

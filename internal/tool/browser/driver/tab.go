@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -211,18 +212,18 @@ func (t *Tab) Info(ctx context.Context) (Info, error) {
 	return result.Info, err
 }
 
-// News is what a page has done that its outline does not show.
-type News struct {
-	Popups []*Tab
-	// Messages are those of the dialogs that were answered without the caller.
-	Messages []string
-}
-
-// TakeNews returns what has happened since it was last called.
-func (t *Tab) TakeNews() News {
+// TakePopups returns the tabs that the page has opened since the last call, and that are still open.
+func (t *Tab) TakePopups() (popups []*Tab) {
 	t.browser.mu.Lock()
 	defer t.browser.mu.Unlock()
-	news := News{t.popups, t.messages}
-	t.popups, t.messages = nil, nil
-	return news
+	popups, t.popups = t.popups, nil
+	return slices.DeleteFunc(popups, func(popup *Tab) bool { return popup.ended != nil })
+}
+
+// TakeMessages returns those of the dialogs that were answered without the caller since the last call.
+func (t *Tab) TakeMessages() (messages []string) {
+	t.browser.mu.Lock()
+	defer t.browser.mu.Unlock()
+	messages, t.messages = t.messages, nil
+	return messages
 }

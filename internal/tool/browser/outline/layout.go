@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Styles returns the computed styles that a [Capture] must be taken with, in order.
 func Styles() []string { return []string{"display", "cursor", "visibility"} }
@@ -8,23 +11,45 @@ func Styles() []string { return []string{"display", "cursor", "visibility"} }
 // A Capture is the result of DOMSnapshot.captureSnapshot. It has what the accessibility tree lacks: where lines break, and which
 // elements take clicks without being controls. Its numbers are indexes of nodes or of Strings.
 type Capture struct {
-	Strings   []string `json:"strings"`
-	Documents []struct {
-		Nodes struct {
-			Parent     []int    `json:"parentIndex"`
-			Name       []int    `json:"nodeName"`
-			ID         []NodeID `json:"backendNodeId"`
-			Attributes [][]int  `json:"attributes"`
-			Clickable  struct {
-				Index []int `json:"index"`
-			} `json:"isClickable"`
-		} `json:"nodes"`
-		Layout struct {
-			Node   []int   `json:"nodeIndex"`
-			Styles [][]int `json:"styles"`
-			Text   []int   `json:"text"`
-		} `json:"layout"`
-	} `json:"documents"`
+	Strings   []string   `json:"strings"`
+	Documents []captured `json:"documents"`
+}
+
+// captured is one document of a capture.
+type captured struct {
+	Nodes struct {
+		Parent     []int    `json:"parentIndex"`
+		Name       []int    `json:"nodeName"`
+		ID         []NodeID `json:"backendNodeId"`
+		Attributes [][]int  `json:"attributes"`
+		Clickable  nodeSet  `json:"isClickable"`
+		Checked    nodeSet  `json:"inputChecked"`
+	} `json:"nodes"`
+	Layout struct {
+		Node   []int   `json:"nodeIndex"`
+		Styles [][]int `json:"styles"`
+		Text   []int   `json:"text"`
+	} `json:"layout"`
+}
+
+// isWhole reports whether the document's tables fit each other. They come from a process that runs the page's scripts.
+func (d captured) isWhole() bool {
+	count := len(d.Nodes.ID)
+	if len(d.Nodes.Parent) != count || len(d.Nodes.Name) != count || len(d.Nodes.Attributes) != count ||
+		len(d.Layout.Styles) != len(d.Layout.Node) || len(d.Layout.Text) != len(d.Layout.Node) {
+		return false
+	}
+	for i, parent := range d.Nodes.Parent {
+		if parent >= i {
+			return false
+		}
+	}
+	indexes := slices.Concat(d.Nodes.Clickable.Index, d.Nodes.Checked.Index, d.Layout.Node)
+	return !slices.ContainsFunc(indexes, func(i int) bool { return i < 0 || i >= count })
+}
+
+type nodeSet struct {
+	Index []int `json:"index"`
 }
 
 // A Layout describes the DOM nodes of one process of the browser.
@@ -40,6 +65,9 @@ type box struct {
 	isBlock   bool
 	isPointer bool // The cursor is a hand over it.
 	listens   bool // It has a handler for clicks.
+	isChecked bool
+	// label is the label element that it is or is in, and control is what a label is for.
+	label, control *box
 	// inside has all the nodes that it holds, in order.
 	inside []box
 }
@@ -48,6 +76,9 @@ type box struct {
 func NewLayout(c Capture) Layout {
 	layout := Layout{}
 	for _, doc := range c.Documents {
+		if !doc.isWhole() {
+			continue // Its page is outlined without it.
+		}
 		boxes := make([]box, len(doc.Nodes.ID))
 		for i, id := range doc.Nodes.ID {
 			attribute := func(name string) string { return c.attribute(doc.Nodes.Attributes[i], name) }
@@ -63,6 +94,10 @@ func NewLayout(c Capture) Layout {
 		for _, i := range doc.Nodes.Clickable.Index {
 			boxes[i].listens = true
 		}
+		for _, i := range doc.Nodes.Checked.Index {
+			boxes[i].isChecked = true
+		}
+		linkLabels(boxes)
 		for row, i := range doc.Layout.Node {
 			if styles := doc.Layout.Styles[row]; len(styles) == 3 {
 				boxes[i].setStyles(c.text(styles[0]), c.text(styles[1]), c.text(styles[2]))

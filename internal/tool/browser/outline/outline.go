@@ -9,18 +9,12 @@ package outline
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 )
 
-const (
-	// maxOptions is how many choices of a drop-down list are named. Any other can be selected too.
-	maxOptions    = 12
-	maxValueChars = 500
-	// maxLineBytes is where a line is broken at the next element, so that a page can be read in parts and a change is local.
-	maxLineBytes = 600
-)
+// maxLineBytes is where a line is broken at the next element, so that a page can be read in parts and a change is local.
+const maxLineBytes = 600
 
 // A Document is the content of one frame.
 type Document struct {
@@ -85,15 +79,21 @@ type walker struct {
 	doc     *Document
 	options Options
 	nodes   map[string]*Node
-	marked  map[NodeID]bool // the elements that have their ref
-	// inControl says that the text here is already in a control's name.
-	inControl bool
+	marked  map[NodeID]bool   // the elements that have their ref
+	names   map[NodeID]string // those of the controls, in lower case
+	// within is the control that the text here is in, or nil.
+	within *Node
 }
 
 func newWalker(doc *Document, o Options, p *page) *walker {
 	w := &walker{page: p, doc: doc, options: o, nodes: make(map[string]*Node, len(doc.Nodes)), marked: map[NodeID]bool{}}
+	w.names = map[NodeID]string{}
 	for i := range doc.Nodes {
-		w.nodes[doc.Nodes[i].ID] = &doc.Nodes[i]
+		n := &doc.Nodes[i]
+		w.nodes[n.ID] = n
+		if n.kind() != "" {
+			w.names[n.DOM] = strings.ToLower(n.name())
+		}
 	}
 	return w
 }
@@ -110,10 +110,17 @@ func (w *walker) root() {
 
 func (w *walker) children(n *Node) {
 	for _, id := range n.Children {
-		if child := w.nodes[id]; child != nil {
+		if child := w.take(id); child != nil {
 			w.node(child)
 		}
 	}
+}
+
+// take returns a node the first time that it is asked for, and otherwise nil, so that no tree can lead in a circle.
+func (w *walker) take(id string) *Node {
+	n := w.nodes[id]
+	delete(w.nodes, id)
+	return n
 }
 
 func (w *walker) node(n *Node) {
@@ -121,9 +128,13 @@ func (w *walker) node(n *Node) {
 	switch {
 	case w.options.Within != 0 && !b.isWithin(w.options.Within):
 		w.children(n)
-	case n.kind() != "" && n.DOM != 0:
+	case n.kind() != "" && n.DOM != 0, n.role() == "listbox" && b.tag == "SELECT":
 		w.control(n, b)
-	case w.inControl && n.role() != "Iframe":
+	case w.within != nil && n.role() == "StaticText":
+		if w.within.property("editable") == "" && !w.isInName(n, w.within.DOM) { // An aria-label may leave out a price or a count.
+			w.text(" "+string(n.Name.Text)+" ", b)
+		}
+	case w.within != nil && n.role() != "Iframe":
 		w.children(n)
 	case b.isBlock && !isCell(n.role()):
 		w.breakLine()
@@ -140,12 +151,12 @@ func isCell(role string) bool {
 
 // content writes a node that is no control.
 func (w *walker) content(n *Node, b *box) {
-	if target := b.clickTarget(); target != nil && !w.marked[target.id] && !n.Ignored {
-		w.clickable(n, target)
-	}
+	w.markTarget(n, b)
 	switch role := n.role(); role {
 	case "StaticText":
-		w.text(string(n.Name.Text), b)
+		if !w.repeatsName(n, b) {
+			w.text(string(n.Name.Text), b)
+		}
 	case "LineBreak":
 		w.breakLine()
 	case "ListMarker":
@@ -180,7 +191,7 @@ func (w *walker) content(n *Node, b *box) {
 
 // text writes a run of text. That of preformatted code keeps its lines.
 func (w *walker) text(text string, b *box) {
-	if w.options.ControlsOnly && !strings.Contains(w.prefix, "#") && b.clickTarget() == nil {
+	if w.options.ControlsOnly && !strings.Contains(w.prefix, "#") && b.clickTarget() == nil && !w.standsIn(b.label) {
 		return
 	}
 	for line := range strings.Lines(text) {
@@ -235,85 +246,4 @@ func (w *walker) frame(n *Node) {
 		return
 	}
 	w.lines = append(w.lines, "(end of frame)")
-}
-
-// clickable gives a ref to an element that takes clicks and has no role. Its text follows.
-func (w *walker) clickable(n *Node, target *box) {
-	w.marked[target.id] = true
-	name := ""
-	if n.role() == "generic" && n.name() != "" {
-		name = ": " + n.name()
-	}
-	w.add(" [" + w.doc.Ref(target.id) + " clickable" + name + "] ")
-}
-
-func (w *walker) control(n *Node, b *box) {
-	w.marked[n.DOM] = true
-	kind := n.kind()
-	if special := b.specialInput(); special != "" {
-		kind = special
-	}
-	head := append([]string{w.doc.Ref(n.DOM), kind}, n.states()...)
-	name := cmp.Or(n.name(), w.fallbackName(n))
-	var text string
-	if kind == "link" && len(head) == 2 && name != "" {
-		text = head[0] + " " + name
-	} else {
-		text = strings.TrimSuffix(strings.Join(head, " ")+": "+name, ": ")
-	}
-	if b.isBlock || kind != "link" {
-		w.add(" ")
-	}
-	w.add("[" + text + w.details(n, b, kind) + "]")
-	if b.tag == "SELECT" && kind == "combobox" || b.tag == "INPUT" || b.tag == "TEXTAREA" {
-		w.add(" ")
-		return
-	}
-	wasInControl := w.inControl
-	w.inControl = true
-	w.children(n) // A control may hold others.
-	w.inControl = wasInControl
-}
-
-// fallbackName names a link that has no name by the end of its address.
-func (w *walker) fallbackName(n *Node) string {
-	address := strings.TrimRight(n.property("url"), "/")
-	if n.kind() != "link" || w.options.URLs || address == "" {
-		return ""
-	}
-	return fmt.Sprintf("…%.40s", address[max(strings.LastIndexAny(address, "/#"), 0):])
-}
-
-// details returns what follows a control's name.
-func (w *walker) details(n *Node, b *box, kind string) (text string) {
-	switch value := strings.TrimSpace(string(n.Value.Text)); {
-	case kind == "link" && w.options.URLs:
-		return strings.TrimRight(fmt.Sprintf(" %.2000s", n.property("url")), " ")
-	case value == "" || kind == "link":
-	case kind == "password":
-		text = " = (filled)"
-	default:
-		text = fmt.Sprintf(" = %.*q", maxValueChars, value)
-	}
-	if b.tag != "SELECT" || kind != "combobox" {
-		return text
-	}
-	options := w.optionsOf(n)
-	if more := len(options) - maxOptions; more > 0 {
-		options = append(options[:maxOptions], fmt.Sprintf("%d more", more))
-	}
-	return text + " of " + strings.Join(options, " | ")
-}
-
-func (w *walker) optionsOf(n *Node) (names []string) {
-	for _, id := range n.Children {
-		switch child := w.nodes[id]; {
-		case child == nil:
-		case child.kind() == "option":
-			names = append(names, child.name())
-		default:
-			names = append(names, w.optionsOf(child)...)
-		}
-	}
-	return names
 }

@@ -21,7 +21,7 @@ func (w *walker) unannounced(root *box) {
 		if i > hiddenUntil || !b.isVisible || w.marked[b.id] {
 			continue
 		}
-		if kind, name := b.kind(), b.label(); kind == "link" && name != "" {
+		if kind, name := b.kind(), b.name(); kind == "link" && name != "" {
 			w.add(" [" + w.doc.Ref(b.id) + " " + name + "]")
 		} else if kind != "" {
 			w.add(" [" + strings.TrimSuffix(w.doc.Ref(b.id)+" "+kind+": "+name, ": ") + "]")
@@ -52,12 +52,19 @@ func (b *box) kind() string {
 	return ""
 }
 
-func (b *box) label() string {
+// name is [Node.name] for an element that has no such node.
+func (b *box) name() string {
+	return fmt.Sprintf("%.100s", squeeze(cmp.Or(b.attribute("aria-label"), b.shownText(), b.attribute("placeholder"), b.attribute("title"))))
+}
+
+// shownText returns the start of the text that an element displays.
+func (b *box) shownText() string {
+	const maxNodes = 200
 	var text strings.Builder
-	for _, inner := range b.inside {
+	for _, inner := range b.inside[:min(len(b.inside), maxNodes)] {
 		text.WriteString(inner.text + " ")
 	}
-	return fmt.Sprintf("%.100s", squeeze(cmp.Or(b.attribute("aria-label"), squeeze(text.String()), b.attribute("placeholder"), b.attribute("title"))))
+	return squeeze(text.String())
 }
 
 // specialInput returns the type of an input element whose role does not tell what it takes, or "".
