@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 )
 
 // The flow as a whole is tested in packages chatgpt and mcp, against fakes of real services.
@@ -34,6 +35,31 @@ func TestARefusalNeitherQuotesNorForwardsTheToken(t *testing.T) {
 	err := Session{}.post(t.Context(), server.URL, url.Values{"refresh_token": {"the-token"}}, nil)
 	if err == nil || err.Error() != "moved: [secret masked] is unknown" || IsTemporary(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTokensAreTakenInTheFormsThatServersGive(t *testing.T) {
+	now := time.Date(2027, 1, 11, 7, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		status    int
+		expiresIn string
+		want      time.Time
+	}{
+		{http.StatusOK, `"3600"`, now.Add(time.Hour)},
+		{http.StatusCreated, `3600`, now.Add(time.Hour)},
+		{http.StatusOK, `9999999999`, now.Add(longestLife)},
+		{http.StatusOK, `null`, time.Time{}},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.status)
+			_, _ = w.Write([]byte(`{"access_token": "the-token", "expires_in": ` + c.expiresIn + `}`))
+		}))
+		s := Session{Server: Server{TokenURL: server.URL}}
+		_, err := s.requestTokens(t.Context(), now, url.Values{})
+		server.Close()
+		if err != nil || !s.Usable(now) || !s.Tokens.Expires.Equal(c.want) {
+			t.Errorf("status %d with expires_in %s gave %+v, %v", c.status, c.expiresIn, s.Tokens, err)
+		}
 	}
 }
 

@@ -116,7 +116,7 @@ func send(req *http.Request, reply any, secret string) error {
 	switch {
 	case err != nil:
 		return &url.Error{Op: req.Method, URL: req.URL.Redacted(), Err: err}
-	case res.StatusCode != http.StatusOK:
+	case res.StatusCode < http.StatusOK || res.StatusCode >= http.StatusMultipleChoices:
 		refusal := parseRefusal(res.StatusCode, body)
 		if secret != "" {
 			refusal.Description = strings.ReplaceAll(refusal.Description, secret, redact.Mask)

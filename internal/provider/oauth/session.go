@@ -3,14 +3,19 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
 	"time"
 )
 
-// refreshMargin is how long before its expiry an access token is replaced.
-const refreshMargin = 2 * time.Minute
+const (
+	// refreshMargin is how long before its expiry an access token is replaced.
+	refreshMargin = 2 * time.Minute
+	// longestLife keeps the number by which a server says "never" from overflowing into the past.
+	longestLife = 100 * 365 * 24 * time.Hour
+)
 
 // A Session is what is kept of a sign-in. Its JSON form is stored in users' state folders.
 // The registration outlasts the tokens, so that the next sign-in does not make another.
@@ -54,11 +59,12 @@ func (s Session) Usable(now time.Time) bool {
 func (t Tokens) expiredBy(at time.Time) bool { return !t.Expires.IsZero() && !at.Before(t.Expires) }
 
 type tokenReply struct {
-	AccessToken  string  `json:"access_token"`
-	RefreshToken string  `json:"refresh_token"`
-	IDToken      string  `json:"id_token"`
-	Seconds      float64 `json:"expires_in"`
-	Scope        string  `json:"scope"`
+	AccessToken  string `json:"access_token"`
+	RefreshToken string `json:"refresh_token"`
+	IDToken      string `json:"id_token"`
+	Scope        string `json:"scope"`
+	// Seconds is a number, which some servers put in quotes.
+	Seconds json.Number `json:"expires_in"`
 }
 
 // requestTokens presents a grant, and keeps the tokens that it yields.
@@ -71,8 +77,8 @@ func (s *Session) requestTokens(ctx context.Context, now time.Time, grant url.Va
 		return reply, errors.New("the server sent no access token")
 	}
 	s.Tokens = Tokens{Access: reply.AccessToken, Refresh: cmp.Or(reply.RefreshToken, s.Tokens.Refresh)}
-	if reply.Seconds > 0 {
-		s.Tokens.Expires = now.Add(time.Duration(reply.Seconds) * time.Second).UTC().Truncate(time.Second)
+	if seconds, _ := reply.Seconds.Float64(); seconds > 0 { // It may be missing.
+		s.Tokens.Expires = now.Add(time.Duration(min(seconds, longestLife.Seconds())) * time.Second).UTC().Truncate(time.Second)
 	}
 	return reply, nil
 }
