@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -18,6 +19,8 @@ import (
 
 // The bounds on the bytes in one message. The largest fits in a line even if JSON must escape each byte.
 const leastText, defaultText, mostText = 64, 4000, 64 << 10
+
+var errStalled = errors.New("its download stalled")
 
 // An account is a [channel.Channel] that a bridge serves.
 type account struct {
@@ -115,11 +118,28 @@ func (a *account) lacks(ability string) error {
 	return adapter.Permanent(fmt.Sprintf("the bridge for %s cannot %s", a.hello.Channel, ability))
 }
 
+// Fetch gives up on a transfer that stalls, since its chat waits meanwhile. The first chunk may take as long as the whole
+// file, which a bridge may have to download and check first.
 func (a *account) Fetch(ctx context.Context, attachment channel.Attachment, w io.Writer) error {
 	return a.request(ctx, func(c endpoint) error {
 		if !has(c, protocol.MethodFetch) {
 			return a.lacks("fetch files")
 		}
-		return c.fetch(ctx, attachment.Ref, w)
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		stall := time.AfterFunc(timing.chunk+slowestTransfer(attachment.Size), func() { cancel(errStalled) })
+		defer stall.Stop()
+		return c.fetch(ctx, attachment.Ref, watchedWriter{w, func() { stall.Reset(timing.chunk) }})
 	})
+}
+
+// A watchedWriter calls progress after each write.
+type watchedWriter struct {
+	io.Writer
+	progress func()
+}
+
+func (w watchedWriter) Write(data []byte) (int, error) {
+	defer w.progress()
+	return w.Writer.Write(data)
 }

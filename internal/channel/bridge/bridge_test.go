@@ -520,3 +520,14 @@ func TestIDsWithColonsWorkInListsAndBindings(t *testing.T) {
 		}
 	}
 }
+
+func TestAFetchThatStallsIsGivenUpForAnotherTry(t *testing.T) {
+	bridge.ShortenChunkWait(t, 10*time.Millisecond)
+	r := newRig(t, fakebridge.Settings{})
+	r.must(r.service.Inject(fakebridge.StallFetch))
+	r.must(r.service.Hold("note", []byte("Hello.")))
+	err := r.open().Fetch(r.ctx, channel.Attachment{Ref: "note", Size: 6}, io.Discard)
+	if failure, ok := errors.AsType[*channel.Error](err); !ok || failure.Permanent || !strings.Contains(failure.Message, "stalled") {
+		t.Errorf("got %#v, want a stall that may pass", err)
+	}
+}

@@ -22,10 +22,14 @@ import (
 var timing = struct {
 	answer time.Duration // for the answer to hello or ping
 	ping   time.Duration // between pings
+	chunk  time.Duration // between the chunks of a fetch
 	exit   time.Duration // from the end of its input until it is killed
 	idle   time.Duration // until it is ended, if nothing uses it
 	claim  time.Duration // for another process's bridge to end
-}{answer: 30 * time.Second, ping: 30 * time.Second, exit: 5 * time.Second, idle: 2 * time.Second, claim: 3 * time.Second}
+}{
+	answer: 30 * time.Second, ping: 30 * time.Second, chunk: time.Minute,
+	exit: 5 * time.Second, idle: 2 * time.Second, claim: 3 * time.Second,
+}
 
 // maxProblem is the most characters of a bridge's own words in a status or an error.
 const maxProblem = 500

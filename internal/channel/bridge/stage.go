@@ -16,8 +16,11 @@ import (
 	"github.com/chela-agent/chela/internal/base/timespan"
 )
 
-// slowestUpload is the bytes a second below which a bridge's upload counts as stalled.
-const slowestUpload = 16 << 10
+// slowestTransfer returns how long a bridge may take to move a file, before that counts as stalled.
+func slowestTransfer(size int64) time.Duration {
+	const bytesPerSecond = 16 << 10
+	return seconds(float64(size) / bytesPerSecond)
+}
 
 // A stagedFile is a copy of a file, for a bridge to send.
 type stagedFile struct {
@@ -36,7 +39,7 @@ func stage(ctx context.Context, dir string, file *blob.File) (stagedFile, error)
 		content.Close()
 		return stagedFile{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(copied.Size/slowestUpload)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, slowestTransfer(copied.Size))
 	go func() {
 		defer content.Close()
 		// The outbox ends a send whose file is no longer being read. It cannot see the bridge read the copy, so empty reads stand in.

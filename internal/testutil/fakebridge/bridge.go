@@ -202,7 +202,11 @@ func (a account) Send(ctx context.Context, out bridge.Outgoing) (bridge.Sent, er
 	return bridge.Sent{ID: event.ID}, err
 }
 
-func (a account) Fetch(_ context.Context, ref string, w io.Writer) error {
+func (a account) Fetch(ctx context.Context, ref string, w io.Writer) error {
+	if a.Folder.strikes(StallFetch) {
+		<-ctx.Done()
+		return ctx.Err()
+	}
 	content, err := os.ReadFile(a.Folder.path("files", ref))
 	if err != nil {
 		return &bridge.Error{Kind: bridge.Permanent, Message: "the file is gone"}

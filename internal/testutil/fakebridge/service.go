@@ -40,20 +40,21 @@ type Fault string
 
 // The faults. Those up to Hang strike while the bridge listens.
 const (
-	Crash     Fault = "crash"       // It exits.
-	Garbage   Fault = "garbage"     // It writes a line that is no JSON.
-	LongLine  Fault = "long-line"   // It writes a line that is too long.
-	Chatter   Fault = "chatter"     // It writes many lines to standard error.
-	Offline   Fault = "offline"     // It reports that it has lost its connection.
-	SignOut   Fault = "sign-out"    // Its sign-in is revoked.
-	Ban       Fault = "ban"         // Listen fails for good.
-	Hang      Fault = "hang"        // It no longer reads, and does not exit.
-	Mute      Fault = "mute"        // It never answers hello.
-	Linger    Fault = "linger"      // It does not exit when its input ends.
-	DieOnAck  Fault = "die-on-ack"  // It exits when chela has stored a message, before it has told the service.
-	DieOnSend Fault = "die-on-send" // It exits when the service has taken a message, before it has told chela.
-	Throttle  Fault = "throttle"    // A send is refused for seven seconds.
-	Reject    Fault = "reject"      // A send is refused for good.
+	Crash      Fault = "crash"       // It exits.
+	Garbage    Fault = "garbage"     // It writes a line that is no JSON.
+	LongLine   Fault = "long-line"   // It writes a line that is too long.
+	Chatter    Fault = "chatter"     // It writes many lines to standard error.
+	Offline    Fault = "offline"     // It reports that it has lost its connection.
+	SignOut    Fault = "sign-out"    // Its sign-in is revoked.
+	Ban        Fault = "ban"         // Listen fails for good.
+	Hang       Fault = "hang"        // It no longer reads, and does not exit.
+	Mute       Fault = "mute"        // It never answers hello.
+	Linger     Fault = "linger"      // It does not exit when its input ends.
+	DieOnAck   Fault = "die-on-ack"  // It exits when chela has stored a message, before it has told the service.
+	DieOnSend  Fault = "die-on-send" // It exits when the service has taken a message, before it has told chela.
+	StallFetch Fault = "stall-fetch" // A fetch sends nothing until it is cancelled.
+	Throttle   Fault = "throttle"    // A send is refused for seven seconds.
+	Reject     Fault = "reject"      // A send is refused for good.
 )
 
 // An Event is something that the bridge did on the service.
