@@ -163,7 +163,8 @@ func (c *connector) explainMissing(missing []channel.Input) error {
 		}
 		ways = append(ways, way)
 	}
-	return fmt.Errorf("%s needs %s; at a terminal, `chela channels add %s` asks", Title(c.service), strings.Join(ways, ", and "), c.service.Name)
+	needs := strings.Join(ways, ", and ")
+	return fmt.Errorf("%s needs %s; at a terminal, `chela channels add %s` asks", Title(c.service), needs, c.service.Name)
 }
 
 // ask asks for the inputs that have no value or, after a failure, for all.

@@ -37,6 +37,8 @@ type meeting struct {
 	code    string
 	waiting []firstcontact.Message
 
+	// serves says that the gateway is the meeting's own, whose end also ends the meeting.
+	serves bool
 	// seenWell is when the account was last seen to be in use, or when the meeting began.
 	seenWell time.Time
 	invited  bool
@@ -49,6 +51,7 @@ func (m *meeting) run(ctx context.Context) error {
 	defer serving.Wait()
 	defer end(nil)
 	if _, running := gateway.Find(m.rt); !running {
+		m.serves = true
 		serving.Go(func() { end(fmt.Errorf("cannot listen: %w", cmp.Or(m.Serve(ctx), ctx.Err()))) })
 	}
 	if !m.Attended && m.Owner == "" && !m.self.Personal {
@@ -131,7 +134,7 @@ func (m *meeting) checkAccount() error {
 	if i := slices.IndexFunc(presence.Channels, m.isAccount); running && i >= 0 {
 		status = presence.Channels[i]
 	}
-	if status.State != account.Off {
+	if starting := m.serves && !running; starting || status.State != account.Off {
 		m.seenWell = time.Now()
 	}
 	switch {

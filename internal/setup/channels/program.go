@@ -19,10 +19,7 @@ func (c *connector) awaitProgram(ctx context.Context) error {
 		if command == "" {
 			return nil
 		}
-		how := "run this in chela's source folder:\n  " + command
-		if c.Checkout != "" {
-			how = "run:\n  cd '" + strings.ReplaceAll(c.Checkout, "'", `'\''`) + "' && " + command
-		}
+		how := howToRun(command, c.Checkout)
 		if !c.Attended {
 			return fmt.Errorf("%s needs a bridge, which is not installed. To install it, %s", Title(c.service), how)
 		}
@@ -31,4 +28,12 @@ func (c *connector) awaitProgram(ctx context.Context) error {
 			return cmp.Or(err, errGaveUp)
 		}
 	}
+}
+
+// howToRun gives a command on a line of its own. If the folder of chela's source is known, that line works from anywhere.
+func howToRun(command, checkout string) string {
+	if checkout == "" {
+		return "run this in chela's source folder:\n  " + command
+	}
+	return "run:\n  cd '" + strings.ReplaceAll(checkout, "'", `'\''`) + "' && " + command
 }

@@ -156,7 +156,7 @@ func (d onboardResult) text() string {
 	if d.OpenClaw != "" {
 		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)
 		if d.configIsCopy {
-			out.WriteString("chela never writes its config, so the file above is a copy. `chela config sync` takes over later edits of the original.\n")
+			out.WriteString("chela never writes its config, so the file above is a copy. `chela config sync` takes over later edits there.\n")
 		}
 		out.WriteString("`chela import openclaw` brings over its conversations and jobs too.\n")
 	}
