@@ -11,7 +11,8 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// ErrUnfinished is wrapped by the error of a turn that ran out of steps, or was caught in a loop. Its reply ends with an account of the work.
+// ErrUnfinished is wrapped by the error of a turn that ran out of steps, or was caught in a loop. Its reply ends with an account of
+// the work.
 var ErrUnfinished = errors.New("stopped")
 
 // stopTag encloses the request for that account.

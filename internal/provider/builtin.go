@@ -32,7 +32,10 @@ var builtins = []builtin{
 		name: "google", baseURL: "https://generativelanguage.googleapis.com/v1beta", keys: "GEMINI_API_KEY GOOGLE_API_KEY",
 		api: llm.GoogleGenerativeAI, service: wire.Google,
 	},
-	{name: "ollama", baseURL: "http://127.0.0.1:11434", keys: "OLLAMA_API_KEY", api: llm.Ollama, service: wire.Ollama, traits: wire.PlainSchemas},
+	{
+		name: "ollama", baseURL: "http://127.0.0.1:11434", keys: "OLLAMA_API_KEY",
+		api: llm.Ollama, service: wire.Ollama, traits: wire.PlainSchemas,
+	},
 	{
 		name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keys: "OPENROUTER_API_KEY", service: wire.OpenRouter,
 		thinking: wire.OpenRouterThinking,

@@ -42,7 +42,8 @@ type Compat struct {
 
 // notInGeminiSchemas are the keywords that a server which translates schemas into Gemini's subset of OpenAPI may reject.
 const notInGeminiSchemas = "$schema $id additionalProperties patternProperties propertyNames examples format pattern " +
-	"minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems uniqueItems minProperties maxProperties"
+	"minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf " +
+	"minItems maxItems uniqueItems minProperties maxProperties"
 
 func (c Compat) apply(t *wire.Target) {
 	for trait, flag := range map[wire.Trait]*bool{

@@ -56,7 +56,8 @@ func Unpack(stateDir string) (Dirs, error) {
 	if exists(stamp) {
 		return dirs, nil
 	}
-	err := errors.Join(os.RemoveAll(dirs.Docs), os.RemoveAll(dirs.Skills), os.CopyFS(dirs.Docs, docs.Pages), os.CopyFS(dirs.Skills, folder("skills")))
+	err := errors.Join(os.RemoveAll(dirs.Docs), os.RemoveAll(dirs.Skills),
+		os.CopyFS(dirs.Docs, docs.Pages), os.CopyFS(dirs.Skills, folder("skills")))
 	if err == nil {
 		err = os.WriteFile(stamp, nil, 0o600)
 	}

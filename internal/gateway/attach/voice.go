@@ -40,7 +40,8 @@ func (in *Intake) transcript(ctx context.Context, src Source, saved attachments.
 	case err != nil && in.session.Audience.Shared: // The cause can name paths and settings.
 		return "\n[It could not be transcribed, so you have not heard it. Say so, and ask for text.]"
 	case err != nil:
-		return fmt.Sprintf("\n[It could not be transcribed, so you have not heard it. Tell the user why: %s]", in.session.Runtime.Mask(err.Error()))
+		return fmt.Sprintf("\n[It could not be transcribed, so you have not heard it. Tell the user why: %s]",
+			in.session.Runtime.Mask(err.Error()))
 	}
 	in.othersSpeak = in.othersSpeak || src.Kind != channel.VoiceNote
 	if len(text) > maxTranscript {

@@ -89,7 +89,8 @@ const (
 	errPrivate      policy.Refusal = "private to the owner, and others can read this chat; the owner can ask in a private chat"
 	errInstructions policy.Refusal = "part of what the assistant follows in private, which a shared chat cannot change; " +
 		"write to another file, or the owner can ask in a private chat"
-	errNotOwner policy.Refusal = "out of reach for this sender, who is not an owner; only attachments, injected files, skills and docs can be read"
+	errNotOwner policy.Refusal = "out of reach for this sender, who is not an owner; " +
+		"only attachments, injected files, skills and docs can be read"
 )
 
 // A location is a permitted file: a base folder without links, and a slash-separated name inside it.

@@ -22,7 +22,8 @@ func ParseHost(text string) (Grant, error) {
 	_, notAddress := netip.ParseAddr(name)
 	number, notNumber := strconv.ParseUint(port, 10, 16)
 	switch {
-	case notAddress != nil && (slices.Contains(strings.Split(domain, "."), "") || strings.Trim(domain, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != ""):
+	case notAddress != nil && (slices.Contains(strings.Split(domain, "."), "") ||
+		strings.Trim(domain, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != ""):
 		return Grant{}, fmt.Errorf("%q is not a host; one looks like api.example.com, nas.lan:5000 or *.example.com", text)
 	case port != "" && (notNumber != nil || number == 0):
 		return Grant{}, fmt.Errorf("%q has no valid port; a port is from 1 to 65535", text)

@@ -25,8 +25,8 @@ type Overrides struct {
 	Headers map[string]config.Text
 }
 
-// KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription, a search or embeddings. It keeps a plan's token
-// from the plan's own service.
+// KeyedEndpoint is [Catalog.Endpoint] for a call that no plan pays for, such as a transcription, a search or embeddings. It keeps a
+// plan's token from the plan's own service.
 func (c *Catalog) KeyedEndpoint(agent config.Agent, name string, own Overrides) (provider.Endpoint, error) {
 	if name == provider.ChatGPT {
 		return provider.Endpoint{}, errors.New("a ChatGPT plan does not pay for this; name the provider openai, and set OPENAI_API_KEY")

@@ -48,7 +48,9 @@ func serviceNamed(name string) (s service, known bool) {
 	case "xai":
 		return service{baseURL: "https://api.x.ai/v1", format: form{path: "/stt", language: "language"}, untagged: true}, true
 	case "openrouter":
-		return service{baseURL: "https://openrouter.ai/api/v1", model: "openai/whisper-large-v3-turbo", format: openRouter{}, untagged: true}, true
+		return service{
+			baseURL: "https://openrouter.ai/api/v1", model: "openai/whisper-large-v3-turbo", format: openRouter{}, untagged: true,
+		}, true
 	case "google":
 		return service{
 			baseURL: "https://generativelanguage.googleapis.com/v1beta", model: "gemini-flash-latest", format: gemini{},

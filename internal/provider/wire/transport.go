@@ -25,7 +25,8 @@ func newPool() pool {
 	return pool{&http.Client{Transport: transport, CheckRedirect: sameOrigin}, dialer}
 }
 
-// Preconnect begins the process's first handshake with the target's server, so that it can pass while the request is built. It sends no request.
+// Preconnect begins the process's first handshake with the target's server, so that it can pass while the request is built. It sends
+// no request.
 func (t Target) Preconnect() { shared().preconnect(t.URL) }
 
 func (p pool) preconnect(server *url.URL) {

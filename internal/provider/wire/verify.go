@@ -11,7 +11,8 @@ import (
 )
 
 // verifyChain checks a server's certificates, leaf first, as crypto/tls does. It tries the roots that they name in the system's bundle
-// file first, and all of the system's only if those fail. On Debian, parsing the whole bundle takes 2 ms, and loading the system's pool takes 9.
+// file first, and all of the system's only if those fail. On Debian, parsing the whole bundle takes 2 ms, and loading the system's
+// pool takes 9.
 func verifyChain(chain []*x509.Certificate, host string, bundle []*pem.Block) error {
 	if len(chain) == 0 || host == "" {
 		return errors.New("tls: there is no certificate, or no name to check it against")

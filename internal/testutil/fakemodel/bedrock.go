@@ -98,7 +98,8 @@ func (bedrockFormat) read(r *Request) error {
 		}
 	}
 	p.endRound()
-	p.refuseIf(len(p.callIDs) > 0 && len(r.Tools) == 0, "The toolConfig field must be defined when using toolUse and toolResult content blocks.")
+	p.refuseIf(len(p.callIDs) > 0 && len(r.Tools) == 0,
+		"The toolConfig field must be defined when using toolUse and toolResult content blocks.")
 	p.refuseIf(len(p.marks) > 0 && !isClaude, "You invoked an unsupported model or your request did not allow prompt caching.")
 	settings := body.AdditionalModelRequestFields
 	p.refuseIf(settings.Thinking.Type != "" && !isClaude, "Malformed input request: extraneous key [thinking] is not permitted")
@@ -170,7 +171,8 @@ func (f bedrockFormat) begin(e events, r Request, m Move) {
 		stop()
 	}
 	for _, c := range m.Calls {
-		f.frame(e, "event", "contentBlockStart", object{"contentBlockIndex": index, "start": object{"toolUse": object{"toolUseId": c.id, "name": c.Name}}})
+		f.frame(e, "event", "contentBlockStart",
+			object{"contentBlockIndex": index, "start": object{"toolUse": object{"toolUseId": c.id, "name": c.Name}}})
 		for _, chunk := range halves(c.Arguments) {
 			send(object{"toolUse": object{"input": chunk}})
 		}

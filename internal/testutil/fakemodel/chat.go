@@ -60,9 +60,10 @@ func (chatFormat) read(r *Request) error {
 	}
 	r.Model, r.MaxTokens = body.Model, cmp.Or(body.MaxTokens, body.MaxCompletionTokens)
 	p := &parser{
-		Request:    r,
-		unanswered: "An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. These had none: %s",
-		orphan:     "Messages with role 'tool' must be a response to a preceding message with 'tool_calls': %s",
+		Request: r,
+		unanswered: "An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. " +
+			"These had none: %s",
+		orphan: "Messages with role 'tool' must be a response to a preceding message with 'tool_calls': %s",
 	}
 	p.checkSettings(body.openAIBody, cmp.Or(body.Effort, body.Reasoning.Effort))
 	p.refuseIf(body.MaxTokens > 0 && r.isReasoningGPT(),
@@ -97,7 +98,8 @@ func (p *parser) checkMistralMessage(m chatMessage, afterResult bool) {
 }
 
 func (p *parser) addChatMessage(i int, m chatMessage) {
-	p.refuseIf(m.Content.hasImage() && m.Role != "user", "Invalid 'messages[%d]'. Image URLs are only allowed for messages with role 'user'.", i)
+	p.refuseIf(m.Content.hasImage() && m.Role != "user",
+		"Invalid 'messages[%d]'. Image URLs are only allowed for messages with role 'user'.", i)
 	p.refuseIf(len(m.Content)+len(m.Calls) == 0, "Invalid 'messages[%d]': content or tool_calls must be set.", i)
 	p.refuseIf(i > 0 && (m.Role == "system" || m.Role == "developer"), "System message must be at the beginning.")
 	if m.Role == "tool" {
@@ -146,7 +148,8 @@ func (f chatFormat) end(e events, r Request, m Move) {
 	f.chunk(e, object{}, m.stop("tool_calls", map[End]string{Finish: "stop", Limit: "length", Refuse: "content_filter"}))
 	var asked chatBody
 	if json.Unmarshal(r.Body, &asked) == nil && asked.StreamOptions.IncludeUsage {
-		e.data(encode(object{"object": "chat.completion.chunk", "choices": []any{}, "usage": f.usage(m.Usage, "prompt_tokens", "completion_tokens")}))
+		usage := f.usage(m.Usage, "prompt_tokens", "completion_tokens")
+		e.data(encode(object{"object": "chat.completion.chunk", "choices": []any{}, "usage": usage}))
 	}
 	e.data([]byte("[DONE]"))
 }

@@ -81,7 +81,8 @@ func (messagesFormat) read(r *Request) error {
 	p.refuseIf(r.Renewal && body.Stream, "stream: cannot be true when max_tokens is 0")
 	p.refuseIf(len(body.Messages) == 0, "messages: at least one message is required")
 	for i, tool := range body.Tools {
-		p.refuseIf(!isIdentifier(tool.Name) || len(tool.Name) > 128, "tools.%d.custom.name: String should match pattern '^[a-zA-Z0-9_-]{1,128}$'", i)
+		p.refuseIf(!isIdentifier(tool.Name) || len(tool.Name) > 128,
+			"tools.%d.custom.name: String should match pattern '^[a-zA-Z0-9_-]{1,128}$'", i)
 		p.refuseIf(!strings.HasPrefix(string(tool.Schema), "{"), "tools.%d.custom.input_schema: Field required", i)
 		r.Tools = append(r.Tools, Tool{tool.Name, tool.Description, tool.Schema})
 		p.note(tool.Mark)
@@ -181,9 +182,11 @@ func (p *messagesParser) settings(body messagesBody) {
 	adaptive := recent || p.modelIs("claude-opus-4-6", "claude-sonnet-4-6", "MiniMax-M3")
 	p.refuseIf(mode == "enabled" && recent || mode == "disabled" && alwaysThinks || mode == "adaptive" && !adaptive,
 		`"thinking.type.%s" is not supported for this model.`, mode)
-	p.refuseIf(!slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, effort) || effort == "xhigh" && !recent && !p.modelIs("MiniMax-M3"),
+	p.refuseIf(!slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, effort) ||
+		effort == "xhigh" && !recent && !p.modelIs("MiniMax-M3"),
 		"This model does not support effort level '%s'.", effort)
-	p.refuseIf(body.Thinking.Display == "updates" && !slices.Contains(p.Header.Values("Anthropic-Beta"), "thinking-display-updates-2026-08-18"),
+	p.refuseIf(body.Thinking.Display == "updates" &&
+		!slices.Contains(p.Header.Values("Anthropic-Beta"), "thinking-display-updates-2026-08-18"),
 		"thinking.adaptive.display: Input should be 'summarized' or 'omitted'")
 	if t := body.Temperature; t != nil && *t != 1 {
 		p.refuseIf(*t > 1, "temperature: range: 0..1")
@@ -228,7 +231,8 @@ func (messagesFormat) begin(e events, r Request, m Move) {
 	think := func(text string) {
 		r.signature = r.sign(text)
 		signature := deltas("signature_delta", "signature", []string{r.signature})
-		block(object{"type": "thinking", "thinking": "", "signature": ""}, append(deltas("thinking_delta", "thinking", halves(text)), signature...)...)
+		block(object{"type": "thinking", "thinking": "", "signature": ""},
+			append(deltas("thinking_delta", "thinking", halves(text)), signature...)...)
 	}
 	var asked messagesBody
 	_ = json.Unmarshal(r.Body, &asked) // It has been decoded before.
@@ -245,7 +249,8 @@ func (messagesFormat) begin(e events, r Request, m Move) {
 		block(object{"type": "text", "text": ""}, deltas("text_delta", "text", m.Text)...)
 	}
 	for _, c := range m.Calls {
-		block(object{"type": "tool_use", "id": c.id, "name": c.Name, "input": object{}}, deltas("input_json_delta", "partial_json", halves(c.Arguments))...)
+		block(object{"type": "tool_use", "id": c.id, "name": c.Name, "input": object{}},
+			deltas("input_json_delta", "partial_json", halves(c.Arguments))...)
 	}
 }
 

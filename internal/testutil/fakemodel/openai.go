@@ -65,7 +65,8 @@ func (r Request) isReasoningGPT() bool { return r.modelIs("gpt-5", "gpt-6", "o1"
 
 func (p *parser) checkSettings(b openAIBody, effort string) {
 	p.refuseIf(len(b.CacheKey) > 64, "Invalid 'prompt_cache_key': string too long. Expected a string with maximum length 64.")
-	p.refuseIf(b.Temperature != nil && p.isReasoningGPT() && effort != "none", "Unsupported parameter: 'temperature' is not supported with this model.")
+	p.refuseIf(b.Temperature != nil && p.isReasoningGPT() && effort != "none",
+		"Unsupported parameter: 'temperature' is not supported with this model.")
 	p.refuseIf(!slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, effort) ||
 		effort != "" && p.modelIs("gpt-4") ||
 		effort == "minimal" && p.modelIs("gpt-5.", "gpt-6", "o3") ||
@@ -81,7 +82,8 @@ func (p *parser) addFunction(tool Tool) {
 
 // addFunctionCall also has the rule of local servers, whose chat templates parse the arguments.
 func (p *parser) addFunctionCall(id, name, arguments string, maxID int) {
-	p.refuseIf(id == "" || len(id) > maxID, "Invalid tool call 'id': expected a string of length 1 to %d, but got one of length %d.", maxID, len(id))
+	p.refuseIf(id == "" || len(id) > maxID,
+		"Invalid tool call 'id': expected a string of length 1 to %d, but got one of length %d.", maxID, len(id))
 	p.refuseIf(!isIdentifier(name), "Invalid tool call 'name': string does not match pattern '^[a-zA-Z0-9_-]+$'.")
 	p.refuseIf(!json.Valid([]byte(arguments)), "Failed to parse tool call arguments as JSON.")
 	p.addCall(id, name, arguments)

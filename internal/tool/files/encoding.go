@@ -91,7 +91,8 @@ func showDamaged(path string, p tool.Page) (tool.Result, error) {
 		}
 		inRun = r > unicode.MaxASCII
 	}
-	return tool.Result{Text: fmt.Sprintf("[%s is not UTF-8, so %s stands for all but ASCII. %s]\n%s", path, unreadable, encodingAdvice, &text)}, nil
+	note := fmt.Sprintf("[%s is not UTF-8, so %s stands for all but ASCII. %s]\n", path, unreadable, encodingAdvice)
+	return tool.Result{Text: note + text.String()}, nil
 }
 
 // inOtherEncoding tells a text in another encoding from UTF-8 with some damage, by how much of what is not ASCII is invalid.

@@ -132,7 +132,8 @@ func (r *reader) onlyNoiseFollows() bool {
 
 // element reads a call, or one of the marks that enclose calls.
 func (r *reader) element() bool {
-	for _, read := range [...]func(*reader) bool{(*reader).tokenCall, (*reader).bracketCall, (*reader).tagged, (*reader).harmony, (*reader).bare} {
+	forms := [...]func(*reader) bool{(*reader).tokenCall, (*reader).bracketCall, (*reader).tagged, (*reader).harmony, (*reader).bare}
+	for _, read := range forms {
 		start, known := r.at, len(r.calls)
 		if read(r) {
 			written := r.text[start:r.at]

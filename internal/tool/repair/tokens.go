@@ -109,7 +109,8 @@ func StrayEnding(before, text string, last bool) (stray, wait bool) {
 		return false, false
 	}
 	s := scanner{text: text}
-	for s.take("</s>", "</tool_call>", "</tool_calls>", "</function_calls>", "</function>", "</invoke>", "</parameter>", "</minimax:tool_call>") {
+	for s.take("</s>", "</tool_call>", "</tool_calls>", "</function_calls>", "</function>",
+		"</invoke>", "</parameter>", "</minimax:tool_call>") {
 		s.skipSpace()
 	}
 	if s.short && !last {

@@ -68,7 +68,8 @@ func searchResult(found search.Found, count, maxTokens int) tool.Result {
 		result.Outside = outsider.Search
 	}
 	if len(found.Unapplied) > 0 {
-		result.Text += "\n[this engine could not apply " + strings.Join(found.Unapplied, " or ") + " as given; put that in the query if it matters]"
+		result.Text += "\n[this engine could not apply " + strings.Join(found.Unapplied, " or ") +
+			" as given; put that in the query if it matters]"
 	}
 	return result
 }

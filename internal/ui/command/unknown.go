@@ -18,7 +18,8 @@ var commandForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // forTheModel are the names that are no command of anyone's: the top folders, with which a sentence
 // can start, and the greeting that some services send when a chat is opened.
-const forTheModel = "start applications bin boot data dev etc home lib library media mnt opt proc root run srv sys tmp users usr var volumes"
+const forTheModel = "start applications bin boot data dev etc home lib library media mnt opt " +
+	"proc root run srv sys tmp users usr var volumes"
 
 // errNotForUs is an unknown command from a guest among other people, which is most likely for another bot.
 var errNotForUs = errors.New("the command is not chela's")

@@ -23,7 +23,8 @@ const duckRegions = "ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de
 const otherEngines = "Try later, or fetch a page whose address you know. The owner can choose another engine (`chela docs web`)"
 
 var (
-	errDuckBlocked    = errors.New("DuckDuckGo refused the search, which it takes for a robot's; this says nothing of results. " + otherEngines)
+	errDuckBlocked = errors.New("DuckDuckGo refused the search, which it takes for a robot's; " +
+		"this says nothing of results. " + otherEngines)
 	errDuckUnreadable = errors.New("DuckDuckGo's page has a form that chela cannot read; this says nothing of results. " + otherEngines)
 
 	// bang matches the sign by which a word sends the whole search to another site.
