@@ -45,8 +45,10 @@ func TestAllTrafficPassesTheGate(t *testing.T) {
 		<a href="http://%[1]s/">Onward</a> <script>
 		const peer = new RTCPeerConnection({iceServers: [{urls: "stun:%[2]s"}, {urls: "turn:%[1]s?transport=tcp", username: "a", credential: "b"}]});
 		peer.createDataChannel("");
+		const work = URL.createObjectURL(new Blob(['fetch("http://%[1]s/").finally(() => postMessage(0))']));
 		Promise.allSettled([
 			fetch("http://%[1]s/"),
+			new Promise((done) => new Worker(work).onmessage = done),
 			new Promise((done) => new WebSocket("ws://%[1]s/").onclose = done),
 			peer.setLocalDescription().then(() => new Promise((done) => setTimeout(done, 2000))),
 		]).then(() => document.body.append("All tried."));
@@ -89,6 +91,22 @@ func TestAllTrafficPassesTheGate(t *testing.T) {
 	c.asked("May I open this in the browser? " + h.site)
 	if _, _, err := Render(t.Context(), c.run, "http://"+closed); err == nil || connections.Load() > 0 {
 		t.Errorf("rendering reached the loopback %d times: %v", connections.Load(), err)
+	}
+}
+
+func TestAPageStartsNoProgram(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	c := newHome(t, allowLocal).chat("main", "")
+	for _, name := range []string{"xdg-email", "xdg-open"} {
+		c.check(os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho \"$1\" >>\"${0%/*}/started\"\n"), 0o700))
+	}
+	c.call(`{"action":"open","url":"SITE/page?html=` + url.QueryEscape(`<a href="mailto:ann">Mail</a>`) + `"}`)
+	c.call(`{"action":"click","ref":"<Mail>"}`, "Only web pages")
+	c.call(`{"action":"back"}`, " Mail]")
+	c.call(`{"action":"stop"}`)
+	if started, err := os.ReadFile(filepath.Join(bin, "started")); err == nil {
+		t.Errorf("a program was started for %s", started)
 	}
 }
 

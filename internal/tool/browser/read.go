@@ -113,6 +113,8 @@ func (c *call) showSnapshot(ctx context.Context, snapshot driver.Snapshot) error
 	switch failure := c.failureAt(info.URL); {
 	case failure != nil && (snapshot.Failed || info.Status == http.StatusBadGateway):
 		return fmt.Errorf("the page could not be loaded: %w", failure)
+	case snapshot.Failed && !strings.HasPrefix(info.URL, "http"):
+		c.report.note("Only web pages can be opened; kind back returns to the one before.")
 	case snapshot.Failed && info.Status < http.StatusBadRequest:
 		c.report.note("The page could not be loaded; action requests says why.")
 	case info.Status >= http.StatusBadRequest:

@@ -40,7 +40,9 @@ type Process struct {
 }
 
 // preferences are those that no flag sets. With them a PDF is downloaded, WebRTC keeps to the proxy, and nothing is sent to the vendor.
+// The blocked schemes are those for which the browser starts another program without asking.
 const preferences = `{
+	"policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]},
 	"plugins": {"always_open_pdf_externally": true},
 	"webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
 	"net": {"network_prediction_options": 2},

@@ -52,17 +52,21 @@ type targetID struct {
 	ID string `json:"targetId"`
 }
 
-// autoAttach has each new target of a type wait until it has been set up.
-func autoAttach(targetType string) command {
+// autoAttach has each new target of some types wait until it has been set up.
+func autoAttach(types ...string) command {
 	type filter struct {
 		Type string `json:"type"`
+	}
+	filters := make([]filter, len(types))
+	for i, name := range types {
+		filters[i].Type = name
 	}
 	return command{"Target.setAutoAttach", struct {
 		AutoAttach bool     `json:"autoAttach"`
 		Wait       bool     `json:"waitForDebuggerOnStart"`
 		Flatten    bool     `json:"flatten"`
 		Filter     []filter `json:"filter"`
-	}{true, true, true, []filter{{targetType}}}}
+	}{true, true, true, filters}}
 }
 
 // send sends all the commands before it waits for any, as a target that is waiting may answer none until the last.

@@ -44,6 +44,7 @@ type attachment struct {
 	Session string `json:"sessionId"`
 	Target  struct {
 		ID     string `json:"targetId"`
+		Type   string `json:"type"`
 		Opener string `json:"openerId"`
 	} `json:"targetInfo"`
 }
@@ -51,8 +52,14 @@ type attachment struct {
 // attached sets up a new tab, or a frame of one that has a process of its own.
 func (b *Browser) attached(parent cdp.Session, a attachment) {
 	session := b.conn.Session(a.Session)
+	resume := command{"Runtime.runIfWaitingForDebugger", nil}
+	if a.Target.Type != "page" && a.Target.Type != "iframe" {
+		sendLater(session, resume)
+		return
+	}
 	setUp := []command{
-		{"Page.enable", nil}, {"Runtime.enable", nil}, {"Network.enable", nil}, autoAttach("iframe"),
+		{"Page.enable", nil}, {"Runtime.enable", nil}, {"Network.enable", nil},
+		autoAttach("iframe", "worker", "worklet"), // Workers are made to wait even if they are not named, and then never start.
 		{"Page.setInterceptFileChooserDialog", enabled{true}},
 	}
 	tab := b.sessions[parent.ID]
@@ -74,7 +81,7 @@ func (b *Browser) attached(parent cdp.Session, a attachment) {
 		setUp = append(setUp, command{"Emulation.setFocusEmulationEnabled", enabled{true}})
 	}
 	b.sessions[a.Session] = tab
-	setUpDone := sendLater(session, append(setUp, command{"Runtime.runIfWaitingForDebugger", nil})...)
+	setUpDone := sendLater(session, append(setUp, resume)...)
 	if session == tab.session {
 		tab.ready = setUpDone
 	}

@@ -92,5 +92,8 @@ func FuzzMarkdown(f *testing.F) {
 		if got := Markdown(page, address) + Text(page); utf8.ValidString(page) && !utf8.ValidString(got) {
 			t.Errorf("the output is not UTF-8: %q", got)
 		}
+		if NeedsScripts(page, "") && !strings.Contains(strings.ToLower(page), "<script") {
+			t.Error("a page without a script needs one")
+		}
 	})
 }
