@@ -41,6 +41,7 @@ func withChat(g Gateway, page httpapi.Page) httpapi.Page {
 		"upload":   files.upload,
 		"download": files.download,
 	})
+	page.Files["GET /page/{version}/{file}"] = Files()
 	page.Feed = func(ctx context.Context, send func(event any) bool) { follow(ctx, g, send) }
 	return page
 }

@@ -4,13 +4,16 @@
 package dashboard
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/chela-agent/chela/internal/base/tokenizer"
 )
@@ -18,21 +21,38 @@ import (
 //go:embed page
 var files embed.FS
 
-// Files serves the page at / and what it loads under /page/.
+// Files serves the page at / and what it loads under /page/. The page names those files in a folder that stands for
+// their version, so that a browser can keep them until the binary brings others.
 func Files() http.Handler {
 	// The system's table of types is slow to load, and on Windows can be wrong about scripts.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+	versioned := sync.OnceValue(func() string { return "page/" + version() + "/" })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
 			go tokenizer.Count("a") // The tokenizer loads while the browser loads the scripts.
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			_, _ = io.WriteString(w, index()) // A failure means that the browser has left.
+			_, _ = io.WriteString(w, strings.ReplaceAll(index(), `"page/`, `"`+versioned())) // A failure means that the browser has left.
 			return
+		}
+		if file, isCurrent := strings.CutPrefix(name, versioned()); isCurrent {
+			name = "page/" + file
+			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 		}
 		w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 		http.ServeFileFS(w, r, files, name)
 	})
+}
+
+// version returns a digest of the page's files.
+func version() string {
+	digest := sha256.New()
+	names, _ := fs.Glob(files, "page/*") // Neither call can fail on embedded files.
+	for _, name := range names {
+		content, _ := files.ReadFile(name)
+		fmt.Fprintf(digest, "%s %d %s", name, len(content), content)
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:8])
 }
 
 // index returns the page's HTML, with a link that preloads each module.
@@ -48,7 +68,7 @@ func index() string {
 }
 
 // Protect sets the headers of every answer to the page. With them a browser loads
-// nothing from elsewhere, turns no string into markup, and keeps no copy.
+// nothing from elsewhere, turns no string into markup, and keeps no copy of the data.
 func Protect(h http.Header) {
 	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "+
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'")

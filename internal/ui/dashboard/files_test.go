@@ -21,6 +21,24 @@ func TestThePageIsSmall(t *testing.T) {
 	}
 }
 
+func TestABrowserKeepsOnlyTheFilesOfThisVersion(t *testing.T) {
+	get := func(path string) *httptest.ResponseRecorder {
+		response := httptest.NewRecorder()
+		Protect(response.Header())
+		Files().ServeHTTP(response, httptest.NewRequest("GET", path, nil))
+		return response
+	}
+	script := "page/" + version() + "/app.js"
+	if html := get("/").Body.String(); !strings.Contains(html, `src="`+script) || strings.Contains(html, `"page/dom.js`) {
+		t.Errorf("the page is\n%s", html)
+	}
+	for path, want := range map[string]bool{"/" + script: true, "/": false, "/page/app.js": false, "/page/0123/app.js": false} {
+		if policy := get(path).Header().Get("Cache-Control"); strings.Contains(policy, "immutable") != want {
+			t.Errorf("%s has the policy %q", path, policy)
+		}
+	}
+}
+
 func TestThePolicyNamesNoOtherSource(t *testing.T) {
 	header := http.Header{}
 	Protect(header)
