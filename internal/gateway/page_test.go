@@ -10,6 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
+	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -59,6 +60,21 @@ func TestAStopKeepsTheTextOfWhatItDrops(t *testing.T) {
 	h.onPage("Two.")
 	h.must(h.gateway.Page().Stop(h.Context(), agent.Address{}))
 	h.awaitAnnotations("unsent Two.", "stop ")
+}
+
+func TestThePageGetsTheReplyToAReportOnlyInItsConversation(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.onPage("Delegate.")
+	h.asked("Delegate.").call("sessions_spawn", `{"task":"Dig."}`)
+	parent, child := h.askedBoth("in the background", "Dig.")
+	parent.say("Started.")
+	child.say("Gold.")
+	h.asked("Gold.").say("It found gold.")
+	h.awaitAnnotations()
+	if notices, err := notice.Waiting(h.Context(), h.gateway.Runtime); err != nil || len(notices) > 0 {
+		t.Errorf("the owner is also told %q, %v", notices, err)
+	}
 }
 
 func TestAnEditTakesBackAllThatFollowedTheMessage(t *testing.T) {

@@ -13,6 +13,8 @@ type Return struct {
 	Session store.Session `json:"session"`
 	// Chat gets the reply to the report. Without one, the terminal and the page show it.
 	Chat *channel.Chat `json:"chat,omitempty"`
+	// FromPage says that the work was asked for on the page, where the conversation itself shows that reply.
+	FromPage bool `json:"page,omitempty"`
 	// Allowance is [agent.Background.Allowance].
 	Allowance string `json:"allowance"`
 }

@@ -23,7 +23,8 @@ import (
 func (r *Run) attachBackground(s *agent.Session, m agent.Message) (detach func(context.Context)) {
 	b := r.batch
 	to := mailbox.Return{
-		Address: b.Address, Session: s.Conversation.Session(), Chat: b.Deliver, Allowance: "message " + strconv.FormatInt(b.ID, 10),
+		Address: b.Address, Session: s.Conversation.Session(), Chat: b.Deliver, FromPage: b.FromPage,
+		Allowance: "message " + strconv.FormatInt(b.ID, 10),
 	}
 	seesLater := b.Deliver != nil || b.FromPage || m.StaysOpen
 	return r.attach(s, to, background.Options{Commands: !m.Stateless, Subagents: seesLater})
@@ -182,7 +183,7 @@ func (t reportTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) 
 	t.chatTask.Conclude(ctx, o, w)
 	b := t.run.batch
 	var texts []string
-	if b.Deliver == nil {
+	if b.Deliver == nil && !b.Return.FromPage {
 		for _, output := range o.Outputs {
 			texts = append(texts, withPaths(output))
 		}
