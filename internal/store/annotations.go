@@ -33,6 +33,8 @@ type Annotation struct {
 	Text  string      `json:"text,omitempty"`
 	Files []blob.File `json:"files,omitempty"`
 	First int64       `json:"first,omitempty"`
+	// Early says that a warning's turn gave no whole answer, for which the warning may be the only sign.
+	Early bool `json:"early,omitempty"`
 }
 
 // Annotate adds annotations to a conversation, unless that has been deleted.

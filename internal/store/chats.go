@@ -5,9 +5,14 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
+
+// openingLength is the most characters of a [Chat.Opening].
+const openingLength = 400
 
 // Chats reads conversations as a person browses them, those that /new has replaced included.
 type Chats struct{ Store *Store }
@@ -23,7 +28,8 @@ type Chat struct {
 	Settings  Settings
 	// Updated is zero if it has nothing to show.
 	Updated time.Time
-	// Title is the one that the owner gave it, and Opening the start of the user's first message. Either may be empty.
+	// Title is the one that the owner gave it, and Opening the first lines of the user's or the job's first message.
+	// Either may be empty.
 	Title, Opening string
 	// Extent grows with each thing that the assistant or the runtime says there.
 	Extent int64
@@ -32,6 +38,7 @@ type Chat struct {
 }
 
 // Latest returns the conversations that have something to show, and whose keys have a prefix. The latest comes first.
+// The limit applies to those of jobs and sub-agents and to the others apart, so that neither kind crowds out the other.
 func (c Chats) Latest(ctx context.Context, prefix string, limit int) ([]Chat, error) {
 	return c.list(ctx, `substr(key, 1, length($2)) = $2`, `updated > 0`, limit, prefix)
 }
@@ -60,17 +67,19 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 	err = c.Store.read(ctx, func(tx *txn) error {
 		chats, err = scanAll(tx, scanChat, `
 			WITH timed AS MATERIALIZED (
-				SELECT id,
+				SELECT id, (key LIKE 'agent:%:cron:%' OR key LIKE 'agent:%:subagent:%') AS automatic,
 					coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS spoken,
 					coalesce((SELECT at FROM annotations WHERE conversation = c.id ORDER BY seq DESC, id DESC LIMIT 1), 0) AS annotated
 				FROM conversations c WHERE `+where+`),
+			dated AS (SELECT id, automatic, CASE WHEN spoken > annotated THEN spoken ELSE annotated END AS updated FROM timed),
 			picked AS MATERIALIZED (
-				SELECT * FROM (SELECT id, CASE WHEN spoken > annotated THEN spoken ELSE annotated END AS updated FROM timed) AS dated
-				WHERE `+having+` ORDER BY updated DESC, id DESC LIMIT $1)
-			SELECT c.id, key, session_id, shared, named, settings, updated, coalesce(title, ''), seen, (SELECT min(opened) FROM bookmarks),
+				SELECT * FROM (SELECT * FROM dated WHERE automatic AND `+having+` ORDER BY updated DESC, id DESC LIMIT $1) AS jobs UNION ALL
+				SELECT * FROM (SELECT * FROM dated WHERE NOT automatic AND `+having+` ORDER BY updated DESC, id DESC LIMIT $1) AS others)
+			SELECT c.id, key, session_id, shared, named, settings, updated,
+				coalesce(title, ''), seen, (SELECT min(opened) FROM bookmarks),
 				EXISTS (SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id),
-				coalesce((SELECT substr(text, 1, 400) FROM entries
-					WHERE conversation = c.id AND seq <= 20 AND role = 'user' AND detail NOT LIKE '%"tag":%' ORDER BY seq LIMIT 1), ''),
+				coalesce((SELECT substr(text, 1, `+strconv.Itoa(openingLength)+`) FROM entries
+					WHERE conversation = c.id AND seq <= 20 AND role = 'user' AND (automatic OR detail NOT LIKE '%"tag":%') ORDER BY seq LIMIT 1), ''),
 				(SELECT count(*) FROM annotations WHERE conversation = c.id) + coalesce((SELECT seq FROM entries e
 					WHERE conversation = c.id AND role = 'assistant' AND text != '' AND NOT EXISTS (
 						SELECT 1 FROM silent_runs WHERE conversation = c.id AND e.seq BETWEEN first_entry AND last_entry)
@@ -92,6 +101,9 @@ func scanChat(rows *sql.Rows) (c Chat, err error) {
 		return c, err
 	}
 	_ = json.Unmarshal(settings, &c.Settings) // A row that cannot be read must not hide the others.
+	if end := strings.LastIndexByte(c.Opening, '\n'); end > 0 && utf8.RuneCountInString(c.Opening) == openingLength {
+		c.Opening = c.Opening[:end] // Half of the line that stands for a file would pass for the user's words.
+	}
 	if updated > 0 {
 		c.Updated = time.UnixMilli(updated)
 	}

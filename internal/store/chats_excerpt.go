@@ -5,12 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -97,60 +92,4 @@ func (x *Excerpt) readAnnotations(tx *txn, conversation, before int64) (err erro
 	slices.Reverse(x.Annotations)
 	x.Edits, err = scanAll(tx, scanAnnotation, ofConversation+`kind = $2 ORDER BY seq`, conversation, string(AnnotatedEdit))
 	return err
-}
-
-// A Hit is a message that a search has found.
-type Hit struct {
-	Conversation, Seq int64
-	At                time.Time
-	Role              llm.Role
-	Text              string
-}
-
-// Search returns the latest messages of the user or the assistant that hold every word, in conversations whose keys have a prefix.
-func (c Chats) Search(ctx context.Context, prefix string, words []string, limit int) (hits []Hit, err error) {
-	scan := func(rows *sql.Rows) (h Hit, err error) {
-		var at int64
-		err = rows.Scan(&h.Conversation, &h.Seq, &at, &h.Role, &h.Text)
-		h.At = time.UnixMilli(at)
-		return h, err
-	}
-	err = c.Store.read(ctx, func(tx *txn) error {
-		like := "LIKE"
-		if tx.postgres {
-			like = "ILIKE"
-		}
-		args, conditions := []any{prefix, limit}, ""
-		for _, word := range words {
-			var spellings []string
-			for _, pattern := range likePatterns(word) {
-				args = append(args, pattern)
-				spellings = append(spellings, fmt.Sprintf(`text %s $%d ESCAPE '\'`, like, len(args)))
-			}
-			conditions += ` AND (` + strings.Join(spellings, " OR ") + `)`
-		}
-		hits, err = scanAll(tx, scan, `SELECT conversation, seq, at, role, text FROM entries
-			WHERE role != 'tool'`+conditions+` AND (role = 'assistant' OR detail NOT LIKE '%"tag":%')
-				AND EXISTS (SELECT 1 FROM conversations WHERE id = conversation AND substr(key, 1, length($1)) = $1)
-			ORDER BY at DESC, seq DESC LIMIT $2`, args...)
-		return err
-	})
-	return hits, err
-}
-
-// likePatterns returns the patterns for texts that hold a word. SQLite ignores the case of ASCII alone, so any other word is
-// looked for as it was typed, in lower case, capitalized, and in upper case.
-func likePatterns(word string) []string {
-	spellings := []string{word}
-	if len(word) != utf8.RuneCountInString(word) {
-		capitalized := []rune(strings.ToLower(word))
-		capitalized[0] = unicode.ToTitle(capitalized[0])
-		spellings = append(spellings, strings.ToLower(word), string(capitalized), strings.ToUpper(word))
-	}
-	escape := strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "\x00", "␀")
-	for i, spelling := range spellings {
-		spellings[i] = "%" + escape.Replace(spelling) + "%"
-	}
-	slices.Sort(spellings)
-	return slices.Compact(spellings)
 }

@@ -87,6 +87,37 @@ func TestSearchTakesWordsAsText(t *testing.T) {
 	}
 }
 
+func TestSearchGoesBackUntilItHasEnough(t *testing.T) {
+	b := newBrowsing(t)
+	c := b.say("agent:a:main", llm.User, "needle")
+	for seq := 2; seq <= 5002; seq++ { // On SQLite a step ends between the second entry and the third.
+		text := "hay"
+		if seq <= 3 || seq == 5002 {
+			text = "needle"
+		}
+		c.Window.Append(llm.Message{Role: llm.Assistant, Text: text}, b.tick())
+	}
+	b.must(b.Store.Commit(b.Context(), c))
+	for limit, want := range map[int][]int64{1: {5002}, 3: {5002, 3, 2}, 9: {5002, 3, 2, 1}} {
+		hits, err := b.Search(b.Context(), "agent:a:", []string{"needle"}, limit)
+		if err != nil || !slices.EqualFunc(hits, want, func(h store.Hit, seq int64) bool { return h.Seq == seq }) {
+			t.Errorf("with a limit of %d it finds %v, %v; want the entries %v", limit, hits, err, want)
+		}
+	}
+}
+
+func TestJobsAndSubagentsCrowdOutNoOtherConversation(t *testing.T) {
+	b := newBrowsing(t)
+	for _, name := range []string{"explicit:old", "explicit:new", "main", "cron:old", "subagent:a", "cron:new"} {
+		b.say("agent:a:"+name, llm.Assistant, "Hello.")
+	}
+	chats, err := b.Latest(b.Context(), "agent:a:", 2)
+	want := []string{"cron:new", "subagent:a", "main", "explicit:new"}
+	if err != nil || !slices.EqualFunc(chats, want, func(c store.Chat, name string) bool { return c.Key == "agent:a:"+name }) {
+		t.Errorf("the latest are %+v, %v; want %q", chats, err, want)
+	}
+}
+
 func TestAnnotationsAndBookmarksShowInTheRevisionAndGoWithTheirConversation(t *testing.T) {
 	b := newBrowsing(t)
 	c := b.say("agent:a:main", llm.User, "Hello.")

@@ -31,6 +31,8 @@ const (
 	fetchAttempts = 3
 	// advicePrefix starts the line that tells the model how to keep a file.
 	advicePrefix = "[Attachments are read-only"
+	// transcriptPrefix starts the line that has the words of a recording.
+	transcriptPrefix = "[Machine transcript:] "
 )
 
 // A Source is an attachment, with who sent it and how to get it.

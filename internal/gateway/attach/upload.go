@@ -37,19 +37,40 @@ func Uploaded(ctx context.Context, s *agent.Session, m *agent.Message, refs []st
 	return nil
 }
 
-// Split takes a stored message apart into its words and the refs of its files. It leaves out the advice on keeping those.
-func Split(message string) (text string, refs []string) {
+// A Described is a file as a stored message has it.
+type Described struct {
+	Ref string
+	// Note is what the model was told of it, such as the words of a recording, or why a picture is not shown.
+	Note string
+}
+
+// Split takes a stored message apart into its words and its files. It leaves out the advice on keeping those.
+func Split(message string) (text string, files []Described) {
 	var kept []string
+	followsFile := false
 	for line := range strings.SplitSeq(message, "\n") {
 		ref, isFile := refIn(line)
+		note, isNote := noteIn(line)
 		switch {
 		case isFile:
-			refs = append(refs, ref)
-		case len(refs) == 0 || !strings.HasPrefix(line, advicePrefix):
+			files = append(files, Described{Ref: ref})
+		case len(files) > 0 && strings.HasPrefix(line, advicePrefix):
+		case followsFile && isNote:
+			files[len(files)-1].Note = note
+		default:
 			kept = append(kept, line)
 		}
+		followsFile = isFile
 	}
-	return strings.Join(kept, "\n"), refs
+	return strings.Join(kept, "\n"), files
+}
+
+// noteIn reads a line that [Intake.content] wrote for a picture or a recording.
+func noteIn(line string) (note string, isNote bool) {
+	if words, isTranscript := strings.CutPrefix(line, transcriptPrefix); isTranscript {
+		return "“" + words + "”", true
+	}
+	return strings.Trim(line, "[]"), strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]")
 }
 
 // refIn reads a line that [Intake.describe] wrote.

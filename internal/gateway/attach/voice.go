@@ -47,7 +47,7 @@ func (in *Intake) transcript(ctx context.Context, src Source, saved attachments.
 	if len(text) > maxTranscript {
 		text = strings.ToValidUTF8(text[:maxTranscript], "") + fmt.Sprintf("… [cut: the first %d of %d bytes]", maxTranscript, len(text))
 	}
-	return "\n[Machine transcript:] " + text
+	return "\n" + transcriptPrefix + text
 }
 
 func (in *Intake) transcribe(ctx context.Context, src Source, saved attachments.File) (string, error) {

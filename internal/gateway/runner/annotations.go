@@ -102,7 +102,7 @@ func (a *annotator) forPage(run *Run, o Outcome) (all []store.Annotation) {
 		}
 	}
 	for _, text := range a.warnings {
-		all = append(all, store.Annotation{Kind: store.AnnotatedWarning, Text: text})
+		all = append(all, store.Annotation{Kind: store.AnnotatedWarning, Text: text, Early: o.Err == nil && o.Fault() != nil})
 	}
 	return all
 }

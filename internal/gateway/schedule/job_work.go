@@ -61,9 +61,18 @@ func jobWork(agents *config.Agents, job cron.Job) mailbox.Work {
 	}
 	thinking, _ := llm.ParseThinking(p.Thinking) // It was checked when the job was stored.
 	return mailbox.Work{Address: lane, Scheduled: &mailbox.Scheduled{Job: &job}, Message: agent.Message{
-		Tag: agent.CronTag, Text: fmt.Sprintf("The job %q is due. %s\n%s", job.Name, fate, p.Prompt()),
+		Tag: agent.CronTag, Text: fmt.Sprintf(jobIsDue+" %s\n%s", job.Name, fate, p.Prompt()),
 		Model: p.Model, Thinking: thinking, Timeout: time.Duration(p.TimeoutSeconds) * time.Second, Outside: job.Outside,
 	}}
+}
+
+// jobIsDue is the format of the sentence with which a job's message starts.
+const jobIsDue = "The job %q is due."
+
+// JobNameIn returns the name of the job that a run's message was for, or "". The job itself may be gone.
+func JobNameIn(message string) (name string) {
+	_, _ = fmt.Sscanf(message, jobIsDue, &name) // Another message leaves the name empty.
+	return name
 }
 
 // ReleaseLostRuns lets each job run again whose run has left the inbox without finishing, as when its row was set aside.

@@ -7,6 +7,7 @@
  * @typedef {{agents: string[], chats: Chat[]}} Overview
  * @typedef {{name: string, summary: string}} Command
  * @typedef {{chat: Chat, seq: number, at: string, snippet: string}} Hit
+ * @typedef {{titled: Chat[], hits: Hit[]}} Found
  * @typedef {{id: string, key: string, shown: string, asker: string, choices: {answer: number, label: string}[]}} Question
  * @typedef {{id: string, text: string, quote?: string, problem: boolean}} Notice
  */
@@ -14,7 +15,7 @@
 /**
  * @typedef {{tag?: string, text?: string, href?: string, language?: string, start?: number, checked?: boolean,
  *   children?: Markdown[]}} Markdown
- * @typedef {{name: string, ref?: string, blob?: string}} Attachment
+ * @typedef {{name: string, ref?: string, blob?: string, note?: string}} Attachment
  * @typedef {{seq: number, text: string, clipped?: boolean, failed?: boolean}} Result
  * @typedef {"user" | "assistant" | "silence" | "tool" | "note" | "approval" | "command" | "answer" | "unsent" | "warning"
  *   | "failure" | "stop" | "edit"} ItemKind
@@ -27,7 +28,7 @@
  */
 
 /**
- * @typedef {{overview: Overview, notices: Notice[], seen: object, questions: Question[], chats: Chat[], search: Hit[],
+ * @typedef {{overview: Overview, notices: Notice[], seen: object, questions: Question[], chats: Chat[], search: Found,
  *   thread: ThreadPage, entry: string, read: object, rename: object, commands: Command[], send: object,
  *   stop: object}} ChatRoutes
  * @typedef {ChatRoutes & import("./types.js").PanelRoutes} Routes

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/attach"
+	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -54,21 +55,28 @@ type Chat struct {
 	Busy   bool  `json:"busy"`
 }
 
+// An OverviewQuery is Brief if it asks for the agents alone, which is all that the page needs to start.
+type OverviewQuery struct {
+	Brief bool `json:"brief"`
+}
+
 // ShowOverview lists every agent's conversations.
-func ShowOverview(ctx context.Context, rt *agent.Runtime, _ struct{}) (Overview, error) {
+func ShowOverview(ctx context.Context, rt *agent.Runtime, q OverviewQuery) (Overview, error) {
 	first, err := rt.Config.Agents.Get("")
 	if err != nil {
 		return Overview{}, err
 	}
 	others := slices.DeleteFunc(rt.Config.Agents.IDs(), func(id string) bool { return id == first.ID })
+	overview := Overview{Agents: append([]string{first.ID}, others...), Chats: []Chat{}}
+	if q.Brief {
+		return overview, nil
+	}
 	chats, err := listChats(ctx, rt, "", listedChats)
-	return Overview{
-		Agents: append([]string{first.ID}, others...),
-		Chats:  slices.DeleteFunc(chats, func(c Chat) bool { return c.Earlier }),
-	}, err
+	overview.Chats = slices.DeleteFunc(chats, func(c Chat) bool { return c.Earlier })
+	return overview, err
 }
 
-// A ChatsQuery asks for an agent's latest conversations.
+// A ChatsQuery asks for an agent's latest conversations. Limit applies to the automatic ones and to the others apart.
 type ChatsQuery struct {
 	Agent string `json:"agent"`
 	Limit int    `json:"limit"`
@@ -131,6 +139,8 @@ func titleOf(key policy.Key, c store.Chat) string {
 		return c.Title
 	case key.Kind == policy.Subagent:
 		return "Sub-agent: " + shorten(cmp.Or(c.Settings.Label, c.Settings.Task), titleLength)
+	case key.IsJob():
+		return "Job: " + shorten(cmp.Or(schedule.JobNameIn(c.Opening), c.Key[strings.LastIndexByte(c.Key, ':')+1:]), titleLength)
 	case key.Kind == policy.Main && c.Named && !c.Replaced:
 		return c.SessionID
 	case key.Kind == policy.Main && !c.Replaced:
@@ -138,22 +148,25 @@ func titleOf(key policy.Key, c store.Chat) string {
 	case key.Kind == policy.Local && !c.Replaced && !strings.HasPrefix(key.Peer, pagePrefix):
 		return cmp.Or(c.SessionID, key.Peer)
 	case key.Kind == policy.Main || key.Kind == policy.Local:
-		text, refs := typedIn(c.Opening)
-		if text == "" && len(refs) > 0 {
-			text = nameOf(refs[0])
+		text, files := typedIn(c.Opening)
+		if text == "" && len(files) > 0 {
+			text = files[0].Name
 		}
 		return cmp.Or(shorten(text, titleLength), "New conversation")
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(c.Key, keyPrefix(key.Agent)), ":", " ")
 }
 
-// typedIn returns what a person typed, given their message as the model got it, and the refs of its files.
-func typedIn(message string) (text string, refs []string) {
+// typedIn returns what a person typed, given their message as the model got it, and its files.
+func typedIn(message string) (text string, files []Attachment) {
 	if name, input, found := tool.SplitSkillMessage(message); found {
 		message = "/skill " + name + " " + input
 	}
-	text, refs = attach.Split(message)
-	return strings.TrimSpace(text), refs
+	text, described := attach.Split(message)
+	for _, file := range described {
+		files = append(files, Attachment{Name: nameOf(file.Ref), Ref: file.Ref, Note: file.Note})
+	}
+	return strings.TrimSpace(text), files
 }
 
 // shorten puts a text on one line of at most so many characters, and ends it at a word if it can.

@@ -67,6 +67,7 @@ type Attachment struct {
 	Name string `json:"name"`
 	Ref  string `json:"ref,omitempty"`
 	Blob string `json:"blob,omitempty"`
+	Note string `json:"note,omitempty"` // what the model was told of a user's file
 }
 
 // An itemList merges entries and annotations, which it must be given in order.
@@ -143,7 +144,7 @@ func (l *itemList) annotate(a store.Annotation) {
 		l.attachFiles(a)
 		return
 	case store.AnnotatedWarning:
-		if slices.Contains(l.warned, a.Text) { // Each turn repeats a warning for as long as its cause lasts.
+		if !a.Early && slices.Contains(l.warned, a.Text) { // Each turn repeats a warning for as long as its cause lasts.
 			return
 		}
 		l.warned = append(l.warned, a.Text)
@@ -196,12 +197,8 @@ func (l *itemList) attachFiles(a store.Annotation) {
 }
 
 func userItem(message string, images []llm.Image) Item {
-	text, refs := typedIn(message)
-	item := Item{Kind: userMessage, Text: text, Pictures: picturesOf(images)}
-	for _, ref := range refs {
-		item.Files = append(item.Files, Attachment{Name: nameOf(ref), Ref: ref})
-	}
-	return item
+	text, files := typedIn(message)
+	return Item{Kind: userMessage, Text: text, Files: files, Pictures: picturesOf(images)}
 }
 
 func assistantItem(message string) Item {

@@ -15,13 +15,16 @@ import (
 )
 
 const (
-	maxHits  = 50
-	maxWords = 12
+	maxHits   = 50
+	maxTitled = 20
+	maxWords  = 12
+	// searchedTitles is how many of the latest conversations are found by their titles too.
+	searchedTitles = 1000
 	// snippetLength is in characters, of which snippetLead come before the word that was found.
 	snippetLength, snippetLead = 140, 30
 )
 
-// A SearchQuery asks for an agent's messages that hold every word of a text.
+// A SearchQuery asks for an agent's titles and messages that hold every word of a text.
 type SearchQuery struct {
 	Agent string `json:"agent"`
 	Text  string `json:"text"`
@@ -35,14 +38,32 @@ type Hit struct {
 	Snippet string    `json:"snippet"`
 }
 
-// Search returns the latest messages that match.
-func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) ([]Hit, error) {
-	hits, words := []Hit{}, strings.Fields(q.Text)
+// Found is what a search has found, the latest first.
+type Found struct {
+	Titled []Chat `json:"titled"` // by their titles
+	Hits   []Hit  `json:"hits"`
+}
+
+// Search returns the latest conversations and messages that match.
+func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error) {
+	words := strings.Fields(q.Text)
 	if len(words) == 0 {
-		return hits, nil
+		return Found{Titled: []Chat{}, Hits: []Hit{}}, nil
 	}
+	chats, err := listChats(ctx, rt, keyPrefix(q.Agent), searchedTitles)
+	if err != nil {
+		return Found{}, err
+	}
+	titled := slices.DeleteFunc(chats, func(c Chat) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(c.Title), strings.ToLower(word)) })
+	})
+	hits, err := searchMessages(ctx, rt, q.Agent, words[:min(len(words), maxWords)])
+	return Found{Titled: titled[:min(len(titled), maxTitled)], Hits: hits}, err
+}
+
+func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, words []string) ([]Hit, error) {
 	all := store.Chats{Store: rt.Store}
-	found, err := all.Search(ctx, keyPrefix(q.Agent), words[:min(len(words), maxWords)], maxHits)
+	found, err := all.Search(ctx, keyPrefix(agentID), words, maxHits)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +72,12 @@ func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) ([]Hit, error
 		ids[i] = hit.Conversation
 	}
 	chats, err := all.WithIDs(ctx, ids...)
+	hits := []Hit{}
 	for _, hit := range found {
 		i := slices.IndexFunc(chats, func(c store.Chat) bool { return c.ID == hit.Conversation })
 		snippet, shown := snippetOf(hit, words[0])
 		if i >= 0 && shown {
-			hits = append(hits, Hit{Chat: describeChat(rt, chats[i]), Seq: hit.Seq, At: hit.At.In(zoneOf(rt, q.Agent)), Snippet: snippet})
+			hits = append(hits, Hit{Chat: describeChat(rt, chats[i]), Seq: hit.Seq, At: hit.At.In(zoneOf(rt, agentID)), Snippet: snippet})
 		}
 	}
 	return hits, err
@@ -65,9 +87,9 @@ func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) ([]Hit, error
 func snippetOf(hit store.Hit, word string) (snippet string, shown bool) {
 	var text string
 	if hit.Role == llm.User {
-		typed, refs := typedIn(hit.Text)
-		for _, ref := range refs {
-			typed += " " + nameOf(ref)
+		typed, files := typedIn(hit.Text)
+		for _, file := range files {
+			typed += " " + file.Name + " " + file.Note
 		}
 		text = typed
 	} else {

@@ -41,6 +41,7 @@ func TestEachConversationHasATitleAndAnAddress(t *testing.T) {
 	converse(t, rt, agent.Address{SessionID: "chat-a"}, strings.Repeat("Many words. ", 30))
 	converse(t, rt, agent.Address{SessionID: "chat-b"}, tool.SkillMessage("weather", "/skills", strings.Repeat("Its file. ", 90), "Oslo"))
 	converse(t, rt, agent.Address{SessionID: "chat-c"}, "[file: /attachments/d0123abcd/a (1).pdf (2 KB)]")
+	converse(t, rt, agent.Address{SessionID: "chat-d"}, "File these."+strings.Repeat("\n[file: /attachments/d0123abcd/a-long-name.pdf (2 KB)]", 20))
 
 	chats, err := ShowChats(t.Context(), rt, ChatsQuery{Agent: "main", Limit: 20})
 	if err != nil {
@@ -58,6 +59,7 @@ func TestEachConversationHasATitleAndAnAddress(t *testing.T) {
 		}
 	}
 	want := []string{
+		"agent:main:explicit:chat-d File these.",
 		"agent:main:explicit:chat-c a (1).pdf",
 		"agent:main:explicit:chat-b /skill weather",
 		"agent:main:explicit:chat-a Many words. Many words. Many words. Many words. Many…",
@@ -119,13 +121,29 @@ func TestPagesOfAThreadHoldEachItemOnce(t *testing.T) {
 	}
 }
 
+func TestAWarningIsShownOnceUnlessItsTurnEndedEarly(t *testing.T) {
+	lasting := store.Annotation{Kind: store.AnnotatedWarning, Text: "lasting"}
+	cut := store.Annotation{Kind: store.AnnotatedWarning, Text: "cut", Early: true}
+	var got []string
+	for _, item := range itemsOf(store.Excerpt{Annotations: []store.Annotation{lasting, cut, lasting, cut}}, nil) {
+		got = append(got, item.Text)
+	}
+	if want := []string{"lasting", "cut", "cut"}; !slices.Equal(got, want) {
+		t.Errorf("shown are %q, want %q", got, want)
+	}
+}
+
 func TestSearchFindsOnlyWhatThePageShows(t *testing.T) {
 	rt := newRuntime(t)
 	converse(t, rt, agent.Address{}, tool.SkillMessage("weather", "/skills", "The secret is out.", "Oslo"), "<think>secret</think>Rain.",
 		"Keep it SECRET.", strings.Repeat("İ ", 40)+"It is a secret.")
-	hits, err := Search(t.Context(), rt, SearchQuery{Agent: "main", Text: " secret "})
+	converse(t, rt, agent.Address{SessionID: "Secrets"}, "Hi.")
+	found, err := Search(t.Context(), rt, SearchQuery{Agent: "main", Text: " secret "})
+	if len(found.Titled) != 1 || found.Titled[0].Title != "secrets" {
+		t.Errorf("by their titles it found %+v", found.Titled)
+	}
 	var got []string
-	for _, hit := range hits {
+	for _, hit := range found.Hits {
 		got = append(got, fmt.Sprint(hit.Seq, " ", hit.Snippet))
 	}
 	if want := []string{"4 …" + strings.Repeat("İ ", 11) + "It is a secret.", "3 Keep it SECRET."}; err != nil || !slices.Equal(got, want) {

@@ -58,7 +58,11 @@ func ShowThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, 
 		return Thread{}, err
 	}
 	t := Thread{Chat: chat, Last: x.State.Last, EditableFrom: x.State.Start, Edits: []Stretch{}, Waiting: []Item{}}
-	t.Items = withApprovals(itemsOf(x, rt.Mask), asked, chat.Current && q.Before == 0)
+	if isEnd := chat.Current && q.Before == 0; !isEnd && len(x.Entries) > 0 {
+		until := x.Entries[len(x.Entries)-1].At.UnixMilli()
+		asked = slices.DeleteFunc(asked, func(q question.Question) bool { return q.At.UnixMilli() > until })
+	}
+	t.Items = withApprovals(itemsOf(x, rt.Mask), asked)
 	if x.HasEarlier {
 		t.First = x.Entries[0].Seq
 	}
@@ -95,14 +99,14 @@ func waitingIn(x store.Excerpt, addr agent.Address) (busy bool, waiting []Item) 
 	return busy, waiting
 }
 
-// withApprovals puts each closed question after the last item from before its time. One that follows them all belongs only to the end.
-func withApprovals(items []Item, asked []question.Question, isEnd bool) []Item {
+// withApprovals puts each closed question after the last item from before its time.
+func withApprovals(items []Item, asked []question.Question) []Item {
 	for _, q := range asked {
 		after := len(items)
 		for after > 0 && items[after-1].At.UnixMilli() > q.At.UnixMilli() {
 			after--
 		}
-		if q.State == question.Open || after == 0 || after == len(items) && !isEnd {
+		if q.State == question.Open || after == 0 {
 			continue
 		}
 		item := Item{ID: "q" + q.ID, Kind: approvalItem, Seq: items[after-1].Seq, At: q.At, Name: q.Outcome(), Text: q.Request.String()}

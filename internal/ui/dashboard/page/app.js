@@ -15,7 +15,8 @@ const LINK = /^#(?:(\w+)&)?code=(\w+)$/;
 /** How many of the latest conversations are looked at for unread ones. */
 const COUNTED_CHATS = 30;
 
-const brand = () => h("span", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("span", "", "chela"));
+const LOGO = import.meta.resolve("./icon.svg");
+const brand = () => h("span", "brand", h("img", { src: LOGO, alt: "" }), h("span", "", "chela"));
 
 /** Views are kept, so that an edit outlasts a look at another, and a pass that runs out. @type {Map<string, View>} */
 const views = new Map();
@@ -116,7 +117,7 @@ async function start() {
   }
   if (!isSignedIn()) return showSignIn(problem || undefined);
   try {
-    showShell(await call("overview"));
+    showShell(await call("overview", { brief: true }));
   } catch (error) {
     if (isSignedIn()) fill(document.body, h("main", "alone", failure(error, start)));
   }

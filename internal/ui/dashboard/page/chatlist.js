@@ -1,4 +1,4 @@
-/** @import { Chat, Hit } from "../chat-types.js" */
+/** @import { Chat, Found, Hit } from "../chat-types.js" */
 import { addressOf } from "./address.js";
 import { call, coalesce } from "./api.js";
 import { badge, button, h, notice, place, reason } from "./dom.js";
@@ -9,8 +9,6 @@ import { isBeingRead } from "./thread.js";
 import { briefly } from "./times.js";
 
 const PAGE = 60;
-/** How many conversations are looked through for a title that is searched for. */
-const SEARCHED = 1000;
 
 /** @typedef {Pick<Chat, "path" | "title"> & Partial<Chat>} Row a conversation, stored or not yet */
 
@@ -30,7 +28,7 @@ export class ChatList {
   #limit = PAGE;
   /** @type {Chat[]} */
   #chats = [];
-  /** @type {{words: string[], titled: Chat[], hits: Hit[]} | undefined} */
+  /** @type {Found & {words: string[]} | undefined} */
   #found;
   #problem = "";
   /** @type {Row | undefined} */
@@ -61,14 +59,7 @@ export class ChatList {
   async #find() {
     const [agent, text] = [this.#agent, this.#search.value];
     const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    this.#found = undefined;
-    if (!words.length) return;
-    const [hits, chats] = await Promise.all([
-      call("search", { agent, text }),
-      call("chats", { agent, limit: SEARCHED }),
-    ]);
-    const titled = chats.filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)));
-    this.#found = { words, hits, titled: titled.slice(0, PAGE) };
+    this.#found = words.length ? { words, ...(await call("search", { agent, text })) } : undefined;
   }
 
   /** @param {() => Promise<void>} load */
@@ -119,7 +110,9 @@ export class ChatList {
         "Jobs and sub-agents",
         rows.filter((row) => row.automatic),
       );
-      if (this.#chats.length === this.#limit) add("More", () => button("Show more", () => this.#showMore(), "quiet"));
+      const automatic = this.#chats.filter((chat) => chat.automatic).length;
+      const isCut = Math.max(automatic, this.#chats.length - automatic) >= this.#limit;
+      if (isCut) add("More", () => button("Show more", () => this.#showMore(), "quiet"));
     }
     place(this.#rows, [...this.#drawn.values()]);
   }

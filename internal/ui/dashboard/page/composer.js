@@ -40,6 +40,8 @@ export class Composer {
   #path = [];
   /** @type {Set<{path: string[], name: string}>} */
   #uploads = new Set();
+  /** Files leave one after another, so that they keep their order and leave the browser's few connections free. @type {Promise<unknown>} */
+  #uploading = Promise.resolve();
   /** Messages leave one after another, so that they arrive in order. @type {Promise<unknown>} */
   #outgoing = Promise.resolve();
   #unanswered = 0;
@@ -104,7 +106,8 @@ export class Composer {
     for (const file of files) {
       const pending = { path, name: file.name };
       this.#uploads.add(pending);
-      upload(path, file)
+      this.#uploading = this.#uploading
+        .then(() => upload(path, file))
         .then((saved) => this.#update(path, (draft) => joined(draft, { text: "", files: [saved] })))
         .catch((error) => this.#complain(`${file.name} was not attached: ${reason(error)}`))
         .finally(() => this.#uploads.delete(pending) && this.#draw());

@@ -20,6 +20,7 @@ function attachments({ pictures = [], files = [] }, { path }) {
   return [
     ...(shown.length ? [h("div", "pictures", ...shown.map((file) => picture(path, file)))] : []),
     ...(files.length ? [h("div", "chips", ...files.map((file) => fileChip(path, file)))] : []),
+    ...files.filter(({ note }) => note).map(({ name, note }) => h("p", "aside file-note", `${name}: ${note}`)),
   ];
 }
 

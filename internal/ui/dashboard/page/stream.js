@@ -4,7 +4,7 @@
 import { credentials, isSignedIn, signOut } from "./api.js";
 
 const RETRY_MS = 1000;
-/** The gateway writes something every 15 seconds. A connection that is silent for this long has died, as when a phone slept. */
+/** The gateway writes something every 15 seconds. A connection that is silent for this long has died. */
 const SILENCE_MS = 40_000;
 
 const tabs = new BroadcastChannel("chela stream");
@@ -81,7 +81,7 @@ subscribe("ready", () => {
 
 // A browser opens only six connections to a host. So hidden tabs give theirs up when another tab opens one.
 tabs.onmessage = () => {
-  if (!document.hidden || following.signal.aborted) return;
-  unfollow();
-  document.addEventListener("visibilitychange", () => isSignedIn() && follow(), { once: true });
+  if (document.hidden) unfollow();
 };
+// A tab that comes back may have given up its connection, or lost it unawares while a phone slept.
+document.addEventListener("visibilitychange", () => !document.hidden && isSignedIn() && follow());
