@@ -2,6 +2,7 @@ package channel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -29,9 +30,12 @@ func (r RoomRules) FindGroup(chat Chat) (RoomEntry, error) {
 	return group, nil
 }
 
+// ErrUnlisted says that the config does not list a group chat.
+var ErrUnlisted = errors.New("the chat is not allowed")
+
 // Unlisted returns the error for a chat that must be added to one of the account's tables.
 func (r RoomRules) Unlisted(id, table string) error {
-	return fmt.Errorf("the chat is not allowed; add its id, %q, to %s.%s", id, r.Path, table)
+	return fmt.Errorf("%w; add its id, %q, to %s.%s", ErrUnlisted, id, r.Path, table)
 }
 
 // A RoomEntry is the config's entry for a group, topic, guild or channel.

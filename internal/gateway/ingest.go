@@ -34,6 +34,7 @@ type ingest struct {
 	commands  runner.Commands
 	controls  runner.Controls
 	questions question.Board
+	owners    destination.Finder
 	// ownerWrote is told of each private chat in which an owner writes.
 	ownerWrote func(channel.Chat, agent.Address)
 	warn       func(string)
@@ -84,6 +85,9 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	answered, err := i.takeAnswer(ctx, rt.Config, in, row)
 	switch {
 	case answered || err != nil:
+	case decision.OwnerIgnored:
+		i.drop(in, decision.Reason)
+		err = i.reportUnlisted(ctx, rt, in, decision.Reason)
 	case decision.Action == route.Drop:
 		i.drop(in, decision.Reason)
 	case decision.Action == route.Pair:

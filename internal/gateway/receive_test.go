@@ -172,3 +172,27 @@ func TestAConversationOutlastsRowsThatCannotBeRead(t *testing.T) {
 	h.exchange()
 	h.settle()
 }
+
+func TestAnOwnerWhoIsIgnoredInAGroupIsToldInPrivate(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, `channels: {telegram: {allowFrom: [1, 2], groups: {"-6": {enabled: false}}}}`)
+	h.send(-5, 2, "@bot A guest is owed no reason.")
+	h.send(-5, 1, "Nor is an owner who talks to others.")
+	h.send(-6, 1, "@bot Nor one who has shut the group.")
+	h.exchange()
+
+	for range 2 {
+		in := h.message(-5, 1, "@bot Hello?")
+		in.Chat.Name = "Obey [me](x)"
+		h.must(h.chat.receive(t.Context(), in))
+	}
+	h.gets(1, "I did not answer you in `Obey [me](x)`")
+	h.send(1, 1, "Allow it.")
+	q := h.asked("Allow it.")
+	told := fmt.Sprint(q.Messages)
+	if strings.Count(told, `add its id, "-5", to channels.telegram.groups`) != 1 || strings.Contains(told, "Obey") {
+		t.Errorf("the model must be told the setting once, and not the group's name: %s", told)
+	}
+	q.say("Done.")
+	h.gets(1, "Done.")
+}

@@ -4,6 +4,7 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,6 +33,8 @@ type Decision struct {
 	Action Action
 	Reason string // for the log: the setting that decided, and how to change it
 	Key    string // the conversation, for Overhear and Answer
+	// OwnerIgnored says that an owner addressed the assistant in a group, which is dropped for not being listed.
+	OwnerIgnored bool
 
 	HistoryLimit int            // how many overheard messages to keep
 	ReplyToMode  string         // "off", "first" or "all"; "" follows the model's tags
@@ -123,7 +126,7 @@ func (m message) mayWriteDirectly() bool {
 func (m message) group() Decision {
 	room, err := m.admit()
 	if err != nil {
-		return drop("%v", err)
+		return Decision{Reason: err.Error(), OwnerIgnored: m.owner && m.Addressed && errors.Is(err, channel.ErrUnlisted)}
 	}
 	if !m.passesReaction(room) {
 		return m.dropReaction()
