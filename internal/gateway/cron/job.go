@@ -125,7 +125,7 @@ func (j *Job) complete(now time.Time) error {
 		j.Delivery.Mode = cmp.Or(j.Delivery.Mode, Announce)
 	}
 	j.SessionTarget, j.UpdatedAtMs = cmp.Or(j.SessionTarget, target), now.UnixMilli()
-	j.Name = fmt.Sprintf("%.80s", strings.Join(strings.Fields(cmp.Or(strings.TrimSpace(j.Name), text)), " "))
+	j.Name = nameFrom(cmp.Or(strings.TrimSpace(j.Name), text))
 	if p.Thinking != "" {
 		if _, err := llm.ParseThinking(p.Thinking); err != nil {
 			return err
@@ -186,3 +186,8 @@ func (j *Job) start(now time.Time) error {
 	}
 	return fmt.Errorf("%q matches no day", j.Schedule.Expr)
 }
+
+// nameFrom makes a job's name of the start of a text.
+func nameFrom(text string) string { return strings.TrimSpace(fmt.Sprintf("%.80s", oneLine(text))) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -37,6 +37,9 @@ func New(p Patch, now time.Time, zone *time.Location) (Job, error) {
 // A patch that asks for what the job has already leaves it as it was.
 func (j *Job) Edit(p Patch, now time.Time, zone *time.Location) (err error) {
 	was := *j
+	if nameFrom(j.Name) == nameFrom(j.Payload.Prompt()) { // A name that was made of the task follows it.
+		j.Name = ""
+	}
 	j.overlay(p)
 	if p.Schedule != (Schedule{}) {
 		s := p.Schedule.over(was.Schedule)

@@ -84,3 +84,32 @@ func TestAnEditThatAsksForNothingNewChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestANameThatWasMadeOfTheTaskFollowsIt(t *testing.T) {
+	long := `{"schedule":{"at":"1h"},"payload":{"text":"` + strings.Repeat("word ", 20) + `"}}`
+	named := `{"name":"Greeting","schedule":{"at":"1h"},"payload":{"text":"Hi"}}`
+	for _, c := range []struct{ job, patch, want string }{
+		{once, `{"payload":{"text":"Bye"}}`, "Bye"},
+		{long, `{"payload":{"text":"Bye"}}`, "Bye"},
+		{once, `{"name":"Parting","payload":{"text":"Bye"}}`, "Parting"},
+		{once, `{"enabled":false}`, "Hi"},
+		{named, `{"payload":{"text":"Bye"}}`, "Greeting"},
+	} {
+		if _, after, err := edit(t, c.job, c.patch); err != nil || after.Name != c.want {
+			t.Errorf("%s after %s is named %q, want %q; the error is %v", c.job, c.patch, after.Name, c.want, err)
+		}
+	}
+}
+
+func TestALineShowsTheTaskThatItsNameLeavesOut(t *testing.T) {
+	for task, want := range map[string]string{
+		"Hi":                               "next: Mon 2027-01-11 08:00:00 UTC",
+		strings.Repeat("a", 80) + " and b": `a and b"`,
+		strings.Repeat("é", 201):           `task starts: "` + strings.Repeat("é", 200) + `"; action get shows all of it`,
+	} {
+		job, _, _ := edit(t, `{"schedule":{"at":"1h"},"payload":{"text":"`+task+`"}}`, `{}`)
+		if line := job.LineWithTask(time.UTC); !strings.HasSuffix(line, want) {
+			t.Errorf("got %s, want it to end in %s", line, want)
+		}
+	}
+}

@@ -154,6 +154,9 @@ func parseTime(text string, now time.Time, zone *time.Location) (time.Time, erro
 	if wait, err := timespan.Parse(strings.TrimPrefix(text, "+")); err == nil {
 		return now.Add(wait + time.Second - 1).Truncate(time.Second), nil
 	}
+	if clock, err := time.Parse("15:04", text); err == nil {
+		return nextTimeOfDay(clock, now, zone), nil
+	}
 	iso := strings.Replace(text, " ", "T", 1)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if at, err := time.Parse(layout+"Z07:00", iso); err == nil {
@@ -164,6 +167,16 @@ func parseTime(text string, now time.Time, zone *time.Location) (time.Time, erro
 		}
 	}
 	return time.Time{}, fmt.Errorf("%.80q is neither a time such as 2027-01-11T09:00 nor a wait such as 20m", text)
+}
+
+// nextTimeOfDay returns the first moment after now at which a zone's clocks reach a time of day.
+func nextTimeOfDay(clock, now time.Time, zone *time.Location) time.Time {
+	year, month, day := now.In(zone).Date()
+	wall := time.Date(year, month, day, clock.Hour(), clock.Minute(), 0, 0, time.UTC)
+	if today := reaches(wall, zone); today.After(now) {
+		return today
+	}
+	return reaches(wall.AddDate(0, 0, 1), zone)
 }
 
 func parseExpr(expr string) (*robfig.SpecSchedule, error) {

@@ -94,3 +94,36 @@ func FuzzSchedule(f *testing.F) {
 		}
 	})
 }
+
+func TestATimeOfDayIsTheNextOne(t *testing.T) {
+	now := instant(t, "2027-03-27T20:00:00+01:00")
+	for at, want := range map[string]string{
+		"21:00": "2027-03-27T21:00:00+01:00",
+		"20:00": "2027-03-28T20:00:00+02:00",
+		"7:05":  "2027-03-28T07:05:00+02:00",
+		"02:30": "2027-03-28T03:00:00+02:00", // The clocks skip it.
+	} {
+		if got, err := (cron.Schedule{At: at, TZ: "Europe/Berlin"}).Settle(now, time.UTC); err != nil || got.At != want {
+			t.Errorf("%s is %s, want %s; the error is %v", at, got.At, want, err)
+		}
+	}
+}
+
+func TestInWords(t *testing.T) {
+	for expr, want := range map[string]string{
+		"30 7 * * 1-5":   "every Monday to Friday at 07:30 UTC",
+		"0 18 * * 7,3":   "every Wednesday, Sunday at 18:00 UTC",
+		"@daily":         "every day at 00:00 UTC",
+		"0 9 1 * *":      "0 9 1 * * UTC",
+		"0 9 1-31 * 1":   "0 9 1-31 * 1 UTC", // Either field of days is enough, so it runs daily.
+		"0 9 */2 * *":    "0 9 */2 * * UTC",
+		"0 9 * 1-11 *":   "0 9 * 1-11 * UTC",
+		"0 9,17 * * *":   "0 9,17 * * * UTC",
+		"* 9 * * *":      "* 9 * * * UTC",
+		"0,30 0 9 * * *": "0,30 0 9 * * * UTC",
+	} {
+		if got := (cron.Schedule{Kind: cron.Cron, Expr: expr, TZ: "UTC"}).InWords(); got != want {
+			t.Errorf("%s is %q, want %q", expr, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Line describes a job, to a person or a model.
@@ -14,6 +15,20 @@ func (j Job) Line(zone *time.Location) string {
 		line += fmt.Sprintf("; the last run failed: %.200q", j.State.LastError)
 	}
 	return line
+}
+
+// LineWithTask adds the start of the task to [Job.Line], unless the name is all of it.
+// A model that takes a name for the task would lose the rest when it edits the job.
+func (j Job) LineWithTask(zone *time.Location) string {
+	const maxRunes = 200
+	switch task := oneLine(j.Payload.Prompt()); {
+	case task == j.Name:
+		return j.Line(zone)
+	case utf8.RuneCountInString(task) > maxRunes:
+		return fmt.Sprintf("%s\n  task starts: %.*q; action get shows all of it", j.Line(zone), maxRunes, task)
+	default:
+		return fmt.Sprintf("%s\n  task: %q", j.Line(zone), j.Payload.Prompt())
+	}
 }
 
 // Outlook says when the job runs next.

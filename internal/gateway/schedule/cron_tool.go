@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/gateway/cron"
@@ -135,10 +136,12 @@ func (in cronInput) list(ctx context.Context, s jobManager) (tool.Result, error)
 		jobs = slices.DeleteFunc(jobs, func(job cron.Job) bool { return !job.Enabled })
 		none = "There are no enabled jobs."
 	}
+	var text strings.Builder
 	for i, job := range jobs {
 		jobs[i] = public(job)
+		text.WriteString(job.LineWithTask(s.Zone()) + "\n")
 	}
-	return tool.Result{Text: cmp.Or(cron.Lines(jobs, s.Zone()), none), Value: jobs}, err
+	return tool.Result{Text: cmp.Or(text.String(), none), Value: jobs}, err
 }
 
 func (in cronInput) update(ctx context.Context, s jobManager) (tool.Result, error) {

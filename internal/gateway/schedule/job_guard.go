@@ -45,7 +45,9 @@ func (g jobGuard) admit(ctx context.Context, before *cron.Job, job cron.Job, p c
 		return job.Outside, nil
 	}
 	act := outsider.Act{What: "add this job", Detail: describeJob(job, p), Instead: insteadOfJob}
-	if before != nil {
+	if onlySwitchesOff(before, job) {
+		act.What = "switch off the job " + job.ID
+	} else if before != nil {
 		act.What = "change the job " + job.ID + " to this"
 	}
 	repeats := job.Schedule.Kind != cron.At || before != nil && before.Schedule.Kind != cron.At
@@ -117,7 +119,7 @@ func (g jobGuard) recipient(ctx context.Context, d cron.Delivery) (ids []string,
 
 // describeJob says all that a job would do. A time that the patch gives is shown as written, so that the same call asks the same.
 func describeJob(job cron.Job, p cron.Patch) string {
-	when := job.Schedule.String()
+	when := job.Schedule.InWords()
 	if job.Schedule.Kind == cron.At && p.Schedule.At != "" {
 		when = "once, at " + p.Schedule.At
 	}
