@@ -26,9 +26,27 @@ func bootHook() Hook {
 
 // BootText returns the workspace's [BootFile], or "" if there is none or the boot-md hook does not run.
 func (s *Set) BootText() (string, error) {
-	if !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return h.Name == bootName && h.Source == Bundled && h.Eligible }) {
+	if !slices.ContainsFunc(s.Hooks, func(h Hook) bool { return h.isBoot() && h.Eligible }) {
 		return "", nil
 	}
+	return s.readBoot()
+}
+
+// WhyBootIsSkipped says why the workspace's [BootFile] is not followed. It returns "" if it is, or has nothing in it.
+func (s *Set) WhyBootIsSkipped() string {
+	i := slices.IndexFunc(s.Hooks, func(h Hook) bool { return h.isBoot() && !h.Eligible })
+	if i < 0 {
+		return ""
+	}
+	if text, _ := s.readBoot(); text == "" { // That the file cannot be read matters only once the hook runs.
+		return ""
+	}
+	return s.Hooks[i].Reason
+}
+
+func (h Hook) isBoot() bool { return h.Name == bootName && h.Source == Bundled }
+
+func (s *Set) readBoot() (string, error) {
 	text, err := textfile.Read(s.Files.FS(), BootFile, workspace.MaxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -108,7 +109,7 @@ func (b booter) start(ctx context.Context, text string) error {
 		ID: fmt.Sprintf("boot-%.59s", b.agentID), AgentID: b.agentID, Name: hooks.BootFile, Enabled: true,
 		Schedule: cron.Schedule{At: "1s"}, Delivery: cron.Delivery{Mode: cron.None},
 		Payload: cron.Payload{Message: "The gateway has just started. Follow these instructions from " + hooks.BootFile +
-			". To tell anyone something, use the message tool with a channel and a target.\n\n" + text},
+			". To tell anyone something, use the message tool with a channel and a target." + b.ownerHint(ctx) + "\n\n" + text},
 	}
 	if err := job.Prepare(now.Add(-2*time.Second), time.UTC); err != nil { // So it is due already.
 		return err
@@ -125,4 +126,14 @@ func (b booter) start(ctx context.Context, text string) error {
 	}
 	b.checkFiring(hooks.BootFile, startJob(ctx, b.Writer, b.rt.Config.Agents, job)) // It runs even if cron.enabled is false.
 	return nil
+}
+
+// ownerHint says how the message tool reaches the owner, or returns "" if they have no private chat.
+func (b booter) ownerHint(ctx context.Context) string {
+	to := b.Destinations.Owner(ctx, b.rt.Config, b.agentID)
+	if to.Chat == nil {
+		return ""
+	}
+	target := "user:" + cmp.Or(to.Own.Sender, to.Chat.ID) // Until the owner has written, the chat goes by their id.
+	return fmt.Sprintf(" The user is at channel %q, accountId %q, target %q.", to.Chat.Service, to.Chat.Account, target)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
+	"github.com/chela-agent/chela/internal/hooks"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/provider/wire"
 )
@@ -84,8 +85,8 @@ func (c *agentChecker) model(catalog *models.Catalog, kind Kind, ref config.Mode
 	}
 }
 
-func (c *agentChecker) hooks(hooks workspaces.Hooks) {
-	set, err := hooks.List()
+func (c *agentChecker) hooks(source workspaces.Hooks) {
+	set, err := source.List()
 	if err != nil {
 		return // The preview fails in the same way.
 	}
@@ -93,6 +94,9 @@ func (c *agentChecker) hooks(hooks workspaces.Hooks) {
 		if h.Broken && !slices.Contains(h.Events, "agent:bootstrap") { // A broken bootstrap hook fails the preview.
 			c.addError(Broken, "hook "+h.Name, h.Reason, "mend it, or switch it off in hooks.internal.entries")
 		}
+	}
+	if why := set.WhyBootIsSkipped(); why != "" {
+		c.addError(Skipped, hooks.BootFile, "its hook, boot-md, does not run: "+why, "switch the hook on, or delete the file")
 	}
 }
 
