@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -29,6 +30,7 @@ import (
 	"github.com/chela-agent/chela/internal/tool/notes"
 	"github.com/chela-agent/chela/internal/tool/sessions"
 	"github.com/chela-agent/chela/internal/tool/web"
+	"github.com/chela-agent/chela/internal/ui/report"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -54,13 +56,14 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 	folders := &workspaces.Set{Config: cfg, Store: b.Store, Home: home, Now: b.Now, Mask: mask}
 	servers := &mcp.Source{Config: cfg, Version: version()}
 	browsers := &browser.Source{}
+	meter := budget.Meter{Config: cfg, Store: b.Store, Now: b.Now}
 	return &agent.Runtime{
 		Config: cfg, Store: b.Store, Home: home, Self: self, Hostname: hostname, Version: version(), Now: b.Now, Mask: mask,
-		Models: catalog, Workspaces: folders, Gateway: link.Services, Budget: budget.Meter{Config: cfg, Store: b.Store, Now: b.Now},
+		Models: catalog, Workspaces: folders, Gateway: link.Services, Budget: meter,
 		Tools: []tool.Source{
 			files.Tools,
 			exec.Source{OpenClaw: shim.Shim{Version: version(), Gateway: link.Services}.For}.Tools,
-			sessions.StatusTool,
+			sessions.StatusTool(spending(meter)),
 			notes.Source{Models: catalog, Hostname: hostname}.Tools,
 			web.Source{Models: catalog}.Tools,
 			browsers.Tools,
@@ -72,6 +75,14 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 		},
 		NoteTools: files.NoteTools,
 		Services:  []io.Closer{folders, servers, browsers},
+	}
+}
+
+// spending describes an agent's costs and limits as `/budget` does.
+func spending(meter budget.Meter) sessions.Spending {
+	return func(ctx context.Context, settings config.Agent) (string, error) {
+		b, err := report.BudgetOf(ctx, meter, settings)
+		return b.Text(), err
 	}
 }
 

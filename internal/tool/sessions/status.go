@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/tool"
 )
 
@@ -15,22 +16,38 @@ type statusInput struct {
 	Model      string `json:"model,omitempty"`
 }
 
-// StatusTool is the [tool.Source] of session_status.
-func StatusTool(run *tool.Run) []tool.Tool { return []tool.Tool{statusTool(run.Turn.Status)} }
+// Spending describes what an agent has spent.
+type Spending func(context.Context, config.Agent) (string, error)
 
-func statusTool(status func() tool.Status) tool.Tool {
+// StatusTool returns the source of session_status. Only a private run is told what was spent.
+func StatusTool(spending Spending) tool.Source {
+	return func(run *tool.Run) []tool.Tool { return []tool.Tool{statusTool(run, spending)} }
+}
+
+func statusTool(run *tool.Run, spending Spending) tool.Tool {
+	summary := "time, model, context use and spending"
+	if run.Policy.Shared {
+		summary = "time, model and context use"
+	}
 	return tool.Define(tool.Tool{
 		Name:        "session_status",
-		Summary:     "time, model and context use",
+		Summary:     summary,
 		Description: "This session's status card.",
 		Everyday:    true,
 		Unlisted:    []string{"sessionKey", "model"},
-	}, func(_ context.Context, in statusInput, _ int) (tool.Result, error) {
-		s := status()
+	}, func(ctx context.Context, in statusInput, _ int) (tool.Result, error) {
+		s := run.Turn.Status()
 		if err := in.check(s); err != nil {
 			return tool.Result{}, err
 		}
-		return tool.Result{Text: s.String()}, nil
+		if run.Policy.Shared {
+			return tool.Result{Text: s.String()}, nil
+		}
+		spent, err := spending(ctx, run.Agent)
+		if err != nil { // The model may have come for the time.
+			spent = "Spent: not known, as " + err.Error()
+		}
+		return tool.Result{Text: s.String() + "\n" + spent}, nil
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/budget"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -24,9 +25,14 @@ func MeterOf(rt *agent.Runtime) budget.Meter {
 }
 
 // NewBudget describes a session's agent.
-func NewBudget(ctx context.Context, s *agent.Session) (b Budget, err error) {
-	now := s.Runtime.Now().In(s.Agent.Zone)
-	spent, err := store.Spending{Store: s.Runtime.Store}.Between(ctx, s.Agent.ID, now.AddDate(0, 0, 1-now.Day()), now)
+func NewBudget(ctx context.Context, s *agent.Session) (Budget, error) {
+	return BudgetOf(ctx, MeterOf(s.Runtime), s.Agent)
+}
+
+// BudgetOf describes an agent by a meter.
+func BudgetOf(ctx context.Context, meter budget.Meter, settings config.Agent) (b Budget, err error) {
+	now := meter.Now().In(settings.Zone)
+	spent, err := store.Spending{Store: meter.Store}.Between(ctx, settings.ID, now.AddDate(0, 0, 1-now.Day()), now)
 	if err != nil {
 		return b, err
 	}
@@ -36,7 +42,7 @@ func NewBudget(ctx context.Context, s *agent.Session) (b Budget, err error) {
 			b.Today.addSpent(each)
 		}
 	}
-	b.Limits, err = MeterOf(s.Runtime).Limits(ctx, s.Agent)
+	b.Limits, err = meter.Limits(ctx, settings)
 	return b, err
 }
 

@@ -93,7 +93,9 @@ func (s Status) Text() string {
 	t.row("Workspace", s.Workspace)
 	t.row("Config", cmp.Or(s.Config, "none, so all is at its default"))
 	t.row("State", s.State)
-	t.row("Sandbox", s.Sandbox)
+	if s.Sandbox != "off" { // "off" would read as if commands were not contained, which by default they are.
+		t.row("Sandbox", s.Sandbox)
+	}
 	t.row("Gateway", s.Gateway.text()+pick(s.Gateway.Running, "", "; `chela gateway` starts it"))
 	if len(s.Channels) == 0 {
 		t.row("Channels", "none")
