@@ -183,8 +183,11 @@ func (b *builder) replyTags() {
 
 func (b *builder) messaging() {
 	b.line("Your reply goes to this chat by itself.")
+	if b.has("read") {
+		b.add(" A line MEDIA:path in it attaches a file.")
+	}
 	if b.has("message") {
-		b.add(" Use `message` for other chats and for reactions.")
+		b.add(" Use `message` for other chats.")
 	}
 	if b.has("sessions_send") {
 		b.add(" Use `sessions_send` for other sessions.")

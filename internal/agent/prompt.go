@@ -11,14 +11,21 @@ import (
 	"github.com/chela-agent/chela/prompt"
 )
 
-// sharedContext spares the model from trying, and failing, to read private files.
-const sharedContext = "People other than the owner can read this chat, so USER.md and memory are withheld."
+// These spare the model from trying, and failing, to read private files.
+const (
+	sharedContext = "People other than the owner can read this chat, so USER.md and memory are withheld."
+	// callerContext is for a run in no chat, such as a webhook's, whose reply usually goes to the owner alone.
+	callerContext = "The owner did not write this request, so USER.md and memory are withheld."
+)
 
 // subagentRole comes before the task in Subagent Context. AGENTS.md is written
 // for the main agent, and often has it read files that a sub-agent is spared.
 const subagentRole = "You are a sub-agent, working for the main agent and not talking to the user. Do only the task below; " +
 	"skip any start-up routine in AGENTS.md, such as reading SOUL.md or memory. " +
-	"Your last message is your report; if you work in a sandbox, put all results in it, not in files."
+	"Your last message is your report."
+
+// sandboxedRole follows subagentRole in a sandbox, whose files the main agent may not be able to read.
+const sandboxedRole = " Put all results in that report, not in files."
 
 // promptParams gathers all that the system prompt is made from.
 func promptParams(p *plan, mode prompt.Mode) prompt.Params {
@@ -69,8 +76,16 @@ func addAudience(params *prompt.Params, run *tool.Run) {
 		params.Extra, params.Owners = sharedContext, run.Config.People.Owners(key.Channel)
 	}
 	switch key.Kind {
+	case policy.Unknown:
+		if !run.Policy.Owner {
+			params.Extra = callerContext
+		}
 	case policy.Subagent:
-		params.Extra += "\n" + subagentRole + skillsHint(run) + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
+		params.Extra += "\n" + subagentRole
+		if run.Policy.Sandboxed {
+			params.Extra += sandboxedRole
+		}
+		params.Extra += skillsHint(run) + "\nTask: " + cmp.Or(run.Conversation.Settings.Task, "the message below")
 	case policy.Group:
 		params.Extra += "\n" + run.Mask(run.Config.Groups.Prompt(key.Channel, key.Peer))
 		params.Silent = true

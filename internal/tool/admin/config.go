@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/json5"
@@ -175,9 +176,14 @@ func describeSaved(r *edit.Revision) string {
 	for _, key := range r.Unread() {
 		sentences = append(sentences, key.String())
 	}
-	last := "It holds from the next message."
+	if slices.ContainsFunc(r.Changes, setsTimeZone) {
+		sentences = append(sentences, "Existing jobs keep their times; to move one to this zone, update its schedule.tz or schedule.at")
+	}
+	last := "It holds from the next message, not yet in this turn."
 	if r.NeedsRestart() {
 		last = "A running gateway needs a restart for it."
 	}
 	return strings.Join(append(sentences, last), ". ")
 }
+
+func setsTimeZone(c tree.Change) bool { return strings.HasSuffix(c.Path.String(), ".userTimezone") }

@@ -2,8 +2,10 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document"
@@ -47,7 +49,9 @@ func readTool(files Files) tool.Tool {
 
 func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (tool.Result, error) {
 	file, err := files.Read(in.Path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, files.withSimilarNames(in.Path, err)
+	} else if err != nil {
 		return tool.Result{}, err
 	}
 	if file.Content == nil {

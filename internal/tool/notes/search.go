@@ -48,6 +48,9 @@ func (s Source) searchTool(run *tool.Run) tool.Tool {
 		if hasEarlierTurns(run.Conversation.Window.Entries) { // The model must not conclude that a thing was never said.
 			caveat = "\n[messages that are still in your context were not searched]"
 		}
+		if run.Policy.Shared && len(found.Results) == 0 { // Nor that the owner's notes lack it.
+			caveat += "\n[only this chat was searched; the owner can ask about their notes in a private chat]"
+		}
 		results := memoryResults(found.Results, reach, maxTokens-tokens.Estimate(warnings+caveat))
 		result := tool.Result{Text: warnings + results + caveat}
 		for _, r := range found.Results {
