@@ -1,6 +1,7 @@
 package search
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -126,6 +127,31 @@ func FuzzDuckPage(f *testing.F) {
 		for _, r := range results {
 			if !strings.HasPrefix(r.URL, "http") {
 				t.Errorf("%q is no web address", r.URL)
+			}
+		}
+	})
+}
+
+func FuzzPeriod(f *testing.F) {
+	for _, seed := range []string{"Week", "pd", "2026-01-01to2026-01-31"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := ParsePeriod(text)
+		if err == nil && (p.First > p.Last || p.Unit != "" && p.First != "" || text != "" && p == Period{}) {
+			t.Errorf("%q gave %+v", text, p)
+		}
+	})
+}
+
+// FuzzHostedReply checks that no reply of a provider's crashes its reader, and that one which is not JSON is an error.
+func FuzzHostedReply(f *testing.F) {
+	f.Add(`{"content": [{"type": "web_search_tool_result", "content": [{}]}], "usage": {"server_tool_use": {"web_search_requests": 1}}}`)
+	f.Add(`{"output": [{"type": "web_search_call"}], "choices": [{"message": {}}], "candidates": [{"groundingMetadata": {}}]}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		for _, format := range []format{anthropicFormat{}, responsesFormat{}, geminiFormat{}, chatFormat{}} {
+			if found, _, err := format.read([]byte(reply)); err == nil && !json.Valid([]byte(reply)) {
+				t.Errorf("%T read %+v", format, found)
 			}
 		}
 	})
