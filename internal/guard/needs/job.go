@@ -9,7 +9,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/mentions"
-	"github.com/chela-agent/chela/skills"
 )
 
 // OfJob returns what a job will need, judged by the commands, skills and paths that its text names.
@@ -30,8 +29,9 @@ func (f *Finder) OfJob(text string, tools []string) (grants []grant.Grant) {
 		grants = appendNew(grants, hostGrants(c.Named.Hosts)...)
 		grants = appendNew(grants, f.existingFolders(c.Named.Paths)...)
 	}
+	names := skillNamesIn(text)
 	for _, skill := range f.Skills {
-		if namesSkill(text, skill) {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
 			grants = appendNew(grants, f.OfSkill(skill)...)
 		}
 	}
@@ -55,17 +55,17 @@ func (f *Finder) existingFolders(paths []string) (grants []grant.Grant) {
 	return grants
 }
 
-// namesSkill reports whether a text calls for a skill. A name that may be an ordinary word counts only beside the word "skill".
-func namesSkill(text string, skill skills.Skill) bool {
+// skillNamesIn returns, in lower case, the words with which a text may call for a skill.
+// One that may be an ordinary word counts only beside the word "skill".
+func skillNamesIn(text string) (names []string) {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
-	name := strings.ToLower(skill.Name)
 	for i, word := range words {
 		beside := words[max(0, i-1):min(len(words), i+2)]
-		if word == name && (strings.ContainsAny(name, "-_") || slices.Contains(beside, "skill") || slices.Contains(beside, "skills")) {
-			return true
+		if strings.ContainsAny(word, "-_") || slices.Contains(beside, "skill") || slices.Contains(beside, "skills") {
+			names = append(names, word)
 		}
 	}
-	return false
+	return names
 }

@@ -87,7 +87,8 @@ func pathsIn(text string) (paths []string) {
 	})
 	for _, word := range words {
 		word = strings.TrimRight(strings.TrimPrefix(strings.TrimPrefix(word, "**"), "./"), "*.:")
-		if !strings.ContainsFunc(word, func(r rune) bool { return !isPathCharacter(r) }) && !containsAny(strings.ToLower(word), placeholders) {
+		isPath := strings.ContainsAny(word, "./") && !strings.ContainsFunc(word, func(r rune) bool { return !isPathCharacter(r) })
+		if isPath && !containsAny(strings.ToLower(word), placeholders) {
 			paths = append(paths, word)
 		}
 	}

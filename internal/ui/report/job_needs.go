@@ -27,11 +27,12 @@ type JobNeeds struct {
 func NewJobNeeds(ctx context.Context, s *store.Store, p agent.Preview, job cron.Job) (JobNeeds, error) {
 	id := p.Env.Agent.ID
 	needs := JobNeeds{Holder: grant.HolderOf(id, policy.JobKey(id, job.ID), ""), jobID: job.ID}
-	held, err := grant.Of(ctx, s, needs.Holder)
-	if err != nil {
+	var err error
+	needs.JobNeeds, err = p.Env.NeedsOfJob(ctx, job.Payload.Prompt(), p.AllTools, job.SessionTarget == cron.Isolated)
+	if err != nil || len(needs.Grants) == 0 { // Most jobs need nothing, and so no reading of all the agent's grants.
 		return needs, err
 	}
-	needs.JobNeeds, err = p.Env.NeedsOfJob(ctx, job.Payload.Prompt(), p.AllTools, job.SessionTarget == cron.Isolated)
+	held, err := grant.Of(ctx, s, needs.Holder)
 	needs.Missing = grant.Uncovered(held, needs.Grants)
 	return needs, err
 }

@@ -1,6 +1,6 @@
 /** @import { Grant, View } from "../types.js" */
 import { call } from "./api.js";
-import { card, empty, fill, h } from "./dom.js";
+import { card, empty, fill, h, longList } from "./dom.js";
 import { capital, moment, number } from "./format.js";
 import { action, line, panel, showEach, title } from "./panel.js";
 
@@ -28,12 +28,14 @@ export function grantsView(agent) {
     revoke.ariaLabel = `Revoke: ${allows}`;
     const whose = holderAgent === agent ? holder[0].toUpperCase() + holder.slice(1) : `Agent ${holderAgent}, ${holder}`;
     const times = `Granted ${moment(granted)} · ${lastUsed ? `last used ${moment(lastUsed)}` : "never used"}`;
-    return h("li", "", line(capital(allows), revoke, whose, times), problem);
+    return h("div", "", line(capital(allows), revoke, whose, times), problem);
   }
 
   /** @param {Grant[]} grants all of one kind */
-  const kindCard = (grants) =>
-    card(KINDS[grants[0].kind], h("span", "muted", number(grants.length)), h("ul", "rows", grants.map(row)));
+  function kindCard(grants) {
+    const rows = longList("grants", grants, (each) => `${each.allows} ${each.holder}`, row);
+    return card(KINDS[grants[0].kind], h("span", "muted", number(grants.length)), rows);
+  }
 
   const none = h("div", "card", empty("Nothing is granted", "What you allow for more than one turn appears here."));
   const view = panel({
