@@ -46,15 +46,16 @@ func (t toolbox) missing(files []file) []Finding {
 					found.add(t.finding(f.name, name), l.number)
 				}
 			}
-			for _, match := range command.FindAllStringSubmatch(l.text, -1) {
-				if isLocalCode(l) && (match[1] != "openclaw" || !shim.Answers(match[2])) {
-					found.add(openClawFinding(f.name), l.number)
-				}
+			if slices.ContainsFunc(command.FindAllStringSubmatch(l.text, -1), isUnanswered) && isLocalCode(l) {
+				found.add(openClawFinding(f.name), l.number)
 			}
 		}
 	}
 	return found
 }
+
+// isUnanswered reports whether a match of [openClawCommand] is a command that chela does not answer.
+func isUnanswered(match []string) bool { return match[1] != "openclaw" || !shim.Answers(match[2]) }
 
 // isLocalCode reports whether a line has code that is meant for this machine.
 func isLocalCode(l line) bool {
