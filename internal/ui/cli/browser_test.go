@@ -77,7 +77,7 @@ func (all *tabs) current() context.Context {
 		all.open["1"] = startBrowser(all.t)
 	}
 	if all.open[all.number] == nil {
-		all.open[all.number] = openTab(all.t, all.open["1"])
+		all.open[all.number] = openTab(all.open["1"], all.t)
 	}
 	return all.open[all.number]
 }
@@ -90,11 +90,11 @@ func startBrowser(t testing.TB) context.Context {
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("lang", "en-US"), chromedp.WSURLReadTimeout(patience))
 	browser, quit := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(quit)
-	return openTab(t, browser)
+	return openTab(browser, t)
 }
 
 // openTab returns a new tab of a browser, in which an error fails the test.
-func openTab(t testing.TB, browser context.Context) context.Context {
+func openTab(browser context.Context, t testing.TB) context.Context {
 	tab, closeTab := chromedp.NewContext(browser)
 	var watching sync.WaitGroup
 	t.Cleanup(func() {

@@ -26,8 +26,8 @@ const timeStep = `(selector) => new Promise((done) => {
 	look();
 })`
 
-// BenchmarkChat reports the median time of each step in Chat. The usual home has 50 conversations of 20 turns,
-// each with a tool call, and a main one of 5,000 messages. The large home has ten times each.
+// BenchmarkChat reports the median time of each step in Chat, in a browser that has the page's files. The usual home has
+// 50 conversations of 20 turns, each with a tool call, and a main one of 5,000 messages. The large home has ten times each.
 func BenchmarkChat(b *testing.B) {
 	steps := []struct{ name, statement, shown string }{
 		{"switch", `document.querySelector(".chats a:nth-child(5)").click()`, ".log .tool"},
