@@ -88,7 +88,8 @@ func TestAnEditTakesBackAllThatFollowedTheMessage(t *testing.T) {
 	edit := mailbox.Edit{Conversation: h.awaitAnnotations(), Seq: 3}
 	h.must(h.gateway.Page().Send(h.Context(), gateway.PageMessage{ID: "a", Text: "Pay 50.", Edit: &edit}))
 	q := h.asked("Pay 50.")
-	if history := q.history(); !strings.Contains(history, "Heard: Hello.") || strings.Contains(history, "500") || strings.Contains(history, "Thanks") {
+	history := q.history()
+	if !strings.Contains(history, "Heard: Hello.") || strings.Contains(history, "500") || strings.Contains(history, "Thanks") {
 		t.Errorf("the model was sent:\n%s", history)
 	}
 	q.say("Paid.")

@@ -14,6 +14,10 @@ import (
 // openingLength is the most characters of a [Chat.Opening].
 const openingLength = 400
 
+// isReplaced is the SQL for [Chat.Replaced], of a conversation named c.
+const isReplaced = `EXISTS (
+	SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)`
+
 // Chats reads conversations as a person browses them, those that /new has replaced included.
 type Chats struct{ Store *Store }
 
@@ -45,9 +49,7 @@ func (c Chats) Latest(ctx context.Context, prefix string, limit int) ([]Chat, er
 
 // WithKey returns the latest conversations that have a key, also those with nothing to show.
 func (c Chats) WithKey(ctx context.Context, key string, limit int) ([]Chat, error) {
-	const isLatest = `NOT EXISTS (
-		SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)`
-	return c.list(ctx, `key = $2 AND `+isLatest, `true`, limit, key)
+	return c.list(ctx, `key = $2 AND NOT `+isReplaced, `true`, limit, key)
 }
 
 // WithIDs returns some conversations, the latest first.
@@ -77,9 +79,10 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 				SELECT * FROM (SELECT * FROM dated WHERE NOT automatic AND `+having+` ORDER BY updated DESC, id DESC LIMIT $1) AS others)
 			SELECT c.id, key, session_id, shared, named, settings, updated,
 				coalesce(title, ''), seen, (SELECT min(opened) FROM bookmarks),
-				EXISTS (SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id),
+				`+isReplaced+`,
 				coalesce((SELECT substr(text, 1, `+strconv.Itoa(openingLength)+`) FROM entries
-					WHERE conversation = c.id AND seq <= 20 AND role = 'user' AND (automatic OR detail NOT LIKE '%"tag":%') ORDER BY seq LIMIT 1), ''),
+					WHERE conversation = c.id AND seq <= 20 AND role = 'user'
+						AND (automatic OR detail NOT LIKE '%"tag":%') ORDER BY seq LIMIT 1), ''),
 				(SELECT count(*) FROM annotations WHERE conversation = c.id) + coalesce((SELECT seq FROM entries e
 					WHERE conversation = c.id AND role = 'assistant' AND text != '' AND NOT EXISTS (
 						SELECT 1 FROM silent_runs WHERE conversation = c.id AND e.seq BETWEEN first_entry AND last_entry)
@@ -132,8 +135,9 @@ func addBookmark(conversation int64, now time.Time) Change {
 // A message that is written without a gateway shows in it only once the model has answered.
 func (c Chats) Revision(ctx context.Context) (revision string, err error) {
 	sums := []string{
-		`count(*) FROM conversations`, `max(id) FROM calls`, `max(id) FROM audit`, `max(id) FROM annotations`, `sum(revision) FROM bookmarks`,
-		`max(id) FROM inbox`, `count(*) FROM inbox WHERE state = 'waiting'`, `max(seq) FROM questions`, `count(*) FROM questions WHERE open = 1`,
+		`count(*) FROM conversations`, `max(id) FROM calls`, `max(id) FROM audit`, `max(id) FROM annotations`,
+		`sum(revision) FROM bookmarks`, `max(id) FROM inbox`, `count(*) FROM inbox WHERE state = 'waiting'`,
+		`max(seq) FROM questions`, `count(*) FROM questions WHERE open = 1`,
 	}
 	for i, sum := range sums {
 		sums[i] = fmt.Sprintf(`CAST(coalesce((SELECT %s), 0) AS TEXT)`, sum)

@@ -89,7 +89,8 @@ func talkativeHome(b *testing.B, conversations int) (home string) {
 		var messages []llm.Message
 		for range 20 {
 			call := llm.ToolCall{ID: "c", Name: "read", Arguments: `{"path":"notes.md"}`}
-			messages = append(messages, llm.Message{Role: llm.User, Text: take(15)}, llm.Message{Role: llm.Assistant, Calls: []llm.ToolCall{call}},
+			messages = append(messages,
+				llm.Message{Role: llm.User, Text: take(15)}, llm.Message{Role: llm.Assistant, Calls: []llm.ToolCall{call}},
 				llm.Message{Role: llm.ToolResult, CallID: "c", Text: take(400)}, llm.Message{Role: llm.Assistant, Text: take(100)})
 		}
 		add(fmt.Sprint("agent:main:explicit:chat-", i), messages)

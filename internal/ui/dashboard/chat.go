@@ -107,8 +107,9 @@ func listChats(ctx context.Context, rt *agent.Runtime, prefix string, limit int)
 func describeChat(rt *agent.Runtime, c store.Chat) Chat {
 	key, _ := policy.ParseKey(c.Key, "") // A stored key is well formed.
 	chat := Chat{
-		ID: c.ID, Address: agent.Address{Agent: key.Agent, Key: c.Key}, Title: titleOf(key, c), Updated: c.Updated.In(zoneOf(rt, key.Agent)),
-		Shared: c.Shared, Earlier: c.Replaced, Automatic: key.Kind == policy.Subagent || key.IsJob(), Extent: c.Extent,
+		ID: c.ID, Address: agent.Address{Agent: key.Agent, Key: c.Key}, Title: titleOf(key, c),
+		Updated: c.Updated.In(zoneOf(rt, key.Agent)), Extent: c.Extent,
+		Shared: c.Shared, Earlier: c.Replaced, Automatic: key.Kind == policy.Subagent || key.IsJob(),
 	}
 	chat.Current = !c.Replaced && key.Kind != policy.Subagent && policy.NewAudience(rt.Config, key, "").Shared == c.Shared
 	chat.Unread = c.Unread && !chat.Automatic && !c.Replaced

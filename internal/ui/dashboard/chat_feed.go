@@ -142,7 +142,8 @@ func (f *feed) turnEvents() (news []FeedEvent) {
 		for keep < min(len(blocks), len(sent.blocks)) && reflect.DeepEqual(blocks[keep], sent.blocks[keep]) {
 			keep++
 		}
-		draft := Draft{After: d.After, Keep: keep, Blocks: append([]markup.Node{}, blocks[keep:]...), Thinking: d.Thinking, Progress: d.Progress}
+		draft := Draft{After: d.After, Keep: keep, Thinking: d.Thinking, Progress: d.Progress}
+		draft.Blocks = append([]markup.Node{}, blocks[keep:]...)
 		news = append(news, FeedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
 		f.turns[d.Turn] = sentDraft{d, blocks}
 	}

@@ -55,7 +55,8 @@ func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error
 		return Found{}, err
 	}
 	titled := slices.DeleteFunc(chats, func(c Chat) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(c.Title), strings.ToLower(word)) })
+		title := strings.ToLower(c.Title)
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(title, strings.ToLower(word)) })
 	})
 	hits, err := searchMessages(ctx, rt, q.Agent, words[:min(len(words), maxWords)])
 	return Found{Titled: titled[:min(len(titled), maxTitled)], Hits: hits}, err
