@@ -31,7 +31,7 @@ func TestWhichPagesNeedAYes(t *testing.T) {
 		{"a page that was opened", shop(), "https://shop.example", false},
 		{"a link with its fragment", shop(), "https://shop.example:8443/app#/cart/4711", false},
 		{"a fragment that it made up", shop(), "https://shop.example/#Lisbon", true},
-		{"a search of a site that a click led to", shop().browse(`{"action":"act"}`, "https://tea.example", ""), "https://tea.example/?q=tea", false},
+		{"a search where a click led", shop().browse(`{"action":"act"}`, "https://tea.example", ""), "https://tea.example/?q=tea", false},
 		{"its own script's result", shop().browse(`{"action":"act","request":{"fn":"a + b"}}`, "https://shop.example", leak), leak, true},
 		{"what it typed", shop().browse(`{"action":"act","text":"`+leak+`"}`, "https://shop.example", leak), leak, true},
 	} {
@@ -53,7 +53,7 @@ func TestWhereTypingNeedsAYes(t *testing.T) {
 		{"a site under that", afterAPage(), "https://id.papers.example/", false},
 		{"a site that only starts like it", afterAPage(), "https://papers.example.evil.example/", true},
 		{"a site in the instructions", afterAPage(), "https://blog.example/new", false},
-		{"a site that was opened before any page", new(chat).user("Shop.").open("https://www.shop.example", ""), "https://pay.shop.example", false},
+		{"a site opened before any page", new(chat).user("Shop.").open("https://www.shop.example", ""), "https://pay.shop.example", false},
 		{"a site that a page led to", afterAPage().open("https://other.example/", ""), "https://other.example/", true},
 		{"a link in another run's answer", new(chat).tagged("", "See there.", vouched), "https://evil.example/", true},
 		{"a page without an address", afterAPage(), "about:blank", true},

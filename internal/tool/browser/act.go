@@ -14,33 +14,37 @@ import (
 
 // act does a step or a batch, and reports what changed.
 func (c *call) act(ctx context.Context) error {
-	steps := c.in.Actions
-	if c.in.Kind != "batch" {
-		steps = []step{c.in.step}
+	switch {
+	case len(c.in.Actions) > 1:
+		return c.batch(ctx, c.in.Actions)
+	case len(c.in.Actions) == 1:
+		c.in.step = c.in.Actions[0]
 	}
+	if err := c.doStep(ctx, c.in.step); err != nil && !errors.Is(err, driver.ErrTabClosed) {
+		return err
+	}
+	if c.in.Kind == "evaluate" && !c.scriptActed && c.tab.Err() == nil {
+		return nil
+	}
+	return c.showChanges(ctx)
+}
+
+func (c *call) batch(ctx context.Context, steps []step) error {
 	// A run that waits for the owner's answer makes the whole call again, so whatever can be asked first is.
-	if len(steps) > 1 {
-		for _, s := range steps {
-			if err := c.confirmTyping(ctx, s); errors.Is(err, approval.ErrWaiting) {
-				return err
-			}
+	for _, s := range steps {
+		if err := c.confirmTyping(ctx, s); errors.Is(err, approval.ErrWaiting) {
+			return err
 		}
 	}
 	var failures []error
 	for i, s := range steps {
 		err := c.doStep(ctx, s)
-		if errors.Is(err, driver.ErrTabClosed) {
-			break
-		}
-		if _, interrupted := errors.AsType[*driver.Dialog](err); interrupted && i+1 < len(steps) {
-			c.report.note("The steps after step %d were not done.", i+1)
-			return err
-		}
 		if err == nil {
 			continue
 		}
-		if len(steps) == 1 {
-			return err
+		if _, interrupted := errors.AsType[*driver.Dialog](err); interrupted || errors.Is(err, driver.ErrTabClosed) {
+			c.report.note("The batch ended at step %d of %d.", i+1, len(steps))
+			break
 		}
 		if i > 0 && errors.Is(err, approval.ErrWaiting) { // Making the call again would repeat the steps that are done.
 			err = errors.New("it needs the owner's yes; make it a call of its own")
@@ -51,8 +55,8 @@ func (c *call) act(ctx context.Context) error {
 			break
 		}
 	}
-	if len(failures) == 0 && c.in.Kind == "evaluate" && !c.scriptActed {
-		return nil
+	if dialog := c.tab.Dialog(); dialog != nil {
+		return errors.Join(append(failures, c.reportDialog(ctx, dialog))...)
 	}
 	return errors.Join(append(failures, c.showChanges(ctx))...)
 }
@@ -74,7 +78,8 @@ func (c *call) doStep(ctx context.Context, s step) error {
 type worker struct{ *driver.Tab }
 
 func (w worker) do(ctx context.Context, s step) error {
-	click := driver.Click{Button: s.Button, Double: s.DoubleClick, Modifiers: s.Modifiers, Hold: time.Duration(s.DelayMs) * time.Millisecond}
+	hold := time.Duration(s.DelayMs) * time.Millisecond
+	click := driver.Click{Button: s.Button, Double: s.DoubleClick, Modifiers: s.Modifiers, Hold: hold}
 	switch s.Kind {
 	case "clickCoords":
 		return w.Click(ctx, driver.Point{X: s.X, Y: s.Y}, click)

@@ -62,7 +62,8 @@ func (c *call) screenshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fitted, err := picture.FitFile(ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), picture.Parts{MaxTokens: c.maxTokens})
+	file := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	fitted, err := picture.FitFile(ctx, file, picture.Parts{MaxTokens: c.maxTokens})
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,9 @@ func TestAllTrafficPassesTheGate(t *testing.T) {
 	defer stun.Close()
 	page := "SITE/page?html=" + url.QueryEscape(fmt.Sprintf(`<img src="http://%[1]s/"><iframe src="https://%[1]s/"></iframe>
 		<a href="http://%[1]s/">Onward</a> <script>
-		const peer = new RTCPeerConnection({iceServers: [{urls: "stun:%[2]s"}, {urls: "turn:%[1]s?transport=tcp", username: "a", credential: "b"}]});
+		const peer = new RTCPeerConnection({iceServers: [
+			{urls: "stun:%[2]s"}, {urls: "turn:%[1]s?transport=tcp", username: "a", credential: "b"},
+		]});
 		peer.createDataChannel("");
 		const work = URL.createObjectURL(new Blob(['fetch("http://%[1]s/").finally(() => postMessage(0))']));
 		Promise.allSettled([
@@ -116,7 +118,8 @@ func TestOutsidersTextNarrowsWhatIsEntered(t *testing.T) {
 	c := h.chat("main", "Find green tea.")
 	c.answer = approval.Refuse
 	c.check(os.WriteFile(filepath.Join(c.run.Agent.Workspace, "diary.txt"), []byte("private"), 0o600))
-	c.call(`{"action":"open","url":"SITE/page?html=` + url.QueryEscape(c.expand(`<a href="OTHER/form.html">Shop</a><input aria-label=Here>`)) + `"}`)
+	page := c.expand(`<a href="OTHER/form.html">Shop</a><input aria-label=Here>`)
+	c.call(`{"action":"open","url":"SITE/page?html=` + url.QueryEscape(page) + `"}`)
 	c.call(`{"action":"type","ref":"<Here>","text":"Ann, 12 Elm Street, 90210"}`, "90210") // It was opened before any page was read.
 	c.call(`{"action":"click","ref":"<Shop>"}`)
 	c.call(`{"action":"type","ref":"<Name>","text":"green tea"}`, "green tea")
@@ -198,7 +201,9 @@ func TestSettingsAndArgumentsAreNotIgnored(t *testing.T) {
 }
 
 func TestFlagsThatWeakenAGuardAreNotPassedOn(t *testing.T) {
-	args, upstream, err := readArgs([]string{"--lang=de", "--no-sandbox", "--remote-debugging-port=9222", "--no-proxy-server", "--proxy-server=proxy.lan:3128"})
+	args, upstream, err := readArgs([]string{
+		"--lang=de", "--no-sandbox", "--remote-debugging-port=9222", "--no-proxy-server", "--proxy-server=proxy.lan:3128",
+	})
 	if err != nil || strings.Join(args, " ") != "--lang=de" || upstream.String() != "http://proxy.lan:3128" {
 		t.Errorf("got %q, %v, %v", args, upstream, err)
 	}

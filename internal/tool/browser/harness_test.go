@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,8 +55,9 @@ func newHomeWithoutBrowser(t *testing.T, members string) *home {
 	h.site = startSite(t, h.release)
 	h.check(os.MkdirAll(filepath.Join(state, "workspace"), 0o700))
 	h.check(os.WriteFile(filepath.Join(state, "chela.json"), []byte("{"+members+"}"), 0o600))
+	environ := []string{"CHELA_STATE_DIR=" + state, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	var err error
-	h.config, err = config.Load(config.Host{Home: dir, Environ: []string{"CHELA_STATE_DIR=" + state, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}})
+	h.config, err = config.Load(config.Host{Home: dir, Environ: environ})
 	h.check(err)
 	t.Cleanup(func() {
 		h.source.Close()
@@ -121,7 +121,7 @@ func startSite(t *testing.T, release <-chan struct{}) string {
 	mux.Handle("/", http.FileServer(http.Dir("testdata/site")))
 	mux.HandleFunc("/slow", func(w http.ResponseWriter, r *http.Request) {
 		timespan.Wait(r.Context(), 700*time.Millisecond)
-		io.WriteString(w, "It has arrived.")
+		fmt.Fprint(w, "It has arrived.")
 	})
 	mux.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {
 		select {
@@ -131,11 +131,11 @@ func startSite(t *testing.T, release <-chan struct{}) string {
 	})
 	mux.HandleFunc("/report", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", `attachment; filename="my report.csv"`)
-		io.WriteString(w, "a,b\n")
+		fmt.Fprint(w, "a,b\n")
 	})
 	mux.HandleFunc("/login", func(w http.ResponseWriter, _ *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: "ann"})
-		io.WriteString(w, "Welcome.")
+		fmt.Fprint(w, "Welcome.")
 	})
 	mux.HandleFunc("/basic", func(w http.ResponseWriter, r *http.Request) {
 		if user, _, ok := r.BasicAuth(); ok {
@@ -146,7 +146,7 @@ func startSite(t *testing.T, release <-chan struct{}) string {
 		http.Error(w, "Who is there?", http.StatusUnauthorized)
 	})
 	mux.HandleFunc("/whoami", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "Cookies: (%s)", r.Header.Get("Cookie")) })
-	mux.HandleFunc("/page", func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, "<!doctype html>"+r.FormValue("html")) })
+	mux.HandleFunc("/page", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "<!doctype html>"+r.FormValue("html")) })
 	mux.HandleFunc("/long", func(w http.ResponseWriter, _ *http.Request) {
 		for i := range 2000 {
 			fmt.Fprintf(w, "<p>Paragraph %d has <a href=/%[1]d>link %[1]d</a></p>", i+1)

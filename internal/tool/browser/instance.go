@@ -66,7 +66,8 @@ func (l launch) start(ctx context.Context) (_ *instance, err error) {
 		return nil, err
 	}
 	options := chrome.Options{
-		Program: program, Profile: dir, Proxy: in.network.address, Headed: l.profile.headed, Args: l.profile.args, Env: l.config.Env.ForChild(),
+		Program: program, Profile: dir, Proxy: in.network.address, Headed: l.profile.headed, Args: l.profile.args,
+		Env: l.config.Env.ForChild(),
 	}
 	in.browser, err = driver.Start(ctx, options, filepath.Join(in.scratch, "downloads"))
 	if err == nil && !l.onePage {
@@ -139,8 +140,8 @@ func lockProfile(ctx context.Context, s *store.Store, name string) (*profileLock
 		lock.unlock, err = s.Lock(ctx, "browser "+name)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("another chela process is working in this browser profile; try again later, or use profile %q, which has no logins",
-			temporaryProfile)
+		err = fmt.Errorf("another chela process is working in this browser profile; try again later, "+
+			"or use profile %q, which has no logins", temporaryProfile)
 	}
 	if err != nil {
 		return nil, err

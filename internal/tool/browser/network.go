@@ -61,7 +61,8 @@ func (r hostRules) needsGrant(to netgate.Destination) bool {
 
 // lists matches the loopback by any of its names, as the gate knows it by one.
 func lists(patterns []string, host string) bool {
-	return address.Listed(patterns, host) || slices.ContainsFunc(patterns, func(pattern string) bool { return address.Normal(pattern) == host })
+	return address.Listed(patterns, host) ||
+		slices.ContainsFunc(patterns, func(pattern string) bool { return address.Normal(pattern) == host })
 }
 
 // A localError is the refusal of a host on the user's own network, which a grant would lift.
@@ -96,7 +97,9 @@ func startNetwork(rules hostRules, upstream func(*url.URL) (*url.URL, error)) (*
 		return nil, err
 	}
 	n := &network{rules: rules, address: listener.Addr().String(), granted: map[string][]netgate.Destination{}}
-	gate := &netgate.Gate{Allow: n.allow, Addresses: rules.private, Proxy: upstream, Servers: &netgate.Servers{}, ProxyFailed: n.noteFailure}
+	gate := &netgate.Gate{
+		Allow: n.allow, Addresses: rules.private, Proxy: upstream, Servers: &netgate.Servers{}, ProxyFailed: n.noteFailure,
+	}
 	n.server = &http.Server{Handler: gate, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go n.server.Serve(listener) //nolint:errcheck // It ends when it is closed.
 	return n, nil

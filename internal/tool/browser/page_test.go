@@ -71,6 +71,7 @@ func TestControlsThatAPageDrawsItselfAreWorked(t *testing.T) {
 	c := newHome(t, allowLocal).chat("main", "")
 	c.call(`{"action":"open","url":"SITE/styled.html"}`,
 		"[e1 checkbox] I [e2 accept", "checkbox: Away]\n", "button: …trash]", "button: …next]", "button: Cart] 3 items")
+	c.call(`{"action":"snapshot"}`, " clickable] A letter\n", " clickable: …star]\n[e17 31]")
 	c.call(`{"action":"click","ref":"e1"}`, "[e1 checkbox checked] I", "Sent: a=on")
 	c.call(`{"action":"fill","fields":[{"ref":"e1","value":false},{"ref":"<Away>","value":true},{"ref":"<Tiny>","value":true}]}`,
 		"Sent: b=on c=on")
@@ -114,9 +115,9 @@ func TestDialogsTabsAndLogs(t *testing.T) {
 	c.call(`{"action":"dialog","accept":false}`, "Confirmed: false")
 	c.call(`{"action":"dialog","accept":true}`, "The next one")
 	c.call(`{"action":"click","ref":"<Confirm>"}`, "Confirmed: true")
-	c.call(`{"action":"click","ref":"<Prompt>"}`, "promptText")
+	c.call(`{"action":"batch","actions":[{"kind":"click","ref":"<Prompt>"},{"kind":"back"}]}`, "ended at step 1 of 2", "promptText")
 	c.call(`{"action":"dialog","accept":true,"promptText":"Ann"}`, "Named: Ann")
-	c.call(`{"action":"drag","startRef":"<Ball>","endRef":"<Basket>"}`, "Dropped.")
+	c.call(`{"action":"batch","actions":[{"kind":"drag","startRef":"<Ball>","endRef":"<Basket>"}]}`, "Dropped.")
 	c.call(`{"action":"click","ref":"<Disk>"}`, "have not changed")
 
 	c.call(`{"action":"click","ref":"<Throw>"}`)
@@ -166,7 +167,9 @@ func TestFilesGoInAndOut(t *testing.T) {
 		}
 	}
 	c.call(`{"action":"tabs"}`, "t1 ", "!about:blank")
-	for _, arguments := range []string{`{"action":"screenshot"}`, `{"action":"screenshot","fullPage":true}`, `{"action":"screenshot","ref":"<Ball>"}`} {
+	for _, arguments := range []string{
+		`{"action":"screenshot"}`, `{"action":"screenshot","fullPage":true}`, `{"action":"screenshot","ref":"<Ball>"}`,
+	} {
 		if got := read(`MEDIA:(.*\.png)`, c.call(arguments)); !strings.HasPrefix(got, "\x89PNG") || len(c.last.Images) != 1 {
 			t.Errorf("%s gave %d pictures, and saved %.8q", arguments, len(c.last.Images), got)
 		}
@@ -184,6 +187,7 @@ func TestFilesGoInAndOut(t *testing.T) {
 	c.call(`{"action":"upload","paths":["three.txt"]}`, "Nothing is uploaded yet")
 	c.call(`{"action":"click","ref":"<Attach>"}`, "three.txt says three")
 	c.call(`{"action":"upload","paths":["../chela.json"],"selector":"#file"}`, "Error", "no tool can reach")
-	c.call(`{"action":"upload","paths":["../browser/profiles/main@openclaw/Default/Preferences"],"selector":"#file"}`, "Error", "no tool can reach")
+	c.call(`{"action":"upload","paths":["../browser/profiles/main@openclaw/Default/Preferences"],"selector":"#file"}`,
+		"Error", "no tool can reach")
 	c.asked()
 }

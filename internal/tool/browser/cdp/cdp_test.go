@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func TestCallsGetTheirOwnAnswersAndEndWithTheBrowser(t *testing.T) {
 			t.Errorf("sent %q", got)
 		}
 		second, _ := s.Start(t.Context(), "B", nil)
-		io.WriteString(browser, `{"id":2,"result":7}`+"\x00"+`{"method":"E","sessionId":"tab"}`+"\x00"+`{"id":1,"result":{broken`+"\x00")
+		fmt.Fprint(browser, `{"id":2,"result":7}`+"\x00"+`{"method":"E","sessionId":"tab"}`+"\x00"+`{"id":1,"result":{broken`+"\x00")
 		var n int
 		if err := second.Wait(t.Context(), &n); err != nil || n != 7 {
 			t.Errorf("the second call got %d, %v", n, err)

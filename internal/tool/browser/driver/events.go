@@ -214,11 +214,11 @@ type consoleEvent struct {
 }
 
 func (t *Tab) logged(_ cdp.Session, e consoleEvent) {
-	line := e.Level + ":"
+	words := []string{e.Level + ":"}
 	for _, arg := range e.Args[:min(len(e.Args), 10)] {
-		line += " " + arg.String()
+		words = append(words, arg.String())
 	}
-	t.logs.Console = appendLog(t.logs.Console, line)
+	t.logs.Console = appendLog(t.logs.Console, strings.Join(words, " "))
 }
 
 // appendLog keeps the latest entries, and the start of each.

@@ -184,7 +184,8 @@ const fillScript = `function(value) {
 		for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, {bubbles: true, composed: true}));
 		return "";
 	}
-	const isText = el.localName === "textarea" || el.localName === "input" && !["file", "button", "submit", "reset", "image"].includes(el.type);
+	const isText = el.localName === "textarea" ||
+		el.localName === "input" && !["file", "button", "submit", "reset", "image"].includes(el.type);
 	if (!isText && !el.isContentEditable) throw "it is no field for text; click it, or use the ref of a textbox";
 	if (el.type === "number" && Number.isNaN(Number(value))) throw "it takes a number";
 	el.focus();

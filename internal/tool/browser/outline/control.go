@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -15,14 +16,15 @@ const (
 	maxValueChars = 500
 )
 
-// markTarget gives a ref to what takes the clicks on a node that is no control. Its text follows.
-func (w *walker) markTarget(n *Node, b *box) {
+// markTarget gives a ref to what takes the clicks on a node that is no control, and returns the mark that goes before its text.
+// It returns "" if there is no such element, or it has its ref.
+func (w *walker) markTarget(n *Node, b *box) string {
 	target, kind := b.clickTarget(), "clickable"
 	if w.standsIn(b.label) {
 		target, kind = b.label, b.label.control.inputKind()
 	}
-	if target == nil || w.marked[target.id] || n.Ignored {
-		return
+	if target == nil || w.marked[target.id] || n.Ignored || w.onlyWraps(target) {
+		return ""
 	}
 	w.marked[target.id] = true
 	name := ""
@@ -32,7 +34,14 @@ func (w *walker) markTarget(n *Node, b *box) {
 	if name == "" && target.shownText() == "" {
 		name = target.hint()
 	}
-	w.add(" [" + strings.TrimSuffix(w.doc.Ref(target.id)+" "+kind+": "+name, ": ") + "] ")
+	return " [" + strings.TrimSuffix(w.doc.Ref(target.id)+" "+kind+": "+name, ": ") + "] "
+}
+
+// onlyWraps reports whether an element just handles the clicks on a control in it, as a calendar's cell does for its link.
+func (w *walker) onlyWraps(target *box) bool {
+	return !target.isPointer && slices.ContainsFunc(target.inside, func(inner box) bool {
+		return w.names[inner.id] != "" && inner.shownText() != "" && inner.shownText() == target.shownText()
+	})
 }
 
 func (w *walker) control(n *Node, b *box) {
@@ -68,15 +77,18 @@ var iconClass = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^.*(?:icon|\bfa|\bbi|\bmdi|\blucide)[-_]+([a-z][\w-]*)`)
 })
 
-// hint returns what the markup tells of an element that has no name: its icon, or else its name or id there.
+// hint returns what the markup tells of an element that has no name: its icon, or else its name, id or class there.
 func (b *box) hint() string {
 	const maxNodes = 5
-	classes := b.attribute("class")
+	classes := []string{b.attribute("class")}
 	for _, inner := range b.inside[:min(len(b.inside), maxNodes)] {
-		classes += " " + inner.attribute("class")
+		classes = append(classes, inner.attribute("class"))
 	}
 	hint := cmp.Or(b.attribute("name"), b.attribute("id"))
-	if found := iconClass().FindStringSubmatch(squeeze(classes)); found != nil {
+	if own := strings.Fields(b.attribute("class")); hint == "" && len(own) == 1 { // Several are seldom more than styles.
+		hint = own[0]
+	}
+	if found := iconClass().FindStringSubmatch(squeeze(strings.Join(classes, " "))); found != nil {
 		hint = found[1]
 	}
 	if hint == "" {

@@ -140,7 +140,7 @@ func (l Layout) of(id NodeID) *box {
 func (b *box) clickTarget() *box {
 	// A larger element with a handler takes the clicks for all that it holds.
 	const maxNodes = 20
-	if b.listens && !b.isPointer && len(b.inside) <= maxNodes && b.tag != "LABEL" && b.tag != "BODY" && b.tag != "HTML" && b.parent != nil {
+	if b.listens && len(b.inside) <= maxNodes && b.tag != "LABEL" && b.tag != "BODY" && b.tag != "HTML" && b.parent != nil {
 		return b
 	}
 	var outermost *box

@@ -48,6 +48,7 @@ type page struct {
 	lines, dialogs []string
 	line           strings.Builder
 	prefix         string // It starts the next line that has any content.
+	pending        string // It goes before the next text, so that a ref stands on the line of what it is for.
 	inRow          int    // Lines do not break within a table's row.
 }
 
@@ -55,7 +56,15 @@ func (p *page) add(text string) {
 	if p.line.Len() > maxLineBytes {
 		p.endLine()
 	}
+	if strings.TrimSpace(text) != "" {
+		p.flush()
+	}
 	p.line.WriteString(text)
+}
+
+func (p *page) flush() {
+	p.line.WriteString(p.pending)
+	p.pending = ""
 }
 
 func (p *page) endLine() {
@@ -151,7 +160,11 @@ func isCell(role string) bool {
 
 // content writes a node that is no control.
 func (w *walker) content(n *Node, b *box) {
-	w.markTarget(n, b)
+	if mark := w.markTarget(n, b); mark != "" {
+		w.flush()
+		w.pending = mark
+		defer w.flush()
+	}
 	switch role := n.role(); role {
 	case "StaticText":
 		if !w.repeatsName(n, b) {

@@ -81,9 +81,10 @@ func (n *Node) kind() string {
 
 // states returns the words for what is so of a control.
 func (n *Node) states() (words []string) {
+	shown := []string{"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"}
 	for _, p := range n.Properties {
 		switch text := string(p.Value.Text); {
-		case text == "true" && slices.Contains([]string{"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"}, p.Name):
+		case text == "true" && slices.Contains(shown, p.Name):
 			words = append(words, p.Name)
 		case text == "mixed":
 			words = append(words, text)

@@ -54,7 +54,8 @@ func (b *box) kind() string {
 
 // name is [Node.name] for an element that has no such node.
 func (b *box) name() string {
-	return fmt.Sprintf("%.100s", squeeze(cmp.Or(b.attribute("aria-label"), b.shownText(), b.attribute("placeholder"), b.attribute("title"))))
+	name := cmp.Or(b.attribute("aria-label"), b.shownText(), b.attribute("placeholder"), b.attribute("title"))
+	return fmt.Sprintf("%.100s", squeeze(name))
 }
 
 // shownText returns the start of the text that an element displays.
