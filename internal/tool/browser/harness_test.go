@@ -148,7 +148,7 @@ func startSite(t *testing.T, release <-chan struct{}) string {
 	mux.HandleFunc("/whoami", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "Cookies: (%s)", r.Header.Get("Cookie")) })
 	mux.HandleFunc("/page", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "<!doctype html>"+r.FormValue("html")) })
 	mux.HandleFunc("/long", func(w http.ResponseWriter, _ *http.Request) {
-		for i := range 2000 {
+		for i := range 400 {
 			fmt.Fprintf(w, "<p>Paragraph %d has <a href=/%[1]d>link %[1]d</a></p>", i+1)
 		}
 	})

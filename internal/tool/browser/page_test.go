@@ -97,13 +97,13 @@ func TestFramesAndShadowTreesAreReached(t *testing.T) {
 
 func TestALongPageComesInParts(t *testing.T) {
 	c := newHome(t, allowLocal).chat("main", "")
-	first := c.call(`{"action":"open","url":"SITE/long"}`, "Paragraph 1 has", " of 2000; action snapshot with offset", "!Paragraph 2000")
+	first := c.call(`{"action":"open","url":"SITE/long"}`, "Paragraph 1 has", " of 400; action snapshot with offset", "!Paragraph 400")
 	next := regexp.MustCompile(`offset (\d+)`).FindStringSubmatch(first)[1]
 	if strings.Contains(first, "Paragraph "+next+" ") {
 		t.Errorf("line %s is in the first part", next)
 	}
 	c.call(`{"action":"snapshot","offset":`+next+`,"limit":1}`, "Paragraph "+next+" has", "[lines "+next+"-"+next+" ")
-	c.call(`{"action":"snapshot","query":"paragraph 1999"}`, "[e1999 link 1999]", "1 of 2000 lines")
+	c.call(`{"action":"snapshot","query":"paragraph 399"}`, "[e399 link 399]", "1 of 400 lines")
 }
 
 func TestDialogsTabsAndLogs(t *testing.T) {

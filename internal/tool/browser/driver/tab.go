@@ -170,7 +170,8 @@ func (t *Tab) Back(ctx context.Context) error {
 // Settle waits until the page has loaded, for at most loadLimit, and then briefly for what its scripts fetch.
 func (t *Tab) Settle(ctx context.Context, loadLimit time.Duration) error {
 	began := time.Now()
-	loadedAt := began
+	t.awaitTimers(ctx, min(loadLimit/2, maxSettleTime))
+	loadedAt := time.Now()
 	_, err := t.browser.waitFor(ctx, loadLimit, func() bool {
 		if t.loading {
 			loadedAt = time.Now()
@@ -184,6 +185,18 @@ func (t *Tab) Settle(ctx context.Context, loadLimit time.Duration) error {
 		return time.Since(began) > quietTime && time.Since(t.lastActive) > quietTime || time.Since(loadedAt) > maxSettleTime
 	})
 	return err
+}
+
+// awaitTimers waits, for at most limit, until the page has run its short timers. On a busy machine, a page may be quiet only
+// because it has not had its turn.
+func (t *Tab) awaitTimers(ctx context.Context, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_ = t.session.Call(ctx, "Runtime.evaluate", struct { // It fails if the page is replaced meanwhile, and then has no timers.
+		Expression string `json:"expression"`
+		Await      bool   `json:"awaitPromise"`
+		ByValue    bool   `json:"returnByValue"`
+	}{"new Promise((done) => setTimeout(done, 150))", true, true}, nil)
 }
 
 // An Info says where a tab is.
