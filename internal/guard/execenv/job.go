@@ -33,6 +33,9 @@ func (e *Environment) NeedsOfJob(ctx context.Context, text string, tools []strin
 	}
 	// On the host, it is the command that needs a grant, and not what the command reaches.
 	needs.Grants = slices.DeleteFunc(needs.Grants, func(g grant.Grant) bool { return g.Kind == grant.Host })
+	if len(commands) == 0 { // The approvals are made from all the skills, which is too slow to do for each of many reminders.
+		return needs, nil
+	}
 	rules, err := e.Host().Approvals()
 	if err != nil {
 		return needs, err
