@@ -56,6 +56,12 @@ func (r *Revision) Files() (paths []string) {
 	return paths
 }
 
+// addsSecret reports whether any value that the revision sets would be masked.
+func (r *Revision) addsSecret() bool {
+	masked := r.After.Masked()
+	return slices.ContainsFunc(r.Changes, func(c tree.Change) bool { return c.New != nil && !json5.Equal(c.New, c.Path.In(masked)) })
+}
+
 // Unread lists the keys that the revision brings and that chela does not support.
 func (r *Revision) Unread() []schema.UnsupportedKey {
 	known := map[string]bool{}

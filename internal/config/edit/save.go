@@ -64,8 +64,12 @@ func (r *Revision) write() error {
 			return err
 		}
 	}
+	var withdrawn fs.FileMode
+	if r.addsSecret() {
+		withdrawn = 0o007 // A group that may read the file is taken to be the owner's choice.
+	}
 	for _, w := range r.writes {
-		if err := replace(w.path, w.data); err != nil {
+		if err := replace(w.path, w.data, withdrawn); err != nil {
 			return err
 		}
 	}
@@ -94,8 +98,8 @@ func backUp(path string) error {
 	return atomicfile.Write(backups[0], old)
 }
 
-// replace keeps a file's mode, and any link that leads to it.
-func replace(path string, data []byte) error {
+// replace keeps any link that leads to a file, and all its permissions but the withdrawn ones.
+func replace(path string, data []byte, withdrawn fs.FileMode) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return atomicfile.Write(path, data)
@@ -107,5 +111,5 @@ func replace(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteAs(target, data, atomicfile.Mode{Perm: info.Mode().Perm(), Exact: true})
+	return atomicfile.WriteAs(target, data, atomicfile.Mode{Perm: info.Mode().Perm() &^ withdrawn, Exact: true})
 }
