@@ -25,7 +25,7 @@ func (i *ingest) reportUnlisted(ctx context.Context, rt *agent.Runtime, in chann
 	notice.Add(w, owner, store.Notice{
 		Text: "I did not answer you in " + group + ", as I keep out of a group until you allow it. To allow it, tell me so here.",
 	})
-	w.TellModel(owner.Routed, "An owner wrote to you in a group, and was told here that you cannot answer there until they allow it. "+
+	w.TellModel(owner.Routed, "An owner wrote to you in a group. They were told in this chat that you cannot answer there yet. "+
 		"The cause: "+reason+". If they ask you to, change the config with `gateway`.")
 	if err := w.Commit(ctx); !errors.Is(err, store.ErrDuplicate) {
 		return err

@@ -69,7 +69,7 @@ func cronTool(s jobManager) tool.Tool {
 		Name:    "cron",
 		Summary: "reminders and jobs",
 		Signature: `{action:add|list|update|remove, jobId?, ` +
-			`job?:{schedule:{at:"20m"|local ISO time}|{everyMs}|{expr:cron}, payload:{text:reminder}|{message:task}}}`,
+			`job?:{schedule:{at:"20m"|local ISO time}|{everyMs}|{expr:cron}, payload:{text:reminder}|{message:task}, enabled?}}`,
 		Description: `A reminder: {"action":"add","job":{"schedule":{"at":"20m"},"payload":{"text":"Remind the user to call Sam."}}}`,
 		Unlisted:    []string{"includeDisabled", "limit"},
 	}, func(ctx context.Context, in cronInput, room int) (tool.Result, error) {
