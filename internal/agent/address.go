@@ -39,7 +39,7 @@ func (rt *Runtime) With(ctx context.Context, addr Address, timeout time.Duration
 	}
 	wait, stop := context.WithTimeout(ctx, cmp.Or(timeout, math.MaxInt64))
 	defer stop()
-	unlock, err := rt.Store.Lock(wait, s.Audience.Key.String())
+	unlock, err := rt.Store.Locks().Lock(wait, s.Audience.Key.String())
 	if err != nil && ctx.Err() == nil && wait.Err() != nil {
 		return Busy(timeout)
 	}

@@ -126,7 +126,7 @@ func (a Assignment) Run(ctx context.Context, parent *Session, addr Address, tick
 	child.Audience.Owner, child.Audience.Shared, child.Audience.Caller = parent.Audience.Owner, parent.Audience.Shared, &rules
 	child.depth = max(a.Depth, 1)
 
-	unlock, err := rt.Store.Lock(ctx, addr.Key)
+	unlock, err := rt.Store.Locks().Lock(ctx, addr.Key)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func lockFor(ctx context.Context, s *store.Store, own, wanted string) (unlock fu
 	tryLock := func(name string) (func(), error) {
 		briefly, cancel := context.WithTimeout(ctx, pollInterval)
 		defer cancel()
-		return s.Lock(briefly, name)
+		return s.Locks().Lock(briefly, name)
 	}
 	var stopWaiting func()
 	defer func() {
@@ -33,7 +33,7 @@ func lockFor(ctx context.Context, s *store.Store, own, wanted string) (unlock fu
 		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return unlock, err
 		}
-		waits, err := s.Locked(ctx, waitingLock(wanted))
+		waits, err := s.Locks().Locked(ctx, waitingLock(wanted))
 		if err != nil {
 			return nil, err
 		}

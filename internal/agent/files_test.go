@@ -226,7 +226,7 @@ func TestTheOwnerAndTheModelHearOfDroppedCopies(t *testing.T) {
 		t.Errorf("the events are %v, after:\n%s", r.events, sent)
 	}
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		notices, err := s.Runtime.Store.UnseenNotices(t.Context(), time.Time{})
+		notices, err := s.Runtime.Store.Notices().Unseen(t.Context(), time.Time{})
 		if len(notices) != 1 || !strings.Contains(notices[0].Text, workspaces.CopiesDropped) {
 			t.Errorf("the notices are %v", notices)
 		}

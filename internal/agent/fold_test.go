@@ -205,7 +205,7 @@ func TestTheOwnerHearsOfFoldsThatKeepFailing(t *testing.T) {
 		r.wait(24 * time.Hour)
 	}
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		notices, err := s.Runtime.Store.UnseenNotices(t.Context(), r.now)
+		notices, err := s.Runtime.Store.Notices().Unseen(t.Context(), r.now)
 		if len(notices) != 1 || !strings.Contains(notices[0].Text, "3 times in a row (the model wrote no summary)") {
 			t.Errorf("the notices are %v", notices)
 		}
@@ -231,8 +231,8 @@ func TestAConversationThatIsDeletedDuringAFoldLeavesNoNotes(t *testing.T) {
 	r.wait(4 * time.Minute)
 	r.script = []move{func(ctx context.Context, request llm.Request) (llm.Response, error) {
 		r.check(r.with(ctx, func(s *agent.Session) error {
-			sessions, err := s.Runtime.Store.Sessions(ctx)
-			return errors.Join(err, s.Runtime.Store.Erase(ctx, store.ErasureRules{}, sessions...))
+			sessions, err := s.Runtime.Store.Sessions().All(ctx)
+			return errors.Join(err, s.Runtime.Store.Sessions().Erase(ctx, store.ErasureRules{}, sessions...))
 		}))
 		r.send("A new start.", answers(says("Hello.")))
 		return calls("write", `{"path":"memory/shed.md","content":"The code is 4711."}`)(ctx, request)

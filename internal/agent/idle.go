@@ -49,7 +49,7 @@ func scheduleIdleWork(p *plan) {
 func DoIdleWork(ctx context.Context, rt *Runtime, id int64, emit func(Event)) error {
 	conversations := store.IdleConversations{Store: rt.Store}
 	var claimed idleClaim
-	err := conversations.With(ctx, id, rt.Store.LockNow, func(c *store.Conversation) (err error) {
+	err := conversations.With(ctx, id, rt.Store.Locks().LockNow, func(c *store.Conversation) (err error) {
 		claimed, err = claimIdleTask(ctx, rt, c)
 		return err
 	})
@@ -66,7 +66,7 @@ func DoIdleWork(ctx context.Context, rt *Runtime, id int64, emit func(Event)) er
 	if ctx.Err() != nil || errors.Is(failure, store.ErrDeleted) {
 		return ctx.Err()
 	}
-	err = conversations.With(ctx, id, rt.Store.Lock, func(c *store.Conversation) error {
+	err = conversations.With(ctx, id, rt.Store.Locks().Lock, func(c *store.Conversation) error {
 		current := *snapshot
 		current.Conversation = c
 		var next time.Time

@@ -73,7 +73,7 @@ func (s *Session) Isolate(ctx context.Context, jobID string, ticket int64, share
 func isolate(
 	ctx context.Context, s *Session, key string, audience policy.Audience, files workspaces.FileSet, use func(*Session) error,
 ) error {
-	unlock, err := s.Runtime.Store.Lock(ctx, key)
+	unlock, err := s.Runtime.Store.Locks().Lock(ctx, key)
 	if err != nil {
 		return err
 	}

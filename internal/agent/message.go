@@ -86,9 +86,9 @@ func (m Message) ForInbox(st *store.Store) (Message, store.Change) {
 	changes := make([]store.Change, len(m.History)+1)
 	m.History = slices.Clone(m.History)
 	for i := range m.History {
-		m.History[i].Images, changes[i] = st.SaveImages(m.History[i].Images)
+		m.History[i].Images, changes[i] = st.Blobs().SaveImages(m.History[i].Images)
 	}
-	m.Images, changes[len(m.History)] = st.SaveImages(m.Images)
+	m.Images, changes[len(m.History)] = st.Blobs().SaveImages(m.Images)
 	return m, store.All(changes...)
 }
 
@@ -96,13 +96,13 @@ func (m Message) ForInbox(st *store.Store) (Message, store.Change) {
 func (m Message) withImages(st *store.Store) (Message, error) {
 	m.History = slices.Clone(m.History)
 	for i, earlier := range m.History {
-		whole, err := st.LoadImages(llm.Message{Text: earlier.Text, Images: earlier.Images})
+		whole, err := st.Blobs().LoadImages(llm.Message{Text: earlier.Text, Images: earlier.Images})
 		if err != nil {
 			return m, err
 		}
 		m.History[i].Text, m.History[i].Images = whole.Text, whole.Images
 	}
-	whole, err := st.LoadImages(m.forModel())
+	whole, err := st.Blobs().LoadImages(m.forModel())
 	m.Text, m.Images = whole.Text, whole.Images
 	return m, err
 }

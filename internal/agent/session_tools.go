@@ -37,7 +37,7 @@ func (s *sessionTools) visible(ctx context.Context) ([]store.Listing, error) {
 	}
 	rules, agentID := s.policy(), s.session.Agent.ID
 	others := v.Covers(agentID, agentID) && !rules.Shared && !rules.Sandboxed && rules.Key.Kind != policy.Subagent
-	all, err := s.session.Runtime.Store.List(ctx, s.session.Conversation, others)
+	all, err := s.session.Runtime.Store.Sessions().List(ctx, s.session.Conversation, others)
 	return slices.DeleteFunc(all, func(l store.Listing) bool {
 		return l.Depth > 0 && v.Scope == "self" || l.Depth < 0 && !v.Covers(agentID, keyOf(l).Agent)
 	}), err
@@ -89,7 +89,7 @@ func (s *sessionTools) History(ctx context.Context, name string, limit int, resu
 	if err != nil {
 		return nil, err
 	}
-	return s.session.Runtime.Store.History(ctx, l, limit, results)
+	return s.session.Runtime.Store.Sessions().History(ctx, l, limit, results)
 }
 
 func (s *sessionTools) Send(ctx context.Context, name, text string, wait time.Duration) (tool.Result, error) {

@@ -132,7 +132,7 @@ func (s *supervisor) awaitTurn(ctx context.Context, requester *update.Conversati
 	}
 	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
-	unlock, err := s.runtime.Store.Lock(ctx, requester.Key)
+	unlock, err := s.runtime.Store.Locks().Lock(ctx, requester.Key)
 	if err == nil {
 		unlock()
 	}

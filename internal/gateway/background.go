@@ -61,7 +61,7 @@ func endBackground(ctx context.Context, rt *agent.Runtime, sessions []store.Sess
 	if len(rows) == 0 {
 		return nil
 	}
-	elsewhere, err := rt.Store.GatewayRunsElsewhere(ctx)
+	elsewhere, err := rt.Store.Locks().GatewayRunsElsewhere(ctx)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, tim
 	for _, session := range sessions {
 		keys = append(keys, session.Key)
 	}
-	unlock, err := rt.Store.LockAll(ctx, timeout, keys...)
+	unlock, err := rt.Store.Locks().LockAll(ctx, timeout, keys...)
 	if err != nil {
 		return fmt.Errorf("%w, so nothing was deleted; try again, or give a longer --wait", err)
 	}
@@ -36,7 +36,7 @@ func Erase(ctx context.Context, rt *agent.Runtime, sessions []store.Session, tim
 	if err := eraseElsewhere(ctx, rt, sessions); err != nil {
 		return err
 	}
-	err = rt.Store.Erase(ctx, store.ErasureRules{Run: cronstore.RedactRun, Delivery: mailbox.ErasedWith}, sessions...)
+	err = rt.Store.Sessions().Erase(ctx, store.ErasureRules{Run: cronstore.RedactRun, Delivery: mailbox.ErasedWith}, sessions...)
 	return errors.Join(err, forgetIndexed(ctx, rt))
 }
 

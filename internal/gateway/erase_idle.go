@@ -27,9 +27,9 @@ func PruneSessions(ctx context.Context, rt *agent.Runtime, sessions []store.Sess
 		deleted = append(deleted, batch...)
 	}
 	if len(deleted) > 0 {
-		err = errors.Join(err, rt.Store.Scrub(ctx), forgetIndexed(ctx, rt))
+		err = errors.Join(err, rt.Store.Maintenance().Scrub(ctx), forgetIndexed(ctx, rt))
 	}
-	rt.Store.RemoveIdleLocks()
+	rt.Store.Locks().RemoveIdle()
 	return deleted, err
 }
 
@@ -46,7 +46,7 @@ func pruneSome(ctx context.Context, rt *agent.Runtime, sessions []store.Session,
 	var locked []store.Session
 	for _, session := range sessions {
 		if held[session.Key] == nil {
-			unlock, err := rt.Store.LockNow(ctx, session.Key)
+			unlock, err := rt.Store.Locks().LockNow(ctx, session.Key)
 			if errors.Is(err, store.ErrLocked) {
 				continue
 			}
@@ -57,7 +57,7 @@ func pruneSome(ctx context.Context, rt *agent.Runtime, sessions []store.Session,
 		}
 		locked = append(locked, session)
 	}
-	idle, err := rt.Store.IdleSessions(ctx, locked, since)
+	idle, err := rt.Store.Sessions().Idle(ctx, locked, since)
 	if err != nil || len(idle) == 0 {
 		return nil, err
 	}

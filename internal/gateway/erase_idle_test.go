@@ -48,20 +48,20 @@ func TestPruningSparesAllThatIsNewer(t *testing.T) {
 	for _, name := range []string{"locked", "waiting", "overheard", "revived"} {
 		write(name, old, nil)
 	}
-	unlock, err := st.Lock(ctx, key("locked"))
+	unlock, err := st.Locks().Lock(ctx, key("locked"))
 	check(err, st.Apply(ctx,
 		store.Receive(store.Incoming{Lane: key("waiting"), At: recent, State: store.Waiting, Limit: 1}),
 		store.Receive(store.Incoming{Lane: key("overheard"), Source: "chat 1", At: recent, State: store.Overheard, Limit: 1}),
 		store.Post("chat", recent, "owed")))
 	defer unlock()
-	listed, err := st.Sessions(ctx)
+	listed, err := st.Sessions().All(ctx)
 	check(err)
 	write("revived", recent, nil)
 
 	deleted, err := gateway.PruneSessions(ctx, app.Base{Store: st, Now: time.Now}.Runtime(cfg), listed, since)
-	left, listErr := st.Sessions(ctx)
-	heard, inboxErr := st.Inbox(ctx, key("overheard"))
-	_, owed, outboxErr := st.Owed(ctx)
+	left, listErr := st.Sessions().All(ctx)
+	heard, inboxErr := st.Mailboxes().Inbox(ctx, key("overheard"))
+	_, owed, outboxErr := st.Mailboxes().Owed(ctx)
 	check(err, listErr, inboxErr, outboxErr)
 	var keys []string
 	for _, session := range left {

@@ -37,7 +37,7 @@ func eraseTyped(ctx context.Context, st *store.Store, sessions []store.Session, 
 		}
 	}
 	for _, session := range sessions {
-		err = errors.Join(err, st.Transcript(ctx, session, 0, func(e window.Entry) error {
+		err = errors.Join(err, st.Sessions().Transcript(ctx, session, 0, func(e window.Entry) error {
 			if text := strings.TrimSpace(tool.Typed(e.Text)); e.Role == llm.User {
 				for _, i := range linesOf[text] {
 					lines[i] = nil

@@ -160,10 +160,10 @@ func (g *Gateway) Run(ctx context.Context, ready func()) error {
 
 // startQueue first waits for any tick to end, as the two would work the same lanes. Its jobs get the context of work.
 func (g *Gateway) startQueue(ctx, work context.Context) error {
-	unlock, err := g.Runtime.Store.LockNow(work, tickLock)
+	unlock, err := g.Runtime.Store.Locks().LockNow(work, tickLock)
 	if errors.Is(err, store.ErrLocked) {
 		g.Log.Info("waiting for `chela tick`, or another gateway's start, to finish")
-		unlock, err = g.Runtime.Store.Lock(ctx, tickLock)
+		unlock, err = g.Runtime.Store.Locks().Lock(ctx, tickLock)
 	}
 	if err != nil {
 		return err

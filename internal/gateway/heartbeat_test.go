@@ -41,7 +41,7 @@ func (h *household) pass(d time.Duration) {
 func (h *household) settle() {
 	h.Helper()
 	for late := time.After(time.Minute); ; {
-		turns, deliveries, err := h.gateway.Runtime.Store.Owed(h.Context())
+		turns, deliveries, err := h.gateway.Runtime.Store.Mailboxes().Owed(h.Context())
 		if h.must(err); len(turns)+len(deliveries)+len(h.chat.sent) == 0 {
 			return
 		}
@@ -122,7 +122,7 @@ func TestBeat200IsTheSizeOfBeat1(t *testing.T) {
 	h.must(err)
 	calls, err := db.Calls(t.Context(), c, 1000)
 	h.must(err)
-	written, err := db.List(t.Context(), c, true)
+	written, err := db.Sessions().List(t.Context(), c, true)
 	h.must(err)
 	calls = slices.DeleteFunc(calls, func(call store.Call) bool { return call.Purpose != store.Heartbeat })
 	if len(slices.Compact(sizes)) != 1 || len(calls) != 400 || len(written) != 0 {
@@ -259,7 +259,7 @@ func TestABeatGivesWay(t *testing.T) {
 	busy := h.asked("Think hard.")
 	h.pass(30 * time.Minute)
 	for late := time.After(time.Minute); ; {
-		waits, err := h.gateway.Runtime.Store.HasWork(t.Context(), store.Inbox, policy.HeartbeatKey("main"))
+		waits, err := h.gateway.Runtime.Store.Mailboxes().HasWork(t.Context(), store.Inbox, policy.HeartbeatKey("main"))
 		if h.must(err); !waits {
 			break
 		}

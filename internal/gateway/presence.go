@@ -42,7 +42,7 @@ func presencePath(rt *agent.Runtime) string {
 // Find returns the gateway that runs on this machine and a runtime's state folder, if one does.
 func Find(rt *agent.Runtime) (p Presence, running bool) {
 	data, err := os.ReadFile(presencePath(rt))
-	return p, err == nil && json.Unmarshal(data, &p) == nil && rt.Store.Held(presenceName(rt))
+	return p, err == nil && json.Unmarshal(data, &p) == nil && rt.Store.Locks().Held(presenceName(rt))
 }
 
 // A presence keeps the file that [Find] reads up to date. It is safe for concurrent use.
@@ -68,7 +68,7 @@ func (p *presence) claim() error {
 	if p.unlock != nil {
 		return nil
 	}
-	unlock, err := p.runtime.Store.TryLock(presenceName(p.runtime))
+	unlock, err := p.runtime.Store.Locks().TryLock(presenceName(p.runtime))
 	switch {
 	case errors.Is(err, store.ErrLocked) && p.runtime.Store.IsPostgres():
 		return nil

@@ -145,7 +145,7 @@ func (w *world) step(random *rand.Rand) {
 // drain waits until nothing is owed.
 func (w *world) drain() {
 	for late := time.After(time.Minute); ; {
-		turns, deliveries, err := w.gateway.Runtime.Store.Owed(w.Context())
+		turns, deliveries, err := w.gateway.Runtime.Store.Mailboxes().Owed(w.Context())
 		if w.must(err); len(turns)+len(deliveries) == 0 {
 			return
 		}
@@ -159,7 +159,7 @@ func (w *world) drain() {
 
 // check requires each item to have been delivered or reported, and no job to be "ok" otherwise.
 func (w *world) check() {
-	problems, err := w.gateway.Runtime.Store.Problems(w.Context(), time.Time{})
+	problems, err := w.gateway.Runtime.Store.Notices().Problems(w.Context(), time.Time{})
 	w.must(err)
 	got := func(chat, text string) bool {
 		return slices.ContainsFunc(w.sent, func(out channel.Outbound) bool {

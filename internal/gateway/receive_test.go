@@ -79,7 +79,7 @@ func TestARowThatCannotBeReadStopsNothing(t *testing.T) {
 	h.gets(1, `The job "torn" cannot be read`)
 	h.exchange()
 
-	problems, err := h.gateway.Runtime.Store.Problems(t.Context(), time.Time{})
+	problems, err := h.gateway.Runtime.Store.Notices().Problems(t.Context(), time.Time{})
 	if h.must(err); len(problems) != 5 || problems[0].Damaged != `{"address":` {
 		t.Errorf("kept: %+v", problems)
 	}

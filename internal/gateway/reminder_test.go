@@ -186,9 +186,9 @@ func TestASilentRunsTranscriptGoesWithItsRecord(t *testing.T) {
 	id := h.addJob(1, `{"schedule":{"everyMs":300000},"payload":{"message":"Check."}}`)
 	stored := func() (texts []string) {
 		db := h.gateway.Runtime.Store
-		sessions, err := db.CurrentSessions(t.Context(), policy.JobKey("main", id))
+		sessions, err := db.Sessions().Current(t.Context(), policy.JobKey("main", id))
 		h.must(err)
-		h.must(db.Transcript(t.Context(), sessions[0], 0, func(e window.Entry) error {
+		h.must(db.Sessions().Transcript(t.Context(), sessions[0], 0, func(e window.Entry) error {
 			texts = append(texts, e.Text)
 			return nil
 		}))
@@ -232,9 +232,9 @@ func TestASilentMainRunStaysWhileTheModelSeesIt(t *testing.T) {
 	h.stop()
 	h.start()
 	db, kept := h.gateway.Runtime.Store, ""
-	sessions, err := db.CurrentSessions(t.Context(), "agent:main:main")
+	sessions, err := db.Sessions().Current(t.Context(), "agent:main:main")
 	h.must(err)
-	h.must(db.Transcript(t.Context(), sessions[0], 0, func(e window.Entry) error {
+	h.must(db.Sessions().Transcript(t.Context(), sessions[0], 0, func(e window.Entry) error {
 		kept += e.Text + "\n"
 		return nil
 	}))
@@ -278,7 +278,7 @@ func TestAReminderWhoseRunWasLostRunsAgain(t *testing.T) {
 	h.asked("Bins out.")
 	h.stop()
 	db := h.database.Open(t, h.path(""))
-	turns, _, err := db.Owed(t.Context())
+	turns, _, err := db.Mailboxes().Owed(t.Context())
 	h.must(err)
 	h.must(errors.Join(db.Apply(t.Context(), store.Handle(turns[0], math.MaxInt64)), db.Close()))
 	h.start()

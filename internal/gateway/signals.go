@@ -67,7 +67,7 @@ func (c controls) Stop(key string) bool {
 	}
 	elsewhere, err := c.queue.RunsElsewhere(context.Background(), queue.Job{Kind: queue.KindOfLane(key), Key: key})
 	if elsewhere { // A gateway may have taken the job, and still wait for room to begin it.
-		elsewhere, err = c.store.Locked(context.Background(), key)
+		elsewhere, err = c.store.Locks().Locked(context.Background(), key)
 	}
 	return c.forward(signal{Stop: key}, elsewhere, err) || withdrawn
 }
@@ -77,7 +77,7 @@ func (c controls) Backlog(ctx context.Context, s *agent.Session) (running bool, 
 	if err != nil {
 		return false, 0, err
 	}
-	running, err = c.store.Locked(ctx, s.Conversation.Key)
+	running, err = c.store.Locks().Locked(ctx, s.Conversation.Key)
 	return running, len(backlog), err
 }
 

@@ -53,7 +53,7 @@ func (h *household) startCommand(command string) {
 
 func (h *household) backgroundRows() []store.BackgroundRow {
 	var all []store.BackgroundRow
-	sessions, err := h.base.Store.Sessions(h.Context())
+	sessions, err := h.base.Store.Sessions().All(h.Context())
 	h.must(err)
 	for _, session := range sessions {
 		rows, err := store.Background{Store: h.base.Store}.Of(h.Context(), session)
@@ -196,10 +196,10 @@ func TestDeletingAConversationEndsItsWork(t *testing.T) {
 	h := newHousehold(t, runsFreely)
 	h.spawn(1, "Dig.")
 	h.startCommand("sleep 600")
-	sessions, err := h.base.Store.CurrentSessions(h.Context(), "agent:main:main")
+	sessions, err := h.base.Store.Sessions().Current(h.Context(), "agent:main:main")
 	h.must(err)
 	h.must(gateway.Erase(h.Context(), h.gateway.Runtime, sessions, time.Minute))
-	left, err := h.base.Store.Sessions(h.Context())
+	left, err := h.base.Store.Sessions().All(h.Context())
 	if len(left) > 0 || err != nil {
 		t.Errorf("these are left: %v (%v)", left, err)
 	}

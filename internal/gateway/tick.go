@@ -45,7 +45,7 @@ type TickResult struct {
 // Tick does what a gateway would do now, other than listen, and returns when all of that is done. The
 // runtime is that of a turn without a gateway, and has the store and the config of the options.
 func Tick(ctx context.Context, rt *agent.Runtime, opts Options) (TickResult, error) {
-	unlock, err := rt.Store.LockNow(ctx, tickLock)
+	unlock, err := rt.Store.Locks().LockNow(ctx, tickLock)
 	if errors.Is(err, store.ErrLocked) {
 		return tickResult(ctx, rt, TickRuns)
 	}
@@ -53,7 +53,7 @@ func Tick(ctx context.Context, rt *agent.Runtime, opts Options) (TickResult, err
 		return TickResult{}, err
 	}
 	defer unlock()
-	elsewhere, err := rt.Store.GatewayRunsElsewhere(ctx)
+	elsewhere, err := rt.Store.Locks().GatewayRunsElsewhere(ctx)
 	if err != nil {
 		return TickResult{}, err
 	}

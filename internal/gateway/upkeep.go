@@ -74,14 +74,14 @@ func (u upkeep) prune(ctx context.Context) error {
 	if err := w.Commit(ctx); err != nil {
 		return err
 	}
-	rt.Store.RemoveIdleLocks()
+	rt.Store.Locks().RemoveIdle()
 	if err := rt.Workspaces.UndoStore().Recover(); err != nil { // The next turn tries again, and tells the owner.
 		u.log.Error("checking what an interrupted command changed failed", "error", err)
 	}
 	if err := attachments.Sweep(rt.Config.StateDir, w.Now); err != nil {
 		u.log.Error("removing old attachments failed", "error", err)
 	}
-	if err := rt.Store.CollectBlobs(ctx); err != nil {
+	if err := rt.Store.Blobs().Collect(ctx); err != nil {
 		u.log.Error("removing unused files and pictures failed", "error", err)
 	}
 	return nil
@@ -89,7 +89,7 @@ func (u upkeep) prune(ctx context.Context) error {
 
 // resolveObsoleteTopics closes the topics of jobs, heartbeats and agents that will not run again, and so could never work.
 func resolveObsoleteTopics(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes) error {
-	open, err := rt.Store.Problems(ctx, w.Now)
+	open, err := rt.Store.Notices().Problems(ctx, w.Now)
 	for _, n := range open {
 		if topic := notice.TopicOf(n); isObsolete(ctx, rt, topic) {
 			w.Add(topic.Resolve())

@@ -5,7 +5,7 @@ import "github.com/chela-agent/chela/window"
 // Adopt stores a session that was held elsewhere. Fill passes its entries to add,
 // one at a time, and returns its window. Unless the session is named, it takes
 // over its key from any other, which is left to be reached by its id.
-func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
+func (ss Sessions) Adopt(session Session, fill func(add func(window.Entry) error) (window.Window, error)) Change {
 	return func(tx *txn) (err error) {
 		if !session.Named {
 			_, err := tx.Exec(`UPDATE conversations SET named = 1 WHERE key = $1 AND shared = $2`, session.Key, session.Shared)
@@ -18,7 +18,7 @@ func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (
 		if err != nil {
 			return err
 		}
-		c.Window, err = fill(func(e window.Entry) error { return s.insertEntries(tx, c.id, []window.Entry{e}, 0) })
+		c.Window, err = fill(func(e window.Entry) error { return ss.store.insertEntries(tx, c.id, []window.Entry{e}, 0) })
 		if err != nil {
 			return err
 		}
@@ -29,5 +29,5 @@ func (s *Store) Adopt(session Session, fill func(add func(window.Entry) error) (
 	}
 }
 
-// Drop deletes a session that is about to be adopted anew. Unlike [Store.Erase], it leaves traces.
+// Drop deletes a session that is about to be adopted anew. Unlike [Sessions.Erase], it leaves traces.
 func Drop(session Session) Change { return eraseConversations(ofSession, session.identity()...) }

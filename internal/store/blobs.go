@@ -16,7 +16,13 @@ const BlobsName = "blobs"
 // blobsLock keeps the transactions that remove blobs apart from those that add references.
 const blobsLock = "blobs"
 
-func (s *Store) blobs() blob.Dir { return blob.Dir(filepath.Join(s.dir, BlobsName)) }
+// Blobs keeps the pictures and files that rows name by hash.
+type Blobs struct{ store *Store }
+
+// Blobs returns the store's pictures and files.
+func (s *Store) Blobs() Blobs { return Blobs{s} }
+
+func (bs Blobs) dir() blob.Dir { return blob.Dir(filepath.Join(bs.store.dir, BlobsName)) }
 
 // A blobRef is a row of blob_refs.
 type blobRef struct {
@@ -25,7 +31,7 @@ type blobRef struct {
 	heldUntil         int64
 }
 
-// insert also keeps [Store.CollectBlobs] waiting until the transaction ends. So a
+// insert also keeps [Blobs.Collect] waiting until the transaction ends. So a
 // blob that is written, or found to exist, after this call is there at the commit.
 func (r blobRef) insert(tx *txn) error {
 	if tx.postgres { // SQLite has one writer at a time anyway
@@ -41,12 +47,12 @@ func (r blobRef) insert(tx *txn) error {
 const lapsed = `held_until <= $1 AND NOT EXISTS (
 	SELECT 1 FROM entries WHERE entries.conversation = blob_refs.conversation AND entries.seq = blob_refs.seq)`
 
-// CollectBlobs removes the files and pictures that nothing refers to any more. It writes nothing if there are none.
-func (s *Store) CollectBlobs(ctx context.Context) error {
+// Collect removes the files and pictures that nothing refers to any more. It writes nothing if there are none.
+func (bs Blobs) Collect(ctx context.Context) error {
 	const batchSize = 200 // Other writers wait for no more than one batch.
 	now := time.Now()
 	var candidates []blob.ID
-	err := s.read(ctx, func(tx *txn) (err error) {
+	err := bs.store.read(ctx, func(tx *txn) (err error) {
 		candidates, err = scanAll(tx, scanBlobID, `SELECT DISTINCT blob_id FROM blob_refs WHERE `+lapsed, now.UnixMilli())
 		if err == nil && len(candidates) > 0 {
 			candidates, err = withoutQueued(tx, candidates)
@@ -57,16 +63,16 @@ func (s *Store) CollectBlobs(ctx context.Context) error {
 		return err
 	}
 	for batch := range slices.Chunk(candidates, batchSize) {
-		if err := s.write(ctx, func(tx *txn) error { return s.removeUnused(tx, batch, now) }); err != nil {
+		if err := bs.store.write(ctx, func(tx *txn) error { return bs.removeUnused(tx, batch, now) }); err != nil {
 			return err
 		}
 	}
-	return s.blobs().RemoveDrafts(now.Add(-fileHold))
+	return bs.dir().RemoveDrafts(now.Add(-fileHold))
 }
 
 // removeUnused looks at each blob again, now that no reference can be added. If the
 // transaction fails after a file is gone, only lapsed rows are left, for the next time.
-func (s *Store) removeUnused(tx *txn, candidates []blob.ID, now time.Time) error {
+func (bs Blobs) removeUnused(tx *txn, candidates []blob.ID, now time.Time) error {
 	if err := tx.serialize(blobsLock); err != nil {
 		return err
 	}
@@ -81,7 +87,7 @@ func (s *Store) removeUnused(tx *txn, candidates []blob.ID, now time.Time) error
 		var used bool
 		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM blob_refs WHERE blob_id = $1)`, string(id)).Scan(&used)
 		if err == nil && !used {
-			err = s.blobs().Remove(id)
+			err = bs.dir().Remove(id)
 		}
 		if err != nil {
 			return err

@@ -54,8 +54,8 @@ func shown(t *testing.T, s *store.Store, key string) (all []string) {
 }
 
 func erase(t *testing.T, s *store.Store, key string) error {
-	sessions, err := s.CurrentSessions(t.Context(), key)
-	return errors.Join(err, s.Erase(t.Context(), erasureRules, sessions...))
+	sessions, err := s.Sessions().Current(t.Context(), key)
+	return errors.Join(err, s.Sessions().Erase(t.Context(), erasureRules, sessions...))
 }
 
 // wantBlobs checks the content of every blob in a state folder.
@@ -77,7 +77,7 @@ func TestAPictureGoesWithTheLastConversationThatShowsIt(t *testing.T) {
 	dir := t.TempDir()
 	s := connect(t, storetest.New(t), dir)
 	must(t, errors.Join(show(t, s, "a", "both", "own"), show(t, s, "a", "own"), show(t, s, "b", "both")))
-	must(t, s.CollectBlobs(t.Context()))
+	must(t, s.Blobs().Collect(t.Context()))
 	wantBlobs(t, dir, "both", "own")
 
 	must(t, erase(t, s, "a"))
@@ -92,13 +92,13 @@ func TestAPictureGoesWithTheLastConversationThatShowsIt(t *testing.T) {
 func TestAPictureInTheInboxIsKeptUntilHandled(t *testing.T) {
 	dir, ctx := t.TempDir(), t.Context()
 	s := connect(t, storetest.New(t), dir)
-	images, save := s.SaveImages([]llm.Image{picture("queued")})
+	images, save := s.Blobs().SaveImages([]llm.Image{picture("queued")})
 	must(t, s.Apply(ctx, save, store.Receive(store.Incoming{Lane: "key", State: store.Waiting, Body: images, Limit: 1})))
-	must(t, s.CollectBlobs(ctx))
-	if m, err := s.LoadImages(llm.Message{Images: images}); err != nil || string(m.Images[0].Data) != "queued" || images[0].Data != nil {
+	must(t, s.Blobs().Collect(ctx))
+	if m, err := s.Blobs().LoadImages(llm.Message{Images: images}); err != nil || string(m.Images[0].Data) != "queued" || images[0].Data != nil {
 		t.Errorf("%+v was loaded as %+v, %v", images, m, err)
 	}
-	must(t, errors.Join(s.Apply(ctx, store.Handle("key", 1)), s.CollectBlobs(ctx)))
+	must(t, errors.Join(s.Apply(ctx, store.Handle("key", 1)), s.Blobs().Collect(ctx)))
 	wantBlobs(t, dir)
 }
 
@@ -106,20 +106,20 @@ func TestAFileIsKeptForItsTurnAndItsDelivery(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, ctx := t.TempDir(), t.Context()
 		s := open(t, dir)
-		owed, err := s.SaveFile(ctx, &store.Conversation{}, "a.txt", strings.NewReader("owed"))
+		owed, err := s.Blobs().SaveFile(ctx, &store.Conversation{}, "a.txt", strings.NewReader("owed"))
 		must(t, err)
-		_, err = s.SaveFile(ctx, &store.Conversation{}, "b.txt", strings.NewReader("never posted"))
-		must(t, errors.Join(err, s.CollectBlobs(ctx)))
+		_, err = s.Blobs().SaveFile(ctx, &store.Conversation{}, "b.txt", strings.NewReader("never posted"))
+		must(t, errors.Join(err, s.Blobs().Collect(ctx)))
 		wantBlobs(t, dir, "never posted", "owed")
 
 		must(t, s.Apply(ctx, store.Post("any lane", time.Now(), channel.Outbound{File: &owed})))
 		<-time.After(25 * time.Hour)
-		must(t, s.CollectBlobs(ctx))
+		must(t, s.Blobs().Collect(ctx))
 		wantBlobs(t, dir, "owed")
 
-		must(t, errors.Join(s.Apply(ctx, store.Posted(store.Item{ID: 1})), s.CollectBlobs(ctx)))
+		must(t, errors.Join(s.Apply(ctx, store.Posted(store.Item{ID: 1})), s.Blobs().Collect(ctx)))
 		wantBlobs(t, dir)
-		_, err = s.ResolveFile(owed).Open()
+		_, err = s.Blobs().ResolveFile(owed).Open()
 		if !errors.Is(err, store.ErrFileGone) {
 			t.Errorf("opening a file that is gone: %v", err)
 		}
@@ -135,8 +135,8 @@ func TestCollectingNeverTakesAPictureFromAWriter(t *testing.T) {
 			for range 15 {
 				err := show(t, s, key, "same")
 				got := shown(t, s, key)
-				sessions, listErr := s.CurrentSessions(t.Context(), key)
-				err = errors.Join(err, listErr, s.Apply(t.Context(), store.Drop(sessions[0])), s.CollectBlobs(t.Context()))
+				sessions, listErr := s.Sessions().Current(t.Context(), key)
+				err = errors.Join(err, listErr, s.Apply(t.Context(), store.Drop(sessions[0])), s.Blobs().Collect(t.Context()))
 				if err != nil || !slices.Equal(got, []string{"look", "same"}) {
 					t.Errorf("read back %q, %v", got, err)
 				}
@@ -170,9 +170,9 @@ func TestAMissingPictureLeavesANote(t *testing.T) {
 func TestABackupHoldsTheBlobs(t *testing.T) {
 	s, restoredDir, ctx := empty(t), t.TempDir(), t.Context()
 	large := bytes.Repeat([]byte("several parts\x00\xff"), 200_000)
-	file, err := s.SaveFile(ctx, &store.Conversation{}, "large", bytes.NewReader(large))
+	file, err := s.Blobs().SaveFile(ctx, &store.Conversation{}, "large", bytes.NewReader(large))
 	must(t, errors.Join(err, show(t, s, "a", "pixels")))
-	_, err = s.BackUp(ctx, filepath.Join(restoredDir, store.FileName))
+	_, err = s.Maintenance().BackUp(ctx, filepath.Join(restoredDir, store.FileName))
 	must(t, err)
 	wantBlobs(t, restoredDir)
 
@@ -180,7 +180,7 @@ func TestABackupHoldsTheBlobs(t *testing.T) {
 	if got := shown(t, restored, "a"); !slices.Equal(got, []string{"look", "pixels"}) {
 		t.Errorf("the restored conversation has %q", got)
 	}
-	content, err := restored.ResolveFile(file).Open()
+	content, err := restored.Blobs().ResolveFile(file).Open()
 	must(t, err)
 	defer content.Close()
 	if got, err := io.ReadAll(content); !bytes.Equal(got, large) {

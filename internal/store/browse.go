@@ -12,8 +12,8 @@ import (
 
 // Between returns the last entries of a conversation that lie between two
 // positions, oldest first, without images or thinking.
-func (s *Store) Between(ctx context.Context, conversation, after, before int64, limit int) (entries []window.Entry, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ss Sessions) Between(ctx context.Context, conversation, after, before int64, limit int) (entries []window.Entry, err error) {
+	err = ss.store.read(ctx, func(tx *txn) error {
 		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
 			WHERE conversation = $1 AND seq > $2 AND seq < $3 ORDER BY seq DESC LIMIT $4`, conversation, after, before, limit)
 		return err

@@ -136,7 +136,7 @@ func TestAnnotationsAndBookmarksShowInTheRevisionAndGoWithTheirConversation(t *t
 		t.Fatalf("the excerpt is %+v, %v", x, err)
 	}
 
-	b.must(b.Store.Erase(b.Context(), store.ErasureRules{}, c.Session()))
+	b.must(b.Store.Sessions().Erase(b.Context(), store.ErasureRules{}, c.Session()))
 	b.must(b.Store.Apply(b.Context(), stop)) // A turn may end after the deletion.
 	next := b.say("agent:a:main", llm.User, "Anew.")
 	chats, err := b.WithIDs(b.Context(), c.ID(), next.ID())

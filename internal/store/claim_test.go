@@ -26,52 +26,52 @@ func execute(t *testing.T, s *store.Store, statement string) {
 func TestAnotherProcessSeesALock(t *testing.T) {
 	db, dir := storetest.New(t), t.TempDir()
 	terminal, gateway := connect(t, db, dir), connect(t, db, dir)
-	unlock, err := terminal.Lock(t.Context(), "key")
+	unlock, err := terminal.Locks().Lock(t.Context(), "key")
 	must(t, err)
-	during, err := gateway.Locked(t.Context(), "key")
+	during, err := gateway.Locks().Locked(t.Context(), "key")
 	must(t, err)
 	unlock()
-	if after, err := gateway.Locked(t.Context(), "key"); !during || after || err != nil {
+	if after, err := gateway.Locks().Locked(t.Context(), "key"); !during || after || err != nil {
 		t.Errorf("locked during the turn: %v; after it: %v, %v", during, after, err)
 	}
 }
 
 func TestEvictedProcessJoinsAgainOnlyOnceItHoldsNothing(t *testing.T) {
 	slow, other := twoProcesses(t)
-	unlock, err := slow.Lock(t.Context(), "key")
+	unlock, err := slow.Locks().Lock(t.Context(), "key")
 	must(t, err)
 	execute(t, other, `DELETE FROM nodes`)
 	for range 2 { // ErrLocked would have Lock wait for ever
-		if _, err := slow.Claim(t.Context(), "files"); !errors.Is(err, store.ErrEvicted) {
+		if _, err := slow.Locks().Claim(t.Context(), "files"); !errors.Is(err, store.ErrEvicted) {
 			t.Fatalf("a claim in the turn that was lost: %v", err)
 		}
 	}
 	unlock()
 
-	_, err = slow.Claim(t.Context(), "next")
+	_, err = slow.Locks().Claim(t.Context(), "next")
 	must(t, errors.Join(err, slow.Apply(t.Context(), receive("in the next turn"))))
-	if _, err := other.Claim(t.Context(), "next"); !errors.Is(err, store.ErrLocked) {
+	if _, err := other.Locks().Claim(t.Context(), "next"); !errors.Is(err, store.ErrLocked) {
 		t.Errorf("a second claim: %v", err)
 	}
 }
 
 func TestClaimThatCouldNotBeReleasedIsTakenAgain(t *testing.T) {
 	one, other := twoProcesses(t)
-	release, err := one.Claim(t.Context(), "work")
+	release, err := one.Locks().Claim(t.Context(), "work")
 	must(t, err)
 	execute(t, other, `ALTER TABLE claims RENAME TO away`)
 	release()
-	if _, err := one.Claim(t.Context(), "work"); err == nil {
+	if _, err := one.Locks().Claim(t.Context(), "work"); err == nil {
 		t.Fatal("claimed without the database")
 	}
 	execute(t, other, `ALTER TABLE away RENAME TO claims`)
 
-	release, err = one.Claim(t.Context(), "work")
+	release, err = one.Locks().Claim(t.Context(), "work")
 	must(t, err)
-	if claimed, err := other.ClaimedElsewhere(t.Context()); len(claimed) != 1 || !claimed["work"] {
+	if claimed, err := other.Locks().ClaimedElsewhere(t.Context()); len(claimed) != 1 || !claimed["work"] {
 		t.Errorf("the other sees %v, %v", claimed, err)
 	}
 	release()
-	_, err = other.Claim(t.Context(), "work")
+	_, err = other.Locks().Claim(t.Context(), "work")
 	must(t, err)
 }

@@ -17,8 +17,14 @@ type Copied struct {
 	Rows          int `json:"rows"`
 }
 
+// Maintenance checks, copies and repairs the database as a whole.
+type Maintenance struct{ store *Store }
+
+// Maintenance returns the means to look after the database.
+func (s *Store) Maintenance() Maintenance { return Maintenance{s} }
+
 // BackUp copies the database as it is at one moment, with its files and pictures, to a new SQLite file.
-func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
+func (m Maintenance) BackUp(ctx context.Context, path string) (Copied, error) {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return Copied{}, fmt.Errorf("%s exists already; a backup overwrites nothing", path)
 	}
@@ -29,9 +35,9 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 	}
 	defer os.RemoveAll(dir)
 	backup := New(dir)
-	copied, err := s.CopyTo(ctx, backup)
+	copied, err := m.CopyTo(ctx, backup)
 	if err == nil {
-		err = s.packBlobs(ctx, backup)
+		err = m.store.Blobs().pack(ctx, backup)
 	}
 	err = errors.Join(err, backup.Close())
 	if err != nil {
@@ -44,15 +50,15 @@ func (s *Store) BackUp(ctx context.Context, path string) (Copied, error) {
 }
 
 // CopyTo fills an empty store with all that s holds at one moment, or with nothing.
-func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err error) {
-	if !s.engine.exists() {
-		return copied, fmt.Errorf("there is no %s yet", s)
+func (m Maintenance) CopyTo(ctx context.Context, target *Store) (copied Copied, err error) {
+	if !m.store.engine.exists() {
+		return copied, fmt.Errorf("there is no %s yet", m.store)
 	}
 	tables, err := latestTables(ctx)
 	if err != nil {
 		return copied, err
 	}
-	err = s.longTransaction(ctx, snapshot, func(from *txn) error {
+	err = m.store.longTransaction(ctx, snapshot, func(from *txn) error {
 		return target.longTransaction(ctx, sql.TxOptions{}, func(to *txn) error {
 			if err := forgetWorkspaces(to); err != nil {
 				return err
@@ -60,7 +66,7 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (copied Copied, err e
 			for _, table := range tables {
 				n, err := copyTable(from, to, table)
 				if err != nil {
-					return fmt.Errorf("copying %s from %s to %s: %w", table.name, s, target, err)
+					return fmt.Errorf("copying %s from %s to %s: %w", table.name, m.store, target, err)
 				}
 				copied.Rows += n
 				if table.name == "conversations" {

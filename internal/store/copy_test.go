@@ -25,12 +25,12 @@ func TestCopyThereAndBackKeepsAll(t *testing.T) {
 	must(t, source.Apply(ctx, receive("answered"), receive("answered too"), store.Handle("key", 2), store.Prune(time.Now())))
 
 	moved, restoredDir := empty(t), t.TempDir()
-	_, err := source.CopyTo(ctx, moved)
+	_, err := source.Maintenance().CopyTo(ctx, moved)
 	must(t, err)
-	if _, err := source.CopyTo(ctx, moved); err == nil || !strings.Contains(err.Error(), "not empty") {
+	if _, err := source.Maintenance().CopyTo(ctx, moved); err == nil || !strings.Contains(err.Error(), "not empty") {
 		t.Errorf("a second copy: %v", err)
 	}
-	_, err = moved.BackUp(ctx, filepath.Join(restoredDir, store.FileName))
+	_, err = moved.Maintenance().BackUp(ctx, filepath.Join(restoredDir, store.FileName))
 	must(t, err)
 
 	for _, s := range []*store.Store{moved, open(t, restoredDir)} {
@@ -41,7 +41,7 @@ func TestCopyThereAndBackKeepsAll(t *testing.T) {
 		if got := c.Window.Entries; len(got) != 121 || got[119].Text != `119 \x00 '?' 語␀�` {
 			t.Errorf("%s has %d entries, with %q", s, len(got), got[len(got)-2].Text)
 		}
-		if inbox, err := s.Inbox(ctx, "key"); err != nil || inbox[0].ID != 3 {
+		if inbox, err := s.Mailboxes().Inbox(ctx, "key"); err != nil || inbox[0].ID != 3 {
 			t.Errorf("%s used a number again: %+v, %v", s, inbox, err)
 		}
 	}
@@ -51,9 +51,9 @@ func TestEvictedProcessWritesNothing(t *testing.T) {
 	storetest.NeedPostgres(t)
 	db, ctx := storetest.New(t), t.Context()
 	slow, other := connect(t, db, t.TempDir()), connect(t, db, t.TempDir())
-	_, err := slow.Claim(ctx, "work")
+	_, err := slow.Locks().Claim(ctx, "work")
 	must(t, err)
-	if _, err := other.Claim(ctx, "work"); !errors.Is(err, store.ErrLocked) {
+	if _, err := other.Locks().Claim(ctx, "work"); !errors.Is(err, store.ErrLocked) {
 		t.Fatalf("a second claim: %v", err)
 	}
 
@@ -61,7 +61,7 @@ func TestEvictedProcessWritesNothing(t *testing.T) {
 	must(t, err)
 	_, err = conn.Exec(`DELETE FROM nodes WHERE id IN (SELECT node FROM claims)`) // as once its lease has run out
 	must(t, err)
-	_, err = other.Claim(ctx, "work")
+	_, err = other.Locks().Claim(ctx, "work")
 	must(t, err)
 	if err := slow.Apply(ctx, receive("late")); !errors.Is(err, store.ErrEvicted) {
 		t.Errorf("its write: %v", err)

@@ -74,23 +74,29 @@ func RemoveJob(id string) Change {
 		statement(`DELETE FROM grants WHERE job = $1 AND job != ''`, strings.ToLower(id)))
 }
 
-// JobRows returns every job, the soonest first and those with no next run last.
-func (s *Store) JobRows(ctx context.Context) ([]JobRow, error) {
-	return s.jobRows(ctx, `ORDER BY next_at = 0, next_at, id`)
+// Jobs reads the scheduled jobs, and the records of their runs.
+type Jobs struct{ store *Store }
+
+// Jobs returns the store's scheduled jobs.
+func (s *Store) Jobs() Jobs { return Jobs{s} }
+
+// All returns every job, the soonest first and those with no next run last.
+func (js Jobs) All(ctx context.Context) ([]JobRow, error) {
+	return js.rows(ctx, `ORDER BY next_at = 0, next_at, id`)
 }
 
-// FindJobRows returns the job with an id, or none.
-func (s *Store) FindJobRows(ctx context.Context, id string) ([]JobRow, error) {
-	return s.jobRows(ctx, `WHERE id = $1`, id)
+// Find returns the job with an id, or none.
+func (js Jobs) Find(ctx context.Context, id string) ([]JobRow, error) {
+	return js.rows(ctx, `WHERE id = $1`, id)
 }
 
-// DueJobRows returns the jobs that are to run by one time, and those that were armed after another, the soonest first.
-func (s *Store) DueJobRows(ctx context.Context, dueBy, armedAfter int64) ([]JobRow, error) {
-	return s.jobRows(ctx, `WHERE next_at > 0 AND (next_at <= $1 OR armed > $2) ORDER BY next_at`, dueBy, armedAfter)
+// Due returns the jobs that are to run by one time, and those that were armed after another, the soonest first.
+func (js Jobs) Due(ctx context.Context, dueBy, armedAfter int64) ([]JobRow, error) {
+	return js.rows(ctx, `WHERE next_at > 0 AND (next_at <= $1 OR armed > $2) ORDER BY next_at`, dueBy, armedAfter)
 }
 
-func (s *Store) jobRows(ctx context.Context, clauses string, args ...any) (rows []JobRow, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (js Jobs) rows(ctx context.Context, clauses string, args ...any) (rows []JobRow, err error) {
+	err = js.store.read(ctx, func(tx *txn) error {
 		rows, err = scanAll(tx, scanJob, `SELECT id, next_at, armed, job FROM cron_jobs `+clauses, args...)
 		return err
 	})

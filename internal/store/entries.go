@@ -14,7 +14,7 @@ func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entr
 		if e.Seq <= after {
 			continue
 		}
-		images, save := s.saveImages(e.Images, conversation, e.Seq)
+		images, save := s.Blobs().saveImages(e.Images, conversation, e.Seq)
 		if err := save(tx); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (
 		if !whole {
 			unreadable = e.Seq
 		} else if err == nil {
-			e.Message, err = s.LoadImages(e.Message)
+			e.Message, err = s.Blobs().LoadImages(e.Message)
 		}
 		return e, err
 	}
@@ -69,7 +69,7 @@ func loadSkillsInUse(tx *txn, conversation int64, state window.State, entries []
 func (s *Store) scanWholeEntry(rows *sql.Rows) (window.Entry, error) {
 	e, err := scanEntry(rows)
 	if err == nil {
-		e.Message, err = s.LoadImages(e.Message)
+		e.Message, err = s.Blobs().LoadImages(e.Message)
 	}
 	return e, err
 }

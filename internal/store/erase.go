@@ -25,7 +25,7 @@ type ErasureRules struct {
 
 // Erase deletes sessions with those of their sub-agents, and leaves none of their
 // text in the database's files. The caller holds the lock of each one's key.
-func (s *Store) Erase(ctx context.Context, rules ErasureRules, sessions ...Session) error {
+func (ss Sessions) Erase(ctx context.Context, rules ErasureRules, sessions ...Session) error {
 	var changes []Change
 	for _, session := range sessions {
 		identity := session.identity()
@@ -35,21 +35,21 @@ func (s *Store) Erase(ctx context.Context, rules ErasureRules, sessions ...Sessi
 			statement(`DELETE FROM questions WHERE key = $1`, session.Key),
 			statement(`DELETE FROM notices WHERE key = $1`, session.Key))
 	}
-	if err := s.Apply(ctx, changes...); err != nil {
+	if err := ss.store.Apply(ctx, changes...); err != nil {
 		return err
 	}
-	return s.Scrub(ctx)
+	return ss.store.Maintenance().Scrub(ctx)
 }
 
 // Scrub removes what deleted conversations leave behind: their pictures and files, and their text in the database's unused space.
-func (s *Store) Scrub(ctx context.Context) error {
+func (m Maintenance) Scrub(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := s.CollectBlobs(ctx); err != nil {
-		err = fmt.Errorf("deleted, but its pictures may stay in %s until the next deletion: %w", s.blobs(), err)
-		return errors.Join(err, s.vacuum(ctx))
+	if err := m.store.Blobs().Collect(ctx); err != nil {
+		err = fmt.Errorf("deleted, but its pictures may stay in %s until the next deletion: %w", m.store.Blobs().dir(), err)
+		return errors.Join(err, m.vacuum(ctx))
 	}
-	if err := s.vacuum(ctx); err != nil {
-		return fmt.Errorf("deleted, but its text may stay in unused parts of %s until the next deletion: %w", s, err)
+	if err := m.vacuum(ctx); err != nil {
+		return fmt.Errorf("deleted, but its text may stay in unused parts of %s until the next deletion: %w", m.store, err)
 	}
 	return nil
 }
@@ -181,19 +181,19 @@ func redactRuns(redact RunRedactor, where string, args ...any) Change {
 }
 
 // vacuum rewrites the database and empties its log, as deleted text lingers in both.
-func (s *Store) vacuum(ctx context.Context) error {
-	db, err := s.open(ctx)
-	if err != nil || s.IsPostgres() { // PostgreSQL's files, logs and replicas are its operator's
-		return s.diagnose(err)
+func (m Maintenance) vacuum(ctx context.Context) error {
+	db, err := m.store.open(ctx)
+	if err != nil || m.store.IsPostgres() { // PostgreSQL's files, logs and replicas are its operator's
+		return m.store.diagnose(err)
 	}
 	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {
-		return s.diagnose(err)
+		return m.store.diagnose(err)
 	}
 	return checkpoint(ctx, db)
 }
 
 // LockAll takes the locks of conversations' keys, waiting no longer than timeout for their turns.
-func (s *Store) LockAll(ctx context.Context, timeout time.Duration, keys ...string) (unlock func(), err error) {
+func (ls Locks) LockAll(ctx context.Context, timeout time.Duration, keys ...string) (unlock func(), err error) {
 	wait, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
 	var held []func()
@@ -204,7 +204,7 @@ func (s *Store) LockAll(ctx context.Context, timeout time.Duration, keys ...stri
 	}
 	// The locks are taken in one order, so that two callers cannot wait for each other.
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		release, err := s.Lock(wait, key)
+		release, err := ls.Lock(wait, key)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("a turn is still running in %s after %v", key, timeout)
 		}

@@ -115,35 +115,35 @@ func (s *Store) probe() error {
 }
 
 // CheckWritable finds out whether a turn could be stored now. It leaves no trace, and takes a moment whatever the database's size.
-func (s *Store) CheckWritable(ctx context.Context) error {
-	if err := s.Check(); err != nil {
+func (m Maintenance) CheckWritable(ctx context.Context) error {
+	if err := m.store.Check(); err != nil {
 		return err
 	}
-	if err := s.probe(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return s.wrap(err)
+	if err := m.store.probe(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return m.store.wrap(err)
 	}
-	if !s.engine.exists() {
+	if !m.store.engine.exists() {
 		return nil
 	}
-	return s.transact(ctx, false, statement(`DELETE FROM memos WHERE name = ''`))
+	return m.store.transact(ctx, false, statement(`DELETE FROM memos WHERE name = ''`))
 }
 
 // CheckIntegrity reads every page of a SQLite database. With indexes, it also compares each index with its table, which
 // takes several times as long. PostgreSQL's files are its operator's to check.
-func (s *Store) CheckIntegrity(ctx context.Context, indexes bool) error {
-	if s.IsPostgres() {
+func (m Maintenance) CheckIntegrity(ctx context.Context, indexes bool) error {
+	if m.store.IsPostgres() {
 		return nil
 	}
 	query := `PRAGMA quick_check(1)`
 	if indexes {
 		query = `PRAGMA integrity_check(1)`
 	}
-	return s.read(ctx, func(tx *txn) error {
+	return m.store.read(ctx, func(tx *txn) error {
 		var verdict string
 		if err := tx.tx.QueryRowContext(ctx, query).Scan(&verdict); err != nil || verdict == "ok" {
 			return err
 		}
-		return &FaultError{Damaged, s.dir, errors.New(verdict[strings.LastIndexByte(verdict, '\n')+1:])}
+		return &FaultError{Damaged, m.store.dir, errors.New(verdict[strings.LastIndexByte(verdict, '\n')+1:])}
 	})
 }
 

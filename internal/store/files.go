@@ -17,15 +17,15 @@ const fileHold = 24 * time.Hour
 
 // SaveFile copies a file that a conversation is about to send, so that later changes to the original do not reach the reader.
 // The copy is kept for a day, and beyond that for as long as the outbox names it.
-func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (blob.File, error) {
+func (bs Blobs) SaveFile(ctx context.Context, c *Conversation, name string, content io.Reader) (blob.File, error) {
 	// With no gateway, nothing else removes earlier copies. A failure to do so need not stop this one.
-	_ = s.CollectBlobs(ctx)
-	draft, err := s.blobs().Write(content)
+	_ = bs.Collect(ctx)
+	draft, err := bs.dir().Write(content)
 	if err != nil {
 		return blob.File{}, fmt.Errorf("copying %s: %w", name, err)
 	}
 	defer draft.Discard()
-	err = s.write(ctx, func(tx *txn) error {
+	err = bs.store.write(ctx, func(tx *txn) error {
 		ref := blobRef{blob: draft.ID, conversation: c.id, heldUntil: time.Now().Add(fileHold).UnixMilli()}
 		if err := ref.insert(tx); err != nil {
 			return err
@@ -35,20 +35,20 @@ func (s *Store) SaveFile(ctx context.Context, c *Conversation, name string, cont
 	return blob.File{Name: name, Size: draft.Size, Blob: draft.ID}, err
 }
 
-// ErrFileGone says that the copy which [Store.SaveFile] made is no longer in the state folder.
+// ErrFileGone says that the copy which [Blobs.SaveFile] made is no longer in the state folder.
 var ErrFileGone = errors.New("its copy is missing")
 
 // ResolveFile makes a file from an outbox row ready to be sent, by setting its Open and Size. Open may fail with [ErrFileGone].
-func (s *Store) ResolveFile(file blob.File) blob.File {
+func (bs Blobs) ResolveFile(file blob.File) blob.File {
 	if file.Blob == "" {
 		file.Size = int64(len(file.Inline))
 		file.Open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Inline)), nil }
 		return file
 	}
 	file.Open = func() (io.ReadCloser, error) {
-		content, err := s.blobs().Open(file.Blob)
+		content, err := bs.dir().Open(file.Blob)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w from %s", ErrFileGone, s.blobs())
+			return nil, fmt.Errorf("%w from %s", ErrFileGone, bs.dir())
 		}
 		if err != nil {
 			return nil, err

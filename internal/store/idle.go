@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// IdleSessions returns those of some sessions that have had no message since a time, nor have their
+// Idle returns those of some sessions that have had no message since a time, nor have their
 // sub-agents, and in which none waits for its turn. One that never had a message has no age, and is left out.
-func (s *Store) IdleSessions(ctx context.Context, sessions []Session, since time.Time) (idle []Session, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ss Sessions) Idle(ctx context.Context, sessions []Session, since time.Time) (idle []Session, err error) {
+	err = ss.store.read(ctx, func(tx *txn) error {
 		for _, session := range sessions {
 			if session.Updated.IsZero() || !session.Updated.Before(since) {
 				continue
@@ -32,8 +32,8 @@ func (s *Store) IdleSessions(ctx context.Context, sessions []Session, since time
 	return idle, err
 }
 
-// EraseIdle deletes sessions with those of their sub-agents. Unlike [Store.Erase] it spares what the gateway has overheard
-// in their chats or owes to them, which is newer. The caller holds the lock of each one's key, and ends with [Store.Scrub].
+// EraseIdle deletes sessions with those of their sub-agents. Unlike [Sessions.Erase] it spares what the gateway has overheard
+// in their chats or owes to them, which is newer. The caller holds the lock of each one's key, and ends with [Maintenance.Scrub].
 func EraseIdle(redact RunRedactor, sessions []Session) Change {
 	return func(tx *txn) error {
 		var ids []any

@@ -14,25 +14,25 @@ const missingImage = "[an image is missing from the state folder]"
 
 // SaveImages returns pictures in the form for a row of the inbox, and the change that stores their
 // content. Apply it together with the change that adds the row; they are kept while that is open.
-func (s *Store) SaveImages(images []llm.Image) ([]llm.Image, Change) {
-	return s.saveImages(images, 0, 0)
+func (bs Blobs) SaveImages(images []llm.Image) ([]llm.Image, Change) {
+	return bs.saveImages(images, 0, 0)
 }
 
-func (s *Store) saveImages(images []llm.Image, conversation, seq int64) ([]llm.Image, Change) {
+func (bs Blobs) saveImages(images []llm.Image, conversation, seq int64) ([]llm.Image, Change) {
 	var stored []llm.Image
 	var changes []Change
 	for _, image := range images {
 		id := blob.Sum(image.Data)
 		stored = append(stored, llm.Image{MediaType: image.MediaType, Blob: string(id)})
 		changes = append(changes, blobRef{blob: id, conversation: conversation, seq: seq}.insert, func(*txn) error {
-			return s.blobs().Put(id, image.Data)
+			return bs.dir().Put(id, image.Data)
 		})
 	}
 	return stored, All(changes...)
 }
 
 // LoadImages returns a stored message with the content of its pictures.
-func (s *Store) LoadImages(m llm.Message) (llm.Message, error) {
+func (bs Blobs) LoadImages(m llm.Message) (llm.Message, error) {
 	stored := m.Images
 	m.Images = nil
 	for _, image := range stored {
@@ -40,7 +40,7 @@ func (s *Store) LoadImages(m llm.Message) (llm.Message, error) {
 			m.Images = append(m.Images, image)
 			continue
 		}
-		data, err := s.blobs().Read(blob.ID(image.Blob))
+		data, err := bs.dir().Read(blob.ID(image.Blob))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			m.Text = strings.TrimPrefix(m.Text+"\n"+missingImage, "\n")

@@ -21,12 +21,12 @@ func (m Memo) ForgetUnlessChanged() Change {
 }
 
 // MemosOfIdleLanes returns the memos whose name is a prefix and then a lane of the inbox in which no message waits.
-func (s *Store) MemosOfIdleLanes(ctx context.Context, prefix string) (memos []Memo, err error) {
+func (ms Mailboxes) MemosOfIdleLanes(ctx context.Context, prefix string) (memos []Memo, err error) {
 	scan := func(rows *sql.Rows) (m Memo, err error) {
 		err = rows.Scan(&m.name, &m.value)
 		return m, err
 	}
-	err = s.read(ctx, func(tx *txn) error {
+	err = ms.store.read(ctx, func(tx *txn) error {
 		memos, err = scanAll(tx, scan, `SELECT name, value FROM memos WHERE substr(name, 1, length($1)) = $1
 			AND NOT EXISTS (SELECT 1 FROM inbox WHERE state = 'waiting' AND lane = substr(memos.name, length($1) + 1))`, prefix)
 		return err

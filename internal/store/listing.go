@@ -26,12 +26,12 @@ type Listing struct {
 
 // List returns conversations, latest first: c, those under it and, with others,
 // all that have a message. One that /new replaced is left out.
-func (s *Store) List(ctx context.Context, c *Conversation, others bool) (listings []Listing, err error) {
+func (ss Sessions) List(ctx context.Context, c *Conversation, others bool) (listings []Listing, err error) {
 	from := "tree JOIN conversations c USING (id)"
 	if others {
 		from = "conversations c LEFT JOIN tree USING (id)"
 	}
-	err = s.read(ctx, func(tx *txn) error {
+	err = ss.store.read(ctx, func(tx *txn) error {
 		listings, err = scanAll(tx, scanListing, `
 			WITH RECURSIVE tree (id, depth) AS (
 				SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
@@ -60,8 +60,8 @@ func scanListing(rows *sql.Rows) (l Listing, err error) {
 
 // History returns a conversation's latest entries, oldest first, without
 // images or thinking. Tool results are among them only if asked for.
-func (s *Store) History(ctx context.Context, l Listing, limit int, results bool) (entries []window.Entry, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ss Sessions) History(ctx context.Context, l Listing, limit int, results bool) (entries []window.Entry, err error) {
+	err = ss.store.read(ctx, func(tx *txn) error {
 		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
 			WHERE conversation = $1 AND ($2 = 1 OR role != 'tool' AND text != '') ORDER BY seq DESC LIMIT $3`, l.id, results, limit)
 		return err

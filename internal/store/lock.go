@@ -26,15 +26,21 @@ const LocksName = "locks"
 // ErrLocked says that another holds a lock.
 var ErrLocked = errors.New("locked")
 
+// Locks keep goroutines, processes and machines from doing the same work at once.
+type Locks struct{ store *Store }
+
+// Locks returns the store's locks and claims.
+func (s *Store) Locks() Locks { return Locks{s} }
+
 // Lock waits until no other goroutine or process, on any machine, holds the
 // name. It is released if this process dies.
-func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
+func (ls Locks) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	pause := 5 * time.Millisecond
-	if s.node != nil {
+	if ls.store.node != nil {
 		pause = 25 * time.Millisecond
 	}
 	for {
-		unlock, err = s.LockNow(ctx, name)
+		unlock, err = ls.LockNow(ctx, name)
 		if !errors.Is(err, ErrLocked) {
 			return unlock, err
 		}
@@ -44,39 +50,39 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 	}
 }
 
-// LockNow is [Store.Lock] without the wait. It fails with [ErrLocked].
-func (s *Store) LockNow(ctx context.Context, name string) (unlock func(), err error) {
-	if s.node != nil {
-		return s.Claim(ctx, lockClaim(name))
+// LockNow is [Locks.Lock] without the wait. It fails with [ErrLocked].
+func (ls Locks) LockNow(ctx context.Context, name string) (unlock func(), err error) {
+	if ls.store.node != nil {
+		return ls.Claim(ctx, lockClaim(name))
 	}
-	return s.TryLock(name)
+	return ls.TryLock(name)
 }
 
 func lockClaim(name string) string { return "lock " + name }
 
-// Locked reports whether anyone holds the name by [Store.Lock].
-func (s *Store) Locked(ctx context.Context, name string) (bool, error) {
-	if s.node == nil {
-		return s.Held(name), nil
+// Locked reports whether anyone holds the name by [Locks.Lock].
+func (ls Locks) Locked(ctx context.Context, name string) (bool, error) {
+	if ls.store.node == nil {
+		return ls.Held(name), nil
 	}
-	return s.Claimed(ctx, lockClaim(name))
+	return ls.Claimed(ctx, lockClaim(name))
 }
 
 // TryLock locks a file in the state folder, or fails with [ErrLocked].
-func (s *Store) TryLock(name string) (unlock func(), err error) {
-	if s.opened.Load() && !s.engine.exists() {
-		return nil, s.wrap(&GoneError{})
+func (ls Locks) TryLock(name string) (unlock func(), err error) {
+	if ls.store.opened.Load() && !ls.store.engine.exists() {
+		return nil, ls.store.wrap(&GoneError{})
 	}
-	if err := os.MkdirAll(filepath.Join(s.dir, LocksName), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", s.diagnose(err))
+	if err := os.MkdirAll(filepath.Join(ls.store.dir, LocksName), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot use the state folder (CHELA_STATE_DIR chooses another): %w", ls.store.diagnose(err))
 	}
-	unlock, err = s.tryLockFile(s.lockFile(name))
-	return unlock, s.diagnose(err)
+	unlock, err = ls.tryLockFile(ls.lockFile(name))
+	return unlock, ls.store.diagnose(err)
 }
 
 // tryLockFile takes a lock whose file exists only while it is held. Since a holder removes the file
 // before it lets go, a lock counts only if it is on the file that is now at the path.
-func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
+func (ls Locks) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
 	for {
 		if locked, err := lock.TryLock(); !locked {
 			return nil, cmp.Or(err, ErrLocked)
@@ -84,7 +90,7 @@ func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
 		held, heldErr := lock.Stat()
 		current, err := os.Stat(lock.Path())
 		if heldErr == nil && err == nil && os.SameFile(held, current) {
-			return sync.OnceFunc(func() { s.releaseLockFile(lock, held) }), nil
+			return sync.OnceFunc(func() { ls.releaseLockFile(lock, held) }), nil
 		}
 		_ = lock.Unlock() // The file was removed, so it is nobody's lock any more.
 		err = cmp.Or(heldErr, err)
@@ -94,13 +100,13 @@ func (s *Store) tryLockFile(lock *flock.Flock) (unlock func(), err error) {
 	}
 }
 
-// releaseLockFile ignores failures: exit still releases the lock, and [Store.RemoveIdleLocks] finds the file.
-func (s *Store) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
+// releaseLockFile ignores failures: exit still releases the lock, and [Locks.RemoveIdle] finds the file.
+func (ls Locks) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
 	current, err := os.Stat(lock.Path())
 	switch {
 	case err != nil || !os.SameFile(held, current): // The folder was removed, so the path may be another's lock.
 		_ = lock.Unlock()
-	case lock.Path() == s.lockPath(inUseLock): // Others wait for this lock with its file open.
+	case lock.Path() == ls.lockPath(inUseLock): // Others wait for this lock with its file open.
 		_ = lock.Unlock()
 	case runtime.GOOS == "windows": // Windows removes a file only if nobody has it open.
 		_ = lock.Unlock()
@@ -111,36 +117,36 @@ func (s *Store) releaseLockFile(lock *flock.Flock, held fs.FileInfo) {
 	}
 }
 
-// RemoveIdleLocks removes the lock files that nobody holds, which crashes and earlier versions have left.
-func (s *Store) RemoveIdleLocks() {
-	dir := filepath.Join(s.dir, LocksName)
+// RemoveIdle removes the lock files that nobody holds, which crashes and earlier versions have left.
+func (ls Locks) RemoveIdle() {
+	dir := filepath.Join(ls.store.dir, LocksName)
 	files, _ := os.ReadDir(dir) // If the folder cannot be read, the next lock reports that.
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
 		sum, err := hex.DecodeString(file.Name())
-		if err != nil || len(sum) != lockNameBytes || path == s.lockPath(inUseLock) {
+		if err != nil || len(sum) != lockNameBytes || path == ls.lockPath(inUseLock) {
 			continue
 		}
-		if unlock, err := s.tryLockFile(flock.New(path, flock.SetFlag(os.O_RDONLY))); err == nil {
+		if unlock, err := ls.tryLockFile(flock.New(path, flock.SetFlag(os.O_RDONLY))); err == nil {
 			unlock()
 		}
 	}
 }
 
-// Held reports whether anyone holds the name by [Store.TryLock]. It creates nothing.
-func (s *Store) Held(name string) bool {
-	lock := flock.New(s.lockPath(name), flock.SetFlag(os.O_RDONLY))
+// Held reports whether anyone holds the name by [Locks.TryLock]. It creates nothing.
+func (ls Locks) Held(name string) bool {
+	lock := flock.New(ls.lockPath(name), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock() // The lock is a shared one, so that two who ask do not see each other.
 	return !free && err == nil
 }
 
-func (s *Store) lockFile(name string) *flock.Flock { return flock.New(s.lockPath(name)) }
+func (ls Locks) lockFile(name string) *flock.Flock { return flock.New(ls.lockPath(name)) }
 
 // lockNameBytes is how much of a name's hash names its file.
 const lockNameBytes = 12
 
-func (s *Store) lockPath(name string) string {
+func (ls Locks) lockPath(name string) string {
 	sum := sha256.Sum256([]byte(name))
-	return filepath.Join(s.dir, LocksName, hex.EncodeToString(sum[:lockNameBytes]))
+	return filepath.Join(ls.store.dir, LocksName, hex.EncodeToString(sum[:lockNameBytes]))
 }

@@ -31,9 +31,9 @@ func TestALockExcludesThoughItsFileComesAndGoes(t *testing.T) {
 		s := open(t, dir)
 		processes.Go(func() {
 			for range 1000 {
-				unlock, err := s.TryLock("key")
+				unlock, err := s.Locks().TryLock("key")
 				if errors.Is(err, store.ErrLocked) {
-					s.RemoveIdleLocks()
+					s.Locks().RemoveIdle()
 					continue
 				} else if err != nil {
 					t.Error(err)
@@ -49,7 +49,7 @@ func TestALockExcludesThoughItsFileComesAndGoes(t *testing.T) {
 		})
 	}
 	processes.Wait()
-	if s := open(t, dir); s.Held("key") || len(lockFiles(t, dir)) != 0 {
+	if s := open(t, dir); s.Locks().Held("key") || len(lockFiles(t, dir)) != 0 {
 		t.Errorf("left behind: %q", lockFiles(t, dir))
 	}
 }
@@ -57,15 +57,15 @@ func TestALockExcludesThoughItsFileComesAndGoes(t *testing.T) {
 func TestRemoveIdleLocksSparesAllElse(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	unlock, err := s.TryLock("held")
+	unlock, err := s.Locks().TryLock("held")
 	must(t, err)
 	defer unlock()
 	must(t, os.WriteFile(filepath.Join(dir, store.LocksName, "gateway.json"), nil, 0o600))
 	want := lockFiles(t, dir)
 	must(t, os.WriteFile(filepath.Join(dir, store.LocksName, strings.Repeat("0a", 12)), nil, 0o600))
 
-	s.RemoveIdleLocks()
-	if got := lockFiles(t, dir); !slices.Equal(got, want) || !s.Held("held") {
+	s.Locks().RemoveIdle()
+	if got := lockFiles(t, dir); !slices.Equal(got, want) || !s.Locks().Held("held") {
 		t.Errorf("the files are %q, want %q", got, want)
 	}
 }

@@ -14,9 +14,15 @@ const (
 	Outbox                // A lane is a chat.
 )
 
+// Mailboxes reads the inbox and the outbox.
+type Mailboxes struct{ store *Store }
+
+// Mailboxes returns the store's inbox and outbox.
+func (s *Store) Mailboxes() Mailboxes { return Mailboxes{s} }
+
 // Owed returns the lanes of the inbox and of the outbox that have work waiting, those with the oldest first.
-func (s *Store) Owed(ctx context.Context) (turns, deliveries []string, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ms Mailboxes) Owed(ctx context.Context) (turns, deliveries []string, err error) {
+	err = ms.store.read(ctx, func(tx *txn) error {
 		turns, err = scanAll(tx, scanText, `SELECT lane FROM inbox WHERE state = 'waiting' GROUP BY lane ORDER BY min(id)`)
 		if err != nil {
 			return err
@@ -28,15 +34,15 @@ func (s *Store) Owed(ctx context.Context) (turns, deliveries []string, err error
 }
 
 // HasWork reports whether a lane has a message to answer or to deliver.
-func (s *Store) HasWork(ctx context.Context, box Mailbox, lane string) (has bool, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ms Mailboxes) HasWork(ctx context.Context, box Mailbox, lane string) (has bool, err error) {
+	err = ms.store.read(ctx, func(tx *txn) error {
 		has, err = hasWork(tx, box, lane)
 		return err
 	})
 	return has, err
 }
 
-// IfHasWork makes a change only if [Store.HasWork] holds at that point of the transaction.
+// IfHasWork makes a change only if [Mailboxes.HasWork] holds at that point of the transaction.
 func IfHasWork(box Mailbox, lane string, then Change) Change {
 	return func(tx *txn) error {
 		has, err := hasWork(tx, box, lane)
@@ -64,8 +70,8 @@ type Backlog struct {
 
 // Backlogs returns the messages from before a time that still wait for a turn, and those that wait for delivery.
 // A sub-agent's task is not among them, as it may rightly take an hour.
-func (s *Store) Backlogs(ctx context.Context, before time.Time) (turns, deliveries Backlog, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ms Mailboxes) Backlogs(ctx context.Context, before time.Time) (turns, deliveries Backlog, err error) {
+	err = ms.store.read(ctx, func(tx *txn) error {
 		const unanswered = `inbox WHERE state = 'waiting' AND lane NOT IN (SELECT id FROM background) AND`
 		for rows, into := range map[string]*Backlog{unanswered: &turns, `outbox WHERE`: &deliveries} {
 			var oldest int64

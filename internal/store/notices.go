@@ -92,22 +92,28 @@ func PruneNotices(now time.Time) Change {
 		now.Add(-keptNotices).UnixMilli())
 }
 
-// UnseenNotices returns those that wait for the owner, oldest first. One that is in the outbox counts if it was made before stuck.
-func (s *Store) UnseenNotices(ctx context.Context, stuck time.Time) ([]Notice, error) {
-	return s.notices(ctx, `state != 'seen' AND (state = 'waiting' OR at < $1)`, stuck.UnixMilli())
+// Notices reads what the owner is to hear.
+type Notices struct{ store *Store }
+
+// Notices returns the store's notices.
+func (s *Store) Notices() Notices { return Notices{s} }
+
+// Unseen returns those that wait for the owner, oldest first. One that is in the outbox counts if it was made before stuck.
+func (ns Notices) Unseen(ctx context.Context, stuck time.Time) ([]Notice, error) {
+	return ns.where(ctx, `state != 'seen' AND (state = 'waiting' OR at < $1)`, stuck.UnixMilli())
 }
 
 // Problems returns the notices of faults that still last, and of single failures from a time on, oldest first.
-func (s *Store) Problems(ctx context.Context, since time.Time) ([]Notice, error) {
-	return s.notices(ctx, `problem = 1 AND (topic IS NOT NULL OR at >= $1)`, since.UnixMilli())
+func (ns Notices) Problems(ctx context.Context, since time.Time) ([]Notice, error) {
+	return ns.where(ctx, `problem = 1 AND (topic IS NOT NULL OR at >= $1)`, since.UnixMilli())
 }
 
 // ErrNoNotice says that no notice has an id.
 var ErrNoNotice = errors.New("there is no such notice")
 
-// Notice returns the one with an id, or [ErrNoNotice].
-func (s *Store) Notice(ctx context.Context, id string) (Notice, error) {
-	found, err := s.notices(ctx, `id = $1`, id)
+// Get returns the one with an id, or [ErrNoNotice].
+func (ns Notices) Get(ctx context.Context, id string) (Notice, error) {
+	found, err := ns.where(ctx, `id = $1`, id)
 	if err != nil {
 		return Notice{}, err
 	}
@@ -117,8 +123,8 @@ func (s *Store) Notice(ctx context.Context, id string) (Notice, error) {
 	return found[0], nil
 }
 
-func (s *Store) notices(ctx context.Context, where string, args ...any) (found []Notice, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ns Notices) where(ctx context.Context, where string, args ...any) (found []Notice, err error) {
+	err = ns.store.read(ctx, func(tx *txn) error {
 		found, err = scanAll(tx, scanNotice, `SELECT id, at, coalesce(topic, ''), problem, key, text, quote, damaged
 			FROM notices WHERE `+where+` ORDER BY seq`, args...)
 		return err

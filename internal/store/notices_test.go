@@ -36,17 +36,17 @@ func TestNotices(t *testing.T) {
 	}
 
 	apply(fault("first"), fault("repeat"))
-	check("first")(s.UnseenNotices(t.Context(), time.Time{}))
-	check("first", "after first")(s.UnseenNotices(t.Context(), now.Add(time.Minute)))
-	check("first")(s.Problems(t.Context(), now.Add(time.Hour)))
+	check("first")(s.Notices().Unseen(t.Context(), time.Time{}))
+	check("first", "after first")(s.Notices().Unseen(t.Context(), now.Add(time.Minute)))
+	check("first")(s.Notices().Problems(t.Context(), now.Add(time.Hour)))
 
 	apply(store.ResolveUnder("job "), store.MarkNotices(store.Seen, "first"), store.MarkNotices(store.Unseen, "first"))
-	check()(s.Problems(t.Context(), time.Time{}))
-	check()(s.UnseenNotices(t.Context(), time.Time{}))
+	check()(s.Notices().Problems(t.Context(), time.Time{}))
+	check()(s.Notices().Unseen(t.Context(), time.Time{}))
 
 	apply(fault("again"), store.PruneNotices(now.AddDate(1, 0, 0)))
-	check("after first", "again", "after again")(s.UnseenNotices(t.Context(), now.Add(time.Minute)))
-	if _, err := s.Notice(t.Context(), "first"); err == nil {
+	check("after first", "again", "after again")(s.Notices().Unseen(t.Context(), now.Add(time.Minute)))
+	if _, err := s.Notices().Get(t.Context(), "first"); err == nil {
 		t.Error("a notice that was seen a year ago is still kept")
 	}
 }

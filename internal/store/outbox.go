@@ -17,17 +17,17 @@ func PostAs(id *int64, lane string, at time.Time, body any) Change {
 }
 
 // NextPost returns the oldest message of an outbox lane, if it has any.
-func (s *Store) NextPost(ctx context.Context, lane string) (item Item, found bool, err error) {
-	return s.post(ctx, `lane = $1 ORDER BY id LIMIT 1`, lane)
+func (ms Mailboxes) NextPost(ctx context.Context, lane string) (item Item, found bool, err error) {
+	return ms.post(ctx, `lane = $1 ORDER BY id LIMIT 1`, lane)
 }
 
 // FindPost returns the message with an id, if it is still in the outbox.
-func (s *Store) FindPost(ctx context.Context, id int64) (item Item, found bool, err error) {
-	return s.post(ctx, `id = $1`, id)
+func (ms Mailboxes) FindPost(ctx context.Context, id int64) (item Item, found bool, err error) {
+	return ms.post(ctx, `id = $1`, id)
 }
 
-func (s *Store) post(ctx context.Context, where string, arg any) (item Item, found bool, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ms Mailboxes) post(ctx context.Context, where string, arg any) (item Item, found bool, err error) {
+	err = ms.store.read(ctx, func(tx *txn) error {
 		items, err := scanAll(tx, scanItem, `SELECT id, at, false, attempts, sent, 0, body FROM outbox WHERE `+where, arg)
 		found = len(items) > 0
 		if found {

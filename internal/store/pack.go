@@ -19,8 +19,8 @@ const (
 	partBytes = 1 << 20
 )
 
-// packBlobs copies into a backup the blobs that its rows refer to.
-func (s *Store) packBlobs(ctx context.Context, backup *Store) error {
+// pack copies into a backup the blobs that its rows refer to.
+func (bs Blobs) pack(ctx context.Context, backup *Store) error {
 	return backup.longTransaction(ctx, sql.TxOptions{}, func(tx *txn) error {
 		ids, err := scanAll(tx, scanBlobID, `SELECT DISTINCT blob_id FROM blob_refs`)
 		if err != nil || len(ids) == 0 {
@@ -31,16 +31,16 @@ func (s *Store) packBlobs(ctx context.Context, backup *Store) error {
 		}
 		buffer := make([]byte, partBytes)
 		for _, id := range ids {
-			if err := s.packBlob(tx, id, buffer); err != nil {
-				return fmt.Errorf("copying from %s: %w", s.blobs(), err)
+			if err := bs.packOne(tx, id, buffer); err != nil {
+				return fmt.Errorf("copying from %s: %w", bs.dir(), err)
 			}
 		}
 		return nil
 	})
 }
 
-func (s *Store) packBlob(tx *txn, id blob.ID, buffer []byte) error {
-	content, err := s.blobs().Open(id)
+func (bs Blobs) packOne(tx *txn, id blob.ID, buffer []byte) error {
+	content, err := bs.dir().Open(id)
 	if errors.Is(err, fs.ErrNotExist) { // The blob was deleted after the rows were copied.
 		return nil
 	}
@@ -65,14 +65,14 @@ func (s *Store) packBlob(tx *txn, id blob.ID, buffer []byte) error {
 	}
 }
 
-// unpackBlobs moves the blobs of a restored backup into the state folder. If it is cut short, the next start does it again.
-func (s *Store) unpackBlobs(ctx context.Context, db *sql.DB) error {
+// unpack moves the blobs of a restored backup into the state folder. If it is cut short, the next start does it again.
+func (bs Blobs) unpack(ctx context.Context, db *sql.DB) error {
 	const isPacked = `SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'packed_blobs')`
 	var packed bool
 	if err := db.QueryRowContext(ctx, isPacked).Scan(&packed); err != nil || !packed {
 		return err
 	}
-	return s.engine.transact(ctx, db, false, func(tx *txn) error {
+	return bs.store.engine.transact(ctx, db, false, func(tx *txn) error {
 		if err := tx.QueryRow(isPacked).Scan(&packed); err != nil || !packed { // Another process may have been first.
 			return err
 		}
@@ -81,16 +81,16 @@ func (s *Store) unpackBlobs(ctx context.Context, db *sql.DB) error {
 			return err
 		}
 		for _, id := range ids {
-			if err := s.unpackBlob(&packedBlob{tx: tx, id: id}); err != nil {
-				return fmt.Errorf("restoring the backup's files and pictures to %s: %w", s.blobs(), err)
+			if err := bs.unpackOne(&packedBlob{tx: tx, id: id}); err != nil {
+				return fmt.Errorf("restoring the backup's files and pictures to %s: %w", bs.dir(), err)
 			}
 		}
 		return statement(`DROP TABLE packed_blobs`)(tx)
 	})
 }
 
-func (s *Store) unpackBlob(content io.Reader) error {
-	draft, err := s.blobs().Write(content)
+func (bs Blobs) unpackOne(content io.Reader) error {
+	draft, err := bs.dir().Write(content)
 	if err != nil {
 		return err
 	}

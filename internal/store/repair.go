@@ -15,7 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/store/sqlitefile"
 )
 
-// Repaired says what [Store.Repair] did.
+// Repaired says what [Maintenance.Repair] did.
 type Repaired struct {
 	// Kept is where the damaged file now is. It is "" if the database was sound, and so was left alone.
 	Kept string `json:"kept"`
@@ -39,23 +39,23 @@ type Gap struct {
 
 // Repair replaces a damaged SQLite file with a sound one that holds every row which can still be read. It keeps the damaged file.
 // A transcript whose conversation is lost becomes a private session of the given agent. The store must not have been used yet.
-func (s *Store) Repair(ctx context.Context, agentID string, now time.Time) (Repaired, error) {
-	e, isFile := s.engine.(sqlite)
+func (m Maintenance) Repair(ctx context.Context, agentID string, now time.Time) (Repaired, error) {
+	e, isFile := m.store.engine.(sqlite)
 	if !isFile {
 		return Repaired{}, errors.New("only SQLite can be repaired; PostgreSQL has its own tools")
 	}
 	if !e.exists() {
-		return Repaired{}, fmt.Errorf("there is no %s yet", s)
+		return Repaired{}, fmt.Errorf("there is no %s yet", m.store)
 	}
-	r, err := s.repair(ctx, e, agentID, now)
-	return r, s.wrap(err)
+	r, err := m.repair(ctx, e, agentID, now)
+	return r, m.store.wrap(err)
 }
 
-func (s *Store) repair(ctx context.Context, e sqlite, agentID string, now time.Time) (Repaired, error) {
-	if err := os.MkdirAll(filepath.Join(s.dir, LocksName), 0o700); err != nil {
+func (m Maintenance) repair(ctx context.Context, e sqlite, agentID string, now time.Time) (Repaired, error) {
+	if err := os.MkdirAll(filepath.Join(m.store.dir, LocksName), 0o700); err != nil {
 		return Repaired{}, err
 	}
-	lock := s.lockFile(inUseLock)
+	lock := m.store.Locks().lockFile(inUseLock)
 	defer lock.Close()
 	if free, err := lock.TryLock(); err != nil {
 		return Repaired{}, err
@@ -63,7 +63,7 @@ func (s *Store) repair(ctx context.Context, e sqlite, agentID string, now time.T
 		return Repaired{}, errors.New("another chela is using it; " +
 			"stop the gateway, as with `chela gateway stop`, and any open `chela chat`")
 	}
-	dir, err := os.MkdirTemp(s.dir, ".repair")
+	dir, err := os.MkdirTemp(m.store.dir, ".repair")
 	if err != nil {
 		return Repaired{}, err
 	}

@@ -84,18 +84,18 @@ func repaired(t *testing.T, data []byte) (*store.Store, store.Repaired) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, store.FileName), data, 0o600))
 	before := store.New(dir)
-	err := before.CheckIntegrity(t.Context(), true)
+	err := before.Maintenance().CheckIntegrity(t.Context(), true)
 	if !store.IsFault(err, store.Damaged) || !strings.Contains(err.Error(), "database repair") {
 		t.Fatalf("the check: %v", err)
 	}
 	must(t, before.Close())
 	s := open(t, dir)
-	r, err := s.Repair(t.Context(), "main", time.Now())
+	r, err := s.Maintenance().Repair(t.Context(), "main", time.Now())
 	must(t, err)
 	if kept, err := os.ReadFile(r.Kept); !bytes.Equal(kept, data) {
 		t.Errorf("the damaged file was not kept: %v", err)
 	}
-	must(t, s.CheckIntegrity(t.Context(), true))
+	must(t, s.Maintenance().CheckIntegrity(t.Context(), true))
 	return s, r
 }
 
@@ -145,7 +145,7 @@ func TestRepairLosesNoRowThatIsStillThere(t *testing.T) {
 			jobs, err := cronstore.List(t.Context(), s)
 			runs, runsErr := cronstore.Runs(t.Context(), s, "tea", 9)
 			must(t, errors.Join(err, runsErr, s.Apply(t.Context(), receive("new"))))
-			if inbox, _ := s.Inbox(t.Context(), "key"); len(jobs) != 1 || len(runs) != 1 || inbox[0].ID != 2 {
+			if inbox, _ := s.Mailboxes().Inbox(t.Context(), "key"); len(jobs) != 1 || len(runs) != 1 || inbox[0].ID != 2 {
 				t.Errorf("jobs %v, runs %v, inbox %v", jobs, runs, inbox)
 			}
 		})
@@ -182,11 +182,11 @@ func TestTranscriptOutlivesItsConversation(t *testing.T) {
 func TestRepairLeavesASoundDatabaseAlone(t *testing.T) {
 	running, path := inUse(t)
 	s := open(t, filepath.Dir(path))
-	if _, err := s.Repair(t.Context(), "main", time.Now()); err == nil || !strings.Contains(err.Error(), "stop the gateway") {
+	if _, err := s.Maintenance().Repair(t.Context(), "main", time.Now()); err == nil || !strings.Contains(err.Error(), "stop the gateway") {
 		t.Errorf("beside another process: %v", err)
 	}
 	must(t, running.Close())
-	if r, err := s.Repair(t.Context(), "main", time.Now()); err != nil || r.Kept != "" || r.Rows != 1 {
+	if r, err := s.Maintenance().Repair(t.Context(), "main", time.Now()); err != nil || r.Kept != "" || r.Rows != 1 {
 		t.Errorf("%+v, %v", r, err)
 	}
 }

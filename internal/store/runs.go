@@ -57,12 +57,12 @@ func PruneRuns(now time.Time) Change {
 }
 
 // RunRecords returns the latest records of a job's runs, or of every job's for "", the latest first.
-func (s *Store) RunRecords(ctx context.Context, job string, limit int) (records []string, err error) {
+func (js Jobs) RunRecords(ctx context.Context, job string, limit int) (records []string, err error) {
 	where := `job = $1`
 	if job == "" {
 		where = `job != $1`
 	}
-	err = s.read(ctx, func(tx *txn) error {
+	err = js.store.read(ctx, func(tx *txn) error {
 		records, err = scanAll(tx, scanText, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT $2`, job, limit)
 		return err
 	})

@@ -26,21 +26,27 @@ const ofSession = `key = $1 AND session_id = $2 AND shared = $3`
 
 func (s Session) identity() []any { return []any{s.Key, s.SessionID, s.Shared} }
 
-// Sessions returns every session, latest first.
-func (s *Store) Sessions(ctx context.Context) ([]Session, error) { return s.sessions(ctx, "") }
+// Sessions lists, reads and erases stored conversations, without loading their windows.
+type Sessions struct{ store *Store }
 
-// SessionsWithID returns those that have a session id.
-func (s *Store) SessionsWithID(ctx context.Context, id string) ([]Session, error) {
-	return s.sessions(ctx, `WHERE session_id = $1`, id)
+// Sessions returns the store's conversations.
+func (s *Store) Sessions() Sessions { return Sessions{s} }
+
+// All returns every session, latest first.
+func (ss Sessions) All(ctx context.Context) ([]Session, error) { return ss.where(ctx, "") }
+
+// WithID returns those that have a session id.
+func (ss Sessions) WithID(ctx context.Context, id string) ([]Session, error) {
+	return ss.where(ctx, `WHERE session_id = $1`, id)
 }
 
-// CurrentSessions returns those that a key alone means, one for each audience.
-func (s *Store) CurrentSessions(ctx context.Context, key string) ([]Session, error) {
-	return s.sessions(ctx, `WHERE key = $1 AND named = 0`, key)
+// Current returns those that a key alone means, one for each audience.
+func (ss Sessions) Current(ctx context.Context, key string) ([]Session, error) {
+	return ss.where(ctx, `WHERE key = $1 AND named = 0`, key)
 }
 
-func (s *Store) sessions(ctx context.Context, where string, args ...any) (sessions []Session, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+func (ss Sessions) where(ctx context.Context, where string, args ...any) (sessions []Session, err error) {
+	err = ss.store.read(ctx, func(tx *txn) error {
 		sessions, err = scanAll(tx, scanSession, `
 			SELECT key, session_id, shared, min(named), count(*), coalesce(sum(seq), 0), coalesce(max(at), 0) AS updated
 			FROM conversations c LEFT JOIN entries ON conversation = c.id AND seq = (SELECT max(seq) FROM entries WHERE conversation = c.id)
@@ -61,10 +67,10 @@ func scanSession(rows *sql.Rows) (s Session, err error) {
 
 // Transcript passes a session's entries to use, one at a time and in order, after
 // skipping some. Each of its conversations starts again at Seq 1.
-func (s *Store) Transcript(ctx context.Context, session Session, skip int64, use func(window.Entry) error) error {
-	return s.read(ctx, func(tx *txn) error {
+func (ss Sessions) Transcript(ctx context.Context, session Session, skip int64, use func(window.Entry) error) error {
+	return ss.store.read(ctx, func(tx *txn) error {
 		_, err := scanAll(tx, func(rows *sql.Rows) (struct{}, error) {
-			e, err := s.scanWholeEntry(rows)
+			e, err := ss.store.scanWholeEntry(rows)
 			if err == nil {
 				err = ctx.Err()
 			}

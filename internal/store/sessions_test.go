@@ -40,13 +40,13 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 			store.Notify(store.Notice{ID: key, At: at, Key: key, Text: key}, store.Unseen),
 			cronstore.LogRun(int64(i), cron.Run{JobID: key, RunAtMs: at.UnixMilli() - 50, DurationMs: 60, Summary: key})))
 	}
-	doomed, err := s.CurrentSessions(ctx, "doomed")
-	check(err, s.Erase(ctx, erasureRules, doomed...))
+	doomed, err := s.Sessions().Current(ctx, "doomed")
+	check(err, s.Sessions().Erase(ctx, erasureRules, doomed...))
 
-	sessions, err1 := s.Sessions(ctx)
+	sessions, err1 := s.Sessions().All(ctx)
 	events, err2 := s.Audit(ctx, store.AuditFilter{Limit: 9})
-	inbox, err3 := s.Inbox(ctx, "doomed")
-	_, chats, err4 := s.Owed(ctx)
+	inbox, err3 := s.Mailboxes().Inbox(ctx, "doomed")
+	_, chats, err4 := s.Mailboxes().Owed(ctx)
 	runs, err5 := cronstore.Runs(ctx, s, "", 9)
 	check(err1, err2, err3, err4, err5)
 	if len(sessions) != 2 || sessions[0].Key != "kept" || sessions[1].Key != "kept child" {
@@ -58,7 +58,7 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 	if len(inbox) != 1 || string(inbox[0].Body) != `"next"` || !slices.Equal(chats, []string{"kept chat", "kept chat uploads"}) {
 		t.Errorf("inbox %+v, and outbox for %q", inbox, chats)
 	}
-	if notices, err := s.UnseenNotices(ctx, now); len(notices) != 1 || notices[0].Text != "kept" {
+	if notices, err := s.Notices().Unseen(ctx, now); len(notices) != 1 || notices[0].Text != "kept" {
 		t.Errorf("notices: %+v, %v", notices, err)
 	}
 	if len(runs) != 2 || runs[0].Summary != "" || runs[1].Summary != "kept" {
@@ -82,9 +82,9 @@ func TestEraseSparesWhatIsOwedToOtherThreads(t *testing.T) {
 				want = append(want, key)
 			}
 		}
-		sessions, err := s.CurrentSessions(ctx, doomed)
-		for err = errors.Join(err, s.Erase(ctx, erasureRules, sessions...)); err == nil; {
-			item, found, failure := s.NextPost(ctx, "chat")
+		sessions, err := s.Sessions().Current(ctx, doomed)
+		for err = errors.Join(err, s.Sessions().Erase(ctx, erasureRules, sessions...)); err == nil; {
+			item, found, failure := s.Mailboxes().NextPost(ctx, "chat")
 			if err = failure; !found {
 				break
 			}

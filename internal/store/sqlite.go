@@ -21,7 +21,7 @@ const FileName = "chela.db"
 // is written, so that a preview leaves no trace.
 func New(dir string) *Store {
 	s := &Store{dir: dir}
-	s.engine = sqlite{filepath.Join(dir, FileName), s.Lock}
+	s.engine = sqlite{filepath.Join(dir, FileName), s.Locks().Lock}
 	return s
 }
 

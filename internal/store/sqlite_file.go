@@ -63,7 +63,7 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 	if err := e.createPrivately(); err != nil {
 		return nil, err
 	}
-	f := &openFile{path: e.path, inUse: s.lockFile(inUseLock)}
+	f := &openFile{path: e.path, inUse: s.Locks().lockFile(inUseLock)}
 	// A folder that cannot be written may still be read, and nobody can put a new database in it.
 	if os.MkdirAll(filepath.Dir(f.inUse.Path()), 0o700) == nil {
 		_ = f.inUse.RLock()
@@ -73,7 +73,7 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 		db, err = e.open(ctx)
 	}
 	if err == nil {
-		err = s.unpackBlobs(ctx, db)
+		err = s.Blobs().unpack(ctx, db)
 		if err == nil && vanished {
 			err = e.transact(ctx, db, false, Notify(vanishedNotice(e.path), Unseen))
 		}
@@ -93,7 +93,7 @@ func (s *Store) openFile(ctx context.Context, e sqlite) (db *sql.DB, err error) 
 
 // usedElsewhere reports whether another store has the SQLite file open. It creates nothing.
 func (s *Store) usedElsewhere() bool {
-	lock := s.lockFile(inUseLock)
+	lock := s.Locks().lockFile(inUseLock)
 	if _, err := os.Stat(lock.Path()); err != nil {
 		return false
 	}

@@ -48,7 +48,7 @@ func TestRemovedDatabaseFailsUntilItIsBack(t *testing.T) {
 			s, path := inUse(t)
 			must(t, os.Rename(moved(path), moved(path)+".away"))
 			wantGone(t, s, false)
-			if _, err := s.TryLock("key"); name == "the folder" && err == nil {
+			if _, err := s.Locks().TryLock("key"); name == "the folder" && err == nil {
 				t.Error("a lock made the folder anew")
 			}
 			must(t, os.Rename(moved(path)+".away", moved(path)))
@@ -72,7 +72,7 @@ func TestNoProcessCreatesADatabaseInThePlaceOfOneInUse(t *testing.T) {
 func TestReplacedDatabaseLeavesBothFilesWhole(t *testing.T) {
 	s, path := inUse(t)
 	backup, elsewhere := filepath.Join(t.TempDir(), "backup"), t.TempDir()
-	_, err := s.BackUp(t.Context(), backup)
+	_, err := s.Maintenance().BackUp(t.Context(), backup)
 	must(t, err)
 	must(t, s.Apply(t.Context(), store.Remember("second", 2)))
 	must(t, errors.Join(os.Rename(path, filepath.Join(elsewhere, store.FileName)), os.Rename(backup, path)))
@@ -107,7 +107,7 @@ func TestDatabaseLostWhileUnusedLeavesANotice(t *testing.T) {
 			must(t, lose(path))
 			for range 2 { // The second start adds no notice.
 				s = open(t, filepath.Dir(path))
-				problems, err := s.Problems(t.Context(), time.Time{})
+				problems, err := s.Notices().Problems(t.Context(), time.Time{})
 				must(t, errors.Join(err, s.Close()))
 				told := len(problems) == 1 && strings.Contains(problems[0].Text, "missing or empty")
 				if told == (name == "kept") {

@@ -39,7 +39,7 @@ func connect(t *testing.T, db storetest.Database, dir string) *store.Store {
 
 // add appends a message to a conversation, as a turn would.
 func add(ctx context.Context, s *store.Store, m llm.Message) error {
-	unlock, err := s.Lock(ctx, "key")
+	unlock, err := s.Locks().Lock(ctx, "key")
 	if err != nil {
 		return err
 	}
@@ -88,12 +88,12 @@ func TestManyWritersOnANewDatabase(t *testing.T) {
 func TestLockWaitsUntilCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := store.New(t.TempDir())
-		unlock, err := s.Lock(t.Context(), "key")
+		unlock, err := s.Locks().Lock(t.Context(), "key")
 		must(t, err)
 		defer unlock()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := s.Lock(ctx, "key"); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := s.Locks().Lock(ctx, "key"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the second lock: %v", err)
 		}
 	})

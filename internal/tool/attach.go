@@ -31,7 +31,7 @@ type Attacher struct {
 // Attacher returns an Attacher that copies files into the store, for the run's conversation to send.
 func (r *Run) Attacher() Attacher {
 	save := func(ctx context.Context, name string, content io.Reader) (blob.File, error) {
-		return r.Store.SaveFile(ctx, r.Conversation, name, content)
+		return r.Store.Blobs().SaveFile(ctx, r.Conversation, name, content)
 	}
 	return Attacher{Files: r.Env.Access, Save: save, Reach: r.Env.Reach}
 }

@@ -105,7 +105,7 @@ func (s *State) Notices() []store.Notice {
 // JobTexts returns a function that gives each scheduled job as it is stored, for the files that it names.
 func JobTexts(s *store.Store) func(context.Context) []string {
 	return func(ctx context.Context) (texts []string) {
-		rows, _ := s.JobRows(ctx) // If the database fails, so does the turn at its next step.
+		rows, _ := s.Jobs().All(ctx) // If the database fails, so does the turn at its next step.
 		for _, row := range rows {
 			texts = append(texts, string(row.Body))
 		}

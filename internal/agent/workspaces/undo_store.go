@@ -22,9 +22,9 @@ func (s *Set) UndoStore() *undo.Store {
 		Dir: dir,
 		Now: s.Now,
 		// The lock is held for one change, one undo, or the start or end of one command.
-		Lock:     func() (func(), error) { return s.Store.Lock(ctx, undo.DirName) },
-		Hold:     func(name string) (func(), error) { return s.Store.LockNow(ctx, name) },
-		Held:     func(name string) (bool, error) { return s.Store.Locked(ctx, name) },
+		Lock:     func() (func(), error) { return s.Store.Locks().Lock(ctx, undo.DirName) },
+		Hold:     func(name string) (func(), error) { return s.Store.Locks().LockNow(ctx, name) },
+		Held:     func(name string) (bool, error) { return s.Store.Locks().Locked(ctx, name) },
 		Relinked: ledger.Inherit,
 		Inspect: func(in undo.Inspection) (undo.Findings, error) {
 			found, err := inspect.Inspector{Home: s.Home, Links: ledger}.Inspect(in)

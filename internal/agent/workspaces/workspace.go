@@ -74,7 +74,7 @@ func (w Workspace) Sweeper() atomicfile.Sweeper {
 	return atomicfile.Sweeper{
 		Dir:    w.Agent.Workspace,
 		Marker: filepath.Join(w.Config.StateDir, "swept", hex.EncodeToString(sum[:12])),
-		Lock:   func() (func(), error) { return w.Store.Lock(context.Background(), "files "+w.Agent.Workspace) },
+		Lock:   func() (func(), error) { return w.Store.Locks().Lock(context.Background(), "files "+w.Agent.Workspace) },
 	}
 }
 

@@ -60,7 +60,7 @@ func isPermanent(err error) bool {
 // awaitClaim fails only when ctx ends. It calls waiting each time that it does not get the claim.
 func (s *Set) awaitClaim(ctx context.Context, name string, waiting func()) (func(), error) {
 	for {
-		release, err := s.store.Claim(ctx, name)
+		release, err := s.store.Locks().Claim(ctx, name)
 		if err == nil {
 			return release, nil
 		}

@@ -17,7 +17,7 @@ func (sv *Supervisor) ReportLost(ctx context.Context) error {
 	defer release()
 	rows, err := store.Background{Store: rt.Store}.CommandsElsewhere(ctx, sv.Gateway, "")
 	for _, row := range rows {
-		runs, claimErr := rt.Store.Claimed(ctx, store.GatewayClaim(row.Gateway))
+		runs, claimErr := rt.Store.Locks().Claimed(ctx, store.GatewayClaim(row.Gateway))
 		if runs || claimErr != nil {
 			err = errors.Join(err, claimErr)
 			continue

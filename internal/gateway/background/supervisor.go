@@ -184,7 +184,7 @@ func (sv *Supervisor) Elsewhere(ctx context.Context, db *store.Store, key string
 	if err != nil || len(rows) == 0 || slices.ContainsFunc(rows, func(row store.BackgroundRow) bool { return row.Gateway == sv.Gateway }) {
 		return "", err
 	}
-	runs, err := db.Claimed(ctx, store.GatewayClaim(rows[0].Gateway))
+	runs, err := db.Locks().Claimed(ctx, store.GatewayClaim(rows[0].Gateway))
 	if !runs {
 		return "", err
 	}

@@ -90,7 +90,7 @@ func (m *Monitor) readOpenTopics(ctx context.Context, rt *agent.Runtime) error {
 	if m.open != nil {
 		return nil
 	}
-	problems, err := rt.Store.Problems(ctx, rt.Now())
+	problems, err := rt.Store.Notices().Problems(ctx, rt.Now())
 	if err != nil {
 		return err
 	}

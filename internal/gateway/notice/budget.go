@@ -19,7 +19,7 @@ func (n *Notifier) ReportBudget(ctx context.Context, rt *agent.Runtime) {
 }
 
 func (n *Notifier) reportBudget(ctx context.Context, rt *agent.Runtime) error {
-	waiting, err := rt.Store.UnseenNotices(ctx, time.Time{})
+	waiting, err := rt.Store.Notices().Unseen(ctx, time.Time{})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func delivery(chat channel.Chat, notices ...store.Notice) mailbox.Delivery {
 
 // SendWaiting sends the notices that have waited for a contact to the chat in which an owner has just written.
 func SendWaiting(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes, chat channel.Chat) error {
-	waiting, err := rt.Store.UnseenNotices(ctx, time.Time{})
+	waiting, err := rt.Store.Notices().Unseen(ctx, time.Time{})
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
@@ -63,7 +63,7 @@ func SendWaiting(ctx context.Context, rt *agent.Runtime, w *mailbox.Writes, chat
 // that no chat has got, or is about to get. They are returned again until [MarkSeen].
 func Waiting(ctx context.Context, rt *agent.Runtime) ([]store.Notice, error) {
 	const inFlight = 30 * time.Second
-	notices, err := rt.Store.UnseenNotices(ctx, rt.Now().Add(-inFlight))
+	notices, err := rt.Store.Notices().Unseen(ctx, rt.Now().Add(-inFlight))
 	if len(notices) == 0 {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (j *JobMessages) Check(ctx context.Context, s *store.Store) (owed bool, err
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, item := range j.pending {
-		_, waits, err := s.FindPost(ctx, item)
+		_, waits, err := s.Mailboxes().FindPost(ctx, item)
 		if err == nil && !waits {
 			err = lossOf(ctx, s, item)
 		}

@@ -114,7 +114,7 @@ func (l *ledger) Keep(ctx context.Context, previews []channel.Preview) error {
 // DiscardAbandoned has the previews removed of each turn that a crash cut short and that will not be resumed,
 // as when its conversation was deleted meanwhile.
 func DiscardAbandoned(ctx context.Context, s *store.Store, writer *mailbox.Writer) error {
-	memos, err := s.MemosOfIdleLanes(ctx, progressPrefix)
+	memos, err := s.Mailboxes().MemosOfIdleLanes(ctx, progressPrefix)
 	if err != nil || len(memos) == 0 {
 		return err
 	}

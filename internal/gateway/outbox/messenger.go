@@ -143,7 +143,7 @@ func awaitReceipt(ctx context.Context, s *store.Store, id int64) (deliveryReceip
 		case <-time.After(pause):
 		case <-waiting.Done():
 		}
-		item, owed, err := s.FindPost(ctx, id)
+		item, owed, err := s.Mailboxes().FindPost(ctx, id)
 		switch {
 		case err != nil:
 			return deliveryReceipt{Pending: true, Cause: "its state cannot be read"}, nil
@@ -158,7 +158,7 @@ func awaitReceipt(ctx context.Context, s *store.Store, id int64) (deliveryReceip
 
 // lossOf returns why an item that has left the outbox was not delivered, or nil if it was.
 func lossOf(ctx context.Context, s *store.Store, id int64) error {
-	n, err := s.Notice(ctx, lossNoticeID(id))
+	n, err := s.Notices().Get(ctx, lossNoticeID(id))
 	switch {
 	case errors.Is(err, store.ErrNoNotice):
 		return nil

@@ -71,7 +71,7 @@ func (s *Sender) sendPart(ctx context.Context, c channel.Channel, part channel.O
 	stall := time.AfterFunc(stallTimeout, cancel)
 	defer stall.Stop()
 	if part.File != nil {
-		part.File = forUpload(s.Store.ResolveFile(*part.File), func() { stall.Reset(stallTimeout) })
+		part.File = forUpload(s.Store.Blobs().ResolveFile(*part.File), func() { stall.Reset(stallTimeout) })
 	}
 	return panics.Catch(func() error {
 		if emoji != "" {

@@ -54,7 +54,7 @@ type Sender struct {
 
 // Step sends a lane's oldest message. After an error the message stays, for the queue to try again.
 func (s *Sender) Step(ctx context.Context, lane string) error {
-	item, found, err := s.Store.NextPost(ctx, lane)
+	item, found, err := s.Store.Mailboxes().NextPost(ctx, lane)
 	if err != nil || !found {
 		return err
 	}

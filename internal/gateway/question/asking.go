@@ -221,7 +221,7 @@ func (a *Asking) watch(ctx context.Context, q Question) (_ Question, interrupted
 // holdsUpOthers reports whether a message or a job waits for the turn to end.
 func (a *Asking) holdsUpOthers(ctx context.Context) bool {
 	lane := a.Run.Work.Address.Key
-	items, _ := a.Board.Store.Inbox(ctx, lane) // After a failure, the next poll looks again.
+	items, _ := a.Board.Store.Mailboxes().Inbox(ctx, lane) // After a failure, the next poll looks again.
 	return slices.ContainsFunc(items, func(item store.Item) bool {
 		work, err := mailbox.DecodeWork(lane, item)
 		return item.ID > a.Run.Ticket && !item.Overheard && err == nil && !work.IsRecord()

@@ -114,7 +114,7 @@ func (b Board) awaitDeliveries(ctx context.Context, chat channel.Chat) bool {
 	ctx, cancel := context.WithTimeout(ctx, settleWait)
 	defer cancel()
 	for {
-		owed, err := b.Store.HasWork(ctx, store.Outbox, chat.Address())
+		owed, err := b.Store.Mailboxes().HasWork(ctx, store.Outbox, chat.Address())
 		if err == nil && !owed {
 			return true
 		}

@@ -143,7 +143,7 @@ func (q *localQueue) setResume(lane *localLane, at time.Time) {
 
 // finish forgets a lane that has no more work, and reports whether it did.
 func (q *localQueue) finish(job Job, lane *localLane) bool {
-	owed, _ := q.store.HasWork(q.life.steps, job.Kind.table(), job.Key) // After a failure, the poll finds the lane again.
+	owed, _ := q.store.Mailboxes().HasWork(q.life.steps, job.Kind.table(), job.Key) // After a failure, the poll finds the lane again.
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if owed || lane.added {

@@ -134,7 +134,7 @@ func (o Options) recurringJobs() []Job {
 
 // owedJobs returns a job for each lane of the inbox and the outbox that has work, those with the oldest first.
 func owedJobs(ctx context.Context, s *store.Store) ([]Job, error) {
-	turns, deliveries, err := s.Owed(ctx)
+	turns, deliveries, err := s.Mailboxes().Owed(ctx)
 	jobs := make([]Job, 0, len(turns)+len(deliveries))
 	for _, key := range turns {
 		jobs = append(jobs, Job{Kind: KindOfLane(key), Key: key})

@@ -77,7 +77,7 @@ func (p *process) startWith(workers map[queue.Kind]queue.Worker) *process {
 }
 
 func (p *process) step(ctx context.Context, lane string) error {
-	items, err := p.store.Inbox(ctx, lane)
+	items, err := p.store.Mailboxes().Inbox(ctx, lane)
 	if err != nil || len(items) == 0 {
 		return err
 	}

@@ -92,7 +92,7 @@ func (q *riverQueue) connect(ctx context.Context) (*river.Client[*sql.Tx], error
 }
 
 func (q *riverQueue) migrate(ctx context.Context, migrator *rivermigrate.Migrator[*sql.Tx]) error {
-	unlock, err := q.store.Lock(ctx, "queue schema")
+	unlock, err := q.store.Locks().Lock(ctx, "queue schema")
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (q *riverQueue) Start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	q.worker = &riverWorker{store: q.store, db: db, inserter: inserter, opts: opts, life: newLifetime(ctx), slots: newSlots(opts.Workers)}
-	q.leave, err = q.store.Claim(ctx, store.GatewayClaim(opts.Gateway))
+	q.leave, err = q.store.Locks().Claim(ctx, store.GatewayClaim(opts.Gateway))
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (cs *Callers) moveToCaller(ctx context.Context, s *store.Store, work mailbo
 	if work.Gateway == "" || work.Gateway == cs.gateway {
 		return nil
 	}
-	runs, err := s.Claimed(ctx, store.GatewayClaim(work.Gateway))
+	runs, err := s.Locks().Claimed(ctx, store.GatewayClaim(work.Gateway))
 	if runs {
 		return queue.MoveTo(work.Gateway)
 	}

@@ -135,7 +135,7 @@ func (r *Runner) Stop(key string) bool { return r.running.stop(key) }
 
 // readInbox returns what waits in a lane. A row that cannot be read is set aside, or it would block the lane for good.
 func (r *Runner) readInbox(ctx context.Context, s *store.Store, lane string) ([]Message, error) {
-	items, err := s.Inbox(ctx, lane)
+	items, err := s.Mailboxes().Inbox(ctx, lane)
 	if err != nil {
 		return nil, err
 	}

@@ -138,8 +138,8 @@ func (s *Scheduler) Task(run *runner.Run) runner.Task {
 
 // isBusy reports whether a conversation has a turn under way or waiting.
 func isBusy(ctx context.Context, s *store.Store, key string, log *slog.Logger) bool {
-	waits, waitErr := s.HasWork(ctx, store.Inbox, key)
-	locked, lockErr := s.Locked(ctx, key)
+	waits, waitErr := s.Mailboxes().HasWork(ctx, store.Inbox, key)
+	locked, lockErr := s.Locks().Locked(ctx, key)
 	if err := errors.Join(waitErr, lockErr); err != nil {
 		log.Error("looking for work failed", "error", err)
 	}

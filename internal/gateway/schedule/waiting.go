@@ -15,7 +15,7 @@ func isUnderWay(ctx context.Context, rt *agent.Runtime, job cron.Job) (bool, err
 	agentID := agentOf(rt.Config.Agents, job)
 	waits := func() (bool, error) { return question.HoldsJob(ctx, rt.Store, job.ID) }
 	inLane := func(key string) func() (bool, error) {
-		return func() (bool, error) { return rt.Store.HasWork(ctx, store.Inbox, key) }
+		return func() (bool, error) { return rt.Store.Mailboxes().HasWork(ctx, store.Inbox, key) }
 	}
 	// An edit since the run began may have moved the job from one of its two lanes to the other.
 	// The run itself may move between a lane and a question meanwhile, so the question is looked for twice.

@@ -114,7 +114,7 @@ func TestDeletingAConversationEndsItsGrantsButNotAJobs(t *testing.T) {
 	jobKey := policy.JobKey("main", "Brief")
 	o.check(o.require(o.turn(mainKey), hostA))
 	o.check(o.require(o.turn(jobKey), hostB))
-	sessions, err := o.db.Sessions(t.Context())
+	sessions, err := o.db.Sessions().All(t.Context())
 	o.check(err)
 	for _, session := range sessions {
 		o.check(o.db.Apply(t.Context(), store.Drop(session)))

@@ -75,7 +75,7 @@ func (r *rig) wantStop(id string, isUnattended bool, want string) {
 
 func (r *rig) wantNotices(want ...string) {
 	r.Helper()
-	got, err := r.Store.UnseenNotices(r.Context(), time.Time{})
+	got, err := r.Store.Notices().Unseen(r.Context(), time.Time{})
 	r.must(err)
 	if len(got) != len(want) {
 		r.Fatalf("the notices are %v, want %q", got, want)

@@ -87,7 +87,7 @@ func counted(s store.Spent) float64 { return s.Cost + float64(s.UnpricedTokens)*
 // tell leaves the notice of how a limit stands, unless it has been left. Its id decides that, in every process alike.
 func (m Meter) tell(ctx context.Context, l Limit) error {
 	id := fmt.Sprintf("%s%s %g reached=%t", noticePrefix, l.id(), l.Ceiling(), l.IsReached())
-	_, err := m.Store.Notice(ctx, id)
+	_, err := m.Store.Notices().Get(ctx, id)
 	if !errors.Is(err, store.ErrNoNotice) {
 		return err
 	}

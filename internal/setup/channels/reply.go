@@ -33,7 +33,7 @@ type reply struct {
 
 func expectReply(ctx context.Context, rt *agent.Runtime, to channel.Inbound, key string) (r *reply, err error) {
 	r = &reply{rt: rt, to: to, key: key, since: rt.Now().Add(-time.Hour)}
-	r.earlier, err = rt.Store.Problems(ctx, r.since)
+	r.earlier, err = rt.Store.Notices().Problems(ctx, r.since)
 	return r, err
 }
 
@@ -54,7 +54,7 @@ func (r *reply) await(ctx context.Context, check func(context.Context) error) (a
 
 func (r *reply) drain(ctx context.Context, box store.Mailbox, lane string, check func(context.Context) error) error {
 	for timespan.Wait(ctx, pollInterval) {
-		if busy, err := r.rt.Store.HasWork(ctx, box, lane); err != nil || !busy {
+		if busy, err := r.rt.Store.Mailboxes().HasWork(ctx, box, lane); err != nil || !busy {
 			return err
 		}
 		if err := check(ctx); err != nil {
@@ -78,7 +78,7 @@ func (r *reply) judge(ctx context.Context) (answered bool, err error) {
 		return false, errors.New("the account works and you are its owner, but the model gave no answer. " +
 			"The chat has the cause, and `chela doctor --live` the fix")
 	}
-	problems, err := r.rt.Store.Problems(ctx, r.since)
+	problems, err := r.rt.Store.Notices().Problems(ctx, r.since)
 	for _, n := range problems {
 		if outbox.IsLoss(n) && !slices.ContainsFunc(r.earlier, func(known store.Notice) bool { return known.ID == n.ID }) {
 			return false, fmt.Errorf("the model answered, but: %s", notice.Cause(n))

@@ -93,7 +93,7 @@ func (t transfer) lockAndRecall(ctx context.Context, memo, key string) (unlock f
 	if _, err := t.Store.Recall(ctx, memo, &last); err != nil || t.DryRun {
 		return func() {}, last, err
 	}
-	if unlock, err = t.Store.LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key)); err != nil {
+	if unlock, err = t.Store.Locks().LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key)); err != nil {
 		return nil, last, err
 	}
 	if _, err = t.Store.Recall(ctx, memo, &last); err != nil { // Another import may have finished during the wait.
@@ -104,7 +104,7 @@ func (t transfer) lockAndRecall(ctx context.Context, memo, key string) (unlock f
 
 // find returns the stored form of a session, or nil.
 func (t transfer) find(ctx context.Context, s store.Session) (*store.Session, error) {
-	all, err := t.Store.SessionsWithID(ctx, s.SessionID)
+	all, err := t.Store.Sessions().WithID(ctx, s.SessionID)
 	if i := slices.IndexFunc(all, func(other store.Session) bool { return sameSession(s, other) }); i >= 0 {
 		return &all[i], err
 	}
@@ -122,7 +122,7 @@ func (t transfer) avoidCollision(ctx context.Context, session store.Session, rep
 		return other.Shared == session.Shared && (replaced == nil || !sameSession(*replaced, other))
 	}
 	if !session.Named {
-		current, err := t.Store.CurrentSessions(ctx, session.Key)
+		current, err := t.Store.Sessions().Current(ctx, session.Key)
 		for _, other := range current {
 			if err == nil && inTheWay(other) {
 				moved, err = t.continuedInChela(ctx, other)
@@ -180,7 +180,7 @@ func (t transfer) write(ctx context.Context, memo string, session store.Session,
 		_, err := fill(func(window.Entry) error { return nil })
 		return err
 	}
-	err = t.Store.Apply(ctx, append(changes, t.Store.Adopt(session, fill), store.Remember(memo, next))...)
+	err = t.Store.Apply(ctx, append(changes, t.Store.Sessions().Adopt(session, fill), store.Remember(memo, next))...)
 	if err == nil && replaced != nil { // Search would take the new transcript for the old one, grown longer.
 		return memory.ForgetConversations(ctx, t.Config.StateDir)
 	}

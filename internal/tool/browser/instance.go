@@ -118,7 +118,7 @@ func (in *instance) isWanted(ctx context.Context) bool {
 	if in.lock == nil {
 		return false
 	}
-	wanted, _ := in.lock.store.Locked(ctx, in.lock.queue) // The next check tries again.
+	wanted, _ := in.lock.store.Locks().Locked(ctx, in.lock.queue) // The next check tries again.
 	return wanted
 }
 
@@ -134,10 +134,10 @@ func lockProfile(ctx context.Context, s *store.Store, name string) (*profileLock
 	ctx, cancel := context.WithTimeout(ctx, profileWait)
 	defer cancel()
 	lock := &profileLock{store: s, queue: "browser queue " + name}
-	leaveQueue, err := s.Lock(ctx, lock.queue)
+	leaveQueue, err := s.Locks().Lock(ctx, lock.queue)
 	if err == nil {
 		defer leaveQueue()
-		lock.unlock, err = s.Lock(ctx, "browser "+name)
+		lock.unlock, err = s.Locks().Lock(ctx, "browser "+name)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("another chela process is working in this browser profile; try again later, "+

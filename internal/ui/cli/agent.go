@@ -34,7 +34,10 @@ type turnFlags struct {
 	local             bool
 }
 
-func (a *invocation) agentCommand() *cobra.Command {
+// agentCommands are `chela agent`.
+type agentCommands struct{ *invocation }
+
+func (a agentCommands) command() *cobra.Command {
 	var f turnFlags
 	cmd := &cobra.Command{
 		Use:   "agent --message TEXT",
@@ -129,7 +132,7 @@ func (f *turnFlags) readFiles(ctx context.Context) error {
 }
 
 // send has the message answered, by the gateway if one runs and --local is not set, and prints the reply.
-func (a *invocation) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
+func (a agentCommands) send(ctx context.Context, rt *agent.Runtime, f turnFlags) (err error) {
 	defer a.printNotices(ctx, rt)
 	began := time.Now()
 	printer := &turnPrinter{console: a.console, quiet: a.json, verbose: f.verbose == "on"}

@@ -27,7 +27,10 @@ import (
 // maxHistoryEntry keeps an entry of the input history, once escaped, within the line that the editor can read back.
 const maxHistoryEntry = 8 << 10
 
-func (a *invocation) chatCommand() *cobra.Command {
+// chatCommands are `chela chat`, and `chela` by itself.
+type chatCommands struct{ *invocation }
+
+func (a chatCommands) command() *cobra.Command {
 	var local bool
 	cmd := &cobra.Command{
 		Use:     "chat",
@@ -55,7 +58,7 @@ const welcome = `chela is not set up yet.
 `
 
 // greet is chela without a command: a chat at a terminal, and one turn for a message that is piped in.
-func (a *invocation) greet(cmd *cobra.Command, args []string) error {
+func (a chatCommands) greet(cmd *cobra.Command, args []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		switch {
 		case s.Runtime.Config.Path == "" && s.Runtime.Models.Check(s.Agent, s.Agent.Model) != nil:
@@ -72,7 +75,7 @@ func (a *invocation) greet(cmd *cobra.Command, args []string) error {
 		if strings.TrimSpace(text) == "" {
 			return cmd.Help()
 		}
-		return a.send(ctx, s.Runtime, turnFlags{message: agent.Message{Text: text}})
+		return agentCommands{a.invocation}.send(ctx, s.Runtime, turnFlags{message: agent.Message{Text: text}})
 	})(cmd, args)
 }
 
@@ -91,11 +94,11 @@ type chat struct {
 	queued lineQueue
 }
 
-func (a *invocation) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
+func (a chatCommands) chat(ctx context.Context, rt *agent.Runtime, local bool) error {
 	// Here Ctrl-C ends a turn, and only the other signals end the process.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), stopSignals()...)
 	defer stop()
-	c := &chat{invocation: a, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
+	c := &chat{invocation: a.invocation, rt: rt, local: local, interrupts: make(chan os.Signal, 1), warned: map[string]bool{}}
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
 

@@ -68,26 +68,28 @@ func (a *invocation) root() *cobra.Command {
 		Version:       a.wiring.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          a.greet,
+		RunE:          chatCommands{a}.greet,
 	}
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "use the config and state of a named profile")
 	root.PersistentFlags().StringVar(&a.address.Agent, "agent", "", "the agent's id (default: the config's default agent)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	guards, inspect := guardCommands{a}, inspectCommands{a}
 	addUnder(root, "Start here:",
-		a.agentCommand(), channelsCommand(a), a.chatCommand(), a.docsCommand(), a.doctorCommand(), a.onboardCommand())
+		agentCommands{a}.command(), channelsCommand(a), chatCommands{a}.command(),
+		docsCommands{a}.command(), doctorCommands{a}.command(), onboardCommand(a))
 	addUnder(root, "See what the model sees, and what it did:",
-		a.auditCommand(), a.contextCommand(), a.policyCommand(), a.promptCommand(), a.sessionsCommand(), a.statusCommand())
+		guards.auditCommand(), inspect.contextCommand(), guards.policyCommand(), inspect.promptCommand(),
+		sessionCommands{a}.command(), inspect.statusCommand())
 	const manage = "Run and manage:"
 	addUnder(root, manage,
-		a.configCommand(), a.cronCommand(), a.dashboardCommand(), a.databaseCommand(), a.gatewayCommand(), a.hooksCommand(),
-		grantsCommand(a), a.importCommand(), loginCommand(a), logoutCommand(a), mcpCommand(a),
-		a.memoryCommand(), a.pairingCommand(), questionCommands{a}.command(),
-		a.setupCommand(), a.skillsCommand(), tickCommand(a),
-		a.undoCommand(), a.updateCommand())
+		configCommands{a}.command(), cronCommands{a}.command(), dashboardCommands{a}.command(), databaseCommands{a}.command(),
+		gatewayCommands{a}.command(), hooksCommand(a), grantsCommand(a), importCommand(a), loginCommand(a), logoutCommand(a),
+		mcpCommand(a), memoryCommands{a}.command(), pairingCommands{a}.command(), questionCommands{a}.command(),
+		setupCommand(a), skillCommands{a}.command(), tickCommand(a), undoCommand(a), updateCommand(a))
 	root.SetHelpCommandGroupID(manage)
 	root.SetCompletionCommandGroupID(manage)
 	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) { // Only completion pays for them.
-		a.addCompletions(root)
+		completions{a}.addTo(root)
 	}
 	return root
 }

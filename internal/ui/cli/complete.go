@@ -32,8 +32,11 @@ func firstArgument(v values) cobra.CompletionFunc {
 
 func words(text string) values { return func(*cobra.Command) []string { return strings.Fields(text) } }
 
-// addCompletions gives each flag and argument of a known kind its values, in a command and all below it.
-func (a *invocation) addCompletions(cmd *cobra.Command) {
+// completions are what the shell offers for arguments and flags.
+type completions struct{ *invocation }
+
+// addTo gives each flag and argument of a known kind its values, in a command and all below it.
+func (a completions) addTo(cmd *cobra.Command) {
 	keys := a.fromStored(func(s store.Session) string { return s.Key })
 	flags := map[string]values{
 		"session-key": keys,
@@ -61,11 +64,11 @@ func (a *invocation) addCompletions(cmd *cobra.Command) {
 		}
 	}
 	for _, child := range cmd.Commands() {
-		a.addCompletions(child)
+		a.addTo(child)
 	}
 }
 
-func (a *invocation) fromSession(list func(*agent.Session) []string) values {
+func (a completions) fromSession(list func(*agent.Session) []string) values {
 	return func(cmd *cobra.Command) []string {
 		rt, err := a.runtime()
 		if err != nil {
@@ -81,10 +84,10 @@ func (a *invocation) fromSession(list func(*agent.Session) []string) values {
 }
 
 // fromStored lists one field of the stored sessions.
-func (a *invocation) fromStored(field func(store.Session) string) values {
+func (a completions) fromStored(field func(store.Session) string) values {
 	return func(cmd *cobra.Command) []string {
 		return a.fromSession(func(s *agent.Session) (names []string) {
-			sessions, _ := a.sessions(cmd.Context(), s)
+			sessions, _ := sessionCommands{a.invocation}.sessions(cmd.Context(), s)
 			for _, session := range sessions {
 				names = append(names, field(session))
 			}
@@ -95,7 +98,7 @@ func (a *invocation) fromStored(field func(store.Session) string) values {
 }
 
 // configKeys lists the keys of the config, less those that hold a name of the user's choice.
-func (a *invocation) configKeys(*cobra.Command) (paths []string) {
+func (a completions) configKeys(*cobra.Command) (paths []string) {
 	const deepest = 8
 	for _, key := range config.Schema(config.Host{Channels: a.wiring.Services}).Keys(nil, deepest) {
 		if !strings.ContainsAny(key.Path, "*[") {

@@ -17,7 +17,10 @@ import (
 	"github.com/chela-agent/chela/internal/config/tree"
 )
 
-func (a *invocation) configCommand() *cobra.Command {
+// configCommands are `chela config`.
+type configCommands struct{ *invocation }
+
+func (a configCommands) command() *cobra.Command {
 	set := a.keyCommand("set KEY VALUE", "Set a key to text or JSON5", cobra.ExactArgs(2), a.setKey)
 	set.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; put -- before a value that starts with -", err)
@@ -36,7 +39,7 @@ func (a *invocation) configCommand() *cobra.Command {
 type keyAction func(ctx context.Context, host config.Host, path tree.Path, args []string) error
 
 // keyCommand returns a subcommand that makes no runtime, so that it works on a config that does not load.
-func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, work keyAction) *cobra.Command {
+func (a configCommands) keyCommand(use, short string, args cobra.PositionalArgs, work keyAction) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
 		var path tree.Path
 		if len(args) > 0 {
@@ -53,7 +56,7 @@ func (a *invocation) keyCommand(use, short string, args cobra.PositionalArgs, wo
 	}}
 }
 
-func (a *invocation) getKey(_ context.Context, host config.Host, path tree.Path, _ []string) error {
+func (a configCommands) getKey(_ context.Context, host config.Host, path tree.Path, _ []string) error {
 	doc, err := edit.Open(host)
 	if err != nil {
 		return err
@@ -76,7 +79,7 @@ func notSet(host config.Host, path tree.Path) error {
 	return fmt.Errorf("%s is not set", path)
 }
 
-func (a *invocation) setKey(ctx context.Context, host config.Host, path tree.Path, args []string) error {
+func (a configCommands) setKey(ctx context.Context, host config.Host, path tree.Path, args []string) error {
 	value, err := parseValue(args[1], path, config.CurrentSchema(host))
 	if err != nil {
 		return err
@@ -99,7 +102,7 @@ func parseValue(word string, path tree.Path, keys *schema.Schema) (*json5.Value,
 	return value, nil
 }
 
-func (a *invocation) unsetKey(ctx context.Context, host config.Host, path tree.Path, _ []string) error {
+func (a configCommands) unsetKey(ctx context.Context, host config.Host, path tree.Path, _ []string) error {
 	return a.edit(ctx, host, "Removed "+path.String(), func(doc *json5.Value) error {
 		if !path.Unset(doc) {
 			return notSet(host, path)
@@ -108,7 +111,7 @@ func (a *invocation) unsetKey(ctx context.Context, host config.Host, path tree.P
 	})
 }
 
-func (a *invocation) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
+func (a configCommands) edit(ctx context.Context, host config.Host, done string, change func(*json5.Value) error) error {
 	r, err := edit.Change(ctx, host, change)
 	if err != nil {
 		return fmt.Errorf("%w (nothing was changed)", err)
@@ -136,7 +139,7 @@ func (a *invocation) edit(ctx context.Context, host config.Host, done string, ch
 	}{files, r.After.Hash}, text)
 }
 
-func (a *invocation) listKeys(_ context.Context, host config.Host, path tree.Path, _ []string) error {
+func (a configCommands) listKeys(_ context.Context, host config.Host, path tree.Path, _ []string) error {
 	keys, err := config.CurrentSchema(host).Outline(path)
 	if err != nil {
 		return err
@@ -146,7 +149,7 @@ func (a *invocation) listKeys(_ context.Context, host config.Host, path tree.Pat
 	}{keys}, keys.String())
 }
 
-func (a *invocation) syncCommand() *cobra.Command {
+func (a configCommands) syncCommand() *cobra.Command {
 	var take drift.Selection
 	cmd := &cobra.Command{
 		Use:   "sync [KEY...]",
@@ -172,7 +175,7 @@ func (a *invocation) syncCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) sync(ctx context.Context, take drift.Selection) error {
+func (a configCommands) sync(ctx context.Context, take drift.Selection) error {
 	host, err := a.host()
 	if err != nil {
 		return err
@@ -199,7 +202,7 @@ func (a *invocation) sync(ctx context.Context, take drift.Selection) error {
 	}{taken}, text)
 }
 
-func (a *invocation) validateCommand() *cobra.Command {
+func (a configCommands) validateCommand() *cobra.Command {
 	var loadOnly bool
 	validate := func(_ context.Context, host config.Host, _ tree.Path, _ []string) error {
 		cfg, err := config.Load(host)

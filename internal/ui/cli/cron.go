@@ -16,21 +16,24 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) cronCommand() *cobra.Command {
+// cronCommands are `chela cron`.
+type cronCommands struct{ *invocation }
+
+func (a cronCommands) command() *cobra.Command {
 	return group("cron", "Schedule reminders and tasks",
-		a.cronListCommand(), a.cronAddCommand(), a.cronEditCommand(), a.cronRemoveCommand(),
-		a.cronSwitchCommand("enable ID", "Let a job run again", true),
-		a.cronSwitchCommand("disable ID", "Keep a job, but stop running it", false),
-		a.cronRunCommand(), a.cronRunsCommand(), a.cronStatusCommand())
+		a.listCommand(), a.addCommand(), a.editCommand(), a.removeCommand(),
+		a.switchCommand("enable ID", "Let a job run again", true),
+		a.switchCommand("disable ID", "Keep a job, but stop running it", false),
+		a.runCommand(), a.runsCommand(), a.statusCommand())
 }
 
-func (a *invocation) withJobs(work func(context.Context, schedule.Jobs, []string) error) func(*cobra.Command, []string) error {
+func (a cronCommands) withJobs(work func(context.Context, schedule.Jobs, []string) error) func(*cobra.Command, []string) error {
 	return a.view(func(ctx context.Context, s *agent.Session, args []string) error {
 		return work(ctx, schedule.AllJobs(s), args)
 	})
 }
 
-func (a *invocation) showJob(ctx context.Context, jobs schedule.Jobs, job cron.Job, err error) error {
+func (a cronCommands) showJob(ctx context.Context, jobs schedule.Jobs, job cron.Job, err error) error {
 	if err != nil {
 		return err
 	}
@@ -40,7 +43,7 @@ func (a *invocation) showJob(ctx context.Context, jobs schedule.Jobs, job cron.J
 	return a.result(job, job.Line(jobs.Zone())+"\n")
 }
 
-func (a *invocation) cronListCommand() *cobra.Command {
+func (a cronCommands) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the jobs, the soonest first", Args: cobra.NoArgs}
 	all := cmd.Flags().Bool("all", false, "disabled ones too")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {
@@ -57,7 +60,7 @@ func (a *invocation) cronListCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) cronAddCommand() *cobra.Command {
+func (a cronCommands) addCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
 		Example: "  chela cron add --at 20m --system-event 'Remind me to stretch.'\n" +
@@ -71,7 +74,7 @@ func (a *invocation) cronAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) cronEditCommand() *cobra.Command {
+func (a cronCommands) editCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit ID", Short: "Change what the flags name in a job", Args: cobra.ExactArgs(1)}
 	patch := cronflags.ForEdit(cmd, a.wiring.Services)
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
@@ -91,7 +94,7 @@ func (a *invocation) cronEditCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) cronSwitchCommand(use, short string, on bool) *cobra.Command {
+func (a cronCommands) switchCommand(use, short string, on bool) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
 		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
@@ -101,7 +104,7 @@ func (a *invocation) cronSwitchCommand(use, short string, on bool) *cobra.Comman
 	}
 }
 
-func (a *invocation) cronRemoveCommand() *cobra.Command {
+func (a cronCommands) removeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID", Aliases: []string{"remove", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
 		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
@@ -115,7 +118,7 @@ func (a *invocation) cronRemoveCommand() *cobra.Command {
 	}
 }
 
-func (a *invocation) cronRunCommand() *cobra.Command {
+func (a cronCommands) runCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "run ID", Short: "Have the gateway run a job now", Args: cobra.ExactArgs(1)}
 	onlyDue := cmd.Flags().Bool("due", false, "only if its time has come")
 	cmd.RunE = a.withJobs(func(ctx context.Context, jobs schedule.Jobs, args []string) error {
@@ -141,7 +144,7 @@ func (a *invocation) cronRunCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) cronRunsCommand() *cobra.Command {
+func (a cronCommands) runsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "runs [ID]", Short: "Show how the latest runs went", Args: cobra.MaximumNArgs(1)}
 	id := cmd.Flags().String("id", "", "of this job (default: of all)")
 	limit := cmd.Flags().Uint16("limit", 50, "at most so many")
@@ -156,7 +159,7 @@ func (a *invocation) cronRunsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) cronStatusCommand() *cobra.Command {
+func (a cronCommands) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether jobs run, and when the next does", Args: cobra.NoArgs,
 		RunE: a.withJobs(func(ctx context.Context, jobs schedule.Jobs, _ []string) error {

@@ -19,7 +19,10 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-func (a *invocation) dashboardCommand() *cobra.Command {
+// dashboardCommands are `chela dashboard`.
+type dashboardCommands struct{ *invocation }
+
+func (a dashboardCommands) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dashboard",
 		Short: "Open the web page, signed in",
@@ -34,7 +37,7 @@ func (a *invocation) dashboardCommand() *cobra.Command {
 		}
 		var offering sync.WaitGroup
 		defer offering.Wait()
-		return a.serve(ctx, rt, where(), slog.LevelInfo, func(url string) {
+		return gatewayCommands{a.invocation}.serve(ctx, rt, where(), slog.LevelInfo, func(url string) {
 			offering.Go(func() {
 				if err := a.offerPage(ctx, rt, url, !*noOpen); err != nil {
 					a.warn(err.Error())
@@ -47,7 +50,7 @@ func (a *invocation) dashboardCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) offerPage(ctx context.Context, rt *agent.Runtime, url string, open bool) error {
+func (a dashboardCommands) offerPage(ctx context.Context, rt *agent.Runtime, url string, open bool) error {
 	client, err := httpapi.NewClient(rt.Config, gateway.Presence{URL: url})
 	if err != nil {
 		return err

@@ -14,7 +14,10 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) databaseCommand() *cobra.Command {
+// databaseCommands are `chela database`.
+type databaseCommands struct{ *invocation }
+
+func (a databaseCommands) command() *cobra.Command {
 	return group("database", "Back up or repair the database, or move it to PostgreSQL",
 		&cobra.Command{
 			Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is in use",
@@ -34,20 +37,20 @@ type copyResult struct {
 	store.Copied
 }
 
-func (a *invocation) printCopied(r copyResult, advice string) error {
+func (a databaseCommands) printCopied(r copyResult, advice string) error {
 	text := fmt.Sprintf("Copied %s to %s (conversations: %d; rows in all: %d).\n%s\n", r.From, r.To, r.Conversations, r.Rows, advice)
 	return a.result(r, text)
 }
 
-func (a *invocation) backUp(ctx context.Context, rt *agent.Runtime, args []string) error {
-	copied, err := rt.Store.BackUp(ctx, args[0])
+func (a databaseCommands) backUp(ctx context.Context, rt *agent.Runtime, args []string) error {
+	copied, err := rt.Store.Maintenance().BackUp(ctx, args[0])
 	if err != nil {
 		return err
 	}
 	return a.printCopied(copyResult{rt.Store.String(), args[0], copied}, "The config and the workspace are plain files, and are not in it.")
 }
 
-func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
+func (a databaseCommands) move(ctx context.Context, rt *agent.Runtime, _ []string) error {
 	if !rt.Store.IsPostgres() {
 		return fmt.Errorf("set %s to the PostgreSQL database that is to get the state", config.DatabaseVariable)
 	}
@@ -56,7 +59,7 @@ func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) er
 	if _, running := gateway.Find(&agent.Runtime{Config: rt.Config, Store: source}); running {
 		return errors.New("a gateway is still using the SQLite database; stop it first")
 	}
-	copied, err := source.CopyTo(ctx, rt.Store)
+	copied, err := source.Maintenance().CopyTo(ctx, rt.Store)
 	if err != nil {
 		return err
 	}
@@ -64,12 +67,12 @@ func (a *invocation) move(ctx context.Context, rt *agent.Runtime, _ []string) er
 	return a.printCopied(copyResult{source.String(), rt.Store.String(), copied}, advice)
 }
 
-func (a *invocation) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
+func (a databaseCommands) repair(ctx context.Context, rt *agent.Runtime, _ []string) error {
 	settings, err := rt.Config.Agents.Get(a.address.Agent)
 	if err != nil {
 		return err
 	}
-	repaired, err := rt.Store.Repair(ctx, settings.ID, rt.Now())
+	repaired, err := rt.Store.Maintenance().Repair(ctx, settings.ID, rt.Now())
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,10 @@ func topics() (names []string) {
 	return names
 }
 
-func (a *invocation) docsCommand() *cobra.Command {
+// docsCommands are `chela docs`.
+type docsCommands struct{ *invocation }
+
+func (a docsCommands) command() *cobra.Command {
 	topic := indexTopic
 	return &cobra.Command{
 		Use:               "docs [TOPIC]",
@@ -51,7 +54,7 @@ func (a *invocation) docsCommand() *cobra.Command {
 	}
 }
 
-func (a *invocation) printPage(topic string) error {
+func (a docsCommands) printPage(topic string) error {
 	page, err := fs.ReadFile(docs.Pages, topic+".md")
 	if err != nil {
 		return err

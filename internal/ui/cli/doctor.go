@@ -19,12 +19,15 @@ import (
 
 var errBroken = errors.New("something is broken")
 
-func (a *invocation) doctorCommand() *cobra.Command {
+// doctorCommands are `chela doctor`.
+type doctorCommands struct{ *invocation }
+
+func (a doctorCommands) command() *cobra.Command {
 	var live bool
 	check := a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		r := a.diagnose(ctx, s)
 		if live {
-			r = liveCheck{a}.run(ctx, s, r)
+			r = liveCheck{a.invocation}.run(ctx, s, r)
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -50,7 +53,7 @@ func (a *invocation) doctorCommand() *cobra.Command {
 }
 
 // diagnose examines the agent that --agent names, or else all.
-func (a *invocation) diagnose(ctx context.Context, s *agent.Session) doctor.Report {
+func (a doctorCommands) diagnose(ctx context.Context, s *agent.Session) doctor.Report {
 	check := doctor.CheckAll
 	if a.address.Agent != "" {
 		check = doctor.Check
@@ -58,7 +61,7 @@ func (a *invocation) diagnose(ctx context.Context, s *agent.Session) doctor.Repo
 	return check(ctx, s, a.surroundings(s))
 }
 
-func (a *invocation) surroundings(s *agent.Session) doctor.Surroundings {
+func (a doctorCommands) surroundings(s *agent.Session) doctor.Surroundings {
 	_, channels := a.gatewayStatus(s.Runtime)
 	around := doctor.Surroundings{Channels: channels, GatewayFault: httpapi.Check(s.Runtime.Config, httpapi.Flags{})}
 	if presence, running := gateway.Find(s.Runtime); running {
@@ -67,7 +70,7 @@ func (a *invocation) surroundings(s *agent.Session) doctor.Surroundings {
 	return around
 }
 
-func (a *invocation) printFindings(r doctor.Report) (err error) {
+func (a doctorCommands) printFindings(r doctor.Report) (err error) {
 	if a.json {
 		err = a.printJSON(r)
 	} else {

@@ -10,14 +10,17 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 )
 
-func (a *invocation) gatewayCommand() *cobra.Command {
+// gatewayCommands are `chela gateway`.
+type gatewayCommands struct{ *invocation }
+
+func (a gatewayCommands) command() *cobra.Command {
 	cmd := a.serveCommand("gateway")
 	cmd.AddCommand(a.serveCommand("run"), a.restartCommand())
-	cmd.AddCommand(a.serviceCommands()...)
+	cmd.AddCommand(serviceCommands{a.invocation}.commands()...)
 	return cmd
 }
 
-func (a *invocation) serveCommand(name string) *cobra.Command {
+func (a gatewayCommands) serveCommand(name string) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: "Run the always-on assistant", Args: cobra.NoArgs}
 	where := listenFlags(cmd)
 	verbose := cmd.Flags().Bool("verbose", false, "log each turn and refused request too")
@@ -47,6 +50,8 @@ func listenFlags(cmd *cobra.Command) func() httpapi.Flags {
 	}
 }
 
-func (a *invocation) serve(ctx context.Context, rt *agent.Runtime, where httpapi.Flags, level slog.Level, listening func(string)) error {
+func (a gatewayCommands) serve(
+	ctx context.Context, rt *agent.Runtime, where httpapi.Flags, level slog.Level, listening func(string),
+) error {
 	return a.wiring.Serve(ctx, rt, ServeOptions{Where: where, Reload: a.loadConfig, Log: a.err, Level: level, Listening: listening})
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) policyCommand() *cobra.Command {
+// guardCommands are `chela policy` and `chela audit`.
+type guardCommands struct{ *invocation }
+
+func (a guardCommands) policyCommand() *cobra.Command {
 	var command string
 	explain := &cobra.Command{
 		Use:   "explain",
@@ -31,7 +34,7 @@ func (a *invocation) policyCommand() *cobra.Command {
 	return group("policy", "Look into who may do what", a.senderFlag(a.sessionFlags(explain)))
 }
 
-func (a *invocation) auditCommand() *cobra.Command {
+func (a guardCommands) auditCommand() *cobra.Command {
 	var filter store.AuditFilter
 	var refused bool
 	cmd := &cobra.Command{

@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) hooksCommand() *cobra.Command {
+func hooksCommand(a *invocation) *cobra.Command {
 	return group("hooks", "Work with hooks", &cobra.Command{
 		Use:   "list",
 		Short: "List every hook, with the reason for each that does not run",

@@ -16,7 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
 
-func (a *invocation) importCommand() *cobra.Command {
+func importCommand(a *invocation) *cobra.Command {
 	var from string
 	var dryRun bool
 	cmd := &cobra.Command{

@@ -18,7 +18,10 @@ import (
 	"github.com/chela-agent/chela/prompt"
 )
 
-func (a *invocation) promptCommand() *cobra.Command {
+// inspectCommands are `chela prompt`, `chela context` and `chela status`.
+type inspectCommands struct{ *invocation }
+
+func (a inspectCommands) promptCommand() *cobra.Command {
 	var mode string
 	cmd := &cobra.Command{
 		Use:   "prompt",
@@ -46,7 +49,7 @@ func (a *invocation) promptCommand() *cobra.Command {
 	return a.sessionFlags(cmd)
 }
 
-func (a *invocation) printPrompt(p agent.Preview) error {
+func (a inspectCommands) printPrompt(p agent.Preview) error {
 	if a.json {
 		return a.printJSON(struct {
 			Text     string           `json:"text"`
@@ -64,7 +67,7 @@ func (a *invocation) printPrompt(p agent.Preview) error {
 	return err
 }
 
-func (a *invocation) contextCommand() *cobra.Command {
+func (a inspectCommands) contextCommand() *cobra.Command {
 	return a.sessionFlags(&cobra.Command{
 		Use:   "context [list|detail|why|advise]",
 		Short: "Show what the next request holds, and what recent turns cost",
@@ -102,7 +105,7 @@ func (a *invocation) printCaveats(s *agent.Session, starter bool, warnings []str
 	a.warn(warnings...)
 }
 
-func (a *invocation) statusCommand() *cobra.Command {
+func (a inspectCommands) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
 		Short: "Show the model, workspace, gateway and channels, and what is broken",
@@ -111,9 +114,9 @@ func (a *invocation) statusCommand() *cobra.Command {
 	}
 }
 
-func (a *invocation) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
+func (a inspectCommands) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
 	a.warn(s.Agent.Warnings...)
-	around := a.surroundings(s)
+	around := doctorCommands{a.invocation}.surroundings(s)
 	around.Quick = true
 	health := doctor.Check(ctx, s, around).Gravest()
 	if err := ctx.Err(); err != nil {

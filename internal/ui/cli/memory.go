@@ -15,12 +15,15 @@ import (
 	"github.com/chela-agent/chela/internal/tool/notes"
 )
 
-func (a *invocation) memoryCommand() *cobra.Command {
+// memoryCommands are `chela memory`.
+type memoryCommands struct{ *invocation }
+
+func (a memoryCommands) command() *cobra.Command {
 	return group("memory", "Work with the agent's notes and past conversations",
-		a.sessionFlags(a.memorySearchCommand()), a.sessionFlags(a.memoryIndexCommand()))
+		a.sessionFlags(a.searchCommand()), a.sessionFlags(a.indexCommand()))
 }
 
-func (a *invocation) memorySearchCommand() *cobra.Command {
+func (a memoryCommands) searchCommand() *cobra.Command {
 	var q memory.Query
 	search := &cobra.Command{
 		Use:   "search QUERY...",
@@ -70,7 +73,7 @@ func withoutOutsiders(found memory.Found) memory.Found {
 	return found
 }
 
-func (a *invocation) memoryIndexCommand() *cobra.Command {
+func (a memoryCommands) indexCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "index",
 		Short: "Index and embed everything now, which searches otherwise do on the way",

@@ -34,7 +34,7 @@ type onboarding struct {
 	keyStdin, unattended, live bool
 }
 
-func (a *invocation) onboardCommand() *cobra.Command {
+func onboardCommand(a *invocation) *cobra.Command {
 	o := &onboarding{invocation: a}
 	cmd := &cobra.Command{
 		Use:   "onboard",

@@ -21,7 +21,7 @@ func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) (
 	if err != nil {
 		return err
 	}
-	done.Report = o.diagnose(ctx, s)
+	done.Report = doctorCommands{o.invocation}.diagnose(ctx, s)
 	if err := o.last.tell(done.text()); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (o *onboarding) goOn(ctx context.Context, s *agent.Session, done *onboardRe
 			return err
 		}
 		trial.Findings = slices.DeleteFunc(trial.Findings, done.hasMended)
-		done.Report = o.diagnose(ctx, s).Merge(trial)
+		done.Report = doctorCommands{o.invocation}.diagnose(ctx, s).Merge(trial)
 	}
 	switch {
 	case !done.OK:
@@ -105,7 +105,7 @@ func (o *onboarding) offerLiveCheck(ctx context.Context, s *agent.Session) (tria
 	if ctx.Err() != nil || o.json {
 		return trial, ctx.Err()
 	}
-	if err := o.printFindings(trial); !errors.Is(err, errBroken) {
+	if err := (doctorCommands{o.invocation}).printFindings(trial); !errors.Is(err, errBroken) {
 		return trial, err
 	}
 	return trial, nil

@@ -12,11 +12,14 @@ import (
 	"github.com/chela-agent/chela/internal/channel/route"
 )
 
-func (a *invocation) pairingCommand() *cobra.Command {
-	return group("pairing", "Let people talk to the assistant", a.pairingListCommand(), a.pairingApproveCommand())
+// pairingCommands are `chela pairing`.
+type pairingCommands struct{ *invocation }
+
+func (a pairingCommands) command() *cobra.Command {
+	return group("pairing", "Let people talk to the assistant", a.listCommand(), a.approveCommand())
 }
 
-func (a *invocation) pairingListCommand() *cobra.Command {
+func (a pairingCommands) listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list [CHANNEL]",
 		Short: "List the requests that wait for approval",
@@ -36,7 +39,7 @@ func (a *invocation) pairingListCommand() *cobra.Command {
 	}
 }
 
-func (a *invocation) pairingApproveCommand() *cobra.Command {
+func (a pairingCommands) approveCommand() *cobra.Command {
 	var owner bool
 	cmd := &cobra.Command{
 		Use:   "approve CHANNEL CODE",

@@ -10,14 +10,14 @@ import (
 	"github.com/chela-agent/chela/internal/setup/update"
 )
 
-func (a *invocation) restartCommand() *cobra.Command {
+func (a gatewayCommands) restartCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restart", Short: "Have the running gateway start afresh, or else start the service", Args: cobra.NoArgs,
 		RunE: a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
 			text, err := update.RequestRestart(ctx, rt.Config, update.Result{}, nil)
 			s, unsupported := serviceOf(rt)
 			if errors.Is(err, update.ErrNoGateway) && unsupported == nil && s.Installed() {
-				return a.startService(ctx, rt, s)
+				return serviceCommands{a.invocation}.startService(ctx, rt, s)
 			}
 			if err != nil {
 				return err

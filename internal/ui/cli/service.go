@@ -20,7 +20,10 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) serviceCommands() []*cobra.Command {
+// serviceCommands are those of `chela gateway` that manage its service.
+type serviceCommands struct{ *invocation }
+
+func (a serviceCommands) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.installServiceCommand(),
 		{Use: "uninstall", Short: "Stop the service and remove it", Args: cobra.NoArgs, RunE: a.endService((*service.Service).Uninstall)},
@@ -34,7 +37,9 @@ func serviceOf(rt *agent.Runtime) (*service.Service, error) {
 	return service.New(runtime.GOOS, rt.Home, rt.Config.StateDir)
 }
 
-func (a *invocation) withService(work func(context.Context, *agent.Runtime, *service.Service) error) func(*cobra.Command, []string) error {
+func (a serviceCommands) withService(
+	work func(context.Context, *agent.Runtime, *service.Service) error,
+) func(*cobra.Command, []string) error {
 	return a.action(func(ctx context.Context, rt *agent.Runtime, _ []string) error {
 		s, err := serviceOf(rt)
 		if err != nil {
@@ -45,7 +50,7 @@ func (a *invocation) withService(work func(context.Context, *agent.Runtime, *ser
 }
 
 // endService reads no config, as a broken one is a common reason to stop a service.
-func (a *invocation) endService(end func(*service.Service, context.Context) error) func(*cobra.Command, []string) error {
+func (a serviceCommands) endService(end func(*service.Service, context.Context) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		a.started = true
 		host, err := a.host()
@@ -72,12 +77,12 @@ func (a *invocation) endService(end func(*service.Service, context.Context) erro
 	}
 }
 
-func (a *invocation) installServiceCommand() *cobra.Command {
+func (a serviceCommands) installServiceCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "install", Short: "Have systemd or launchd keep the gateway running", Args: cobra.NoArgs}
 	where := listenFlags(cmd)
 	force := cmd.Flags().Bool("force", false, "install though the service would lack a variable that this shell has")
 	cmd.RunE = a.withService(func(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
-		if err := (serviceInstall{app: a, where: where(), force: *force}).run(ctx, rt, s); err != nil {
+		if err := (serviceInstall{app: a.invocation, where: where(), force: *force}).run(ctx, rt, s); err != nil {
 			return err
 		}
 		return a.showService(ctx, rt, s)
@@ -195,7 +200,7 @@ func refuseOutsideGateway(rt *agent.Runtime, status service.Status) error {
 	return nil
 }
 
-func (a *invocation) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+func (a serviceCommands) startService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	status, err := s.Status(ctx)
 	if err != nil {
 		return err
@@ -221,7 +226,7 @@ func awaitService(ctx context.Context, rt *agent.Runtime, s *service.Service) er
 	})
 }
 
-func (a *invocation) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
+func (a serviceCommands) showService(ctx context.Context, rt *agent.Runtime, s *service.Service) error {
 	status, err := s.Status(ctx)
 	if err != nil {
 		return err

@@ -21,7 +21,10 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-func (a *invocation) sessionsCommand() *cobra.Command {
+// sessionCommands are `chela sessions`.
+type sessionCommands struct{ *invocation }
+
+func (a sessionCommands) command() *cobra.Command {
 	list := &cobra.Command{
 		Use:   "list",
 		Short: "List the conversations, latest first",
@@ -44,12 +47,12 @@ func (a *invocation) sessionsCommand() *cobra.Command {
 		}),
 	}
 	cmd := group("sessions", "Look at, export and delete conversations",
-		list, a.sessionsShowCommand(), export, a.sessionsDeleteCommand(), a.sessionsPruneCommand())
+		list, a.showCommand(), export, a.deleteCommand(), a.pruneCommand())
 	cmd.RunE = list.RunE // Without a subcommand it lists, as OpenClaw does.
 	return cmd
 }
 
-func (a *invocation) sessionsShowCommand() *cobra.Command {
+func (a sessionCommands) showCommand() *cobra.Command {
 	var limit int64
 	cmd := &cobra.Command{
 		Use:   "show [KEY|ID]",
@@ -68,7 +71,7 @@ func (a *invocation) sessionsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) sessionsDeleteCommand() *cobra.Command {
+func (a sessionCommands) deleteCommand() *cobra.Command {
 	var all bool
 	var wait time.Duration
 	cmd := &cobra.Command{
@@ -98,8 +101,8 @@ func (a *invocation) sessionsDeleteCommand() *cobra.Command {
 }
 
 // sessions returns the stored sessions of the agent that --agent names, or else all.
-func (a *invocation) sessions(ctx context.Context, s *agent.Session) ([]store.Session, error) {
-	all, err := s.Runtime.Store.Sessions(ctx)
+func (a sessionCommands) sessions(ctx context.Context, s *agent.Session) ([]store.Session, error) {
+	all, err := s.Runtime.Store.Sessions().All(ctx)
 	sessions := []store.Session{}
 	for _, session := range all {
 		if a.address.Agent == "" || strings.HasPrefix(session.Key, "agent:"+s.Agent.ID+":") {
@@ -111,7 +114,7 @@ func (a *invocation) sessions(ctx context.Context, s *agent.Session) ([]store.Se
 }
 
 // findSessions returns the sessions with a key or, failing that, with a session id. The one that a key means comes first.
-func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name string) ([]store.Session, error) {
+func (a sessionCommands) findSessions(ctx context.Context, s *agent.Session, name string) ([]store.Session, error) {
 	all, err := a.sessions(ctx, s)
 	if err != nil {
 		return nil, err
@@ -138,7 +141,7 @@ func (a *invocation) findSessions(ctx context.Context, s *agent.Session, name st
 
 // printTranscript prints a session's last messages in brief or, with no limit, all
 // of them whole. It holds one message in memory at a time.
-func (a *invocation) printTranscript(ctx context.Context, s *agent.Session, args []string, limit int64) error {
+func (a sessionCommands) printTranscript(ctx context.Context, s *agent.Session, args []string, limit int64) error {
 	found, err := a.findSessions(ctx, s, append(args, "main")[0])
 	if err != nil {
 		return err
@@ -154,7 +157,7 @@ func (a *invocation) printTranscript(ctx context.Context, s *agent.Session, args
 	}
 	_, _ = out.WriteString(format.open(session))
 	first := true
-	err = s.Runtime.Store.Transcript(ctx, session, skip, func(e window.Entry) error {
+	err = s.Runtime.Store.Sessions().Transcript(ctx, session, skip, func(e window.Entry) error {
 		_, err := out.WriteString(format.message(report.NewMessage(e, s.Agent.Zone), first))
 		first = false
 		return err

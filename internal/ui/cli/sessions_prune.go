@@ -15,7 +15,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) sessionsPruneCommand() *cobra.Command {
+func (a sessionCommands) pruneCommand() *cobra.Command {
 	var olderThan string
 	var age time.Duration
 	var yes bool
@@ -41,7 +41,7 @@ func (a *invocation) sessionsPruneCommand() *cobra.Command {
 				return err
 			}
 			since := s.Runtime.Now().Add(-age)
-			idle, err := s.Runtime.Store.IdleSessions(ctx, all, since)
+			idle, err := s.Runtime.Store.Sessions().Idle(ctx, all, since)
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ func (a *invocation) sessionsPruneCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *invocation) printPruned(sessions []store.Session, age string, dryRun bool) error {
+func (a sessionCommands) printPruned(sessions []store.Session, age string, dryRun bool) error {
 	listing := report.Sessions{Sessions: sessions}.Text()
 	text := "Deleted:\n" + listing
 	switch {

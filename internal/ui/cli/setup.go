@@ -11,7 +11,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/bundled"
 )
 
-func (a *invocation) setupCommand() *cobra.Command {
+func setupCommand(a *invocation) *cobra.Command {
 	return &cobra.Command{
 		Use:   "setup",
 		Short: "Write the starter workspace, overwriting nothing",

@@ -13,13 +13,16 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) skillsCommand() *cobra.Command {
+// skillCommands are `chela skills`.
+type skillCommands struct{ *invocation }
+
+func (a skillCommands) command() *cobra.Command {
 	return group("skills", "Work with skills",
-		a.skillsListCommand(), a.skillsInfoCommand(), a.skillsSearchCommand(),
-		a.skillsInstallCommand(), a.skillsUpdateCommand(), a.skillsRemoveCommand())
+		a.listCommand(), a.infoCommand(), a.searchCommand(),
+		a.installCommand(), a.updateCommand(), a.removeCommand())
 }
 
-func (a *invocation) skillsListCommand() *cobra.Command {
+func (a skillCommands) listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List every skill, with the reason for each that is not offered",
@@ -36,8 +39,8 @@ func (a *invocation) skillsListCommand() *cobra.Command {
 	}
 }
 
-// skillsInfoCommand never asks ClawHub, as the model may run it without approval.
-func (a *invocation) skillsInfoCommand() *cobra.Command {
+// infoCommand never asks ClawHub, as the model may run it without approval.
+func (a skillCommands) infoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "info NAME",
 		Short: "Describe a skill, and say where it came from",
@@ -56,7 +59,7 @@ func (a *invocation) skillsInfoCommand() *cobra.Command {
 	}
 }
 
-func (a *invocation) skillsSearchCommand() *cobra.Command {
+func (a skillCommands) searchCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "search WORDS...",

@@ -30,7 +30,7 @@ func (f *shelfFlags) addGrantTo(cmd *cobra.Command) {
 }
 
 func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
-	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Runtime.Now, Lock: s.Runtime.Store.Lock}
+	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Runtime.Now, Lock: s.Runtime.Store.Locks().Lock}
 	if !f.global {
 		return shelf, nil
 	}
@@ -45,7 +45,7 @@ func fetcher(s *agent.Session) install.Fetcher {
 	return install.Fetcher{Hub: clawhub.New(s.Runtime.Config.Env.Get), Environ: s.Runtime.Config.Env.ForChild()}
 }
 
-func (a *invocation) skillsInstallCommand() *cobra.Command {
+func (a skillCommands) installCommand() *cobra.Command {
 	var flags shelfFlags
 	var name, version, folder string
 	cmd := &cobra.Command{
@@ -87,7 +87,7 @@ func (a *invocation) skillsInstallCommand() *cobra.Command {
 	return flags.addTo(cmd, "replace a skill of that name, and accept one that ClawHub calls suspicious")
 }
 
-func (a *invocation) skillsUpdateCommand() *cobra.Command {
+func (a skillCommands) updateCommand() *cobra.Command {
 	var flags shelfFlags
 	var all bool
 	var version string
@@ -126,7 +126,7 @@ func (a *invocation) skillsUpdateCommand() *cobra.Command {
 	return flags.addTo(cmd, "update despite local edits, a pin, or ClawHub's calling it suspicious")
 }
 
-func (a *invocation) reportUpdates(ctx context.Context, s *agent.Session, grant bool, changes ...install.Change) error {
+func (a skillCommands) reportUpdates(ctx context.Context, s *agent.Session, grant bool, changes ...install.Change) error {
 	done := a.describeChanges(ctx, s, grant, changes...)
 	err := a.result(done, done.Text())
 	if slices.ContainsFunc(changes, func(c install.Change) bool { return c.Outcome == install.Failed }) {
@@ -135,7 +135,7 @@ func (a *invocation) reportUpdates(ctx context.Context, s *agent.Session, grant 
 	return err
 }
 
-func (a *invocation) skillsRemoveCommand() *cobra.Command {
+func (a skillCommands) removeCommand() *cobra.Command {
 	var flags shelfFlags
 	return flags.addTo(&cobra.Command{
 		Use:     "remove NAME",
@@ -161,7 +161,7 @@ func (a *invocation) skillsRemoveCommand() *cobra.Command {
 
 // describeChanges finds out whether the changed skills are offered, and offers the owner what they name.
 // The changes stand even if it cannot.
-func (a *invocation) describeChanges(ctx context.Context, s *agent.Session, grant bool, changes ...install.Change) report.SkillChanges {
+func (a skillCommands) describeChanges(ctx context.Context, s *agent.Session, grant bool, changes ...install.Change) report.SkillChanges {
 	preview, err := s.Preview(ctx, "")
 	if err != nil {
 		a.warn(fmt.Sprintf("cannot tell which skills are offered: %v", err))
@@ -171,7 +171,7 @@ func (a *invocation) describeChanges(ctx context.Context, s *agent.Session, gran
 			a.warn(change.Name + ": " + change.Warning)
 		}
 	}
-	done, offer := report.NewSkillChanges(report.NewSkillList(preview), changes), newGrantOffer(a, s, preview, grant)
+	done, offer := report.NewSkillChanges(report.NewSkillList(preview), changes), newGrantOffer(a.invocation, s, preview, grant)
 	for i := range done.Skills {
 		if err := offer.offer(ctx, &done.Skills[i]); err != nil {
 			a.warn(fmt.Sprintf("%s was granted nothing: %v", done.Skills[i].Name, err))

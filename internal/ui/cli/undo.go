@@ -13,7 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-func (a *invocation) undoCommand() *cobra.Command {
+func undoCommand(a *invocation) *cobra.Command {
 	var list bool
 	var sel workspaces.Selection
 	cmd := &cobra.Command{

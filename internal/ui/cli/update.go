@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/setup/update"
 )
 
-func (a *invocation) updateCommand() *cobra.Command {
+func updateCommand(a *invocation) *cobra.Command {
 	cmd := &cobra.Command{Use: "update", Short: "Install a newer chela, and restart the gateway on it", Args: cobra.NoArgs}
 	dryRun := cmd.Flags().Bool("dry-run", false, "only say whether there is a newer one")
 	noRestart := cmd.Flags().Bool("no-restart", false, "leave a running gateway on the old one")

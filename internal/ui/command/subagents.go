@@ -139,12 +139,12 @@ func (w backgroundWork) log(row store.BackgroundRow) (string, error) {
 		return "That is a command. Ask me for its output.", nil
 	}
 	db := w.session.Runtime.Store
-	all, err := db.List(w.ctx, w.session.Conversation, true)
+	all, err := db.Sessions().List(w.ctx, w.session.Conversation, true)
 	at := slices.IndexFunc(all, func(l store.Listing) bool { return l.Key == row.ID })
 	if err != nil || at < 0 {
 		return "It has not begun yet.", err
 	}
-	history, err := db.History(w.ctx, all[at], entries, true)
+	history, err := db.Sessions().History(w.ctx, all[at], entries, true)
 	lines := []string{"The latest steps of the " + describeWork(row) + ":"}
 	add := func(text string) {
 		if text = strings.Join(strings.Fields(w.session.Runtime.Mask(text)), " "); text != "" {
@@ -188,7 +188,7 @@ func awaitTurnsEnd(c call) {
 		return
 	}
 	for deadline := time.Now().Add(stopWait); time.Now().Before(deadline); {
-		locked, _ := c.session.Runtime.Store.Locked(c.ctx, c.session.Conversation.Key) // The next read reports a failure.
+		locked, _ := c.session.Runtime.Store.Locks().Locked(c.ctx, c.session.Conversation.Key) // The next read reports a failure.
 		if !locked || !timespan.Wait(c.ctx, 20*time.Millisecond) {
 			return
 		}

@@ -82,7 +82,7 @@ func (t transfers) download(w http.ResponseWriter, r *http.Request) error {
 
 func openFile(ctx context.Context, rt *agent.Runtime, path Path, a Attachment) (io.ReadCloser, error) {
 	if a.Blob != "" {
-		content, err := rt.Store.ResolveFile(blob.File{Blob: blob.ID(a.Blob)}).Open()
+		content, err := rt.Store.Blobs().ResolveFile(blob.File{Blob: blob.ID(a.Blob)}).Open()
 		if errors.Is(err, store.ErrFileGone) {
 			err = errors.New("its copy is no longer kept")
 		}

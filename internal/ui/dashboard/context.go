@@ -146,7 +146,7 @@ func ShowFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]Folded
 	if err != nil {
 		return nil, err
 	}
-	entries, err := rt.Store.Between(ctx, s.Conversation.ID(), 0, q.Before, pageSize)
+	entries, err := rt.Store.Sessions().Between(ctx, s.Conversation.ID(), 0, q.Before, pageSize)
 	messages := []FoldedMessage{}
 	for _, e := range slices.Backward(entries) {
 		text := e.Text

@@ -93,7 +93,7 @@ func newHeartbeat(ctx context.Context, s *agent.Session) (*Heartbeat, error) {
 	if !beat.Next.IsZero() {
 		shown.Next = beat.Next.In(s.Agent.Zone)
 	}
-	problems, err := rt.Store.Problems(ctx, rt.Now())
+	problems, err := rt.Store.Notices().Problems(ctx, rt.Now())
 	for _, n := range problems {
 		if topic := notice.TopicOf(n); topic.Kind == notice.Heartbeat && topic.Subject == s.Agent.ID {
 			shown.Error = rt.Mask(n.Text)

@@ -53,7 +53,7 @@ func (c *stateChecker) check(ctx context.Context, around Surroundings) (untriedJ
 func (c *stateChecker) database(ctx context.Context, around Surroundings) (readable bool) {
 	pages, cancel := around.limit(ctx)
 	defer cancel()
-	err := c.store.CheckIntegrity(pages, !around.Quick)
+	err := c.store.Maintenance().CheckIntegrity(pages, !around.Quick)
 	switch {
 	case err != nil && pages.Err() != nil:
 		c.add(Skipped, "the database", "is too large to check for damage in a moment", "run `chela doctor`")
@@ -61,7 +61,7 @@ func (c *stateChecker) database(ctx context.Context, around Surroundings) (reada
 		c.put(storeFinding(err))
 		return false
 	}
-	if err := c.store.CheckWritable(ctx); err != nil {
+	if err := c.store.Maintenance().CheckWritable(ctx); err != nil {
 		c.put(storeFinding(err))
 	} else if around.GatewayProblem != "" {
 		c.addError(Broken, "the gateway", "takes no messages: "+around.GatewayProblem, "run `chela gateway restart`")
@@ -84,7 +84,7 @@ func storeFinding(err error) Finding {
 }
 
 func (c *stateChecker) gatewayRunsElsewhere(ctx context.Context) bool {
-	runs, _ := c.store.GatewayRunsElsewhere(ctx) // The next query fails in the same way.
+	runs, _ := c.store.Locks().GatewayRunsElsewhere(ctx) // The next query fails in the same way.
 	return runs
 }
 
@@ -94,12 +94,12 @@ func (c *stateChecker) ticksComeRegularly(ctx context.Context) bool {
 }
 
 func (c *stateChecker) backlogs(ctx context.Context, gatewayRuns bool) {
-	turns, _, err := c.store.Backlogs(ctx, c.now.Add(-lateTurn))
+	turns, _, err := c.store.Mailboxes().Backlogs(ctx, c.now.Add(-lateTurn))
 	if err != nil {
 		c.put(storeFinding(err))
 		return
 	}
-	_, deliveries, err := c.store.Backlogs(ctx, c.now.Add(-lateDelivery))
+	_, deliveries, err := c.store.Mailboxes().Backlogs(ctx, c.now.Add(-lateDelivery))
 	if err != nil {
 		c.put(storeFinding(err))
 		return
@@ -122,7 +122,7 @@ func (c *stateChecker) backlogs(ctx context.Context, gatewayRuns bool) {
 // problems reports what the gateway had to tell the owner, unless another check covers it or it has ceased to matter.
 func (c *stateChecker) problems(ctx context.Context, gatewayRuns bool) {
 	const maxSingle = 3 // This many of the failures that have no topic are listed.
-	notices, err := c.store.Problems(ctx, c.now.Add(-recent))
+	notices, err := c.store.Notices().Problems(ctx, c.now.Add(-recent))
 	if err != nil {
 		c.put(storeFinding(err))
 	}

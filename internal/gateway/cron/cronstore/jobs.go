@@ -55,13 +55,13 @@ func Release(seen cron.Job) store.Change {
 
 // List returns every job, the soonest first and those with no next run last.
 func List(ctx context.Context, s *store.Store) ([]cron.Job, error) {
-	rows, err := s.JobRows(ctx)
+	rows, err := s.Jobs().All(ctx)
 	return decode(rows), err
 }
 
 // Find returns one job, or [store.ErrNoJob].
 func Find(ctx context.Context, s *store.Store, id string) (cron.Job, error) {
-	rows, err := s.FindJobRows(ctx, id)
+	rows, err := s.Jobs().Find(ctx, id)
 	if err != nil {
 		return cron.Job{}, err
 	}
@@ -74,13 +74,13 @@ func Find(ctx context.Context, s *store.Store, id string) (cron.Job, error) {
 
 // Due returns the jobs whose time has come, and those that may be [cron.Job.Stranded].
 func Due(ctx context.Context, s *store.Store, now time.Time) ([]cron.Job, error) {
-	rows, err := s.DueJobRows(ctx, now.UnixMilli(), now.Add(cron.Skew).UnixMilli())
+	rows, err := s.Jobs().Due(ctx, now.UnixMilli(), now.Add(cron.Skew).UnixMilli())
 	return decode(rows), err
 }
 
 // Damaged returns the rows that cannot be read as the job that they name.
 func Damaged(ctx context.Context, s *store.Store) ([]store.JobRow, error) {
-	rows, err := s.JobRows(ctx)
+	rows, err := s.Jobs().All(ctx)
 	return slices.DeleteFunc(rows, func(row store.JobRow) bool {
 		var job cron.Job
 		return json.Unmarshal(row.Body, &job) == nil && job.ID == row.ID

@@ -45,7 +45,7 @@ func SettleRun(id store.RunID, failure string, now time.Time) store.Change {
 
 // Runs returns the latest runs of a job, or of every job for "", the latest first.
 func Runs(ctx context.Context, s *store.Store, id string, limit int) ([]cron.Run, error) {
-	records, err := s.RunRecords(ctx, id, limit)
+	records, err := s.Jobs().RunRecords(ctx, id, limit)
 	var runs []cron.Run
 	for _, record := range records {
 		var run cron.Run
