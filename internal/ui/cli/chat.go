@@ -75,7 +75,7 @@ func (a chatCommands) greet(cmd *cobra.Command, args []string) error {
 		if strings.TrimSpace(text) == "" {
 			return cmd.Help()
 		}
-		return agentCommands{a.invocation}.send(ctx, s.Runtime, turnFlags{message: agent.Message{Text: text}})
+		return agentCommands(a).send(ctx, s.Runtime, turnFlags{message: agent.Message{Text: text}})
 	})(cmd, args)
 }
 

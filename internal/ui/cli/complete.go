@@ -87,7 +87,7 @@ func (a completions) fromSession(list func(*agent.Session) []string) values {
 func (a completions) fromStored(field func(store.Session) string) values {
 	return func(cmd *cobra.Command) []string {
 		return a.fromSession(func(s *agent.Session) (names []string) {
-			sessions, _ := sessionCommands{a.invocation}.sessions(cmd.Context(), s)
+			sessions, _ := sessionCommands(a).sessions(cmd.Context(), s)
 			for _, session := range sessions {
 				names = append(names, field(session))
 			}

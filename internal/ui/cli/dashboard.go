@@ -37,7 +37,7 @@ func (a dashboardCommands) command() *cobra.Command {
 		}
 		var offering sync.WaitGroup
 		defer offering.Wait()
-		return gatewayCommands{a.invocation}.serve(ctx, rt, where(), slog.LevelInfo, func(url string) {
+		return gatewayCommands(a).serve(ctx, rt, where(), slog.LevelInfo, func(url string) {
 			offering.Go(func() {
 				if err := a.offerPage(ctx, rt, url, !*noOpen); err != nil {
 					a.warn(err.Error())

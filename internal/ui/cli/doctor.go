@@ -27,7 +27,7 @@ func (a doctorCommands) command() *cobra.Command {
 	check := a.view(func(ctx context.Context, s *agent.Session, _ []string) error {
 		r := a.diagnose(ctx, s)
 		if live {
-			r = liveCheck{a.invocation}.run(ctx, s, r)
+			r = liveCheck(a).run(ctx, s, r)
 		}
 		if err := ctx.Err(); err != nil {
 			return err

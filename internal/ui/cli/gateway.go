@@ -16,7 +16,7 @@ type gatewayCommands struct{ *invocation }
 func (a gatewayCommands) command() *cobra.Command {
 	cmd := a.serveCommand("gateway")
 	cmd.AddCommand(a.serveCommand("run"), a.restartCommand())
-	cmd.AddCommand(serviceCommands{a.invocation}.commands()...)
+	cmd.AddCommand(serviceCommands(a).commands()...)
 	return cmd
 }
 

@@ -116,7 +116,7 @@ func (a inspectCommands) statusCommand() *cobra.Command {
 
 func (a inspectCommands) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
 	a.warn(s.Agent.Warnings...)
-	around := doctorCommands{a.invocation}.surroundings(s)
+	around := doctorCommands(a).surroundings(s)
 	around.Quick = true
 	health := doctor.Check(ctx, s, around).Gravest()
 	if err := ctx.Err(); err != nil {

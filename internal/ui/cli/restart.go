@@ -17,7 +17,7 @@ func (a gatewayCommands) restartCommand() *cobra.Command {
 			text, err := update.RequestRestart(ctx, rt.Config, update.Result{}, nil)
 			s, unsupported := serviceOf(rt)
 			if errors.Is(err, update.ErrNoGateway) && unsupported == nil && s.Installed() {
-				return serviceCommands{a.invocation}.startService(ctx, rt, s)
+				return serviceCommands(a).startService(ctx, rt, s)
 			}
 			if err != nil {
 				return err
