@@ -5,12 +5,18 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/llm"
 )
 
-const browserTool = "browser"
+const (
+	browserTool = "browser"
+	onNoAddress = " on a page that has no address"
+)
 
 // ConfirmPage is [Guard.ConfirmAddress] for a page whose scripts will run, and so can read the part of its address after "#".
 func (g Guard) ConfirmPage(ctx context.Context, text string) error {
@@ -56,7 +62,7 @@ func (g Guard) ConfirmInput(ctx context.Context, in Input) error {
 	}
 	a, valid := parseAddress(in.Page)
 	if !valid {
-		in.What += " on a page that has no address"
+		in.What += onNoAddress
 		return g.Confirm(ctx, in.Act)
 	}
 	ev := g.evidence(ctx)
@@ -66,6 +72,64 @@ func (g Guard) ConfirmInput(ctx context.Context, in Input) error {
 	}
 	in.What += " on " + a.authority + ", which you did not name"
 	return g.require(ctx, in.Act, grant.Grant{Kind: grant.Host, Target: a.authority})
+}
+
+// ConfirmChange is [Guard.Confirm] for an act that may change something on a page where the browser may be logged in. It needs no
+// yes if the site is the owner's choice, or granted.
+func (g Guard) ConfirmChange(ctx context.Context, act Act, page string) error {
+	if g.IsOwnersChoice(ctx, page) {
+		return nil
+	}
+	a, valid := parseAddress(page)
+	if !valid {
+		act.What += onNoAddress
+		return g.Confirm(ctx, act)
+	}
+	act.What += " on " + a.authority + ", which you did not name and where I may be logged in"
+	return g.require(ctx, act, grant.Grant{Kind: grant.Host, Target: a.authority})
+}
+
+// IsOwnersChoice reports whether no outsider can have chosen a page's site: none has been read, or the owner has named it.
+func (g Guard) IsOwnersChoice(ctx context.Context, page string) bool {
+	if !g.Active() {
+		return true
+	}
+	a, valid := parseAddress(page)
+	if !valid {
+		return false
+	}
+	ev := g.evidence(ctx)
+	return ev.namedSite(a) || ev.calledByName(a)
+}
+
+// Site returns the domain that somebody has registered for a page's host, or the host if there is none. It is "" for no web address.
+func Site(page string) string {
+	a, _ := parseAddress(page)
+	return a.site()
+}
+
+func (a address) site() string {
+	site, err := publicsuffix.EffectiveTLDPlusOne(a.host)
+	if _, notIP := netip.ParseAddr(a.host); err != nil || notIP == nil {
+		return a.host
+	}
+	return site
+}
+
+// calledByName reports whether the owner has written the name of a site's main host as a word, as in "reorder on Amazon". Anyone can
+// register that name under another ending, so this is no reason to send the site any text. Other hosts do not count, or else
+// "google it" would open the owner's mail.
+func (ev evidence) calledByName(a address) bool {
+	const shortest = 3
+	name, _, _ := strings.Cut(a.host, ".")
+	if a.host != a.site() || len(name) < shortest || !strings.ContainsFunc(name, unicode.IsLetter) {
+		return false
+	}
+	return slices.ContainsFunc(ev.items, func(it item) bool {
+		return it.Outside == nil && slices.ContainsFunc(strings.Fields(it.ownersWords()), func(word string) bool {
+			return strings.EqualFold(name, strings.TrimFunc(word, unicode.IsPunct))
+		})
+	})
 }
 
 // namedSite reports whether the owner has named an address's host or a domain above it. So they have if the model opened the

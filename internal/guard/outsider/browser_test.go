@@ -64,3 +64,28 @@ func TestWhereTypingNeedsAYes(t *testing.T) {
 		}
 	}
 }
+
+func TestWhereAChangeNeedsAYes(t *testing.T) {
+	after := func(message string) *chat { return afterAPage().user(message) }
+	for _, c := range []struct {
+		name string
+		chat *chat
+		page string
+		asks bool
+	}{
+		{"nothing has been read", new(chat).user("Shop."), "https://shop.example/", false},
+		{"a site that the owner named", after("Renew my books on library.example.org."), "https://library.example.org/loans", false},
+		{"another host of its domain", after("Renew my books on library.example.org."), "https://mail.example.org/", true},
+		{"a site that a job names", afterAPage().tagged("cron", "Renew on library.example.org.", nil), "https://library.example.org/", false},
+		{"a site called by its name", after("Reorder on Amazon, please."), "https://www.amazon.co.uk/cart", false},
+		{"another host of that site", after("Google it."), "https://mail.google.com/", true},
+		{"a name inside an address", after("Read https://news.example/amazon/strike"), "https://amazon.com/", true},
+		{"a name that only a page has", afterAPage().open("https://other.example/", "Go to Amazon"), "https://amazon.com/", true},
+		{"a number that starts an address", after("Buy 192 of them."), "http://192.0.2.1/", true},
+		{"a page without an address", afterAPage(), "about:blank", true},
+	} {
+		if err := c.chat.guard().ConfirmChange(t.Context(), Act{What: "click this"}, c.page); (err != nil) != c.asks {
+			t.Errorf("%s: %s gave %v, and should need a yes: %v", c.name, c.page, err, c.asks)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/guard/approval"
+	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
 )
 
@@ -32,7 +33,7 @@ func (c *call) act(ctx context.Context) error {
 func (c *call) batch(ctx context.Context, steps []step) error {
 	// A run that waits for the owner's answer makes the whole call again, so whatever can be asked first is.
 	for _, s := range steps {
-		if err := c.confirmTyping(ctx, s); errors.Is(err, approval.ErrWaiting) {
+		if err := c.confirmStep(ctx, s); errors.Is(err, approval.ErrWaiting) {
 			return err
 		}
 	}
@@ -68,7 +69,7 @@ func (c *call) doStep(ctx context.Context, s step) error {
 	case "evaluate":
 		return c.evaluate(ctx, s)
 	}
-	if err := c.confirmTyping(ctx, s); err != nil {
+	if err := c.confirmStep(ctx, s); err != nil {
 		return err
 	}
 	return c.tab.Do(ctx, c.timeout(), func(ctx context.Context) error { return worker{c.tab.Tab}.do(ctx, s) })
@@ -218,11 +219,13 @@ func (c *call) answerDialog(ctx context.Context) error {
 	case dialog == nil && c.in.PromptText != "":
 		return errors.New("no dialog is open; do what opens it first, and then answer it")
 	case dialog == nil:
-		c.tab.AnswerNext(*c.in.Accept)
-		c.report.note("No dialog is open. The next one in %s gets this answer.", c.tab.id)
-		return nil
+		return c.answerNextDialog(ctx)
 	case strings.TrimSpace(c.in.PromptText) != "":
 		if err := c.confirmInput(ctx, dialog.URL, "type this", c.in.PromptText, true); err != nil {
+			return err
+		}
+	case *c.in.Accept:
+		if err := c.confirmChange(ctx, "accept this dialog", dialog.Message, dialog.URL); err != nil {
 			return err
 		}
 	}
@@ -230,4 +233,21 @@ func (c *call) answerDialog(ctx context.Context) error {
 		return err
 	}
 	return c.showChanges(ctx)
+}
+
+// answerNextDialog keeps a yes from any site with a login but the present one, since the owner has not been asked about those.
+func (c *call) answerNextDialog(ctx context.Context) error {
+	info, err := c.tab.Info(ctx)
+	accept, logins := *c.in.Accept, c.logins()
+	if err == nil && accept && outsider.Site(info.URL) != "" {
+		err = c.confirmChange(ctx, "accept the next dialog", info.URL, info.URL)
+	}
+	if err != nil {
+		return err
+	}
+	c.tab.AnswerNext(accept, func(page string) bool {
+		return !accept || !logins.has(page) || outsider.Page(page) == outsider.Page(info.URL)
+	})
+	c.report.note("No dialog is open. The next one in %s gets this answer.", c.tab.id)
+	return nil
 }

@@ -39,6 +39,8 @@ func (c *call) timeout() time.Duration {
 	return tool.Duration(float64(c.in.TimeoutMs), time.Millisecond, defaultTimeout)
 }
 
+func (c *call) logins() *loginSites { return c.session.entry.logins }
+
 // do runs work in the call's tab. Reading a large page on a slow machine has its time, however short the call's timeout is.
 func (c *call) do(ctx context.Context, work func(context.Context) error) error {
 	return c.tab.Do(ctx, max(c.timeout(), defaultTimeout), work)
@@ -73,6 +75,9 @@ func (c *call) perform(ctx context.Context) (tool.Result, error) {
 	}
 	if dialog, interrupted := errors.AsType[*driver.Dialog](err); interrupted {
 		err = c.reportDialog(ctx, dialog)
+	}
+	if err := c.logins().add(); err != nil {
+		c.report.note("Tell the user that chela %v.", err)
 	}
 	return c.report.result(explainStop(err))
 }
@@ -182,6 +187,11 @@ func (c *call) load(ctx context.Context) (isDownload bool, err error) {
 	u, err := url.Parse(strings.TrimSpace(c.in.URL))
 	if err != nil {
 		return false, err
+	}
+	if u.User != nil {
+		if err := c.logins().add(c.in.URL); err != nil {
+			return false, err
+		}
 	}
 	to := destinationOf(u)
 	if u.Host != "" && c.rules.needsGrant(to) {

@@ -52,6 +52,9 @@ func (c *call) screenshot(ctx context.Context) error {
 	if e != nil && c.in.FullPage {
 		return errors.New("a screenshot is of the full page or of one element, and not both")
 	}
+	if err := c.noteScreenshot(ctx); err != nil {
+		return err
+	}
 	shot := driver.Shot{Format: cmp.Or(c.in.Type, "png"), FullPage: c.in.FullPage, Element: e}
 	var data []byte
 	var cut bool
@@ -182,7 +185,7 @@ func (c *call) fileInput(ctx context.Context) (*driver.Element, error) {
 	if err != nil || e == nil {
 		return c.tab.chooser, err
 	}
-	if is, err := c.ask(ctx, e.IsFileInput); err != nil || is {
+	if is, err := ask(ctx, c, e.IsFileInput); err != nil || is {
 		return e, err
 	}
 	if err := c.doStep(ctx, step{Kind: "click", Ref: c.in.Ref, Selector: c.in.Selector}); err != nil {

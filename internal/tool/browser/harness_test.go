@@ -137,6 +137,7 @@ func startSite(t *testing.T, release <-chan struct{}) string {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: "ann"})
 		fmt.Fprint(w, "Welcome.")
 	})
+	mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
 	mux.HandleFunc("/basic", func(w http.ResponseWriter, r *http.Request) {
 		if user, _, ok := r.BasicAuth(); ok {
 			fmt.Fprintf(w, "Hello, %s.", user)

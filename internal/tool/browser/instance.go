@@ -27,6 +27,7 @@ type instance struct {
 	// scratch holds downloads, the copies of uploads, and a temporary profile. It is deleted when the browser ends.
 	scratch string
 	lock    *profileLock // nil for a temporary profile
+	logins  *loginSites  // likewise
 }
 
 // A launch is what it takes to start an instance.
@@ -61,6 +62,9 @@ func (l launch) start(ctx context.Context) (_ *instance, err error) {
 		if in.lock, err = lockProfile(ctx, l.store, name); err != nil {
 			return nil, err
 		}
+		if in.logins, err = openLoginSites(dir, l.profile.headed); err != nil {
+			return nil, err
+		}
 	}
 	if in.network, err = startNetwork(l.rules, upstreamOf(l.config, l.profile)); err != nil {
 		return nil, err
@@ -71,6 +75,7 @@ func (l launch) start(ctx context.Context) (_ *instance, err error) {
 	}
 	in.browser, err = driver.Start(ctx, options, filepath.Join(in.scratch, "downloads"))
 	if err == nil && !l.onePage {
+		in.browser.OnVisit(in.logins.noteVisit)
 		in.spare, err = in.browser.NewTab(ctx)
 	}
 	return in, err

@@ -34,9 +34,12 @@ func (c *call) evaluate(ctx context.Context, s step) error {
 	if errors.Is(err, driver.ErrSideEffect) {
 		act := outsider.Act{
 			What: "run this script in " + outsider.Page(e.Site()), Detail: s.Fn,
-			Instead: "A script that only reads needs no yes, nor do the kinds click, press (PageDown scrolls) and scrollIntoView.",
+			Instead: "A script that only reads needs no yes, and the kinds click, press (PageDown scrolls) and scrollIntoView seldom do.",
 		}
 		if err := c.run.Outsiders(toolName).Confirm(ctx, act); err != nil {
+			return err
+		}
+		if err := c.noteSignIn(ctx, e.Site()); err != nil {
 			return err
 		}
 		c.scriptActed = true

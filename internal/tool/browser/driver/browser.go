@@ -36,6 +36,7 @@ type Browser struct {
 	sessions  map[string]*Tab // by the session of the tab or of one of its frames
 	lastUsed  *Tab
 	downloads map[string]*Download
+	visit     Visit
 }
 
 // A command is a call whose result is not needed.
@@ -106,6 +107,7 @@ func Start(ctx context.Context, o chrome.Options, downloadDir string) (*Browser,
 		return nil, err
 	}
 	b := &Browser{process: process, downloadDir: downloadDir, sessions: map[string]*Tab{}, downloads: map[string]*Download{}}
+	b.visit = func(string, string) {}
 	b.mu.Lock()
 	b.conn = cdp.New(process.Out, process.In, b.handle)
 	b.root = b.conn.Session("")

@@ -21,24 +21,29 @@ type answer struct {
 	Text   string `json:"promptText,omitempty"`
 }
 
+// An earlyAnswer is given before its dialog opens.
+type earlyAnswer struct {
+	accept bool
+	isFor  func(page string) bool
+}
+
 // dialogOpened answers a dialog that leaves no choice, or whose answer was given beforehand.
 func (t *Tab) dialogOpened(_ cdp.Session, d Dialog) {
 	const maxMessages = 5
-	reply := t.nextAnswer
+	reply := answer{Accept: true}
 	switch {
 	case d.Kind == "alert" || d.Kind == "beforeunload":
-		reply = &answer{Accept: true}
-	case reply == nil:
-		t.dialog = &d
+	case t.nextAnswer == nil || !t.nextAnswer.isFor(d.URL):
+		t.dialog, t.nextAnswer = &d, nil
 		t.stopWork(t.dialog)
 		return
 	default:
-		t.nextAnswer = nil
+		reply.Accept, t.nextAnswer = t.nextAnswer.accept, nil
 	}
 	if d.Kind != "beforeunload" && len(t.messages) < maxMessages {
 		t.messages = append(t.messages, fmt.Sprintf("%s %.500q", d.Kind, d.Message))
 	}
-	sendLater(t.session, command{"Page.handleJavaScriptDialog", *reply})
+	sendLater(t.session, command{"Page.handleJavaScriptDialog", reply})
 }
 
 // Dialog returns the dialog that is open, or nil.
@@ -58,9 +63,10 @@ func (t *Tab) Answer(ctx context.Context, accept bool, text string) error {
 	return t.session.Call(ctx, "Page.handleJavaScriptDialog", answer{accept, text}, nil)
 }
 
-// AnswerNext sets the answer to the next dialog. It takes no text, as nobody knows yet which site will ask.
-func (t *Tab) AnswerNext(accept bool) {
+// AnswerNext sets the answer to the next dialog, if isFor takes the address of the page that asks. It takes no text, as nobody
+// knows yet which site that will be. isFor must not call the browser.
+func (t *Tab) AnswerNext(accept bool, isFor func(page string) bool) {
 	t.browser.mu.Lock()
 	defer t.browser.mu.Unlock()
-	t.nextAnswer = &answer{Accept: accept}
+	t.nextAnswer = &earlyAnswer{accept, isFor}
 }

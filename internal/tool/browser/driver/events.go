@@ -73,6 +73,7 @@ func (b *Browser) attached(parent cdp.Session, a attachment) {
 		return
 	default:
 		tab = &Tab{browser: b, id: a.Target.ID, session: session, frames: map[string]cdp.Session{}, requests: map[string]request{}}
+		tab.opener = a.Target.Opener
 		// A link that is opened with a modifier key has no opener.
 		if opener := cmp.Or(b.tabByID(a.Target.Opener), b.lastUsed); opener != nil {
 			opener.popups = append(opener.popups, tab)
@@ -93,6 +94,7 @@ func (b *Browser) detached(_ cdp.Session, a attachment) {
 	switch {
 	case tab == nil:
 	case tab.session.ID == a.Session:
+		tab.returnToOpener()
 		tab.end(ErrTabClosed)
 	default:
 		maps.DeleteFunc(tab.frames, func(_ string, s cdp.Session) bool { return s.ID == a.Session })
@@ -129,6 +131,10 @@ func (t *Tab) handle(e cdp.Event) {
 				t.loading, t.lastActive = e.Method == "Page.frameStartedLoading", time.Now()
 			}
 		})
+	case "Page.frameRequestedNavigation":
+		on(e, t.navigationRequested)
+	case "Page.frameNavigated":
+		on(e, t.navigated)
 	case "Page.domContentEventFired":
 		t.loading = t.loading && e.Session != t.session
 	case "Page.javascriptDialogOpening":
@@ -173,12 +179,18 @@ type networkEvent struct {
 	Response struct {
 		Status int `json:"status"`
 	} `json:"response"`
+	Redirect struct {
+		URL string `json:"url"`
+	} `json:"redirectResponse"`
 }
 
 func (t *Tab) requestSent(_ cdp.Session, e networkEvent) {
 	const maxOpen = 1000 // The end of a request is not reported if its frame has gone.
 	if len(t.requests) >= maxOpen {
 		clear(t.requests)
+	}
+	if e.Type == "Document" && e.Frame == t.id {
+		t.browser.visit(e.Request.URL, e.Redirect.URL)
 	}
 	t.requests[e.ID] = request{
 		what: fmt.Sprintf("%s %.300s (%s)", e.Request.Method, e.Request.URL, strings.ToLower(e.Type)), started: time.Now(),

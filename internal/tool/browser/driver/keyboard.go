@@ -127,6 +127,15 @@ func characterKey(r rune) keyEvent {
 // Writes reports whether the key may put text on a page, by itself or from the clipboard.
 func (k Key) Writes() bool { return strings.TrimSpace(k.event.Text) != "" || k.event.Code == "KeyV" }
 
+// Leaves reports whether the key only takes the focus away from an element.
+func (k Key) Leaves() bool { return k.event.Key == "Tab" || k.event.Key == "Escape" }
+
+// Scrolls reports whether the key is an arrow, Home, End, PageUp or PageDown, with no modifier that makes it a shortcut.
+func (k Key) Scrolls() bool {
+	const pageUp, arrowDown = 33, 40
+	return k.event.Number >= pageUp && k.event.Number <= arrowDown && k.event.Modifiers == 0
+}
+
 // Press presses a key for the element that has the focus, and holds it for a while.
 func (t *Tab) Press(ctx context.Context, k Key, hold time.Duration) error {
 	down := k.event
@@ -144,16 +153,6 @@ func (t *Tab) Press(ctx context.Context, k Key, hold time.Duration) error {
 // Focus gives the element the focus.
 func (e *Element) Focus(ctx context.Context) error {
 	return e.frame.session.Call(ctx, "DOM.focus", nodeParam{e.node}, nil)
-}
-
-// FocusIsInFrame reports whether the keys that are pressed in a document go to a frame inside it.
-func (e *Element) FocusIsInFrame(ctx context.Context) (is bool, err error) {
-	err = e.call(ctx, `function() {
-		let el = this.activeElement;
-		while (el?.shadowRoot?.activeElement) el = el.shadowRoot.activeElement;
-		return !!el?.contentWindow;
-	}`, &is)
-	return is, err
 }
 
 // IsPassword reports whether the element is a field for a password.

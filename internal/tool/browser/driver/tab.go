@@ -28,18 +28,20 @@ var errTimedOut = errors.New("the page did not answer in time")
 type Tab struct {
 	browser *Browser
 	id      string // that of its top frame too
+	opener  string // the id of the tab whose page opened it, or ""
 	session cdp.Session
 	ready   <-chan struct{} // It is closed once the tab reports its events.
 	refs    refTable
 
 	// The browser's lock guards the rest.
 	frames     map[string]cdp.Session // those that have a process of their own
+	page       string                 // the top frame's address
 	requests   map[string]request
 	loading    bool // The top frame's document has not been parsed yet.
 	lastActive time.Time
 	status     int
 	dialog     *Dialog
-	nextAnswer *answer
+	nextAnswer *earlyAnswer
 	chooser    *Element
 	popups     []*Tab
 	downloads  []*Download
