@@ -32,8 +32,8 @@ type Chat struct {
 	Settings  Settings
 	// Updated is zero if it has nothing to show.
 	Updated time.Time
-	// Title is the one that the owner gave it, and Opening the first lines of the user's or the job's first message.
-	// Either may be empty.
+	// Title is the one that the owner gave it, and Opening the first lines of the user's or the job's first message
+	// that no edit has taken back. Either may be empty.
 	Title, Opening string
 	// Extent grows with each thing that the assistant or the runtime says there.
 	Extent int64
@@ -80,9 +80,7 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 			SELECT c.id, key, session_id, shared, named, settings, updated,
 				coalesce(title, ''), seen, (SELECT min(opened) FROM bookmarks),
 				`+isReplaced+`,
-				coalesce((SELECT substr(text, 1, `+strconv.Itoa(openingLength)+`) FROM entries
-					WHERE conversation = c.id AND seq <= 20 AND role = 'user'
-						AND (automatic OR detail NOT LIKE '%"tag":%') ORDER BY seq LIMIT 1), ''),
+				`+openingSQL(tx)+`,
 				(SELECT count(*) FROM annotations WHERE conversation = c.id) + coalesce((SELECT seq FROM entries e
 					WHERE conversation = c.id AND role = 'assistant' AND text != '' AND NOT EXISTS (
 						SELECT 1 FROM silent_runs WHERE conversation = c.id AND e.seq BETWEEN first_entry AND last_entry)
@@ -92,6 +90,21 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 		return err
 	})
 	return chats, err
+}
+
+// openingSQL returns the SQL for [Chat.Opening], of a conversation named c. It skips the messages that an edit has taken back.
+// It looks at only 20 entries beyond those, so that a long conversation without a user's message is not read whole.
+func openingSQL(tx *txn) string {
+	firstEdited := `CASE WHEN json_valid(body) THEN body ->> 'first' END`
+	if tx.postgres {
+		firstEdited = `CASE WHEN kind = 'edit' THEN CAST(CAST(body AS JSON) ->> 'first' AS BIGINT) END`
+	}
+	const edits = `FROM annotations a WHERE a.conversation = c.id AND kind = 'edit'`
+	return `coalesce((SELECT substr(text, 1, ` + strconv.Itoa(openingLength) + `) FROM entries e
+		WHERE conversation = c.id AND seq <= 20 + (SELECT coalesce(max(a.seq), 0) ` + edits + `)
+			AND role = 'user' AND (automatic OR detail NOT LIKE '%"tag":%')
+			AND NOT EXISTS (SELECT 1 ` + edits + ` AND a.seq >= e.seq AND ` + firstEdited + ` <= e.seq)
+		ORDER BY seq LIMIT 1), '')`
 }
 
 func scanChat(rows *sql.Rows) (c Chat, err error) {

@@ -72,6 +72,33 @@ func TestWhatHasGrownSinceItWasReadIsUnread(t *testing.T) {
 	b.wantUnread("agent:a:new")
 }
 
+func TestTheOpeningFollowsAnEditOfTheFirstMessage(t *testing.T) {
+	const key = "agent:a:main"
+	b := newBrowsing(t)
+	b.say(key, llm.User, "Plan a trip to Rome.")
+	for range 25 {
+		b.say(key, llm.Assistant, "Working.")
+	}
+	c := b.say(key, llm.User, "By train.")
+	for _, edit := range []struct {
+		first      int64
+		text, want string
+	}{
+		{27, "By boat.", "Plan a trip to Rome."},
+		{1, "Plan a trip to Oslo.", "Plan a trip to Oslo."},
+		{29, "Plan a trip to Bergen.", "Plan a trip to Bergen."},
+	} {
+		mark := store.Annotation{Kind: store.AnnotatedEdit, First: edit.first, Seq: c.Window.State.Last, At: b.tick()}
+		b.must(b.Store.Apply(b.Context(), store.Annotate(c.ID(), mark)))
+		c = b.say(key, llm.User, edit.text)
+		chats, err := b.WithIDs(b.Context(), c.ID())
+		b.must(err)
+		if got := chats[0].Opening; got != edit.want {
+			t.Errorf("after an edit of entry %d the opening is %q, want %q", edit.first, got, edit.want)
+		}
+	}
+}
+
 func TestSearchTakesWordsAsText(t *testing.T) {
 	b := newBrowsing(t)
 	for _, text := range []string{"100% of Привет", `a_b in C:\dir`, "100 axb"} {
