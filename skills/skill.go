@@ -40,6 +40,9 @@ type Skill struct {
 	PrimaryEnv string   // the variable that its entry's API key fills
 }
 
+// UserInvocable reports whether a user may call for the skill by its name.
+func (s Skill) UserInvocable() bool { return (s.Eligible || s.UserOnly) && !s.ModelOnly }
+
 // Options describe the host and the owner's settings. The zero value is this
 // machine, with nothing configured.
 type Options struct {

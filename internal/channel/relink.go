@@ -19,11 +19,14 @@ type UnlinkedAccount struct {
 }
 
 // Command returns the command that links the account.
-func (a UnlinkedAccount) Command() string {
-	if a.ID == DefaultAccount {
-		return "chela channels add " + a.Service
+func (a UnlinkedAccount) Command() string { return AddCommand(a.Service, a.ID) }
+
+// AddCommand returns the command line that sets up an account, or signs it in again.
+func AddCommand(service, account string) string {
+	if account == DefaultAccount {
+		return "chela channels add " + service
 	}
-	return fmt.Sprintf("chela channels add %s --account %s", a.Service, a.ID)
+	return fmt.Sprintf("chela channels add %s --account %s", service, account)
 }
 
 // UnlinkedAccounts returns those of a config that have never been linked. It starts no program.

@@ -196,8 +196,13 @@ func (i *ingest) refuseFlood(ctx context.Context, work mailbox.Work) error {
 	w := i.writer.Begin()
 	w.Receive(store.Incoming{Source: "flood " + work.Address.Key + w.Now.Format(" 2006-01-02 15:04"), At: w.Now, State: store.Handled})
 	w.Send(mailbox.Delivery{Chat: *work.Deliver, Text: text})
-	if err := w.Commit(ctx); !errors.Is(err, store.ErrDuplicate) {
-		return err
+	return ignoreDuplicate(w.Commit(ctx))
+}
+
+// ignoreDuplicate counts a message that was stored before as a success.
+func ignoreDuplicate(err error) error {
+	if errors.Is(err, store.ErrDuplicate) {
+		return nil
 	}
-	return nil
+	return err
 }

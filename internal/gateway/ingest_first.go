@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
@@ -41,8 +40,5 @@ func SubmitHeld(ctx context.Context, rt *agent.Runtime, in channel.Inbound, d ro
 	w := mailbox.NewWriter(queue.New(rt.Store), rt.Now).Begin()
 	w.Receive(row)
 	w.Add(destination.RememberOwnerChat(notice.AgentOf(d.Key), in.Chat, work.Address))
-	if err := w.Commit(ctx); !errors.Is(err, store.ErrDuplicate) {
-		return err
-	}
-	return nil
+	return ignoreDuplicate(w.Commit(ctx))
 }

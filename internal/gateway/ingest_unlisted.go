@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -27,8 +26,5 @@ func (i *ingest) reportUnlisted(ctx context.Context, rt *agent.Runtime, in chann
 	})
 	w.TellModel(owner.Routed, "An owner wrote to you in a group. They were told in this chat that you cannot answer there yet. "+
 		"The cause: "+reason+". If they ask you to, change the config with `gateway`.")
-	if err := w.Commit(ctx); !errors.Is(err, store.ErrDuplicate) {
-		return err
-	}
-	return nil
+	return ignoreDuplicate(w.Commit(ctx))
 }

@@ -52,11 +52,11 @@ func (p Page) Send(ctx context.Context, m PageMessage) error {
 	}
 	row := store.Incoming{Lane: s.Conversation.Key, Source: "page " + m.ID, At: rt.Now(), State: store.Waiting, Limit: mailbox.MaxWaiting}
 	if _, urgent := i.commands.Classify(m.Text); urgent {
-		return ignoreRepeat(p.runUrgent(ctx, s, m, row))
+		return ignoreDuplicate(p.runUrgent(ctx, s, m, row))
 	}
 	answered, err := p.takeAnswer(ctx, s, m, row)
 	if answered || err != nil {
-		return ignoreRepeat(err)
+		return ignoreDuplicate(err)
 	}
 
 	message := agent.Message{Text: m.Text}
@@ -68,7 +68,7 @@ func (p Page) Send(ctx context.Context, m PageMessage) error {
 	row.Body = mailbox.Work{Address: m.Address, Message: message, FromPage: true, Edit: m.Edit, Gateway: p.gateway}
 	w := i.writer.Begin(saveImages)
 	w.Receive(row)
-	return ignoreRepeat(w.Commit(ctx))
+	return ignoreDuplicate(w.Commit(ctx))
 }
 
 // Stop does what /stop does. The turn itself records that it was stopped.
@@ -79,21 +79,14 @@ func (p Page) Stop(ctx context.Context, addr agent.Address) error {
 	return err
 }
 
-func ignoreRepeat(err error) error {
-	if errors.Is(err, store.ErrDuplicate) {
-		return nil
-	}
-	return err
-}
-
 // openStored opens a conversation for reading. It first stores one that is new, since annotations need its id.
 func openStored(ctx context.Context, rt *agent.Runtime, addr agent.Address) (*agent.Session, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil || s.Conversation.ID() != 0 {
 		return s, err
 	}
-	const patience = 2 * time.Second
-	saveErr := rt.With(ctx, addr, patience, func(s *agent.Session) error { return s.Save(ctx) })
+	const lockTimeout = 2 * time.Second
+	saveErr := rt.With(ctx, addr, lockTimeout, func(s *agent.Session) error { return s.Save(ctx) })
 	s, err = rt.Peek(ctx, addr)
 	if err == nil && s.Conversation.ID() == 0 { // Otherwise a turn that held the lock has stored it.
 		err = saveErr

@@ -143,10 +143,10 @@ func (src *Sources) namedSkill(name string, shared bool) (skills.Skill, error) {
 	skill := src.Skills[i] // the first of a name shadows the others
 	var reason string
 	switch {
+	case skill.UserInvocable():
+		return skill, nil
 	case skill.ModelOnly:
 		reason = "its file sets user-invocable to false"
-	case skill.Eligible || skill.UserOnly:
-		return skill, nil
 	case shared: // a reason can name paths and settings
 		reason = "`chela skills list` says why"
 	default:

@@ -133,7 +133,7 @@ func (l launcher) classify(err error) error {
 	case protocol.SignedOut:
 		failure.Permanent, failure.Unauthorized = true, true
 		if !strings.Contains(failure.Message, "chela channels add") {
-			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; run `" + l.signInCommand() + "` to sign in"
+			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; run `" + channel.AddCommand(l.hello.Channel, l.hello.Account) + "` to sign in"
 		}
 	case protocol.Permanent:
 		failure.Permanent = true
@@ -141,14 +141,6 @@ func (l launcher) classify(err error) error {
 		failure.RetryAfter = seconds(answer.RetryAfter)
 	}
 	return failure
-}
-
-func (l launcher) signInCommand() string {
-	command := "chela channels add " + l.hello.Channel
-	if l.hello.Account != channel.DefaultAccount {
-		command += " --account " + l.hello.Account
-	}
-	return command
 }
 
 // seconds reads a time that a bridge gave. It is at most an hour, so that a slip cannot hold up a chat for days.

@@ -73,7 +73,7 @@ func (c chatRequest) conversation(agents *config.Agents, header http.Header) (ag
 	case given != "":
 		key, err = policy.ParseKey(given, found.ID)
 		if err == nil && key.Kind == policy.Unknown {
-			key, err = policy.LocalKey(key.Agent, strings.TrimPrefix(key.String(), "agent:"+key.Agent+":"))
+			key, err = policy.LocalKey(key.Agent, key.Rest())
 		}
 	case user != "":
 		key, err = policy.LocalKey(found.ID, "openai-user:"+user)

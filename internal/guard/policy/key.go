@@ -82,14 +82,20 @@ func (k *Key) classify(words []string) {
 	}
 }
 
-func (k Key) String() string { return "agent:" + k.Agent + ":" + k.rest }
+// KeyPrefix returns the start that all keys of an agent have.
+func KeyPrefix(agentID string) string { return "agent:" + agentID + ":" }
+
+func (k Key) String() string { return KeyPrefix(k.Agent) + k.rest }
+
+// Rest returns what follows the key's [KeyPrefix].
+func (k Key) Rest() string { return k.rest }
 
 // HeartbeatKey names the conversation that has the cost and the tool calls of an agent's heartbeats, and no transcript.
-func HeartbeatKey(agentID string) string { return "agent:" + agentID + ":heartbeat" }
+func HeartbeatKey(agentID string) string { return KeyPrefix(agentID) + "heartbeat" }
 
 // WebhookKey names a conversation of webhooks' turns. Its kind is [Unknown] whatever the name, so it is shared.
 func WebhookKey(agentID, name string) string {
-	return "agent:" + agentID + ":hook:" + strings.ToLower(name)
+	return KeyPrefix(agentID) + "hook:" + strings.ToLower(name)
 }
 
 // IsJob reports whether k is a [JobKey].
@@ -97,5 +103,5 @@ func (k Key) IsJob() bool { return strings.HasPrefix(k.rest, "cron:") }
 
 // JobKey names the conversation that has the transcript of an isolated job's runs.
 func JobKey(agentID, jobID string) string {
-	return "agent:" + agentID + ":cron:" + strings.ToLower(jobID)
+	return KeyPrefix(agentID) + "cron:" + strings.ToLower(jobID)
 }

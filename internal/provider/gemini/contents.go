@@ -19,9 +19,9 @@ type signatures struct {
 }
 
 // contents puts a round's results into one turn that holds nothing else, as the service insists.
-func contents(history []llm.Message) []content {
-	var out []content
-	var shown []part // the round's images
+func contents(history []llm.Message) []Content {
+	var out []Content
+	var shown []Part // the round's images
 	names := wire.CallNames(history)
 	for i, m := range history {
 		switch m.Role {
@@ -43,25 +43,25 @@ func contents(history []llm.Message) []content {
 }
 
 // add appends parts to the last turn if that is of their role and kind, and else as a new turn.
-func add(out []content, role string, parts ...part) []content {
+func add(out []Content, role string, parts ...Part) []Content {
 	if n := len(out); n > 0 && out[n-1].Role == role && (out[n-1].Parts[0].Result == nil) == (parts[0].Result == nil) {
 		out[n-1].Parts = append(out[n-1].Parts, parts...)
 		return out
 	}
-	return append(out, content{role, parts})
+	return append(out, Content{role, parts})
 }
 
-func userParts(text string, images []llm.Image) (parts []part) {
+func userParts(text string, images []llm.Image) (parts []Part) {
 	if text != "" {
-		parts = append(parts, part{Text: text})
+		parts = append(parts, Part{Text: text})
 	}
 	for _, image := range images {
-		parts = append(parts, part{Data: &blob{image.MediaType, image.Data}})
+		parts = append(parts, Part{Data: &Blob{image.MediaType, image.Data}})
 	}
 	return parts
 }
 
-func resultPart(m llm.Message, name string) part {
+func resultPart(m llm.Message, name string) Part {
 	r := &result{ID: m.CallID, Name: name}
 	text := cmp.Or(m.Text, "[The images follow in the next message.]")
 	if m.Failed {
@@ -69,19 +69,19 @@ func resultPart(m llm.Message, name string) part {
 	} else {
 		r.Response.Output = text
 	}
-	return part{Result: r}
+	return Part{Result: r}
 }
 
-func modelParts(m llm.Message) (parts []part) {
+func modelParts(m llm.Message) (parts []Part) {
 	var signed signatures
 	if m.Replay != nil && json.Unmarshal(m.Replay.Data, &signed) != nil {
 		signed = signatures{} // The model was then served in another wire format.
 	}
 	if !wire.Blank(m.Text) {
-		parts = append(parts, part{Text: m.Text, Signature: signed.Text})
+		parts = append(parts, Part{Text: m.Text, Signature: signed.Text})
 	}
 	for i, each := range m.Calls {
-		p := part{Call: &call{each.ID, each.Name, json.RawMessage(each.Arguments)}}
+		p := Part{Call: &call{each.ID, each.Name, json.RawMessage(each.Arguments)}}
 		if i < len(signed.Calls) {
 			p.Signature = signed.Calls[i]
 		}

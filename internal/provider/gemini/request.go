@@ -13,8 +13,8 @@ type request struct {
 	Continuation string     `json:"continuationToken,omitempty"`
 	Config       generation `json:"generationConfig"`
 	Tools        []tool     `json:"tools,omitempty"`
-	System       *content   `json:"systemInstruction,omitempty"`
-	Contents     []content  `json:"contents"`
+	System       *Content   `json:"systemInstruction,omitempty"`
+	Contents     []Content  `json:"contents"`
 }
 
 type generation struct {
@@ -40,41 +40,6 @@ type function struct {
 	Schema json.RawMessage `json:"parametersJsonSchema"`
 }
 
-type content struct {
-	Role  string `json:"role,omitempty"`
-	Parts []part `json:"parts"`
-}
-
-// A part has one of Text, Data, Call and Result.
-type part struct {
-	Text      string  `json:"text,omitempty"`
-	Thought   bool    `json:"thought,omitempty"` // the text is a summary of thinking
-	Data      *blob   `json:"inlineData,omitempty"`
-	Call      *call   `json:"functionCall,omitempty"`
-	Result    *result `json:"functionResponse,omitempty"`
-	Signature string  `json:"thoughtSignature,omitempty"`
-}
-
-type blob struct {
-	MediaType string `json:"mimeType"`
-	Data      []byte `json:"data"`
-}
-
-type call struct {
-	ID        string          `json:"id,omitempty"`
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"args"`
-}
-
-type result struct {
-	ID       string `json:"id,omitempty"`
-	Name     string `json:"name"`
-	Response struct {
-		Output string `json:"output,omitempty"`
-		Error  string `json:"error,omitempty"`
-	} `json:"response"`
-}
-
 func newRequest(t wire.Target, req llm.Request) *request {
 	r := &request{
 		Config:   generation{MaxTokens: t.MaxTokens(req), Temperature: t.Temperature(req), Thinking: think(t, req)},
@@ -84,7 +49,7 @@ func newRequest(t wire.Target, req llm.Request) *request {
 		r.Tier = wire.FlexTier
 	}
 	if !wire.Blank(req.System) {
-		r.System = &content{Parts: []part{{Text: req.System}}}
+		r.System = &Content{Parts: []Part{{Text: req.System}}}
 	}
 	var functions []function
 	for _, each := range t.Tools(req.Tools) {

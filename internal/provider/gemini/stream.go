@@ -17,7 +17,7 @@ type chunk struct {
 }
 
 type candidate struct {
-	Content           content
+	Content           Content
 	FinishReason      string
 	ContinuationToken string
 }
@@ -68,7 +68,7 @@ func (d *decoder) Decode(data []byte) (bool, error) {
 	return false, d.end(c.Candidates[0])
 }
 
-func (d *decoder) take(p part) {
+func (d *decoder) take(p Part) {
 	switch {
 	case p.Call != nil:
 		d.answer.Call(llm.ToolCall{ID: p.Call.ID, Name: p.Call.Name, Arguments: wire.Arguments(p.Call.Arguments)})

@@ -55,7 +55,7 @@ func (im *importer) destination(agent string, s source) (store.Session, error) {
 	if s.key == "" {
 		key, err = policy.LocalKey(agent, s.id)
 	}
-	rest := strings.TrimPrefix(key.String(), "agent:"+agent+":")
+	rest := strings.TrimPrefix(key.String(), policy.KeyPrefix(agent))
 	switch {
 	case err != nil:
 		return store.Session{}, err

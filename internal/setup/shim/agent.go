@@ -174,8 +174,8 @@ func (a *agentTurn) takeKeyAsName() {
 	if err != nil || key.Kind == policy.Main {
 		return
 	}
-	if name := strings.TrimPrefix(key.String(), "agent:"+key.Agent+":"); !strings.Contains(name, ":") {
-		a.key, a.id, a.task.AgentID = "", name, key.Agent
+	if !strings.Contains(key.Rest(), ":") {
+		a.key, a.id, a.task.AgentID = "", key.Rest(), key.Agent
 	}
 }
 
@@ -189,7 +189,7 @@ func (a *agentTurn) findSession(ctx context.Context, name string) (tool.Session,
 		return tool.Session{}, err
 	}
 	for _, s := range sessions {
-		rest, isAgents := strings.CutPrefix(s.Key, "agent:"+strings.ToLower(cmp.Or(a.task.AgentID, a.run.Agent.ID))+":")
+		rest, isAgents := strings.CutPrefix(s.Key, policy.KeyPrefix(strings.ToLower(cmp.Or(a.task.AgentID, a.run.Agent.ID))))
 		isNamed := strings.EqualFold(name, rest) || strings.EqualFold(name, s.Label)
 		if name != s.ID && !strings.EqualFold(name, s.Key) && (!isAgents || !isNamed) {
 			continue

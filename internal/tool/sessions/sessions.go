@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/guard/outsider"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -193,7 +194,7 @@ func (in sendInput) recipient(ctx context.Context, s tool.Sessions) (string, err
 	}
 	name := cmp.Or(in.SessionKey, "main")
 	for _, session := range sessions {
-		rest, isAgents := strings.CutPrefix(session.Key, "agent:"+strings.ToLower(in.AgentID)+":")
+		rest, isAgents := strings.CutPrefix(session.Key, policy.KeyPrefix(strings.ToLower(in.AgentID)))
 		isNamed := strings.EqualFold(name, session.Key) || strings.EqualFold(name, rest) || strings.EqualFold(name, session.Label)
 		if isAgents && isNamed {
 			return session.Key, nil

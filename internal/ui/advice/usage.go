@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -41,7 +42,7 @@ type step struct {
 }
 
 func loadUsage(ctx context.Context, s *agent.Session, next window.Draft) (*usage, error) {
-	now, prefix := s.Runtime.Now(), "agent:"+s.Agent.ID+":"
+	now, prefix := s.Runtime.Now(), policy.KeyPrefix(s.Agent.ID)
 	u := &usage{since: now.Add(-monthDays * day)}
 	calls, err := s.Runtime.Store.CallsSince(ctx, prefix, u.since)
 	if err != nil {

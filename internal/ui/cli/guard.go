@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -51,7 +52,7 @@ func (a guardCommands) auditCommand() *cobra.Command {
 			if a.address.Key != "" || a.address.SessionID != "" {
 				filter.Key = s.Conversation.Key
 			} else if a.address.Agent != "" {
-				filter.KeyPrefix = "agent:" + s.Agent.ID + ":"
+				filter.KeyPrefix = policy.KeyPrefix(s.Agent.ID)
 			}
 			if refused {
 				filter.Outcome = store.Refused

@@ -105,7 +105,7 @@ func (a sessionCommands) sessions(ctx context.Context, s *agent.Session) ([]stor
 	all, err := s.Runtime.Store.Sessions().All(ctx)
 	sessions := []store.Session{}
 	for _, session := range all {
-		if a.address.Agent == "" || strings.HasPrefix(session.Key, "agent:"+s.Agent.ID+":") {
+		if a.address.Agent == "" || strings.HasPrefix(session.Key, policy.KeyPrefix(s.Agent.ID)) {
 			session.Updated = session.Updated.In(s.Agent.Zone)
 			sessions = append(sessions, session)
 		}

@@ -52,7 +52,7 @@ func skillCommands(s *agent.Session) (usable, others []skillCommand) {
 			name = base[:min(len(base), maxName-len(suffix))] + suffix
 		}
 		taken[name] = true
-		if (skill.Eligible || skill.UserOnly) && !skill.ModelOnly {
+		if skill.UserInvocable() {
 			usable = append(usable, skillCommand{skill, name})
 		} else {
 			others = append(others, skillCommand{skill, name})

@@ -84,10 +84,8 @@ type ChatsQuery struct {
 
 // ShowChats lists conversations, the latest first.
 func ShowChats(ctx context.Context, rt *agent.Runtime, q ChatsQuery) ([]Chat, error) {
-	return listChats(ctx, rt, keyPrefix(q.Agent), max(q.Limit, 1))
+	return listChats(ctx, rt, policy.KeyPrefix(q.Agent), max(q.Limit, 1))
 }
-
-func keyPrefix(agentID string) string { return "agent:" + agentID + ":" }
 
 func listChats(ctx context.Context, rt *agent.Runtime, prefix string, limit int) ([]Chat, error) {
 	all := store.Chats{Store: rt.Store}
@@ -155,7 +153,7 @@ func titleOf(key policy.Key, c store.Chat) string {
 		}
 		return cmp.Or(shorten(text, titleLength), "New conversation")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(c.Key, keyPrefix(key.Agent)), ":", " ")
+	return strings.ReplaceAll(strings.TrimPrefix(c.Key, policy.KeyPrefix(key.Agent)), ":", " ")
 }
 
 // typedIn returns what a person typed, given their message as the model got it, and its files.

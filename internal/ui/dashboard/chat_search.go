@@ -10,6 +10,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 )
@@ -50,7 +51,7 @@ func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error
 	if len(words) == 0 {
 		return Found{Titled: []Chat{}, Hits: []Hit{}}, nil
 	}
-	chats, err := listChats(ctx, rt, keyPrefix(q.Agent), searchedTitles)
+	chats, err := listChats(ctx, rt, policy.KeyPrefix(q.Agent), searchedTitles)
 	if err != nil {
 		return Found{}, err
 	}
@@ -64,7 +65,7 @@ func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error
 
 func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, words []string) ([]Hit, error) {
 	all := store.Chats{Store: rt.Store}
-	found, err := all.Search(ctx, keyPrefix(agentID), words, maxHits)
+	found, err := all.Search(ctx, policy.KeyPrefix(agentID), words, maxHits)
 	if err != nil {
 		return nil, err
 	}

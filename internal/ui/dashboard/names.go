@@ -23,5 +23,5 @@ func placeName(ctx context.Context, s *agent.Session, key string) string {
 	if chats, err := (store.Chats{Store: rt.Store}).WithKey(ctx, key, 1); err == nil && len(chats) > 0 {
 		return rt.Mask(describeChat(rt, chats[0]).Title)
 	}
-	return strings.TrimPrefix(key, keyPrefix(s.Agent.ID))
+	return strings.TrimPrefix(key, policy.KeyPrefix(s.Agent.ID))
 }

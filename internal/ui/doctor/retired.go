@@ -9,6 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/grant"
+	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -25,7 +26,7 @@ func (c *agentChecker) retiredPrograms(ctx context.Context, env *execenv.Environ
 		return
 	}
 	// Without the audit record there is only less to offer, and a damaged database has a finding of its own.
-	events, _ := st.Audit(ctx, store.AuditFilter{KeyPrefix: "agent:" + c.agent.ID + ":", Outcome: store.Approved, Limit: searchedCommands})
+	events, _ := st.Audit(ctx, store.AuditFilter{KeyPrefix: policy.KeyPrefix(c.agent.ID), Outcome: store.Approved, Limit: searchedCommands})
 	for _, program := range rules.Retired {
 		remove := "delete its entry from " + rules.OwnFile()
 		if rules.Security.IsSet() {

@@ -36,7 +36,7 @@ func Channels(s channels.Status) string {
 			}
 		}
 		if len(a.Owners) == 0 {
-			advise("nobody is an owner; %s makes you one", addCommand(a.Channel, a.Account, ""))
+			advise("nobody is an owner; `%s` makes you one", channel.AddCommand(a.Channel, a.Account))
 		}
 		if a.Requests > 0 {
 			advise("%d waiting to be let in; `chela pairing list` shows who", a.Requests)
@@ -49,18 +49,14 @@ func Channels(s channels.Status) string {
 	return t.String() + pick(advice.Len() > 0, "\n", "") + advice.String()
 }
 
-func addCommand(service, account, flags string) string {
-	return "`chela channels add " + service + pick(account == channel.DefaultAccount, "", " --account "+account) + flags + "`"
-}
-
 // ChannelAdded says how far an account's set-up has come.
 func ChannelAdded(r channels.Result) string {
 	switch {
 	case r.Answered:
 		return "The assistant has answered you there.\n"
 	case len(r.Owners) == 0:
-		return fmt.Sprintf("The account is set up, but nobody is its owner yet. To become one, run %s at a terminal, or %s.\n",
-			addCommand(r.Channel, r.Account, ""), addCommand(r.Channel, r.Account, " --wait 5m"))
+		return fmt.Sprintf("The account is set up, but nobody is its owner yet. To become one, run `%s` at a terminal, or `%[1]s --wait 5m`.\n",
+			channel.AddCommand(r.Channel, r.Account))
 	}
 	return "The account is set up. Its owners: " + strings.Join(r.Owners, ", ") + ".\n"
 }

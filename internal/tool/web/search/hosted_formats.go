@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/chela-agent/chela/internal/provider/gemini"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -121,28 +122,20 @@ func (responsesFormat) read(body []byte) (found Found, searches int, err error) 
 
 type geminiFormat struct{}
 
-type geminiContent struct {
-	Parts []geminiPart `json:"parts"`
-}
-
-type geminiPart struct {
-	Text string `json:"text"`
-}
-
 func (geminiFormat) request(model, key, task string) (string, http.Header, any) {
 	type tool struct {
 		Search struct{} `json:"googleSearch"`
 	}
 	return "/models/" + model + ":generateContent", http.Header{"X-Goog-Api-Key": {key}}, struct {
-		Contents []geminiContent `json:"contents"`
-		Tools    [1]tool         `json:"tools"`
-	}{Contents: []geminiContent{{[]geminiPart{{task}}}}}
+		Contents []gemini.Content `json:"contents"`
+		Tools    [1]tool          `json:"tools"`
+	}{Contents: []gemini.Content{{Parts: []gemini.Part{{Text: task}}}}}
 }
 
 func (geminiFormat) read(body []byte) (found Found, searches int, err error) {
 	var reply struct {
 		Candidates []struct {
-			Content           geminiContent
+			Content           gemini.Content
 			GroundingMetadata struct {
 				WebSearchQueries []string
 				GroundingChunks  []struct{ Web struct{ Title, URI string } }
