@@ -21,8 +21,8 @@ type Finding struct {
 	Spans   string `json:"spans"`   // its lines, as in "3-5,9"
 }
 
-// ShowAdvice examines the files and skills of an agent's main conversation.
-func ShowAdvice(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Advice, error) {
+// showAdvice examines the files and skills of an agent's main conversation.
+func showAdvice(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Advice, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return Advice{}, err

@@ -54,66 +54,67 @@ type Change struct {
 	By        string `json:"by"`
 	MoreFiles int    `json:"moreFiles"`
 	// TakesBack tells an undo from a turn, and from a redo, which is the undo of an undo.
-	TakesBack bool   `json:"takesBack"`
-	Undone    Extent `json:"undone,omitempty"`
+	TakesBack bool      `json:"takesBack"`
+	Undone    UndoState `json:"undone,omitempty"`
 }
 
-// An Extent says how much of a change is undone, and has not been redone since.
-type Extent string
+// An UndoState says how much of a change is undone, and has not been redone since.
+type UndoState string
 
-// The extents.
+// The states of a change that has been undone.
 const (
-	Partly Extent = "partly"
-	Wholly Extent = "wholly"
+	Partly UndoState = "partly"
+	Wholly UndoState = "wholly"
 )
 
 func newChange(ctx context.Context, s *agent.Session, t report.FileTurn) Change {
 	more := max(len(t.Files)-listedFiles, 0)
 	t.Files = t.Files[:len(t.Files)-more]
 	c := Change{FileTurn: t, By: t.By(), MoreFiles: more}
-	if isJob := strings.HasPrefix(t.Key, policy.JobKey(s.Agent.ID, "")); c.By == t.Key || isJob && t.Undoes == 0 {
-		c.By = placeName(ctx, s, t.Key)
+	isJob := strings.HasPrefix(t.Key, policy.JobKey(s.Agent.ID, ""))
+	if c.By == t.Key || isJob && t.Undoes == 0 {
+		c.By = titleOfKey(ctx, s, t.Key)
 	}
 	return c
 }
 
-// undoneExtents returns how much of each turn is undone, by its id. The turns are the latest first, so each follows its undos.
-func undoneExtents(turns []report.FileTurn) map[int]Extent {
+// undoStates returns how much of each turn is undone, by its id. The turns are the latest first, so each follows its undos.
+func undoStates(turns []report.FileTurn) map[int]UndoState {
 	type file struct {
 		turn int
 		path string
 	}
-	undone, extents := map[file]bool{}, map[int]Extent{}
+	undone, states := map[file]bool{}, map[int]UndoState{}
 	for _, t := range turns {
 		standing := 0
 		for _, f := range t.Files {
 			if !undone[file{t.ID, f.Path}] {
 				standing++
-				undone[file{t.Undoes, f.Path}], extents[t.Undoes] = true, Partly
+				undone[file{t.Undoes, f.Path}], states[t.Undoes] = true, Partly
 			}
 		}
 		if standing == 0 {
-			extents[t.ID] = Wholly
+			states[t.ID] = Wholly
 		}
 	}
-	return extents
+	return states
 }
 
-// ShowChanges lists the latest changes.
-func ShowChanges(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Changes, error) {
+// showChanges lists the latest changes.
+func showChanges(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Changes, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: q.Agent})
 	if err != nil {
 		return Changes{}, err
 	}
 	list, err := report.NewUndoList(s, q.selection(), max(q.Limit, 1))
 	shown := Changes{Changes: []Change{}, More: list.More, DroppedUntil: list.DroppedUntil, Zone: zoneName(s)}
-	extents, takesBack := undoneExtents(list.Turns), map[int]bool{}
+	states, takesBack := undoStates(list.Turns), map[int]bool{}
 	for _, turn := range slices.Backward(list.Turns) {
 		takesBack[turn.ID] = turn.Undoes != 0 && !takesBack[turn.Undoes]
 	}
 	for _, turn := range list.Turns {
 		c := newChange(ctx, s, turn)
-		c.TakesBack, c.Undone = takesBack[turn.ID], extents[turn.ID]
+		c.TakesBack, c.Undone = takesBack[turn.ID], states[turn.ID]
 		shown.Changes = append(shown.Changes, c)
 	}
 	return shown, err
@@ -135,8 +136,8 @@ type FileDiff struct {
 	Note string `json:"note"`
 }
 
-// ShowChange returns the diffs of the change with an id.
-func ShowChange(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Diffs, error) {
+// showChange returns the diffs of the change with an id.
+func showChange(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Diffs, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: q.Agent})
 	if err != nil {
 		return Diffs{}, err
@@ -192,8 +193,8 @@ type Undone struct {
 	Notes []string `json:"notes"`
 }
 
-// Undo is `chela undo ID`. If only a part could be put back, it says so in a note.
-func Undo(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Undone, error) {
+// undoChange is `chela undo ID`. If only a part could be put back, it says so in a note.
+func undoChange(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Undone, error) {
 	if q.ID <= 0 { // The latest change may no longer be the one that the page shows.
 		return Undone{}, errors.New("name the change to undo by its id")
 	}

@@ -21,8 +21,8 @@
  *   | "failure" | "stop" | "edit"} ItemKind
  * @typedef {{id: string, kind: ItemKind, seq: number, at: string, name?: string, text?: string, subject?: string,
  *   blocks?: Markdown[], result?: Result, pictures?: string[], files?: Attachment[], queued?: boolean}} Item
- * @typedef {{first: number, last: number, id: string}} Stretch
- * @typedef {{chat: Chat, items: Item[], first: number, last: number, editableFrom: number, edits: Stretch[],
+ * @typedef {{first: number, last: number, id: string}} EntryRange
+ * @typedef {{chat: Chat, items: Item[], first: number, last: number, editableFrom: number, edits: EntryRange[],
  *   waiting: Item[]}} ThreadPage
  * @typedef {{text: string, files: Attachment[], edit?: {conversation: number, seq: number}}} Message
  */

@@ -1,29 +1,18 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
-	"github.com/chela-agent/chela/internal/gateway/attach"
-	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/internal/tool"
 )
 
-const (
-	listedChats = 500
-	// titleLength is in characters.
-	titleLength = 60
-	// pagePrefix starts the session id of a conversation that was begun on the page. It is no name for people.
-	pagePrefix = "chat-"
-)
+const listedChats = 500
 
 // An Overview lists the agents, and the conversations whose next request can be shown.
 type Overview struct {
@@ -50,7 +39,7 @@ type Chat struct {
 	// Automatic says that it is a job's or a sub-agent's.
 	Automatic bool `json:"automatic"`
 	Unread    bool `json:"unread"`
-	// Extent is what the page hands back to say how far it has been read.
+	// Extent is [store.Chat.Extent]. The page sends it back to mark the conversation as read that far.
 	Extent int64 `json:"extent"`
 	Busy   bool  `json:"busy"`
 }
@@ -60,8 +49,8 @@ type OverviewQuery struct {
 	Brief bool `json:"brief"`
 }
 
-// ShowOverview lists every agent's conversations.
-func ShowOverview(ctx context.Context, rt *agent.Runtime, q OverviewQuery) (Overview, error) {
+// showOverview lists every agent's conversations.
+func showOverview(ctx context.Context, rt *agent.Runtime, q OverviewQuery) (Overview, error) {
 	first, err := rt.Config.Agents.Get("")
 	if err != nil {
 		return Overview{}, err
@@ -76,14 +65,14 @@ func ShowOverview(ctx context.Context, rt *agent.Runtime, q OverviewQuery) (Over
 	return overview, err
 }
 
-// A ChatsQuery asks for an agent's latest conversations. Limit applies to the automatic ones and to the others apart.
+// A ChatsQuery asks for an agent's latest conversations. Limit applies separately to the automatic ones and to the others.
 type ChatsQuery struct {
 	Agent string `json:"agent"`
 	Limit int    `json:"limit"`
 }
 
-// ShowChats lists conversations, the latest first.
-func ShowChats(ctx context.Context, rt *agent.Runtime, q ChatsQuery) ([]Chat, error) {
+// showChats lists conversations, the latest first.
+func showChats(ctx context.Context, rt *agent.Runtime, q ChatsQuery) ([]Chat, error) {
 	return listChats(ctx, rt, policy.KeyPrefix(q.Agent), max(q.Limit, 1))
 }
 
@@ -122,65 +111,6 @@ func describeChat(rt *agent.Runtime, c store.Chat) Chat {
 	return chat
 }
 
-// zoneOf returns the zone in which the page shows an agent's times.
-func zoneOf(rt *agent.Runtime, agentID string) *time.Location {
-	a, err := rt.Config.Agents.Get(agentID)
-	if err != nil { // The agent has been removed from the config.
-		return time.Local
-	}
-	return a.Zone
-}
-
-// titleOf names a conversation by its place if that says enough, and otherwise by its first message.
-func titleOf(key policy.Key, c store.Chat) string {
-	switch {
-	case c.Title != "":
-		return c.Title
-	case key.Kind == policy.Subagent:
-		return "Sub-agent: " + shorten(cmp.Or(c.Settings.Label, c.Settings.Task), titleLength)
-	case key.IsJob():
-		return "Job: " + shorten(cmp.Or(schedule.JobNameIn(c.Opening), c.Key[strings.LastIndexByte(c.Key, ':')+1:]), titleLength)
-	case key.Kind == policy.Main && c.Named && !c.Replaced:
-		return c.SessionID
-	case key.Kind == policy.Main && !c.Replaced:
-		return "Main"
-	case key.Kind == policy.Local && !c.Replaced && !strings.HasPrefix(key.Peer, pagePrefix):
-		return cmp.Or(c.SessionID, key.Peer)
-	case key.Kind == policy.Main || key.Kind == policy.Local:
-		text, files := typedIn(c.Opening)
-		if text == "" && len(files) > 0 {
-			text = files[0].Name
-		}
-		return cmp.Or(shorten(text, titleLength), "New conversation")
-	}
-	return strings.ReplaceAll(strings.TrimPrefix(c.Key, policy.KeyPrefix(key.Agent)), ":", " ")
-}
-
-// typedIn returns what a person typed, given their message as the model got it, and its files.
-func typedIn(message string) (text string, files []Attachment) {
-	if name, input, found := tool.SplitSkillMessage(message); found {
-		message = "/skill " + name + " " + input
-	}
-	text, described := attach.Split(message)
-	for _, file := range described {
-		files = append(files, Attachment{Name: nameOf(file.Ref), Ref: file.Ref, Note: file.Note})
-	}
-	return strings.TrimSpace(text), files
-}
-
-// shorten puts a text on one line of at most so many characters, and ends it at a word if it can.
-func shorten(text string, length int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) <= length {
-		return string(line)
-	}
-	start := string(line[:length-1])
-	if space := strings.LastIndexByte(start, ' '); space > len(start)/2 {
-		start = start[:space]
-	}
-	return start + "…"
-}
-
 var errNoChat = errors.New("there is no such conversation; it may have been deleted")
 
 // findChat returns the conversation that a path names. For a key that has none yet, it returns an empty one.
@@ -195,7 +125,8 @@ func findChat(ctx context.Context, rt *agent.Runtime, path Path) (Chat, error) {
 	path = slices.Concat(Path{key.String()}, path[1:])
 	byID := len(path) == 3 && path[1] == "id"
 	var stored []store.Chat
-	if all := (store.Chats{Store: rt.Store}); byID {
+	all := store.Chats{Store: rt.Store}
+	if byID {
 		id, _ := strconv.ParseInt(path[2], 10, 64) // Zero is no conversation's.
 		stored, err = all.WithIDs(ctx, id)
 	} else {
@@ -217,20 +148,4 @@ func findChat(ctx context.Context, rt *agent.Runtime, path Path) (Chat, error) {
 		return Chat{}, err
 	}
 	return describeChat(rt, store.Chat{Key: path[0], Shared: policy.NewAudience(rt.Config, key, "").Shared}), nil
-}
-
-// A Bookmark is what the page says of a conversation: how far it has been read, or its title. An empty title brings back the usual one.
-type Bookmark struct {
-	ID     int64  `json:"id"`
-	Extent int64  `json:"extent"`
-	Title  string `json:"title"`
-}
-
-func markRead(ctx context.Context, rt *agent.Runtime, b Bookmark) (struct{}, error) {
-	return struct{}{}, rt.Store.Apply(ctx, store.MarkRead(b.ID, b.Extent, rt.Now()))
-}
-
-func rename(ctx context.Context, rt *agent.Runtime, b Bookmark) (struct{}, error) {
-	title := shorten(strings.ReplaceAll(b.Title, "\x00", ""), 2*titleLength)
-	return struct{}{}, rt.Store.Apply(ctx, store.SetTitle(b.ID, title, rt.Now()))
 }

@@ -47,7 +47,7 @@ type Draft struct {
 
 // A feed tells one page how things differ from what it has been told. So a page that is slow, or new, misses nothing.
 type feed struct {
-	gateway  chatGateway
+	gateway  Gateway
 	hub      *events.Hub
 	revision string
 	turns    map[string]sentDraft // The key is the turn's id.
@@ -59,23 +59,23 @@ type sentDraft struct {
 }
 
 // follow sends events until ctx ends, or send reports false.
-func follow(ctx context.Context, g chatGateway, send func(event any) bool) {
+func follow(ctx context.Context, g Gateway, send func(event any) bool) {
 	f := feed{gateway: g, hub: g.Page().Events, turns: map[string]sentDraft{}}
 	subscription := f.hub.Subscribe(events.Viewer{Private: true})
 	defer subscription.Close()
 	f.hasChanged(ctx)
-	news := []FeedEvent{{Kind: "ready"}}
+	pending := []FeedEvent{{Kind: "ready"}}
 	for ctx.Err() == nil {
-		news = append(news, f.turnEvents()...)
-		for _, event := range news {
+		pending = append(pending, f.turnEvents()...)
+		for _, event := range pending {
 			if !send(event) {
 				return
 			}
 		}
 		timespan.Wait(ctx, f.pause())
-		news = f.awaitTurns(ctx, subscription)
+		pending = f.awaitTurns(ctx, subscription)
 		if ctx.Err() == nil && f.hasChanged(ctx) {
-			news = append(news, FeedEvent{Kind: "changed"})
+			pending = append(pending, FeedEvent{Kind: "changed"})
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (f *feed) pause() time.Duration {
 }
 
 // awaitTurns waits for an event of any turn, or for the next poll. It returns the end of each turn that was too brief to be seen.
-func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription) (news []FeedEvent) {
+func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription) (pending []FeedEvent) {
 	poll := idlePoll
 	if len(f.turns) > 0 {
 		poll = busyPoll
@@ -100,10 +100,10 @@ func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription
 	for _, e := range batch.Events {
 		_, isEnd := e.Event.Event.(agent.TurnEnd)
 		if _, known := f.turns[e.Turn]; isEnd && !known {
-			news = append(news, FeedEvent{Kind: "turn_end", Conversation: &e.Conversation, Turn: e.Turn})
+			pending = append(pending, FeedEvent{Kind: "turn_end", Conversation: &e.Conversation, Turn: e.Turn})
 		}
 	}
-	return news
+	return pending
 }
 
 // hasChanged reports whether anything has been stored since the last call. A database that is away counts as a state of its own.
@@ -121,18 +121,18 @@ func (f *feed) hasChanged(ctx context.Context) bool {
 }
 
 // turnEvents returns the events that bring the page up to date with the turns under way.
-func (f *feed) turnEvents() (news []FeedEvent) {
+func (f *feed) turnEvents() (pending []FeedEvent) {
 	drafts := f.hub.Drafts()
 	for id, sent := range f.turns {
 		if !slices.ContainsFunc(drafts, func(d events.Draft) bool { return d.Turn == id }) {
-			news = append(news, FeedEvent{Kind: "turn_end", Conversation: &sent.Conversation, Turn: id})
+			pending = append(pending, FeedEvent{Kind: "turn_end", Conversation: &sent.Conversation, Turn: id})
 			delete(f.turns, id)
 		}
 	}
 	for _, d := range drafts {
 		sent, known := f.turns[d.Turn]
 		if !known {
-			news = append(news, FeedEvent{Kind: "turn_start", Conversation: &d.Conversation, Turn: d.Turn})
+			pending = append(pending, FeedEvent{Kind: "turn_start", Conversation: &d.Conversation, Turn: d.Turn})
 		}
 		if d.Trigger == agent.ByHeartbeat || d == sent.Draft { // A heartbeat's words are no part of the conversation.
 			f.turns[d.Turn] = sentDraft{d, sent.blocks}
@@ -144,8 +144,8 @@ func (f *feed) turnEvents() (news []FeedEvent) {
 		}
 		draft := Draft{After: d.After, Keep: keep, Thinking: d.Thinking, Progress: d.Progress}
 		draft.Blocks = append([]markup.Node{}, blocks[keep:]...)
-		news = append(news, FeedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
+		pending = append(pending, FeedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
 		f.turns[d.Turn] = sentDraft{d, blocks}
 	}
-	return news
+	return pending
 }

@@ -24,7 +24,7 @@ import (
 const transferTimeout = 10 * time.Minute
 
 // transfers moves the files of conversations to and from the page.
-type transfers struct{ gateway chatGateway }
+type transfers struct{ gateway Gateway }
 
 // upload saves the request's body as a file for a later message. The query has the file's name, and the conversation's path.
 func (t transfers) upload(w http.ResponseWriter, r *http.Request) error {
@@ -41,7 +41,7 @@ func (t transfers) upload(w http.ResponseWriter, r *http.Request) error {
 		return httpapi.Refuse(http.StatusUnprocessableEntity, "failed", "%v", err)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(Attachment{Name: nameOf(ref), Ref: ref}) // A failure means that the page has left.
+	_ = json.NewEncoder(w).Encode(Attachment{Name: baseName(ref), Ref: ref}) // A failure means that the page has left.
 	return nil
 }
 

@@ -11,7 +11,9 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/channel/markup"
+	"github.com/chela-agent/chela/internal/gateway/attach"
 	"github.com/chela-agent/chela/internal/store"
+	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/ui/command"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -95,11 +97,11 @@ func itemsOf(x store.Excerpt, mask func(string) string) []Item {
 		l.addEntry(e)
 	}
 	annotateBefore(x.State.Last + 1)
-	l.release()
+	l.flushDropped()
 	return l.items
 }
 
-func (l *itemList) release() { l.items, l.dropped = append(l.items, l.dropped...), nil }
+func (l *itemList) flushDropped() { l.items, l.dropped = append(l.items, l.dropped...), nil }
 
 func (l *itemList) addEntry(e window.Entry) {
 	add := func(item Item, suffix string) {
@@ -120,7 +122,7 @@ func (l *itemList) addEntry(e window.Entry) {
 	case e.Tag != "":
 		add(Item{Kind: noteItem, Name: e.Tag, Result: resultOf(e)}, "")
 	case e.Role == llm.User:
-		l.release()
+		l.flushDropped()
 		item := userItem(e.Text, e.Images)
 		_, item.Name, _ = strings.Cut(e.Sender(), "from ")
 		add(item, "")
@@ -163,9 +165,9 @@ func (l *itemList) annotate(a store.Annotation) {
 		l.dropped = append(l.dropped, item)
 	case store.AnnotatedStop:
 		l.items = append(l.items, item)
-		l.release()
+		l.flushDropped()
 	default:
-		l.release()
+		l.flushDropped()
 		l.items = append(l.items, item)
 	}
 }
@@ -197,7 +199,7 @@ func (l *itemList) attachFiles(a store.Annotation) {
 }
 
 func userItem(message string, images []llm.Image) Item {
-	text, files := typedIn(message)
+	text, files := splitUserMessage(message)
 	return Item{Kind: userMessage, Text: text, Files: files, Pictures: picturesOf(images)}
 }
 
@@ -208,7 +210,7 @@ func assistantItem(message string) Item {
 	}
 	item := Item{Kind: assistantMessage, Text: parsed.Text, Blocks: markup.Tree(parsed.Text)}
 	for _, name := range parsed.Media {
-		item.Files = append(item.Files, Attachment{Name: nameOf(name)})
+		item.Files = append(item.Files, Attachment{Name: baseName(name)})
 	}
 	return item
 }
@@ -227,5 +229,17 @@ func picturesOf(images []llm.Image) (blobs []string) {
 	return blobs
 }
 
-// nameOf returns the last part of a path of any system.
-func nameOf(filePath string) string { return path.Base(strings.ReplaceAll(filePath, `\`, "/")) }
+// baseName returns the last part of a path of any system.
+func baseName(filePath string) string { return path.Base(strings.ReplaceAll(filePath, `\`, "/")) }
+
+// splitUserMessage returns what a person typed, given their message as the model got it, and its files.
+func splitUserMessage(message string) (text string, files []Attachment) {
+	if name, input, found := tool.SplitSkillMessage(message); found {
+		message = "/skill " + name + " " + input
+	}
+	text, described := attach.Split(message)
+	for _, file := range described {
+		files = append(files, Attachment{Name: baseName(file.Ref), Ref: file.Ref, Note: file.Note})
+	}
+	return strings.TrimSpace(text), files
+}

@@ -45,8 +45,8 @@ type Found struct {
 	Hits   []Hit  `json:"hits"`
 }
 
-// Search returns the latest conversations and messages that match.
-func Search(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error) {
+// searchChats returns the latest conversations and messages that match.
+func searchChats(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error) {
 	words := strings.Fields(q.Text)
 	if len(words) == 0 {
 		return Found{Titled: []Chat{}, Hits: []Hit{}}, nil
@@ -89,7 +89,7 @@ func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, word
 func snippetOf(hit store.Hit, word string) (snippet string, shown bool) {
 	var text string
 	if hit.Role == llm.User {
-		typed, files := typedIn(hit.Text)
+		typed, files := splitUserMessage(hit.Text)
 		for _, file := range files {
 			typed += " " + file.Name + " " + file.Note
 		}

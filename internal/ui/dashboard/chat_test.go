@@ -43,7 +43,7 @@ func TestEachConversationHasATitleAndAnAddress(t *testing.T) {
 	converse(t, rt, agent.Address{SessionID: "chat-c"}, "[file: /attachments/d0123abcd/a (1).pdf (2 KB)]")
 	converse(t, rt, agent.Address{SessionID: "chat-d"}, "File these."+strings.Repeat("\n[file: /attachments/d0123abcd/a-long-name.pdf (2 KB)]", 20))
 
-	chats, err := ShowChats(t.Context(), rt, ChatsQuery{Agent: "main", Limit: 20})
+	chats, err := showChats(t.Context(), rt, ChatsQuery{Agent: "main", Limit: 20})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +102,7 @@ func TestPagesOfAThreadHoldEachItemOnce(t *testing.T) {
 	}
 	var got []string
 	for q := (ThreadQuery{Path: Path{"main"}}); len(got) == 0 || q.Before > 0; {
-		thread, err := ShowThread(t.Context(), rt, q)
+		thread, err := showThread(t.Context(), rt, q)
 		if err != nil || len(thread.Items) == 0 {
 			t.Fatalf("before %d there are %d items; %v", q.Before, len(thread.Items), err)
 		}
@@ -138,7 +138,7 @@ func TestSearchFindsOnlyWhatThePageShows(t *testing.T) {
 	converse(t, rt, agent.Address{}, tool.SkillMessage("weather", "/skills", "The secret is out.", "Oslo"), "<think>secret</think>Rain.",
 		"Keep it SECRET.", strings.Repeat("İ ", 40)+"It is a secret.")
 	converse(t, rt, agent.Address{SessionID: "Secrets"}, "Hi.")
-	found, err := Search(t.Context(), rt, SearchQuery{Agent: "main", Text: " secret "})
+	found, err := searchChats(t.Context(), rt, SearchQuery{Agent: "main", Text: " secret "})
 	if len(found.Titled) != 1 || found.Titled[0].Title != "secrets" {
 		t.Errorf("by their titles it found %+v", found.Titled)
 	}

@@ -30,21 +30,21 @@ type Thread struct {
 	Last  int64 `json:"last"`
 	// EditableFrom is the first entry that the model is still sent.
 	EditableFrom int64 `json:"editableFrom"`
-	// Edits are the stretches that the user has taken back.
-	Edits []Stretch `json:"edits"`
+	// Edits are the ranges of entries that the user has taken back.
+	Edits []EntryRange `json:"edits"`
 	// Waiting has the page's messages that are not in the transcript yet.
 	Waiting []Item `json:"waiting"`
 }
 
-// A Stretch is the entries from First to Last. ID is that of the annotation after which nothing belongs to it.
-type Stretch struct {
+// An EntryRange is the entries from First to Last. ID is that of the annotation after which nothing belongs to it.
+type EntryRange struct {
 	First int64  `json:"first"`
 	Last  int64  `json:"last"`
 	ID    string `json:"id"`
 }
 
-// ShowThread returns a part of a conversation, from what is stored alone.
-func ShowThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, error) {
+// showThread returns a part of a conversation, from what is stored alone.
+func showThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, error) {
 	chat, err := findChat(ctx, rt, q.Path)
 	if err != nil {
 		return Thread{}, err
@@ -57,8 +57,9 @@ func ShowThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, 
 	if err != nil {
 		return Thread{}, err
 	}
-	t := Thread{Chat: chat, Last: x.State.Last, EditableFrom: x.State.Start, Edits: []Stretch{}, Waiting: []Item{}}
-	if isEnd := chat.Current && q.Before == 0; !isEnd && len(x.Entries) > 0 {
+	t := Thread{Chat: chat, Last: x.State.Last, EditableFrom: x.State.Start, Edits: []EntryRange{}, Waiting: []Item{}}
+	isEnd := chat.Current && q.Before == 0
+	if !isEnd && len(x.Entries) > 0 {
 		until := x.Entries[len(x.Entries)-1].At.UnixMilli()
 		asked = slices.DeleteFunc(asked, func(q question.Question) bool { return q.At.UnixMilli() > until })
 	}
@@ -67,7 +68,7 @@ func ShowThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, 
 		t.First = x.Entries[0].Seq
 	}
 	for _, edit := range x.Edits {
-		t.Edits = append(t.Edits, Stretch{First: edit.First, Last: edit.Seq, ID: annotationID(edit)})
+		t.Edits = append(t.Edits, EntryRange{First: edit.First, Last: edit.Seq, ID: annotationID(edit)})
 	}
 	if !chat.Earlier {
 		t.Chat.Busy, t.Waiting = waitingIn(x, chat.Address)

@@ -56,8 +56,8 @@ type FileNotes struct {
 
 const shownLostTokens = 20_000
 
-// ShowContext calls no model and changes nothing.
-func ShowContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Context, error) {
+// showContext measures the next request. It calls no model and changes nothing.
+func showContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Context, error) {
 	if !slices.Contains([]prompt.Mode{"", prompt.Full, prompt.Minimal, prompt.None}, q.Mode) {
 		return Context{}, fmt.Errorf("the mode is full, minimal or none, not %.40q", q.Mode)
 	}
@@ -139,8 +139,8 @@ type FoldedMessage struct {
 	Text string    `json:"text"`
 }
 
-// ShowFolded returns a page of messages, the latest first.
-func ShowFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]FoldedMessage, error) {
+// showFolded returns a page of messages, the latest first.
+func showFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]FoldedMessage, error) {
 	const pageSize, shownTokens = 40, 150
 	s, err := rt.Peek(ctx, q.Address)
 	if err != nil {

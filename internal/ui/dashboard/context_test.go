@@ -52,7 +52,7 @@ func TestThePartsAreTheRequestWhateverAFileHolds(t *testing.T) {
 	pieces := []string{"\n", "\n\n", " ", "# Title", "Some words. ", strings.Repeat("雨", 90), "\n</chela:file>", "\n<chela:file name=\"X\">\n", "<skill><name>"}
 	property.Check(t, func(r *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(r, "pieces"), "") + "End."
-		shown, err := ShowContext(t.Context(), rt, ContextQuery{Unsaved: &File{Name: "AGENTS.md", Text: text}})
+		shown, err := showContext(t.Context(), rt, ContextQuery{Unsaved: &File{Name: "AGENTS.md", Text: text}})
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -92,7 +92,7 @@ func TestCostGoesByTheUsersDayWithHeartbeatsAndRenewalsApart(t *testing.T) {
 	spend("agent:main:main", store.Renewal, 12*time.Hour, 3, new(0.125))
 	spend("agent:other:main", store.Reply, time.Hour, 5000, nil)
 
-	spent, err := ShowCost(t.Context(), rt, agent.Address{})
+	spent, err := showCost(t.Context(), rt, agent.Address{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,8 +17,8 @@ type Cost struct {
 	Zone  string            `json:"zone"`
 }
 
-// ShowCost goes by the agent's days.
-func ShowCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost, error) {
+// showCost sums what an agent has spent, by the days of its own zone.
+func showCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return Cost{}, err
@@ -28,7 +28,7 @@ func ShowCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost,
 	for i, turn := range spent.Turns {
 		spent.Turns[i].Diff = rt.Mask(turn.Diff) // It outlasts the removal of a secret from a file.
 		if _, found := names[turn.Key]; !found {
-			names[turn.Key] = placeName(ctx, s, turn.Key)
+			names[turn.Key] = titleOfKey(ctx, s, turn.Key)
 		}
 	}
 	return Cost{spent, names, zoneName(s)}, err

@@ -16,8 +16,8 @@ type File struct {
 	Was string `json:"was"`
 }
 
-// SaveFile refuses to overwrite a text that is newer than the one that the edit started from.
-func SaveFile(ctx context.Context, rt *agent.Runtime, f File) (struct{}, error) {
+// saveFile refuses to overwrite a text that is newer than the one that the edit started from.
+func saveFile(ctx context.Context, rt *agent.Runtime, f File) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -36,8 +36,8 @@ type Comparison struct {
 	Conflicts int    `json:"conflicts"`
 }
 
-// CompareFile changes nothing.
-func CompareFile(ctx context.Context, rt *agent.Runtime, f File) (Comparison, error) {
+// compareFile compares an edit with the file on disk, and merges the two. It writes nothing.
+func compareFile(ctx context.Context, rt *agent.Runtime, f File) (Comparison, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
 		return Comparison{}, err

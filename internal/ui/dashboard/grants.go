@@ -28,8 +28,8 @@ type Grant struct {
 	LastUsed time.Time `json:"lastUsed,omitzero"`
 }
 
-// ShowGrants lists those of all agents, since one that has left the config has no page of its own.
-func ShowGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Grants, error) {
+// showGrants lists the grants of all agents, since one that has left the config has no page of its own.
+func showGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Grants, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return Grants{}, err
@@ -50,8 +50,8 @@ func ShowGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Gra
 	return shown, err
 }
 
-// Revoke is `chela grants revoke`. It reads only the grant's id.
-func Revoke(ctx context.Context, rt *agent.Runtime, g Grant) (struct{}, error) {
+// revokeGrant is `chela grants revoke`. It reads only the grant's id.
+func revokeGrant(ctx context.Context, rt *agent.Runtime, g Grant) (struct{}, error) {
 	list, err := report.NewGrantList(ctx, rt.Store, "")
 	if err != nil {
 		return struct{}{}, err

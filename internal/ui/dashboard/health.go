@@ -19,8 +19,8 @@ type Health struct {
 	Pairings  []route.Request      `json:"pairings"`
 }
 
-// ShowHealth examines an agent. The channels are those of the running gateway.
-func ShowHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (Health, error) {
+// showHealth examines an agent. The channels are those of the running gateway.
+func showHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (Health, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return Health{}, err
@@ -46,7 +46,7 @@ type Pairing struct {
 	Owner   bool   `json:"owner"`
 }
 
-// Pair is `chela pairing approve`.
-func Pair(_ context.Context, rt *agent.Runtime, p Pairing) (people.Paired, error) {
+// approvePairing is `chela pairing approve`.
+func approvePairing(_ context.Context, rt *agent.Runtime, p Pairing) (people.Paired, error) {
 	return route.Approve(rt.Config, p.Channel, p.Code, p.Owner, rt.Now())
 }

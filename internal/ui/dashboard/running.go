@@ -19,8 +19,8 @@ type Work struct {
 	Stopping bool      `json:"stopping"`
 }
 
-// ShowRunning is /subagents for all of an agent's conversations.
-func ShowRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]Work, error) {
+// showRunning is /subagents for all of an agent's conversations.
+func showRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]Work, error) {
 	own, err := rt.Config.Agents.Get(addr.Agent)
 	if err != nil {
 		return nil, err
@@ -33,8 +33,8 @@ func ShowRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]
 	return shown, err
 }
 
-// StopRunning is /subagents stop. It reads only the work's id, and reports whether that has ended.
-func StopRunning(ctx context.Context, rt *agent.Runtime, w Work) (ended bool, err error) {
+// stopRunning is /subagents stop. It reads only the work's id, and reports whether that has ended.
+func stopRunning(ctx context.Context, rt *agent.Runtime, w Work) (ended bool, err error) {
 	const wait = 3 * time.Second
 	row, found, err := store.Background{Store: rt.Store}.Find(ctx, w.ID)
 	if err != nil || !found {

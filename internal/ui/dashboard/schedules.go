@@ -40,8 +40,8 @@ type Heartbeat struct {
 	Error    string    `json:"error"`    // what the owner was told, while they fail
 }
 
-// ShowSchedules is `chela cron list --all` for one agent.
-func ShowSchedules(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Schedules, error) {
+// showSchedules is `chela cron list --all` for one agent.
+func showSchedules(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Schedules, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return Schedules{}, err
@@ -110,8 +110,8 @@ type JobRequest struct {
 	Patch cron.Patch `json:"patch"`
 }
 
-// SaveJob is `chela cron edit` or, without an id, `chela cron add`.
-func SaveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) {
+// saveJob is `chela cron edit` or, without an id, `chela cron add`.
+func saveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) {
 	if strings.Contains(r.Patch.Name+r.Patch.Payload.Prompt(), redact.Mask) {
 		return Job{}, errors.New(redact.Mask + " stands for a secret, which this save would lose. Type the secret again, or take it out")
 	}
@@ -128,8 +128,8 @@ func SaveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) 
 	return newJob(s, job), err
 }
 
-// RunJob is `chela cron run`. It does not wait for the run.
-func RunJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+// runJob is `chela cron run`. It does not wait for the run.
+func runJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -137,8 +137,8 @@ func RunJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, err
 	return struct{}{}, schedule.AllJobs(s).Run(ctx, r.ID)
 }
 
-// RemoveJob is `chela cron rm`.
-func RemoveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+// removeJob is `chela cron rm`.
+func removeJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -146,14 +146,14 @@ func RemoveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, 
 	return struct{}{}, schedule.AllJobs(s).Remove(ctx, r.ID)
 }
 
-// A Run is the record of one, with its time in the agent's zone.
+// A Run is the record of one run of a job, with its time in the agent's zone.
 type Run struct {
 	cron.Run
 	At time.Time `json:"at"`
 }
 
-// ShowRuns is `chela cron runs`.
-func ShowRuns(ctx context.Context, rt *agent.Runtime, r JobRequest) ([]Run, error) {
+// showRuns is `chela cron runs`.
+func showRuns(ctx context.Context, rt *agent.Runtime, r JobRequest) ([]Run, error) {
 	const listedRuns = 10
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {

@@ -21,3 +21,12 @@ func inZone(ms int64, zone *time.Location) time.Time {
 	}
 	return time.UnixMilli(ms).In(zone)
 }
+
+// zoneOf returns the zone in which the page shows an agent's times.
+func zoneOf(rt *agent.Runtime, agentID string) *time.Location {
+	a, err := rt.Config.Agents.Get(agentID)
+	if err != nil { // The agent has been removed from the config.
+		return time.Local
+	}
+	return a.Zone
+}

@@ -59,7 +59,7 @@ export function chatView(agent) {
 
   /** @param {Item} item */
   function edit(item) {
-    composer.takeUp(messageOf(item));
+    composer.restore(messageOf(item));
   }
 
   /** @param {Item} item */

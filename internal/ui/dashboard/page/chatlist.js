@@ -6,7 +6,7 @@ import { draftedPaths, draftOf } from "./drafts.js";
 import { openQuestions } from "./questions.js";
 import { isAway } from "./stream.js";
 import { isBeingRead } from "./thread.js";
-import { briefly } from "./times.js";
+import { shortTime } from "./times.js";
 
 const PAGE = 60;
 
@@ -169,7 +169,7 @@ function chatLink({ path, title, updated }, { isOpen, unread, asks, works, hasDr
     },
     h("b", "", title),
     unread && h("i", { className: "dot", role: "img", ariaLabel: "unread" }),
-    h("small", "", updated ? briefly(updated) : "Empty", ...badges),
+    h("small", "", updated ? shortTime(updated) : "Empty", ...badges),
   );
 }
 
@@ -181,6 +181,6 @@ function hitLink({ chat, seq, at, snippet }, words) {
     { href },
     h("b", "", chat.title),
     h("span", "snippet", marked(snippet, words)),
-    h("small", "", briefly(at)),
+    h("small", "", shortTime(at)),
   );
 }

@@ -91,8 +91,8 @@ export class Composer {
     this.#stop.hidden = !canStop;
   }
 
-  /** Takes up a message to be written again. One that is an edit puts the draft aside, and any other joins it. @param {Message} message */
-  takeUp(message) {
+  /** Puts a message back in the text field. One that is an edit puts the draft aside, and any other joins it. @param {Message} message */
+  restore(message) {
     this.#update(this.#path, ({ aside, ...draft }) =>
       message.edit ? { ...message, aside: aside ?? draft } : joined({ ...draft, aside }, message),
     );
@@ -109,7 +109,7 @@ export class Composer {
       this.#uploading = this.#uploading
         .then(() => upload(path, file))
         .then((saved) => this.#update(path, (draft) => joined(draft, { text: "", files: [saved] })))
-        .catch((error) => this.#complain(`${file.name} was not attached: ${reason(error)}`))
+        .catch((error) => this.#showProblem(`${file.name} was not attached: ${reason(error)}`))
         .finally(() => this.#uploads.delete(pending) && this.#draw());
     }
     this.#draw();
@@ -131,7 +131,7 @@ export class Composer {
     } catch (error) {
       this.#ids.set(json, id);
       this.#update(path, (draft) => (edit ? { text, files, edit, aside: draft } : joined({ text, files }, draft)));
-      this.#complain(`Not sent: ${reason(error)}`);
+      this.#showProblem(`Not sent: ${reason(error)}`);
     }
   }
 
@@ -153,7 +153,7 @@ export class Composer {
     this.#stop.disabled = true;
     const path = this.#path;
     const stopped = this.#outgoing.then(() => call("stop", { path }));
-    await this.#owner.sending(stopped).catch((error) => this.#complain(reason(error)));
+    await this.#owner.sending(stopped).catch((error) => this.#showProblem(reason(error)));
     this.#stop.disabled = false;
   }
 
@@ -169,7 +169,7 @@ export class Composer {
   }
 
   /** @param {string} text */
-  #complain(text) {
+  #showProblem(text) {
     this.#problem.append(notice(text, "bad"));
   }
 

@@ -6,7 +6,7 @@ import { Editor } from "./editor.js";
 import { draftNames } from "./file-drafts.js";
 import { brief, capital, count, dollars, number, percent, sum } from "./format.js";
 import { editLink, GROUPS, inspect, marksOf } from "./inspector.js";
-import { afterNews, title } from "./panel.js";
+import { keepCurrent, title } from "./panel.js";
 import { treemap } from "./treemap.js";
 
 /** @import { Choice } from "./inspector.js" */
@@ -112,7 +112,7 @@ export function contextView(agent, overview) {
   audience.onchange = mode.onchange = reload;
   offerAudiences(audience, agent, overview.chats);
   // A part that is being read stays as it is.
-  afterNews(element, () => (editor || !choice.kind) && Promise.all([editor?.check(), reload()]));
+  keepCurrent(element, () => (editor || !choice.kind) && Promise.all([editor?.check(), reload()]));
   draw();
   return {
     element,

@@ -27,17 +27,17 @@ export class Editor {
 
   /**
    * @param {string} agent @param {string} name
-   * @param {{typed: () => void, saved: () => void, close: () => void}} tell typed is called when the edit is to be priced again,
+   * @param {{typed: () => void, saved: () => void, close: () => void}} owner typed is called when the edit is to be priced again,
    * and saved when the file has changed on disk
    */
-  constructor(agent, name, tell) {
+  constructor(agent, name, owner) {
     this.agent = agent;
     this.name = name;
-    this.tell = tell;
+    this.owner = owner;
     this.key = draftKey(agent, name);
     this.text = numberedArea(name);
     this.#saver.disabled = true;
-    const controls = h("div", "actions", button("Close", tell.close), this.#saver);
+    const controls = h("div", "actions", button("Close", owner.close), this.#saver);
     this.children = [
       heading(false, name, "The figures follow as you type.", controls),
       ...[this.#problem, this.#conflict, this.#cut, this.text.element, this.#figures, this.#draftTools],
@@ -98,21 +98,21 @@ export class Editor {
 
   /** Puts a text in the editor, as an edit of what the file holds. @param {string} text @param {string} disk */
   #take(text, disk) {
-    const isNews = disk !== this.#was && !this.text.area.disabled;
+    const hasChangedOnDisk = disk !== this.#was && !this.text.area.disabled;
     const touchesDraft = Boolean(this.unsaved()) || text !== disk; // Otherwise any that is stored is another tab's.
     const differs = text !== this.text.area.value;
     if (differs || this.text.area.disabled) this.text.set(text);
     this.#was = disk;
     fill(this.#conflict);
     if (touchesDraft) this.#store();
-    if (isNews) this.tell.saved();
-    else if (differs) this.tell.typed();
+    if (hasChangedOnDisk) this.owner.saved();
+    else if (differs) this.owner.typed();
   }
 
   #edited() {
     this.#store();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(this.tell.typed, PAUSE_MS);
+    this.#timer = setTimeout(this.owner.typed, PAUSE_MS);
   }
 
   #store() {

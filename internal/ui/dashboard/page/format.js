@@ -1,3 +1,5 @@
+import { wallClock } from "./times.js";
+
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 
 /** @type {(n: number) => string} */
@@ -29,7 +31,7 @@ const clock = new Intl.DateTimeFormat(undefined, {
 });
 
 /** Shows a time as the clock that it was written by. The gateway writes them in the agent's zone, whatever the browser's is. @type {(at: string) => string} */
-export const moment = (at) => clock.format(new Date(`${at.slice(0, 19)}Z`));
+export const moment = (at) => clock.format(wallClock(at));
 
 /** Words a length of time in the largest unit that divides it, to follow "every". @param {number} ms */
 export function interval(ms) {

@@ -18,7 +18,7 @@ const isShown = (element) => element.isConnected && !document.hidden;
  * Calls a function, while an element is shown, after each turn and when the owner comes back to the tab.
  * @param {HTMLElement} element @param {() => unknown} update
  */
-export function afterNews(element, update) {
+export function keepCurrent(element, update) {
   let isDue = false;
   const soon = () => {
     if (isDue) return;
@@ -33,7 +33,7 @@ export function afterNews(element, update) {
 }
 
 /** Fails if an answer takes too long. @template Data @param {Promise<Data>} answer @returns {Promise<Data>} */
-function inTime(answer) {
+function withTimeout(answer) {
   return new Promise((done, fail) => {
     const timer = setTimeout(() => fail(new Error("The gateway does not answer.")), LONGEST_LOAD_MS);
     answer.then(done, fail).finally(() => clearTimeout(timer));
@@ -65,7 +65,7 @@ export function panel({ header, above, content, look = "", everyMs, load, draw }
   const update = coalesce(async () => {
     clearTimeout(timer);
     try {
-      draw(await inTime(load()));
+      draw(await withTimeout(load()));
       body.hidden = false;
     } catch (error) {
       fill(problem, failure(error, refresh));
@@ -86,7 +86,7 @@ export function panel({ header, above, content, look = "", everyMs, load, draw }
 
   const refresh = () => report("");
 
-  afterNews(element, update);
+  keepCurrent(element, update);
   subscribe("away", () => element.isConnected && update());
   return { element, refresh, report };
 }

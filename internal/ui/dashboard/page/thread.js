@@ -1,4 +1,4 @@
-/** @import { Chat, Draft, Item, Markdown, Stretch } from "../chat-types.js" */
+/** @import { Chat, Draft, Item, Markdown, EntryRange } from "../chat-types.js" */
 import { call, coalesce } from "./api.js";
 import { button, empty, fill, h, notice, place, reason } from "./dom.js";
 import { turnIn } from "./live.js";
@@ -221,7 +221,7 @@ export class Thread {
     return hasFailed && this.#mayEdit(message) ? message : undefined;
   }
 
-  /** @param {Stretch} edit */
+  /** @param {EntryRange} edit */
   #foldButton({ id }) {
     const toggle = () => {
       if (!this.#unfolded.delete(id)) this.#unfolded.add(id);
@@ -245,14 +245,14 @@ export class Thread {
   }
 }
 
-/** @type {(edit: Stretch, seq: number) => boolean} */
+/** @type {(edit: EntryRange, seq: number) => boolean} */
 const covers = ({ first, last }, seq) => first <= seq && seq <= last;
 
-/** Gives each item that was taken back its edit. Edits of one message after another count as the last of them. @param {Item[]} items @param {Stretch[]} edits */
+/** Gives each item that was taken back its edit. Edits of one message after another count as the last of them. @param {Item[]} items @param {EntryRange[]} edits */
 function retractions(items, edits) {
-  /** @type {Map<Item, Stretch>} */
+  /** @type {Map<Item, EntryRange>} */
   const found = new Map();
-  /** @type {Stretch[]} */
+  /** @type {EntryRange[]} */
   const joined = [];
   for (const edit of edits) {
     let { first } = edit;

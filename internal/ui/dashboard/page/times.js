@@ -7,26 +7,26 @@ const [clock, day, date, fullDate] = /** @type {Intl.DateTimeFormatOptions[]} */
   { dateStyle: "full" },
 ]).map((options) => new Intl.DateTimeFormat(undefined, { ...options, timeZone: "UTC" }));
 
-/** Returns the moment at which a clock in UTC shows what a time's own clock did. @type {(at: string) => Date} */
-const onTheWall = (at) => new Date(`${at.slice(0, 19)}Z`);
+/** Drops a time's offset, so that formatting it in UTC shows the clock of its own zone. @type {(at: string) => Date} */
+export const wallClock = (at) => new Date(`${at.slice(0, 19)}Z`);
 
 /** @type {(at: string) => number} */
-const minutesAhead = (at) => Math.round((onTheWall(at).getTime() - Date.parse(at)) / 60_000) || 0;
+const minutesAhead = (at) => Math.round((wallClock(at).getTime() - Date.parse(at)) / 60_000) || 0;
 
 /** @type {(at: string) => string} */
-export const timeOfDay = (at) => clock.format(onTheWall(at));
+export const timeOfDay = (at) => clock.format(wallClock(at));
 
 /** Gives a time's day, and names its zone if that is not the browser's. @param {string} at */
 export function dayOf(at) {
   const isLocal = minutesAhead(at) === -new Date(at).getTimezoneOffset();
   const zone = at.endsWith("Z") ? "UTC" : `UTC${at.slice(-6)}`;
-  return fullDate.format(onTheWall(at)) + (isLocal ? "" : ` (${zone})`);
+  return fullDate.format(wallClock(at)) + (isLocal ? "" : ` (${zone})`);
 }
 
 /** Gives a time as briefly as tells it from others. @param {string} at */
-export function briefly(at) {
+export function shortTime(at) {
   const today = new Date(Date.now() + minutesAhead(at) * 60_000).toISOString();
   const sameUpTo = (/** @type {string} */ layout) => today.startsWith(at.slice(0, layout.length));
   if (sameUpTo("YYYY-MM-DD")) return timeOfDay(at);
-  return (sameUpTo("YYYY") ? day : date).format(onTheWall(at));
+  return (sameUpTo("YYYY") ? day : date).format(wallClock(at));
 }

@@ -74,7 +74,7 @@ function visibleTiles(region, box) {
 }
 
 /** @param {Tile} tile @param {Box} box @param {string} look */
-function place(tile, box, look) {
+function tileButton(tile, box, look) {
   const label = [`${tile.name}: ${count(tile.tokens, "token")}`, ...tile.marks].join(", ");
   const element = h("button", {
     className: look,
@@ -102,11 +102,11 @@ function place(tile, box, look) {
 /** @param {Region} region @param {Box} outer */
 function regionButtons(region, { x, y, width, height }) {
   const box = { x: x + 2, y: y + 2, width: Math.max(width - 4, 1), height: Math.max(height - 4, 1) };
-  if (box.height < 2 * TITLE_HEIGHT || box.width < 56) return [place(region, box, `tile ${region.kind}`)];
+  if (box.height < 2 * TITLE_HEIGHT || box.width < 56) return [tileButton(region, box, `tile ${region.kind}`)];
   const inner = { ...box, y: box.y + TITLE_HEIGHT, height: box.height - TITLE_HEIGHT };
   return [
-    place(region, { ...box, height: TITLE_HEIGHT }, `title ${region.kind}`),
-    ...wideTiles(visibleTiles(region, inner), inner).map(([tile, at]) => place(tile, at, `tile ${region.kind}`)),
+    tileButton(region, { ...box, height: TITLE_HEIGHT }, `title ${region.kind}`),
+    ...wideTiles(visibleTiles(region, inner), inner).map(([tile, at]) => tileButton(tile, at, `tile ${region.kind}`)),
   ];
 }
 
