@@ -15,8 +15,8 @@ const chunkSize = MaxLine / 4
 // A method answers one kind of request.
 type method func(context.Context, linerpc.Request) (result any, err error)
 
-// answering makes a method of a function that has a result.
-func answering[Params, Result any](f func(context.Context, Params) (Result, error)) method {
+// withResult makes a method of a function that has a result.
+func withResult[Params, Result any](f func(context.Context, Params) (Result, error)) method {
 	return func(ctx context.Context, r linerpc.Request) (any, error) {
 		var params Params
 		if err := r.Decode(&params); err != nil {
@@ -26,35 +26,37 @@ func answering[Params, Result any](f func(context.Context, Params) (Result, erro
 	}
 }
 
-// doing makes a method of a function that has no result.
-func doing[Params any](f func(context.Context, Params) error) method {
-	return answering(func(ctx context.Context, params Params) (struct{}, error) { return struct{}{}, f(ctx, params) })
+// withoutResult makes a method of a function that has no result.
+func withoutResult[Params any](f func(context.Context, Params) error) method {
+	return withResult(func(ctx context.Context, params Params) (struct{}, error) { return struct{}{}, f(ctx, params) })
 }
 
 // methodsOf returns a bridge's methods by name, and the names of those that are optional.
 func methodsOf(b Bridge, chela peer) (methods map[string]method, optional []string) {
 	methods = map[string]method{}
 	if b, ok := b.(Fetcher); ok {
-		methods[MethodFetch] = doing(func(ctx context.Context, f Fetch) error { return b.Fetch(ctx, f.Ref, chunker{ctx, chela, f.Transfer}) })
+		methods[MethodFetch] = withoutResult(func(ctx context.Context, f Fetch) error {
+			return b.Fetch(ctx, f.Ref, chunker{ctx, chela, f.Transfer})
+		})
 	}
 	if b, ok := b.(Typer); ok {
-		methods[MethodTyping] = doing(func(ctx context.Context, t Typing) error { return b.Typing(ctx, t.Chat) })
+		methods[MethodTyping] = withoutResult(func(ctx context.Context, t Typing) error { return b.Typing(ctx, t.Chat) })
 	}
 	if b, ok := b.(Reactor); ok {
-		methods[MethodReact] = doing(b.React)
+		methods[MethodReact] = withoutResult(b.React)
 	}
 	if b, ok := b.(Editor); ok {
-		methods[MethodEdit], methods[MethodDelete] = doing(b.Edit), doing(b.Delete)
+		methods[MethodEdit], methods[MethodDelete] = withoutResult(b.Edit), withoutResult(b.Delete)
 	}
 	if b, ok := b.(Authenticator); ok {
-		methods[MethodSignIn] = answering(func(ctx context.Context, _ struct{}) (Account, error) { return b.SignIn(ctx, chela) })
+		methods[MethodSignIn] = withResult(func(ctx context.Context, _ struct{}) (Account, error) { return b.SignIn(ctx, chela) })
 	}
 	optional = slices.Sorted(maps.Keys(methods))
 
-	methods[MethodPing] = doing(func(context.Context, struct{}) error { return nil })
-	methods[MethodCheck] = answering(func(ctx context.Context, _ struct{}) (Account, error) { return b.Check(ctx) })
-	methods[MethodListen] = doing(func(ctx context.Context, _ struct{}) error { return b.Listen(ctx, chela) })
-	methods[MethodSend] = answering(b.Send)
+	methods[MethodPing] = withoutResult(func(context.Context, struct{}) error { return nil })
+	methods[MethodCheck] = withResult(func(ctx context.Context, _ struct{}) (Account, error) { return b.Check(ctx) })
+	methods[MethodListen] = withoutResult(func(ctx context.Context, _ struct{}) error { return b.Listen(ctx, chela) })
+	methods[MethodSend] = withResult(b.Send)
 	return methods, optional
 }
 

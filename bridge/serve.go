@@ -98,11 +98,11 @@ func (s *server) take(ctx context.Context, r linerpc.Request) error {
 func (s *server) find(ctx context.Context, name string) method {
 	switch {
 	case name == MethodHello && s.bridge == nil:
-		return answering(func(_ context.Context, hello Hello) (Welcome, error) { return s.welcome(ctx, hello) })
+		return withResult(func(_ context.Context, hello Hello) (Welcome, error) { return s.welcome(ctx, hello) })
 	case s.methods[name] != nil:
 		return s.methods[name]
 	}
-	return doing(func(context.Context, struct{}) error {
+	return withoutResult(func(context.Context, struct{}) error {
 		return &Error{Kind: Permanent, Message: fmt.Sprintf("the bridge does not take the request %q", name)}
 	})
 }

@@ -105,7 +105,8 @@ func (r reader) withoutAddress(text string) string {
 		if !found || address == "" || address == "@" || continuesID(rest) {
 			continue
 		}
-		if rest = strings.TrimSpace(strings.TrimLeft(rest, ":,")); rest != "" {
+		rest = strings.TrimSpace(strings.TrimLeft(rest, ":,"))
+		if rest != "" {
 			return rest
 		}
 	}

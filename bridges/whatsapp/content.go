@@ -136,7 +136,8 @@ func noteOf(m *waE2E.Message) content {
 func note(info *waE2E.ContextInfo, kind string, details ...string) content {
 	text, separator := kind, ": "
 	for _, detail := range details {
-		if detail = strings.Join(strings.Fields(detail), " "); detail != "" {
+		detail = strings.Join(strings.Fields(detail), " ")
+		if detail != "" {
 			text, separator = text+separator+detail, ", "
 		}
 	}

@@ -100,7 +100,8 @@ func (as *Agents) Get(id string) (Agent, error) {
 	}
 	workspace, usualWorkspace := s.Workspace.Or(as.global.Agents.DefaultWorkspace), as.source.Workspace
 	if id != "" && source.NormalizeID(id) != s.ID {
-		if s, err = as.find(id); err != nil {
+		s, err = as.find(id)
+		if err != nil {
 			return Agent{}, err
 		}
 		workspace, usualWorkspace = s.Workspace, filepath.Join(as.source.Home, "workspace-"+s.ID)

@@ -114,7 +114,8 @@ func (m *Models) load(src *source.Source, doc *document) error {
 		if err != nil {
 			return err
 		}
-		if model.ref, err = parseModelRef(n.Name); err != nil {
+		model.ref, err = parseModelRef(n.Name)
+		if err != nil {
 			return n.Errorf("%w", err)
 		}
 		model.Params.CacheRetention = cmp.Or(model.Params.CacheRetention, retention[model.CacheTTL])

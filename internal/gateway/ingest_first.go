@@ -14,7 +14,8 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// take is receive, but for the messages that a command which is setting the account up must see.
+// take passes a message to receive. While a command is setting the account up, it also reports the message to that
+// command, and holds back one that would be refused.
 func (i *ingest) take(ctx context.Context, in channel.Inbound) error {
 	rt, release := i.borrow()
 	defer release()

@@ -74,7 +74,8 @@ func (d *dispatch) runModule(ctx context.Context, h *Hook, e *event) (answer []b
 	}
 	r := request{Mark: rand.Text(), Path: h.handler, Export: h.export, Key: h.key, Env: h.env, Event: e}
 	if isTypeScript(h.handler) && !d.engine.readsTS {
-		if r.Source, err = transpile(h.handler); err != nil { // Node is starting meanwhile.
+		r.Source, err = transpile(h.handler) // Node is starting meanwhile.
+		if err != nil {
 			return nil, "", err
 		}
 	}

@@ -204,7 +204,8 @@ func (s *Set) prepare(h *Hook, entry config.HookEntry) (err error) {
 	h.timeout = time.Duration(min(cmp.Or(entry.TimeoutSeconds, defaultSeconds), mostSeconds) * float64(time.Second))
 	h.env = map[string]string{}
 	for name, text := range entry.Env {
-		if h.env[name], err = text.Value(); err != nil {
+		h.env[name], err = text.Value()
+		if err != nil {
 			return err
 		}
 	}

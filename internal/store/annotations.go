@@ -48,7 +48,7 @@ func Annotate(conversation int64, annotations ...Annotation) Change {
 	return All(changes...)
 }
 
-// KeepFiles has the copies that [Blobs.SaveFile] made kept for as long as an entry is.
+// KeepFiles ties the copies that [Blobs.SaveFile] made to an entry, so that they are kept for as long as it is.
 func KeepFiles(conversation, seq int64, files []blob.File) Change {
 	changes := make([]Change, len(files))
 	for i, file := range files {

@@ -33,7 +33,7 @@ type Excerpt struct {
 // Excerpt returns at most limit entries of a conversation: the last that come before a position. It begins with no tool result if it can.
 func (c Chats) Excerpt(ctx context.Context, conversation, before int64, limit int) (x Excerpt, err error) {
 	err = c.Store.read(ctx, func(tx *txn) error {
-		if err := x.readStanding(tx, conversation); err != nil {
+		if err := x.readState(tx, conversation); err != nil {
 			return err
 		}
 		if err := x.readEntries(tx, conversation, before, limit); err != nil {
@@ -44,7 +44,7 @@ func (c Chats) Excerpt(ctx context.Context, conversation, before int64, limit in
 	return x, err
 }
 
-func (x *Excerpt) readStanding(tx *txn, conversation int64) error {
+func (x *Excerpt) readState(tx *txn, conversation int64) error {
 	var key string
 	var settingsJSON, stateJSON []byte
 	err := tx.QueryRow(`SELECT key, settings, state FROM conversations WHERE id = $1`, conversation).Scan(&key, &settingsJSON, &stateJSON)

@@ -25,7 +25,8 @@ func SplitSkillMessage(message string) (name, input string, found bool) {
 	if _, err := fmt.Sscanf(rest, "%q", &name); !found || err != nil {
 		return "", "", false
 	}
-	if input = Typed(message); input == message || input == "(none)" {
+	input = Typed(message)
+	if input == message || input == "(none)" {
 		input = ""
 	}
 	return name, input, true

@@ -18,7 +18,7 @@ import (
 )
 
 // The bounds on the bytes in one message. The largest fits in a line even if JSON must escape each byte.
-const leastText, defaultText, mostText = 64, 4000, 64 << 10
+const minTextBytes, defaultTextBytes, maxTextBytes = 64, 4000, 64 << 10
 
 var errStalled = errors.New("its download stalled")
 
@@ -29,7 +29,7 @@ type account struct {
 }
 
 func maxText(info protocol.Info) int {
-	return min(max(cmp.Or(info.MaxText, defaultText), leastText), mostText)
+	return min(max(cmp.Or(info.MaxText, defaultTextBytes), minTextBytes), maxTextBytes)
 }
 
 // Split leaves room in each piece for a preview's cursor, if the bridge shows previews.

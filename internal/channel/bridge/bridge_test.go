@@ -232,7 +232,7 @@ func TestTheBridgesStateIsReported(t *testing.T) {
 	r.must(r.service.Inject(fakebridge.Ban))
 	channeltest.WantError(t, l.Problem(), channel.Error{Message: "the account is banned", Permanent: true})
 	if starts, closes := r.count("start"), r.count("close"); starts != 1 || closes != 1 {
-		t.Errorf("%d starts and %d clean ends, want one of each", starts, closes)
+		t.Errorf("%d starts and %d sanitize ends, want one of each", starts, closes)
 	}
 	_, err := r.open().(channel.Authenticator).SignIn(r.ctx, nil)
 	r.must(err)
@@ -453,7 +453,7 @@ func TestABridgeEndsWhenNothingUsesIt(t *testing.T) {
 	r := newRig(t, fakebridge.Settings{})
 	c := r.open()
 	r.must(c.React(r.ctx, annsChat, "$One", "👍"))
-	r.await("a clean end", func() bool { return r.count("close") == 1 })
+	r.await("a sanitize end", func() bool { return r.count("close") == 1 })
 
 	r.must(r.service.Inject(fakebridge.Linger))
 	r.must(c.React(r.ctx, annsChat, "$One", "👍"))

@@ -50,14 +50,14 @@ func (in input) Write(line []byte) (int, error) {
 // watch looks after the process until it is gone, and then calls cleanup.
 func (c *child) watch(cleanup func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var helpers sync.WaitGroup
-	helpers.Go(func() { c.keepPinging(ctx) })
-	helpers.Go(func() {
+	var watchers sync.WaitGroup
+	watchers.Go(func() { c.keepPinging(ctx) })
+	watchers.Go(func() {
 		for timespan.Wait(ctx, time.Second) {
 			c.stderr.add(c.job.Poll().String())
 		}
 	})
-	helpers.Go(func() {
+	watchers.Go(func() {
 		c.job.Watch(ctx, 0)
 		c.end(nil)
 	})
@@ -81,11 +81,11 @@ func (c *child) watch(cleanup func()) {
 	case <-time.After(time.Second): // Something that it started has got away with its output.
 	}
 	cancel()
-	helpers.Wait()
+	watchers.Wait()
 	c.stderr.add(c.job.Poll().String())
 	c.cause = c.fault
 	if c.cause == nil {
-		c.cause = fmt.Errorf("the bridge ended (%s)%s", c.job.Status(), c.stderr.lastWords())
+		c.cause = fmt.Errorf("the bridge ended (%s)%s", c.job.Status(), c.stderr.exitReason())
 	}
 	cleanup()
 	close(c.gone)

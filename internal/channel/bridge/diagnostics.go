@@ -11,8 +11,8 @@ const linesPerMinute = 120
 
 // diagnostics logs what one process writes to standard error. One goroutine may use it at a time.
 type diagnostics struct {
-	log   *slog.Logger
-	clean func(string) string
+	log      *slog.Logger
+	sanitize func(string) string
 
 	since  time.Time // the start of the minute that logged counts
 	logged int
@@ -33,17 +33,17 @@ func (d *diagnostics) add(output string) {
 		d.logged++
 		switch {
 		case d.logged <= linesPerMinute:
-			d.log.Info("the bridge says", "line", d.clean(line))
+			d.log.Info("the bridge says", "line", d.sanitize(line))
 		case d.logged == linesPerMinute+1:
 			d.log.Warn("the bridge says too much, so the rest of this minute's lines are left out")
 		}
 	}
 }
 
-// lastWords returns a colon and the line that may say why the process ended, or "".
-func (d *diagnostics) lastWords() string {
+// exitReason returns a colon and the line that may say why the process ended, or "".
+func (d *diagnostics) exitReason() string {
 	if d.last == "" {
 		return ""
 	}
-	return ": " + d.clean(d.last)
+	return ": " + d.sanitize(d.last)
 }

@@ -84,7 +84,7 @@ func (l launcher) start(path string, release func()) (*child, error) {
 		output.Close()
 		return nil, err
 	}
-	c := newChild(job, output, &diagnostics{log: l.log, clean: l.clean})
+	c := newChild(job, output, &diagnostics{log: l.log, sanitize: l.sanitize})
 	go c.watch(func() {
 		output.Close()
 		release()
@@ -100,12 +100,12 @@ func (l launcher) greet(ctx context.Context, c *child) error {
 		const format = "the bridge speaks version %d of the protocol, and chela version %d; update the older of the two"
 		return &channel.Error{Message: fmt.Sprintf(format, c.greeting.Version, protocol.Version), Permanent: true}
 	}
-	l.log.Debug("the bridge has started", "name", l.clean(c.greeting.Name))
+	l.log.Debug("the bridge has started", "name", l.sanitize(c.greeting.Name))
 	return l.dir.update(func(r *record) { r.Welcome = c.greeting })
 }
 
-// clean makes one short line of what a bridge said, without the config's secrets or any codes for a terminal.
-func (l launcher) clean(text string) string {
+// sanitize makes one short line of what a bridge said, without the config's secrets or any codes for a terminal.
+func (l launcher) sanitize(text string) string {
 	for _, secret := range l.cfg.Secrets.Values() {
 		text = strings.ReplaceAll(text, secret, redact.Mask)
 	}
@@ -121,7 +121,7 @@ func (l launcher) classify(err error) error {
 	if failure, ok := errors.AsType[*channel.Error](err); ok {
 		return failure
 	}
-	failure := &channel.Error{Message: l.clean(err.Error())}
+	failure := &channel.Error{Message: l.sanitize(err.Error())}
 	answer, ok := errors.AsType[*linerpc.Error](err)
 	if !ok {
 		return failure

@@ -91,7 +91,7 @@ func (l *listener) handle(ctx context.Context, r linerpc.Request) (result any, e
 		err = l.takeMessage(ctx, r)
 	}
 	if err != nil && ctx.Err() == nil {
-		l.log.Warn("a call of the bridge's was refused", "method", r.Method, "error", l.clean(err.Error()))
+		l.log.Warn("a call of the bridge's was refused", "method", r.Method, "error", l.sanitize(err.Error()))
 	}
 	return result, err
 }
@@ -103,7 +103,7 @@ func (l *listener) takeStatus(r linerpc.Request) error {
 	}
 	l.status = status
 	if !status.Connected {
-		status.Problem = cmp.Or(l.clean(status.Problem), "the bridge is not connected")
+		status.Problem = cmp.Or(l.sanitize(status.Problem), "the bridge is not connected")
 	}
 	err = l.dir.update(func(r *record) { r.Status = status })
 	if status.Connected {

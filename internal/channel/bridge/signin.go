@@ -71,7 +71,7 @@ func (a *account) identify(ctx context.Context, ask func(*child) (protocol.Accou
 }
 
 func (a *account) identity(self protocol.Account) channel.Identity {
-	return channel.Identity{ID: a.clean(self.ID), Name: a.clean(self.Name), Personal: self.Personal}
+	return channel.Identity{ID: a.sanitize(self.ID), Name: a.sanitize(self.Name), Personal: self.Personal}
 }
 
 // converseWithUser gives up as soon as the user cannot be reached, as when nobody is at the terminal.
@@ -111,4 +111,10 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// HasSignedIn implements [channel.SignInKeeper].
+func (a *account) HasSignedIn() bool {
+	r := a.dir.load()
+	return !r.SignedIn.IsZero() || r.Status.Connected
 }

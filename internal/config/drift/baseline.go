@@ -20,14 +20,14 @@ type baseline struct {
 	digests  *json5.Value // nil if there is no record
 }
 
-// BaselineFile is where the record of OpenClaw's config is kept.
-func BaselineFile(src *source.Source) string {
+// baselineFile is where the record of OpenClaw's config is kept.
+func baselineFile(src *source.Source) string {
 	return filepath.Join(src.StateDir, "origin-baseline.json")
 }
 
 // readBaseline falls back on $origin for the original's path, if the record is missing or damaged.
 func readBaseline(src *source.Source) baseline {
-	root, err := tree.ReadFile(BaselineFile(src))
+	root, err := tree.ReadFile(baselineFile(src))
 	if err == nil && root.Find("file") != nil && root.Find("digests") != nil {
 		original := source.Absolute(root.Find("file").Text, src.Host.Home, src.StateDir)
 		if slices.Contains(src.Originals, original) {
@@ -46,7 +46,7 @@ func WriteBaseline(src *source.Source, original string, content *json5.Value) er
 	record.Put("file", &json5.Value{Kind: json5.String, Text: src.Abbreviate(original)})
 	record.Put("digests", digest(content))
 	data, _ := record.MarshalJSON() // It cannot fail.
-	return atomicfile.Write(BaselineFile(src), append(data, '\n'))
+	return atomicfile.Write(baselineFile(src), append(data, '\n'))
 }
 
 // digest returns v, which may be nil, with a hash for each plain value.

@@ -85,7 +85,7 @@ func Paths(src *source.Source) []string {
 	if len(src.Originals) == 0 {
 		return nil
 	}
-	return append(slices.Clone(src.Originals), BaselineFile(src))
+	return append(slices.Clone(src.Originals), baselineFile(src))
 }
 
 // Notice tells the owner what has no effect and how to take it over, or is "" if nothing is amiss. It holds no value from the config.

@@ -82,7 +82,8 @@ func unmask(at tree.Path, changed, masked, actual *json5.Value) (_ *json5.Value,
 	v := &json5.Value{Kind: changed.Kind, Text: changed.Text, Members: slices.Clone(changed.Members)}
 	shown, hidden := masked.ByKey(), actual.ByKey()
 	for i, m := range v.Members {
-		if v.Members[i].Value, err = unmask(at.Child(m.Key), m.Value, shown[m.Key], hidden[m.Key]); err != nil {
+		v.Members[i].Value, err = unmask(at.Child(m.Key), m.Value, shown[m.Key], hidden[m.Key])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +96,8 @@ func unmask(at tree.Path, changed, masked, actual *json5.Value) (_ *json5.Value,
 		if pair.Old >= 0 && tree.SameEntry(item, masked.Items[pair.Old]) {
 			shown, hidden = masked.Items[pair.Old], actual.Items[pair.Old]
 		}
-		if item, err = unmask(at.Child(strconv.Itoa(pair.New)), item, shown, hidden); err != nil {
+		item, err = unmask(at.Child(strconv.Itoa(pair.New)), item, shown, hidden)
+		if err != nil {
 			return nil, err
 		}
 		v.Items = append(v.Items, item)

@@ -37,10 +37,12 @@ func Change(ctx context.Context, host config.Host, change func(doc *json5.Value)
 		if err := change(want); err != nil {
 			return err
 		}
-		if want, err = d.Unmask(want); err != nil {
+		want, err = d.Unmask(want)
+		if err != nil {
 			return err
 		}
-		if r, err = d.Revise(want); err != nil {
+		r, err = d.Revise(want)
+		if err != nil {
 			return err
 		}
 		return r.write()
@@ -112,7 +114,8 @@ func (d *Document) Revise(want *json5.Value) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.After, err = open(d.source.Host, drafts); err != nil {
+	r.After, err = open(d.source.Host, drafts)
+	if err != nil {
 		return nil, err
 	}
 	unintended := tree.Diff(r.After.Value(), want)

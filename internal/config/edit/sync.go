@@ -20,7 +20,8 @@ func Sync(ctx context.Context, host config.Host, take drift.Selection) (before d
 		if err != nil {
 			return err
 		}
-		if r, err = d.Revise(want); err != nil {
+		r, err = d.Revise(want)
+		if err != nil {
 			return err
 		}
 		if err := r.write(); err != nil || before.Current == nil {

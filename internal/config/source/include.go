@@ -38,7 +38,8 @@ func (s *Source) readFiles(drafts Drafts) (err error) {
 	in := includer{source: s, drafts: drafts}
 	var data []byte
 	if s.File != "" {
-		if data, err = in.read(s.File); err != nil {
+		data, err = in.read(s.File)
+		if err != nil {
 			return err
 		}
 	}
@@ -89,7 +90,8 @@ func (in *includer) resolve(n *tree.Node) (_ *tree.Node, err error) {
 	directive := n.Find(tree.IncludeKey)
 	n.Children = slices.DeleteFunc(n.Children, func(child *tree.Node) bool { return child == directive })
 	for i, child := range n.Children {
-		if n.Children[i], err = in.resolve(child); err != nil {
+		n.Children[i], err = in.resolve(child)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +153,8 @@ func (in *includer) include(path *tree.Node, at tree.Place) (*tree.Node, error) 
 func escapes(root, path string) bool {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
-		if root, err = filepath.EvalSymlinks(root); err != nil {
+		root, err = filepath.EvalSymlinks(root)
+		if err != nil {
 			return true
 		}
 	}

@@ -43,8 +43,8 @@ func (d *draft) add(e agent.Event) {
 	}
 }
 
-// Reach says that the turn's transcript ends with an entry. If that is a new one, it holds what the turn has shown so far.
-func (t *Turn) Reach(seq int64) {
+// SetLastEntry records where the turn's transcript ends. A new entry holds what the turn has shown so far, so the draft starts again.
+func (t *Turn) SetLastEntry(seq int64) {
 	t.hub.mu.Lock()
 	defer t.hub.mu.Unlock()
 	if seq != t.draft.after {
@@ -52,7 +52,7 @@ func (t *Turn) Reach(seq int64) {
 	}
 }
 
-// Drafts returns one for each turn that is under way. They are for an owner alone.
+// Drafts returns a draft for each turn that is under way. They are for an owner alone.
 func (h *Hub) Drafts() []Draft {
 	h.mu.Lock()
 	defer h.mu.Unlock()

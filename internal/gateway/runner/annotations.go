@@ -14,9 +14,9 @@ import (
 // The zero value is that of a run which has not reached its conversation.
 type annotator struct {
 	session *agent.Session
-	// text is that of the message under way, and said has the earlier ones. Each has the entry after which it began.
+	// text is that of the message under way, and messages has the earlier ones. Each has the entry after which it began.
 	text     strings.Builder
-	said     []store.Annotation
+	messages []store.Annotation
 	warnings []string
 	// entries has, for each attached file, the entry with which it went.
 	entries []int64
@@ -30,7 +30,7 @@ func (a *annotator) listen(e agent.Event) {
 	case agent.MessageRestart:
 		a.text.Reset()
 	case agent.MessageEnd:
-		a.said = append(a.said, store.Annotation{Kind: store.AnnotatedAnswer, Seq: a.last(), Text: a.text.String()})
+		a.messages = append(a.messages, store.Annotation{Kind: store.AnnotatedAnswer, Seq: a.last(), Text: a.text.String()})
 		a.text.Reset()
 	case agent.Attachment:
 		a.entries = append(a.entries, a.last()+1) // The entry is added after its events.
@@ -89,16 +89,17 @@ func (a *annotator) files(o Outcome) (all []store.Annotation) {
 func (a *annotator) forPage(run *Run, o Outcome) (all []store.Annotation) {
 	b := run.batch
 	typed := b.Work.Message.Text
-	switch hasEntry := a.session.Conversation.Settings.Ticket.ID >= b.ID; {
+	hasEntry := a.session.Conversation.Settings.Ticket.ID >= b.ID
+	switch {
 	case b.Continues != "":
 	case !run.commands.NeedsTurn(typed):
 		all = append(all, store.Annotation{Kind: store.AnnotatedCommand, Text: typed})
 	case !hasEntry && o.Err != nil:
 		all = append(all, store.Annotation{Kind: store.AnnotatedUnsent, Text: typed})
 	}
-	for _, said := range a.said {
-		if said.Seq == a.last() && strings.TrimSpace(said.Text) != "" { // No entry has followed it, so it is in none.
-			all = append(all, said)
+	for _, message := range a.messages {
+		if message.Seq == a.last() && strings.TrimSpace(message.Text) != "" { // No entry has followed it, so the transcript lacks it.
+			all = append(all, message)
 		}
 	}
 	for _, text := range a.warnings {

@@ -105,7 +105,7 @@ func (r *Run) Emit(e agent.Event) {
 func (r *Run) emitInSession(e agent.Event) {
 	switch e.(type) {
 	case agent.TextDelta, agent.ThinkingDelta:
-		r.events.turn.Reach(r.annotator.last())
+		r.events.turn.SetLastEntry(r.annotator.last())
 	}
 	r.annotator.listen(e)
 	r.Emit(e)

@@ -93,7 +93,8 @@ func (o order) session(settings config.Webhooks, agentID string) (string, error)
 	name := strings.ToLower(strings.TrimSpace(cmp.Or(o.SessionKey, settings.DefaultSessionKey)))
 	var prefixes []string
 	for _, prefix := range settings.SessionKeyPrefixes {
-		if prefix = strings.ToLower(strings.TrimSpace(prefix)); prefix != "" {
+		prefix = strings.ToLower(strings.TrimSpace(prefix))
+		if prefix != "" {
 			prefixes = append(prefixes, prefix)
 		}
 	}

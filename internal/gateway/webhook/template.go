@@ -46,7 +46,8 @@ func (s scope) lookUp(expression string) string {
 	case expression == "now":
 		return s.now.UTC().Format(time.RFC3339)
 	case root == "headers" && dotted:
-		if name = http.CanonicalHeaderKey(name); name == "Authorization" || name == TokenHeader {
+		name = http.CanonicalHeaderKey(name)
+		if name == "Authorization" || name == TokenHeader {
 			return ""
 		}
 		return s.header.Get(name)

@@ -85,7 +85,8 @@ func (s script) isWrittenFor(interpreter string) bool {
 // skillOf returns the folder of the skill that holds a script, or "".
 func (r *Rules) skillOf(s script) string {
 	for _, dir := range r.options.Skills {
-		if dir = withoutLinks(dir); subpath.Within(withoutLinks(s.path), dir) {
+		dir = withoutLinks(dir)
+		if subpath.Within(withoutLinks(s.path), dir) {
 			return dir
 		}
 	}

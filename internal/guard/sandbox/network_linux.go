@@ -168,7 +168,8 @@ func (n *network) redirect(socket int) (net.Conn, error) {
 		return nil, outcome
 	}
 	from, err := addressOf(socket)
-	if err = errors.Join(err, n.listener.SetDeadline(time.Now().Add(acceptTimeout))); err != nil {
+	err = errors.Join(err, n.listener.SetDeadline(time.Now().Add(acceptTimeout)))
+	if err != nil {
 		return nil, unix.ECONNABORTED
 	}
 	for {

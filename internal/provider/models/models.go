@@ -164,11 +164,13 @@ func (c *Catalog) address(name string, configured config.Provider) (string, erro
 // Endpoint resolves a provider's settings. If only the key is missing, the rest is still returned.
 func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Provider) (endpoint provider.Endpoint, err error) {
 	endpoint = provider.Endpoint{API: configured.API, Headers: map[string]string{}}
-	if endpoint.BaseURL, err = c.address(name, configured); err != nil {
+	endpoint.BaseURL, err = c.address(name, configured)
+	if err != nil {
 		return endpoint, err
 	}
 	for header, value := range configured.Headers {
-		if endpoint.Headers[header], err = value.Value(); err != nil {
+		endpoint.Headers[header], err = value.Value()
+		if err != nil {
 			return endpoint, err
 		}
 	}

@@ -87,7 +87,8 @@ func (c providerCall) request(ctx context.Context, r Recording, key string) (*ht
 	if err != nil || address.Host == "" {
 		return nil, errors.New("its baseUrl is not a web address") // It is not quoted, as it may hold a password.
 	}
-	if address.Path = strings.TrimRight(address.Path, "/"); address.Path == "" {
+	address.Path = strings.TrimRight(address.Path, "/")
+	if address.Path == "" {
 		address.Path = "/v1"
 	}
 	var body bytes.Buffer

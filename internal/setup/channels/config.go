@@ -22,7 +22,7 @@ type place struct {
 }
 
 // place leaves an account where it is. A new default one goes at the top of its channel, unless that has named accounts.
-func (a *addition) place(doc *json5.Value) place {
+func (a *accountSetup) place(doc *json5.Value) place {
 	p := place{service: a.service.Name, account: a.Account}
 	accounts := p.top().Child("accounts")
 	present := open(a.rt.Config, p.service, channel.DefaultAccount)
@@ -82,7 +82,7 @@ func below(path tree.Path, key string) tree.Path { return slices.Concat(path, st
 func text(s string) *json5.Value { return &json5.Value{Kind: json5.String, Text: s} }
 
 // save changes the config, and goes on with it as it then is.
-func (a *addition) save(ctx context.Context, change func(*json5.Value) error) error {
+func (a *accountSetup) save(ctx context.Context, change func(*json5.Value) error) error {
 	revision, err := edit.Change(ctx, a.rt.Config.Source.Host, change)
 	if err != nil {
 		return err

@@ -25,14 +25,14 @@ var errGaveUp = errors.New("stopped, so nothing was saved")
 
 // A connector gathers an account's inputs until its service accepts them.
 type connector struct {
-	*addition
+	*accountSetup
 	// values are the inputs that were given now, by their keys.
 	values map[string]string
 	// doc is the config before them.
 	doc *edit.Document
 }
 
-func newConnector(a *addition) (*connector, error) {
+func newConnector(a *accountSetup) (*connector, error) {
 	if strings.Trim(a.Account, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
 		return nil, fmt.Errorf("%.40q cannot name an account; use small letters, digits and dashes", a.Account)
 	}
@@ -40,7 +40,7 @@ func newConnector(a *addition) (*connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connector{addition: a, values: map[string]string{}, doc: doc}
+	c := &connector{accountSetup: a, values: map[string]string{}, doc: doc}
 	for _, flag := range slices.Sorted(maps.Keys(a.Flags)) {
 		i := slices.IndexFunc(c.inputs(), func(in channel.Input) bool { return slices.Contains(in.Flags, flag) })
 		if i < 0 {

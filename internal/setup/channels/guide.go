@@ -70,8 +70,8 @@ type Result struct {
 	Gateway bool `json:"gateway"`
 }
 
-// An addition is one account's set-up.
-type addition struct {
+// An accountSetup is the state of one call of [Guide.Add].
+type accountSetup struct {
 	Guide
 	Request
 	service channel.Service
@@ -89,7 +89,7 @@ func (g Guide) Add(ctx context.Context, r Request) (Result, error) {
 		return Result{}, fmt.Errorf("there is no channel %.40q; expected %s", r.Service, services)
 	}
 	r.Account = cmp.Or(r.Account, channel.DefaultAccount)
-	a := &addition{Guide: g, Request: r, service: service, rt: g.Runtime}
+	a := &accountSetup{Guide: g, Request: r, service: service, rt: g.Runtime}
 	a.result = Result{Channel: service.Name, Account: r.Account, Changed: []string{}}
 	if err := a.run(ctx); err != nil {
 		return a.result, err
@@ -100,7 +100,7 @@ func (g Guide) Add(ctx context.Context, r Request) (Result, error) {
 	return a.result, nil
 }
 
-func (a *addition) run(ctx context.Context) error {
+func (a *accountSetup) run(ctx context.Context) error {
 	owner, err := a.givenOwner()
 	if err != nil {
 		return err
@@ -130,14 +130,14 @@ func (a *addition) run(ctx context.Context) error {
 	if err := a.nameOwner(ctx, owner, self); err != nil || watch == nil {
 		return err
 	}
-	return (&meeting{addition: a, watch: watch, self: self}).run(ctx)
+	return (&firstMessage{accountSetup: a, watch: watch, self: self}).run(ctx)
 }
 
 // Title returns a service's name as a person knows it.
 func Title(s channel.Service) string { return cmp.Or(s.Setup.Title, s.Name) }
 
 // say shows a line. A failure to show it has nowhere to be reported.
-func (a *addition) say(format string, args ...any) {
+func (a *accountSetup) say(format string, args ...any) {
 	_ = a.User.Show(a.rt.Mask(fmt.Sprintf(format, args...)), "")
 }
 

@@ -13,7 +13,7 @@ import (
 const ownersRights = "An owner can read your notes and run commands."
 
 // givenOwner returns the id in [Request.Owner], as the service's messages will have it.
-func (a *addition) givenOwner() (string, error) {
+func (a *accountSetup) givenOwner() (string, error) {
 	id := a.Owner
 	if id == "" {
 		return "", nil
@@ -28,7 +28,7 @@ func (a *addition) givenOwner() (string, error) {
 }
 
 // nameOwner makes an owner of whoever is known before any message: the person who was given, or else the one whose own account it is.
-func (a *addition) nameOwner(ctx context.Context, given string, self channel.Identity) error {
+func (a *accountSetup) nameOwner(ctx context.Context, given string, self channel.Identity) error {
 	if given != "" {
 		return a.makeOwner(ctx, given)
 	}
@@ -44,11 +44,11 @@ func (a *addition) nameOwner(ctx context.Context, given string, self channel.Ide
 	return a.makeOwner(ctx, self.ID)
 }
 
-func (a *addition) isOwner(id string) bool { return a.rt.Config.People.IsOwner(a.service.Name, id) }
+func (a *accountSetup) isOwner(id string) bool { return a.rt.Config.People.IsOwner(a.service.Name, id) }
 
 // makeOwner pairs with a person as an owner, which leaves the other owners as they are. If the account takes no
 // pairings, it also adds them to the list of senders.
-func (a *addition) makeOwner(ctx context.Context, id string) error {
+func (a *accountSetup) makeOwner(ctx context.Context, id string) error {
 	if !a.isOwner(id) {
 		paired := people.Paired{Channel: a.service.Name, Account: a.Account, ID: id, Owner: true}
 		if err := route.Admit(a.rt.Config, []people.Paired{paired}, a.rt.Now()); err != nil {
@@ -73,6 +73,6 @@ func (a *addition) makeOwner(ctx context.Context, id string) error {
 	return nil
 }
 
-func (a *addition) decide(in channel.Inbound) route.Decision {
+func (a *accountSetup) decide(in channel.Inbound) route.Decision {
 	return route.New(a.rt.Config).Decide(in, false)
 }

@@ -43,9 +43,9 @@ type Probe struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Look returns how the enabled accounts of a service stand, or those of all for "". With a
+// ReadStatus returns how the enabled accounts of a service stand, or those of all for "". With a
 // positive probeTimeout it also asks the services, which takes no message from a gateway.
-func Look(ctx context.Context, rt *agent.Runtime, service string, probeTimeout time.Duration) (Status, error) {
+func ReadStatus(ctx context.Context, rt *agent.Runtime, service string, probeTimeout time.Duration) (Status, error) {
 	pending, err := route.Pending(rt.Config, service, rt.Now())
 	if err != nil {
 		return Status{}, err

@@ -36,10 +36,12 @@ func (t *transaction) slot(name string) (slot, error) {
 	}
 	s.exists, s.link = err == nil, err == nil && info.Mode()&fs.ModeSymlink != 0
 	if s.exists && info.IsDir() {
-		if s.origin, err = readOrigin(s.dir); err != nil {
+		s.origin, err = readOrigin(s.dir)
+		if err != nil {
 			return slot{}, err
 		}
-		if s.files, err = digestFolder(s.dir); err != nil {
+		s.files, err = digestFolder(s.dir)
+		if err != nil {
 			return slot{}, err
 		}
 	}

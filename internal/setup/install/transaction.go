@@ -44,10 +44,12 @@ func (s Shelf) transact(ctx context.Context, work func(*transaction) (Change, er
 	defer unlock()
 
 	t := &transaction{Shelf: s}
-	if t.lock, err = readLock(s.Base); err != nil {
+	t.lock, err = readLock(s.Base)
+	if err != nil {
 		return Change{}, err
 	}
-	if t.root, err = os.OpenRoot(s.dir()); err != nil {
+	t.root, err = os.OpenRoot(s.dir())
+	if err != nil {
 		return Change{}, err
 	}
 	defer t.root.Close()

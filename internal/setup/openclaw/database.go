@@ -32,15 +32,18 @@ func openDatabase(ctx context.Context, path string) (_ *database, err error) {
 	}
 	d, options := &database{}, "?mode=ro&immutable=1"
 	if before, hasJournal := fingerprint(path); hasJournal {
-		if d.scratch, err = os.MkdirTemp("", "chela-import-"); err != nil {
+		d.scratch, err = os.MkdirTemp("", "chela-import-")
+		if err != nil {
 			return nil, err
 		}
-		if path, err = copyDatabase(path, d.scratch, before); err != nil {
+		path, err = copyDatabase(path, d.scratch, before)
+		if err != nil {
 			return nil, errors.Join(err, os.RemoveAll(d.scratch))
 		}
 		options = ""
 	}
-	if d.DB, err = sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+options); err != nil {
+	d.DB, err = sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+options)
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(d.scratch))
 	}
 	if _, err := d.ExecContext(ctx, `SELECT 1 FROM sqlite_schema`); err != nil {

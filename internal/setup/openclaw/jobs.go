@@ -104,10 +104,12 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 	if before, err := im.Store.Recall(ctx, memo, new(bool)); before || err != nil {
 		return item, err
 	}
-	if item.Notes, err = im.adapt(&j); err != nil {
+	item.Notes, err = im.adapt(&j)
+	if err != nil {
 		return item, skip(err.Error())
 	}
-	if err = im.apply(ctx, cronstore.Add(j.Job), store.Remember(memo, true)); errors.Is(err, store.ErrJobExists) {
+	err = im.apply(ctx, cronstore.Add(j.Job), store.Remember(memo, true))
+	if errors.Is(err, store.ErrJobExists) {
 		return item, nil
 	}
 	item.Outcome, item.Job = Imported, &j.Job
@@ -132,7 +134,8 @@ func (im *importer) adapt(j *job) (notes []string, err error) {
 		j.Payload.ToolsAllow = nil
 	}
 	if key, err := policy.ParseKey(cmp.Or(j.Owner.SessionKey, j.SessionKey), agent.ID); err == nil {
-		if j.Creator.Key = key.String(); policy.NewAudience(im.Config, key, "").Shared {
+		j.Creator.Key = key.String()
+		if policy.NewAudience(im.Config, key, "").Shared {
 			disable("it was made in a chat with others, and would act for an owner here")
 		}
 	}

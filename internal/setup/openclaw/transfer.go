@@ -47,7 +47,8 @@ func (im *importer) conversation(ctx context.Context, agent config.Agent, s sour
 		return err
 	}
 	t := transfer{importer: im, agent: agent, source: s, item: item}
-	if t.branch, err = findBranch(ctx, s.read); err != nil {
+	t.branch, err = findBranch(ctx, s.read)
+	if err != nil {
 		return err
 	}
 	for id := s.id; ; id += forkSuffix {
@@ -93,10 +94,12 @@ func (t transfer) lockAndRecall(ctx context.Context, memo, key string) (unlock f
 	if _, err := t.Store.Recall(ctx, memo, &last); err != nil || t.DryRun {
 		return func() {}, last, err
 	}
-	if unlock, err = t.Store.Locks().LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key)); err != nil {
+	unlock, err = t.Store.Locks().LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key))
+	if err != nil {
 		return nil, last, err
 	}
-	if _, err = t.Store.Recall(ctx, memo, &last); err != nil { // Another import may have finished during the wait.
+	_, err = t.Store.Recall(ctx, memo, &last) // Another import may have finished during the wait.
+	if err != nil {
 		unlock()
 	}
 	return unlock, last, err

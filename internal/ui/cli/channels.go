@@ -183,7 +183,7 @@ func channelsStatusCommand(a *invocation) *cobra.Command {
 		if *probe {
 			limit = time.Duration(max(*timeout, 1)) * time.Millisecond
 		}
-		status, err := channels.Look(ctx, rt, name, limit)
+		status, err := channels.ReadStatus(ctx, rt, name, limit)
 		if err != nil {
 			return err
 		}

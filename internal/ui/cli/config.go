@@ -43,7 +43,8 @@ func (a configCommands) keyCommand(use, short string, args cobra.PositionalArgs,
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
 		var path tree.Path
 		if len(args) > 0 {
-			if path, err = tree.ParsePath(args[0]); err != nil {
+			path, err = tree.ParsePath(args[0])
+			if err != nil {
 				return err
 			}
 		}

@@ -26,7 +26,7 @@ func (o *onboarding) finish(ctx context.Context, s *agent.Session, _ []string) (
 		return err
 	}
 	if done.OK || o.last.areWanted() {
-		err = o.goOn(ctx, s, &done)
+		err = o.checkAndComplete(ctx, s, &done)
 	}
 	if err == nil && !done.OK {
 		err = fmt.Errorf("%s: %s; `chela doctor` gives the fix", done.Findings[0].Title(), done.Findings[0].Problem)
@@ -52,8 +52,8 @@ func (o *onboarding) describe(s *agent.Session) onboardResult {
 	return done
 }
 
-// goOn tries the model and takes the last steps. It brings the result up to date, and says what comes next if nothing is broken.
-func (o *onboarding) goOn(ctx context.Context, s *agent.Session, done *onboardResult) error {
+// checkAndComplete tries the model and takes the last steps. It brings the result up to date, and says what comes next if nothing is broken.
+func (o *onboarding) checkAndComplete(ctx context.Context, s *agent.Session, done *onboardResult) error {
 	trial, err := o.offerLiveCheck(ctx, s)
 	if err != nil {
 		return err
@@ -65,13 +65,14 @@ func (o *onboarding) goOn(ctx context.Context, s *agent.Session, done *onboardRe
 		return o.offerAnotherModel(ctx, s.Runtime.Config)
 	}
 	var rt *agent.Runtime
-	done.reach, rt, err = o.last.run(ctx, s.Runtime, done.Findings)
+	done.stepsResult, rt, err = o.last.run(ctx, s.Runtime, done.Findings)
 	if err != nil {
 		return err
 	}
 	tookSteps := done.Channel != nil || done.Service != ""
 	if !done.OK && tookSteps {
-		if s, err = rt.Peek(ctx, o.address); err != nil {
+		s, err = rt.Peek(ctx, o.address)
+		if err != nil {
 			return err
 		}
 		trial.Findings = slices.DeleteFunc(trial.Findings, done.hasMended)
@@ -137,7 +138,7 @@ type onboardResult struct {
 	OpenClaw     string   `json:"openclaw,omitempty"` // the home that is used in place
 	Zone         string   `json:"timezone"`           // empty if the machine's has no name
 	doctor.Report
-	reach
+	stepsResult
 
 	clock        string // the time in a zone that has just been chosen
 	configIsCopy bool   // of OpenClaw's
@@ -145,13 +146,19 @@ type onboardResult struct {
 
 func (d onboardResult) text() string {
 	var out strings.Builder
-	state := map[bool]string{true: "new", false: "as it was"}
-	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, state[d.NewWorkspace])
+	workspaceState, configState := "as it was", ""
+	if d.NewWorkspace {
+		workspaceState = "new"
+	}
+	if len(d.Added) == 0 {
+		configState = " (as it was)"
+	}
+	fmt.Fprintf(&out, "Model      %s\nWorkspace  %s (%s)\n", d.Model, d.Workspace, workspaceState)
 	if d.clock != "" {
 		fmt.Fprintf(&out, "Time zone  %s, where it is %s\n", d.Zone, d.clock)
 	}
 	if d.Config != "" {
-		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, map[bool]string{true: " (as it was)"}[len(d.Added) == 0])
+		fmt.Fprintf(&out, "Config     %s%s\n", d.Config, configState)
 	}
 	if d.OpenClaw != "" {
 		fmt.Fprintf(&out, "\nYour OpenClaw home, %s, is used as it is.\n", d.OpenClaw)

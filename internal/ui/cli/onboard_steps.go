@@ -26,8 +26,8 @@ type lastSteps struct {
 	skipChannel, wantsService, skipService bool
 }
 
-// A reach says what the last steps have added to an onboarding's result.
-type reach struct {
+// A stepsResult says what the last steps have added to an onboarding's result.
+type stepsResult struct {
 	Channel *channels.Result `json:"channel,omitempty"`
 	// Service is the name of the one that was installed or started, and now runs.
 	Service string `json:"service,omitempty"`
@@ -42,7 +42,7 @@ func (l *lastSteps) areWanted() bool {
 }
 
 // run takes the steps that are not done yet. It also returns a runtime with the config as it then is.
-func (l *lastSteps) run(ctx context.Context, rt *agent.Runtime, findings []doctor.Finding) (r reach, now *agent.Runtime, err error) {
+func (l *lastSteps) run(ctx context.Context, rt *agent.Runtime, findings []doctor.Finding) (r stepsResult, now *agent.Runtime, err error) {
 	r.Channel, err = l.addChannel(ctx, rt, findings)
 	if err != nil {
 		return r, nil, err
@@ -183,12 +183,12 @@ func (l *lastSteps) installService(ctx context.Context, rt *agent.Runtime, s *se
 }
 
 // hasMended reports whether a finding is about the account that has since been set up.
-func (r reach) hasMended(f doctor.Finding) bool {
+func (r stepsResult) hasMended(f doctor.Finding) bool {
 	return r.Channel != nil && f.Subject == fmt.Sprintf("%s (%s)", r.Channel.Channel, r.Channel.Account)
 }
 
 // next says what the user can do now.
-func (r reach) next() string {
+func (r stepsResult) next() string {
 	switch {
 	case r.Channel == nil && !r.owned:
 		return "Next: run `chela`, and say hello.\n"

@@ -42,12 +42,15 @@ func (p *prompter) Show(text, qr string) error {
 		return err
 	}
 	width := cmp.Or(terminal.LookOf(os.Stderr).Width, 80)
-	if needs := terminal.Width(rows[0]); isScreen && needs > width {
-		text, earlier = text+fmt.Sprintf(" The code needs a window of %d columns.", needs), 0
-	} else if isScreen {
-		defer func() { p.codeRows = len(rows) }()
+	needs := terminal.Width(rows[0])
+	if isScreen && needs > width {
+		text += fmt.Sprintf(" The code needs a window of %d columns.", needs)
+		earlier = 0 // The terminal wraps the rows, so their number is not known.
 	}
 	rows = append(rows, terminal.Wrap(terminal.Printable(text), width)...)
+	if isScreen && needs <= width {
+		p.codeRows = len(rows)
+	}
 	if earlier > 0 {
 		fmt.Fprintf(p.console.err, "\x1b[%dF\x1b[J", earlier)
 	}
@@ -75,8 +78,11 @@ func (p *prompter) Ask(ctx context.Context, question string, secret bool) (answe
 
 // Confirm asks until the answer is yes or no.
 func (p *prompter) Confirm(ctx context.Context, question string, preset bool) (yes bool, err error) {
-	question += map[bool]string{true: " [Y/n]", false: " [y/N]"}[preset]
-	_, err = p.askAgain(ctx, question, false, func(answer string) error {
+	choices := " [y/N]"
+	if preset {
+		choices = " [Y/n]"
+	}
+	_, err = p.askAgain(ctx, question+choices, false, func(answer string) error {
 		switch strings.ToLower(answer) {
 		case "":
 			yes = preset

@@ -34,7 +34,8 @@ func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
 	if !f.global {
 		return shelf, nil
 	}
-	if shelf.Base = s.Runtime.Config.Home; shelf.Base != s.Runtime.Config.StateDir {
+	shelf.Base = s.Runtime.Config.Home
+	if shelf.Base != s.Runtime.Config.StateDir {
 		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; "+
 			"leave out --global to use the workspace", shelf.Base)
 	}

@@ -147,7 +147,8 @@ func (w backgroundWork) log(row store.BackgroundRow) (string, error) {
 	history, err := db.Sessions().History(w.ctx, all[at], entries, true)
 	lines := []string{"The latest steps of the " + describeWork(row) + ":"}
 	add := func(text string) {
-		if text = strings.Join(strings.Fields(w.session.Runtime.Mask(text)), " "); text != "" {
+		text = strings.Join(strings.Fields(w.session.Runtime.Mask(text)), " ")
+		if text != "" {
 			lines = append(lines, "- "+approval.CodeSpan(fmt.Sprintf("%.*s", chars, text)))
 		}
 	}

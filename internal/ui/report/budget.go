@@ -58,8 +58,8 @@ func (t Tally) amount() string {
 	return budget.Dollars(t.Cost) + pick(t.Unpriced > 0, " or more", "")
 }
 
-// DescribeLimit says how a limit stands, and what to do if it is reached.
-func DescribeLimit(l budget.Limit) string {
+// describeLimit says how a limit stands, and what to do if it is reached.
+func describeLimit(l budget.Limit) string {
 	if l.IsReached() {
 		return fmt.Sprintf("%s; that is stopped, and `/budget lift` lets it go on", l)
 	}
@@ -75,7 +75,7 @@ func (b Budget) Total() string {
 func (b Budget) Text() string {
 	lines := []string{"Spent: " + b.Total()}
 	for _, l := range b.Limits {
-		lines = append(lines, "Budget: "+DescribeLimit(l))
+		lines = append(lines, "Budget: "+describeLimit(l))
 	}
 	return strings.Join(lines, "\n")
 }

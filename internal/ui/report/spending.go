@@ -86,7 +86,7 @@ func (spent *Spending) addBudget(ctx context.Context, s *agent.Session) error {
 		if err != nil {
 			return err
 		}
-		spent.Limits = append(spent.Limits, Limit{l, DescribeLimit(l), forecast})
+		spent.Limits = append(spent.Limits, Limit{l, describeLimit(l), forecast})
 	}
 	spent.Forecast, err = meter.Forecast(ctx, s.Agent)
 	return err

@@ -87,7 +87,7 @@ func (s Status) Text() string {
 	if s.Budget != nil {
 		t.row("Spent", s.Budget.Total())
 		for _, l := range s.Budget.Limits {
-			t.row("Budget", DescribeLimit(l))
+			t.row("Budget", describeLimit(l))
 		}
 	}
 	t.row("Workspace", s.Workspace)

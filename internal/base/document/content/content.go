@@ -31,7 +31,8 @@ type Part struct {
 // Lines returns a document whose parts are the lines of a text.
 func Lines(kind, text string) Document {
 	var lines []string
-	if text = strings.Trim(text, "\n"); text != "" {
+	text = strings.Trim(text, "\n")
+	if text != "" {
 		lines = strings.Split(text, "\n")
 	}
 	part := func(number int) (Part, error) { return Part{Text: lines[number-1] + "\n"}, nil }

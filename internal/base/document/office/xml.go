@@ -53,7 +53,8 @@ func parseXML(data []byte) (*node, error) {
 			if parent.name != token.Name.Local {
 				return absent, errDamaged
 			}
-			if open = open[:len(open)-1]; len(open) == 1 {
+			open = open[:len(open)-1]
+			if len(open) == 1 {
 				return parent, nil
 			}
 		}

@@ -27,25 +27,25 @@ const (
 
 var errSkipped = errors.New("the user does not want to wait")
 
-// A meeting waits for the owner's first message, and sees it answered. A gateway does the listening and the
+// A firstMessage is the step that waits for the owner to write, and sees that answered. A gateway does the listening and the
 // answering, so that what is tried is what will run.
-type meeting struct {
-	*addition
+type firstMessage struct {
+	*accountSetup
 	watch *firstcontact.Watch
 	self  channel.Identity
 	// code stands in for a yes where nobody can be asked: whoever sends it is the owner.
 	code    string
 	waiting []firstcontact.Message
 
-	// serves says that the gateway is the meeting's own, whose end also ends the meeting.
+	// serves says that the gateway is the step's own, whose end also ends the step.
 	serves bool
-	// seenWell is when the account was last seen to be in use, or when the meeting began.
-	seenWell time.Time
-	invited  bool
-	problem  string // the latest that the user was shown
+	// lastInUse is when the account was last seen to be in use, or when the step began.
+	lastInUse time.Time
+	invited   bool
+	problem   string // the latest that the user was shown
 }
 
-func (m *meeting) run(ctx context.Context) error {
+func (m *firstMessage) run(ctx context.Context) error {
 	ctx, end := context.WithCancelCause(ctx)
 	var serving sync.WaitGroup
 	defer serving.Wait()
@@ -57,8 +57,8 @@ func (m *meeting) run(ctx context.Context) error {
 	if !m.Attended && m.Owner == "" && !m.self.Personal {
 		m.code = rand.Text()[:codeLength]
 	}
-	m.seenWell = time.Now()
-	err := m.meet(ctx)
+	m.lastInUse = time.Now()
+	err := m.awaitAnswer(ctx)
 	switch {
 	case errors.Is(err, errSkipped):
 		return nil
@@ -68,7 +68,7 @@ func (m *meeting) run(ctx context.Context) error {
 	return err
 }
 
-func (m *meeting) meet(ctx context.Context) error {
+func (m *firstMessage) awaitAnswer(ctx context.Context) error {
 	listening := ctx
 	if m.Wait > 0 {
 		var cancel context.CancelFunc
@@ -89,13 +89,13 @@ func (m *meeting) meet(ctx context.Context) error {
 }
 
 // next returns the next message. At a terminal, Enter ends the wait.
-func (m *meeting) next(ctx context.Context) (firstcontact.Message, error) {
+func (m *firstMessage) next(ctx context.Context) (firstcontact.Message, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	defer end(nil)
 	for prompted := false; len(m.waiting) == 0; {
-		if err := m.look(ctx); err != nil {
+		if err := m.poll(ctx); err != nil {
 			return firstcontact.Message{}, cmp.Or(context.Cause(ctx), err)
 		}
 		if len(m.waiting) > 0 {
@@ -117,8 +117,8 @@ func (m *meeting) next(ctx context.Context) (firstcontact.Message, error) {
 	return message, nil
 }
 
-// look checks on the account, and takes the messages that have come.
-func (m *meeting) look(ctx context.Context) error {
+// poll checks on the account, and takes the messages that have come.
+func (m *firstMessage) poll(ctx context.Context) error {
 	if err := m.checkAccount(); err != nil {
 		return err
 	}
@@ -128,19 +128,20 @@ func (m *meeting) look(ctx context.Context) error {
 }
 
 // checkAccount invites the user to write once the account is connected. It fails if no gateway has used the account for a while.
-func (m *meeting) checkAccount() error {
+func (m *firstMessage) checkAccount() error {
 	presence, running := gateway.Find(m.rt)
 	status := account.Status{State: account.Off, Problem: "it has not taken up the config"}
 	if i := slices.IndexFunc(presence.Channels, m.isAccount); running && i >= 0 {
 		status = presence.Channels[i]
 	}
-	if starting := m.serves && !running; starting || status.State != account.Off {
-		m.seenWell = time.Now()
+	starting := m.serves && !running
+	if starting || status.State != account.Off {
+		m.lastInUse = time.Now()
 	}
 	switch {
-	case time.Since(m.seenWell) > reloadWait && !running:
+	case time.Since(m.lastInUse) > reloadWait && !running:
 		return errors.New("the account is saved, but the gateway has stopped")
-	case time.Since(m.seenWell) > reloadWait:
+	case time.Since(m.lastInUse) > reloadWait:
 		return fmt.Errorf("the account is saved, but the gateway does not use it: %s. Mend that, or try `chela gateway restart`", status.Problem)
 	case status.State == account.Connecting && status.Problem != "" && status.Problem != m.problem:
 		m.problem = status.Problem
@@ -152,11 +153,11 @@ func (m *meeting) checkAccount() error {
 	return nil
 }
 
-func (m *meeting) isAccount(s account.Status) bool {
+func (m *firstMessage) isAccount(s account.Status) bool {
 	return s.Service == m.service.Name && s.Account == m.Account
 }
 
-func (m *meeting) invite() {
+func (m *firstMessage) invite() {
 	contact := cmp.Or(m.service.Setup.Contact, "Now send {name} a direct message.")
 	if m.self.Personal {
 		contact = "Now write a message in your chat with yourself, or from another account to {name}."
@@ -168,7 +169,7 @@ func (m *meeting) invite() {
 }
 
 // consider has a message answered if it is an owner's, or if its sender turns out to be one.
-func (m *meeting) consider(ctx context.Context, message firstcontact.Message) error {
+func (m *firstMessage) consider(ctx context.Context, message firstcontact.Message) error {
 	sender := message.Inbound.Sender
 	wasOwner := m.isOwner(sender.ID)
 	if !wasOwner {
@@ -188,7 +189,7 @@ func (m *meeting) consider(ctx context.Context, message firstcontact.Message) er
 		return err
 	}
 	m.say("The assistant is answering…")
-	m.result.Answered, err = reply.await(ctx, m.look)
+	m.result.Answered, err = reply.await(ctx, m.poll)
 	if err == nil && !m.result.Answered {
 		m.say("That was a command. Write a few words, to try the model too.")
 	}
@@ -196,7 +197,7 @@ func (m *meeting) consider(ctx context.Context, message firstcontact.Message) er
 }
 
 // identify reports whether a message's sender is to be an owner. What they chose themselves is shown in quotes.
-func (m *meeting) identify(ctx context.Context, in channel.Inbound) (bool, error) {
+func (m *firstMessage) identify(ctx context.Context, in channel.Inbound) (bool, error) {
 	who := fmt.Sprintf("%.60q (id %s)", in.Sender.Name, in.Sender.ID)
 	if in.Sender.Username != "" {
 		who = fmt.Sprintf("%.60q (username %.60q, id %s)", in.Sender.Name, in.Sender.Username, in.Sender.ID)
@@ -216,18 +217,18 @@ func (m *meeting) identify(ctx context.Context, in channel.Inbound) (bool, error
 		return false, err
 	}
 	m.say("They are no owner, and are not shown again. If that was you after all, skip the wait and run this command again.")
-	err = m.look(ctx)
+	err = m.poll(ctx)
 	m.waiting = slices.DeleteFunc(m.waiting, func(other firstcontact.Message) bool { return other.Inbound.Sender.ID == in.Sender.ID })
 	return false, err
 }
 
 // submit hands an owner's message to the gateway, if it was held, together with those that they have written since.
-func (m *meeting) submit(ctx context.Context, first firstcontact.Message) (*reply, error) {
+func (m *firstMessage) submit(ctx context.Context, first firstcontact.Message) (*reply, error) {
 	r, err := expectReply(ctx, m.rt, first.Inbound, m.decide(first.Inbound).Key)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.look(ctx); err != nil {
+	if err := m.poll(ctx); err != nil {
 		return nil, err
 	}
 	messages := append([]firstcontact.Message{first}, m.waiting...)
