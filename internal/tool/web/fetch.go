@@ -92,7 +92,7 @@ func get(ctx context.Context, settings fetch.Settings, guard outsider.Guard, in 
 			return fetch.Page{}, err
 		}
 		stopsAt := func(next string) bool { return madeUp && outsider.LeavesSite(address, next) }
-		page, err := fetch.GetUntil(ctx, settings, address, in.Mode == "text", stopsAt)
+		page, err := fetch.Get(ctx, settings, address, in.Mode == "text", stopsAt)
 		redirect, stopped := errors.AsType[fetch.Redirect](err)
 		if !stopped {
 			return page, err

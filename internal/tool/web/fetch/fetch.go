@@ -46,19 +46,14 @@ type Page struct {
 	NeedsScripts bool
 }
 
-// Get fetches a page. HTML becomes Markdown or, if plain, bare text. What the
-// guard does not allow is a [policy.Refusal].
-func Get(ctx context.Context, s Settings, address string, plain bool) (Page, error) {
-	return GetUntil(ctx, s, address, plain, func(string) bool { return false })
-}
-
-// A Redirect is the error of [GetUntil] for a redirect that it did not follow.
+// A Redirect is the error of [Get] for a redirect that it did not follow.
 type Redirect struct{ To string }
 
 func (r Redirect) Error() string { return "the page redirects to another site" }
 
-// GetUntil is [Get] that fails with a [Redirect] at the first one for whose address stopsAt reports true.
-func GetUntil(ctx context.Context, s Settings, address string, plain bool, stopsAt func(next string) bool) (Page, error) {
+// Get fetches a page. HTML becomes Markdown or, if plain, bare text. What the guard does not allow is a [policy.Refusal].
+// It fails with a [Redirect] at the first redirect for whose address stopsAt reports true.
+func Get(ctx context.Context, s Settings, address string, plain bool, stopsAt func(next string) bool) (Page, error) {
 	limit := time.Duration(s.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page took over %v (tools.web.fetch.timeoutSeconds)", limit))
 	defer cancel()

@@ -17,6 +17,9 @@ import (
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
+// never has [Get] follow every redirect.
+func never(string) bool { return false }
+
 // serve starts a server on loopback, and returns settings that allow its address alone.
 func serve(t *testing.T, handle http.HandlerFunc) (Settings, string) {
 	server := httptest.NewServer(handle)
@@ -51,7 +54,7 @@ func TestBodies(t *testing.T) {
 			w.Header()["Content-Type"] = []string{c.kind}
 			fmt.Fprint(w, c.body)
 		})
-		page, err := Get(t.Context(), settings, address, false)
+		page, err := Get(t.Context(), settings, address, false, never)
 		if err != nil {
 			page.Text = "error: " + err.Error()
 		}
@@ -63,7 +66,7 @@ func TestBodies(t *testing.T) {
 
 func TestAQueryIsSentAsABrowserSendsIt(t *testing.T) {
 	settings, address := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) })
-	page, err := Get(t.Context(), settings, address+`/a b?q="São Paulo"&done=a%20b+c`, false)
+	page, err := Get(t.Context(), settings, address+`/a b?q="São Paulo"&done=a%20b+c`, false, never)
 	if want := "/a%20b?q=%22S%C3%A3o%20Paulo%22&done=a%20b+c"; err != nil || page.Text != want {
 		t.Errorf("got %q, %v; want %q", page.Text, err, want)
 	}
@@ -78,7 +81,7 @@ func TestAnEndlessCompressedBodyIsCut(t *testing.T) {
 		}
 	})
 	settings.MaxBytes = 1024 + 7
-	page, err := Get(t.Context(), settings, address, false)
+	page, err := Get(t.Context(), settings, address, false, never)
 	if err != nil || !page.Cut || page.Text != strings.Repeat("a", 1024)+"日日" {
 		t.Errorf("got %+v, %v", page, err)
 	}
@@ -89,12 +92,12 @@ func TestAPrivateAddressIsNeverReached(t *testing.T) {
 	_, inner := serve(t, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
 	byName, mapped := strings.Replace(inner, "127.0.0.1", "localhost", 1), strings.Replace(inner, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
 	for _, address := range []string{inner, byName, mapped} {
-		if _, err := Get(t.Context(), Settings(config.DefaultWebFetch()), address, false); !isRefusal(err) {
+		if _, err := Get(t.Context(), Settings(config.DefaultWebFetch()), address, false, never); !isRefusal(err) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
 	settings, outer := serve(t, http.RedirectHandler(byName, http.StatusFound).ServeHTTP)
-	if _, err := Get(t.Context(), settings, outer, false); !isRefusal(err) || !strings.HasPrefix(err.Error(), "localhost is refused") {
+	if _, err := Get(t.Context(), settings, outer, false, never); !isRefusal(err) || !strings.HasPrefix(err.Error(), "localhost is refused") {
 		t.Errorf("after a redirect: %v", err)
 	}
 	if reached.Load() {
@@ -149,7 +152,7 @@ func TestFailures(t *testing.T) {
 		"file:///notes.txt": "the url must be a whole address",
 		"http://":           "the url must be a whole address",
 	} {
-		if _, err := Get(t.Context(), settings, address, false); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Get(t.Context(), settings, address, false, never); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", address, err, want)
 		}
 	}
