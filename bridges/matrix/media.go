@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"image"
@@ -21,6 +19,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/chela-agent/chela/bridge"
+	"github.com/chela-agent/chela/internal/base/opus"
 )
 
 // A mediaRef is the [bridge.Attachment.Ref] of a file, in JSON.
@@ -136,26 +135,11 @@ func describe(f bridge.File, data io.ReaderAt) *event.MessageEventContent {
 	case family == "video":
 		content.MsgType = event.MsgVideo
 	case family == "audio":
-		content.MsgType, info.Duration = event.MsgAudio, opusMilliseconds(data, f.Size)
+		length, _ := opus.Duration(io.NewSectionReader(data, 0, f.Size))
+		content.MsgType, info.Duration = event.MsgAudio, int(length.Milliseconds())
 		if info.Duration > 0 {
 			content.MSC3245Voice, content.MSC1767Audio = &event.MSC3245Voice{}, &event.MSC1767Audio{Duration: info.Duration}
 		}
 	}
 	return content
-}
-
-// opusMilliseconds returns how long an Ogg Opus file plays, which its last page says. It returns 0 for any other file.
-func opusMilliseconds(data io.ReaderAt, size int64) int {
-	const longestPage, positionAt, samplesPerMillisecond, longest = 65307, 6, 48, 1 << 30
-	head, _ := io.ReadAll(io.NewSectionReader(data, 0, 64)) // The upload reports a file that cannot be read.
-	tail, _ := io.ReadAll(io.NewSectionReader(data, max(0, size-longestPage), longestPage))
-	page := bytes.LastIndex(tail, []byte("OggS"))
-	if !bytes.Contains(head, []byte("OpusHead")) || page < 0 || len(tail) < page+positionAt+8 {
-		return 0
-	}
-	ms := binary.LittleEndian.Uint64(tail[page+positionAt:]) / samplesPerMillisecond
-	if ms > longest {
-		return 0
-	}
-	return int(ms)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -114,21 +113,4 @@ func FuzzRead(f *testing.F) {
 func oggOpus(samples uint64) []byte {
 	head := append([]byte("OggS"), append(make([]byte, 24), "OpusHead"...)...)
 	return binary.LittleEndian.AppendUint64(append(head, "OggS\x00\x04"...), samples)
-}
-
-func TestOnlyOpusIsAVoiceNote(t *testing.T) {
-	for data, want := range map[string]int{string(oggOpus(96_000)): 2000, string(oggOpus(1<<64 - 1)): 0, "OggS vorbis, later": 0, "": 0} {
-		if got := opusMilliseconds(strings.NewReader(data), int64(len(data))); got != want {
-			t.Errorf("%q plays %d ms, want %d", data, got, want)
-		}
-	}
-}
-
-func FuzzOpusMilliseconds(f *testing.F) {
-	f.Add(oggOpus(48))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if got := opusMilliseconds(bytes.NewReader(data), int64(len(data))); got < 0 {
-			t.Errorf("%q plays %d ms", data, got)
-		}
-	})
 }

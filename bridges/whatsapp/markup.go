@@ -27,23 +27,7 @@ func withPrefix(prefix, text string) string {
 // syntax is WhatsApp's markup. It has no escapes and no links with labels, so text stays as it is and an address is spelled out.
 type syntax struct{ markup.Plain }
 
-// Style marks each line, since a span ends with its line.
-func (syntax) Style(s markup.Style, inner string) string {
-	mark := "~"
-	switch s {
-	case markup.Bold:
-		mark = "*"
-	case markup.Italic:
-		mark = "_"
-	}
-	lines := strings.Split(inner, "\n")
-	for i, line := range lines {
-		if words := strings.TrimSpace(line); words != "" {
-			lines[i] = strings.Replace(line, words, mark+words+mark, 1)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
+func (syntax) Style(s markup.Style, inner string) string { return markup.MarkLines(s, inner) }
 
 // Code leaves code that has the mark in it unmarked.
 func (syntax) Code(s string) string {

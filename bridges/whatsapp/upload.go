@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"image"
 	_ "image/jpeg"
@@ -18,6 +16,7 @@ import (
 	"go.mau.fi/whatsmeow/proto/waE2E"
 
 	"github.com/chela-agent/chela/bridge"
+	"github.com/chela-agent/chela/internal/base/opus"
 )
 
 // maxInline is the largest picture, sound or video that is sent as one. A larger one goes as a document.
@@ -44,7 +43,8 @@ func shapeOf(content *io.SectionReader, mediaType string) shape {
 			return shape{kind: whatsmeow.MediaImage, mediaType: "image/" + format, width: uint32(picture.Width), height: uint32(picture.Height)}
 		}
 	case "audio/ogg", "audio/opus", "application/ogg":
-		if seconds, isOpus := opusSeconds(content); isOpus {
+		if length, isOpus := opus.Duration(content); isOpus {
+			seconds := uint32(max(math.Round(length.Seconds()), 1))
 			return shape{kind: whatsmeow.MediaAudio, mediaType: "audio/ogg; codecs=opus", voice: true, seconds: seconds}
 		}
 	case "audio/mpeg", "audio/mp4", "audio/aac":
@@ -53,29 +53,6 @@ func shapeOf(content *io.SectionReader, mediaType string) shape {
 		return shape{kind: whatsmeow.MediaVideo, mediaType: mediaType}
 	}
 	return document
-}
-
-// opusSeconds reports whether a file is Opus in Ogg, as a voice note must be, and how long it plays (RFC 7845).
-func opusSeconds(content *io.SectionReader) (seconds uint32, isOpus bool) {
-	const (
-		pageStart        = "OggS\x00"
-		longestPage      = 65307
-		positionAt       = 6 // is where a page's header has the number of samples up to its end
-		samplesPerSecond = 48000
-	)
-	head := make([]byte, 64)
-	n, _ := content.ReadAt(head, 0) // What cannot be read is no Opus, and fails its upload.
-	if !bytes.HasPrefix(head[:n], []byte(pageStart)) || !bytes.Contains(head[:n], []byte("OpusHead")) {
-		return 0, false
-	}
-	tail := make([]byte, min(content.Size(), longestPage))
-	n, _ = content.ReadAt(tail, content.Size()-int64(len(tail)))
-	last := bytes.LastIndex(tail[:n], []byte(pageStart))
-	if last < 0 || last+positionAt+8 > n {
-		return 0, true
-	}
-	samples := int64(binary.LittleEndian.Uint64(tail[last+positionAt:]))
-	return uint32(min(max(math.Round(float64(samples)/samplesPerSecond), 1), math.MaxUint32)), true
 }
 
 // upload puts a file on WhatsApp's servers, and returns the message that shows it.

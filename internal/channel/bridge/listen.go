@@ -135,7 +135,7 @@ func (l *listener) takeMessage(ctx context.Context, r linerpc.Request) error {
 		return err
 	case m.ID == "" || len(m.ID) > maxIDBytes || strings.ContainsFunc(m.ID, unicode.IsControl):
 		return refuse("a message needs an id of at most %d bytes, without control characters", maxIDBytes)
-	case !isID(m.Chat.ID) || !isID(m.Sender.ID) || m.Chat.Thread != "" && !isID(m.Chat.Thread):
+	case !IsID(m.Chat.ID) || !IsID(m.Sender.ID) || m.Chat.Thread != "" && !IsID(m.Chat.Thread):
 		return refuse("the message %q has no usable id for its chat, its thread or its sender", m.ID)
 	case len(m.Chat.ID)+len(m.Chat.Thread) > maxChatBytes || len(m.Sender.ID)+len(m.Chat.Thread) > maxChatBytes:
 		return refuse("the ids of the message %q are too long", m.ID)

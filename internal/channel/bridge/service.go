@@ -36,7 +36,7 @@ func Service(d Definition) channel.Service {
 	s := d.Service
 	s.Open, s.ProgramKeys, s.Setup.Install = d.open, programKeys{}, d.installCommand
 	if s.IsOwnID == nil {
-		s.IsOwnID = isID
+		s.IsOwnID = IsID
 	}
 	if s.ParseTarget == nil {
 		s.TargetForms = `"user:ID" or "group:ID"`
@@ -96,9 +96,9 @@ func (d Definition) encodeSettings(s channel.Settings) (json.RawMessage, error) 
 	return json.Marshal(settings)
 }
 
-// isID reports whether text is an id that the protocol allows. It is ASCII because ids are compared in any letter case, and
+// IsID reports whether text is an id that the protocol allows. It is ASCII because ids are compared in any letter case, and
 // under that rule some other letters equal ASCII ones. A keyword between colons would change how a session key is read.
-func isID(text string) bool {
+func IsID(text string) bool {
 	isForeign := func(r rune) bool { return r <= ' ' || r > '~' }
 	return text != "" && text != "*" && len(text) <= maxIDBytes &&
 		!strings.ContainsFunc(text, isForeign) && !slices.ContainsFunc(strings.Split(text, ":"), channel.IsKeyword)

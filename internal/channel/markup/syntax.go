@@ -54,3 +54,21 @@ func Escape(s string) string {
 	s = strings.ReplaceAll(s, "&", "&amp;")
 	return strings.ReplaceAll(strings.ReplaceAll(s, "<", "&lt;"), ">", "&gt;")
 }
+
+// MarkLines is [Syntax.Style] for a service whose marks are *, _ and ~, and whose spans end with their line.
+func MarkLines(s Style, inner string) string {
+	mark := "~"
+	switch s {
+	case Bold:
+		mark = "*"
+	case Italic:
+		mark = "_"
+	}
+	lines := strings.Split(inner, "\n")
+	for i, line := range lines {
+		if words := strings.TrimSpace(line); words != "" {
+			lines[i] = strings.Replace(line, words, mark+words+mark, 1)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

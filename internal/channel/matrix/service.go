@@ -3,7 +3,6 @@ package matrix
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
@@ -84,9 +83,7 @@ func hasServer(text string) bool {
 
 // hasSigil reports whether text starts with a sigil, and can stand in a session key without changing how that is read.
 func hasSigil(text string, sigil byte) bool {
-	isForeign := func(r rune) bool { return r <= ' ' || r > '~' }
-	return len(text) > 1 && len(text) <= maxIDBytes && text[0] == sigil &&
-		!strings.ContainsFunc(text, isForeign) && !slices.ContainsFunc(strings.Split(text, ":"), channel.IsKeyword)
+	return len(text) > 1 && len(text) <= maxIDBytes && text[0] == sigil && bridge.IsID(text)
 }
 
 // parseTarget takes a chat's kind from its sigil. A room is direct only if the target says so, and the bridge then checks that.

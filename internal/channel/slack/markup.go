@@ -47,23 +47,7 @@ func (mrkdwn) Text(s string, _ bool) string {
 	return out.String()
 }
 
-// Style marks each line, since a span ends with its line.
-func (mrkdwn) Style(s markup.Style, inner string) string {
-	mark := "~"
-	switch s {
-	case markup.Bold:
-		mark = "*"
-	case markup.Italic:
-		mark = "_"
-	}
-	lines := strings.Split(inner, "\n")
-	for i, line := range lines {
-		if words := strings.TrimSpace(line); words != "" {
-			lines[i] = strings.Replace(line, words, mark+words+mark, 1)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
+func (mrkdwn) Style(s markup.Style, inner string) string { return markup.MarkLines(s, inner) }
 
 func (d mrkdwn) Code(s string) string {
 	if strings.Contains(s, "`") {
