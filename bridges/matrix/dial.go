@@ -29,9 +29,9 @@ type connection struct {
 	presence *presence
 	log      *slog.Logger
 	name     string // the account's display name, if it has one
-	// e2ee is nil if the device cannot use encrypted rooms, and whyPlain then says why.
-	e2ee     *e2ee
-	whyPlain error
+	// e2ee is nil if the device cannot use encrypted rooms, and e2eeErr then says why.
+	e2ee    *e2ee
+	e2eeErr error
 	// opening keeps two messages to one person from opening a room each.
 	opening sync.Mutex
 }
@@ -87,7 +87,7 @@ func (d *dialer) dial(ctx context.Context) (*connection, error) {
 		switch {
 		case errors.Is(err, mautrix.MUnknownToken):
 			problem = "the homeserver refuses accessToken"
-		case err != nil || !errors.Is(c.whyPlain, errForeignDevice):
+		case err != nil || !errors.Is(c.e2eeErr, errForeignDevice):
 			return c, err
 		case d.settings.Password == "" && d.settings.Encryption == nil:
 			return c, nil // It serves the rooms that are not encrypted, as the token did before.
@@ -155,12 +155,12 @@ func (d *dialer) resume(ctx context.Context, token string) (*connection, error) 
 		c.name = profile.DisplayName
 	}
 	if d.settings.Encryption != nil && !*d.settings.Encryption {
-		c.whyPlain = errEncryptionOff
+		c.e2eeErr = errEncryptionOff
 		return c, nil
 	}
 	c.e2ee, err = openE2EE(ctx, c)
 	if errors.Is(err, errForeignDevice) {
-		c.whyPlain = err
+		c.e2eeErr = err
 	} else if err != nil {
 		return nil, fmt.Errorf("setting up encryption: %w", err)
 	}

@@ -22,8 +22,8 @@ func (d directs) remember(ctx context.Context, roomID id.RoomID, peer id.UserID)
 	return save(ctx, d.store, directRooms, peer, roomID)
 }
 
-// still returns a room as it is now, or nil if it is not direct with peer.
-func (d directs) still(ctx context.Context, roomID id.RoomID, peer id.UserID) (*room, error) {
+// ifStillDirect returns a room as it is now, or nil if it is not direct with peer.
+func (d directs) ifStillDirect(ctx context.Context, roomID id.RoomID, peer id.UserID) (*room, error) {
 	r, err := d.rooms.fetch(ctx, roomID)
 	if isPermanent(err) || err == nil && !r.isBetween(d.client.UserID, peer) {
 		return nil, nil
@@ -31,8 +31,8 @@ func (d directs) still(ctx context.Context, roomID id.RoomID, peer id.UserID) (*
 	return r, err
 }
 
-// inPlaceOf returns a room if it is as private as when chela took it for direct, and otherwise another with the same person.
-func (d directs) inPlaceOf(ctx context.Context, roomID id.RoomID) (*room, error) {
+// privateRoomFor returns a room if it is as private as when chela took it for direct, and otherwise another with the same person.
+func (d directs) privateRoomFor(ctx context.Context, roomID id.RoomID) (*room, error) {
 	peer, err := load[id.UserID](ctx, d.store, peers, roomID)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (d directs) inPlaceOf(ctx context.Context, roomID id.RoomID) (*room, error)
 	if peer == "" {
 		return d.unrecorded(ctx, roomID)
 	}
-	r, err := d.still(ctx, roomID, peer)
+	r, err := d.ifStillDirect(ctx, roomID, peer)
 	if r != nil || err != nil {
 		return r, err
 	}
@@ -70,7 +70,7 @@ func (d directs) with(ctx context.Context, peer id.UserID) (*room, error) {
 		return nil, err
 	}
 	if last != "" {
-		r, err := d.still(ctx, last, peer)
+		r, err := d.ifStillDirect(ctx, last, peer)
 		if r != nil || err != nil {
 			return r, err
 		}
@@ -80,7 +80,7 @@ func (d directs) with(ctx context.Context, peer id.UserID) (*room, error) {
 		return nil, err
 	}
 	for _, roomID := range slices.Backward(listed[peer]) {
-		r, err := d.still(ctx, roomID, peer)
+		r, err := d.ifStillDirect(ctx, roomID, peer)
 		if err != nil {
 			return nil, err
 		} else if r != nil {

@@ -103,7 +103,7 @@ func (s *home) lastRequest() string {
 func TestAnOwnerTalksToTheRealGateway(t *testing.T) {
 	h := synapse(t)
 	s, ann := newHome(t, h), h.person(t, "Ann")
-	s.write(".chela/workspace/MEMORY.md", "Ann's door code is 4711.\n")
+	s.write(".chela/workspace/MEMORY.md", "Ann's joiner code is 4711.\n")
 	s.write(".chela/workspace/report.txt", "the report")
 	kill := s.gateway()
 
@@ -156,8 +156,8 @@ func TestAnOwnerTalksToTheRealGateway(t *testing.T) {
 	ann.await(room, "Others can read this room")
 	kill()
 	s.run("config", "set", "channels.matrix.groups", fmt.Sprintf(`{%q: {}}`, room))
-	s.answer("door code", "I cannot say that here.")
-	ann.say(room, s.bot.String()+" what is the door code?")
+	s.answer("joiner code", "I cannot say that here.")
+	ann.say(room, s.bot.String()+" what is the joiner code?")
 	s.gateway()
 	ann.await(room, "I cannot say that here.")
 	if request := s.lastRequest(); strings.Contains(request, "4711") || strings.Contains(request, "list.txt") {

@@ -76,9 +76,9 @@ func (l *listener) run(ctx context.Context, progress func()) (err error) {
 	if err := l.prepare(ctx); err != nil {
 		return err
 	}
-	door, locked := &doorman{listener: l}, &lockedEvents{listener: l}
+	joiner, locked := &autoJoiner{listener: l}, &lockedEvents{listener: l}
 	if l.position.Since == "" {
-		if err := l.skipHistory(ctx, door); err != nil {
+		if err := l.skipHistory(ctx, joiner); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (l *listener) run(ctx context.Context, progress func()) (err error) {
 		if !connected {
 			l.inbox.Connected(l.identity())
 		}
-		if err := l.round(ctx, sync, door, locked); err != nil {
+		if err := l.round(ctx, sync, joiner, locked); err != nil {
 			return err
 		}
 		progress()
@@ -99,7 +99,7 @@ func (l *listener) run(ctx context.Context, progress func()) (err error) {
 }
 
 // skipHistory makes the account's first sync, of which it keeps only the keys and the invitations.
-func (l *listener) skipHistory(ctx context.Context, door *doorman) error {
+func (l *listener) skipHistory(ctx context.Context, joiner *autoJoiner) error {
 	l.position.Began = time.Now()
 	sync, err := l.sync(ctx, 0)
 	if err == nil && l.e2ee != nil {
@@ -108,12 +108,12 @@ func (l *listener) skipHistory(ctx context.Context, door *doorman) error {
 	if err != nil {
 		return err
 	}
-	return l.advance(ctx, sync, door)
+	return l.advance(ctx, sync, joiner)
 }
 
 // advance records a sync's invitations, and moves the position past it.
-func (l *listener) advance(ctx context.Context, sync *mautrix.RespSync, door *doorman) error {
-	if err := door.note(ctx, sync.Rooms); err != nil {
+func (l *listener) advance(ctx context.Context, sync *mautrix.RespSync, joiner *autoJoiner) error {
+	if err := joiner.note(ctx, sync.Rooms); err != nil {
 		return err
 	}
 	l.position.Since = sync.NextBatch
@@ -125,7 +125,7 @@ func (l *listener) prepare(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	if l.e2ee == nil {
-		l.log.Warn("encrypted rooms cannot be used", "cause", l.whyPlain)
+		l.log.Warn("encrypted rooms cannot be used", "cause", l.e2eeErr)
 	} else if err := l.e2ee.crossSign(ctx, l.settings.RecoveryKey); err != nil {
 		if _, unreached := errors.AsType[*url.Error](err); unreached {
 			return err
@@ -166,7 +166,7 @@ func (l *listener) sync(ctx context.Context, wait time.Duration) (*mautrix.RespS
 
 // round deals with one sync, and only then moves the position past it. Until it has moved, the homeserver sends
 // the same again, keys included, so every step here can be repeated.
-func (l *listener) round(ctx context.Context, sync *mautrix.RespSync, door *doorman, locked *lockedEvents) error {
+func (l *listener) round(ctx context.Context, sync *mautrix.RespSync, joiner *autoJoiner, locked *lockedEvents) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	l.rooms.update(sync)
@@ -183,14 +183,14 @@ func (l *listener) round(ctx context.Context, sync *mautrix.RespSync, door *door
 			return err
 		}
 	}
-	if err := l.advance(ctx, sync, door); err != nil {
+	if err := l.advance(ctx, sync, joiner); err != nil {
 		return err
 	}
-	return door.answer(ctx, len(sync.Rooms.Invite) > 0)
+	return joiner.answer(ctx, len(sync.Rooms.Invite) > 0)
 }
 
-func (l *listener) takeRoom(ctx context.Context, roomID id.RoomID, news *mautrix.SyncJoinedRoom, locked *lockedEvents) error {
-	events, err := timeline{connection: l.connection, room: roomID, position: l.position}.unread(ctx, news)
+func (l *listener) takeRoom(ctx context.Context, roomID id.RoomID, synced *mautrix.SyncJoinedRoom, locked *lockedEvents) error {
+	events, err := timeline{connection: l.connection, room: roomID, position: l.position}.unread(ctx, synced)
 	if err != nil {
 		return err
 	}

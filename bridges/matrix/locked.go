@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// keyPatience is how long a key may lag before chela is told, and keyLifetime how long its message is kept after that.
-	keyPatience, keyLifetime = 15 * time.Second, 24 * time.Hour
-	mostLocked               = 500
+	// keyTimeLimit is how long a key may lag before chela is told, and keyLifetime how long its message is kept after that.
+	keyTimeLimit, keyLifetime = 15 * time.Second, 24 * time.Hour
+	maxLocked                 = 500
 	// noteSuffix makes the id of a note from that of its event, so that the event is no duplicate if it can be read later.
 	noteSuffix = "~locked"
 
@@ -80,7 +80,7 @@ func (l *lockedEvents) take(ctx context.Context, evt *event.Event) error {
 	if err := l.e2ee.requestKey(ctx, evt); err != nil {
 		l.log.Warn("a key could not be asked for", "event", evt.ID, "error", err)
 	}
-	l.dueBy(time.Now().Add(keyPatience))
+	l.dueBy(time.Now().Add(keyTimeLimit))
 	return save(ctx, l.store, undecrypted, evt.ID, lockedEvent{Event: evt, Since: time.Now()})
 }
 
@@ -95,7 +95,7 @@ func (l *lockedEvents) retry(ctx context.Context, keysCame bool) error {
 	}
 	l.due = time.Now().Add(keyLifetime)
 	for i, locked := range waiting {
-		done, err := l.retryOne(ctx, locked, len(waiting)-i > mostLocked)
+		done, err := l.retryOne(ctx, locked, len(waiting)-i > maxLocked)
 		if err == nil && done {
 			err = remove(ctx, l.store, undecrypted, locked.Event.ID)
 		}
@@ -119,8 +119,8 @@ func (l *lockedEvents) retryOne(ctx context.Context, locked lockedEvent, surplus
 		return true, l.pass(ctx, plain, "")
 	case locked.Reported:
 		return surplus || waited > keyLifetime, nil
-	case waited < keyPatience && !surplus:
-		l.dueBy(locked.Since.Add(keyPatience))
+	case waited < keyTimeLimit && !surplus:
+		l.dueBy(locked.Since.Add(keyTimeLimit))
 		return false, nil
 	}
 	if err := l.report(ctx, evt); err != nil {
@@ -132,7 +132,7 @@ func (l *lockedEvents) retryOne(ctx context.Context, locked lockedEvent, surplus
 
 // report gives chela a note in place of an event. Whether that was for the assistant cannot be known, so it is taken to be.
 func (l *lockedEvents) report(ctx context.Context, evt *event.Event) error {
-	if l.announced == nil || len(l.announced) > mostLocked {
+	if l.announced == nil || len(l.announced) > maxLocked {
 		l.announced = map[id.SessionID]bool{}
 	}
 	session := evt.Content.AsEncrypted().SessionID
@@ -146,13 +146,13 @@ func (l *lockedEvents) report(ctx context.Context, evt *event.Event) error {
 
 // refuse says in the room itself that the device cannot use it, since no answer of chela's could be sent there.
 func (l *lockedEvents) refuse(ctx context.Context, evt *event.Event) error {
-	l.log.Warn("an encrypted message cannot be read", "room", evt.RoomID, "event", evt.ID, "cause", l.whyPlain)
+	l.log.Warn("an encrypted message cannot be read", "room", evt.RoomID, "event", evt.ID, "cause", l.e2eeErr)
 	return l.inRoom(ctx, evt, func(r *room) error {
 		m := l.envelope(r, evt)
 		admission, err := l.inbox.Admits(ctx, m.Chat, m.Sender)
 		if err != nil || !admission.Admitted && !admission.Pairing {
 			return err
 		}
-		return sender{l.connection}.warn(ctx, r, fmt.Sprintf("I cannot read this encrypted room, because %v.", l.whyPlain))
+		return sender{l.connection}.warn(ctx, r, fmt.Sprintf("I cannot read this encrypted room, because %v.", l.e2eeErr))
 	})
 }

@@ -129,9 +129,9 @@ func (rs *rooms) update(sync *mautrix.RespSync) {
 	for roomID := range sync.Rooms.Leave {
 		delete(rs.cache, roomID)
 	}
-	for roomID, news := range sync.Rooms.Join {
-		changed := news.Timeline.Limited || len(news.State.Events) > 0
-		for _, evt := range news.Timeline.Events {
+	for roomID, synced := range sync.Rooms.Join {
+		changed := synced.Timeline.Limited || len(synced.State.Events) > 0
+		for _, evt := range synced.Timeline.Events {
 			changed = changed || evt.StateKey != nil
 		}
 		if changed {

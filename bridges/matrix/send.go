@@ -72,7 +72,7 @@ func (s sender) roomFor(ctx context.Context, chat bridge.Chat) (*room, error) {
 		return nil, permanent("%.80q is not the id of a Matrix user or room", chat.ID)
 	}
 	if chat.Kind == bridge.Direct {
-		return directs(s).inPlaceOf(ctx, roomID)
+		return directs(s).privateRoomFor(ctx, roomID)
 	}
 	r, err := s.rooms.get(ctx, roomID)
 	if errors.Is(err, mautrix.MForbidden) {
@@ -87,7 +87,7 @@ func (s sender) mustEncrypt(ctx context.Context, r *room) (bool, error) {
 	audience, err := load[string](ctx, s.store, audiences, r.id)
 	encrypted := r.encryption != nil || audience != ""
 	if err == nil && encrypted && s.e2ee == nil {
-		err = permanent("the room is encrypted, but %v", s.whyPlain)
+		err = permanent("the room is encrypted, but %v", s.e2eeErr)
 	}
 	return encrypted, err
 }

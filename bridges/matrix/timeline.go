@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// mostMissed bounds what is read of one room after a long absence.
-	mostMissed, pageSize = 2000, 100
+	// maxMissed bounds what is read of one room after a long absence.
+	maxMissed, pageSize = 2000, 100
 	// startGrace lets in a message that came with an invitation just before the first start, and allows for the two clocks.
 	startGrace = 5 * time.Minute
 )
@@ -26,14 +26,14 @@ type timeline struct {
 
 // unread returns them oldest first. A sync has only a room's latest events, so it fetches those before them.
 // In a room that the account has just joined, they start at its invitation, since people write without waiting for it to join.
-func (t timeline) unread(ctx context.Context, news *mautrix.SyncJoinedRoom) ([]*event.Event, error) {
-	events := slices.Clone(news.Timeline.Events)
+func (t timeline) unread(ctx context.Context, synced *mautrix.SyncJoinedRoom) ([]*event.Event, error) {
+	events := slices.Clone(synced.Timeline.Events)
 	slices.Reverse(events)
 	for _, evt := range events {
 		parse(evt, t.room)
 	}
-	from := news.Timeline.PrevBatch
-	if news.Timeline.Limited {
+	from := synced.Timeline.PrevBatch
+	if synced.Timeline.Limited {
 		var err error
 		events, from, err = t.readBack(ctx, events, from, t.position.Since)
 		if err != nil {
@@ -62,7 +62,7 @@ func (t timeline) unread(ctx context.Context, news *mautrix.SyncJoinedRoom) ([]*
 // It also returns the token from which to read further.
 func (t timeline) readBack(ctx context.Context, events []*event.Event, from, to string) ([]*event.Event, string, error) {
 	for from != "" && !slices.ContainsFunc(events, t.isArrival) {
-		if len(events) >= mostMissed {
+		if len(events) >= maxMissed {
 			t.log.Warn("a room has too many unread events, so the oldest are left out", "room", t.room, "read", len(events))
 			break
 		}

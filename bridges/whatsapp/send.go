@@ -21,8 +21,8 @@ func messageID(key string) types.MessageID {
 	return fmt.Sprintf("%s%X", whatsmeow.WebMessageIDPrefix, digest[:9])
 }
 
-// reach returns a chat's address, and a session through which to write there.
-func (a *account) reach(ctx context.Context, chat bridge.Chat) (*session, types.JID, error) {
+// sessionFor returns a chat's address, and a session through which to write there.
+func (a *account) sessionFor(ctx context.Context, chat bridge.Chat) (*session, types.JID, error) {
 	to, err := addressOf(chat)
 	if err != nil {
 		return nil, to, err
@@ -41,7 +41,7 @@ func (a *account) Send(ctx context.Context, out bridge.Outgoing) (bridge.Sent, e
 	if err != nil || before.Assistant {
 		return sent, err
 	}
-	s, to, err := a.reach(ctx, out.Chat)
+	s, to, err := a.sessionFor(ctx, out.Chat)
 	if err != nil {
 		return sent, err
 	}
@@ -97,7 +97,7 @@ func (a *account) React(ctx context.Context, r bridge.Reaction) error {
 	if a.settings.NoReactions {
 		return permanent("reactions are switched off by channels.whatsapp.reactionLevel")
 	}
-	s, to, err := a.reach(ctx, r.Chat)
+	s, to, err := a.sessionFor(ctx, r.Chat)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (a *account) React(ctx context.Context, r bridge.Reaction) error {
 
 // Typing also marks the chat as read, except on the owner's number, where that would hide from them what they have not seen.
 func (a *account) Typing(ctx context.Context, chat bridge.Chat) error {
-	s, to, err := a.reach(ctx, chat)
+	s, to, err := a.sessionFor(ctx, chat)
 	if err != nil || chat.ID == s.self.id() {
 		return err
 	}
