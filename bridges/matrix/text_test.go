@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"maunium.net/go/mautrix/event"
+
+	"github.com/chela-agent/chela/bridge"
 )
 
 func TestRender(t *testing.T) {
@@ -113,4 +115,14 @@ func FuzzRead(f *testing.F) {
 func oggOpus(samples uint64) []byte {
 	head := append([]byte("OggS"), append(make([]byte, 24), "OpusHead"...)...)
 	return binary.LittleEndian.AppendUint64(append(head, "OggS\x00\x04"...), samples)
+}
+
+func TestOnlyOpusIsAVoiceNote(t *testing.T) {
+	for data, want := range map[string]int{string(oggOpus(96_000)): 2000, string(oggOpus(1<<64 - 1)): 0, "OggS vorbis, later": 0, "": 0} {
+		content := describe(bridge.File{MediaType: "audio/ogg", Size: int64(len(data))}, strings.NewReader(data))
+		isVoice := content.MSC3245Voice != nil
+		if content.Info.Duration != want || isVoice != (want > 0) {
+			t.Errorf("%q plays %d ms, want %d; as a voice note: %t", data, content.Info.Duration, want, isVoice)
+		}
+	}
 }

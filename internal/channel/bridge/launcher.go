@@ -133,7 +133,8 @@ func (l launcher) classify(err error) error {
 	case protocol.SignedOut:
 		failure.Permanent, failure.Unauthorized = true, true
 		if !strings.Contains(failure.Message, "chela channels add") {
-			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; run `" + channel.AddCommand(l.hello.Channel, l.hello.Account) + "` to sign in"
+			command := channel.AddCommand(l.hello.Channel, l.hello.Account)
+			failure.Message = strings.TrimSuffix(failure.Message, ".") + "; run `" + command + "` to sign in"
 		}
 	case protocol.Permanent:
 		failure.Permanent = true

@@ -52,7 +52,7 @@ func (o *onboarding) describe(s *agent.Session) onboardResult {
 	return done
 }
 
-// checkAndComplete tries the model and takes the last steps. It brings the result up to date, and says what comes next if nothing is broken.
+// checkAndComplete tries the model and takes the last steps. It updates the result, and says what comes next if nothing is broken.
 func (o *onboarding) checkAndComplete(ctx context.Context, s *agent.Session, done *onboardResult) error {
 	trial, err := o.offerLiveCheck(ctx, s)
 	if err != nil {
