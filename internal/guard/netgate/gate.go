@@ -67,6 +67,8 @@ type Gate struct {
 	Names    Names
 	// ProxyFailed, if set, is told why the gate could not serve a request as a proxy, which its client may not pass on.
 	ProxyFailed func(hostAndPort string, err error)
+	// Track, if set, is given each connection that has been made without a proxy, and returns the one to use in its place.
+	Track func(Destination, *net.TCPConn) net.Conn
 
 	mu        sync.Mutex
 	visits    []Visit
@@ -120,6 +122,9 @@ func (g *Gate) dialOut(ctx context.Context, to Destination) (net.Conn, error) {
 		next := DestinationOf(local.Addr().String(), to.Port)
 		next.Via = to.Host
 		return g.dialOut(ctx, next)
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok && g.Track != nil {
+		return g.Track(to, tcp), nil
 	}
 	return conn, err
 }

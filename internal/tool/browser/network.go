@@ -87,7 +87,9 @@ type network struct {
 
 	mu sync.Mutex
 	// granted has, for each conversation, the local hosts that it has opened with permission.
-	granted  map[string][]netgate.Destination
+	granted map[string][]netgate.Destination
+	// open has the connections that rest on those permissions.
+	open     map[*grantedConn]netgate.Destination
 	failures []failure
 }
 
@@ -97,8 +99,9 @@ func startNetwork(rules hostRules, upstream func(*url.URL) (*url.URL, error)) (*
 		return nil, err
 	}
 	n := &network{rules: rules, address: listener.Addr().String(), granted: map[string][]netgate.Destination{}}
+	n.open = map[*grantedConn]netgate.Destination{}
 	gate := &netgate.Gate{
-		Allow: n.allow, Addresses: rules.private, Proxy: upstream, Servers: &netgate.Servers{}, ProxyFailed: n.noteFailure,
+		Allow: n.allow, Addresses: rules.private, Proxy: upstream, Servers: &netgate.Servers{}, ProxyFailed: n.noteFailure, Track: n.track,
 	}
 	n.server = &http.Server{Handler: gate, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go n.server.Serve(listener) //nolint:errcheck // It ends when it is closed.
@@ -126,12 +129,55 @@ func (n *network) allow(_ context.Context, to netgate.Destination) error {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if !n.isGranted(to) {
+		return localError{to}
+	}
+	return nil
+}
+
+// isGranted is called under the lock.
+func (n *network) isGranted(to netgate.Destination) bool {
 	for _, granted := range n.granted {
 		if slices.Contains(granted, to) {
-			return nil
+			return true
 		}
 	}
-	return localError{to}
+	return false
+}
+
+// A grantedConn is a connection that is closed when the grant of its host ends.
+type grantedConn struct {
+	*net.TCPConn
+	network *network
+}
+
+func (c *grantedConn) Close() error {
+	c.network.mu.Lock()
+	defer c.network.mu.Unlock()
+	delete(c.network.open, c)
+	return c.TCPConn.Close()
+}
+
+func (n *network) track(to netgate.Destination, conn *net.TCPConn) net.Conn {
+	if !n.rules.needsGrant(to) {
+		return conn
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	tracked := &grantedConn{conn, n}
+	n.open[tracked] = to
+	n.closeRevoked() // The grant may have ended while the connection was being made.
+	return tracked
+}
+
+// closeRevoked is called under the lock.
+func (n *network) closeRevoked() {
+	for conn, to := range n.open {
+		if !n.isGranted(to) {
+			_ = conn.TCPConn.Close() // It may be closed already.
+			delete(n.open, conn)
+		}
+	}
 }
 
 func (n *network) grantedTo(conversation string) []netgate.Destination {
@@ -143,11 +189,11 @@ func (n *network) grantedTo(conversation string) []netgate.Destination {
 func (n *network) setGranted(conversation string, hosts []netgate.Destination) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	n.granted[conversation] = hosts
 	if len(hosts) == 0 {
 		delete(n.granted, conversation)
-		return
 	}
-	n.granted[conversation] = hosts
+	n.closeRevoked()
 }
 
 func (n *network) noteFailure(hostAndPort string, err error) {

@@ -1,0 +1,49 @@
+package browser
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/chela-agent/chela/internal/guard/netgate"
+)
+
+func TestAConnectionEndsWithTheLastGrantOfItsHost(t *testing.T) {
+	h := newHomeWithoutBrowser(t, "")
+	site, err := url.Parse(h.site)
+	h.check(err)
+	n, err := startNetwork(hostRules{}, nil)
+	h.check(err)
+	defer n.close()
+	n.setGranted("first", []netgate.Destination{destinationOf(site)})
+	n.setGranted("second", []netgate.Destination{destinationOf(site)})
+
+	tunnel, err := net.Dial("tcp", n.address)
+	h.check(err)
+	defer tunnel.Close()
+	h.check(tunnel.SetDeadline(time.Now().Add(time.Minute)))
+	answers := bufio.NewReader(tunnel)
+	request := func(method, target string) {
+		t.Helper()
+		fmt.Fprintf(tunnel, "%s %s HTTP/1.1\r\nHost: %s\r\n\r\n", method, target, site.Host)
+		response, err := http.ReadResponse(answers, &http.Request{Method: http.MethodHead}) // Neither answer has a body.
+		h.check(err)
+		h.check(response.Body.Close())
+		if response.StatusCode != http.StatusOK {
+			t.Fatalf("%s gave %s", method, response.Status)
+		}
+	}
+	request(http.MethodConnect, site.Host)
+	n.setGranted("first", nil)
+	request(http.MethodHead, "/whoami")
+	n.setGranted("second", nil)
+	if _, err := answers.ReadByte(); !errors.Is(err, io.EOF) {
+		t.Errorf("the tunnel was not closed: %v", err)
+	}
+}
