@@ -76,7 +76,7 @@ func TestWhereAChangeNeedsAYes(t *testing.T) {
 		{"nothing has been read", new(chat).user("Shop."), "https://shop.example/", false},
 		{"a site that the owner named", after("Renew my books on library.example.org."), "https://library.example.org/loans", false},
 		{"another host of its domain", after("Renew my books on library.example.org."), "https://mail.example.org/", true},
-		{"a site that a job names", afterAPage().tagged("cron", "Renew on library.example.org.", nil), "https://library.example.org/", false},
+		{"a site that a job names", afterAPage().tagged("cron", "Renew on library.example.", nil), "https://library.example/", false},
 		{"a site called by its name", after("Reorder on Amazon, please."), "https://www.amazon.co.uk/cart", false},
 		{"another host of that site", after("Google it."), "https://mail.google.com/", true},
 		{"a name inside an address", after("Read https://news.example/amazon/strike"), "https://amazon.com/", true},

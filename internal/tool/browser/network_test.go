@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"testing"
 	"time"
@@ -46,4 +48,17 @@ func TestAConnectionEndsWithTheLastGrantOfItsHost(t *testing.T) {
 	if _, err := answers.ReadByte(); !errors.Is(err, io.EOF) {
 		t.Errorf("the tunnel was not closed: %v", err)
 	}
+}
+
+func TestAnUntrustedCertificateIsNamedAndCannotBePassed(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the site got a request") }))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	const why = "certificate is not trusted (net::ERR_CERT_AUTHORITY_INVALID)"
+	c := newHome(t, allowLocal).chat("main", "")
+	c.open(c.pageOn("SITE", `<a href="`+server.URL+`">Onward</a>`))
+	c.call(`{"action":"click","ref":"<Onward>"}`, why)
+	c.call(`{"action":"evaluate","fn":"async () => certificateErrorPageController.proceed()"}`)
+	c.call(`{"action":"open","url":"`+server.URL+`"}`, "Error", why)
 }

@@ -116,7 +116,7 @@ func (c *call) showSnapshot(ctx context.Context, snapshot driver.Snapshot) error
 	case snapshot.Failed && !strings.HasPrefix(info.URL, "http"):
 		c.report.note("Only web pages can be opened; kind back returns to the one before.")
 	case snapshot.Failed && info.Status < http.StatusBadRequest:
-		c.report.note("The page could not be loaded; action requests says why.")
+		c.report.note("The page could not be loaded: %s.", cmp.Or(info.Failure, "action requests says why"))
 	case info.Status >= http.StatusBadRequest:
 		c.report.note("The server answered %d %s.", info.Status, http.StatusText(info.Status))
 	case info.Loading:

@@ -40,6 +40,7 @@ type Process struct {
 }
 
 // preferences are those that no flag sets. With them a PDF is downloaded, WebRTC keeps to the proxy, and nothing is sent to the vendor.
+// Its warning about a certificate offers no way on, which the model could take.
 // The blocked schemes are those for which the browser starts another program without asking.
 const preferences = `{
 	"policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]},
@@ -54,6 +55,7 @@ const preferences = `{
 	"safebrowsing": {"enabled": false},
 	"search": {"suggest_enabled": false},
 	"signin": {"allowed": false, "allowed_on_next_startup": false},
+	"ssl": {"error_override_allowed": false},
 	"translate": {"enabled": false}
 }`
 

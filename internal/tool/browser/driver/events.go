@@ -165,6 +165,8 @@ type request struct {
 	started time.Time
 	// changesPage says that its answer is likely to change what the page shows.
 	changesPage bool
+	// isPage says that it is for the tab's top document.
+	isPage bool
 }
 
 type networkEvent struct {
@@ -189,12 +191,13 @@ func (t *Tab) requestSent(_ cdp.Session, e networkEvent) {
 	if len(t.requests) >= maxOpen {
 		clear(t.requests)
 	}
-	if e.Type == "Document" && e.Frame == t.id {
+	isPage := e.Type == "Document" && e.Frame == t.id
+	if isPage {
 		t.browser.visit(e.Request.URL, e.Redirect.URL)
 	}
 	t.requests[e.ID] = request{
 		what: fmt.Sprintf("%s %.300s (%s)", e.Request.Method, e.Request.URL, strings.ToLower(e.Type)), started: time.Now(),
-		changesPage: slices.Contains([]string{"Document", "Script", "Stylesheet", "XHR", "Fetch"}, e.Type),
+		changesPage: slices.Contains([]string{"Document", "Script", "Stylesheet", "XHR", "Fetch"}, e.Type), isPage: isPage,
 	}
 }
 
@@ -215,6 +218,9 @@ func (t *Tab) requestEnded(_ cdp.Session, e networkEvent) {
 	}
 	delete(t.requests, e.ID)
 	t.logs.Requests = appendLog(t.logs.Requests, cmp.Or(e.Error, fmt.Sprint(r.status))+" "+r.what)
+	if r.isPage && e.Error != "" {
+		t.failure = loadErrorOf(e.Error)
+	}
 	if r.changesPage {
 		t.lastActive = time.Now()
 	}

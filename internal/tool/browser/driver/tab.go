@@ -40,6 +40,7 @@ type Tab struct {
 	loading    bool // The top frame's document has not been parsed yet.
 	lastActive time.Time
 	status     int
+	failure    LoadError
 	dialog     *Dialog
 	nextAnswer *earlyAnswer
 	chooser    *Element
@@ -143,10 +144,19 @@ func (t *Tab) Navigate(ctx context.Context, address string) (isDownload bool, er
 	// A download is aborted as a page, and an error status without a body is a page all the same.
 	case "", "net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
 		return result.IsDownload, nil
-	case "net::ERR_INVALID_AUTH_CREDENTIALS":
-		return false, LoadError("401 Unauthorized; it takes a login in its address, as in https://user:password@host/")
 	}
-	return false, LoadError(result.Error)
+	return false, loadErrorOf(result.Error)
+}
+
+// loadErrorOf explains those of the browser's error codes that the user can do something about.
+func loadErrorOf(code string) LoadError {
+	switch {
+	case code == "net::ERR_INVALID_AUTH_CREDENTIALS":
+		return "401 Unauthorized; it takes a login in its address, as in https://user:password@host/"
+	case strings.HasPrefix(code, "net::ERR_CERT_"):
+		return LoadError("the site's HTTPS certificate is not trusted (" + code + "), so it cannot be opened; tell the user")
+	}
+	return LoadError(code)
 }
 
 // Back goes to the page before this one.
@@ -208,6 +218,8 @@ type Info struct {
 	// Status is the HTTP status of its latest document.
 	Status  int  `json:"-"`
 	Loading bool `json:"-"`
+	// Failure is the error of the latest document that could not be loaded, or "".
+	Failure LoadError `json:"-"`
 }
 
 // Info works outside [Tab.Do] too, as it asks nothing of the page.
@@ -220,7 +232,7 @@ func (t *Tab) Info(ctx context.Context) (Info, error) {
 	err := t.browser.root.Call(ctx, "Target.getTargetInfo", targetID{t.id}, &result)
 	t.browser.mu.Lock()
 	defer t.browser.mu.Unlock()
-	result.Info.Status, result.Info.Loading = t.status, t.loading
+	result.Info.Status, result.Info.Loading, result.Info.Failure = t.status, t.loading, t.failure
 	if strings.HasSuffix(strings.TrimSuffix(result.Info.URL, "/"), result.Info.Title) { // The browser's stand-in for a title.
 		result.Info.Title = ""
 	}
