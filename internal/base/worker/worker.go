@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -113,7 +114,7 @@ func (j Job[Options, Result]) runChild(ctx context.Context, input io.Reader) ([]
 // ownProgram prefers Linux's link to the running program, which holds even after an update has replaced the file.
 func ownProgram() (string, error) {
 	const link = "/proc/self/exe"
-	if _, err := os.Stat(link); err == nil {
+	if _, err := os.Stat(link); err == nil && runtime.GOOS == "linux" {
 		return link, nil
 	}
 	return os.Executable()
