@@ -17,6 +17,8 @@ export class Editor {
   /** Whether the browser has a copy of the edit. */
   #stored = true;
   #timer = 0;
+  /** The numbers of the latest looks at the file, so that a slow answer does not replace a newer one. */
+  #checks = { begun: 0, answered: 0 };
   #listening = new AbortController();
   #problem = h("div", "problem");
   #conflict = h("div", "problem");
@@ -77,9 +79,11 @@ export class Editor {
 
   /** Looks at the file on disk. A newer text is taken if nothing would be lost, and else offered for a merge. */
   async check() {
+    const number = ++this.#checks.begun;
     try {
       const now = await this.#compare();
-      if (!now) return;
+      if (!now || number < this.#checks.answered) return;
+      this.#checks.answered = number;
       this.#problem.querySelector(".bad.opening")?.remove();
       if (!this.unsaved() || now.disk === this.text.area.value) this.#take(now.disk, now.disk);
       else if (now.disk !== this.#was) this.#offerMerge(now);
