@@ -5,8 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/publicsuffix"
-
+	"github.com/chela-agent/chela/internal/guard/address"
 	"github.com/chela-agent/chela/internal/guard/mentions"
 	"github.com/chela-agent/chela/skills"
 )
@@ -34,7 +33,7 @@ func (t topic) filter(hosts []string, source string) []string {
 	names := slices.Concat(t.names, wordsOf(source))
 	var apis, others []string
 	for _, host := range hosts {
-		site := siteOf(host)
+		site := address.Site(host)
 		isRelated := isNamedLike(site, names) || slices.Contains(t.described, nameOf(site)) || len(onSite(t.links, site)) > 0
 		switch {
 		case !isRelated || isCodeSite(host):
@@ -52,7 +51,7 @@ func (t topic) filter(hosts []string, source string) []string {
 // skill links to and is named after, and on which no API is known, those are the customary api.SITE and the linked hosts.
 func (t topic) siblings(known []string) (hosts []string) {
 	for _, link := range t.links {
-		site := siteOf(link)
+		site := address.Site(link)
 		hasClient := t.hasProgram || isNamedLike(site, wordsOf(strings.Join(t.libraries, " ")))
 		if !hasClient || !isNamedLike(site, t.names) || slices.ContainsFunc(onSite(known, site), isAPI) {
 			continue
@@ -70,22 +69,13 @@ func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// siteOf returns the part of a host's name that one owner has registered, or the whole if there is none.
-func siteOf(host string) string {
-	site, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil {
-		return host
-	}
-	return site
-}
-
 func nameOf(site string) string {
 	name, _, _ := strings.Cut(site, ".")
 	return name
 }
 
 func onSite(hosts []string, site string) []string {
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return siteOf(host) != site })
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return address.Site(host) != site })
 }
 
 // isNamedLike reports whether a site's name is one of some words, or starts or ends with one that is too long to do so by chance.
@@ -105,6 +95,6 @@ func isForPeople(host string) bool {
 
 // isCodeSite reports whether a host is one where programs are published, so that nearly every one names it.
 func isCodeSite(host string) bool {
-	return slices.Contains(strings.Fields("github.com gitlab.com npmjs.com npmjs.org pypi.org"), siteOf(host)) ||
+	return slices.Contains(strings.Fields("github.com gitlab.com npmjs.com npmjs.org pypi.org"), address.Site(host)) ||
 		strings.HasSuffix(host, ".githubusercontent.com") || strings.HasSuffix(host, ".readthedocs.io")
 }

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/publicsuffix"
-
+	netaddress "github.com/chela-agent/chela/internal/guard/address"
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/llm"
 )
@@ -105,15 +104,7 @@ func (g Guard) IsOwnersChoice(ctx context.Context, page string) bool {
 // Site returns the domain that somebody has registered for a page's host, or the host if there is none. It is "" for no web address.
 func Site(page string) string {
 	a, _ := parseAddress(page)
-	return a.site()
-}
-
-func (a address) site() string {
-	site, err := publicsuffix.EffectiveTLDPlusOne(a.host)
-	if _, notIP := netip.ParseAddr(a.host); err != nil || notIP == nil {
-		return a.host
-	}
-	return site
+	return netaddress.Site(a.host)
 }
 
 // calledByName reports whether the owner has written the name of a site's main host as a word, as in "reorder on Amazon". Anyone can
@@ -122,7 +113,7 @@ func (a address) site() string {
 func (ev evidence) calledByName(a address) bool {
 	const shortest = 3
 	name, _, _ := strings.Cut(a.host, ".")
-	if a.host != a.site() || len(name) < shortest || !strings.ContainsFunc(name, unicode.IsLetter) {
+	if a.host != netaddress.Site(a.host) || len(name) < shortest || !strings.ContainsFunc(name, unicode.IsLetter) {
 		return false
 	}
 	return slices.ContainsFunc(ev.items, func(it item) bool {
