@@ -41,7 +41,7 @@ func withAllowance(ctx context.Context, s *Session, m Message) context.Context {
 	}
 	scheduled := m.Tag == CronTag || m.Tag == HeartbeatTag || s.files != workspaces.AllFiles
 	a := &allowance{unattended: scheduled || s.Conversation.Snapshot, maxSteps: int64(s.Agent.MaxSteps)}
-	a.shared.count = store.Allowance{Store: s.Runtime.Store, ID: s.Background.Allowance}
+	a.shared.count = s.Runtime.Store.Allowance(s.Background.Allowance)
 	a.shared.inUse.Store(s.Background.Inherited)
 	return context.WithValue(ctx, allowanceKey{}, a)
 }

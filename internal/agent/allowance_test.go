@@ -95,7 +95,7 @@ func TestAJobsBilledSearchIsUnattendedSpending(t *testing.T) {
 		if _, err := s.Turn(t.Context(), agent.Message{Text: "Look up the tides.", Tag: agent.CronTag}, r.emit); err != nil {
 			return err
 		}
-		spent, err := store.Spending{Store: s.Runtime.Store}.Between(t.Context(), "", r.now, r.now)
+		spent, err := s.Runtime.Store.Spending().Between(t.Context(), "", r.now, r.now)
 		if !slices.ContainsFunc(spent, func(s store.Spent) bool { return s.Purpose == store.Search && s.Unattended }) {
 			t.Errorf("spent %+v after\n%s", spent, transcript(r.last()))
 		}

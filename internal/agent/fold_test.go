@@ -58,7 +58,7 @@ func (r *rig) tryIdleWork() error {
 		OpenModel: func(m llm.Model, _ provider.Endpoint) (provider.Client, error) { return client{r, m.ID}, nil },
 	}.Runtime(cfg)
 	defer func() { r.check(rt.Close()) }()
-	due, err := store.IdleConversations{Store: rt.Store}.Due(ctx, r.now)
+	due, err := rt.Store.IdleConversations().Due(ctx, r.now)
 	for _, id := range due {
 		err = errors.Join(err, agent.DoIdleWork(ctx, rt, id, r.emit))
 	}

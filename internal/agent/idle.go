@@ -47,7 +47,7 @@ func scheduleIdleWork(p *plan) {
 
 // DoIdleWork runs the first task that is due in a conversation of [store.IdleConversations]. It leaves one that has a turn under way.
 func DoIdleWork(ctx context.Context, rt *Runtime, id int64, emit func(Event)) error {
-	conversations := store.IdleConversations{Store: rt.Store}
+	conversations := rt.Store.IdleConversations()
 	var claimed idleClaim
 	err := conversations.With(ctx, id, rt.Store.Locks().LockNow, func(c *store.Conversation) (err error) {
 		claimed, err = claimIdleTask(ctx, rt, c)

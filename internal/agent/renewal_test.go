@@ -27,7 +27,7 @@ func (r *rig) runIdleWork(script ...move) (renewals []llm.Request) {
 	r.check(r.with(ctx, func(s *agent.Session) error {
 		rt := s.Runtime
 		r.address = own
-		ids, err := store.IdleConversations{Store: rt.Store}.Due(ctx, r.now)
+		ids, err := rt.Store.IdleConversations().Due(ctx, r.now)
 		for _, id := range ids {
 			err = errors.Join(err, agent.DoIdleWork(ctx, rt, id, r.emit))
 		}

@@ -120,7 +120,7 @@ func (s *sessionTools) Send(ctx context.Context, name, text string, wait time.Du
 	if settings, err := s.session.Agent.Subagents.Get(); err == nil && keyOf(l).Kind == policy.Subagent {
 		m.Timeout = settings.Timeout
 	}
-	_, atWork, err := store.Background{Store: run.Store}.Find(ctx, l.Key)
+	_, atWork, err := run.Store.Background().Find(ctx, l.Key)
 	switch {
 	case err != nil:
 		return tool.Result{}, err

@@ -52,7 +52,7 @@ func subagentConcurrency(rt *agent.Runtime) int {
 func endBackground(ctx context.Context, rt *agent.Runtime, sessions []store.Session, timeout time.Duration) error {
 	var rows []store.BackgroundRow
 	for _, session := range sessions {
-		own, err := store.Background{Store: rt.Store}.Of(ctx, session)
+		own, err := rt.Store.Background().Of(ctx, session)
 		if err != nil {
 			return err
 		}

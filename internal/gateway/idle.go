@@ -7,7 +7,6 @@ import (
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/gateway/runner"
-	"github.com/chela-agent/chela/internal/store"
 )
 
 // idleConcurrency is how many conversations one gateway does idle work for at once. That work takes no turn's place.
@@ -24,7 +23,7 @@ type idleWorker struct {
 func (w idleWorker) queueDue(ctx context.Context) error {
 	rt, release := w.borrow()
 	defer release()
-	ids, err := store.IdleConversations{Store: rt.Store}.Due(ctx, rt.Now())
+	ids, err := rt.Store.IdleConversations().Due(ctx, rt.Now())
 	if err != nil || len(ids) == 0 {
 		return err
 	}

@@ -28,7 +28,7 @@ func (h *household) awaitAnnotations(want ...string) int64 {
 		s, err := h.gateway.Runtime.Peek(h.Context(), agent.Address{})
 		h.must(err)
 		id = s.Conversation.ID()
-		x, err = store.Chats{Store: s.Runtime.Store}.Excerpt(h.Context(), id, math.MaxInt64, 100)
+		x, err = s.Runtime.Store.Chats().Excerpt(h.Context(), id, math.MaxInt64, 100)
 		h.must(err)
 		return len(x.Inbox) == 0
 	})

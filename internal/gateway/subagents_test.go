@@ -56,7 +56,7 @@ func (h *household) backgroundRows() []store.BackgroundRow {
 	sessions, err := h.base.Store.Sessions().All(h.Context())
 	h.must(err)
 	for _, session := range sessions {
-		rows, err := store.Background{Store: h.base.Store}.Of(h.Context(), session)
+		rows, err := h.base.Store.Background().Of(h.Context(), session)
 		h.must(err)
 		all = append(all, rows...)
 	}

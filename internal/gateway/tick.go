@@ -162,7 +162,7 @@ func (t ticker) round(ctx context.Context) error {
 // plannedTimes returns the next times of the schedules, and of the conversations' idle work.
 func plannedTimes(ctx context.Context, rt *agent.Runtime) ([]time.Time, error) {
 	times, scheduleErr := schedule.Upcoming(ctx, rt)
-	idle, idleErr := store.IdleConversations{Store: rt.Store}.Next(ctx)
+	idle, idleErr := rt.Store.IdleConversations().Next(ctx)
 	if !idle.IsZero() {
 		times = append(times, idle)
 	}

@@ -33,7 +33,10 @@ const (
 )
 
 // Background reads the table of background work. Each method returns the oldest first.
-type Background struct{ Store *Store }
+type Background struct{ store *Store }
+
+// Background returns the store's background work.
+func (s *Store) Background() Background { return Background{s} }
 
 // Session returns the identity of the session that the conversation is part of.
 func (c *Conversation) Session() Session {
@@ -83,7 +86,7 @@ func (b Background) Stranded(ctx context.Context) ([]BackgroundRow, error) {
 const backgroundColumns = `id, conversation, label, gateway, at, stop, body`
 
 func (b Background) rows(ctx context.Context, where string, args ...any) (rows []BackgroundRow, err error) {
-	err = b.Store.read(ctx, func(tx *txn) error {
+	err = b.store.read(ctx, func(tx *txn) error {
 		rows, err = scanAll(tx, scanBackground, `SELECT `+backgroundColumns+` FROM background WHERE `+where+` ORDER BY at, id`, args...)
 		return err
 	})
@@ -127,16 +130,19 @@ func FinishBackground(id string, then ...Change) Change {
 
 // An Allowance counts the steps that are taken for one message, by all the runs that follow from it, in any process.
 type Allowance struct {
-	Store *Store
-	ID    string
+	store *Store
+	id    string
 }
+
+// Allowance returns the count of steps that has an id.
+func (s *Store) Allowance(id string) Allowance { return Allowance{s, id} }
 
 // Take adds steps, unless the count has reached a limit. It reports whether it did.
 func (a Allowance) Take(ctx context.Context, steps, limit int, now time.Time) (taken bool, err error) {
-	err = a.Store.write(ctx, func(tx *txn) error {
+	err = a.store.write(ctx, func(tx *txn) error {
 		counts, err := scanAll(tx, scanNumber, `INSERT INTO allowances VALUES ($1, $2, $3) ON CONFLICT (id)
 			DO UPDATE SET steps = allowances.steps + excluded.steps, at = excluded.at WHERE allowances.steps < $4
-			RETURNING steps`, a.ID, steps, now.UnixMilli(), limit)
+			RETURNING steps`, a.id, steps, now.UnixMilli(), limit)
 		taken = len(counts) > 0
 		return err
 	})

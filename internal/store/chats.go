@@ -19,7 +19,10 @@ const isReplaced = `EXISTS (
 	SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)`
 
 // Chats reads conversations as a person browses them, those that /new has replaced included.
-type Chats struct{ Store *Store }
+type Chats struct{ store *Store }
+
+// Chats returns the store's conversations, for browsing.
+func (s *Store) Chats() Chats { return Chats{s} }
 
 // A Chat describes one conversation.
 type Chat struct {
@@ -66,7 +69,7 @@ func (c Chats) WithIDs(ctx context.Context, ids ...int64) ([]Chat, error) {
 
 // list picks conversations by their row and then by their time, and only then looks up the rest. The args are numbered from $2.
 func (c Chats) list(ctx context.Context, where, having string, limit int, args ...any) (chats []Chat, err error) {
-	err = c.Store.read(ctx, func(tx *txn) error {
+	err = c.store.read(ctx, func(tx *txn) error {
 		chats, err = scanAll(tx, scanChat, `
 			WITH timed AS MATERIALIZED (
 				SELECT id, (key LIKE 'agent:%:cron:%' OR key LIKE 'agent:%:subagent:%') AS automatic,
@@ -155,7 +158,7 @@ func (c Chats) Revision(ctx context.Context) (revision string, err error) {
 	for i, sum := range sums {
 		sums[i] = fmt.Sprintf(`CAST(coalesce((SELECT %s), 0) AS TEXT)`, sum)
 	}
-	err = c.Store.read(ctx, func(tx *txn) error {
+	err = c.store.read(ctx, func(tx *txn) error {
 		return tx.QueryRow(`SELECT ` + strings.Join(sums, ` || ' ' || `)).Scan(&revision)
 	})
 	return revision, err
@@ -163,7 +166,7 @@ func (c Chats) Revision(ctx context.Context) (revision string, err error) {
 
 // Busy returns the keys of the conversations for which the inbox has work.
 func (c Chats) Busy(ctx context.Context) (keys []string, err error) {
-	err = c.Store.read(ctx, func(tx *txn) error {
+	err = c.store.read(ctx, func(tx *txn) error {
 		keys, err = scanAll(tx, scanText, `SELECT DISTINCT lane FROM inbox WHERE state = 'waiting'`)
 		return err
 	})

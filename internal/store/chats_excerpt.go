@@ -32,7 +32,7 @@ type Excerpt struct {
 
 // Excerpt returns at most limit entries of a conversation: the last that come before a position. It begins with no tool result if it can.
 func (c Chats) Excerpt(ctx context.Context, conversation, before int64, limit int) (x Excerpt, err error) {
-	err = c.Store.read(ctx, func(tx *txn) error {
+	err = c.store.read(ctx, func(tx *txn) error {
 		if err := x.readState(tx, conversation); err != nil {
 			return err
 		}

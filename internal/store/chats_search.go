@@ -28,7 +28,7 @@ type Hit struct {
 // On SQLite it goes back from the last entry that was stored, and stops once it has enough.
 func (c Chats) Search(ctx context.Context, prefix string, words []string, limit int) (hits []Hit, err error) {
 	var lastRow int64 // It stays zero on PostgreSQL, where one step reads all.
-	err = c.Store.read(ctx, func(tx *txn) error {
+	err = c.store.read(ctx, func(tx *txn) error {
 		if !tx.postgres {
 			return tx.QueryRow(`SELECT coalesce(max(rowid), 0) FROM entries`).Scan(&lastRow)
 		}
@@ -39,7 +39,7 @@ func (c Chats) Search(ctx context.Context, prefix string, words []string, limit 
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		err = c.Store.read(ctx, func(tx *txn) error {
+		err = c.store.read(ctx, func(tx *txn) error {
 			step := fmt.Sprintf(`AND rowid > %d AND rowid <= %d ORDER BY rowid DESC`, lastRow-searchStep, lastRow)
 			more, err := findHits(tx, prefix, words, step, limit-len(hits))
 			hits = append(hits, more...)

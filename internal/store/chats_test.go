@@ -14,11 +14,13 @@ import (
 type browsing struct {
 	*testing.T
 	store.Chats
-	now time.Time
+	Store *store.Store
+	now   time.Time
 }
 
 func newBrowsing(t *testing.T) *browsing {
-	return &browsing{T: t, Chats: store.Chats{Store: storetest.New(t).Open(t, t.TempDir())}, now: time.UnixMilli(1e12)}
+	s := storetest.New(t).Open(t, t.TempDir())
+	return &browsing{T: t, Chats: s.Chats(), Store: s, now: time.UnixMilli(1e12)}
 }
 
 func (b *browsing) must(err error) {

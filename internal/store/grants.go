@@ -25,7 +25,10 @@ type GrantRow struct {
 }
 
 // Grants reads the table of grants.
-type Grants struct{ Store *Store }
+type Grants struct{ store *Store }
+
+// Grants returns the store's grants.
+func (s *Store) Grants() Grants { return Grants{s} }
 
 // All returns every agent's grants, oldest first.
 func (g Grants) All(ctx context.Context) ([]GrantRow, error) { return g.rows(ctx, "") }
@@ -37,7 +40,7 @@ func (g Grants) Of(ctx context.Context, h GrantHolder) ([]GrantRow, error) {
 
 func (g Grants) rows(ctx context.Context, where string, args ...any) (rows []GrantRow, err error) {
 	query := `SELECT id, agent, key, session_id, job, scope, body, at, used FROM grants ` + where + ` ORDER BY id`
-	err = g.Store.read(ctx, func(tx *txn) error {
+	err = g.store.read(ctx, func(tx *txn) error {
 		rows, err = scanAll(tx, scanGrant, query, args...)
 		return err
 	})

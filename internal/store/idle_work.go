@@ -48,7 +48,10 @@ func decodeIdleWork(data []byte) (w IdleWork) {
 }
 
 // IdleConversations finds those that have [IdleWork]. It names each by an id.
-type IdleConversations struct{ Store *Store }
+type IdleConversations struct{ store *Store }
+
+// IdleConversations returns the store's conversations that have idle work.
+func (s *Store) IdleConversations() IdleConversations { return IdleConversations{s} }
 
 // Due returns those that have work by a time, the longest waiting first.
 func (q IdleConversations) Due(ctx context.Context, now time.Time) (ids []int64, err error) {
@@ -56,7 +59,7 @@ func (q IdleConversations) Due(ctx context.Context, now time.Time) (ids []int64,
 		err = rows.Scan(&id)
 		return id, err
 	}
-	err = q.Store.read(ctx, func(tx *txn) error {
+	err = q.store.read(ctx, func(tx *txn) error {
 		ids, err = scanAll(tx, scanID, `SELECT id FROM conversations WHERE idle_at > 0 AND idle_at <= $1 ORDER BY idle_at`, now.UnixMilli())
 		return err
 	})
@@ -66,7 +69,7 @@ func (q IdleConversations) Due(ctx context.Context, now time.Time) (ids []int64,
 // Next returns the earliest time at which any has work, or the zero time.
 func (q IdleConversations) Next(ctx context.Context) (time.Time, error) {
 	var ms int64
-	err := q.Store.read(ctx, func(tx *txn) error {
+	err := q.store.read(ctx, func(tx *txn) error {
 		return tx.QueryRow(`SELECT coalesce(min(idle_at), 0) FROM conversations WHERE idle_at > 0`).Scan(&ms)
 	})
 	if ms == 0 {
@@ -82,7 +85,7 @@ func (q IdleConversations) With(
 ) error {
 	var key, sessionID string
 	var shared bool
-	err := q.Store.read(ctx, func(tx *txn) error {
+	err := q.store.read(ctx, func(tx *txn) error {
 		err := tx.QueryRow(`SELECT key, CASE named WHEN 0 THEN '' ELSE session_id END, shared FROM conversations WHERE id = $1`, id).
 			Scan(&key, &sessionID, &shared)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -98,12 +101,12 @@ func (q IdleConversations) With(
 		return err
 	}
 	defer unlock()
-	c, err := q.Store.Load(ctx, key, sessionID, shared)
+	c, err := q.store.Load(ctx, key, sessionID, shared)
 	if err != nil {
 		return err
 	}
 	if c.id != id || c.Damage != "" { // Damage is for the next turn to report, before any commit hides it.
-		return q.Store.Apply(ctx, statement(`UPDATE conversations SET idle = '{}', idle_at = 0 WHERE id = $1`, id))
+		return q.store.Apply(ctx, statement(`UPDATE conversations SET idle = '{}', idle_at = 0 WHERE id = $1`, id))
 	}
 	return use(c)
 }

@@ -23,7 +23,10 @@ type QuestionRow struct {
 const questionColumns = `id, source, key, at, open, place, person, overtaken, body`
 
 // Questions reads the table of questions. Each method returns the oldest first.
-type Questions struct{ Store *Store }
+type Questions struct{ store *Store }
+
+// Questions returns the store's questions.
+func (s *Store) Questions() Questions { return Questions{s} }
 
 // Open returns the questions that can still be answered.
 func (q Questions) Open(ctx context.Context) ([]QuestionRow, error) { return q.rows(ctx, `open = 1`) }
@@ -39,7 +42,7 @@ func (q Questions) From(ctx context.Context, source string) ([]QuestionRow, erro
 }
 
 func (q Questions) rows(ctx context.Context, where string, args ...any) (rows []QuestionRow, err error) {
-	err = q.Store.read(ctx, func(tx *txn) error {
+	err = q.store.read(ctx, func(tx *txn) error {
 		rows, err = scanAll(tx, scanQuestion, `SELECT `+questionColumns+` FROM questions WHERE `+where+` ORDER BY seq`, args...)
 		return err
 	})

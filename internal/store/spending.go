@@ -66,14 +66,17 @@ type Spent struct {
 }
 
 // Spending reads what has been spent.
-type Spending struct{ Store *Store }
+type Spending struct{ store *Store }
+
+// Spending returns the store's record of spending.
+func (s *Store) Spending() Spending { return Spending{s} }
 
 // Between returns an agent's spending, or every agent's for "", on the days from first to last. Both are in the zone of those days.
 // Its time grows with the days and the agents, and not with the calls.
 func (s Spending) Between(ctx context.Context, agent string, first, last time.Time) (spent []Spent, err error) {
 	from, to := first.Format(time.DateOnly), last.Format(time.DateOnly)
 	var rows []Spent
-	err = s.Store.read(ctx, func(tx *txn) error {
+	err = s.store.read(ctx, func(tx *txn) error {
 		// The range is wider by a day on each side, for the days that are in UTC.
 		rows, err = scanAll(tx, scanSpent, `SELECT day, agent, unattended, purpose, calls, fresh, cache_read, cache_write, output,
 			nanodollars, unpriced_calls, unpriced_tokens FROM spending WHERE day > $1 AND day < $2 AND $3 IN ('', agent)`,

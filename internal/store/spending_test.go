@@ -19,7 +19,7 @@ import (
 // spentOn returns the sums of every agent on a day, as lines.
 func spentOn(t *testing.T, s *store.Store, day time.Time) string {
 	t.Helper()
-	spent, err := store.Spending{Store: s}.Between(t.Context(), "", day, day)
+	spent, err := s.Spending().Between(t.Context(), "", day, day)
 	must(t, err)
 	sums := map[string]store.Spent{}
 	for _, each := range spent {

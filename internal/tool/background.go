@@ -31,7 +31,7 @@ type Keeper interface {
 
 // BackgroundWork returns the conversation's sub-agents and commands that a gateway runs, but for those that are being stopped.
 func (r *Run) BackgroundWork(ctx context.Context) ([]store.BackgroundRow, error) {
-	rows, err := store.Background{Store: r.Store}.Of(ctx, r.Conversation.Session())
+	rows, err := r.Store.Background().Of(ctx, r.Conversation.Session())
 	return slices.DeleteFunc(rows, func(row store.BackgroundRow) bool { return row.Stop != "" }), err
 }
 

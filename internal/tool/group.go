@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 const (
@@ -79,7 +80,7 @@ func listPage(found []Tool, offset, maxTokens int) string {
 // summary is the start of a description's first sentence, on one line.
 func summary(description string) string {
 	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
-	sentence, _, _ := strings.Cut(strings.Join(strings.Fields(paragraph), " "), ". ")
+	sentence, _, _ := strings.Cut(whitespace.Collapse(paragraph), ". ")
 	if short := fmt.Sprintf("%.*s", summaryChars, sentence); short != sentence {
 		return short + "…"
 	}

@@ -15,7 +15,7 @@ import (
 func (sv *Supervisor) ReportLost(ctx context.Context) error {
 	rt, release := sv.Borrow()
 	defer release()
-	rows, err := store.Background{Store: rt.Store}.CommandsElsewhere(ctx, sv.Gateway, "")
+	rows, err := rt.Store.Background().CommandsElsewhere(ctx, sv.Gateway, "")
 	for _, row := range rows {
 		runs, claimErr := rt.Store.Locks().Claimed(ctx, store.GatewayClaim(row.Gateway))
 		if runs || claimErr != nil {
@@ -29,7 +29,7 @@ func (sv *Supervisor) ReportLost(ctx context.Context) error {
 }
 
 func (sv *Supervisor) reportStranded(ctx context.Context, rt *agent.Runtime) error {
-	rows, err := store.Background{Store: rt.Store}.Stranded(ctx)
+	rows, err := rt.Store.Background().Stranded(ctx)
 	for _, row := range rows {
 		text := fmt.Sprintf("%s (%q) has given up part-way, most likely as nobody answered its request for approval.", row.ID, row.Label)
 		if row.Stop != "" {

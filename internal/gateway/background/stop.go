@@ -20,7 +20,7 @@ func Stop(ctx context.Context, db *store.Store, request store.StopRequest, wait 
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	for len(rows) > 0 {
-		_, found, err := store.Background{Store: db}.Find(ctx, rows[0].ID)
+		_, found, err := db.Background().Find(ctx, rows[0].ID)
 		switch {
 		case err != nil:
 			return false, err

@@ -115,7 +115,7 @@ func (sv *Supervisor) Check(ctx context.Context) error {
 	rt, release := sv.Borrow()
 	defer release()
 	commands := sv.commands() // Each has its row by now, so one that the next line does not find has been deleted.
-	rows, err := store.Background{Store: rt.Store}.WatchedBy(ctx, sv.Gateway)
+	rows, err := rt.Store.Background().WatchedBy(ctx, sv.Gateway)
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (sv *Supervisor) Elsewhere(ctx context.Context, db *store.Store, key string
 	if !db.IsPostgres() {
 		return "", nil
 	}
-	rows, err := store.Background{Store: db}.CommandsElsewhere(ctx, "", key)
+	rows, err := db.Background().CommandsElsewhere(ctx, "", key)
 	if err != nil || len(rows) == 0 || slices.ContainsFunc(rows, func(row store.BackgroundRow) bool { return row.Gateway == sv.Gateway }) {
 		return "", err
 	}

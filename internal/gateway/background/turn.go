@@ -9,6 +9,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/process"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/store"
 )
@@ -32,7 +33,7 @@ type turn struct {
 func (t *turn) row(id, label, gateway string) (store.BackgroundRow, error) {
 	rt := t.session.Runtime
 	body, err := json.Marshal(t.to)
-	label = fmt.Sprintf("%.*s", labelChars, strings.Join(strings.Fields(strings.ReplaceAll(rt.Mask(label), "\x00", " ")), " "))
+	label = fmt.Sprintf("%.*s", labelChars, whitespace.Collapse(strings.ReplaceAll(rt.Mask(label), "\x00", " ")))
 	return store.BackgroundRow{
 		ID: id, Conversation: t.session.Conversation.ID(), Label: label, Gateway: gateway, At: rt.Now(), Body: string(body),
 	}, err

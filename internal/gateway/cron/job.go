@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -188,6 +189,6 @@ func (j *Job) start(now time.Time) error {
 }
 
 // nameFrom makes a job's name of the start of a text.
-func nameFrom(text string) string { return strings.TrimSpace(fmt.Sprintf("%.80s", oneLine(text))) }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func nameFrom(text string) string {
+	return strings.TrimSpace(fmt.Sprintf("%.80s", whitespace.Collapse(text)))
+}

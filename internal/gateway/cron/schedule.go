@@ -11,6 +11,7 @@ import (
 	robfig "github.com/robfig/cron/v3"
 
 	"github.com/chela-agent/chela/internal/base/timespan"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // The kinds of [Schedule].
@@ -123,7 +124,7 @@ func (s Schedule) Settle(now time.Time, zone *time.Location) (Schedule, error) {
 		if zone != time.Local {
 			s.TZ = zone.String()
 		}
-		return Schedule{Kind: Cron, Expr: strings.Join(strings.Fields(s.Expr), " "), TZ: s.TZ}, nil
+		return Schedule{Kind: Cron, Expr: whitespace.Collapse(s.Expr), TZ: s.TZ}, nil
 	}
 	return s, nil
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // Line describes a job, to a person or a model.
@@ -21,7 +23,7 @@ func (j Job) Line(zone *time.Location) string {
 // A model that takes a name for the task would lose the rest when it edits the job.
 func (j Job) LineWithTask(zone *time.Location) string {
 	const maxRunes = 200
-	switch task := oneLine(j.Payload.Prompt()); {
+	switch task := whitespace.Collapse(j.Payload.Prompt()); {
 	case task == j.Name:
 		return j.Line(zone)
 	case utf8.RuneCountInString(task) > maxRunes:

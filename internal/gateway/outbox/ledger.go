@@ -6,9 +6,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/store"
@@ -31,11 +31,9 @@ type progress struct {
 
 // digest identifies a text, whatever its spacing, without holding it.
 func digest(text string) string {
-	sum := sha256.Sum256([]byte(collapse(text)))
+	sum := sha256.Sum256([]byte(whitespace.Collapse(text)))
 	return hex.EncodeToString(sum[:12])
 }
-
-func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // A ledger keeps the progress of one turn. It is safe for concurrent use.
 type ledger struct {

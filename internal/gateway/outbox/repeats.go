@@ -8,6 +8,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/blob"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 )
@@ -67,27 +68,27 @@ func (r *repeats) mayBe(text string) bool {
 	if len(r.byTool) == 0 {
 		return false
 	}
-	text = collapse(text)
+	text = whitespace.Collapse(text)
 	return slices.ContainsFunc(r.byTool, func(sent string) bool { return strings.HasPrefix(sent, text) })
 }
 
 func (r *repeats) addByTool(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.byTool = append(r.byTool, collapse(text))
+	r.byTool = append(r.byTool, whitespace.Collapse(text))
 }
 
 func (r *repeats) setForwarded(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.forwarded = collapse(text)
+	r.forwarded = whitespace.Collapse(text)
 }
 
 // takeForwarded reports whether a text is that of the latest message before a call. Only the first repeat is taken for a slip.
 func (r *repeats) takeForwarded(text string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if text == "" || r.forwarded != collapse(text) {
+	if text == "" || r.forwarded != whitespace.Collapse(text) {
 		return false
 	}
 	r.forwarded = ""

@@ -175,7 +175,7 @@ func revise(id string, edit func(*Question) store.Change) store.Change {
 
 // Find returns the question with an id, whether it is open or not.
 func Find(ctx context.Context, s *store.Store, id string) (q Question, found bool, err error) {
-	rows, err := store.Questions{Store: s}.WithID(ctx, id)
+	rows, err := s.Questions().WithID(ctx, id)
 	if all := decode(rows...); len(all) > 0 {
 		return all[0], true, err
 	}
@@ -184,13 +184,13 @@ func Find(ctx context.Context, s *store.Store, id string) (q Question, found boo
 
 // ListOpen returns the questions that wait for an answer, oldest first.
 func ListOpen(ctx context.Context, s *store.Store) ([]Question, error) {
-	rows, err := store.Questions{Store: s}.Open(ctx)
+	rows, err := s.Questions().Open(ctx)
 	return decode(rows...), err
 }
 
 // ListFrom returns the questions that a conversation's turns, or a job, have asked in the last week, oldest first.
 func ListFrom(ctx context.Context, s *store.Store, source string) ([]Question, error) {
-	rows, err := store.Questions{Store: s}.From(ctx, source)
+	rows, err := s.Questions().From(ctx, source)
 	return decode(rows...), err
 }
 

@@ -85,7 +85,7 @@ func (modelOnly) Resume(ctx context.Context, s *agent.Session, m agent.Message, 
 
 func (t *subagentTask) Perform(ctx context.Context, o *Outcome) error {
 	run, b := t.run, t.run.batch
-	row, found, err := store.Background{Store: run.Runtime.Store}.Find(ctx, b.Address.Key)
+	row, found, err := run.Runtime.Store.Background().Find(ctx, b.Address.Key)
 	t.row, t.row.ID = row, b.Address.Key
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (t reportTask) Perform(ctx context.Context, o *Outcome) error {
 // guidance tells the model what to do with a report, and how many more are to come from sub-agents.
 func (t reportTask) guidance(ctx context.Context, s *agent.Session) (string, error) {
 	const text = "The user has not seen this report. Your reply goes to them: give them what they need of it, or go on with their task."
-	rows, err := store.Background{Store: s.Runtime.Store}.Of(ctx, s.Conversation.Session())
+	rows, err := s.Runtime.Store.Background().Of(ctx, s.Conversation.Session())
 	more := 0
 	for _, row := range rows {
 		if row.IsSubagent() && row.Stop == "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/outbox"
 )
@@ -87,7 +88,7 @@ func describeActivity(s *agent.Session, e agent.Event) string {
 
 // asCode sets the start of a text as a code span, in which nothing counts as markup, a mention or a link.
 func asCode(text string) string {
-	line := strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " ")
+	line := whitespace.Collapse(strings.ReplaceAll(text, "`", "'"))
 	return "`" + clip(line, maxSubject) + "`"
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/guard/approval"
@@ -140,7 +141,7 @@ func describeJob(job cron.Job, p cron.Patch) string {
 	if job.Payload.Model != "" {
 		text += "Model: " + job.Payload.Model + "\n"
 	}
-	if !strings.HasPrefix(strings.Join(strings.Fields(job.Payload.Prompt()), " "), job.Name) {
+	if !strings.HasPrefix(whitespace.Collapse(job.Payload.Prompt()), job.Name) {
 		text += "Name: " + job.Name + "\n"
 	}
 	return text + "Task: " + job.Payload.Prompt()

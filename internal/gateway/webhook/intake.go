@@ -17,6 +17,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/base/timespan"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/gateway/destination"
@@ -150,7 +151,7 @@ func (in *Intake) prepare(ctx context.Context, rt *agent.Runtime, o order, runID
 	if err != nil {
 		return mailbox.Work{}, err
 	}
-	name := fmt.Sprintf("%.80s", strings.Join(strings.Fields(o.Name), " "))
+	name := fmt.Sprintf("%.80s", whitespace.Collapse(o.Name))
 	hook := mailbox.Webhook{RunID: runID, Name: cmp.Or(name, "Hook"), Mapping: o.mapping, Delivery: o.delivery()}
 	hook.CallersChat = hook.Delivery.To != "" && !o.byOwner.chat
 	hook.Session, err = o.session(rt.Config.Webhooks.Value, a.ID)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/bidi"
 
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/guard/grant"
 )
 
@@ -118,7 +119,7 @@ func (r Request) grantParagraphs() []paragraph {
 	case r.Question != "" || slices.ContainsFunc(r.Grants, grant.Grant.IsSingleUse): // A yes lets all of it happen, so all of it is shown.
 		return append(all, paragraph{title: "For:", texts: []string{r.Script}})
 	}
-	start := fmt.Sprintf("%.*s", contextChars, strings.Join(strings.Fields(r.Script), " "))
+	start := fmt.Sprintf("%.*s", contextChars, whitespace.Collapse(r.Script))
 	if utf8.RuneCountInString(start) == contextChars {
 		start += "…"
 	}

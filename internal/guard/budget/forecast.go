@@ -44,7 +44,7 @@ func (m Meter) ForecastUnder(ctx context.Context, agent config.Agent, l Limit) (
 
 // recentDays returns the dollars of each day, with today's at index zero and yesterday's at one. It ends with the earliest that has any.
 func (m Meter) recentDays(ctx context.Context, agentID string, now time.Time, dollars func(store.Spent) float64) ([]float64, error) {
-	spent, err := store.Spending{Store: m.Store}.Between(ctx, agentID, daysFrom(now, -recordDays), now)
+	spent, err := m.Store.Spending().Between(ctx, agentID, daysFrom(now, -recordDays), now)
 	byDate := map[string]float64{}
 	for _, s := range spent {
 		byDate[s.Day] += dollars(s)

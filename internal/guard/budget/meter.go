@@ -62,7 +62,7 @@ func (m Meter) measure(ctx context.Context, limits []Limit, now time.Time) error
 	}
 	for i := range limits {
 		l := &limits[i]
-		spent, err := store.Spending{Store: m.Store}.Between(ctx, l.Agent, l.Period.start(now), now)
+		spent, err := m.Store.Spending().Between(ctx, l.Agent, l.Period.start(now), now)
 		if err != nil {
 			return err
 		}

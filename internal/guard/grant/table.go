@@ -58,13 +58,13 @@ func Add(holder Holder, scope Scope, at time.Time, grants ...Grant) store.Change
 
 // All returns every agent's grants, oldest first.
 func All(ctx context.Context, s *store.Store) ([]Record, error) {
-	rows, err := store.Grants{Store: s}.All(ctx)
+	rows, err := s.Grants().All(ctx)
 	return decode(rows), err
 }
 
 // Of returns the grants that count for a holder, oldest first.
 func Of(ctx context.Context, s *store.Store, holder Holder) ([]Record, error) {
-	rows, err := store.Grants{Store: s}.Of(ctx, holder)
+	rows, err := s.Grants().Of(ctx, holder)
 	return decode(rows), err
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // maxToldChars is how much of an addition to MEMORY.md fits in the owner's line.
@@ -47,7 +49,7 @@ func DoubtLine(path, added string) string {
 }
 
 func quoteAddition(added string) string {
-	added = strings.Join(strings.Fields(added), " ")
+	added = whitespace.Collapse(added)
 	shown := fmt.Sprintf("%.*q", maxToldChars, added)
 	if more := utf8.RuneCountInString(added) - maxToldChars; more > 0 {
 		shown += fmt.Sprintf(" and %d more characters", more)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider/models"
 )
@@ -106,7 +107,7 @@ func (e engine) transcribe(ctx context.Context, r Recording) (string, error) {
 	if err != nil && ctx.Err() != nil {
 		return "", fmt.Errorf("it took over %v; tools.media.audio.timeoutSeconds allows more", limit)
 	}
-	text = strings.Join(strings.Fields(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), blankAudio, "")), " ")
+	text = whitespace.Collapse(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), blankAudio, ""))
 	if letters := []rune(text); e.options.MaxChars > 0 && len(letters) > e.options.MaxChars {
 		text = string(letters[:e.options.MaxChars]) + "… [cut at tools.media.audio.maxChars]"
 	}

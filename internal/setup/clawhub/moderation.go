@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // Moderation is the verdict of the registry's scans. In a [Listing], it is that on the latest version.
@@ -24,7 +26,7 @@ type Moderation struct {
 func (m Moderation) Flag() string {
 	detail := ""
 	if m.Summary != "" {
-		detail = fmt.Sprintf(" (%.300s)", strings.Join(strings.Fields(m.Summary), " "))
+		detail = fmt.Sprintf(" (%.300s)", whitespace.Collapse(m.Summary))
 	}
 	switch {
 	case m.Malware:

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 const (
@@ -91,7 +93,7 @@ func failure(res *http.Response, body []byte) error {
 		}
 		return fmt.Errorf("several publishers use this name; choose one of %.1000s", strings.Join(refs, ", "))
 	}
-	why := strings.Join(strings.Fields(string(body[:min(len(body), 300)])), " ")
+	why := whitespace.Collapse(string(body[:min(len(body), 300)]))
 	if strings.HasPrefix(why, "<") { // This is a proxy's HTML page.
 		why = ""
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // A Result is what became of each thing in an OpenClaw state folder.
@@ -50,7 +52,7 @@ func (r Result) notes() string {
 	names := map[string][]string{}
 	for _, item := range r.Items {
 		for _, note := range item.Notes {
-			heading := strings.ToUpper(string(item.Outcome[:1])) + string(item.Outcome[1:]) + ": " + oneLine(note)
+			heading := strings.ToUpper(string(item.Outcome[:1])) + string(item.Outcome[1:]) + ": " + whitespace.Collapse(note)
 			if names[heading] == nil {
 				headings = append(headings, heading)
 			}
@@ -61,7 +63,7 @@ func (r Result) notes() string {
 			if item.SessionID != "" {
 				name += ", session " + item.SessionID
 			}
-			names[heading] = append(names[heading], oneLine(name))
+			names[heading] = append(names[heading], whitespace.Collapse(name))
 		}
 	}
 	var out strings.Builder
@@ -70,5 +72,3 @@ func (r Result) notes() string {
 	}
 	return out.String()
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

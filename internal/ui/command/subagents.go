@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/timespan"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/gateway/background"
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
@@ -26,7 +27,7 @@ type backgroundWork struct {
 }
 
 func loadBackground(c call) (backgroundWork, error) {
-	rows, err := store.Background{Store: c.session.Runtime.Store}.Of(c.ctx, c.session.Conversation.Session())
+	rows, err := c.session.Runtime.Store.Background().Of(c.ctx, c.session.Conversation.Session())
 	return backgroundWork{c, slices.DeleteFunc(rows, func(row store.BackgroundRow) bool { return row.Stop != "" })}, err
 }
 
@@ -147,7 +148,7 @@ func (w backgroundWork) log(row store.BackgroundRow) (string, error) {
 	history, err := db.Sessions().History(w.ctx, all[at], entries, true)
 	lines := []string{"The latest steps of the " + describeWork(row) + ":"}
 	add := func(text string) {
-		text = strings.Join(strings.Fields(w.session.Runtime.Mask(text)), " ")
+		text = whitespace.Collapse(w.session.Runtime.Mask(text))
 		if text != "" {
 			lines = append(lines, "- "+approval.CodeSpan(fmt.Sprintf("%.*s", chars, text)))
 		}

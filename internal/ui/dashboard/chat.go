@@ -77,7 +77,7 @@ func showChats(ctx context.Context, rt *agent.Runtime, q ChatsQuery) ([]Chat, er
 }
 
 func listChats(ctx context.Context, rt *agent.Runtime, prefix string, limit int) ([]Chat, error) {
-	all := store.Chats{Store: rt.Store}
+	all := rt.Store.Chats()
 	stored, err := all.Latest(ctx, prefix, limit)
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func findChat(ctx context.Context, rt *agent.Runtime, path Path) (Chat, error) {
 	path = slices.Concat(Path{key.String()}, path[1:])
 	byID := len(path) == 3 && path[1] == "id"
 	var stored []store.Chat
-	all := store.Chats{Store: rt.Store}
+	all := rt.Store.Chats()
 	if byID {
 		id, _ := strconv.ParseInt(path[2], 10, 64) // Zero is no conversation's.
 		stored, err = all.WithIDs(ctx, id)

@@ -10,7 +10,6 @@ import (
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel/markup"
 	"github.com/chela-agent/chela/internal/gateway/events"
-	"github.com/chela-agent/chela/internal/store"
 )
 
 const (
@@ -110,7 +109,7 @@ func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription
 func (f *feed) hasChanged(ctx context.Context) bool {
 	rt, release := f.gateway.Borrow()
 	defer release()
-	revision, _ := store.Chats{Store: rt.Store}.Revision(ctx)
+	revision, _ := rt.Store.Chats().Revision(ctx)
 	notices, _ := listNotices(ctx, rt, struct{}{})
 	for _, n := range notices {
 		revision += " " + n.ID

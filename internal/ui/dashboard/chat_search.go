@@ -64,7 +64,7 @@ func searchChats(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, 
 }
 
 func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, words []string) ([]Hit, error) {
-	all := store.Chats{Store: rt.Store}
+	all := rt.Store.Chats()
 	found, err := all.Search(ctx, policy.KeyPrefix(agentID), words, maxHits)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func showThread(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (Thread, 
 	if err != nil {
 		return Thread{}, err
 	}
-	x, err := store.Chats{Store: rt.Store}.Excerpt(ctx, chat.ID, cmp.Or(q.Before, math.MaxInt64), entriesPerPage)
+	x, err := rt.Store.Chats().Excerpt(ctx, chat.ID, cmp.Or(q.Before, math.MaxInt64), entriesPerPage)
 	if err != nil {
 		return Thread{}, err
 	}

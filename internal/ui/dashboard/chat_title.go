@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
@@ -45,7 +46,7 @@ func titleOf(key policy.Key, c store.Chat) string {
 
 // shorten puts a text on one line of at most so many characters, and ends it at a word if it can.
 func shorten(text string, length int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	line := []rune(whitespace.Collapse(text))
 	if len(line) <= length {
 		return string(line)
 	}
@@ -66,7 +67,7 @@ func titleOfKey(ctx context.Context, s *agent.Session, key string) string {
 		}
 		return "Job: " + id
 	}
-	if chats, err := (store.Chats{Store: rt.Store}).WithKey(ctx, key, 1); err == nil && len(chats) > 0 {
+	if chats, err := rt.Store.Chats().WithKey(ctx, key, 1); err == nil && len(chats) > 0 {
 		return rt.Mask(describeChat(rt, chats[0]).Title)
 	}
 	return strings.TrimPrefix(key, policy.KeyPrefix(s.Agent.ID))

@@ -25,7 +25,7 @@ func showRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]
 	if err != nil {
 		return nil, err
 	}
-	rows, err := store.Background{Store: rt.Store}.OfAgent(ctx, own.ID)
+	rows, err := rt.Store.Background().OfAgent(ctx, own.ID)
 	shown := []Work{}
 	for _, row := range rows {
 		shown = append(shown, Work{row.ID, rt.Mask(row.Label), row.IsSubagent(), row.At.In(own.Zone), row.Stop != ""})
@@ -36,7 +36,7 @@ func showRunning(ctx context.Context, rt *agent.Runtime, addr agent.Address) ([]
 // stopRunning is /subagents stop. It reads only the work's id, and reports whether that has ended.
 func stopRunning(ctx context.Context, rt *agent.Runtime, w Work) (ended bool, err error) {
 	const wait = 3 * time.Second
-	row, found, err := store.Background{Store: rt.Store}.Find(ctx, w.ID)
+	row, found, err := rt.Store.Background().Find(ctx, w.ID)
 	if err != nil || !found {
 		return err == nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/agent/reply"
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/base/tokens"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
@@ -223,7 +224,7 @@ func (t *modelTrial) judgeCall(first, second llm.Response, asText bool) {
 }
 
 func excerpt(text string) string {
-	return fmt.Sprintf("%.120q", strings.Join(strings.Fields(text), " "))
+	return fmt.Sprintf("%.120q", whitespace.Collapse(text))
 }
 
 // judgeCache counts a miss as a fault only where a hit would have been cheaper.

@@ -32,7 +32,7 @@ func NewBudget(ctx context.Context, s *agent.Session) (Budget, error) {
 // BudgetOf describes an agent by a meter.
 func BudgetOf(ctx context.Context, meter budget.Meter, settings config.Agent) (b Budget, err error) {
 	now := meter.Now().In(settings.Zone)
-	spent, err := store.Spending{Store: meter.Store}.Between(ctx, settings.ID, now.AddDate(0, 0, 1-now.Day()), now)
+	spent, err := meter.Store.Spending().Between(ctx, settings.ID, now.AddDate(0, 0, 1-now.Day()), now)
 	if err != nil {
 		return b, err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
@@ -70,7 +71,7 @@ func NewMessage(e window.Entry, zone *time.Location) Message {
 func (m Message) Markdown(brief bool) string {
 	var out strings.Builder
 	quote := func(text string, long bool) {
-		line := fmt.Sprintf("%.100s", strings.Join(strings.Fields(text), " "))
+		line := fmt.Sprintf("%.100s", whitespace.Collapse(text))
 		if brief && long && line != strings.TrimSpace(text) {
 			text = line + " […]"
 		}

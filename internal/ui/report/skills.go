@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 	"github.com/chela-agent/chela/internal/setup/install"
 	"github.com/chela-agent/chela/skills"
 )
@@ -65,7 +66,7 @@ func (l SkillList) Text() string {
 // abridge fits a description in a table's row.
 func abridge(description string) string {
 	const maxChars = 72
-	text := []rune(strings.Join(strings.Fields(description), " "))
+	text := []rune(whitespace.Collapse(description))
 	if len(text) > maxChars {
 		return string(text[:maxChars-1]) + "…"
 	}

@@ -98,7 +98,7 @@ func spendingByDay(ctx context.Context, s *agent.Session, first time.Time, count
 		days[i].Date = first.AddDate(0, 0, i).Format(time.DateOnly)
 		byDate[days[i].Date] = &days[i]
 	}
-	sums, err := store.Spending{Store: s.Runtime.Store}.Between(ctx, s.Agent.ID, first, first.AddDate(0, 0, count-1))
+	sums, err := s.Runtime.Store.Spending().Between(ctx, s.Agent.ID, first, first.AddDate(0, 0, count-1))
 	for _, sum := range sums {
 		switch day := byDate[sum.Day]; {
 		case day == nil:

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // cells yields each grapheme of painted text with its width, and each style's escape with none.
@@ -61,7 +63,7 @@ func Indent(rows []string, first, others string) []string {
 
 // Clip shortens plain text to one row.
 func Clip(text string, width int) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = whitespace.Collapse(text)
 	end, columns := 0, 0
 	for cell, w := range cells(text) {
 		columns += w

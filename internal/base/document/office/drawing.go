@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document/content"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // drawings converts DrawingML, in which all three programs keep charts and diagrams, and PowerPoint its text.
@@ -16,7 +17,7 @@ type drawings struct {
 }
 
 func pictureMark(description string) string {
-	return "[picture" + enclose(": ", oneLine(description), "") + "]"
+	return "[picture" + enclose(": ", whitespace.Collapse(description), "") + "]"
 }
 
 // graphic returns the data of the chart, or the text of the diagram, that n shows.
@@ -26,7 +27,7 @@ func (d drawings) graphic(n *node) string {
 	}
 	var text strings.Builder
 	for p := range d.tree(d.related.withID(n.first("relIds").attr("dm"))).all("p") {
-		text.WriteString(enclose("- ", oneLine(p.textOf("t", "")), "\n"))
+		text.WriteString(enclose("- ", whitespace.Collapse(p.textOf("t", "")), "\n"))
 	}
 	return text.String()
 }
@@ -59,7 +60,7 @@ func chartTable(chart *node) string {
 			}
 		}
 	}
-	title := enclose(": ", oneLine(chart.child("chart", "title").textOf("t", "")), "")
+	title := enclose(": ", whitespace.Collapse(chart.child("chart", "title").textOf("t", "")), "")
 	return "[chart" + title + note + "]\n" + content.Table(rows)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document/content"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // maxRepeats bounds the text, in bytes, that the repeat counts of one OpenDocument file may add.
@@ -44,15 +45,15 @@ func (o *odf) blocks(n *node, bullet string) string {
 			text.WriteString(enclose(bullet, strings.TrimSpace(o.inline(c)), "\n"))
 		case "h":
 			level := min(max(c.number("outline-level", 1), 1), 6)
-			text.WriteString(enclose("\n"+strings.Repeat("#", level)+" ", oneLine(o.inline(c)), "\n"))
+			text.WriteString(enclose("\n"+strings.Repeat("#", level)+" ", whitespace.Collapse(o.inline(c)), "\n"))
 		case "list":
 			text.WriteString(o.blocks(c, cmp.Or(enclose("  ", bullet, ""), "- ")))
 		case "table":
 			text.WriteString("\n" + o.table(c) + "\n")
 		case "notes":
-			text.WriteString(enclose("[speaker's notes: ", oneLine(o.blocks(c, "")), "]\n"))
+			text.WriteString(enclose("[speaker's notes: ", whitespace.Collapse(o.blocks(c, "")), "]\n"))
 		case "annotation":
-			text.WriteString(enclose("[comment: ", oneLine(o.blocks(c, "")), "]\n"))
+			text.WriteString(enclose("[comment: ", whitespace.Collapse(o.blocks(c, "")), "]\n"))
 		case "image":
 			text.WriteString(pictureMark(n.child("desc").text()) + "\n")
 		case "tracked-changes":
@@ -78,7 +79,7 @@ func (o *odf) inline(n *node) string {
 		case "a":
 			text.WriteString(link(o.inline(c), c.attr("href")))
 		case "note", "annotation":
-			text.WriteString(enclose(" [note: ", oneLine(o.blocks(c, "")), "]"))
+			text.WriteString(enclose(" [note: ", whitespace.Collapse(o.blocks(c, "")), "]"))
 		case "frame", "custom-shape":
 			text.WriteString(enclose("\n", o.blocks(c, ""), ""))
 		default:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document/content"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 func openPresentation(a *archive, main string, root *node) content.Document {
@@ -27,11 +28,11 @@ func slideText(a *archive, part string) string {
 	}
 	for shape := range a.tree(s.related.ofType("notesSlide")).all("sp") {
 		if shape.first("ph").attr("type") == "body" {
-			text += enclose("[speaker's notes: ", oneLine(drawings{archive: a}.paragraphs(shape, false)), "]\n")
+			text += enclose("[speaker's notes: ", whitespace.Collapse(drawings{archive: a}.paragraphs(shape, false)), "]\n")
 		}
 	}
 	for comment := range a.tree(s.related.ofType("comments")).all("cm") {
-		text += enclose("[comment: ", oneLine(comment.textOf("text", " ")+comment.textOf("t", " ")), "]\n")
+		text += enclose("[comment: ", whitespace.Collapse(comment.textOf("text", " ")+comment.textOf("t", " ")), "]\n")
 	}
 	return text
 }
@@ -62,7 +63,7 @@ func (s *slide) addText(shape *node) {
 	placeholder, body := shape.child("nvSpPr", "nvPr", "ph"), shape.child("txBody")
 	switch kind := placeholder.attr("type"); kind {
 	case "title", "ctrTitle":
-		s.title += enclose("# ", oneLine(s.paragraphs(body, false)), "\n")
+		s.title += enclose("# ", whitespace.Collapse(s.paragraphs(body, false)), "\n")
 	case "sldNum":
 	default:
 		s.body.WriteString(s.paragraphs(body, placeholder.exists() && (kind == "" || kind == "body")))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document/content"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // maxSpan is the most columns that a cell of Word's can span.
@@ -31,7 +32,7 @@ func openWord(a *archive, main string, root *node) content.Document {
 		switch r.kind {
 		case "header", "footer":
 			part.related = a.relations(r.target)
-			if line := oneLine(part.blocks(a.tree(r.target))); line != "" {
+			if line := whitespace.Collapse(part.blocks(a.tree(r.target))); line != "" {
 				margins = append(margins, fmt.Sprintf("[page %s: %s]\n", r.kind, line))
 			}
 		case "footnotes", "endnotes", "comments":
@@ -51,7 +52,7 @@ func noteLabel(kind string, n *node) string { return "[^" + noteLabels[kind] + n
 
 func (w wordPart) writeNotes(out *strings.Builder, root *node) {
 	for _, note := range root.children {
-		text := oneLine(w.blocks(note))
+		text := whitespace.Collapse(w.blocks(note))
 		if text == "" {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/base/document/content"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // maxGap is the most empty cells in a row that are written out. After more, a cell names its column.
@@ -210,7 +211,7 @@ func (w *workbook) commentsOf(s *sheet) map[string]string {
 	if s.comments == nil {
 		s.comments = map[string]string{}
 		for comment := range w.tree(w.relations(s.part).ofType("comments")).all("comment") {
-			s.comments[comment.attr("ref")] = oneLine(richText(comment.child("text")))
+			s.comments[comment.attr("ref")] = whitespace.Collapse(richText(comment.child("text")))
 		}
 	}
 	return s.comments

@@ -170,5 +170,3 @@ func findElements(data []byte, name string) (starts [][]byte) {
 func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/tetratelabs/wazero/api"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // A page is a loaded page, with the handle of its document's form.
@@ -110,7 +112,7 @@ func (p page) annotate(text *pageText) string {
 				text.words = append(text.words, p.fieldWord(annotation, value, mainDirection(text.words)))
 			}
 		default:
-			if comment := oneLine(p.entry(annotation, "Contents")); comment != "" {
+			if comment := whitespace.Collapse(p.entry(annotation, "Contents")); comment != "" {
 				comments.WriteString("[comment: " + comment + "]\n")
 			}
 		}
@@ -133,7 +135,7 @@ func (p page) fieldValue(annotation uint64) string {
 	}
 	kind := p.call("FPDFAnnot_GetFormFieldType", p.form, annotation)
 	if kind != checkBox && kind != radioButton {
-		return oneLine(p.callString("FPDFAnnot_GetFormFieldValue", p.form, annotation))
+		return whitespace.Collapse(p.callString("FPDFAnnot_GetFormFieldValue", p.form, annotation))
 	}
 	if state := cmp.Or(p.entry(annotation, "AS"), p.entry(annotation, "V")); state != "" && state != "Off" {
 		return "☒"
@@ -150,8 +152,6 @@ func (p page) fieldWord(annotation uint64, value string, turns int) word {
 	w.baseline = min((place.top+place.bottom)/2, place.top+usualSize) + usualSize/3
 	return w
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // artwork sums up what a page has besides text.
 type artwork struct {

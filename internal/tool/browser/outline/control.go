@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 const (
@@ -88,13 +90,13 @@ func (b *box) hint() string {
 	if own := strings.Fields(b.attribute("class")); hint == "" && len(own) == 1 { // Several are seldom more than styles.
 		hint = own[0]
 	}
-	if found := iconClass().FindStringSubmatch(squeeze(strings.Join(classes, " "))); found != nil {
+	if found := iconClass().FindStringSubmatch(whitespace.Collapse(strings.Join(classes, " "))); found != nil {
 		hint = found[1]
 	}
 	if hint == "" {
 		return ""
 	}
-	return fmt.Sprintf("…%.30s", squeeze(hint))
+	return fmt.Sprintf("…%.30s", whitespace.Collapse(hint))
 }
 
 // fallbackName names a control that has no name: a link by the end of its address, and any other by its markup.

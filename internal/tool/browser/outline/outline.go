@@ -11,6 +11,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // maxLineBytes is where a line is broken at the next element, so that a page can be read in parts and a change is local.
@@ -68,7 +70,7 @@ func (p *page) flush() {
 }
 
 func (p *page) endLine() {
-	if text := strings.TrimRight(squeeze(p.line.String()), "| "); text != "" {
+	if text := strings.TrimRight(whitespace.Collapse(p.line.String()), "| "); text != "" {
 		p.lines, p.prefix = append(p.lines, p.prefix+text), ""
 	}
 	p.line.Reset()

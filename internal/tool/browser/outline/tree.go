@@ -3,7 +3,8 @@ package outline
 import (
 	"encoding/json"
 	"slices"
-	"strings"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // A NodeID is the browser's "backend" id of a DOM node. It is unique within one process of the browser.
@@ -45,7 +46,7 @@ func (n *Node) role() string {
 	return string(n.Role.Text)
 }
 
-func (n *Node) name() string { return squeeze(string(n.Name.Text)) }
+func (n *Node) name() string { return whitespace.Collapse(string(n.Name.Text)) }
 
 func (n *Node) property(name string) string {
 	for _, p := range n.Properties {
@@ -92,6 +93,3 @@ func (n *Node) states() (words []string) {
 	}
 	return words
 }
-
-// squeeze makes each run of white space one space, and trims the ends.
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }

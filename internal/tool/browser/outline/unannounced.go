@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // unannounced writes the controls within root that are displayed, but that aria-hidden keeps out of the accessibility tree.
@@ -55,7 +57,7 @@ func (b *box) kind() string {
 // name is [Node.name] for an element that has no such node.
 func (b *box) name() string {
 	name := cmp.Or(b.attribute("aria-label"), b.shownText(), b.attribute("placeholder"), b.attribute("title"))
-	return fmt.Sprintf("%.100s", squeeze(name))
+	return fmt.Sprintf("%.100s", whitespace.Collapse(name))
 }
 
 // shownText returns the start of the text that an element displays.
@@ -65,7 +67,7 @@ func (b *box) shownText() string {
 	for _, inner := range b.inside[:min(len(b.inside), maxNodes)] {
 		text.WriteString(inner.text + " ")
 	}
-	return squeeze(text.String())
+	return whitespace.Collapse(text.String())
 }
 
 // specialInput returns the type of an input element whose role does not tell what it takes, or "".

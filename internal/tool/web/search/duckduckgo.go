@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"golang.org/x/net/html"
+
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // duckRegions are DuckDuckGo's codes. A country's usual language comes first.
@@ -144,5 +146,5 @@ func textOf(n *html.Node) string {
 			text.WriteString(inner.Data)
 		}
 	}
-	return strings.Join(strings.Fields(text.String()), " ")
+	return whitespace.Collapse(text.String())
 }
