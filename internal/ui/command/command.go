@@ -46,6 +46,8 @@ type entry struct {
 	anyone bool
 	// noRetry says that carrying the command out again would reverse it, or never end.
 	noRetry bool
+	// shownBy is what to type to see whether a command with noRetry has taken effect, or "".
+	shownBy string
 	// run answers the command.
 	run func(call) (string, error)
 	// modify changes one message on its way to the model. A command with both this and run is a directive:
@@ -61,7 +63,10 @@ func table() []entry {
 		{names: "/context", arguments: "[list|detail|why|advise]", summary: "what the model is sent", run: call.context},
 		{names: "/new /reset", arguments: "[MODEL]", summary: "start afresh", run: call.reset},
 		{names: "/compact", arguments: "[FOCUS]", summary: "replace the history by a summary", run: call.compact},
-		{names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed", run: call.undo, noRetry: true},
+		{
+			names: "/undo", arguments: "[list|NUMBER] [PATH]", summary: "put back the files that a turn changed",
+			run: call.undo, noRetry: true, shownBy: "/undo list",
+		},
 		{names: "/stop", summary: "end the turn under way", run: call.stop},
 		{names: "/queue", arguments: "[MODE|default]", summary: "what a message does in mid-turn", run: queue},
 		{names: "/subagents", arguments: "[log|stop NUMBER]", summary: "what runs in the background", run: subagents},
@@ -72,7 +77,10 @@ func table() []entry {
 		{names: "/tools", summary: "what the model can use here", run: call.tools},
 		{names: "/models", arguments: "[PROVIDER]", summary: "the models to choose from", run: call.models},
 		{names: "/restart", summary: "restart the gateway", run: call.restart, noRetry: true},
-		{names: "/budget", arguments: "[lift [DOLLARS]]", summary: "what has been spent, and its limits", run: call.budget, noRetry: true},
+		{
+			names: "/budget", arguments: "[lift [DOLLARS]]", summary: "what has been spent, and its limits",
+			run: call.budget, noRetry: true, shownBy: "/budget",
+		},
 		{names: "/usage", arguments: "[off|tokens|full|cost]", summary: "a footer on replies", run: call.usage},
 		{names: "/model", arguments: "[MODEL|default]", summary: "the model", run: call.model, modify: call.modelOnce},
 		{names: "/think /t /thinking", arguments: "[LEVEL]", summary: "how hard it thinks", run: call.think, modify: call.thinkOnce},

@@ -127,3 +127,24 @@ func TestResumeKeepsDirectives(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestAnInterruptedCommandNamesOneThatWorks(t *testing.T) {
+	for text, check := range map[string]string{"/undo list": "/undo list", "/budget lift 5": "/budget"} {
+		rt := newRuntime(t)
+		var answer string
+		for range 2 { // The inbox gives the message again if the gateway stops before the answer is stored.
+			err := rt.With(t.Context(), agent.Address{Key: private}, 0, func(s *agent.Session) error {
+				reply, err := command.Respond(t.Context(), s, agent.Message{Text: text, Ticket: 1}, func(agent.Event) {})
+				answer = reply.Text()
+				return err
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !strings.Contains(answer, "`"+check+"` shows whether it took effect") {
+			t.Errorf("%s was answered %q the second time", text, answer)
+		}
+		chat(t, rt, private, check)
+	}
+}

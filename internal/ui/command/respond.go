@@ -105,10 +105,10 @@ func (c Command) runQueued(ctx context.Context, s *agent.Session, ticket int64, 
 	}
 	if s.Conversation.Settings.Ticket.ID >= ticket {
 		const interrupted = "I was interrupted during this command, and have not run it again."
-		if c.arguments == "" {
+		if c.shownBy == "" {
 			return interrupted, nil
 		}
-		return interrupted + " `" + c.name + " list` shows whether it took effect.", nil
+		return interrupted + " `" + c.shownBy + "` shows whether it took effect.", nil
 	}
 	s.Conversation.Settings.Ticket = store.Ticket{ID: ticket, Seq: s.Conversation.Window.State.Last}
 	if err := s.Save(ctx); err != nil {
