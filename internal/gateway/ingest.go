@@ -39,6 +39,7 @@ type ingest struct {
 	ownerWrote func(channel.Chat, agent.Address)
 	warn       func(string)
 	stats      *IngestStats
+	refusals   *refusalLog
 	log        *slog.Logger
 	// digests are those of the latest chat messages, by their source.
 	digests recent.Map[digest]
@@ -161,7 +162,7 @@ func (i *ingest) answerUrgent(ctx context.Context, rt *agent.Runtime, work mailb
 	}
 	text, err := i.runUrgent(channel.WithOrigin(ctx, work.Inbound), rt, work.Address, work.Inbound.Text)
 	if err != nil {
-		i.log.Info("command not carried out", "session", work.Address.Key, "error", err)
+		i.refusals.add("command not carried out", "session", work.Address.Key, "error", err)
 		text = runner.Explain(rt, err, private || i.commands.IsMisuse(err))
 	}
 	return i.writer.Post(ctx, mailbox.Delivery{Chat: work.Inbound.Chat, Text: text})
@@ -177,7 +178,7 @@ func (i *ingest) runUrgent(ctx context.Context, rt *agent.Runtime, addr agent.Ad
 
 func (i *ingest) drop(in channel.Inbound, reason string) {
 	i.stats.Dropped.Add(1)
-	i.log.Info("message not answered", "channel", in.Chat.Service, "chat", in.Chat.ID, "sender", in.Sender.ID, "reason", reason)
+	i.refusals.add("message not answered", "channel", in.Chat.Service, "chat", in.Chat.ID, "sender", in.Sender.ID, "reason", reason)
 }
 
 func (i *ingest) offerPairing(ctx context.Context, rt *agent.Runtime, in channel.Inbound) {
@@ -186,7 +187,7 @@ func (i *ingest) offerPairing(ctx context.Context, rt *agent.Runtime, in channel
 		err = i.writer.Post(ctx, mailbox.Delivery{Chat: in.Chat, Text: text, Origin: mailbox.Origin{Optional: true}})
 	}
 	if err != nil {
-		i.log.Error("pairing failed", "error", err)
+		i.warn("pairing failed: " + err.Error()) // Each stranger's message would repeat it.
 	}
 }
 

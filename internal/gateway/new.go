@@ -57,7 +57,8 @@ func newGateway(opts Options, newQueue func(*store.Store) queue.Queue) (*Gateway
 	g.ingest = &ingest{
 		borrow: g.runtimes.borrow, router: g.runtimes.routerFor,
 		writer: g.writer, callers: g.callers, commands: opts.Commands, controls: g.controls, questions: g.questions,
-		owners: destinations, ownerWrote: g.ownerWrote, warn: g.warnings.warn, stats: &g.Stats.IngestStats, log: g.Log,
+		owners: destinations, ownerWrote: g.ownerWrote, warn: g.warnings.warn, stats: &g.Stats.IngestStats,
+		refusals: &refusalLog{log: g.Log}, log: g.Log,
 	}
 	return g, nil
 }

@@ -196,3 +196,23 @@ func TestAnOwnerWhoIsIgnoredInAGroupIsToldInPrivate(t *testing.T) {
 	q.say("Done.")
 	h.gets(1, "Done.")
 }
+
+func TestAStrangerCannotFillTheLog(t *testing.T) {
+	h := newHousehold(t, "")
+	for range 150 {
+		h.send(7, 7, "Spam.")
+	}
+	h.send(8, 8, "Hello?")
+	for range 3 {
+		h.send(2, 2, "/status")
+		h.gets(2, "nly an owner")
+	}
+	for _, line := range []string{"chat=7 sender=7 reason=", "chat=8 sender=8 reason=", "command not carried out"} {
+		if got := h.log.count(line); got != 1 {
+			t.Errorf("the log has %q %d times, want once", line, got)
+		}
+	}
+	if got := h.gateway.Stats.Dropped.Load(); got != 151 {
+		t.Errorf("%d messages count as dropped, want 151", got)
+	}
+}

@@ -44,6 +44,7 @@ type household struct {
 	// broken gives the next gateway an account beside the working one, whose token is refused.
 	broken bool
 
+	log       *logBuffer
 	afterLoad chan func() // each is called when the config has next been read
 }
 
@@ -64,7 +65,7 @@ type move struct {
 func newHousehold(t *testing.T, extra string) *household {
 	h := &household{T: t, home: t.TempDir(), database: storetest.New(t), requests: make(chan question), stop: func() {}, elapsed: new(atomic.Int64)}
 	h.chat = &chatService{sent: make(chan channel.Outbound, 1000), listeners: make(chan receiver, 1)}
-	h.afterLoad = make(chan func(), 3)
+	h.afterLoad, h.log = make(chan func(), 3), new(logBuffer)
 	h.configure(extra)
 	h.write("workspace/AGENTS.md", "Be brief.")
 	h.write("workspace/USER.md", "Secret name.")
@@ -125,7 +126,7 @@ func (h *household) start() {
 	h.gateway, err = gateway.New(gateway.Options{
 		Commands: app.ChatCommands{},
 		First:    cfg, Reload: load, NewRuntime: h.base.LinkedRuntime,
-		Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(h.Output(), nil)),
+		Grace: time.Nanosecond, ModelRetry: time.Millisecond, Log: slog.New(slog.NewTextHandler(io.MultiWriter(h.Output(), h.log), nil)),
 		Accounts: func(*config.Config, *slog.Logger) []channel.Account {
 			accounts := []channel.Account{{Service: "telegram", ID: channel.DefaultAccount, Channel: h.chat}}
 			if h.broken {
@@ -330,4 +331,22 @@ type brokenService struct{ channel.Channel }
 
 func (brokenService) Listen(context.Context, func(error), receiver) error {
 	return &channel.Error{Message: "the token is refused", Permanent: true}
+}
+
+// A logBuffer keeps what a gateway logs. It is safe for concurrent use.
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBuffer) count(part string) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return strings.Count(b.text.String(), part)
 }

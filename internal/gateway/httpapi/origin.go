@@ -12,8 +12,9 @@ import (
 // origin, and those to a name of its own that it has pointed at this machine.
 func (s *server) sameOrigin(next http.Handler) http.Handler {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		settings, err := s.Gateway.Config().Gateway.ControlUI.Get()
-		if err != nil {
+		cfg := s.Gateway.Config()
+		settings, err := cfg.Gateway.ControlUI.Get()
+		if err != nil && s.faultyOrigins.Swap(cfg) != cfg {
 			s.Log.Error("the page allows no other origin", "error", err)
 		}
 		if err := checkOrigin(r, settings.AllowedOrigins); err != nil {

@@ -78,6 +78,8 @@ type server struct {
 
 	turnsInFlight, subscribers atomic.Int64
 	unauthorized, overloaded   atomic.Int64
+	// faultyOrigins is the last config whose allowed origins were logged as faulty. Requests need no token to meet that fault.
+	faultyOrigins atomic.Pointer[config.Config]
 }
 
 // Serve runs a gateway, with its HTTP interface on l, until ctx ends.
