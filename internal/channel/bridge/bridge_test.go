@@ -110,7 +110,7 @@ func (r *rig) await(what string, holds func() bool) {
 	r.Helper()
 	for !holds() {
 		if !timespan.Wait(r.ctx, 5*time.Millisecond) {
-			r.Fatal("waited in vain for " + what)
+			r.Fatalf("waited in vain for %s; the log has:\n%s", what, r.logged())
 		}
 	}
 }
@@ -201,11 +201,11 @@ func TestABridgeThatFailsIsRestarted(t *testing.T) {
 			r := newRig(t, fakebridge.Settings{Token: "hunter2-hunter2"})
 			r.must(r.service.Inject(fault))
 			l := channeltest.Listen(t, r.open())
-			r.await("a second start", func() bool { return r.count("start") == 2 })
+			r.await(cause, func() bool { return strings.Contains(r.logged(), cause) })
 			r.say("still there?")
 			l.Next()
-			if log := r.logged(); !strings.Contains(log, cause) || strings.Contains(log, "hunter2") {
-				t.Errorf("the log lacks %q, or has the token:\n%s", cause, log)
+			if starts, log := r.count("start"), r.logged(); starts < 2 || strings.Contains(log, "hunter2") {
+				t.Errorf("%d starts, want a second, and a log without the token:\n%s", starts, log)
 			}
 		})
 	}
@@ -232,7 +232,7 @@ func TestTheBridgesStateIsReported(t *testing.T) {
 	r.must(r.service.Inject(fakebridge.Ban))
 	channeltest.WantError(t, l.Problem(), channel.Error{Message: "the account is banned", Permanent: true})
 	if starts, closes := r.count("start"), r.count("close"); starts != 1 || closes != 1 {
-		t.Errorf("%d starts and %d sanitize ends, want one of each", starts, closes)
+		t.Errorf("%d starts and %d clean ends, want one of each", starts, closes)
 	}
 	_, err := r.open().(channel.Authenticator).SignIn(r.ctx, nil)
 	r.must(err)
@@ -453,7 +453,7 @@ func TestABridgeEndsWhenNothingUsesIt(t *testing.T) {
 	r := newRig(t, fakebridge.Settings{})
 	c := r.open()
 	r.must(c.React(r.ctx, annsChat, "$One", "👍"))
-	r.await("a sanitize end", func() bool { return r.count("close") == 1 })
+	r.await("a clean end", func() bool { return r.count("close") == 1 })
 
 	r.must(r.service.Inject(fakebridge.Linger))
 	r.must(c.React(r.ctx, annsChat, "$One", "👍"))

@@ -61,14 +61,8 @@ func (c *child) watch(cleanup func()) {
 		c.job.Watch(ctx, 0)
 		c.end(nil)
 	})
-	read := make(chan struct{})
-	go func() {
-		defer close(read)
-		if err := c.conn.Run(c.calls.take); err != nil {
-			c.end(fmt.Errorf("the bridge broke the protocol: %w", err))
-		}
-		c.end(nil)
-	}()
+	read := make(chan error, 1)
+	go func() { read <- c.read() }()
 
 	<-c.ending
 	c.job.CloseStdin()
@@ -76,19 +70,31 @@ func (c *child) watch(cleanup func()) {
 		c.job.Watch(ctx, timing.exit)
 	}
 	c.job.Kill()
+	var breach error
 	select {
-	case <-read: // Its last answers have been read.
+	case breach = <-read: // Its last answers have been read.
 	case <-time.After(time.Second): // Something that it started has got away with its output.
 	}
 	cancel()
 	watchers.Wait()
 	c.stderr.add(c.job.Poll().String())
-	c.cause = c.fault
+	c.cause = cmp.Or(c.fault, breach)
 	if c.cause == nil {
 		c.cause = fmt.Errorf("the bridge ended (%s)%s", c.job.Status(), c.stderr.exitReason())
 	}
 	cleanup()
 	close(c.gone)
+}
+
+// read takes the process's output until that ends. If the bridge breaks the protocol, read kills it and returns how.
+// It does not leave that to [child.end], which a call that failed with the connection may have reached first.
+func (c *child) read() error {
+	defer c.end(nil)
+	if err := c.conn.Run(c.calls.take); err != nil {
+		c.job.Kill()
+		return fmt.Errorf("the bridge broke the protocol: %w", err)
+	}
+	return nil
 }
 
 func (c *child) keepPinging(ctx context.Context) {
