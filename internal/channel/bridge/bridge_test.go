@@ -188,7 +188,7 @@ func TestAMessageThatCanNeverBeTakenHoldsUpNoOther(t *testing.T) {
 }
 
 func TestABridgeThatFailsIsRestarted(t *testing.T) {
-	bridge.ShortenTiming(t, 2*time.Second)
+	bridge.ShortenAnswerWait(t, 2*time.Second)
 	for fault, cause := range map[fakebridge.Fault]string{
 		fakebridge.Crash:    "the bridge ended (exit status 3): fatal: the token [secret masked] broke",
 		fakebridge.Garbage:  `the bridge broke the protocol: a line is neither a request nor an answer: \"Connected!\"`,
@@ -257,7 +257,7 @@ func (u *user) Ask(_ context.Context, question string, secret bool) (string, err
 }
 
 func TestAGatewayWaitsForASignInByAnotherProcess(t *testing.T) {
-	bridge.ShortenTiming(t, 20*time.Second)
+	bridge.ShortenIdleWait(t)
 	r := newRig(t, fakebridge.Settings{Code: "1234", Personal: true})
 	l := channeltest.Listen(t, r.open())
 	signedOut := channel.Error{Message: "not linked; run `chela channels add fake` to sign in", Permanent: true, Unauthorized: true}
@@ -352,7 +352,6 @@ func TestARepeatedAttemptShowsOneMessage(t *testing.T) {
 }
 
 func TestTextIsSplitAtTheBridgesLimit(t *testing.T) {
-	bridge.ShortenTiming(t, 20*time.Second)
 	r := newRig(t, fakebridge.Settings{MaxText: 100})
 	text := strings.Repeat("é word ", 40)
 	c := r.open()
@@ -449,7 +448,7 @@ func testPreviews(r *rig, c channel.Channel) {
 }
 
 func TestABridgeEndsWhenNothingUsesIt(t *testing.T) {
-	bridge.ShortenTiming(t, 2*time.Second)
+	bridge.ShortenIdleWait(t)
 	r := newRig(t, fakebridge.Settings{})
 	c := r.open()
 	r.must(c.React(r.ctx, annsChat, "$One", "👍"))

@@ -148,8 +148,9 @@ func (c *child) call(ctx context.Context, method string, params, result any) err
 
 // callSoon makes a request that a sound bridge answers at once, and ends a bridge that does not.
 func (c *child) callSoon(ctx context.Context, method string, params, result any) error {
-	hung := time.AfterFunc(timing.answer, func() {
-		c.end(fmt.Errorf("the bridge was ended, since it did not answer %s within %v", method, timing.answer))
+	limit := timing.answer
+	hung := time.AfterFunc(limit, func() {
+		c.end(fmt.Errorf("the bridge was ended, since it did not answer %s within %v", method, limit))
 	})
 	defer hung.Stop()
 	return c.call(ctx, method, params, result)

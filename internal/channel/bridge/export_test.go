@@ -5,17 +5,22 @@ import (
 	"time"
 )
 
-// ShortenTiming sets the time in which a bridge must answer, and makes the other waits short, until the test ends.
-func ShortenTiming(t *testing.T, answer time.Duration) {
-	before := timing
-	t.Cleanup(func() { timing = before })
-	timing.answer, timing.ping = answer, 20*time.Millisecond
-	timing.exit, timing.idle, timing.claim = answer, 50*time.Millisecond, 200*time.Millisecond
+// A test shortens only the wait that it is about, since a busy machine overruns a short one.
+
+// ShortenAnswerWait has a bridge pinged often, and ended if it takes longer than wait to answer, until the test ends.
+func ShortenAnswerWait(t *testing.T, wait time.Duration) {
+	shorten(t, &timing.answer, wait)
+	shorten(t, &timing.ping, 20*time.Millisecond)
 }
 
+// ShortenIdleWait has an unused bridge ended almost at once, until the test ends.
+func ShortenIdleWait(t *testing.T) { shorten(t, &timing.idle, 50*time.Millisecond) }
+
 // ShortenChunkWait sets the time in which a fetch's next chunk must come, until the test ends.
-func ShortenChunkWait(t *testing.T, wait time.Duration) {
-	before := timing.chunk
-	t.Cleanup(func() { timing.chunk = before })
-	timing.chunk = wait
+func ShortenChunkWait(t *testing.T, wait time.Duration) { shorten(t, &timing.chunk, wait) }
+
+func shorten(t *testing.T, limit *time.Duration, to time.Duration) {
+	before := *limit
+	t.Cleanup(func() { *limit = before })
+	*limit = to
 }
