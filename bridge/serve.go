@@ -109,8 +109,7 @@ func (s *server) find(ctx context.Context, name string) method {
 
 func (s *server) welcome(ctx context.Context, hello Hello) (Welcome, error) {
 	if hello.Version != Version {
-		const format = "the bridge speaks version %d of the protocol, and chela version %d; update the older of the two"
-		return Welcome{}, &Error{Kind: Permanent, Message: fmt.Sprintf(format, Version, hello.Version)}
+		return Welcome{}, &Error{Kind: Permanent, Message: linerpc.VersionMismatch(Version, hello.Version)}
 	}
 	b, info, err := s.open(ctx, hello)
 	if err != nil {

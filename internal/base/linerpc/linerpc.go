@@ -40,6 +40,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// VersionMismatch words the refusal of whichever side finds that the other has another version of the protocol.
+func VersionMismatch(bridge, chela int) string {
+	return fmt.Sprintf("the bridge speaks version %d of the protocol, and chela version %d; update the older of the two", bridge, chela)
+}
+
 // A Request is a call from the other side. One without an ID is a notice, which gets no answer.
 type Request struct {
 	ID     int64

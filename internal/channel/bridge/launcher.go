@@ -97,8 +97,7 @@ func (l launcher) greet(ctx context.Context, c *child) error {
 		return err
 	}
 	if c.greeting.Version != protocol.Version {
-		const format = "the bridge speaks version %d of the protocol, and chela version %d; update the older of the two"
-		return &channel.Error{Message: fmt.Sprintf(format, c.greeting.Version, protocol.Version), Permanent: true}
+		return &channel.Error{Message: linerpc.VersionMismatch(c.greeting.Version, protocol.Version), Permanent: true}
 	}
 	l.log.Debug("the bridge has started", "name", l.sanitize(c.greeting.Name))
 	return l.dir.update(func(r *record) { r.Welcome = c.greeting })
