@@ -106,7 +106,6 @@ type Gateway struct {
 	notifier   *notice.Notifier
 	questions  question.Board
 	callers    *runner.Callers
-	controls   controls
 	ingest     *ingest
 	runner     *runner.Runner
 	background *background.Supervisor

@@ -52,11 +52,11 @@ func newGateway(opts Options, newQueue func(*store.Store) queue.Queue) (*Gateway
 	g.callers = runner.NewCallers(g.id, g.writer)
 	g.addWorkers(destinations)
 	g.addMonitors(destinations)
-	g.controls = controls{runner: g.runner, questions: g.questions, queue: g.queue, store: db, log: g.Log}
+	turnControls := controls{runner: g.runner, questions: g.questions, queue: g.queue, store: db, log: g.Log}
 	g.menus = menu.New(menu.Options{Borrow: g.runtimes.borrow, Channel: g.accounts.Channel, Items: opts.Menu, Log: g.Log})
 	g.ingest = &ingest{
 		borrow: g.runtimes.borrow, router: g.runtimes.routerFor,
-		writer: g.writer, callers: g.callers, commands: opts.Commands, controls: g.controls, questions: g.questions,
+		writer: g.writer, callers: g.callers, commands: opts.Commands, controls: turnControls, questions: g.questions,
 		owners: destinations, ownerWrote: g.ownerWrote, warn: g.warnings.warn, stats: &g.Stats.IngestStats,
 		refusals: &refusalLog{log: g.Log}, log: g.Log,
 	}

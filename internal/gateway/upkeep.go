@@ -35,27 +35,16 @@ type upkeep struct {
 }
 
 func (u upkeep) step(ctx context.Context, _ string) error {
-	u.reportBudget(ctx)
-	return errors.Join(u.setAsideDamagedJobs(ctx), u.expireQuestions(ctx), u.background.ReportLost(ctx), u.discardPreviews(ctx), u.prune(ctx))
-}
-
-func (u upkeep) discardPreviews(ctx context.Context) error {
 	rt, release := u.borrow()
 	defer release()
-	return outbox.DiscardAbandoned(ctx, rt.Store, u.writer)
-}
-
-// reportBudget passes on what no turn of a gateway has: a limit that idle work or a local turn came to.
-func (u upkeep) reportBudget(ctx context.Context) {
-	rt, release := u.borrow()
-	defer release()
-	u.notifier.ReportBudget(ctx, rt)
-}
-
-func (u upkeep) expireQuestions(ctx context.Context) error {
-	rt, release := u.borrow()
-	defer release()
-	return question.Board{Store: rt.Store, Writer: u.writer}.Expire(ctx)
+	u.notifier.ReportBudget(ctx, rt) // Idle work or a local turn may have reached a limit, which no turn of a gateway has reported.
+	return errors.Join(
+		u.setAsideDamagedJobs(ctx, rt.Store),
+		question.Board{Store: rt.Store, Writer: u.writer}.Expire(ctx),
+		u.background.ReportLost(ctx),
+		outbox.DiscardAbandoned(ctx, rt.Store, u.writer),
+		u.prune(ctx),
+	)
 }
 
 // prune deletes what is no longer needed.
@@ -116,10 +105,8 @@ func isObsolete(ctx context.Context, rt *agent.Runtime, topic notice.Topic) bool
 	}
 }
 
-func (u upkeep) setAsideDamagedJobs(ctx context.Context) error {
-	rt, release := u.borrow()
-	defer release()
-	damaged, err := cronstore.Damaged(ctx, rt.Store)
+func (u upkeep) setAsideDamagedJobs(ctx context.Context, db *store.Store) error {
+	damaged, err := cronstore.Damaged(ctx, db)
 	for _, row := range damaged {
 		what := fmt.Sprintf("The job %.64q", row.ID)
 		err = errors.Join(err, u.notifier.SetAside(ctx, what, string(row.Body), errors.New("its row is damaged"), store.RemoveJob(row.ID)))

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/gateway/account"
 )
 
 // An exposition is Prometheus's text format. Its client library would slow every start of the binary.
@@ -52,7 +54,7 @@ func (s *server) metrics(w http.ResponseWriter, _ *http.Request) error {
 	e.family("channel_connected", "gauge", "Whether a chat account is connected.")
 	for _, c := range s.Gateway.Channels() {
 		connected := 0
-		if c.State == "connected" {
+		if c.State == account.Connected {
 			connected = 1
 		}
 		e.sample(connected, "service", c.Service, "account", c.Account)

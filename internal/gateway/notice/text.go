@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/chela-agent/chela/internal/base/blob"
 	"github.com/chela-agent/chela/internal/store"
 )
 
@@ -28,4 +29,22 @@ func Warning(text string) string { return warningSign + " " + Sentence(text) }
 func Cause(n store.Notice) string {
 	cause, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(n.Text, warningSign)), "\n")
 	return cause
+}
+
+// WithPaths returns a text with a line after it for each attached file, for a reader who cannot be sent the files themselves.
+func WithPaths(text string, paths []string) string {
+	lines := []string{text}
+	for _, path := range paths {
+		lines = append(lines, "(Attached: "+path+")")
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// WithFiles is [WithPaths] with the names of stored files.
+func WithFiles(text string, files []blob.File) string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	return WithPaths(text, names)
 }

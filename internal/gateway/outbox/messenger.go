@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
@@ -85,11 +84,8 @@ func (m messenger) confirm(ctx context.Context, to recipient, chat channel.Chat,
 	if !guard.Active() || channel.IsHereOrOwners(ctx, m.run.Config, chat) {
 		return nil
 	}
-	for _, file := range files {
-		text += "\n(Attached: " + file.Name + ")"
-	}
 	act := outsider.Act{
-		What: "send this to " + chat.Service + " " + chat.ID, Detail: strings.TrimSpace(text),
+		What: "send this to " + chat.Service + " " + chat.ID, Detail: notice.WithFiles(text, files),
 		Instead: "Nothing was sent. Writing to the user, or to a chat whose id they gave, needs no permission.",
 	}
 	return guard.ConfirmChat(ctx, act, to.Target, chat.ID)

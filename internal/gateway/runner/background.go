@@ -146,7 +146,7 @@ func (t reportTask) Perform(ctx context.Context, o *Outcome) error {
 		run.LetAsk(s)
 		defer run.attach(s, *b.Return, background.Options{Commands: true, Subagents: true, Inherited: true})(ctx)
 		if b.Deliver != nil {
-			defer showTyping(ctx, t.channel(*b.Deliver), *b.Deliver)()
+			defer showTyping(ctx, t.runner.Channel(*b.Deliver), *b.Deliver)()
 		}
 		steered, end := steering{turn: b, session: s, runner: t.runner}.attach(ctx, &m)
 		defer end()
@@ -185,7 +185,7 @@ func (t reportTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) 
 	var texts []string
 	if b.Deliver == nil && !b.Return.FromPage {
 		for _, output := range o.Outputs {
-			texts = append(texts, withPaths(output))
+			texts = append(texts, notice.WithPaths(output.Text, output.Paths))
 		}
 	}
 	if (o.failed() || o.Empty) && !b.Return.Session.Shared {
@@ -195,13 +195,4 @@ func (t reportTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) 
 	if len(texts) > 0 {
 		notice.Add(w, destination.Destination{Chat: b.Deliver}, store.Notice{Key: b.Address.Key, Text: strings.Join(texts, "\n\n")})
 	}
-}
-
-// withPaths returns an output's text, and names its files, for a reader who is at the machine.
-func withPaths(output agent.Output) string {
-	lines := []string{output.Text}
-	for _, path := range output.Paths {
-		lines = append(lines, "(Attached: "+path+")")
-	}
-	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

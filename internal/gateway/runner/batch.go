@@ -42,6 +42,11 @@ func (m Message) written() time.Time {
 	return m.At
 }
 
+// sharesThread reports whether the answers to two messages go to the same chat and thread. Both must have a chat.
+func (m Message) sharesThread(other Message) bool {
+	return m.Deliver.Address() == other.Deliver.Address() && m.Deliver.Thread == other.Deliver.Thread
+}
+
 // A batch is the messages of one turn: those to answer, and what was overheard before them.
 type batch struct {
 	Message  // The turn acts for this one's sender.
@@ -81,7 +86,7 @@ func (rule batching) next(waiting []Message, through int64) (b batch, found bool
 
 // admit reports whether m can join the turn, which may then act for m's sender.
 func (b *batch) admit(cfg *config.Config, m Message) bool {
-	if m.alone || m.Deliver.Address() != b.Deliver.Address() || m.Deliver.Thread != b.Deliver.Thread {
+	if m.alone || !m.sharesThread(b.Message) {
 		return false
 	}
 	if m.Address == b.Address {

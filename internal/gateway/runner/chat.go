@@ -10,7 +10,6 @@ import (
 	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/channel"
-	"github.com/chela-agent/chela/internal/gateway/destination"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/store"
@@ -19,12 +18,10 @@ import (
 
 // A chatTask answers people: a batch of a chat's messages, or one message from a caller.
 type chatTask struct {
-	run          *Run
-	runner       *Runner
-	channel      func(channel.Chat) channel.Channel
-	destinations destination.Finder
-	batching     batching
-	waiting      []Message
+	run      *Run
+	runner   *Runner
+	batching batching
+	waiting  []Message
 }
 
 // Perform answers the batch or, if a turn had begun, the part of it that this turn had taken.
@@ -48,7 +45,7 @@ func (t chatTask) Perform(ctx context.Context, o *Outcome) error {
 			run.LetAsk(s)
 		}
 		if b.Inbound != nil {
-			from := t.channel(b.Inbound.Chat)
+			from := t.runner.Channel(b.Inbound.Chat)
 			stopTyping := showTyping(ctx, from, b.Inbound.Chat)
 			defer stopTyping()
 			if taken < m.Ticket && run.Answered == nil {
@@ -101,7 +98,7 @@ func (t chatTask) Conclude(ctx context.Context, o Outcome, w *mailbox.Writes) {
 	}
 	agentID := notice.AgentOf(b.Address.Key)
 	text := Explain(rt, fmt.Errorf("a message in %s got no answer: %w", b.Address.Key, o.Err), true)
-	notice.Add(w, t.destinations.Owner(ctx, rt.Config, agentID), store.Notice{
+	notice.Add(w, t.runner.Destinations.Owner(ctx, rt.Config, agentID), store.Notice{
 		Topic:   notice.Topic{Kind: notice.Outage, Subject: agentID, Detail: "chats"}.String(),
 		Text:    text + "\nI will not tell you of others until I have answered again.",
 		Problem: true,

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/gateway/notice"
@@ -53,6 +54,18 @@ func (o Outcome) failed() bool {
 
 // Paused reports whether the run has stopped to wait for an owner's answer, after which it goes on.
 func (o Outcome) Paused() bool { return errors.Is(o.Err, approval.ErrWaiting) }
+
+// RetryPause returns how long a run that nobody waits for is to wait for another try, given the first such pause.
+// It is zero unless the provider failed in a way that may be temporary, and after two retries.
+func (o Outcome) RetryPause(first time.Duration) time.Duration {
+	const maxRetries = 2
+	failure, ok := errors.AsType[*llm.Error](o.Err)
+	modelIsDown := ok && (failure.Kind == llm.Transient || failure.Kind == llm.Unreachable)
+	if !modelIsDown || o.Resumed >= maxRetries {
+		return 0
+	}
+	return first * time.Duration(1+2*o.Resumed)
+}
 
 // Explain words an error for a chat. Unless the chat may know the cause, which can name paths and servers, it learns only of the failure.
 func Explain(rt *agent.Runtime, err error, mayKnowCause bool) string {

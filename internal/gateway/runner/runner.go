@@ -120,7 +120,7 @@ func (r *Runner) Step(ctx context.Context, lane string) error {
 		return r.Writer.Apply(ctx, b.handled())
 	}
 	run.events = turnEvents{hub: r.Events, caller: run.caller.emit, mask: rt.Mask}
-	task := withBackground(chatTask{run: run, channel: r.Channel, destinations: r.Destinations, batching: rule, waiting: waiting, runner: r})
+	task := withBackground(chatTask{run: run, runner: r, batching: rule, waiting: waiting})
 	if b.Scheduled != nil {
 		task = r.Scheduled(run)
 	}

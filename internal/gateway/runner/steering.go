@@ -115,7 +115,7 @@ func (st steering) admits(m Message) bool {
 	case m.Inbound == nil:
 		isCommand := strings.HasPrefix(strings.TrimSpace(m.Message.Text), "/")
 		return b.Deliver == nil && !isCommand && m.Edit == nil && st.runner.Callers.follows(m)
-	case m.alone || b.Deliver == nil || m.Deliver.Address() != b.Deliver.Address() || m.Deliver.Thread != b.Deliver.Thread:
+	case m.alone || b.Deliver == nil || !m.sharesThread(b.Message):
 		return false
 	}
 	// A forward or a quote has another's words, which would narrow what the turn may do.

@@ -66,10 +66,15 @@ func (g jobGuard) admit(ctx context.Context, before *cron.Job, job cron.Job, p c
 // confirmPost asks the owner about a job that posts to a URL, whatever the model has read: its address, its task and its
 // replies can all carry data away. The question shows all of the job, so no other need follow.
 func (g jobGuard) confirmPost(ctx context.Context, job cron.Job, p cron.Patch) error {
-	act := grant.Grant{Kind: grant.Action, Target: "schedule a job that posts its replies to a URL:\n" + describeJob(job, p)}
-	err := g.run.Env.Grants.Require(ctx, approval.Request{Grants: []grant.Grant{act}, Reason: g.run.Outsiders("cron").AddReason("")})
+	action := "schedule a job that posts its replies to a URL:\n" + describeJob(job, p)
+	return g.require(ctx, action, g.run.Outsiders("cron").AddReason(""), "The user can add it with `chela cron add --webhook URL`.")
+}
+
+// require asks the owner to allow an action. A refusal ends with the advice, which is for the model.
+func (g jobGuard) require(ctx context.Context, action, reason, advice string) error {
+	err := g.run.Env.Grants.Require(ctx, approval.Request{Grants: []grant.Grant{{Kind: grant.Action, Target: action}}, Reason: reason})
 	if refused, ok := errors.AsType[policy.Refusal](err); ok {
-		return refused + " Nothing was scheduled or changed. The user can add it with `chela cron add --webhook URL`."
+		return refused + policy.Refusal(" Nothing was scheduled or changed. "+advice)
 	}
 	return err
 }

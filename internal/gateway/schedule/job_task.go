@@ -19,15 +19,14 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/llm"
 )
 
 const (
 	// summaryChars is how much of a reply the record of a run keeps.
 	summaryChars = 2000
-	// A job whose model is down is tried again twice, within so long of falling due.
+	// modelRetryWindow is how long after falling due a job whose model is down can be tried again.
 	// If it still fails, a reminder's own text then comes within a minute.
-	modelRetries, modelRetryWindow = 2, 40 * time.Second
+	modelRetryWindow = 40 * time.Second
 )
 
 var (
@@ -162,12 +161,10 @@ func (t *jobTask) findDestination(ctx context.Context) (destination.Destination,
 	return t.destinations.Find(ctx, t.run.Runtime.Config, t.job.AgentID, d)
 }
 
-// Retry asks for another try if the provider failed in a way that may pass by itself.
+// Retry asks for another try if the model is down, and there is still time.
 func (t *jobTask) Retry(o runner.Outcome) time.Duration {
-	failure, ok := errors.AsType[*llm.Error](o.Err)
-	modelIsDown := ok && (failure.Kind == llm.Transient || failure.Kind == llm.Unreachable)
-	pause := t.modelRetry * time.Duration(1+2*o.Resumed)
-	if !modelIsDown || o.Resumed >= modelRetries || t.run.Runtime.Now().Add(pause).Sub(t.run.Message().At) >= modelRetryWindow {
+	pause := o.RetryPause(t.modelRetry)
+	if pause == 0 || t.run.Runtime.Now().Add(pause).Sub(t.run.Message().At) >= modelRetryWindow {
 		return 0
 	}
 	t.log.Warn("a job will be tried again", "id", t.job.ID, "in", pause, "error", o.Err)

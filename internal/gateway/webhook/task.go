@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/internal/agent"
@@ -15,12 +14,8 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/notice"
 	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/store"
-	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
-
-// modelRetries is how often a turn whose model is down is tried again. The caller has had its answer, and will not call again.
-const modelRetries = 2
 
 // A task runs the turn of one stored request.
 type task struct {
@@ -72,14 +67,8 @@ func (t *task) Perform(ctx context.Context, o *runner.Outcome) error {
 	})
 }
 
-// Retry asks for another try if the provider failed in a way that may pass by itself.
-func (t *task) Retry(o runner.Outcome) time.Duration {
-	failure, ok := errors.AsType[*llm.Error](o.Err)
-	if !ok || failure.Kind != llm.Transient && failure.Kind != llm.Unreachable || o.Resumed >= modelRetries {
-		return 0
-	}
-	return t.intake.ModelRetry * time.Duration(1+2*o.Resumed)
-}
+// Retry asks for another try if the model is down, since the caller has had its answer and will not call again.
+func (t *task) Retry(o runner.Outcome) time.Duration { return o.RetryPause(t.intake.ModelRetry) }
 
 // Conclude sends the reply, and tells the owner of a failure: once, until a webhook's turn has worked.
 func (t *task) Conclude(ctx context.Context, o runner.Outcome, w *mailbox.Writes) {
@@ -106,10 +95,7 @@ func (t *task) Conclude(ctx context.Context, o runner.Outcome, w *mailbox.Writes
 // publish sends a reply to its chat or, with none, leaves it for the terminal and the dashboard. That chat's conversation
 // gets it as outsiders' text, and never as the assistant's own words, since the caller has shaped it.
 func (t *task) publish(output agent.Output, w *mailbox.Writes) {
-	text := output.Text
-	for _, file := range output.Files {
-		text = strings.TrimSpace(text + "\n(Attached: " + file.Name + ")")
-	}
+	text := notice.WithFiles(output.Text, output.Files)
 	if t.to.Chat != nil {
 		origin := mailbox.Origin{Subject: "the reply to a webhook", Conversations: []agent.Address{t.to.Routed}}
 		w.Send(mailbox.Delivery{Chat: *t.to.Chat, Text: output.Text, Files: output.Files, Origin: origin})

@@ -20,6 +20,8 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
+const stateDatabase = "state/openclaw.sqlite"
+
 // Options describe an import.
 type Options struct {
 	Dir    string // OpenClaw's state folder
@@ -91,7 +93,7 @@ func Import(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	im := &importer{Options: o, items: []Item{}}
-	im.state = im.open(ctx, filepath.Join(o.Dir, "state", "openclaw.sqlite"))
+	im.state = im.open(ctx, filepath.Join(o.Dir, stateDatabase))
 	defer im.state.close()
 	const authProfiles = `(SELECT value_json FROM config_machine_state WHERE state_key = 'authProfiles.store')`
 	im.credentials(ctx, im.state, "config_machine_state", authProfiles)

@@ -13,7 +13,7 @@ import (
 func PendingJobs(ctx context.Context, o Options) (importable []cron.Job, impossible []Item) {
 	o.DryRun = true
 	im := &importer{Options: o}
-	im.state = im.open(ctx, filepath.Join(o.Dir, "state", "openclaw.sqlite"))
+	im.state = im.open(ctx, filepath.Join(o.Dir, stateDatabase))
 	defer im.state.close()
 	im.jobs(ctx)
 	importable = slices.DeleteFunc(im.addedJobs, func(j cron.Job) bool { return !j.Enabled })

@@ -236,7 +236,7 @@ func (c *chat) send(ctx context.Context, text string, v *chatView, cancel contex
 		return gateway.Answer{}, err
 	}
 	request := gateway.Request{Address: c.address, Message: agent.Message{Text: text, StaysOpen: true}, Emit: v.handle, Asker: v.ask}
-	if !command.IsAnswered(text) {
+	if command.NeedsTurn(text) {
 		files := c.files
 		c.files = nil
 		if err := attachFiles(ctx, c.rt, c.address, &request.Message, files); err != nil {

@@ -42,16 +42,16 @@ type chatView struct {
 }
 
 func (c *chat) newView() *chatView {
-	v := &chatView{mask: c.rt.Mask, warned: c.warned, typing: &c.typing, live: terminal.Live{Out: c.out}}
+	v := &chatView{mask: c.rt.Mask, warned: c.warned, typing: &c.typing, look: chatLook(), live: terminal.Live{Out: c.out}}
 	v.dedupe = agent.Deduplicator{Write: func(piece string) { v.add(piece, false) }, Break: func(string) { v.flush() }}
-	v.measure()
 	return v
 }
 
-// measure leaves the last column free, where terminals differ in how they wrap.
-func (v *chatView) measure() {
-	v.look = terminal.LookOf(os.Stdout)
-	v.look.Width = min(v.look.Width-1, widestText)
+// chatLook measures the terminal for a chat. It leaves the last column free, where terminals differ in how they wrap.
+func chatLook() terminal.Look {
+	look := terminal.LookOf(os.Stdout)
+	look.Width = min(look.Width-1, widestText)
+	return look
 }
 
 // start draws frames until finish is called.
@@ -103,13 +103,13 @@ func (v *chatView) readKeys() {
 func (v *chatView) interject(style terminal.Style, marker, text string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.keep(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width), noteRows)
+	v.keep(v.remarkRows(style, marker, text), noteRows)
 }
 
 func (v *chatView) frame(elapsed time.Duration) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.measure()
+	v.look = chatLook()
 	if text := v.open.String(); !v.thinking && !v.verbatim {
 		if n := markup.Settled(text); n > 0 {
 			v.open.Reset()
@@ -191,7 +191,11 @@ func (v *chatView) flush() {
 
 // remark shows what chela has to say, which may quote a model or a file.
 func (v *chatView) remark(style terminal.Style, marker, text string) {
-	v.addNote(terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width))
+	v.addNote(v.remarkRows(style, marker, text))
+}
+
+func (v *chatView) remarkRows(style terminal.Style, marker, text string) []string {
+	return terminal.Hang(v.look.Paint(style, marker), v.look.Paint(style, terminal.Printable(v.mask(text))), v.look.Width)
 }
 
 func (v *chatView) addNote(rows []string) {

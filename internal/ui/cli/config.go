@@ -17,6 +17,8 @@ import (
 	"github.com/chela-agent/chela/internal/config/tree"
 )
 
+const needsRestart = "A running gateway needs `chela gateway restart` for it.\n"
+
 // configCommands are `chela config`.
 type configCommands struct{ *invocation }
 
@@ -132,7 +134,7 @@ func (a configCommands) edit(ctx context.Context, host config.Host, done string,
 			done, r.After.Path(), from)
 	}
 	if r.NeedsRestart() {
-		text += "A running gateway needs `chela gateway restart` for it.\n"
+		text += needsRestart
 	}
 	return a.result(struct {
 		Files []string `json:"files"`
@@ -196,7 +198,7 @@ func (a configCommands) sync(ctx context.Context, take drift.Selection) error {
 	case len(taken) == 0:
 		text = fmt.Sprintf("%s stays as it is, and these changes are not reported again.\n", r.Before.Path())
 	case r.NeedsRestart():
-		text += "A running gateway needs `chela gateway restart` for it.\n"
+		text += needsRestart
 	}
 	return a.result(struct {
 		Taken []string `json:"taken"`

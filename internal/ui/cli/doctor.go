@@ -58,11 +58,11 @@ func (a doctorCommands) diagnose(ctx context.Context, s *agent.Session) doctor.R
 	if a.address.Agent != "" {
 		check = doctor.Check
 	}
-	return check(ctx, s, a.surroundings(s))
+	return check(ctx, s, surroundings(s))
 }
 
-func (a doctorCommands) surroundings(s *agent.Session) doctor.Surroundings {
-	_, channels := a.gatewayStatus(s.Runtime)
+func surroundings(s *agent.Session) doctor.Surroundings {
+	_, channels := gatewayStatus(s.Runtime)
 	around := doctor.Surroundings{Channels: channels, GatewayFault: httpapi.Check(s.Runtime.Config, httpapi.Flags{})}
 	if presence, running := gateway.Find(s.Runtime); running {
 		around.GatewayRuns, around.GatewayProblem = true, presence.Problem

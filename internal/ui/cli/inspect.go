@@ -116,13 +116,13 @@ func (a inspectCommands) statusCommand() *cobra.Command {
 
 func (a inspectCommands) showStatus(ctx context.Context, s *agent.Session, _ []string) error {
 	a.warn(s.Agent.Warnings...)
-	around := doctorCommands(a).surroundings(s)
+	around := surroundings(s)
 	around.Quick = true
 	health := doctor.Check(ctx, s, around).Gravest()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	running, channels := a.gatewayStatus(s.Runtime)
+	running, channels := gatewayStatus(s.Runtime)
 	status := report.NewStatus(ctx, s, running, channels)
 	if a.json {
 		return a.printJSON(struct {

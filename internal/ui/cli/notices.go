@@ -51,9 +51,7 @@ func showNotices(ctx context.Context, rt *agent.Runtime, editor *terminal.Editor
 		notices, _ := notice.Waiting(ctx, rt) // The next turn reports any fault of the database.
 		for _, n := range notices {
 			if !shown[n.ID] {
-				look := terminal.LookOf(os.Stdout)
-				look.Width = min(look.Width-1, widestText)
-				rows := append(look.Markdown(noticeMarker(n)+n.String()), "")
+				rows := append(chatLook().Markdown(noticeMarker(n)+n.String()), "")
 				if err := editor.ShowAbove(ctx, rows); err != nil {
 					return
 				}

@@ -12,6 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway"
+	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/httpapi"
 	"github.com/chela-agent/chela/internal/ui/report"
 )
@@ -55,19 +56,19 @@ func askGateway(ctx context.Context, cfg *config.Config, p gateway.Presence, r g
 }
 
 // gatewayStatus gives the channels as a running gateway has them or, failing one, as the config does.
-func (a *invocation) gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channels []report.Channel) {
+func gatewayStatus(rt *agent.Runtime) (_ report.Gateway, channels []report.Channel) {
 	if p, running := gateway.Find(rt); running {
 		for _, c := range p.Channels {
 			channels = append(channels, report.Channel(c))
 		}
 		return report.Gateway{Running: true, URL: p.URL, PID: p.PID}, channels
 	}
-	for _, account := range channel.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
+	for _, a := range channel.Accounts(rt.Config, slog.New(slog.DiscardHandler)) {
 		problem := ""
-		if err := account.Problem(); err != nil {
+		if err := a.Problem(); err != nil {
 			problem = err.Error()
 		}
-		channels = append(channels, report.Channel{Service: account.Service, Account: account.ID, State: "off", Problem: problem})
+		channels = append(channels, report.Channel{Service: a.Service, Account: a.ID, State: account.Off, Problem: problem})
 	}
 	return report.Gateway{}, channels
 }

@@ -231,7 +231,7 @@ func (a serviceCommands) showService(ctx context.Context, rt *agent.Runtime, s *
 	if err != nil {
 		return err
 	}
-	g, _ := a.gatewayStatus(rt)
+	g, _ := gatewayStatus(rt)
 	r := report.Service{Service: s, Status: status, Gateway: &g}
 	if s.Installed() {
 		r.Advice = s.Advice(ctx)

@@ -40,11 +40,7 @@ func (a *additions) addTo(reply agent.Reply) agent.Reply {
 	}
 	footer := usageFooter(a.session.Conversation.Settings.Usage, reply)
 	if footer != "" {
-		footer += renewalsNote(reply.Renewals)
-		last := &reply.Outputs[len(reply.Outputs)-1]
-		last.Text = strings.TrimSpace(last.Text + "\n\n" + footer)
-		a.emit(agent.TextDelta{Text: footer})
-		a.emit(agent.MessageEnd{})
+		addParagraph(&reply, footer+renewalsNote(reply.Renewals), a.emit)
 	}
 	// Other surfaces have shown the thinking as it came.
 	thinking := strings.TrimSpace(string(a.thinking))
@@ -52,6 +48,17 @@ func (a *additions) addTo(reply agent.Reply) agent.Reply {
 		reply.Outputs = slices.Insert(reply.Outputs, 0, agent.Output{Text: "Reasoning:\n" + thinking})
 	}
 	return reply
+}
+
+// addParagraph ends a reply's last message with a text, and emits that. A reply without messages gets one.
+func addParagraph(reply *agent.Reply, text string, emit func(agent.Event)) {
+	if len(reply.Outputs) == 0 {
+		reply.Outputs = append(reply.Outputs, agent.Output{})
+	}
+	last := &reply.Outputs[len(reply.Outputs)-1]
+	last.Text = strings.TrimSpace(last.Text + "\n\n" + text)
+	emit(agent.TextDelta{Text: text})
+	emit(agent.MessageEnd{})
 }
 
 func usageFooter(mode string, reply agent.Reply) string {

@@ -20,13 +20,6 @@ func withNotices(ctx context.Context, s *agent.Session, reply agent.Reply, emit 
 	if s.Runtime.Store.Apply(ctx, store.MarkNotices(store.Seen, ids...)) != nil {
 		return reply
 	}
-	text := strings.Join(lines, "\n")
-	emit(agent.TextDelta{Text: text})
-	emit(agent.MessageEnd{})
-	if len(reply.Outputs) == 0 {
-		reply.Outputs = append(reply.Outputs, agent.Output{})
-	}
-	last := &reply.Outputs[len(reply.Outputs)-1]
-	last.Text = strings.TrimSpace(last.Text + "\n\n" + text)
+	addParagraph(&reply, strings.Join(lines, "\n"), emit)
 	return reply
 }
