@@ -77,6 +77,9 @@ type (
 // ErrStopping says that the gateway stopped first. The message is answered, in its conversation, after the next start.
 var ErrStopping = runner.ErrStopping
 
+// ErrStopped says that a turn was ended on request, as by /stop.
+var ErrStopped = runner.ErrStopped
+
 // Stats count what has happened since the start.
 type Stats struct {
 	IngestStats

@@ -60,6 +60,8 @@ func (c *Client) Ask(ctx context.Context, r gateway.Request) (gateway.Answer, er
 			asking.Go(func() { c.answer(open, r.Asker, *f.Question) })
 		case withdraw[f.Closed] != nil:
 			withdraw[f.Closed]()
+		case f.Answer != nil && f.Stopped:
+			return *f.Answer, gateway.ErrStopped
 		case f.Answer != nil && f.Error != nil:
 			return *f.Answer, f.Error
 		case f.Answer != nil:

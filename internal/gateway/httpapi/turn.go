@@ -32,6 +32,7 @@ type frame struct {
 	Closed   string             `json:"closed,omitempty"` // the id of a question that needs no answer any more
 	Answer   *gateway.Answer    `json:"answer,omitempty"`
 	Error    *Error             `json:"error,omitempty"`
+	Stopped  bool               `json:"stopped,omitempty"` // Error is [gateway.ErrStopped].
 }
 
 type questionView struct {
@@ -66,7 +67,7 @@ func (s *server) turn(w http.ResponseWriter, r *http.Request) error {
 		request.Show = showOver(out)
 	}
 	answer, err := s.Gateway.Ask(r.Context(), request)
-	last := frame{Answer: &answer}
+	last := frame{Answer: &answer, Stopped: errors.Is(err, gateway.ErrStopped)}
 	if err != nil {
 		last.Error = s.describe(err)
 	}

@@ -220,7 +220,7 @@ func (c *chat) turn(parent context.Context, text string) error {
 	case errors.Is(context.Cause(ctx), errInterrupted):
 	case ctx.Err() != nil && (err != nil || len(c.queued.lines) > 0):
 		v.remark(terminal.Yellow, "", "Stopped."+command.DescribeDropped(c.queued.remove(math.MaxInt)))
-	case wasStopped(err):
+	case errors.Is(err, gateway.ErrStopped):
 		v.remark(terminal.Yellow, "", "Stopped.")
 	case err != nil:
 		v.remark(terminal.Red, "✗ ", err.Error())

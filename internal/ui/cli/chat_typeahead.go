@@ -139,9 +139,6 @@ func (t *typeAhead) stop(ctx context.Context, s *agent.Session, parsed command.C
 	t.cancel(errInterrupted)
 }
 
-// wasStopped reports whether an error from a gateway says only that the turn was stopped.
-func wasStopped(err error) bool { return err != nil && err.Error() == runner.ErrStopped.Error() }
-
 // runUrgent shows the answer to a command that waits for no turn.
 func (t *typeAhead) runUrgent(ctx context.Context, s *agent.Session, parsed command.Command, line string) {
 	ignore := func(agent.Event) {}
@@ -174,7 +171,7 @@ func (t *typeAhead) send(ctx context.Context, line string) bool {
 	t.sent = append(t.sent, done)
 	go func() {
 		answer, err := askGateway(ctx, t.rt.Config, t.presence, request, func() {})
-		if err != nil && ctx.Err() == nil && !wasStopped(err) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, gateway.ErrStopped) {
 			t.view.interject(terminal.Red, "✗ ", err.Error())
 		}
 		done <- answer
