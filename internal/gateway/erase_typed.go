@@ -61,7 +61,8 @@ func messagesTyped(line []byte) []string {
 	_ = json.Unmarshal(line, &typed) // The editor skips such a line too.
 	texts := []string{strings.TrimSpace(typed.Block)}
 	const mostWords = 10 // That is four directives and /skill, each with its value.
-	for rest := texts[0]; strings.HasPrefix(texts[0], "/") && len(texts) <= mostWords; {
+	rest := texts[0]
+	for strings.HasPrefix(texts[0], "/") && len(texts) <= mostWords {
 		end := strings.IndexFunc(rest, unicode.IsSpace)
 		if end < 0 {
 			break

@@ -23,11 +23,15 @@ func (i *ingest) take(ctx context.Context, in channel.Inbound) error {
 		return i.receive(ctx, in)
 	}
 	refused := i.router(rt.Config).Decide(in, false).Action != route.Answer
-	if refused && firstcontact.Report(ctx, rt.Store, firstcontact.Message{Inbound: in, Held: true}) {
-		return nil
+	if refused {
+		held := firstcontact.Report(ctx, rt.Store, firstcontact.Message{Inbound: in, Held: true})
+		if held {
+			return nil
+		}
+		return i.receive(ctx, in)
 	}
 	err := i.receive(ctx, in)
-	if err == nil && !refused {
+	if err == nil {
 		firstcontact.Report(ctx, rt.Store, firstcontact.Message{Inbound: in})
 	}
 	return err

@@ -90,7 +90,9 @@ func (c *command) review(ctx context.Context, rt *agent.Runtime) error {
 	cause, err := c.forbidden(ctx, rt)
 	if cause != "" {
 		c.end(cause)
-	} else if began := time.Now(); began.After(c.nextInspection) {
+		return err
+	}
+	if began := time.Now(); began.After(c.nextInspection) {
 		c.job.Inspect()
 		c.nextInspection = time.Now().Add(max(inspectInterval, inspectShare*time.Since(began)))
 	}

@@ -149,8 +149,11 @@ func (sv *Supervisor) settle(ctx context.Context, rt *agent.Runtime, c *command)
 	w := sv.Writer.Begin()
 	if ending.seen {
 		w.Add(store.FinishBackground(c.job.ID))
-	} else if err := Report(ctx, rt, w, c.job.ID, c.to, c.report(ctx), c.wakes && !ending.stopped); err != nil {
-		return err
+	} else {
+		report, wake := c.report(ctx), c.wakes && !ending.stopped
+		if err := Report(ctx, rt, w, c.job.ID, c.to, report, wake); err != nil {
+			return err
+		}
 	}
 	if err := w.Commit(ctx); err != nil {
 		return err

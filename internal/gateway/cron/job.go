@@ -103,7 +103,10 @@ func (j *Job) Prepare(now time.Time, zone *time.Location) (err error) {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(j.complete(now), j.start(now))
+	if err := j.complete(now); err != nil {
+		return err
+	}
+	return j.start(now)
 }
 
 // complete fills in what follows from the payload, and checks the whole.

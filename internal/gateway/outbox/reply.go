@@ -145,7 +145,11 @@ func (r *Reply) Forward(ctx context.Context, outputs []agent.Output) {
 	r.unsent.Reset()
 	r.whole = 0
 	fresh := r.ledger.current().unsent(outputs)
-	if len(fresh)+len(r.left.Previews) > 0 && r.commit(ctx, fresh) && len(fresh) > 0 {
+	if len(fresh) == 0 && len(r.left.Previews) == 0 {
+		return
+	}
+	committed := r.commit(ctx, fresh)
+	if committed && len(fresh) > 0 {
 		r.repeats.setForwarded(fresh[len(fresh)-1].Text)
 	}
 }

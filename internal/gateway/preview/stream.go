@@ -140,8 +140,8 @@ func (s *Stream) halt() {
 
 // run makes one change at a time, always to the latest text. It returns an error if it gives up.
 func (s *Stream) run(running, requests context.Context) error {
-	d, poll := s.display, firstPoll
-	for pause := startDelay; timespan.Wait(running, pause); {
+	d, pause, poll := s.display, startDelay, firstPoll
+	for timespan.Wait(running, pause) {
 		pause = d.Pacer.delay(d.Chat, d.limits, len(d.shown) == 0)
 		if pause > 0 {
 			continue

@@ -198,7 +198,9 @@ func (t *jobTask) Conclude(ctx context.Context, o runner.Outcome, w *mailbox.Wri
 	silent := isSilent(o.Last) || t.job.Delivery.Mode == cron.None
 	record.Silent = silent && !t.sent.Any()
 	owed, loss := t.sent.Check(ctx, t.run.Runtime.Store)
-	switch failure := cmp.Or(t.reportFaults(ctx, o, w), loss); {
+	reported := t.reportFaults(ctx, o, w)
+	failure := cmp.Or(reported, loss)
+	switch {
 	case failure != nil:
 		record.Status, record.Error = cron.Failed, fmt.Sprintf("%.*s", summaryChars, t.run.Runtime.Mask(failure.Error()))
 	case !silent && t.to.Chat != nil:

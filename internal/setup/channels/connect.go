@@ -230,10 +230,7 @@ func (c *connector) try(ctx context.Context) (channel.Identity, error) {
 func (c *connector) signIn(ctx context.Context, cfg *config.Config) (self channel.Identity, err error) {
 	account := open(cfg, c.service.Name, c.Account)
 	defer account.Close()
-	if err := account.Problem(); err != nil {
-		return self, err
-	}
-	if err := route.New(cfg).Problem(account.Service, account.ID); err != nil {
+	if err := problemOf(cfg, account); err != nil {
 		return self, err
 	}
 	if authenticator, can := account.Channel.(channel.Authenticator); can {
@@ -243,6 +240,14 @@ func (c *connector) signIn(ctx context.Context, cfg *config.Config) (self channe
 	}
 	self.Name, err = check(ctx, account, checkTimeout)
 	return self, err
+}
+
+// problemOf returns why a config's account cannot work, as far as that is known without asking its service.
+func problemOf(cfg *config.Config, account channel.Account) error {
+	if err := account.Problem(); err != nil {
+		return err
+	}
+	return route.New(cfg).Problem(account.Service, account.ID)
 }
 
 // check returns the name of an account that its service accepts. An account that cannot be checked has none.

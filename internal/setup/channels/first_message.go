@@ -52,7 +52,10 @@ func (m *firstMessage) run(ctx context.Context) error {
 	defer end(nil)
 	if _, running := gateway.Find(m.rt); !running {
 		m.serves = true
-		serving.Go(func() { end(fmt.Errorf("cannot listen: %w", cmp.Or(m.Serve(ctx), ctx.Err()))) })
+		serving.Go(func() {
+			err := m.Serve(ctx)
+			end(fmt.Errorf("cannot listen: %w", cmp.Or(err, ctx.Err())))
+		})
 	}
 	if !m.Attended && m.Owner == "" && !m.self.Personal {
 		m.code = rand.Text()[:codeLength]
@@ -94,7 +97,8 @@ func (m *firstMessage) next(ctx context.Context) (firstcontact.Message, error) {
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	defer end(nil)
-	for prompted := false; len(m.waiting) == 0; {
+	prompted := false
+	for len(m.waiting) == 0 {
 		if err := m.poll(ctx); err != nil {
 			return firstcontact.Message{}, cmp.Or(context.Cause(ctx), err)
 		}

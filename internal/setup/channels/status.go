@@ -76,7 +76,7 @@ func describe(rt *agent.Runtime, a channel.Account, inUse []account.Status, pend
 		}
 	}
 	i := slices.IndexFunc(inUse, func(other account.Status) bool { return other.Service == a.Service && other.Account == a.ID })
-	problem := cmp.Or(a.Problem(), route.New(rt.Config).Problem(a.Service, a.ID))
+	problem := problemOf(rt.Config, a)
 	if i >= 0 { // The gateway knows best, as its environment may not be this shell's.
 		s.State, s.Problem = inUse[i].State, rt.Mask(inUse[i].Problem)
 	} else if problem != nil {

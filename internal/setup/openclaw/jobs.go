@@ -122,7 +122,8 @@ func (im *importer) adapt(j *job) (notes []string, err error) {
 	agent, err := im.Config.Agents.Get(j.AgentID)
 	if err != nil {
 		return nil, err
-	} else if len(j.Trigger) > 0 && string(j.Trigger) != "null" {
+	}
+	if len(j.Trigger) > 0 && string(j.Trigger) != "null" {
 		return nil, errors.New("it depends on a trigger script, which chela does not run")
 	}
 	j.Job.Enabled, j.Creator = j.Enabled == nil || *j.Enabled, cron.Creator{}

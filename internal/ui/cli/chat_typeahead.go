@@ -117,8 +117,11 @@ func (t *typeAhead) entered(ctx context.Context, line string) {
 		t.stop(ctx, s, parsed)
 	case parsed.Urgent():
 		t.runUrgent(ctx, s, parsed, line)
-	case t.remote && waiting == 0 && !isSlashed(line) && t.send(ctx, line):
 	default:
+		sent := t.remote && waiting == 0 && !isSlashed(line) && t.send(ctx, line)
+		if sent {
+			return
+		}
 		t.queue.add(line, mode)
 		if mode == config.Interrupt && !isSlashed(line) {
 			t.cancel(errInterrupted)

@@ -79,19 +79,23 @@ func readStdin(ctx context.Context) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case err := <-done:
-		if len(data) > maxInputBytes {
-			return "", fmt.Errorf("standard input: too large: over the limit of %d MiB", maxInputBytes>>20)
-		}
 		if err != nil {
 			return "", fmt.Errorf("standard input: %w", err)
 		}
-		text, err := textfile.Decode(data)
-		if err != nil {
-			return "", fmt.Errorf("standard input: %w", err)
-		}
-		if text.BadLine > 0 {
-			return "", fmt.Errorf("standard input: line %d is not UTF-8", text.BadLine)
-		}
-		return strings.TrimRight(text.Content, "\n"), nil
+		return decodeStdin(data)
 	}
+}
+
+func decodeStdin(data []byte) (string, error) {
+	if len(data) > maxInputBytes {
+		return "", fmt.Errorf("standard input: too large: over the limit of %d MiB", maxInputBytes>>20)
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("standard input: %w", err)
+	}
+	if text.BadLine > 0 {
+		return "", fmt.Errorf("standard input: line %d is not UTF-8", text.BadLine)
+	}
+	return strings.TrimRight(text.Content, "\n"), nil
 }

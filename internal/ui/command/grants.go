@@ -18,7 +18,8 @@ func grants(c call) (string, error) {
 		return "", err
 	}
 	verb, rest := cutWord(c.argument)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case (verb == "" || verb == "list") && rest == "":
 		text := list.Text(c.session.Agent.Zone, asCode)
 		if len(list.Grants) > 0 {

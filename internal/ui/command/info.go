@@ -94,7 +94,8 @@ func (c call) advise() (string, error) {
 	found, err := advice.New(c.ctx, c.session)
 	if errors.Is(err, advice.ErrShared) {
 		return "", misuse(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return strings.TrimSuffix(found.Text(), "\n"), nil

@@ -42,9 +42,11 @@ func respond(ctx context.Context, s *agent.Session, m agent.Message, emit func(a
 			return agent.Reply{}, err
 		}
 	}
-	if err := resolve(ctx, s, &m); errors.Is(err, errNotForUs) {
+	err := resolve(ctx, s, &m)
+	if errors.Is(err, errNotForUs) {
 		return agent.Reply{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return agent.Reply{}, err
 	}
 	additions := additions{session: s, inChat: channel.Origin(ctx) != nil, emit: emit}

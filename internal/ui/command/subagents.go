@@ -189,7 +189,8 @@ func awaitTurnsEnd(c call) {
 	if work, err := loadBackground(c); err != nil || len(work.rows) == 0 {
 		return
 	}
-	for deadline := time.Now().Add(stopWait); time.Now().Before(deadline); {
+	deadline := time.Now().Add(stopWait)
+	for time.Now().Before(deadline) {
 		locked, _ := c.session.Runtime.Store.Locks().Locked(c.ctx, c.session.Conversation.Key) // The next read reports a failure.
 		if !locked || !timespan.Wait(c.ctx, 20*time.Millisecond) {
 			return
