@@ -12,7 +12,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// newSupervisor returns the one for a gateway's background work.
+// newSupervisor returns the supervisor of a gateway's background work.
 func newSupervisor(g *Gateway) *background.Supervisor {
 	stopTurn := func(ctx context.Context, key string) error {
 		g.runner.Stop(key)

@@ -105,7 +105,7 @@ func (c controls) Approve(ctx context.Context, id string, answer approval.Answer
 	return q.Outcome(), err == nil, err
 }
 
-// forward sends a signal if a look has found that another gateway can act on it, and reports whether it did.
+// forward sends a signal if the turn runs elsewhere, and reports whether it did. If finding that out has failed, it logs lookErr.
 func (c controls) forward(s signal, elsewhere bool, lookErr error) bool {
 	if lookErr != nil {
 		c.log.Error("reaching the other gateways failed", "error", lookErr)

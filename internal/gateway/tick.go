@@ -68,7 +68,7 @@ func Tick(ctx context.Context, rt *agent.Runtime, opts Options) (TickResult, err
 	}
 	// The conversations' turns had no gateway, and their prompts say so. Idle work must find the same heads.
 	g.idle.borrow = func() (*agent.Runtime, func()) { return rt, func() {} }
-	g.background.Brief = true
+	g.background.ShortLived = true
 	retries, err := ticker{gateway: g, batch: batch}.run(ctx)
 	if err != nil {
 		return TickResult{}, err

@@ -28,7 +28,7 @@ const (
 // A command is a job that has outlived its turn.
 type command struct {
 	job   *process.Job
-	site  *site
+	group *commandGroup
 	to    mailbox.Return
 	label string
 	wakes bool
@@ -49,9 +49,9 @@ type ending struct {
 	cause   string // It says why chela ended it unasked.
 }
 
-func newCommand(job *process.Job, here *site, to mailbox.Return, label string, s *agent.Session) *command {
+func newCommand(job *process.Job, group *commandGroup, to mailbox.Return, label string, s *agent.Session) *command {
 	return &command{
-		job: job, site: here, to: to, label: label, wakes: s.Agent.Exec.NotifyOnExit,
+		job: job, group: group, to: to, label: label, wakes: s.Agent.Exec.NotifyOnExit,
 		permittedBy: s.Runtime.Config, nextInspection: time.Now().Add(inspectInterval),
 	}
 }

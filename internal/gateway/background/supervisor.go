@@ -28,11 +28,11 @@ type Supervisor struct {
 	Writer *mailbox.Writer
 	// StopTurn ends this gateway's turn in a conversation, and withdraws the question for which one has paused.
 	StopTurn func(ctx context.Context, key string) error
-	// Brief says that the process ends once nothing is due, as a tick does, and so can keep no command.
-	Brief bool
+	// ShortLived says that the process ends once nothing is due, as a tick does, and so can keep no command.
+	ShortLived bool
 
-	mu    sync.Mutex
-	sites map[store.Session]*site
+	mu     sync.Mutex
+	groups map[store.Session]*commandGroup
 }
 
 // Options say what a turn may leave behind.
@@ -45,10 +45,10 @@ type Options struct {
 // Attach lets a turn's work outlive it. The caller calls detach when the turn has ended, and before it gives up the conversation's
 // lock. If the turn was stopped, so are the commands that it started. The session of to is that of s, or of its parent.
 func (sv *Supervisor) Attach(s *agent.Session, to mailbox.Return, opts Options) (detach func(stopped bool)) {
-	t := &turn{supervisor: sv, session: s, to: to, site: sv.enter(s.Runtime, to.Session, opts.Commands)}
+	t := &turn{supervisor: sv, session: s, to: to, group: sv.enter(s.Runtime, to.Session, opts.Commands)}
 	s.Background = agent.Background{Allowance: to.Allowance, Inherited: opts.Inherited}
-	s.Background.Servers = t.site.servers
-	if opts.Commands && !sv.Brief {
+	s.Background.Servers = t.group.servers
+	if opts.Commands && !sv.ShortLived {
 		s.Background.Keeper = t
 	}
 	if opts.Subagents {
@@ -58,53 +58,53 @@ func (sv *Supervisor) Attach(s *agent.Session, to mailbox.Return, opts Options) 
 		if stopped {
 			t.stopCommands()
 		}
-		sv.leave(to.Session, t.site, opts.Commands)
+		sv.leave(to.Session, t.group, opts.Commands)
 	}
 }
 
-// enter returns a session's site, and counts one more run as using it. With watches, that run may see a command end by itself.
-func (sv *Supervisor) enter(rt *agent.Runtime, session store.Session, watches bool) *site {
+// enter returns a session's group, and counts one more run as using it. With watches, that run may see a command end by itself.
+func (sv *Supervisor) enter(rt *agent.Runtime, session store.Session, watches bool) *commandGroup {
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
-	here := sv.sites[session]
-	if here == nil {
-		here = &site{servers: execenv.NewServers(rt.Config)}
-		if sv.sites == nil {
-			sv.sites = map[store.Session]*site{}
+	group := sv.groups[session]
+	if group == nil {
+		group = &commandGroup{servers: execenv.NewServers(rt.Config)}
+		if sv.groups == nil {
+			sv.groups = map[store.Session]*commandGroup{}
 		}
-		sv.sites[session] = here
+		sv.groups[session] = group
 	}
-	here.users++
+	group.users++
 	if watches {
-		here.watchers.Add(1)
+		group.watchers.Add(1)
 	}
-	return here
+	return group
 }
 
-func (sv *Supervisor) leave(session store.Session, here *site, watched bool) {
+func (sv *Supervisor) leave(session store.Session, group *commandGroup, watched bool) {
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
-	here.users--
+	group.users--
 	if watched {
-		here.watchers.Add(-1)
+		group.watchers.Add(-1)
 	}
-	sv.dropIfUnused(session, here)
+	sv.dropIfUnused(session, group)
 }
 
 // dropIfUnused needs the lock.
-func (sv *Supervisor) dropIfUnused(session store.Session, here *site) {
-	if here.users == 0 && here.isSpent() {
-		delete(sv.sites, session)
+func (sv *Supervisor) dropIfUnused(session store.Session, group *commandGroup) {
+	if group.users == 0 && group.isSpent() {
+		delete(sv.groups, session)
 	}
 }
 
-// commands returns those whose end has not been reported. It forgets the sites that are of no more use.
+// commands returns the commands whose end has not been reported. It forgets the groups that are of no more use.
 func (sv *Supervisor) commands() (all []*command) {
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
-	for session, here := range sv.sites {
-		all = append(all, here.unreported()...)
-		sv.dropIfUnused(session, here)
+	for session, group := range sv.groups {
+		all = append(all, group.unreported()...)
+		sv.dropIfUnused(session, group)
 	}
 	return all
 }
@@ -123,7 +123,7 @@ func (sv *Supervisor) Check(ctx context.Context) error {
 		at := slices.IndexFunc(rows, func(row store.BackgroundRow) bool { return row.ID == c.job.ID })
 		switch {
 		case at < 0 || rows[at].Stop == store.StopSilently:
-			c.site.jobs.Remove(c.job)
+			c.group.jobs.Remove(c.job)
 			c.stop()
 		case rows[at].Stop != "":
 			c.stop()
@@ -143,7 +143,7 @@ func (sv *Supervisor) Check(ctx context.Context) error {
 // settle reports a command that has ended. It waits for a turn that is under way, whose model may see the end for itself.
 func (sv *Supervisor) settle(ctx context.Context, rt *agent.Runtime, c *command) error {
 	ending := c.ending()
-	if c.job.Alive() || c.site.watchers.Load() > 0 && !ending.seen && !ending.stopped {
+	if c.job.Alive() || c.group.watchers.Load() > 0 && !ending.seen && !ending.stopped {
 		return nil
 	}
 	w := sv.Writer.Begin()
@@ -158,7 +158,7 @@ func (sv *Supervisor) settle(ctx context.Context, rt *agent.Runtime, c *command)
 	if err := w.Commit(ctx); err != nil {
 		return err
 	}
-	c.site.forget(c)
+	c.group.forget(c)
 	return nil
 }
 

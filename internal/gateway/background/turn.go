@@ -25,7 +25,7 @@ type turn struct {
 	supervisor *Supervisor
 	session    *agent.Session
 	to         mailbox.Return
-	site       *site
+	group      *commandGroup
 	kept       []*command
 }
 
@@ -51,7 +51,7 @@ func (t *turn) delegate(ctx context.Context, d agent.Delegation) error {
 }
 
 func (t *turn) Keep(ctx context.Context, job *process.Job, from *process.Table) error {
-	if t.site.running() >= maxCommands {
+	if t.group.running() >= maxCommands {
 		return fmt.Errorf("this conversation has %d commands in the background, which is the limit", maxCommands)
 	}
 	row, err := t.row(job.ID, job.Label, t.supervisor.Gateway)
@@ -62,24 +62,24 @@ func (t *turn) Keep(ctx context.Context, job *process.Job, from *process.Table) 
 	if err := t.supervisor.Writer.Apply(context.WithoutCancel(ctx), store.AddBackground(row)); err != nil {
 		return err
 	}
-	from.Move(job, &t.site.jobs)
-	c := newCommand(job, t.site, t.to, row.Label, t.session)
-	t.site.add(c)
+	from.Move(job, &t.group.jobs)
+	c := newCommand(job, t.group, t.to, row.Label, t.session)
+	t.group.add(c)
 	t.kept = append(t.kept, c)
 	return nil
 }
 
-func (t *turn) Jobs() *process.Table { return &t.site.jobs }
+func (t *turn) Jobs() *process.Table { return &t.group.jobs }
 
 func (t *turn) Seen(job *process.Job) {
-	for _, c := range t.site.unreported() {
+	for _, c := range t.group.unreported() {
 		if c.job == job {
 			c.update(func(e *ending) { e.seen = true })
 		}
 	}
 }
 
-// stopCommands ends those that this turn has started.
+// stopCommands ends the commands that this turn has started.
 func (t *turn) stopCommands() {
 	var kills sync.WaitGroup
 	var rows []store.BackgroundRow

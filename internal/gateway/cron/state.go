@@ -60,7 +60,7 @@ func (o *Output) add(run Run) {
 	}
 }
 
-// A Run is the record of one. Its JSON form is stored.
+// A Run records one execution of a job. Its JSON form is stored.
 type Run struct {
 	JobID      string `json:"jobId"`
 	RunAtMs    int64  `json:"runAtMs"`

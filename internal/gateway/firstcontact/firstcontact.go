@@ -24,7 +24,7 @@ const (
 
 var errUnwanted = errors.New("no watch wants the message")
 
-// A Message is one that was written to the account.
+// A Message is a direct message to the account that is watched.
 type Message struct {
 	Inbound channel.Inbound `json:"inbound"`
 	// Held says that the gateway has done nothing with it. Otherwise it is being answered.

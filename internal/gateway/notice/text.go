@@ -11,7 +11,7 @@ import (
 
 const warningSign = "⚠️"
 
-// Sentence makes one of an error's first line.
+// Sentence returns an error's first line with a capital letter and a full stop.
 func Sentence(text string) string {
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	word, _, _ := strings.Cut(text, " ")

@@ -80,11 +80,11 @@ func (d *display) apply(ctx context.Context, c change) (err error) {
 		d.shown = slices.Replace(d.shown, c.index, min(c.index+1, len(d.shown)), c.piece)
 		return nil
 	}
-	return d.weigh(err)
+	return d.handleFailure(err)
 }
 
-// weigh returns a failure if there is no going on after it.
-func (d *display) weigh(err error) error {
+// handleFailure adapts the display to a failed request. It returns the error if the stream is to give up.
+func (d *display) handleFailure(err error) error {
 	failure, fromService := errors.AsType[*channel.Error](err)
 	switch {
 	case !fromService:

@@ -208,7 +208,7 @@ func Shown(id string, m Message) store.Change {
 	})
 }
 
-// Recalled returns the change that records that a chat was reminded of a question, which is so the latest thing said there again.
+// Recalled returns the change that records that a chat was reminded of a question. A bare yes then answers that question again.
 func Recalled(id string) store.Change {
 	return revise(id, func(q *Question) store.Change {
 		q.Overtaken = false

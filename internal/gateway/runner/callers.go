@@ -91,7 +91,7 @@ func (cs *Callers) moveToCaller(ctx context.Context, s *store.Store, work mailbo
 	return err
 }
 
-// Dismiss answers those of some callers who wait at this gateway with [ErrStopped], as their messages have been dropped.
+// Dismiss answers callers with [ErrStopped], as their messages have been dropped. It ignores those who wait at other gateways.
 func (cs *Callers) Dismiss(ids []string) {
 	for _, id := range ids {
 		cs.take(id).finish(Outcome{Err: ErrStopped})

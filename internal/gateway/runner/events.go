@@ -14,7 +14,7 @@ type turnEvents struct {
 	caller func(agent.Event)
 	mask   func(string) string
 
-	turn *events.Turn // It is nil until the run has its conversation, and again after its end
+	turn *events.Turn // It is nil until the run has its conversation, and again after its end.
 }
 
 func (t *turnEvents) start(c events.Conversation, start agent.TurnStart) {

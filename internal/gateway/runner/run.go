@@ -51,7 +51,7 @@ type Run struct {
 	background   *background.Supervisor
 }
 
-// Message returns the one whose sender the run acts for. A scheduled run has no other.
+// Message returns the message whose sender the run acts for. A scheduled run has only that one.
 func (r *Run) Message() Message { return r.batch.Message }
 
 // Respond answers a message in a session, or resumes the turn that an earlier run began for it.

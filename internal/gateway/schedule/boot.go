@@ -111,7 +111,7 @@ func (b booter) start(ctx context.Context, text string) error {
 		Payload: cron.Payload{Message: "The gateway has just started. Follow these instructions from " + hooks.BootFile +
 			". To tell anyone something, use the message tool with a channel and a target." + b.ownerHint(ctx) + "\n\n" + text},
 	}
-	if err := job.Prepare(now.Add(-2*time.Second), time.UTC); err != nil { // So it is due already.
+	if err := job.Prepare(now.Add(-2*time.Second), time.UTC); err != nil { // Its wait of a second has thus passed already.
 		return err
 	}
 	changes := []store.Change{store.Revise("boot "+b.agentID, func(r *bootRecord) error { return r.add(text, now) })}

@@ -23,8 +23,8 @@ type jobManager interface {
 	Run(ctx context.Context, id string) error
 	Runs(ctx context.Context, id string, limit int) ([]cron.Run, error)
 	Zone() *time.Location
-	// Idle returns what keeps jobs from running, if anything does.
-	Idle(context.Context) error
+	// CheckRunnable returns what keeps jobs from running, if anything does.
+	CheckRunnable(context.Context) error
 }
 
 type cronInput struct {
@@ -78,8 +78,8 @@ func cronTool(s jobManager) tool.Tool {
 		}
 		result, err := in.do(ctx, s)
 		result.Text = tool.Clip(result.Text, room)
-		if idle := s.Idle(ctx); idle != nil && slices.Contains([]string{"add", "update", "run"}, in.Action) {
-			result.Warning = idle.Error()
+		if obstacle := s.CheckRunnable(ctx); obstacle != nil && slices.Contains([]string{"add", "update", "run"}, in.Action) {
+			result.Warning = obstacle.Error()
 			result.Text += "\nIt is stored, but will not run yet: " + result.Warning + ". Tell the user."
 		}
 		return result, err

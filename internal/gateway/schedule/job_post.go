@@ -40,7 +40,7 @@ type postedJob struct {
 	Name string `json:"name"`
 }
 
-// post sends a run's reply to the job's URL. It tries again after a failure that may pass, under the same Idempotency-Key.
+// post sends a run's reply to the job's URL. It tries again after a failure that may be temporary, under the same Idempotency-Key.
 func (t *jobTask) post(ctx context.Context, reply string) error {
 	rt := t.run.Runtime
 	p, err := newPoster(rt.Config)
@@ -57,11 +57,11 @@ func (t *jobTask) post(ctx context.Context, reply string) error {
 	}
 	key := fmt.Sprintf("%s-%d", t.job.ID, t.sent.Run.Seq)
 	for try := 1; ; try++ {
-		mayPass, err := p.send(ctx, t.job.Delivery.To, key, body)
+		temporary, err := p.send(ctx, t.job.Delivery.To, key, body)
 		if err == nil {
 			return nil
 		}
-		if !mayPass || try == postTries || ctx.Err() != nil {
+		if !temporary || try == postTries || ctx.Err() != nil {
 			return fmt.Errorf("its reply was not posted: %w", err)
 		}
 		timespan.Wait(ctx, t.modelRetry*time.Duration(try))
@@ -91,7 +91,7 @@ func newPoster(cfg *config.Config) (poster, error) {
 }
 
 // send follows no redirect, since nobody has agreed to its address. Its errors leave out the URL, which may hold a key.
-func (p poster) send(ctx context.Context, to, key string, body []byte) (mayPass bool, err error) {
+func (p poster) send(ctx context.Context, to, key string, body []byte) (temporary bool, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to, bytes.NewReader(body))
 	if err != nil {
 		return false, errors.New("delivery.to is not a URL")
@@ -119,8 +119,8 @@ func (p poster) send(ctx context.Context, to, key string, body []byte) (mayPass 
 	if res.StatusCode < http.StatusMultipleChoices {
 		return false, nil
 	}
-	mayPass = res.StatusCode >= http.StatusInternalServerError || res.StatusCode == http.StatusTooManyRequests
-	return mayPass, fmt.Errorf("%s answered with status %d", req.URL.Hostname(), res.StatusCode)
+	temporary = res.StatusCode >= http.StatusInternalServerError || res.StatusCode == http.StatusTooManyRequests
+	return temporary, fmt.Errorf("%s answered with status %d", req.URL.Hostname(), res.StatusCode)
 }
 
 func refusedHost(host string) error {

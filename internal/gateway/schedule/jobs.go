@@ -220,8 +220,8 @@ func (m Jobs) Runs(ctx context.Context, id string, limit int) ([]cron.Run, error
 // Zone returns the user's time zone.
 func (m Jobs) Zone() *time.Location { return m.agent.Zone }
 
-// Idle returns what keeps jobs from running, if anything does.
-func (m Jobs) Idle(ctx context.Context) error {
+// CheckRunnable returns what keeps jobs from running, if anything does.
+func (m Jobs) CheckRunnable(ctx context.Context) error {
 	enabled, err := m.config.Cron.Get()
 	if err != nil {
 		return err

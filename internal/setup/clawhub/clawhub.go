@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// DefaultURL is the public registry.
-const DefaultURL = "https://clawhub.ai"
+// defaultURL is the public registry.
+const defaultURL = "https://clawhub.ai"
 
 // A Client talks to one registry.
 type Client struct {
@@ -22,7 +22,7 @@ type Client struct {
 
 // New returns the client that CLAWHUB_URL and CLAWHUB_TOKEN describe.
 func New(getenv func(string) string) Client {
-	address := cmp.Or(getenv("CLAWHUB_URL"), getenv("CLAWHUB_REGISTRY"), DefaultURL)
+	address := cmp.Or(getenv("CLAWHUB_URL"), getenv("CLAWHUB_REGISTRY"), defaultURL)
 	return Client{URL: strings.TrimRight(strings.TrimSpace(address), "/"), token: strings.TrimSpace(getenv("CLAWHUB_TOKEN"))}
 }
 

@@ -41,7 +41,7 @@ func (c Client) getJSON(ctx context.Context, path string, query url.Values, into
 func (c Client) get(ctx context.Context, address string, limit int) ([]byte, error) {
 	registry, err := url.Parse(c.URL)
 	if err != nil || registry.Host == "" || registry.User != nil {
-		return nil, errors.New("CLAWHUB_URL must be an address such as " + DefaultURL)
+		return nil, errors.New("CLAWHUB_URL must be an address such as " + defaultURL)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {

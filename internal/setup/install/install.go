@@ -19,8 +19,8 @@ import (
 	"github.com/chela-agent/chela/internal/setup/clawhub"
 )
 
-// A Shelf is the skills folder of a workspace or of the state folder.
-type Shelf struct {
+// A SkillsFolder holds the installed skills of a workspace, or of the state folder.
+type SkillsFolder struct {
 	Base string // holds the skills folder and the lock file
 	Now  func() time.Time
 	// Lock waits until no other process holds the name.
@@ -55,7 +55,7 @@ type Change struct {
 }
 
 // Install puts a skill in the folder called name or, if that is empty, after the skill. Force replaces what is there.
-func (s Shelf) Install(ctx context.Context, b Bundle, name string, force bool) (Change, error) {
+func (s SkillsFolder) Install(ctx context.Context, b Bundle, name string, force bool) (Change, error) {
 	if name != "" && b.source.Kind == Hub {
 		return Change{}, errors.New("a skill from ClawHub keeps its name, since the lock file goes by it")
 	}
@@ -81,7 +81,7 @@ func (s Shelf) Install(ctx context.Context, b Bundle, name string, force bool) (
 
 // Update renews a skill from its source, to a version or else the latest. Force
 // overrides local edits, a pin and ClawHub's flag for a suspicious skill.
-func (s Shelf) Update(ctx context.Context, f Fetcher, name, version string, force bool) (Change, error) {
+func (s SkillsFolder) Update(ctx context.Context, f Fetcher, name, version string, force bool) (Change, error) {
 	return s.transact(ctx, func(t *transaction) (Change, error) {
 		old, err := t.find(name)
 		if err != nil {
@@ -127,7 +127,7 @@ func (t *transaction) update(ctx context.Context, f Fetcher, old slot, version s
 }
 
 // UpdateAll updates each installed skill that is not pinned, and goes on after one that fails.
-func (s Shelf) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []Change, err error) {
+func (s SkillsFolder) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []Change, err error) {
 	lock, err := readLock(s.Base)
 	if err != nil {
 		return nil, err
@@ -161,7 +161,7 @@ func (s Shelf) UpdateAll(ctx context.Context, f Fetcher, force bool) (changes []
 
 // Remove takes away a skill that was installed and not edited. Force also takes
 // any other folder, and a link, but not what it leads to.
-func (s Shelf) Remove(ctx context.Context, name string, force bool) (Change, error) {
+func (s SkillsFolder) Remove(ctx context.Context, name string, force bool) (Change, error) {
 	const hint = "--force removes it, and keeps a copy"
 	return s.transact(ctx, func(t *transaction) (Change, error) {
 		old, err := t.find(name)
@@ -182,4 +182,4 @@ func (s Shelf) Remove(ctx context.Context, name string, force bool) (Change, err
 	})
 }
 
-func (s Shelf) dir() string { return filepath.Join(s.Base, "skills") }
+func (s SkillsFolder) dir() string { return filepath.Join(s.Base, "skills") }

@@ -18,10 +18,10 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// A rig is an empty shelf and a registry.
+// A rig is an empty skills folder and a registry.
 type rig struct {
 	*testing.T
-	Shelf
+	SkillsFolder
 	hub     *clawhubtest.Server
 	fetcher Fetcher
 }
@@ -30,7 +30,7 @@ func newRig(t *testing.T) rig {
 	hub := clawhubtest.Start()
 	t.Cleanup(hub.Close)
 	client := clawhub.New(func(name string) string { return map[string]string{"CLAWHUB_URL": hub.URL}[name] })
-	return rig{t, Shelf{Base: t.TempDir(), Now: time.Now, Lock: store.New(t.TempDir()).Locks().Lock}, hub, Fetcher{Hub: client}}
+	return rig{t, SkillsFolder{Base: t.TempDir(), Now: time.Now, Lock: store.New(t.TempDir()).Locks().Lock}, hub, Fetcher{Hub: client}}
 }
 
 func (r rig) publish(slug, version string) {

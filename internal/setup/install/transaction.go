@@ -23,13 +23,13 @@ const (
 
 // A transaction is a change to a skills folder, made while no other process can change it.
 type transaction struct {
-	Shelf
+	SkillsFolder
 	root *os.Root // the skills folder
 	lock *lockFile
 }
 
 // transact runs work under the folder's lock, with an empty staging folder.
-func (s Shelf) transact(ctx context.Context, work func(*transaction) (Change, error)) (Change, error) {
+func (s SkillsFolder) transact(ctx context.Context, work func(*transaction) (Change, error)) (Change, error) {
 	if err := os.Mkdir(s.dir(), 0o755); errors.Is(err, os.ErrNotExist) {
 		return Change{}, fmt.Errorf("there are no skills in %s, which does not exist", s.Base)
 	}
@@ -43,7 +43,7 @@ func (s Shelf) transact(ctx context.Context, work func(*transaction) (Change, er
 	}
 	defer unlock()
 
-	t := &transaction{Shelf: s}
+	t := &transaction{SkillsFolder: s}
 	t.lock, err = readLock(s.Base)
 	if err != nil {
 		return Change{}, err

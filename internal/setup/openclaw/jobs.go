@@ -19,7 +19,7 @@ import (
 	"github.com/chela-agent/chela/internal/store"
 )
 
-// A job is one of OpenClaw's, with the fields that chela's lack.
+// A job is a cron job as OpenClaw stores it, with the fields that chela's lack.
 type job struct {
 	cron.Job
 	Enabled *bool `json:"enabled"` // true unless set
@@ -87,7 +87,7 @@ func readJobs(path string) ([]json.RawMessage, error) {
 	return list.Jobs, err
 }
 
-// job adds one that was never imported. From then on it is chela's to change.
+// job imports a job, unless an earlier import has. From then on it is chela's to change.
 func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 	var j job
 	err := json.Unmarshal(text, &j) // it fills in what it can, such as the name

@@ -25,8 +25,8 @@ const (
 	pollEvery    = 100 * time.Millisecond
 )
 
-// ErrNotInstalled reports that a state folder has no service.
-var ErrNotInstalled = errors.New("the service is not installed; `chela gateway install` does that")
+// errNotInstalled reports that a state folder has no service.
+var errNotInstalled = errors.New("the service is not installed; `chela gateway install` does that")
 
 // A Job is what a service runs. It is written to a file, so it must hold no secret.
 type Job struct {
@@ -139,7 +139,7 @@ func (s *Service) Uninstall(ctx context.Context) error {
 // Restart starts the service, after stopping it if it runs.
 func (s *Service) Restart(ctx context.Context) error {
 	if !s.Installed() {
-		return ErrNotInstalled
+		return errNotInstalled
 	}
 	return s.manager.restart(ctx)
 }
@@ -147,7 +147,7 @@ func (s *Service) Restart(ctx context.Context) error {
 // Stop returns once the service has ended. It starts again at the next login.
 func (s *Service) Stop(ctx context.Context) error {
 	if !s.Installed() {
-		return ErrNotInstalled
+		return errNotInstalled
 	}
 	return s.manager.stop(ctx)
 }

@@ -118,7 +118,7 @@ func TestLifeOfAService(t *testing.T) {
 		if left, err := s.manager.status(ctx); err != nil || left.State != Stopped {
 			t.Errorf("the manager still has the job: %v, %v", left, err)
 		}
-		if err := s.Restart(ctx); !errors.Is(err, ErrNotInstalled) {
+		if err := s.Restart(ctx); !errors.Is(err, errNotInstalled) {
 			t.Errorf("starting what is not installed gave %v", err)
 		}
 	})

@@ -18,7 +18,7 @@ type Installation struct {
 // Paths returns the binary and, if an update under the config would build it, its checkout.
 func (i Installation) Paths(cfg *config.Config) (binary, source string) {
 	running := Running(i.Self, i.Version)
-	return running.Path, running.BuildsFrom(cfg)
+	return running.Path, running.buildsFrom(cfg)
 }
 
 // Update installs the latest version, and has a running gateway restart on it.

@@ -25,7 +25,7 @@ type Restart struct {
 	Failed  bool   `json:"failed,omitempty"`
 }
 
-// A Conversation is the one in which a turn of the gateway asked for a restart. It is told the outcome.
+// A Conversation says where a turn of the gateway asked for a restart. It is told the outcome.
 type Conversation struct {
 	Key       string        `json:"key"`
 	SessionID string        `json:"sessionId"`

@@ -81,8 +81,8 @@ func (b Binary) source(cfg *config.Config) (source, error) {
 	return &checkout{dir: dir, built: b.Revision, environ: cfg.Env.ForChild()}, nil
 }
 
-// BuildsFrom returns the checkout that an update would build, or "".
-func (b Binary) BuildsFrom(cfg *config.Config) string {
+// buildsFrom returns the checkout that an update would build, or "".
+func (b Binary) buildsFrom(cfg *config.Config) string {
 	from, _ := b.source(cfg) // The update itself reports any fault.
 	if c, ok := from.(*checkout); ok {
 		return c.dir

@@ -37,8 +37,8 @@ func (a cronCommands) showJob(ctx context.Context, jobs schedule.Jobs, job cron.
 	if err != nil {
 		return err
 	}
-	if idle := jobs.Idle(ctx); idle != nil && job.Enabled {
-		a.warn(idle.Error())
+	if obstacle := jobs.CheckRunnable(ctx); obstacle != nil && job.Enabled {
+		a.warn(obstacle.Error())
 	}
 	return a.result(job, job.Line(jobs.Zone())+"\n")
 }
@@ -126,7 +126,7 @@ func (a cronCommands) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := jobs.Idle(ctx); err != nil {
+		if err := jobs.CheckRunnable(ctx); err != nil {
 			return err
 		}
 		var result struct {
@@ -167,7 +167,7 @@ func (a cronCommands) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r := report.NewCronStatus(list, jobs.Idle(ctx))
+			r := report.NewCronStatus(list, jobs.CheckRunnable(ctx))
 			return a.result(r, r.Text(jobs.Zone()))
 		}),
 	}

@@ -136,7 +136,7 @@ func serviceConfig(rt *agent.Runtime) (*config.Config, error) {
 	return cfg, nil
 }
 
-// shellOnlyVariables names those that a service needs and would lack.
+// shellOnlyVariables names the variables that a service needs and would lack.
 func shellOnlyVariables(rt *agent.Runtime) ([]string, error) {
 	cfg, err := serviceConfig(rt)
 	if err != nil {

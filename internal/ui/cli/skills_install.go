@@ -16,30 +16,30 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-// shelfFlags are those of the commands that change a skills folder.
-type shelfFlags struct{ force, global, grant bool }
+// skillsFolderFlags are those of the commands that change a skills folder.
+type skillsFolderFlags struct{ force, global, grant bool }
 
-func (f *shelfFlags) addTo(cmd *cobra.Command, forceUsage string) *cobra.Command {
+func (f *skillsFolderFlags) addTo(cmd *cobra.Command, forceUsage string) *cobra.Command {
 	cmd.Flags().BoolVar(&f.force, "force", false, forceUsage)
 	cmd.Flags().BoolVar(&f.global, "global", false, "use the skills folder that all agents share, not the workspace's")
 	return cmd
 }
 
-func (f *shelfFlags) addGrantTo(cmd *cobra.Command) {
+func (f *skillsFolderFlags) addGrantTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.grant, "grant", false, "grant the hosts, keys and folders that the skill names, without asking")
 }
 
-func (f *shelfFlags) shelf(s *agent.Session) (install.Shelf, error) {
-	shelf := install.Shelf{Base: s.Agent.Workspace, Now: s.Runtime.Now, Lock: s.Runtime.Store.Locks().Lock}
+func (f *skillsFolderFlags) folder(s *agent.Session) (install.SkillsFolder, error) {
+	folder := install.SkillsFolder{Base: s.Agent.Workspace, Now: s.Runtime.Now, Lock: s.Runtime.Store.Locks().Lock}
 	if !f.global {
-		return shelf, nil
+		return folder, nil
 	}
-	shelf.Base = s.Runtime.Config.Home
-	if shelf.Base != s.Runtime.Config.StateDir {
-		return shelf, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; "+
-			"leave out --global to use the workspace", shelf.Base)
+	folder.Base = s.Runtime.Config.Home
+	if folder.Base != s.Runtime.Config.StateDir {
+		return folder, fmt.Errorf("the shared skills are OpenClaw's, in %s, where chela writes nothing; "+
+			"leave out --global to use the workspace", folder.Base)
 	}
-	return shelf, os.MkdirAll(shelf.Base, 0o700)
+	return folder, os.MkdirAll(folder.Base, 0o700)
 }
 
 func fetcher(s *agent.Session) install.Fetcher {
@@ -47,8 +47,8 @@ func fetcher(s *agent.Session) install.Fetcher {
 }
 
 func (a skillCommands) installCommand() *cobra.Command {
-	var flags shelfFlags
-	var name, version, folder string
+	var flags skillsFolderFlags
+	var name, version, subfolder string
 	cmd := &cobra.Command{
 		Use:   "install SOURCE",
 		Short: "Install a skill from ClawHub, a git URL, a folder or a zip file",
@@ -57,7 +57,7 @@ func (a skillCommands) installCommand() *cobra.Command {
   chela skills install ./weather`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
-			shelf, err := flags.shelf(s)
+			folder, err := flags.folder(s)
 			if err != nil {
 				return err
 			}
@@ -65,14 +65,14 @@ func (a skillCommands) installCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			source.Version, source.Path = cmp.Or(version, source.Version), cmp.Or(folder, source.Path)
+			source.Version, source.Path = cmp.Or(version, source.Version), cmp.Or(subfolder, source.Path)
 			bundle, err := fetcher(s).Fetch(ctx, source, flags.force)
 			if err == nil && !flags.global {
 				_, err = s.Workspace().Ensure(ctx)
 			}
 			var change install.Change
 			if err == nil {
-				change, err = shelf.Install(ctx, bundle, name, flags.force)
+				change, err = folder.Install(ctx, bundle, name, flags.force)
 			}
 			if err != nil {
 				return fmt.Errorf("%s was not installed: %w", args[0], err)
@@ -82,14 +82,14 @@ func (a skillCommands) installCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&version, "version", "", "a version on ClawHub, or a git branch, tag or commit (default: the latest)")
-	cmd.Flags().StringVar(&folder, "path", "", "the skill's folder, in a source that holds several")
+	cmd.Flags().StringVar(&subfolder, "path", "", "the skill's folder, in a source that holds several")
 	cmd.Flags().StringVar(&name, "as", "", "the name of the folder to install into (default: the skill's)")
 	flags.addGrantTo(cmd)
 	return flags.addTo(cmd, "replace a skill of that name, and accept one that ClawHub calls suspicious")
 }
 
 func (a skillCommands) updateCommand() *cobra.Command {
-	var flags shelfFlags
+	var flags skillsFolderFlags
 	var all bool
 	var version string
 	cmd := &cobra.Command{
@@ -102,19 +102,19 @@ func (a skillCommands) updateCommand() *cobra.Command {
 			return errors.New("name one skill, or give --all, which takes no --version")
 		},
 		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
-			shelf, err := flags.shelf(s)
+			folder, err := flags.folder(s)
 			if err != nil {
 				return err
 			}
 			if all {
-				changes, err := shelf.UpdateAll(ctx, fetcher(s), flags.force)
+				changes, err := folder.UpdateAll(ctx, fetcher(s), flags.force)
 				if err != nil && len(changes) == 0 {
 					return err
 				}
 				reportErr := a.reportUpdates(ctx, s, flags.grant, changes...)
 				return cmp.Or(err, reportErr)
 			}
-			change, err := shelf.Update(ctx, fetcher(s), args[0], version, flags.force)
+			change, err := folder.Update(ctx, fetcher(s), args[0], version, flags.force)
 			if err != nil {
 				return fmt.Errorf("%s was not updated: %w", args[0], err)
 			}
@@ -137,19 +137,19 @@ func (a skillCommands) reportUpdates(ctx context.Context, s *agent.Session, gran
 }
 
 func (a skillCommands) removeCommand() *cobra.Command {
-	var flags shelfFlags
+	var flags skillsFolderFlags
 	return flags.addTo(&cobra.Command{
 		Use:     "remove NAME",
 		Aliases: []string{"uninstall"},
 		Short:   "Remove an installed skill",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.view(func(ctx context.Context, s *agent.Session, args []string) error {
-			shelf, err := flags.shelf(s)
+			folder, err := flags.folder(s)
 			if err != nil {
 				return err
 			}
 			before, _ := s.Preview(ctx, "") // A skill that breaks the preview must still be removable.
-			change, err := shelf.Remove(ctx, args[0], flags.force)
+			change, err := folder.Remove(ctx, args[0], flags.force)
 			if err != nil {
 				return fmt.Errorf("%s was not removed: %w", args[0], err)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/chela-agent/chela/internal/config"
 )
 
-// models lists those that the config names and the conversation may use, of one provider if the argument names it.
+// models lists the models that the config names and the conversation may use, of one provider if the argument names it.
 func (c call) models() (string, error) {
 	s := c.session
 	current, err := s.Models("")

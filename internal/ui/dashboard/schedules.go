@@ -61,7 +61,7 @@ func newSchedules(ctx context.Context, s *agent.Session) (Schedules, error) {
 			shown.Jobs = append(shown.Jobs, newJob(s, job))
 		}
 	}
-	if idle := manager.Idle(ctx); idle != nil {
+	if idle := manager.CheckRunnable(ctx); idle != nil {
 		shown.Idle = idle.Error()
 	}
 	shown.Heartbeat, err = newHeartbeat(ctx, s)

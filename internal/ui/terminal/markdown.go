@@ -59,7 +59,7 @@ func (p page) rows(node ast.Node, width int) []string {
 		return []string{p.look.Paint(Dim, strings.Repeat("─", min(width, 40)))}
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
 		code := strings.TrimRight(string(n.Lines().Value(p.doc.Source)), "\n")
-		return Indent(Wrap(p.look.Paint(Cyan, code), width-2), "  ", "  ")
+		return indent(Wrap(p.look.Paint(Cyan, code), width-2), "  ", "  ")
 	case *markup.Table:
 		return p.table(n, width)
 	case *ast.Blockquote:
@@ -96,7 +96,7 @@ func (p page) inset(parent ast.Node, width int, spaced bool, first, others strin
 	if len(rows) == 0 {
 		rows = []string{""}
 	}
-	return Indent(rows, first, others)
+	return indent(rows, first, others)
 }
 
 // table wraps the cells in their columns or, where those would be too narrow, lists each row's cells under their headings.
@@ -173,7 +173,7 @@ func (p page) records(cells [][]string, width int) (rows []string) {
 			if i < len(cells[0]) && cells[0][i] != "" {
 				cell = p.look.Paint(Dim, cells[0][i]+":") + " " + cell
 			}
-			rows = append(rows, Indent(Wrap(cell, width-2), "", "  ")...)
+			rows = append(rows, indent(Wrap(cell, width-2), "", "  ")...)
 		}
 	}
 	return rows

@@ -50,11 +50,11 @@ func Wrap(text string, width int) []string {
 
 // Hang is [Wrap] with a marker before the first row, and as much space before the others.
 func Hang(marker, text string, width int) []string {
-	return Indent(Wrap(text, width-Width(marker)), marker, strings.Repeat(" ", Width(marker)))
+	return indent(Wrap(text, width-Width(marker)), marker, strings.Repeat(" ", Width(marker)))
 }
 
-// Indent puts a margin before each of the rows, in place.
-func Indent(rows []string, first, others string) []string {
+// indent puts a margin before each of the rows, in place.
+func indent(rows []string, first, others string) []string {
 	for i, row := range rows {
 		rows[i], first = strings.TrimRight(first+row, " "), others
 	}
