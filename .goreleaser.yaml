@@ -10,6 +10,7 @@ env:
 before:
   hooks:
     - sh -ec 'mkdir -p completions; for shell in bash fish zsh; do go run ./cmd/chela completion $shell > completions/chela.$shell; done'
+    - sh -c 'scripts/notices.sh > NOTICES.txt'
 
 builds:
   - main: ./cmd/chela
@@ -24,7 +25,7 @@ archives:
     formats: [tar.gz]
     format_overrides:
       - { goos: windows, formats: [zip] }
-    files: [LICENSE, README.md, completions/*]
+    files: [LICENSE, NOTICES.txt, README.md, completions/*]
 
 checksum:
   name_template: checksums.txt
@@ -40,6 +41,7 @@ nfpms:
     suggests: [bubblewrap, git, nodejs]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/chela/copyright }
+      - { src: NOTICES.txt, dst: /usr/share/doc/chela/NOTICES.txt }
       - { src: completions/chela.bash, dst: /usr/share/bash-completion/completions/chela }
       - { src: completions/chela.fish, dst: /usr/share/fish/vendor_completions.d/chela.fish }
       - { src: completions/chela.zsh, dst: /usr/share/zsh/vendor-completions/_chela }

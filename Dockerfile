@@ -5,6 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /chela ./cmd/chela
+RUN scripts/notices.sh > /NOTICES.txt
 
 # The agent runs commands, so the image has a shell.
 FROM debian:trixie-slim
@@ -15,6 +16,7 @@ RUN apt-get update \
     && install -d -o chela -g chela -m 700 /state
 COPY --from=build /chela /usr/local/bin/chela
 COPY LICENSE /usr/share/doc/chela/copyright
+COPY --from=build /NOTICES.txt /usr/share/doc/chela/
 
 USER 1000:1000
 WORKDIR /home/chela
