@@ -89,7 +89,7 @@ func (rt *Runtime) Key(ctx context.Context, addr Address) (policy.Key, error) {
 	if err != nil || addr.SessionID == "" {
 		return local, err
 	}
-	known, err := rt.Store.Keys(ctx, addr.SessionID)
+	known, err := rt.Store.Sessions().Keys(ctx, addr.SessionID)
 	if err != nil || slices.Contains(known, local.String()) {
 		return local, err
 	}

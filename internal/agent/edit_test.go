@@ -55,7 +55,7 @@ func TestAMissKeepsItsDiff(t *testing.T) {
 	}
 	r.send("Three.")
 	r.check(r.with(t.Context(), func(s *agent.Session) error {
-		made, err := s.Runtime.Store.Calls(t.Context(), s.Conversation, 3)
+		made, err := s.Runtime.Store.Calls().Latest(t.Context(), s.Conversation, 3)
 		if made[0].Diff != "" || !strings.Contains(made[1].Diff, "\n-Be flowery.\n+Be blunt.\n") || made[2].Diff != "" {
 			t.Errorf("the calls are %+v, want a diff with the second alone", made)
 		}

@@ -30,12 +30,12 @@ func mayRenew(ctx context.Context, s *Session, client models.Client, d window.Dr
 	}
 	rt := s.Runtime
 	if _, running := rt.Gateway(); !running {
-		ticks, err := store.LoadTicks(ctx, rt.Store)
+		ticks, err := rt.Store.Memos().Ticks(ctx)
 		if err != nil || !ticks.Recent(rt.Now()) {
 			return false
 		}
 	}
-	refused, err := store.RenewalsRefused(ctx, rt.Store, d.Model.Ref())
+	refused, err := rt.Store.Memos().RenewalsRefused(ctx, d.Model.Ref())
 	return err == nil && !refused
 }
 
@@ -45,7 +45,7 @@ func renewalsBeforeTurn(ctx context.Context, s *Session) []store.Call {
 	if s.Conversation.Window.State.Cache.Renewed.IsZero() {
 		return nil
 	}
-	calls, _ := s.Runtime.Store.Calls(ctx, s.Conversation, most) // They are only shown, and the other reports have them too.
+	calls, _ := s.Runtime.Store.Calls().Latest(ctx, s.Conversation, most) // They are only shown, and the other reports have them too.
 	var renewals []store.Call
 	for _, call := range calls {
 		switch call.Purpose {

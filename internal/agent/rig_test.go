@@ -123,7 +123,7 @@ func (r *rig) wait(d time.Duration) { r.now = r.now.Add(d) }
 // lastCause returns why the latest turn's first request missed the cache.
 func (r *rig) lastCause() (cause string) {
 	r.check(r.with(r.t.Context(), func(s *agent.Session) error {
-		calls, err := s.Runtime.Store.Calls(r.t.Context(), s.Conversation, 10)
+		calls, err := s.Runtime.Store.Calls().Latest(r.t.Context(), s.Conversation, 10)
 		for _, call := range calls {
 			if call.Purpose == store.Reply {
 				cause = call.Cause

@@ -120,7 +120,7 @@ func TestBeat200IsTheSizeOfBeat1(t *testing.T) {
 	db := h.gateway.Runtime.Store
 	c, err := db.Load(t.Context(), policy.HeartbeatKey("main"), "", false)
 	h.must(err)
-	calls, err := db.Calls(t.Context(), c, 1000)
+	calls, err := db.Calls().Latest(t.Context(), c, 1000)
 	h.must(err)
 	written, err := db.Sessions().List(t.Context(), c, true)
 	h.must(err)

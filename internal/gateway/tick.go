@@ -112,7 +112,7 @@ func (t ticker) run(ctx context.Context) (retries []time.Time, err error) {
 // keepUp does the upkeep in the first tick of each hour, and notes that ticks come.
 func (t ticker) keepUp(ctx context.Context) error {
 	rt := t.gateway.Runtime
-	ticks, err := store.LoadTicks(ctx, rt.Store)
+	ticks, err := rt.Store.Memos().Ticks(ctx)
 	record, first := ticks.Add(rt.Now())
 	if err != nil || !first {
 		return err

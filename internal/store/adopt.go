@@ -18,7 +18,7 @@ func (ss Sessions) Adopt(session Session, fill func(add func(window.Entry) error
 		if err != nil {
 			return err
 		}
-		c.Window, err = fill(func(e window.Entry) error { return ss.store.insertEntries(tx, c.id, []window.Entry{e}, 0) })
+		c.Window, err = fill(func(e window.Entry) error { return insertEntries(tx, ss.store.Blobs(), c.id, []window.Entry{e}, 0) })
 		if err != nil {
 			return err
 		}

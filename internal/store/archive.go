@@ -26,10 +26,6 @@ type Archived struct {
 	Last      int64 // It is the number of the last entry.
 }
 
-// ID returns the number by which an [Archive] knows the conversation, or zero before its first commit.
-// SQLite may give the number of a deleted conversation to a new one.
-func (c *Conversation) ID() int64 { return c.id }
-
 // WithPrefix returns the conversations whose keys have a prefix, oldest first.
 func (a Archive) WithPrefix(ctx context.Context, prefix string) ([]Archived, error) {
 	return a.list(ctx, `substr(key, 1, length($1)) = $1`, prefix)
@@ -54,33 +50,26 @@ func (a Archive) list(ctx context.Context, where string, arg any) (all []Archive
 		err = rows.Scan(&c.ID, &c.Key, &c.SessionID, &c.Shared, &c.Began, &c.Last)
 		return c, err
 	}
-	err = a.store.read(ctx, func(tx *txn) error {
-		all, err = scanAll(tx, scan, `SELECT id, key, session_id, shared,
-				coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq LIMIT 1), 0),
-				coalesce((SELECT max(seq) FROM entries WHERE conversation = c.id), 0)
-			FROM conversations c WHERE parent IS NULL AND `+where+` ORDER BY id`, arg)
-		return err
-	})
+	all, err = readAll(ctx, a.store, scan, `SELECT id, key, session_id, shared,
+			coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq LIMIT 1), 0),
+			coalesce((SELECT max(seq) FROM entries WHERE conversation = c.id), 0)
+		FROM conversations c WHERE parent IS NULL AND `+where+` ORDER BY id`, arg)
 	return slices.DeleteFunc(all, func(c Archived) bool { return c.Last == 0 }), err
 }
 
 // Entries returns at most limit entries of a conversation, from first to last. They have no images or
 // thinking, and a tool result that has a stub has no text.
-func (a Archive) Entries(ctx context.Context, conversation, first, last int64, limit int) (entries []window.Entry, err error) {
-	err = a.store.read(ctx, func(tx *txn) error {
-		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail,
-				CASE WHEN role = 'tool' AND stub != '' THEN '' ELSE text END, ''
-			FROM entries WHERE conversation = $1 AND seq BETWEEN $2 AND $3 ORDER BY seq LIMIT $4`, conversation, first, last, limit)
-		return err
-	})
-	return entries, err
+func (a Archive) Entries(ctx context.Context, conversation, first, last int64, limit int) ([]window.Entry, error) {
+	return readAll(ctx, a.store, scanEntry, `SELECT seq, at, role, stub, detail,
+			CASE WHEN role = 'tool' AND stub != '' THEN '' ELSE text END, ''
+		FROM entries WHERE conversation = $1 AND seq BETWEEN $2 AND $3 ORDER BY seq LIMIT $4`, conversation, first, last, limit)
 }
 
 // Entry returns an entry of a conversation, whole.
 func (a Archive) Entry(ctx context.Context, conversation, seq int64) (window.Entry, error) {
 	var found []window.Entry
 	err := a.store.read(ctx, func(tx *txn) (err error) {
-		found, err = scanAll(tx, a.store.scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries
+		found, err = scanAll(tx, a.store.Blobs().scanWholeEntry, `SELECT seq, at, role, stub, detail, text, attached FROM entries
 			WHERE conversation = $1 AND seq = $2`, conversation, seq)
 		return err
 	})

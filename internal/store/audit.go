@@ -42,9 +42,15 @@ type AuditFilter struct {
 	Limit          int
 }
 
-// Audit returns the latest events that match, oldest first.
-func (s *Store) Audit(ctx context.Context, f AuditFilter) (events []AuditEvent, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+// Audit reads the audit record.
+type Audit struct{ store *Store }
+
+// Audit returns the store's audit record.
+func (s *Store) Audit() Audit { return Audit{s} }
+
+// Events returns the latest events that match, oldest first.
+func (a Audit) Events(ctx context.Context, f AuditFilter) (events []AuditEvent, err error) {
+	err = a.store.read(ctx, func(tx *txn) error {
 		events, err = scanReadable[AuditEvent](tx, `SELECT event FROM audit JOIN conversations ON conversations.id = conversation
 			WHERE substr(key, 1, length($1)) = $1 AND $2 IN ('', key) AND $3 IN ('', outcome) ORDER BY audit.id DESC LIMIT $4`,
 			f.KeyPrefix, f.Key, string(f.Outcome), f.Limit)
@@ -52,4 +58,17 @@ func (s *Store) Audit(ctx context.Context, f AuditFilter) (events []AuditEvent, 
 	})
 	slices.Reverse(events)
 	return events, err
+}
+
+// AddAuditEvent adds to the audit record of the newest conversation with the event's key and a session id, if one is stored.
+// Unlike [Store.Commit], it may be used while that conversation's turn goes on in another goroutine.
+func AddAuditEvent(sessionID string, e AuditEvent) Change {
+	return func(tx *txn) error {
+		ids, err := scanAll(tx, scanNumber, `SELECT id FROM conversations WHERE key = $1 AND session_id = $2 ORDER BY id DESC LIMIT 1`,
+			e.Key, sessionID)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		return e.insert(tx, ids[0])
+	}
 }

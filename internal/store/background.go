@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/chela-agent/chela/internal/base/sessionkey"
 )
 
 // A BackgroundRow is a sub-agent or a command that has outlived its turn, and whose end has not been reported.
@@ -38,11 +40,6 @@ type Background struct{ store *Store }
 // Background returns the store's background work.
 func (s *Store) Background() Background { return Background{s} }
 
-// Session returns the identity of the session that the conversation is part of.
-func (c *Conversation) Session() Session {
-	return Session{Key: c.Key, SessionID: c.SessionID, Shared: c.Shared}
-}
-
 // Of returns the work that any of a session's conversations has started.
 func (b Background) Of(ctx context.Context, session Session) ([]BackgroundRow, error) {
 	return b.rows(ctx, `conversation IN (SELECT id FROM conversations WHERE `+ofSession+`)`, session.identity()...)
@@ -50,7 +47,7 @@ func (b Background) Of(ctx context.Context, session Session) ([]BackgroundRow, e
 
 // OfAgent returns the work that any of an agent's conversations has started.
 func (b Background) OfAgent(ctx context.Context, agent string) ([]BackgroundRow, error) {
-	return b.rows(ctx, `conversation IN (SELECT id FROM conversations WHERE substr(key, 1, length($1)) = $1)`, "agent:"+agent+":")
+	return b.rows(ctx, `conversation IN (SELECT id FROM conversations WHERE substr(key, 1, length($1)) = $1)`, sessionkey.Prefix(agent))
 }
 
 // Find returns the work with an id.
@@ -85,12 +82,8 @@ func (b Background) Stranded(ctx context.Context) ([]BackgroundRow, error) {
 
 const backgroundColumns = `id, conversation, label, gateway, at, stop, body`
 
-func (b Background) rows(ctx context.Context, where string, args ...any) (rows []BackgroundRow, err error) {
-	err = b.store.read(ctx, func(tx *txn) error {
-		rows, err = scanAll(tx, scanBackground, `SELECT `+backgroundColumns+` FROM background WHERE `+where+` ORDER BY at, id`, args...)
-		return err
-	})
-	return rows, err
+func (b Background) rows(ctx context.Context, where string, args ...any) ([]BackgroundRow, error) {
+	return readAll(ctx, b.store, scanBackground, `SELECT `+backgroundColumns+` FROM background WHERE `+where+` ORDER BY at, id`, args...)
 }
 
 func scanBackground(rows *sql.Rows) (r BackgroundRow, err error) {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -55,12 +57,39 @@ func (call Call) insert(tx *txn, conversation int64) error {
 	return call.charge(tx, conversation)
 }
 
-// Calls returns a conversation's latest calls, oldest first.
-func (s *Store) Calls(ctx context.Context, c *Conversation, limit int) (calls []Call, err error) {
-	err = s.read(ctx, func(tx *txn) error {
+// Calls reads the records of the calls to models.
+type Calls struct{ store *Store }
+
+// Calls returns the store's records of calls.
+func (s *Store) Calls() Calls { return Calls{s} }
+
+// Latest returns a conversation's latest calls, oldest first.
+func (cs Calls) Latest(ctx context.Context, c *Conversation, limit int) (calls []Call, err error) {
+	err = cs.store.read(ctx, func(tx *txn) error {
 		calls, err = scanReadable[Call](tx, `SELECT call FROM calls WHERE conversation = $1 ORDER BY id DESC LIMIT $2`, c.id, limit)
 		return err
 	})
 	slices.Reverse(calls)
 	return calls, err
+}
+
+// A KeyedCall is a call with the key of its conversation.
+type KeyedCall struct {
+	Key string
+	Call
+}
+
+// Since returns the calls from a time on of the conversations whose keys have a prefix, in the order in which they were made.
+func (cs Calls) Since(ctx context.Context, keyPrefix string, since time.Time) ([]KeyedCall, error) {
+	return readAll(ctx, cs.store, scanKeyedCall, `SELECT c.key, calls.call FROM calls JOIN conversations c ON c.id = calls.conversation
+		WHERE substr(c.key, 1, length($1)) = $1 AND calls.at >= $2 ORDER BY calls.at, calls.id`, keyPrefix, since.UnixMilli())
+}
+
+func scanKeyedCall(rows *sql.Rows) (c KeyedCall, err error) {
+	var data sql.RawBytes
+	err = rows.Scan(&c.Key, &data)
+	if err == nil {
+		_ = json.Unmarshal(data, &c.Call) // A call that cannot be read counts for nothing.
+	}
+	return c, err
 }

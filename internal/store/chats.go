@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/chela-agent/chela/internal/base/sessionkey"
 )
 
 // openingLength is the most characters of a [Chat.Opening].
@@ -72,7 +74,7 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 	err = c.store.read(ctx, func(tx *txn) error {
 		chats, err = scanAll(tx, scanChat, `
 			WITH timed AS MATERIALIZED (
-				SELECT id, (key LIKE 'agent:%:cron:%' OR key LIKE 'agent:%:subagent:%') AS automatic,
+				SELECT id, `+automaticSQL(tx)+` AS automatic,
 					coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS spoken,
 					coalesce((SELECT at FROM annotations WHERE conversation = c.id ORDER BY seq DESC, id DESC LIMIT 1), 0) AS annotated
 				FROM conversations c WHERE `+where+`),
@@ -93,6 +95,16 @@ func (c Chats) list(ctx context.Context, where, having string, limit int, args .
 		return err
 	})
 	return chats, err
+}
+
+// automaticSQL returns the SQL that tells whether a key is a job's or a sub-agent's, by the word after the agent's id.
+func automaticSQL(tx *txn) string {
+	find := "instr"
+	if tx.postgres {
+		find = "strpos"
+	}
+	rest := fmt.Sprintf(`substr(key, %[1]d + %[2]s(substr(key, %[1]d), ':'))`, len(sessionkey.Start)+1, find)
+	return fmt.Sprintf(`(%[1]s LIKE '%[2]s:%%' OR %[1]s LIKE '%[3]s:%%')`, rest, sessionkey.Job, sessionkey.Subagent)
 }
 
 // openingSQL returns the SQL for [Chat.Opening], of a conversation named c. It skips the messages that an edit has taken back.

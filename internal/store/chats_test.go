@@ -74,6 +74,19 @@ func TestWhatHasGrownSinceItWasReadIsUnread(t *testing.T) {
 	b.wantUnread("agent:a:new")
 }
 
+func TestOnlyJobsAndSubagentsHaveALimitOfTheirOwn(t *testing.T) {
+	b := newBrowsing(t)
+	for _, rest := range []string{"main", "subagent:1", "cron:daily", "hook:cron:push"} {
+		b.say("agent:a:"+rest, llm.User, "Hello.")
+	}
+	chats, err := b.Latest(b.Context(), "agent:", 1)
+	b.must(err)
+	want := []string{"agent:a:hook:cron:push", "agent:a:cron:daily"}
+	if !slices.EqualFunc(chats, want, func(c store.Chat, key string) bool { return c.Key == key }) {
+		t.Errorf("the latest are %v, want %q", chats, want)
+	}
+}
+
 func TestTheOpeningFollowsAnEditOfTheFirstMessage(t *testing.T) {
 	const key = "agent:a:main"
 	b := newBrowsing(t)

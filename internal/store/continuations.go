@@ -23,8 +23,8 @@ func OfferContinuation(key string, f Fingerprint) Change {
 
 // TakeContinuation returns the key of a conversation that was offered for the fingerprint's history and has not
 // changed since, or "". It prefers one with the same instructions. Each offer is taken once, so two clients never share one.
-func (s *Store) TakeContinuation(ctx context.Context, f Fingerprint) (key string, err error) {
-	err = s.write(ctx, func(tx *txn) error {
+func (ss Sessions) TakeContinuation(ctx context.Context, f Fingerprint) (key string, err error) {
+	err = ss.store.write(ctx, func(tx *txn) error {
 		if err := tx.serialize(f.History); err != nil {
 			return err
 		}
@@ -42,12 +42,4 @@ func (s *Store) TakeContinuation(ctx context.Context, f Fingerprint) (key string
 		return statement(`DELETE FROM continuations WHERE conversation = $1`, id)(tx)
 	})
 	return key, err
-}
-
-// HasConversation reports whether anything is stored under a key.
-func (s *Store) HasConversation(ctx context.Context, key string) (stored bool, err error) {
-	err = s.read(ctx, func(tx *txn) error {
-		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations WHERE key = $1)`, key).Scan(&stored)
-	})
-	return stored, err
 }

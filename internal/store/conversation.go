@@ -66,6 +66,15 @@ type Ticket struct {
 	Seq int64 `json:"seq"`
 }
 
+// ID returns the number by which an [Archive] knows the conversation, or zero before its first commit.
+// SQLite may give the number of a deleted conversation to a new one.
+func (c *Conversation) ID() int64 { return c.id }
+
+// Session returns the identity of the session that the conversation is part of.
+func (c *Conversation) Session() Session {
+	return Session{Key: c.Key, SessionID: c.SessionID, Shared: c.Shared}
+}
+
 // Successor returns an empty conversation that, once committed, takes c's place.
 func (c *Conversation) Successor() *Conversation {
 	next := &Conversation{Key: c.Key, SessionID: c.SessionID, Shared: c.Shared, Settings: c.Settings, named: c.named, succeeds: true}
@@ -80,15 +89,6 @@ func (c *Conversation) Child(key string, settings Settings) *Conversation {
 }
 
 func newSessionID() string { return strings.ToLower(rand.Text()) }
-
-// Keys returns the keys of the conversations that have a session id, newest first.
-func (s *Store) Keys(ctx context.Context, sessionID string) (keys []string, err error) {
-	err = s.read(ctx, func(tx *txn) error {
-		keys, err = scanAll(tx, scanText, `SELECT key FROM conversations WHERE session_id = $1 ORDER BY id DESC`, sessionID)
-		return err
-	})
-	return keys, err
-}
 
 // Load returns the conversation that a key has for an audience, or a new one.
 // With a session id it returns the one of that name, which may be another.
@@ -108,13 +108,13 @@ func (s *Store) Load(ctx context.Context, key, sessionID string, shared bool) (*
 			return err
 		}
 		c.Idle = decodeIdleWork(idle)
-		return s.loadWindow(tx, c, settings, state, head)
+		return loadWindow(tx, s.Blobs(), c, settings, state, head)
 	})
 }
 
 // loadWindow decodes a conversation's row and reads its entries. It leaves out what it cannot read,
 // and says so in Damage, since the conversation could otherwise take no message again, not even /new.
-func (s *Store) loadWindow(tx *txn, c *Conversation, settings, state, head []byte) (err error) {
+func loadWindow(tx *txn, blobs Blobs, c *Conversation, settings, state, head []byte) (err error) {
 	w := &c.Window
 	if json.Unmarshal(settings, &c.Settings) != nil {
 		c.Settings, c.Damage = Settings{}, "its settings, such as the model, are back at their defaults"
@@ -132,7 +132,7 @@ func (s *Store) loadWindow(tx *txn, c *Conversation, settings, state, head []byt
 	}
 	c.committed = w.State.Last
 	var unreadable int64
-	w.Entries, unreadable, err = s.windowEntries(tx, c.id, w.State)
+	w.Entries, unreadable, err = windowEntries(tx, blobs, c.id, w.State)
 	if unreadable > 0 {
 		c.Damage = fmt.Sprintf("the model no longer sees its first %d messages", w.StartAfter(unreadable))
 	}
@@ -170,7 +170,7 @@ func (s *Store) Commit(ctx context.Context, c *Conversation, records ...Record) 
 		if c.Unsaved {
 			return nil
 		}
-		return s.insertEntries(tx, id, c.Window.Entries, c.committed)
+		return insertEntries(tx, s.Blobs(), id, c.Window.Entries, c.committed)
 	})
 	if err == nil {
 		c.id, c.committed, c.Window.HeadChanged = id, c.Window.State.Last, false

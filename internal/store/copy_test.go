@@ -70,7 +70,7 @@ func TestEvictedProcessWritesNothing(t *testing.T) {
 
 	_, err = conn.Exec(`UPDATE schema_version SET version = 999`)
 	must(t, err)
-	if _, err := connect(t, db, t.TempDir()).Keys(ctx, "id"); err == nil || !strings.Contains(err.Error(), "newer chela") {
+	if _, err := connect(t, db, t.TempDir()).Sessions().Keys(ctx, "id"); err == nil || !strings.Contains(err.Error(), "newer chela") {
 		t.Errorf("a newer database: %v", err)
 	}
 }

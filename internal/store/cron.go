@@ -95,12 +95,8 @@ func (js Jobs) Due(ctx context.Context, dueBy, armedAfter int64) ([]JobRow, erro
 	return js.rows(ctx, `WHERE next_at > 0 AND (next_at <= $1 OR armed > $2) ORDER BY next_at`, dueBy, armedAfter)
 }
 
-func (js Jobs) rows(ctx context.Context, clauses string, args ...any) (rows []JobRow, err error) {
-	err = js.store.read(ctx, func(tx *txn) error {
-		rows, err = scanAll(tx, scanJob, `SELECT id, next_at, armed, job FROM cron_jobs `+clauses, args...)
-		return err
-	})
-	return rows, err
+func (js Jobs) rows(ctx context.Context, clauses string, args ...any) ([]JobRow, error) {
+	return readAll(ctx, js.store, scanJob, `SELECT id, next_at, armed, job FROM cron_jobs `+clauses, args...)
 }
 
 func scanJob(rows *sql.Rows) (row JobRow, err error) {

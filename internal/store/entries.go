@@ -9,12 +9,12 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entry, after int64) error {
+func insertEntries(tx *txn, blobs Blobs, conversation int64, entries []window.Entry, after int64) error {
 	for _, e := range entries {
 		if e.Seq <= after {
 			continue
 		}
-		images, save := s.Blobs().saveImages(e.Images, conversation, e.Seq)
+		images, save := blobs.saveImages(e.Images, conversation, e.Seq)
 		if err := save(tx); err != nil {
 			return err
 		}
@@ -31,13 +31,13 @@ func (s *Store) insertEntries(tx *txn, conversation int64, entries []window.Entr
 // windowEntries leaves out what the window will not send again, so that a turn
 // costs what it sends, and not what the conversation has ever held.
 // Unreadable is the last of them that could not be decoded, or 0.
-func (s *Store) windowEntries(tx *txn, conversation int64, state window.State) (entries []window.Entry, unreadable int64, err error) {
+func windowEntries(tx *txn, blobs Blobs, conversation int64, state window.State) (entries []window.Entry, unreadable int64, err error) {
 	scan := func(rows *sql.Rows) (window.Entry, error) {
 		e, whole, err := decodeEntry(rows)
 		if !whole {
 			unreadable = e.Seq
 		} else if err == nil {
-			e.Message, err = s.Blobs().LoadImages(e.Message)
+			e.Message, err = blobs.LoadImages(e.Message)
 		}
 		return e, err
 	}
@@ -66,10 +66,10 @@ func loadSkillsInUse(tx *txn, conversation int64, state window.State, entries []
 }
 
 // scanWholeEntry also reads the entry's pictures.
-func (s *Store) scanWholeEntry(rows *sql.Rows) (window.Entry, error) {
+func (bs Blobs) scanWholeEntry(rows *sql.Rows) (window.Entry, error) {
 	e, err := scanEntry(rows)
 	if err == nil {
-		e.Message, err = s.Blobs().LoadImages(e.Message)
+		e.Message, err = bs.LoadImages(e.Message)
 	}
 	return e, err
 }

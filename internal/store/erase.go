@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A RunRedactor returns the record of a cron run without the text that it has from the conversations being erased, if it has any.
@@ -102,9 +101,11 @@ func eraseQueued(rules ErasureRules, session Session) Change {
 		if err := Handle(session.Key, taken)(tx); err != nil || session.Named {
 			return err
 		}
-		return errors.Join(
-			statement(`UPDATE inbox SET state = 'done', body = '' WHERE lane = $1 AND state = 'overheard'`, session.Key)(tx),
-			eraseUndelivered(tx, rules, session.Key))
+		_, err = tx.Exec(`UPDATE inbox SET state = 'done', body = '' WHERE lane = $1 AND state = 'overheard'`, session.Key)
+		if err != nil {
+			return err
+		}
+		return eraseUndelivered(tx, rules, session.Key)
 	}
 }
 
@@ -190,29 +191,4 @@ func (m Maintenance) vacuum(ctx context.Context) error {
 		return m.store.diagnose(err)
 	}
 	return checkpoint(ctx, db)
-}
-
-// LockAll takes the locks of conversations' keys, waiting no longer than timeout for their turns.
-func (ls Locks) LockAll(ctx context.Context, timeout time.Duration, keys ...string) (unlock func(), err error) {
-	wait, stop := context.WithTimeout(ctx, timeout)
-	defer stop()
-	var held []func()
-	unlock = func() {
-		for _, release := range held {
-			release()
-		}
-	}
-	// The locks are taken in one order, so that two callers cannot wait for each other.
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		release, err := ls.Lock(wait, key)
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("a turn is still running in %s after %v", key, timeout)
-		}
-		if err != nil {
-			unlock()
-			return nil, err
-		}
-		held = append(held, release)
-	}
-	return unlock, nil
 }

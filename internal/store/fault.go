@@ -77,7 +77,7 @@ func (s *Store) diagnose(err error) error {
 		return &FaultError{DiskFull, s.dir, err}
 	case code == codes.SQLITE_IOERR || code == codes.SQLITE_CANTOPEN || code == codes.SQLITE_READONLY:
 		// These codes hide the system's error, so a write of our own has to bring it out.
-		if fault := s.writeFault(s.probe()); fault != nil {
+		if fault := writeFault(s.dir, probe(s.dir)); fault != nil {
 			return fault
 		}
 		if code == codes.SQLITE_READONLY {
@@ -85,7 +85,7 @@ func (s *Store) diagnose(err error) error {
 		}
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok && strings.HasPrefix(e.Path, s.dir) {
-		if fault := s.writeFault(err); fault != nil {
+		if fault := writeFault(s.dir, err); fault != nil {
 			return fault
 		}
 	}
@@ -93,20 +93,20 @@ func (s *Store) diagnose(err error) error {
 }
 
 // writeFault returns nil unless the system refused a write for want of room or rights.
-func (s *Store) writeFault(err error) *FaultError {
+func writeFault(dir string, err error) *FaultError {
 	const windowsDiskFull = syscall.Errno(112)
 	switch {
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || runtime.GOOS == "windows" && errors.Is(err, windowsDiskFull):
-		return &FaultError{DiskFull, s.dir, err}
+		return &FaultError{DiskFull, dir, err}
 	case errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission):
-		return &FaultError{ReadOnly, s.dir, err}
+		return &FaultError{ReadOnly, dir, err}
 	}
 	return nil
 }
 
 // probe writes about as much to the state folder as one turn needs, and removes it.
-func (s *Store) probe() error {
-	file, err := os.CreateTemp(s.dir, ".probe")
+func probe(dir string) error {
+	file, err := os.CreateTemp(dir, ".probe")
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (m Maintenance) CheckWritable(ctx context.Context) error {
 	if err := m.store.Check(); err != nil {
 		return err
 	}
-	if err := m.store.probe(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := probe(m.store.dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return m.store.wrap(err)
 	}
 	if !m.store.engine.exists() {

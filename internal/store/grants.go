@@ -38,13 +38,9 @@ func (g Grants) Of(ctx context.Context, h GrantHolder) ([]GrantRow, error) {
 	return g.rows(ctx, `WHERE agent = $1 AND (key = '' OR key = $2 AND session_id = $3)`, h.Agent, h.Key, h.SessionID)
 }
 
-func (g Grants) rows(ctx context.Context, where string, args ...any) (rows []GrantRow, err error) {
+func (g Grants) rows(ctx context.Context, where string, args ...any) ([]GrantRow, error) {
 	query := `SELECT id, agent, key, session_id, job, scope, body, at, used FROM grants ` + where + ` ORDER BY id`
-	err = g.store.read(ctx, func(tx *txn) error {
-		rows, err = scanAll(tx, scanGrant, query, args...)
-		return err
-	})
-	return rows, err
+	return readAll(ctx, g.store, scanGrant, query, args...)
 }
 
 func scanGrant(rows *sql.Rows) (r GrantRow, err error) {
@@ -71,17 +67,4 @@ func RemoveGrant(id int64) Change { return statement(`DELETE FROM grants WHERE i
 // endGrants deletes the grants that last for a conversation.
 func endGrants(key, sessionID string) Change {
 	return statement(`DELETE FROM grants WHERE key = $1 AND session_id = $2`, key, sessionID)
-}
-
-// AddAuditEvent adds to the audit record of the newest conversation with the event's key and a session id, if one is stored.
-// Unlike [Store.Commit], it may be used while that conversation's turn goes on in another goroutine.
-func AddAuditEvent(sessionID string, e AuditEvent) Change {
-	return func(tx *txn) error {
-		ids, err := scanAll(tx, scanNumber, `SELECT id FROM conversations WHERE key = $1 AND session_id = $2 ORDER BY id DESC LIMIT 1`,
-			e.Key, sessionID)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		return e.insert(tx, ids[0])
-	}
 }

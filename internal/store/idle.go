@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 )
@@ -58,9 +57,4 @@ func EraseIdle(redact RunRedactor, sessions []Session) Change {
 		}
 		return nil
 	}
-}
-
-func scanNumber(rows *sql.Rows) (n int64, err error) {
-	err = rows.Scan(&n)
-	return n, err
 }

@@ -54,16 +54,9 @@ type IdleConversations struct{ store *Store }
 func (s *Store) IdleConversations() IdleConversations { return IdleConversations{s} }
 
 // Due returns those that have work by a time, the longest waiting first.
-func (q IdleConversations) Due(ctx context.Context, now time.Time) (ids []int64, err error) {
-	scanID := func(rows *sql.Rows) (id int64, err error) {
-		err = rows.Scan(&id)
-		return id, err
-	}
-	err = q.store.read(ctx, func(tx *txn) error {
-		ids, err = scanAll(tx, scanID, `SELECT id FROM conversations WHERE idle_at > 0 AND idle_at <= $1 ORDER BY idle_at`, now.UnixMilli())
-		return err
-	})
-	return ids, err
+func (q IdleConversations) Due(ctx context.Context, now time.Time) ([]int64, error) {
+	return readAll(ctx, q.store, scanNumber, `SELECT id FROM conversations
+		WHERE idle_at > 0 AND idle_at <= $1 ORDER BY idle_at`, now.UnixMilli())
 }
 
 // Next returns the earliest time at which any has work, or the zero time.

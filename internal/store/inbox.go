@@ -102,13 +102,9 @@ func scanItem(rows *sql.Rows) (item Item, err error) {
 }
 
 // Inbox returns the messages of a lane that have not been handled, oldest first.
-func (ms Mailboxes) Inbox(ctx context.Context, lane string) (items []Item, err error) {
-	err = ms.store.read(ctx, func(tx *txn) error {
-		items, err = scanAll(tx, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox
-			WHERE lane = $1 AND state != 'done' ORDER BY id`, lane)
-		return err
-	})
-	return items, err
+func (ms Mailboxes) Inbox(ctx context.Context, lane string) ([]Item, error) {
+	return readAll(ctx, ms.store, scanItem, `SELECT id, at, state = 'overheard', attempts, 0, omitted, body FROM inbox
+		WHERE lane = $1 AND state != 'done' ORDER BY id`, lane)
 }
 
 // Attempt counts another try at a message in the inbox.

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 )
 
-// Forget deletes a memo.
-func Forget(name string) Change { return statement(`DELETE FROM memos WHERE name = $1`, name) }
-
 // A Memo is a memo as it was read.
 type Memo struct{ name, value string }
 
@@ -21,15 +18,11 @@ func (m Memo) ForgetUnlessChanged() Change {
 }
 
 // MemosOfIdleLanes returns the memos whose name is a prefix and then a lane of the inbox in which no message waits.
-func (ms Mailboxes) MemosOfIdleLanes(ctx context.Context, prefix string) (memos []Memo, err error) {
+func (ms Mailboxes) MemosOfIdleLanes(ctx context.Context, prefix string) ([]Memo, error) {
 	scan := func(rows *sql.Rows) (m Memo, err error) {
 		err = rows.Scan(&m.name, &m.value)
 		return m, err
 	}
-	err = ms.store.read(ctx, func(tx *txn) error {
-		memos, err = scanAll(tx, scan, `SELECT name, value FROM memos WHERE substr(name, 1, length($1)) = $1
-			AND NOT EXISTS (SELECT 1 FROM inbox WHERE state = 'waiting' AND lane = substr(memos.name, length($1) + 1))`, prefix)
-		return err
-	})
-	return memos, err
+	return readAll(ctx, ms.store, scan, `SELECT name, value FROM memos WHERE substr(name, 1, length($1)) = $1
+		AND NOT EXISTS (SELECT 1 FROM inbox WHERE state = 'waiting' AND lane = substr(memos.name, length($1) + 1))`, prefix)
 }

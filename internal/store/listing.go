@@ -26,25 +26,19 @@ type Listing struct {
 
 // List returns conversations, latest first: c, those under it and, with others,
 // all that have a message. One that /new replaced is left out.
-func (ss Sessions) List(ctx context.Context, c *Conversation, others bool) (listings []Listing, err error) {
+func (ss Sessions) List(ctx context.Context, c *Conversation, others bool) ([]Listing, error) {
 	from := "tree JOIN conversations c USING (id)"
 	if others {
 		from = "conversations c LEFT JOIN tree USING (id)"
 	}
-	err = ss.store.read(ctx, func(tx *txn) error {
-		listings, err = scanAll(tx, scanListing, `
-			WITH RECURSIVE tree (id, depth) AS (
-				SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
-			SELECT * FROM (
-				SELECT c.id, key, session_id, shared, settings, coalesce(depth, -1) AS depth,
-					coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS updated
-				FROM `+from+` WHERE NOT EXISTS (
-					SELECT 1 FROM conversations n
-					WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)
-			) AS latest WHERE updated > 0 OR depth > 0 ORDER BY updated DESC, id DESC`, c.id)
-		return err
-	})
-	return listings, err
+	return readAll(ctx, ss.store, scanListing, `
+		WITH RECURSIVE tree (id, depth) AS (
+			SELECT CAST($1 AS BIGINT), 0 UNION ALL SELECT c.id, depth + 1 FROM conversations c JOIN tree ON parent = tree.id)
+		SELECT * FROM (
+			SELECT c.id, key, session_id, shared, settings, coalesce(depth, -1) AS depth,
+				coalesce((SELECT at FROM entries WHERE conversation = c.id ORDER BY seq DESC LIMIT 1), 0) AS updated
+			FROM `+from+` WHERE NOT `+isReplaced+`
+		) AS latest WHERE updated > 0 OR depth > 0 ORDER BY updated DESC, id DESC`, c.id)
 }
 
 func scanListing(rows *sql.Rows) (l Listing, err error) {
@@ -61,11 +55,17 @@ func scanListing(rows *sql.Rows) (l Listing, err error) {
 // History returns a conversation's latest entries, oldest first, without
 // images or thinking. Tool results are among them only if asked for.
 func (ss Sessions) History(ctx context.Context, l Listing, limit int, results bool) (entries []window.Entry, err error) {
-	err = ss.store.read(ctx, func(tx *txn) error {
-		entries, err = scanAll(tx, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
-			WHERE conversation = $1 AND ($2 = 1 OR role != 'tool' AND text != '') ORDER BY seq DESC LIMIT $3`, l.id, results, limit)
-		return err
-	})
+	entries, err = readAll(ctx, ss.store, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
+		WHERE conversation = $1 AND ($2 = 1 OR role != 'tool' AND text != '') ORDER BY seq DESC LIMIT $3`, l.id, results, limit)
+	slices.Reverse(entries)
+	return entries, err
+}
+
+// Between returns the last entries of a conversation that lie between two
+// positions, oldest first, without images or thinking.
+func (ss Sessions) Between(ctx context.Context, conversation, after, before int64, limit int) (entries []window.Entry, err error) {
+	entries, err = readAll(ctx, ss.store, scanEntry, `SELECT seq, at, role, stub, detail, text, '' FROM entries
+		WHERE conversation = $1 AND seq > $2 AND seq < $3 ORDER BY seq DESC LIMIT $4`, conversation, after, before, limit)
 	slices.Reverse(entries)
 	return entries, err
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -149,4 +150,29 @@ const lockNameBytes = 12
 func (ls Locks) lockPath(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return filepath.Join(ls.store.dir, LocksName, hex.EncodeToString(sum[:lockNameBytes]))
+}
+
+// LockAll takes the locks of conversations' keys, waiting no longer than timeout for their turns.
+func (ls Locks) LockAll(ctx context.Context, timeout time.Duration, keys ...string) (unlock func(), err error) {
+	wait, stop := context.WithTimeout(ctx, timeout)
+	defer stop()
+	var held []func()
+	unlock = func() {
+		for _, release := range held {
+			release()
+		}
+	}
+	// The locks are taken in one order, so that two callers cannot wait for each other.
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		release, err := ls.Lock(wait, key)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("a turn is still running in %s after %v", key, timeout)
+		}
+		if err != nil {
+			unlock()
+			return nil, err
+		}
+		held = append(held, release)
+	}
+	return unlock, nil
 }

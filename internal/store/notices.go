@@ -123,13 +123,9 @@ func (ns Notices) Get(ctx context.Context, id string) (Notice, error) {
 	return found[0], nil
 }
 
-func (ns Notices) where(ctx context.Context, where string, args ...any) (found []Notice, err error) {
-	err = ns.store.read(ctx, func(tx *txn) error {
-		found, err = scanAll(tx, scanNotice, `SELECT id, at, coalesce(topic, ''), problem, key, text, quote, damaged
-			FROM notices WHERE `+where+` ORDER BY seq`, args...)
-		return err
-	})
-	return found, err
+func (ns Notices) where(ctx context.Context, where string, args ...any) ([]Notice, error) {
+	return readAll(ctx, ns.store, scanNotice, `SELECT id, at, coalesce(topic, ''), problem, key, text, quote, damaged
+		FROM notices WHERE `+where+` ORDER BY seq`, args...)
 }
 
 func scanNotice(rows *sql.Rows) (n Notice, err error) {
@@ -137,4 +133,9 @@ func scanNotice(rows *sql.Rows) (n Notice, err error) {
 	err = rows.Scan(&n.ID, &at, &n.Topic, &n.Problem, &n.Key, &n.Text, &n.Quote, &n.Damaged)
 	n.At = time.UnixMilli(at)
 	return n, err
+}
+
+// PostNotice moves a notice that waits to the outbox, and then makes further changes. It does neither if the notice no longer waits.
+func PostNotice(id string, then ...Change) Change {
+	return ifAny(then, `UPDATE notices SET state = 'posted' WHERE id = $1 AND state = 'waiting'`, id)
 }

@@ -41,12 +41,8 @@ func (q Questions) From(ctx context.Context, source string) ([]QuestionRow, erro
 	return q.rows(ctx, `source = $1`, source)
 }
 
-func (q Questions) rows(ctx context.Context, where string, args ...any) (rows []QuestionRow, err error) {
-	err = q.store.read(ctx, func(tx *txn) error {
-		rows, err = scanAll(tx, scanQuestion, `SELECT `+questionColumns+` FROM questions WHERE `+where+` ORDER BY seq`, args...)
-		return err
-	})
-	return rows, err
+func (q Questions) rows(ctx context.Context, where string, args ...any) ([]QuestionRow, error) {
+	return readAll(ctx, q.store, scanQuestion, `SELECT `+questionColumns+` FROM questions WHERE `+where+` ORDER BY seq`, args...)
 }
 
 func scanQuestion(rows *sql.Rows) (r QuestionRow, err error) {

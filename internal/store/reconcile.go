@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/chela-agent/chela/internal/base/blob"
+	"github.com/chela-agent/chela/internal/base/sessionkey"
 	"github.com/chela-agent/chela/llm"
 )
 
@@ -48,7 +49,7 @@ func (m reconciler) adoptTranscripts(agentID string) (err error) {
 	m.result.Recovered, err = scanAll(m.tx, scanText, `INSERT INTO conversations (id, key, session_id, shared, named, settings, state)
 		SELECT conversation, $1 || conversation, 'recovered-' || conversation, 0, 1, '{}', json_object('last', max(seq))
 		FROM entries WHERE conversation NOT IN (SELECT id FROM conversations) GROUP BY conversation RETURNING key`,
-		"agent:"+agentID+":explicit:recovered-")
+		sessionkey.Prefix(agentID)+sessionkey.Local+":recovered-")
 	m.result.Recovered = append([]string{}, m.result.Recovered...)
 	return err
 }

@@ -10,6 +10,6 @@ func refusalMemo(model string) string { return "no renewals " + model }
 func RefuseRenewals(model string) Change { return Remember(refusalMemo(model), true) }
 
 // RenewalsRefused reports whether a model has failed a renewal's trial.
-func RenewalsRefused(ctx context.Context, s *Store, model string) (bool, error) {
-	return s.Recall(ctx, refusalMemo(model), new(bool))
+func (ms Memos) RenewalsRefused(ctx context.Context, model string) (bool, error) {
+	return ms.Recall(ctx, refusalMemo(model), new(bool))
 }

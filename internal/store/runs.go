@@ -57,14 +57,10 @@ func PruneRuns(now time.Time) Change {
 }
 
 // RunRecords returns the latest records of a job's runs, or of every job's for "", the latest first.
-func (js Jobs) RunRecords(ctx context.Context, job string, limit int) (records []string, err error) {
+func (js Jobs) RunRecords(ctx context.Context, job string, limit int) ([]string, error) {
 	where := `job = $1`
 	if job == "" {
 		where = `job != $1`
 	}
-	err = js.store.read(ctx, func(tx *txn) error {
-		records, err = scanAll(tx, scanText, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT $2`, job, limit)
-		return err
-	})
-	return records, err
+	return readAll(ctx, js.store, scanText, `SELECT run FROM cron_runs WHERE `+where+` ORDER BY seq DESC LIMIT $2`, job, limit)
 }

@@ -45,15 +45,11 @@ func (ss Sessions) Current(ctx context.Context, key string) ([]Session, error) {
 	return ss.where(ctx, `WHERE key = $1 AND named = 0`, key)
 }
 
-func (ss Sessions) where(ctx context.Context, where string, args ...any) (sessions []Session, err error) {
-	err = ss.store.read(ctx, func(tx *txn) error {
-		sessions, err = scanAll(tx, scanSession, `
-			SELECT key, session_id, shared, min(named), count(*), coalesce(sum(seq), 0), coalesce(max(at), 0) AS updated
-			FROM conversations c LEFT JOIN entries ON conversation = c.id AND seq = (SELECT max(seq) FROM entries WHERE conversation = c.id)
-			`+where+` GROUP BY key, session_id, shared ORDER BY updated DESC, key, session_id`, args...)
-		return err
-	})
-	return sessions, err
+func (ss Sessions) where(ctx context.Context, where string, args ...any) ([]Session, error) {
+	return readAll(ctx, ss.store, scanSession, `
+		SELECT key, session_id, shared, min(named), count(*), coalesce(sum(seq), 0), coalesce(max(at), 0) AS updated
+		FROM conversations c LEFT JOIN entries ON conversation = c.id AND seq = (SELECT max(seq) FROM entries WHERE conversation = c.id)
+		`+where+` GROUP BY key, session_id, shared ORDER BY updated DESC, key, session_id`, args...)
 }
 
 func scanSession(rows *sql.Rows) (s Session, err error) {
@@ -70,7 +66,7 @@ func scanSession(rows *sql.Rows) (s Session, err error) {
 func (ss Sessions) Transcript(ctx context.Context, session Session, skip int64, use func(window.Entry) error) error {
 	return ss.store.read(ctx, func(tx *txn) error {
 		_, err := scanAll(tx, func(rows *sql.Rows) (struct{}, error) {
-			e, err := ss.store.scanWholeEntry(rows)
+			e, err := ss.store.Blobs().scanWholeEntry(rows)
 			if err == nil {
 				err = ctx.Err()
 			}
@@ -83,4 +79,17 @@ func (ss Sessions) Transcript(ctx context.Context, session Session, skip int64, 
 			append(session.identity(), int64(1<<62), skip)...)
 		return err
 	})
+}
+
+// Keys returns the keys of the conversations that have a session id, newest first.
+func (ss Sessions) Keys(ctx context.Context, sessionID string) ([]string, error) {
+	return readAll(ctx, ss.store, scanText, `SELECT key FROM conversations WHERE session_id = $1 ORDER BY id DESC`, sessionID)
+}
+
+// HasKey reports whether anything is stored under a key.
+func (ss Sessions) HasKey(ctx context.Context, key string) (stored bool, err error) {
+	err = ss.store.read(ctx, func(tx *txn) error {
+		return tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM conversations WHERE key = $1)`, key).Scan(&stored)
+	})
+	return stored, err
 }

@@ -44,7 +44,7 @@ func TestEraseTakesAllThatHoldsASessionsText(t *testing.T) {
 	check(err, s.Sessions().Erase(ctx, erasureRules, doomed...))
 
 	sessions, err1 := s.Sessions().All(ctx)
-	events, err2 := s.Audit(ctx, store.AuditFilter{Limit: 9})
+	events, err2 := s.Audit().Events(ctx, store.AuditFilter{Limit: 9})
 	inbox, err3 := s.Mailboxes().Inbox(ctx, "doomed")
 	_, chats, err4 := s.Mailboxes().Owed(ctx)
 	runs, err5 := cronstore.Runs(ctx, s, "", 9)

@@ -53,8 +53,7 @@ func PruneSilentRuns(tx *txn) error {
 	candidates, err := scanAll(tx, func(rows *sql.Rows) (c candidate, err error) {
 		err = rows.Scan(&c.Job, &c.Seq, &c.conversation, &c.first, &c.last, &c.unseen)
 		return c, err
-	}, `SELECT s.job, s.seq, c.id, first_entry, last_entry, isolated = 1 OR EXISTS (
-			SELECT 1 FROM conversations n WHERE n.key = c.key AND n.session_id = c.session_id AND n.shared = c.shared AND n.id > c.id)
+	}, `SELECT s.job, s.seq, c.id, first_entry, last_entry, isolated = 1 OR `+isReplaced+`
 		FROM silent_runs s JOIN conversations c ON c.id = s.conversation
 		WHERE NOT EXISTS (SELECT 1 FROM cron_runs r WHERE r.job = s.job AND r.seq = s.seq)`)
 	if err != nil {

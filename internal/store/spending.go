@@ -103,8 +103,3 @@ func scanSpent(rows *sql.Rows) (s Spent, err error) {
 	s.Cost = float64(nanodollars) / 1e9
 	return s, err
 }
-
-// PostNotice moves a notice that waits to the outbox, and then makes further changes. It does neither if the notice no longer waits.
-func PostNotice(id string, then ...Change) Change {
-	return ifAny(then, `UPDATE notices SET state = 'posted' WHERE id = $1 AND state = 'waiting'`, id)
-}

@@ -25,7 +25,7 @@ func inUse(t *testing.T) (*store.Store, string) {
 
 func wantGone(t *testing.T, s *store.Store, replaced bool) {
 	t.Helper()
-	_, readErr := s.Recall(t.Context(), "first", new(int))
+	_, readErr := s.Memos().Recall(t.Context(), "first", new(int))
 	for _, err := range []error{s.Check(), readErr, s.Apply(t.Context(), store.Remember("lost", 1))} {
 		if gone, ok := errors.AsType[*store.GoneError](err); !ok || gone.Replaced != replaced {
 			t.Errorf("got %v, want a GoneError with Replaced: %v", err, replaced)
@@ -36,7 +36,7 @@ func wantGone(t *testing.T, s *store.Store, replaced bool) {
 func wantMemos(t *testing.T, s *store.Store, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		if found, err := s.Recall(t.Context(), name, new(int)); !found {
+		if found, err := s.Memos().Recall(t.Context(), name, new(int)); !found {
 			t.Errorf("%s lacks %s (%v)", s, name, err)
 		}
 	}
@@ -82,7 +82,7 @@ func TestReplacedDatabaseLeavesBothFilesWhole(t *testing.T) {
 	wantMemos(t, open(t, elsewhere), "first", "second")
 	restored := open(t, filepath.Dir(path))
 	wantMemos(t, restored, "first")
-	if found, err := restored.Recall(t.Context(), "second", new(int)); found || err != nil {
+	if found, err := restored.Memos().Recall(t.Context(), "second", new(int)); found || err != nil {
 		t.Errorf("the old log was applied to the backup: %v, %v", found, err)
 	}
 }

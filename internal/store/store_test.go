@@ -72,7 +72,7 @@ func TestManyWritersOnANewDatabase(t *testing.T) {
 	for i := range 12 {
 		s := connect(t, db, dir)
 		writers.Go(func() {
-			_, err := s.Keys(t.Context(), "id") // unlocked, like a preview
+			_, err := s.Sessions().Keys(t.Context(), "id") // unlocked, like a preview
 			if err = errors.Join(err, add(t.Context(), s, llm.Message{Role: llm.User, Text: fmt.Sprint(i)})); err != nil {
 				t.Error(err)
 			}

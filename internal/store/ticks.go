@@ -15,9 +15,9 @@ type Ticks struct {
 	Repeated bool `json:"repeated,omitempty"`
 }
 
-// LoadTicks returns the zero value if there has been none.
-func LoadTicks(ctx context.Context, s *Store) (t Ticks, err error) {
-	_, err = s.Recall(ctx, ticksMemo, &t)
+// Ticks returns the record of ticks, or the zero value if there has been none.
+func (ms Memos) Ticks(ctx context.Context) (t Ticks, err error) {
+	_, err = ms.Recall(ctx, ticksMemo, &t)
 	return t, err
 }
 

@@ -75,6 +75,15 @@ func (t *txn) values(args []any) []any {
 	return values
 }
 
+// readAll is [scanAll] in a transaction of its own.
+func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
+	err = s.read(ctx, func(tx *txn) error {
+		all, err = scanAll(tx, scan, query, args...)
+		return err
+	})
+	return all, err
+}
+
 // scanAll runs a query, and scan on each of its rows.
 func scanAll[T any](tx *txn, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
 	rows, err := tx.Query(query, args...)
@@ -95,4 +104,9 @@ func scanAll[T any](tx *txn, scan func(*sql.Rows) (T, error), query string, args
 func scanText(rows *sql.Rows) (text string, err error) {
 	err = rows.Scan(&text)
 	return text, err
+}
+
+func scanNumber(rows *sql.Rows) (n int64, err error) {
+	err = rows.Scan(&n)
+	return n, err
 }

@@ -15,8 +15,8 @@ func (path UsedWorkspace) Remember() Change {
 }
 
 // WorkspaceWasUsed reports whether a path has a [UsedWorkspace].
-func (s *Store) WorkspaceWasUsed(ctx context.Context, path string) (bool, error) {
-	return s.Recall(ctx, UsedWorkspace(path).memo(), new(bool))
+func (ms Memos) WorkspaceWasUsed(ctx context.Context, path string) (bool, error) {
+	return ms.Recall(ctx, UsedWorkspace(path).memo(), new(bool))
 }
 
 // forgetWorkspaces is for a database that is to be filled from another: having been tried out does not make it less empty.

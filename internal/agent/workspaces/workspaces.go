@@ -63,7 +63,7 @@ func (s *Set) Check(ctx context.Context, path string) error {
 	if !IsVacant(path) {
 		return nil
 	}
-	used, err := s.Store.WorkspaceWasUsed(ctx, path)
+	used, err := s.Store.Memos().WorkspaceWasUsed(ctx, path)
 	if err != nil || !used {
 		return err
 	}

@@ -13,7 +13,7 @@ type memo struct {
 }
 
 func (m memo) Load(ctx context.Context, value any) error {
-	_, err := m.store.Recall(ctx, m.name, value)
+	_, err := m.store.Memos().Recall(ctx, m.name, value)
 	return err
 }
 

@@ -116,7 +116,7 @@ func (f Finder) Find(ctx context.Context, cfg *config.Config, agentID string, d 
 
 // lastOwnerChat finds nothing once that person is no longer an owner.
 func (f Finder) lastOwnerChat(ctx context.Context, cfg *config.Config, agentID string) (chat ownerChat, found bool) {
-	found, err := f.Store.Recall(ctx, ownerChatMemo(agentID), &chat)
+	found, err := f.Store.Memos().Recall(ctx, ownerChatMemo(agentID), &chat)
 	if err != nil {
 		f.Log.Error("looking for the owner's chat failed", "error", err)
 	}

@@ -51,7 +51,7 @@ func IsWanted(ctx context.Context, s *store.Store, in channel.Inbound) bool {
 		return false
 	}
 	var r record
-	_, err := s.Recall(ctx, memoName(in.Chat.Service, in.Chat.Account), &r)
+	_, err := s.Memos().Recall(ctx, memoName(in.Chat.Service, in.Chat.Account), &r)
 	return err == nil && r.wants(in)
 }
 
@@ -101,7 +101,7 @@ func (w *Watch) revise(ctx context.Context, change func(*record)) error {
 // Take returns the messages that have come since the last call, oldest first.
 func (w *Watch) Take(ctx context.Context) (messages []Message, err error) {
 	var seen record
-	if _, err := w.store.Recall(ctx, w.name, &seen); err != nil || len(seen.Messages) == 0 {
+	if _, err := w.store.Memos().Recall(ctx, w.name, &seen); err != nil || len(seen.Messages) == 0 {
 		return nil, err
 	}
 	err = w.revise(ctx, func(r *record) { messages, r.Messages = r.Messages, nil })

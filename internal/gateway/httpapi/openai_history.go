@@ -75,7 +75,7 @@ type exchange struct {
 func continueNamed(ctx context.Context, st *store.Store, d dialogue, key string) (exchange, error) {
 	from := d.answered()
 	if from > 0 {
-		stored, err := st.HasConversation(ctx, key)
+		stored, err := st.Sessions().HasKey(ctx, key)
 		if err != nil {
 			return exchange{}, err
 		}
@@ -92,7 +92,7 @@ func continueStateless(ctx context.Context, st *store.Store, d dialogue) (x exch
 	x.dialogue = d
 	from := d.answered()
 	if from > 0 {
-		x.key, err = st.TakeContinuation(ctx, d.fingerprint(d.messages[:from]))
+		x.key, err = st.Sessions().TakeContinuation(ctx, d.fingerprint(d.messages[:from]))
 		if err != nil {
 			return x, err
 		}

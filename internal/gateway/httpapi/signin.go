@@ -48,7 +48,7 @@ func addLink(ctx context.Context, st *store.Store) (code string, err error) {
 // spendLink reports whether a code is good, and makes sure that it never is again.
 func spendLink(ctx context.Context, st *store.Store, code string) (good bool) {
 	digest, seen := digestOf(code), links{}
-	_, err := st.Recall(ctx, linksMemo, &seen)
+	_, err := st.Memos().Recall(ctx, linksMemo, &seen)
 	if err != nil || seen[digest].IsZero() { // Reading first keeps a stranger's guess from causing a write.
 		return false
 	}

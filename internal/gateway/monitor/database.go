@@ -67,7 +67,7 @@ func (d *Database) Check(ctx context.Context, rt *agent.Runtime) bool {
 // probe writes only after a read or a write has failed, so that an idle gateway leaves the disk alone.
 func (d *Database) probe(ctx context.Context, s *store.Store) error {
 	if !d.Writer.TakeFailure() {
-		if _, err := s.Recall(ctx, checkMemo, new(string)); err == nil {
+		if _, err := s.Memos().Recall(ctx, checkMemo, new(string)); err == nil {
 			return nil
 		}
 	}

@@ -46,7 +46,7 @@ func (n *Notifier) ReportFiles(ctx context.Context, rt *agent.Runtime, agentID s
 	n.files.Lock()
 	defer n.files.Unlock()
 	var before []string
-	if _, err := rt.Store.Recall(ctx, memo, &before); err != nil {
+	if _, err := rt.Store.Memos().Recall(ctx, memo, &before); err != nil {
 		return err
 	}
 	// A file that is whole again is forgotten, so that its next cut is news. One that this turn lacked stays as it was.

@@ -50,7 +50,7 @@ type ledger struct {
 // open reads what an earlier run of the turn left, and has its previews removed.
 func (l *ledger) open(ctx context.Context, ticket int64) (err error) {
 	var earlier progress
-	l.stored, err = l.store.Recall(ctx, l.memo, &earlier)
+	l.stored, err = l.store.Memos().Recall(ctx, l.memo, &earlier)
 	l.now = progress{Ticket: ticket}
 	if earlier.Ticket == ticket {
 		l.now.Outputs, l.now.ByTool = earlier.Outputs, earlier.ByTool

@@ -89,7 +89,7 @@ func ForgetAlert(ctx context.Context, s *store.Store, key string) error {
 	}
 	memo := heartbeatMemo(parsed.Agent)
 	var last heartbeatState
-	if _, err := s.Recall(ctx, memo, &last); err != nil || last.Alert.Key != key {
+	if _, err := s.Memos().Recall(ctx, memo, &last); err != nil || last.Alert.Key != key {
 		return err
 	}
 	return s.Apply(ctx, store.Revise(memo, func(state *heartbeatState) error {
@@ -156,7 +156,7 @@ func (c *heartbeatCache) read(
 	if last, _ := cached.advance(h, rt.Now()); last.Equal(cached.Last) {
 		return state, false, nil
 	}
-	if _, err := rt.Store.Recall(ctx, heartbeatMemo(agentID), &state); err != nil {
+	if _, err := rt.Store.Memos().Recall(ctx, heartbeatMemo(agentID), &state); err != nil {
 		return state, false, err
 	}
 	c.last[agentID] = state.Last

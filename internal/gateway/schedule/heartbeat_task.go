@@ -52,7 +52,7 @@ func (t *heartbeatTask) Perform(ctx context.Context, o *runner.Outcome) error {
 	case t.run.Message().Attempts > 0: // With no transcript it cannot be resumed, and its tool calls must not be repeated.
 		return fmt.Errorf("%w: the gateway stopped during it", runner.ErrSkipped)
 	}
-	if _, err := rt.Store.Recall(ctx, heartbeatMemo(t.agentID), &t.state); err != nil {
+	if _, err := rt.Store.Memos().Recall(ctx, heartbeatMemo(t.agentID), &t.state); err != nil {
 		return err
 	}
 	if err := t.run.CheckAnswered(); err != nil {

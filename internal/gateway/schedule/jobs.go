@@ -232,7 +232,7 @@ func (m Jobs) CheckRunnable(ctx context.Context) error {
 	if _, running := m.gateway(); running {
 		return nil
 	}
-	ticks, err := store.LoadTicks(ctx, m.store)
+	ticks, err := m.store.Memos().Ticks(ctx)
 	if err != nil || ticks.Regular(m.now()) {
 		return err
 	}

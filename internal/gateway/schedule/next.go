@@ -24,7 +24,7 @@ func HeartbeatOf(ctx context.Context, rt *agent.Runtime, agentID string) (Heartb
 		return Heartbeat{}, nil
 	}
 	var state heartbeatState
-	_, err := rt.Store.Recall(ctx, heartbeatMemo(agentID), &state)
+	_, err := rt.Store.Memos().Recall(ctx, heartbeatMemo(agentID), &state)
 	next, _ := state.next(h, rt.Now())
 	return Heartbeat{Every: h.Every, Next: next, Failures: state.Failures}, err
 }

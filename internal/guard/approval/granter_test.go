@@ -150,7 +150,7 @@ func TestANoIsAuditedAndNotAskedAgainInTheTurn(t *testing.T) {
 		}
 	}
 	o.expectQuestions(1)
-	events, err := o.db.Audit(t.Context(), store.AuditFilter{Outcome: store.Refused, Limit: 9})
+	events, err := o.db.Audit().Events(t.Context(), store.AuditFilter{Outcome: store.Refused, Limit: 9})
 	if err != nil || len(events) != 1 || events[0].Input != hostA.String() {
 		t.Errorf("the audit has %+v, with the error %v", events, err)
 	}

@@ -74,7 +74,7 @@ func (m Meter) measure(ctx context.Context, limits []Limit, now time.Time) error
 		}
 	}
 	var lifts map[string]float64
-	_, err := m.Store.Recall(ctx, liftsMemo, &lifts)
+	_, err := m.Store.Memos().Recall(ctx, liftsMemo, &lifts)
 	for i, l := range limits {
 		limits[i].Lifted = lifts[l.id()]
 	}

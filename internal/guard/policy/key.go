@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/chela-agent/chela/internal/base/sessionkey"
 )
 
 // Kind is the kind of chat that a session key names.
@@ -34,7 +36,7 @@ const maxKeyBytes = 512
 // ParseKey reads a key in any letter case. Without the "agent:<id>:" prefix it belongs to agent.
 func ParseKey(text, agent string) (Key, error) {
 	k := Key{Agent: agent, rest: strings.ToLower(strings.TrimSpace(text))}
-	if after, found := strings.CutPrefix(k.rest, "agent:"); found {
+	if after, found := strings.CutPrefix(k.rest, sessionkey.Start); found {
 		k.Agent, k.rest, _ = strings.Cut(after, ":")
 	}
 	if k.Agent == "" || k.rest == "" || len(text) > maxKeyBytes || strings.ContainsFunc(text, unicode.IsControl) {
@@ -49,7 +51,7 @@ func LocalKey(agent, sessionID string) (Key, error) {
 	if sessionID == "" {
 		return ParseKey("main", agent)
 	}
-	return ParseKey("explicit:"+sessionID, agent)
+	return ParseKey(sessionkey.Local+":"+sessionID, agent)
 }
 
 // Names reports whether k is the [LocalKey] of a session id, however that is capitalized.
@@ -67,10 +69,10 @@ func (k *Key) classify(words []string) {
 	switch {
 	case k.rest == "main":
 		k.Kind = Main
-	case words[0] == "explicit":
+	case words[0] == sessionkey.Local:
 		k.Kind, k.Peer = Local, strings.Join(words[1:], ":")
 	case words[0] == "hook": // A caller may have chosen the rest, which must not make it a chat.
-	case words[0] == "subagent":
+	case words[0] == sessionkey.Subagent:
 		k.Kind = Subagent
 	case at >= 0 && at <= 2 && at < len(words)-1:
 		k.Kind, k.Peer = kind, strings.Join(words[at+1:], ":")
@@ -83,7 +85,7 @@ func (k *Key) classify(words []string) {
 }
 
 // KeyPrefix returns the start that all keys of an agent have.
-func KeyPrefix(agentID string) string { return "agent:" + agentID + ":" }
+func KeyPrefix(agentID string) string { return sessionkey.Prefix(agentID) }
 
 func (k Key) String() string { return KeyPrefix(k.Agent) + k.rest }
 
@@ -99,9 +101,9 @@ func WebhookKey(agentID, name string) string {
 }
 
 // IsJob reports whether k is a [JobKey].
-func (k Key) IsJob() bool { return strings.HasPrefix(k.rest, "cron:") }
+func (k Key) IsJob() bool { return strings.HasPrefix(k.rest, sessionkey.Job+":") }
 
 // JobKey names the conversation that has the transcript of an isolated job's runs.
 func JobKey(agentID, jobID string) string {
-	return KeyPrefix(agentID) + "cron:" + strings.ToLower(jobID)
+	return KeyPrefix(agentID) + sessionkey.Job + ":" + strings.ToLower(jobID)
 }

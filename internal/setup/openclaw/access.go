@@ -33,7 +33,7 @@ func (im *importer) pairings(ctx context.Context) {
 	var memos []store.Change
 	for _, p := range im.findPaired(ctx) {
 		item := pairingItem(p)
-		before, err := im.Store.Recall(ctx, memoName(Pairing, item.Name), new(bool))
+		before, err := im.Store.Memos().Recall(ctx, memoName(Pairing, item.Name), new(bool))
 		switch {
 		case !channel.ServicesOf(im.Config).Has(p.Channel):
 			im.record(item, skip("chela has no such channel"))
@@ -118,7 +118,7 @@ func (im *importer) approvals(ctx context.Context) {
 
 func (im *importer) saveApprovals(ctx context.Context, rules approval.Imported) (Outcome, error) {
 	memo, version, last := memoName(Approvals, ""), fmt.Sprintf("%x", sha256.Sum256(rules.JSON)), ""
-	before, err := im.Store.Recall(ctx, memo, &last)
+	before, err := im.Store.Memos().Recall(ctx, memo, &last)
 	if err != nil || last == version {
 		return Unchanged, err
 	}

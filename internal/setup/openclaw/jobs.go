@@ -101,7 +101,7 @@ func (im *importer) job(ctx context.Context, text []byte) (Item, error) {
 		return item, errors.New("it has no id")
 	}
 	memo := memoName(Job, j.ID)
-	if before, err := im.Store.Recall(ctx, memo, new(bool)); before || err != nil {
+	if before, err := im.Store.Memos().Recall(ctx, memo, new(bool)); before || err != nil {
 		return item, err
 	}
 	item.Notes, err = im.adapt(&j)

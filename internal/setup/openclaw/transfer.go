@@ -91,14 +91,14 @@ func (t transfer) importAs(ctx context.Context, session store.Session, id string
 
 // lockAndRecall returns the receipt of the last import. It locks out turns under the session's new key and under its earlier one.
 func (t transfer) lockAndRecall(ctx context.Context, memo, key string) (unlock func(), last receipt, err error) {
-	if _, err := t.Store.Recall(ctx, memo, &last); err != nil || t.DryRun {
+	if _, err := t.Store.Memos().Recall(ctx, memo, &last); err != nil || t.DryRun {
 		return func() {}, last, err
 	}
 	unlock, err = t.Store.Locks().LockAll(ctx, lockTimeout, key, cmp.Or(last.Session.Key, key))
 	if err != nil {
 		return nil, last, err
 	}
-	_, err = t.Store.Recall(ctx, memo, &last) // Another import may have finished during the wait.
+	_, err = t.Store.Memos().Recall(ctx, memo, &last) // Another import may have finished during the wait.
 	if err != nil {
 		unlock()
 	}
@@ -148,7 +148,7 @@ func (t transfer) avoidCollision(ctx context.Context, session store.Session, rep
 // continuedInChela reports whether anything in a session was said in chela.
 func (t transfer) continuedInChela(ctx context.Context, s store.Session) (bool, error) {
 	var last receipt
-	_, err := t.Store.Recall(ctx, memoName(Conversation, t.agent.ID+" "+s.SessionID), &last)
+	_, err := t.Store.Memos().Recall(ctx, memoName(Conversation, t.agent.ID+" "+s.SessionID), &last)
 	return s.Messages > 0 && !last.matches(s), err
 }
 

@@ -44,7 +44,7 @@ type step struct {
 func loadUsage(ctx context.Context, s *agent.Session, next window.Draft) (*usage, error) {
 	now, prefix := s.Runtime.Now(), policy.KeyPrefix(s.Agent.ID)
 	u := &usage{since: now.Add(-monthDays * day)}
-	calls, err := s.Runtime.Store.CallsSince(ctx, prefix, u.since)
+	calls, err := s.Runtime.Store.Calls().Since(ctx, prefix, u.since)
 	if err != nil {
 		return nil, err
 	}

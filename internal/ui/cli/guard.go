@@ -57,7 +57,7 @@ func (a guardCommands) auditCommand() *cobra.Command {
 			if refused {
 				filter.Outcome = store.Refused
 			}
-			events, err := s.Runtime.Store.Audit(ctx, filter)
+			events, err := s.Runtime.Store.Audit().Events(ctx, filter)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,8 @@ func (c *agentChecker) retiredPrograms(ctx context.Context, env *execenv.Environ
 		return
 	}
 	// Without the audit record there is only less to offer, and a damaged database has a finding of its own.
-	events, _ := st.Audit(ctx, store.AuditFilter{KeyPrefix: policy.KeyPrefix(c.agent.ID), Outcome: store.Approved, Limit: searchedCommands})
+	filter := store.AuditFilter{KeyPrefix: policy.KeyPrefix(c.agent.ID), Outcome: store.Approved, Limit: searchedCommands}
+	events, _ := st.Audit().Events(ctx, filter)
 	for _, program := range rules.Retired {
 		remove := "delete its entry from " + rules.OwnFile()
 		if rules.Security.IsSet() {

@@ -89,7 +89,7 @@ func (c *stateChecker) gatewayRunsElsewhere(ctx context.Context) bool {
 }
 
 func (c *stateChecker) ticksComeRegularly(ctx context.Context) bool {
-	ticks, _ := store.LoadTicks(ctx, c.store) // The next query fails in the same way.
+	ticks, _ := c.store.Memos().Ticks(ctx) // The next query fails in the same way.
 	return ticks.Regular(c.now)
 }
 

@@ -166,7 +166,7 @@ func NewContext(ctx context.Context, s *agent.Session) (Context, error) {
 
 // Measure describes the request of a preview.
 func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Context, error) {
-	calls, err := s.Runtime.Store.Calls(ctx, s.Conversation, recentCalls)
+	calls, err := s.Runtime.Store.Calls().Latest(ctx, s.Conversation, recentCalls)
 	if err != nil {
 		return Context{}, err
 	}

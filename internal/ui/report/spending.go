@@ -69,7 +69,7 @@ func NewSpending(ctx context.Context, s *agent.Session, days int) (spent Spendin
 	if err := spent.addBudget(ctx, s); err != nil {
 		return spent, err
 	}
-	calls, err := s.Runtime.Store.CallsSince(ctx, policy.KeyPrefix(s.Agent.ID), first.Add(-12*time.Hour))
+	calls, err := s.Runtime.Store.Calls().Since(ctx, policy.KeyPrefix(s.Agent.ID), first.Add(-12*time.Hour))
 	spent.Turns, spent.Savings = keyedTurns(calls, s.Agent.Zone), bill.Saved(calls, bill.PricesOf(s))
 	return spent, err
 }
