@@ -82,9 +82,9 @@ func (c chela) storeFolded(ctx context.Context, d diary, in *scratch) (*memory.C
 		}
 	}
 	stored.Window.State.Start = stored.Window.State.Last + 1
-	reach := transcripts.Reach{
+	access := transcripts.Access{
 		Archive: in.db.Archive(), Scope: transcripts.ThisChat, Agent: "main", Current: stored, InView: true, Zone: time.UTC,
 	}
-	conversations := &memory.Conversations{Transcripts: reach, Index: filepath.Join(in.dir, "conversations.db"), Embed: true}
+	conversations := &memory.Conversations{Transcripts: access, Index: filepath.Join(in.dir, "conversations.db"), Embed: true}
 	return conversations, in.db.Commit(ctx, stored)
 }

@@ -21,11 +21,8 @@ func Untrusted(origin, text string) string {
 // Documents reads PDF and Office files for tools.
 type Documents struct{ cacheDir string }
 
-// DocumentsOf returns the reader for a run, which may be nil.
+// DocumentsOf returns the reader for a run.
 func DocumentsOf(run *Run) Documents {
-	if run == nil || run.Config == nil || run.Config.StateDir == "" {
-		return Documents{}
-	}
 	// The cache holds machine code, so it goes in a folder that no tool can reach.
 	return Documents{filepath.Join(run.Config.StateDir, config.IndexDir)}
 }

@@ -88,7 +88,7 @@ func summary(description string) string {
 }
 
 // Group returns the one entry, named prefix*, that stands for all of a server's tools.
-// Members is not called until the model wants one.
+// The function members is not called until the model wants one.
 func Group(prefix, summary string, members func(context.Context) ([]Tool, error)) Tool {
 	return Tool{Name: prefix + "*", Summary: summary, Signature: "{search?}", members: members}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 
+	"github.com/chela-agent/chela/internal/base/seen"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -58,7 +59,7 @@ func (r *Run) NoteResult(call llm.ToolCall, result Result, err error) {
 
 // Annotate adds to the entry of the latest call's result what that showed the model: the text of files, and of outsiders.
 func (s *State) Annotate(e *window.Entry) {
-	e.Metadata = s.TakeSeen()
+	e.Metadata = seen.Encode(s.Seen.Take())
 	e.MarkOutside(s.mark)
 }
 

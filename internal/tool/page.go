@@ -101,14 +101,17 @@ func (c *cursor) advance() (bool, error) {
 }
 
 // skipTo moves to the start of a line, from 1. An empty text has any line.
-func (c *cursor) skipTo(line int) (err error) {
-	for more := true; more && (c.lines < line-1 || c.midLine); {
-		more, err = c.advance()
+func (c *cursor) skipTo(line int) error {
+	for c.lines < line-1 || c.midLine {
+		more, err := c.advance()
 		if err != nil {
 			return err
 		}
+		if !more {
+			break
+		}
 	}
-	_, err = c.text.Peek(1)
+	_, err := c.text.Peek(1)
 	switch {
 	case !errors.Is(err, io.EOF):
 		return err

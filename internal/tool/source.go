@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/chela-agent/chela/internal/config"
@@ -41,6 +42,13 @@ type Run struct {
 
 	// Faults is where a source says why a tool that the run could have had is missing.
 	Faults []string
+}
+
+// NoteOff adds to Faults why a tool is missing, unless err is nil or the policy would not have offered it anyway.
+func (r *Run) NoteOff(name string, err error) {
+	if err != nil && r.Policy.Offers(name).Allowed {
+		r.Faults = append(r.Faults, fmt.Sprintf("%s is off: %v", name, err))
+	}
 }
 
 // A Turn is what tools can ask of the turn that calls them. Its prompt lists the tools, so a [Source] must not use it yet.

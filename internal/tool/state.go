@@ -2,7 +2,6 @@ package tool
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -62,9 +61,6 @@ func (s *State) Close(ctx context.Context) (warnings []string) {
 	}
 	return warnings
 }
-
-// TakeSeen returns what the latest call showed the model of files, as metadata for the entry of its result.
-func (s *State) TakeSeen() json.RawMessage { return seen.Encode(s.Seen.Take()) }
 
 // Observe sets what the model has seen to the text of files and of outsiders in the request that it has just answered.
 func (r *Run) Observe(request llm.Request) {

@@ -52,9 +52,9 @@ func gatewayTool(host config.Host, operator operator) tool.Tool {
 		case "config.patch", "config.apply":
 			r.Text, err = changeConfig(ctx, host, operator, in)
 		case "update.run":
-			r.Text, err = operator.Update(ctx)
+			r.Text, err = operator.update(ctx)
 		case "restart":
-			r.Text, err = operator.Restart(ctx)
+			r.Text, err = operator.restart(ctx)
 		}
 		return r, err
 	})
@@ -120,7 +120,7 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 		changes = append(changes, change.String())
 	}
 	if !revision.Harmless() {
-		if err := operator.Approve(ctx, changes); err != nil {
+		if err := operator.approveChanges(ctx, changes); err != nil {
 			return "", err
 		}
 	}
@@ -133,11 +133,13 @@ func changeConfig(ctx context.Context, host config.Host, operator operator, in g
 // newConfig returns the masked config as the call would have it.
 func (in gatewayInput) newConfig(doc *edit.Document) (*json5.Value, error) {
 	raw, err := json5.Parse(string(in.Raw))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("raw: %w", err)
-	case repeatedKey("raw", raw) != "":
-		return nil, fmt.Errorf("%s is given twice, with different values", repeatedKey("raw", raw))
+	}
+	repeated := repeatedKey("raw", raw)
+	switch {
+	case repeated != "":
+		return nil, fmt.Errorf("%s is given twice, with different values", repeated)
 	case raw.Kind != json5.Object:
 		return nil, errors.New("raw must be an object from the top of the config: { agents: { defaults: { … } } }")
 	case in.Action == "config.apply" && tree.IsFragment(raw, doc.Value()):

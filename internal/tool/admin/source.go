@@ -37,7 +37,7 @@ func Source(installation Installation) tool.Source {
 
 // Restart has the gateway restart at an owner's own command, under the rules of the tool's action.
 func Restart(ctx context.Context, run *tool.Run, installation Installation) error {
-	_, err := operator{run, installation}.Restart(ctx)
+	_, err := operator{run, installation}.restart(ctx)
 	return err
 }
 
@@ -47,7 +47,7 @@ type operator struct {
 	installation Installation
 }
 
-func (o operator) Approve(ctx context.Context, changes []string) error {
+func (o operator) approveChanges(ctx context.Context, changes []string) error {
 	return o.approve(ctx, "`chela config set`", approval.Request{
 		Question: "Change chela's config?", Script: o.run.Mask(strings.Join(changes, "\n")),
 		Reason: "it may loosen a guard, run a program or redirect a key",
@@ -90,7 +90,7 @@ func (o operator) approve(ctx context.Context, command string, request approval.
 	return o.run.Turn.RecordApproval(ctx, "gateway", request.Script, string(approval.ByOnce)+": "+request.Reason)
 }
 
-func (o operator) Update(ctx context.Context) (string, error) {
+func (o operator) update(ctx context.Context) (string, error) {
 	cfg, err := config.Load(o.run.Config.Source.Host) // This turn may have changed it.
 	if err != nil {
 		return "", err
@@ -105,7 +105,7 @@ func (o operator) Update(ctx context.Context) (string, error) {
 	return o.installation.Update(ctx, cfg, o.run)
 }
 
-func (o operator) Restart(ctx context.Context) (string, error) {
+func (o operator) restart(ctx context.Context) (string, error) {
 	restart, err := o.run.Config.Restart.Get()
 	if err != nil || !restart.Allowed {
 		return "", errors.Join(err, policy.Refusal("restart is refused (commands.restart is not true)"))

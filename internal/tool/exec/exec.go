@@ -19,24 +19,23 @@ import (
 	"github.com/chela-agent/chela/internal/tool"
 )
 
-// A shell is what the exec and process tools share.
+// A shell is the exec tool of one run.
 type shell struct {
 	jobs jobs
-	// Launch applies the guards, and returns the command as it is to be started.
-	Launch func(context.Context, execenv.Command) (process.Spec, error)
-	// Timeout ends a command. After Yield it becomes a background job; with a
-	// zero Yield, as there is no tool to manage jobs, it never does.
-	Timeout, Yield time.Duration
-	// BackgroundTimeout ends a command that is started in the background.
-	BackgroundTimeout time.Duration
-	// Elevates says that the model should know of the elevated parameter.
-	Elevates bool
-	// Sandboxed says that a command runs in a sandbox, unless it is elevated.
-	Sandboxed bool
-	// Contained says the same of the container that a private run has by default.
-	Contained bool
-	// Asks says that a command needs approval because the machine cannot contain it.
-	Asks bool
+	// launch applies the guards, and returns the command as it is to be started.
+	launch func(context.Context, execenv.Command) (process.Spec, error)
+	// timeout ends a command, and backgroundTimeout one that is started in the background.
+	timeout, backgroundTimeout time.Duration
+	// yield is when a command becomes a background job. It is zero, for never, if the run has no tool to manage jobs.
+	yield time.Duration
+	// elevates says that the model should know of the elevated parameter.
+	elevates bool
+	// sandboxed says that a command runs in a sandbox, unless it is elevated.
+	sandboxed bool
+	// contained says the same of the container that a private run has by default.
+	contained bool
+	// asks says that a command needs approval because the machine cannot contain it.
+	asks bool
 }
 
 // A Source has what commands need from the layers above.
@@ -48,23 +47,23 @@ type Source struct {
 // Tools is the [tool.Source].
 func (s Source) Tools(run *tool.Run) []tool.Tool {
 	sh := shell{
-		jobs: jobs{run}, Timeout: run.Agent.Exec.Timeout, BackgroundTimeout: run.Agent.Exec.BackgroundTimeout,
-		Elevates: run.Policy.Elevates, Sandboxed: run.Policy.Sandboxed,
+		jobs: jobs{run}, timeout: run.Agent.Exec.Timeout, backgroundTimeout: run.Agent.Exec.BackgroundTimeout,
+		elevates: run.Policy.Elevates, sandboxed: run.Policy.Sandboxed,
 	}
 	if run.Policy.Offers("exec").Allowed {
-		sh.Contained = run.Env.IsContained()
-		sh.Asks = !sh.Contained && run.Env.WantsContainer()
+		sh.contained = run.Env.IsContained()
+		sh.asks = !sh.contained && run.Env.WantsContainer()
 	}
 	if run.Policy.Offers("process").Allowed {
-		sh.Yield = run.Agent.Exec.Background
+		sh.yield = run.Agent.Exec.Background
 	}
-	sh.Launch = func(ctx context.Context, c execenv.Command) (process.Spec, error) {
+	sh.launch = func(ctx context.Context, c execenv.Command) (process.Spec, error) {
 		record := func(outcome approval.Outcome) error {
 			return run.Turn.RecordApproval(ctx, "exec", outcome.Script, string(outcome.By)+": "+outcome.Reason)
 		}
 		return run.Env.Launch(ctx, c, execenv.Gate{Ask: run.Ask, Allowed: record, Journal: run.State.Journal, OpenClaw: s.OpenClaw(run)})
 	}
-	return []tool.Tool{execTool(sh), processTool(sh)}
+	return []tool.Tool{execTool(sh), processTool(sh.jobs)}
 }
 
 type execInput struct {
@@ -92,18 +91,18 @@ func execTool(sh shell) tool.Tool {
 		Everyday:    true,
 		Unlisted:    []string{"access", "env", "yieldMs", "pty", "host"},
 	}
-	if sh.Contained {
+	if sh.contained {
 		t.Summary += ", unasked, in a container with the workspace, " + container.TempName() + " and installed programs. " +
 			"If it needs another folder or site, run it anyway: chela asks the owner"
 		t.Description = "Returns the output. elevated=true asks the owner to run it outside, for the host's services, processes or logins."
 	}
-	if sh.Asks {
+	if sh.asks {
 		t.Summary += "; any but a plain read-only one needs the owner's approval"
 	}
-	if !sh.Elevates && !sh.Contained {
+	if !sh.elevates && !sh.contained {
 		t.Unlisted = append(t.Unlisted, "elevated")
 	}
-	if sh.Yield == 0 {
+	if sh.yield == 0 {
 		t.Unlisted = append(t.Unlisted, "background")
 	}
 	return tool.Define(t, sh.exec)
@@ -114,13 +113,13 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 	if err != nil {
 		return tool.Result{}, err
 	}
-	spec, err := sh.Launch(ctx, command)
+	spec, err := sh.launch(ctx, command)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	timeout, yield := sh.Timeout, sh.Yield
+	timeout, yield := sh.timeout, sh.yield
 	if in.Background {
-		timeout, yield = sh.BackgroundTimeout, 200*time.Millisecond // That is long enough to see it fail to start.
+		timeout, yield = sh.backgroundTimeout, 200*time.Millisecond // That is long enough to see it fail to start.
 	}
 	spec.Label, spec.Timeout = in.Command, tool.Duration(in.Timeout, time.Second, timeout)
 	spec.Stdin, spec.Terminal = command.Stdin, command.Terminal
@@ -135,7 +134,7 @@ func (sh shell) exec(ctx context.Context, in execInput, maxTokens int) (tool.Res
 	// A helper that a tool leaves behind, such as a build daemon, is not worth keeping.
 	meantToGoOn := status.State == process.Running || in.isMeantToGoOn()
 	var notKept error
-	if job.Alive() && meantToGoOn && sh.Yield > 0 {
+	if job.Alive() && meantToGoOn && sh.yield > 0 {
 		notKept = sh.jobs.keep(ctx, job)
 	}
 	result, err := sh.jobs.result(ctx, job, maxTokens)
@@ -157,14 +156,14 @@ func (in execInput) command(sh shell) (execenv.Command, error) {
 		Text: in.Command, Dir: in.Workdir, Stdin: in.Background || in.Pty, Terminal: in.Pty, Elevated: in.Elevated, Access: in.Access,
 		Outlives: sh.jobs.keeper() != nil && in.isMeantToGoOn(),
 	}
-	if in.Host == "gateway" && sh.Contained {
+	if in.Host == "gateway" && sh.contained {
 		c.Elevated = true
 	}
-	inSandbox := (sh.Sandboxed || sh.Contained) && !c.Elevated
+	inSandbox := (sh.sandboxed || sh.contained) && !c.Elevated
 	switch {
 	case strings.TrimSpace(in.Command) == "":
 		return c, errors.New("command is empty")
-	case (in.Background || in.YieldMs > 0) && sh.Yield == 0:
+	case (in.Background || in.YieldMs > 0) && sh.yield == 0:
 		return c, errors.New("background jobs need the process tool, which this run lacks; leave out background and yieldMs")
 	case in.Host == "sandbox" && !inSandbox:
 		return c, errors.New("host cannot be sandbox, as this command would not run in one")

@@ -29,7 +29,7 @@ type processInput struct {
 }
 
 // processTool returns the process tool.
-func processTool(sh shell) tool.Tool {
+func processTool(j jobs) tool.Tool {
 	return tool.Define(tool.Tool{
 		Name:      "process",
 		Summary:   "exec's background jobs",
@@ -39,18 +39,19 @@ func processTool(sh shell) tool.Tool {
 			"list and kill also cover sub-agents.", pollWait),
 		Unlisted: []string{"column"},
 	}, func(ctx context.Context, in processInput, maxTokens int) (tool.Result, error) {
-		return in.run(ctx, sh.jobs, maxTokens)
+		return in.run(ctx, j, maxTokens)
 	})
 }
 
-func (in processInput) run(ctx context.Context, reach jobs, maxTokens int) (tool.Result, error) {
-	all := reach.list()
-	others, err := reach.run.BackgroundWork(ctx)
+func (in processInput) run(ctx context.Context, j jobs, maxTokens int) (tool.Result, error) {
+	all := j.list()
+	others, err := j.run.BackgroundWork(ctx)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	others = slices.DeleteFunc(others, func(row store.BackgroundRow) bool { return findJob(all, row.ID) != nil })
-	switch only := onlyJob(all); {
+	only := onlyJob(all)
+	switch {
 	case in.Action == "list":
 		return tool.Result{Text: listJobs(all, others)}, nil
 	case in.SessionID != "":
@@ -62,13 +63,13 @@ func (in processInput) run(ctx context.Context, reach jobs, maxTokens int) (tool
 		in.SessionID = others[0].ID
 	}
 	if job := findJob(all, in.SessionID); job != nil {
-		return in.apply(ctx, reach, job, maxTokens)
+		return in.apply(ctx, j, job, maxTokens)
 	}
 	at := slices.IndexFunc(others, func(row store.BackgroundRow) bool { return row.ID == in.SessionID || row.Label == in.SessionID })
 	if at < 0 {
 		return tool.Result{}, fmt.Errorf("there is no job %.40q; it has ended, and list shows those that are known", in.SessionID)
 	}
-	return in.applyElsewhere(ctx, reach.run.Store, others[at])
+	return in.applyElsewhere(ctx, j.run.Store, others[at])
 }
 
 func findJob(all []*process.Job, id string) *process.Job {
@@ -91,24 +92,24 @@ func onlyJob(all []*process.Job) *process.Job {
 	return all[0]
 }
 
-func (in processInput) apply(ctx context.Context, reach jobs, job *process.Job, maxTokens int) (tool.Result, error) {
+func (in processInput) apply(ctx context.Context, j jobs, job *process.Job, maxTokens int) (tool.Result, error) {
 	switch in.Action {
 	case "poll":
-		takeBack := reach.run.State.Loan.Lend(ctx)
+		takeBack := j.run.State.Loan.Lend(ctx)
 		job.Watch(ctx, tool.Duration(in.Timeout, time.Millisecond, pollWait))
 		takeBack()
-		return reach.result(ctx, job, maxTokens)
+		return j.result(ctx, job, maxTokens)
 	case "log":
 		result, err := in.log(job.Output(), maxTokens)
 		result.Outside = tool.JobSource(job)
 		return result, err
 	case "write", "paste", "submit", "send-keys":
-		return tool.Result{Text: "Sent."}, in.write(reach.run.Env.AsWriter(ctx), job)
+		return tool.Result{Text: "Sent."}, in.write(j.run.Env.AsWriter(ctx), job)
 	case "kill":
 		job.Kill()
-		return reach.result(ctx, job, maxTokens)
+		return j.result(ctx, job, maxTokens)
 	default: // remove or clear
-		reach.remove(job)
+		j.remove(job)
 		return tool.Result{Text: "Removed."}, nil
 	}
 }

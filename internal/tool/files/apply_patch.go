@@ -69,6 +69,17 @@ func applyPatchTool(files Files) tool.Tool {
 	})
 }
 
+// pathsOf returns all the paths that a patch changes.
+func pathsOf(changes []patch.Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+		if change.MoveTo != "" {
+			paths = append(paths, change.MoveTo)
+		}
+	}
+	return paths
+}
+
 // A stage holds a patch's files in memory until all of it is known to apply.
 type stage struct {
 	files    Files
@@ -131,9 +142,8 @@ func (s *stage) apply(change patch.Change) error {
 		return s.files.CheckRemove(f.path)
 	}
 	data, err := textfile.Revise(f.data, func(text string, withFileNewlines func(string) string) (string, error) {
-		body := strings.TrimPrefix(text, "\uFEFF")
-		patched, err := change.Apply(strings.ReplaceAll(body, withFileNewlines("\n"), "\n"))
-		return text[:len(text)-len(body)] + withFileNewlines(patched), err
+		patched, err := change.Apply(strings.ReplaceAll(text, withFileNewlines("\n"), "\n"))
+		return withFileNewlines(patched), err
 	})
 	f.data = append([]byte{}, data...) // An empty file must not be nil, which means no file.
 	if err != nil || change.MoveTo == "" {

@@ -145,7 +145,7 @@ func (e *editor) note() string {
 // excerpt prepares lines of a file for an error. It masks before it clips, as half a secret would not be recognised.
 func (f Files) excerpt(lines string) string {
 	const maxTokens = 500
-	if f.run != nil && !f.run.Policy.Permits("read").Allowed {
+	if !f.run.Policy.Permits("read").Allowed {
 		return ""
 	}
 	return tool.Clip(strings.ToValidUTF8(f.Mask(lines), unreadable), maxTokens)

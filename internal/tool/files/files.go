@@ -2,6 +2,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ type Files struct {
 	// Mask is what will be applied to the tools' results.
 	Mask func(string) string
 
-	run *tool.Run // It is nil where no model's text is guarded.
+	run *tool.Run
 	// unwatched says that nobody is there to be asked for a folder.
 	unwatched bool
 }
@@ -47,6 +48,14 @@ func NoteTools(run *tool.Run) []tool.Tool {
 	files := Of(run)
 	files.unwatched = true
 	return []tool.Tool{readTool(files), addOnlyWriteTool(files)}
+}
+
+// reach asks for any folder outside the workspace that a call needs, to read its paths or, with write, to change them.
+func (f Files) reach(ctx context.Context, write bool, paths ...string) error {
+	if f.unwatched {
+		return nil
+	}
+	return f.run.Env.Reach(ctx, write, paths...)
 }
 
 // Show returns a page of a file of the given size, and notes that the model has seen it.

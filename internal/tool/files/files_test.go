@@ -30,7 +30,7 @@ func TestSavingNotesAddsEachLineOnce(t *testing.T) {
 		"an empty note":     {"", "a\n", "a\n"},
 	} {
 		for _, appends := range []bool{false, true} {
-			files := filesIn(t.TempDir())
+			files := newFiles(t)
 			path := filepath.Join(files.Workspace, "note.md")
 			if err := os.WriteFile(path, []byte(c.saved), 0o600); err != nil {
 				t.Fatal(err)
@@ -47,7 +47,7 @@ func TestSavingNotesAddsEachLineOnce(t *testing.T) {
 
 func TestALargeFileIsNotHeldInMemory(t *testing.T) {
 	const line, lines = "a line of a log that is 32 bytes\n", 500_000
-	files := filesIn(t.TempDir())
+	files := newFiles(t)
 	store := undo.Store{Dir: t.TempDir(), Now: time.Now, Lock: func() (func(), error) { return func() {}, nil }}
 	files.Journal = store.Journal(undo.Origin{})
 	if err := os.WriteFile(filepath.Join(files.Workspace, "log"), []byte(strings.Repeat(line, lines)), 0o600); err != nil {

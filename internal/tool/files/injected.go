@@ -46,9 +46,6 @@ func (in injectedFiles) pointTo(target string, file io.Reader, lines tool.Range)
 // find returns the bootstrap file at a path, if the system prompt that the model was sent has all of it, unaltered.
 // While the cache is warm, that prompt can be older than the turn's own.
 func (in injectedFiles) find(target string) (prompt.File, bool) {
-	if in.run == nil {
-		return prompt.File{}, false
-	}
 	for i, injected := range in.run.Turn.Prompt().Files {
 		f := in.run.Env.Files[i]
 		if f.Missing || f.Virtual || fileaccess.RealPath(filepath.Join(in.run.Agent.Workspace, f.Path)) != target {

@@ -23,11 +23,7 @@ type review struct {
 }
 
 func (f Files) review(toolName string) *review {
-	r := &review{files: f}
-	if f.run != nil {
-		r.guard = f.run.Outsiders(toolName)
-	}
-	return r
+	return &review{files: f, guard: f.run.Outsiders(toolName)}
 }
 
 // add notes what revise would make of a file. It is given nil for one that does not exist, and returns nil to delete it.

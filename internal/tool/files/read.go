@@ -61,7 +61,8 @@ func readFile(ctx context.Context, files Files, in readInput, maxTokens int) (to
 	defer file.Content.Close()
 	head := make([]byte, document.HeadBytes)
 	n, _ := file.Content.ReadAt(head, 0) // Reading the text meets any error again.
-	switch whole := io.NewSectionReader(file.Content, 0, file.Size); {
+	whole := io.NewSectionReader(file.Content, 0, file.Size)
+	switch {
 	case picture.Is(head[:n]):
 		return readPicture(ctx, whole, in, maxTokens)
 	case document.Is(head[:n], in.Path):

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAMissingFileNamesSimilarOnes(t *testing.T) {
-	files := filesIn(t.TempDir())
+	files := newFiles(t)
 	for _, name := range []string{"Todo-list.md", "todo.txt", "to.md", "USER.md", "users.csv"} {
 		if err := os.WriteFile(filepath.Join(files.Workspace, name), nil, 0o600); err != nil {
 			t.Fatal(err)

@@ -9,23 +9,41 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/picture/picturetest"
 	"github.com/chela-agent/chela/internal/base/redact"
-	"github.com/chela-agent/chela/internal/base/seen"
-	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/config"
+	"github.com/chela-agent/chela/internal/guard/execenv"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/testutil/golden"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
+	"github.com/chela-agent/chela/prompt"
 )
 
 var owner = policy.Policy{Audience: policy.Audience{Owner: true}}
 
-func filesIn(workspace string) Files {
-	return Files{Editor: fileaccess.Editor{Rules: &fileaccess.Rules{Workspace: workspace}}, Seen: new(seen.Set), Mask: redact.New(func() []string { return nil })}
+// emptyTurn is a turn whose prompt holds no file.
+type emptyTurn struct{ tool.Turn }
+
+func (emptyTurn) Prompt() prompt.Prompt { return prompt.Prompt{} }
+
+// newFiles returns what the file tools of an owner's run share, on an empty workspace.
+func newFiles(t testing.TB) Files {
+	t.Helper()
+	home, workspace := t.TempDir(), t.TempDir()
+	cfg, err := config.Load(config.Host{Home: home, Environ: []string{"HOME=" + home}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := &tool.Run{
+		Config: cfg, Agent: config.Agent{Workspace: workspace}, Policy: owner, State: &tool.State{}, Turn: emptyTurn{},
+		Mask: redact.New(func() []string { return nil }),
+	}
+	run.Env = execenv.New(execenv.Params{Config: cfg, Agent: run.Agent, Policy: owner, Home: home, Exposure: &run.State.Exposure})
+	return Of(run)
 }
 
 // fileTools returns the file tools on a workspace whose file "f" has the content.
 func fileTools(t *testing.T, content string) (tools *tool.Set, saved func() string) {
-	files := filesIn(t.TempDir())
+	files := newFiles(t)
 	path := filepath.Join(files.Workspace, "f")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)

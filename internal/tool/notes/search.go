@@ -37,9 +37,9 @@ func (s Source) searchTool(run *tool.Run) tool.Tool {
 		Everyday:    true,
 		Unlisted:    []string{"minScore"},
 	}, func(ctx context.Context, in memorySearchInput, maxTokens int) (tool.Result, error) {
-		reach := transcripts.Of(run)
-		reach.InView = true
-		found, err := s.search(ctx, run, reach, memory.Query{Text: in.Query, MaxResults: in.MaxResults, MinScore: in.MinScore})
+		access := transcripts.Of(run)
+		access.InView = true
+		found, err := s.search(ctx, run, access, memory.Query{Text: in.Query, MaxResults: in.MaxResults, MinScore: in.MinScore})
 		if err != nil {
 			return tool.Result{}, err
 		}
@@ -51,7 +51,7 @@ func (s Source) searchTool(run *tool.Run) tool.Tool {
 		if run.Policy.Shared && len(found.Results) == 0 { // Nor that the owner's notes lack it.
 			caveat += "\n[only this chat was searched; the owner can ask about their notes in a private chat]"
 		}
-		results := memoryResults(found.Results, reach, maxTokens-tokens.Estimate(warnings+caveat))
+		results := memoryResults(found.Results, access, maxTokens-tokens.Estimate(warnings+caveat))
 		result := tool.Result{Text: warnings + results + caveat}
 		for _, r := range found.Results {
 			result.Outside = cmp.Or(result.Outside, r.Outside)
@@ -77,14 +77,14 @@ func memoryWarnings(warnings []string, maxTokens int) (text string) {
 }
 
 // memoryResults shows whole results while they fit, and of the first at least the start.
-func memoryResults(results []memory.Result, reach transcripts.Reach, maxTokens int) string {
+func memoryResults(results []memory.Result, access transcripts.Access, maxTokens int) string {
 	if len(results) == 0 {
 		return "[no match]"
 	}
 	const markerTokens = 12
 	var shown []string
 	for i, r := range results {
-		next := heading(r, reach) + "\n" + r.Snippet
+		next := heading(r, access) + "\n" + r.Snippet
 		whole := strings.Join(append(shown, next), "\n\n")
 		if tool.Fit(whole, maxTokens-markerTokens) != whole {
 			if i == 0 {
@@ -98,11 +98,11 @@ func memoryResults(results []memory.Result, reach transcripts.Reach, maxTokens i
 }
 
 // heading cites a result. For a conversation it adds the day, and a caution if it has outsiders' text.
-func heading(r memory.Result, reach transcripts.Reach) string {
+func heading(r memory.Result, access transcripts.Access) string {
 	if r.Date == "" {
 		return r.Citation()
 	}
-	if caution := reach.Caution(r.Outside); caution != "" {
+	if caution := access.Caution(r.Outside); caution != "" {
 		return fmt.Sprintf("%s (%s; %s)", r.Citation(), r.Date, caution)
 	}
 	return fmt.Sprintf("%s (%s)", r.Citation(), r.Date)

@@ -13,7 +13,7 @@ import (
 func TestMemoryResultsFitTheRoom(t *testing.T) {
 	results := slices.Repeat([]memory.Result{{Path: "memory/a.md", StartLine: 1, EndLine: 2, Snippet: strings.Repeat("word ", 79) + "end"}}, 6)
 	for maxTokens, ending := range map[int]string{40: "…\n[room for 1 of 6 results]", 150: "end\n[room for 1 of 6 results]", 2000: "end"} {
-		if got := memoryResults(results, transcripts.Reach{}, maxTokens); tokens.Estimate(got) > maxTokens || !strings.HasSuffix(got, ending) {
+		if got := memoryResults(results, transcripts.Access{}, maxTokens); tokens.Estimate(got) > maxTokens || !strings.HasSuffix(got, ending) {
 			t.Errorf("room for %d tokens: got %d in %q", maxTokens, tokens.Estimate(got), got)
 		}
 	}

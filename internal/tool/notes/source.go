@@ -38,8 +38,8 @@ func (s Source) Search(ctx context.Context, run *tool.Run, q memory.Query) (memo
 	return s.search(ctx, run, transcripts.Of(run), q)
 }
 
-func (s Source) search(ctx context.Context, run *tool.Run, reach transcripts.Reach, q memory.Query) (memory.Found, error) {
-	m, warnings, settingsErr := s.open(run, reach)
+func (s Source) search(ctx context.Context, run *tool.Run, access transcripts.Access, q memory.Query) (memory.Found, error) {
+	m, warnings, settingsErr := s.open(run, access)
 	chosen := run.Agent.Memory.Search.Value
 	q.Now, q.MaxResults, q.MinScore = run.Now(), cmp.Or(q.MaxResults, chosen.MaxResults), cmp.Or(q.MinScore, chosen.MinScore)
 	found, err := m.Search(ctx, q)
@@ -50,7 +50,7 @@ func (s Source) search(ctx context.Context, run *tool.Run, reach transcripts.Rea
 	if settingsErr != nil && !run.Policy.Shared { // The error quotes the config, which is private.
 		found.Warnings = append(found.Warnings, "searched by keywords alone: "+settingsErr.Error())
 	}
-	found.Results, err = reach.Cite(ctx, found.Results)
+	found.Results, err = access.Cite(ctx, found.Results)
 	for i, r := range found.Results { // A message may hold a key that its writer pasted.
 		if r.Date != "" {
 			found.Results[i].Snippet = run.Mask(r.Snippet)
@@ -75,15 +75,15 @@ func (s Source) Index(ctx context.Context, run *tool.Run) (memory.Indexed, error
 
 // open returns the run's memory, which for a shared run has no notes. If the
 // search settings are invalid it says why, and the memory searches by keywords alone.
-func (s Source) open(run *tool.Run, reach transcripts.Reach) (m memory.Memory, warnings []string, settingsErr error) {
+func (s Source) open(run *tool.Run, access transcripts.Access) (m memory.Memory, warnings []string, settingsErr error) {
 	machine := ""
 	if run.Store.IsPostgres() { // Machines that share the state folder cannot share a SQLite file.
 		machine = s.Hostname + ":"
 	}
 	chosen, settingsErr := run.Agent.Memory.Search.Get()
 	m.Conversations = &memory.Conversations{
-		Transcripts: reach,
-		Index:       memory.ConversationsIndexPath(run.Config.StateDir, machine+reach.Audience()),
+		Transcripts: access,
+		Index:       memory.ConversationsIndexPath(run.Config.StateDir, machine+access.Audience()),
 		// Naming an embeddings server for the notes is no permission to send it conversations.
 		Embed: slices.Contains(chosen.Sources, "sessions"),
 	}

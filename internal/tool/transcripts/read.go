@@ -25,30 +25,30 @@ const (
 // Read returns what an address names. One entry is given as it was stored. For a range, the text is a transcript
 // of as many whole entries as fit in maxTokens, though at least one, and ends with the address of the rest.
 // The result is marked if it holds outsiders' text.
-func (r Reach) Read(ctx context.Context, a Address, maxTokens int) (window.Entry, error) {
-	c, err := r.find(ctx, cmp.Or(a.Conversation, r.Current.ID()))
+func (ac Access) Read(ctx context.Context, a Address, maxTokens int) (window.Entry, error) {
+	c, err := ac.find(ctx, cmp.Or(a.Conversation, ac.Current.ID()))
 	if err != nil {
 		return window.Entry{}, err
 	}
 	if a.Last == 0 {
-		e, err := r.Archive.Entry(ctx, c.ID, a.First)
+		e, err := ac.Archive.Entry(ctx, c.ID, a.First)
 		if err != nil {
 			return window.Entry{}, err
 		}
-		source := r.outside(c, e)
+		source := ac.outside(c, e)
 		if a.Conversation != 0 { // A stub of this conversation stands for exactly its text.
-			e.Text = r.cautionLine(source) + e.Text
+			e.Text = ac.cautionLine(source) + e.Text
 		}
 		return marked(e, source), nil
 	}
-	p := page{reach: r, conversation: c, address: a, room: min(maxTokens, maxPageTokens) - markerTokens}
-	if err := r.each(ctx, memory.Span{Conversation: c.ID, First: a.First, Last: a.Last}, p.add); err != nil {
+	p := page{access: ac, conversation: c, address: a, room: min(maxTokens, maxPageTokens) - markerTokens}
+	if err := ac.each(ctx, memory.Span{Conversation: c.ID, First: a.First, Last: a.Last}, p.add); err != nil {
 		return window.Entry{}, err
 	}
 	if p.last == 0 {
 		return window.Entry{}, fmt.Errorf("there are no such entries; the conversation's last is %d", c.Last)
 	}
-	text := r.cautionLine(p.outside) + p.text.String() + p.footer()
+	text := ac.cautionLine(p.outside) + p.text.String() + p.footer()
 	return marked(window.Entry{Message: llm.Message{Text: text}}, p.outside), nil
 }
 
@@ -59,8 +59,8 @@ func marked(e window.Entry, source string) window.Entry {
 	return e
 }
 
-func (r Reach) cautionLine(source string) string {
-	if caution := r.Caution(source); caution != "" {
+func (ac Access) cautionLine(source string) string {
+	if caution := ac.Caution(source); caution != "" {
 		return "[" + caution + "]\n"
 	}
 	return ""
@@ -68,7 +68,7 @@ func (r Reach) cautionLine(source string) string {
 
 // A page is the part of a transcript that one call gives.
 type page struct {
-	reach        Reach
+	access       Access
 	conversation store.Archived
 	address      Address
 	room         int // in tokens
@@ -90,7 +90,7 @@ func (p *page) add(e window.Entry) bool {
 	p.text.WriteString(text)
 	p.last = e.Seq
 	if p.outside == "" && !isSetAside(e) {
-		p.outside = p.reach.outside(p.conversation, e)
+		p.outside = p.access.outside(p.conversation, e)
 	}
 	return true
 }
@@ -105,7 +105,7 @@ func (p *page) render(e window.Entry) string {
 	}
 	label, whole := speaker(e), p.address.entries(e.Seq, 0)
 	if e.Role == llm.User || p.last == 0 {
-		label = "[" + window.Stamp(e.At.In(p.reach.Zone), "") + "] " + label
+		label = "[" + window.Stamp(e.At.In(p.access.Zone), "") + "] " + label
 	}
 	switch {
 	case isSetAside(e):
@@ -127,7 +127,7 @@ func (p *page) footer() string {
 	if p.full {
 		return fmt.Sprintf("[the rest is %s]", a.entries(p.last+1, min(a.Last, end)))
 	}
-	if start := p.reach.Current.Window.State.Start; p.conversation.ID == p.reach.Current.ID() {
+	if start := p.access.Current.Window.State.Start; p.conversation.ID == p.access.Current.ID() {
 		end = start - 1 // The model has what follows.
 	}
 	var around []string

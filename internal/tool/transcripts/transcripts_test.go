@@ -57,18 +57,18 @@ func (r rig) say(c *store.Conversation, at time.Time, text string) {
 	r.must(r.db.Commit(r.t.Context(), c))
 }
 
-func (r rig) reach(scope transcripts.Scope, current *store.Conversation) transcripts.Reach {
-	return transcripts.Reach{
+func (r rig) access(scope transcripts.Scope, current *store.Conversation) transcripts.Access {
+	return transcripts.Access{
 		Archive: r.db.Archive(), Scope: scope, Agent: "main", Current: current, Zone: time.UTC, Owners: []string{"telegram:111"},
 	}
 }
 
-func (r rig) search(reach transcripts.Reach, question string) []memory.Result {
+func (r rig) search(access transcripts.Access, question string) []memory.Result {
 	r.t.Helper()
-	m := memory.Memory{Conversations: &memory.Conversations{Transcripts: reach, Index: memory.ConversationsIndexPath(r.dir, reach.Audience())}}
+	m := memory.Memory{Conversations: &memory.Conversations{Transcripts: access, Index: memory.ConversationsIndexPath(r.dir, access.Audience())}}
 	found, err := m.Search(r.t.Context(), memory.Query{Text: question, Now: monday, MaxResults: 100})
 	r.must(err)
-	results, err := reach.Cite(r.t.Context(), found.Results)
+	results, err := access.Cite(r.t.Context(), found.Results)
 	r.must(err)
 	return results
 }
@@ -105,8 +105,8 @@ func TestSearchAndReadReachTheSameConversations(t *testing.T) {
 		{"dm", transcripts.ThisChat, "dm*"},
 		{"app", transcripts.ThisChat, "app"},
 	} {
-		reach := r.reach(c.scope, chats[c.from])
-		results := r.search(reach, "kayak")
+		access := r.access(c.scope, chats[c.from])
+		results := r.search(access, "kayak")
 		var found, read []string
 		star := func(name string, marked bool) string {
 			if marked {
@@ -119,7 +119,7 @@ func TestSearchAndReadReachTheSameConversations(t *testing.T) {
 			if at := slices.IndexFunc(results, func(r memory.Result) bool { return r.Path == address.String() }); at >= 0 {
 				found = append(found, star(name, results[at].Outside != ""))
 			}
-			if e, err := reach.Read(t.Context(), address, 1000); err == nil {
+			if e, err := access.Read(t.Context(), address, 1000); err == nil {
 				read = append(read, star(name, e.Outside != nil))
 			}
 		}
@@ -143,20 +143,20 @@ func TestOutsidersTextKeepsItsMark(t *testing.T) {
 	add(llm.User, "fetch")
 	add(llm.ToolResult, "page").MarkOutside(&window.Outside{Source: "a page of example.org"})
 	r.must(r.db.Commit(t.Context(), c))
-	reach := r.reach(transcripts.Private, c)
+	access := r.access(transcripts.Private, c)
 	for word, want := range map[string]string{
 		"forward": "a forwarded message", "guest": "an imported message from another person", "owner": "", "fetch": "",
 	} {
-		if results := r.search(reach, word); len(results) != 1 || results[0].Outside != want {
+		if results := r.search(access, word); len(results) != 1 || results[0].Outside != want {
 			t.Errorf("%s: got %+v, want one result marked %q", word, results, want)
 		}
 	}
-	if results := r.search(reach, "page"); len(results) > 0 {
+	if results := r.search(access, "page"); len(results) > 0 {
 		t.Errorf("a tool's result was found: %+v", results)
 	}
 	// A transcript only points to the page, so it is not marked until that is read.
-	turn, turnErr := reach.Read(t.Context(), transcripts.Address{First: 4, Last: 5}, 1000)
-	page, pageErr := reach.Read(t.Context(), transcripts.Address{First: 5}, 1000)
+	turn, turnErr := access.Read(t.Context(), transcripts.Address{First: 4, Last: 5}, 1000)
+	page, pageErr := access.Read(t.Context(), transcripts.Address{First: 5}, 1000)
 	r.must(errors.Join(turnErr, pageErr))
 	if turn.Outside != nil || strings.Contains(turn.Text, "tool: page") || page.Text != "page" || page.Outside == nil {
 		t.Errorf("the turn is %+v, and the page %+v", turn, page)
@@ -173,7 +173,7 @@ func TestOnlyWhatWasSaidIsIndexed(t *testing.T) {
 	r.must(r.db.Commit(t.Context(), c))
 	r.must(r.db.Apply(t.Context(), store.MarkSilent(store.RunID{Job: "j", Seq: 1}, c.TurnSpan(1), false)))
 	for word, want := range map[string]int{"Bergen": 1, "railway": 0, "barometer": 0, "pressure": 0} {
-		if got := r.search(r.reach(transcripts.Private, c), word); len(got) != want {
+		if got := r.search(r.access(transcripts.Private, c), word); len(got) != want {
 			t.Errorf("%s: found %+v, want %d results", word, got, want)
 		}
 	}
@@ -194,21 +194,21 @@ func TestAGrowingIndexEqualsANewOne(t *testing.T) {
 			chats[i].Window.State.Start = chats[i].Window.State.Last + 1
 		}
 		r.say(chats[i], at, "kayak "+strings.Repeat("padding ", 48)) // Each message is a passage.
-		reach := r.reach(transcripts.Private, chats[random.IntN(len(chats))])
-		reach.InView = true
-		grown := paths(r.search(reach, "kayak"))
+		access := r.access(transcripts.Private, chats[random.IntN(len(chats))])
+		access.InView = true
+		grown := paths(r.search(access, "kayak"))
 		fresh := rig{t, t.TempDir(), r.db}
-		if want := paths(fresh.search(reach, "kayak")); !slices.Equal(grown, want) {
+		if want := paths(fresh.search(access, "kayak")); !slices.Equal(grown, want) {
 			t.Fatalf("found %q, and a new index %q", grown, want)
 		}
 		for _, path := range grown {
 			a, _ := transcripts.ParseAddress(path)
-			if a.Conversation == reach.Current.ID() && a.First >= reach.Current.Window.State.Start {
+			if a.Conversation == access.Current.ID() && a.First >= access.Current.Window.State.Start {
 				t.Fatalf("%s is still in the window", path)
 			}
 		}
 	}
-	if all := r.search(r.reach(transcripts.Private, chats[0]), "kayak"); len(all) != 60 {
+	if all := r.search(r.access(transcripts.Private, chats[0]), "kayak"); len(all) != 60 {
 		t.Errorf("%d of 60 messages are found", len(all))
 	}
 }
@@ -219,14 +219,14 @@ func TestAnIndexHealsWithoutATrace(t *testing.T) {
 	main, trip := r.load("agent:main:main", false), r.load("agent:main:explicit:trip", false)
 	r.say(main, monday, "kayak")
 	r.say(trip, monday, "zeppelin")
-	reach := r.reach(transcripts.Private, main)
-	if len(r.search(reach, "zeppelin")) != 1 {
+	access := r.access(transcripts.Private, main)
+	if len(r.search(access, "zeppelin")) != 1 {
 		t.Fatal("it was never indexed")
 	}
 	r.must(r.db.Apply(t.Context(), store.Drop(store.Session{Key: trip.Key, SessionID: trip.SessionID})))
 	r.say(r.load(trip.Key, false), monday, "canoe") // On SQLite it gets the same id.
-	gone, added := r.search(reach, "zeppelin"), r.search(reach, "canoe")
-	index, err := os.ReadFile(memory.ConversationsIndexPath(r.dir, reach.Audience()))
+	gone, added := r.search(access, "zeppelin"), r.search(access, "canoe")
+	index, err := os.ReadFile(memory.ConversationsIndexPath(r.dir, access.Audience()))
 	r.must(err)
 	if len(gone) != 0 || len(added) != 1 || strings.Contains(string(index), "zeppelin") {
 		t.Errorf("found %+v and %+v, or the file still has the word", gone, added)
@@ -242,11 +242,11 @@ func TestPagesGiveEveryMessageOnce(t *testing.T) {
 		c.Window.Append(llm.Message{Role: llm.User, Text: want[i] + strings.Repeat(" and so on", i%7)}, monday)
 	}
 	r.must(r.db.Commit(t.Context(), c))
-	reach, rest, word := r.reach(transcripts.ThisChat, c), regexp.MustCompile(`\[the rest is (.*)\]$`), regexp.MustCompile(`w\d+`)
+	access, rest, word := r.access(transcripts.ThisChat, c), regexp.MustCompile(`\[the rest is (.*)\]$`), regexp.MustCompile(`w\d+`)
 	var got []string
 	for next := []string{"", "chela:entry/1-9999"}; next != nil; {
 		address, _ := transcripts.ParseAddress(next[1])
-		page, err := reach.Read(t.Context(), address, 1500)
+		page, err := access.Read(t.Context(), address, 1500)
 		r.must(err)
 		if size := tokens.Estimate(page.Text); size > 1500 {
 			t.Fatalf("%s has %d tokens", address, size)
@@ -256,7 +256,7 @@ func TestPagesGiveEveryMessageOnce(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the pages have %d messages, not the %d in order", len(got), len(want))
 	}
-	if len(r.search(reach, "w1199")) == 0 {
+	if len(r.search(access, "w1199")) == 0 {
 		t.Error("the last batch is not indexed")
 	}
 }
@@ -292,8 +292,8 @@ func BenchmarkSearch(b *testing.B) {
 			turn(monday.AddDate(0, 0, i/20-days))
 		}
 		r.must(r.db.Commit(b.Context(), c))
-		reach := r.reach(transcripts.Private, c)
-		m := memory.Memory{Conversations: &memory.Conversations{Transcripts: reach, Index: memory.ConversationsIndexPath(r.dir, "")}}
+		access := r.access(transcripts.Private, c)
+		m := memory.Memory{Conversations: &memory.Conversations{Transcripts: access, Index: memory.ConversationsIndexPath(r.dir, "")}}
 		ask := func(b *testing.B) {
 			if found, err := m.Search(b.Context(), memory.Query{Text: "When did w12 w40 the w300 w2500?", Now: monday}); len(found.Results) == 0 {
 				b.Fatal(err)

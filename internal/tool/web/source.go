@@ -2,8 +2,6 @@
 package web
 
 import (
-	"fmt"
-
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/web/fetch"
@@ -15,17 +13,10 @@ type Source struct{ Models *models.Catalog }
 // Tools is the [tool.Source]. It leaves out a tool whose settings are invalid, since those may have been meant as limits.
 func (s Source) Tools(run *tool.Run) []tool.Tool {
 	fetching, err := configuredFetch(run)
-	noteOff(run, "web_fetch", err)
+	run.NoteOff("web_fetch", err)
 	searching, err := s.configuredSearch(run)
-	noteOff(run, "web_search", err)
+	run.NoteOff("web_search", err)
 	return append(fetching, searching...)
-}
-
-// noteOff tells the owner why a tool that the run could have had is missing.
-func noteOff(run *tool.Run, name string, err error) {
-	if err != nil && run.Policy.Offers(name).Allowed {
-		run.Faults = append(run.Faults, fmt.Sprintf("%s is off: %v", name, err))
-	}
 }
 
 func configuredFetch(run *tool.Run) ([]tool.Tool, error) {

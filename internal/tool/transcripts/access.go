@@ -27,8 +27,8 @@ const (
 	All Scope = "all"
 )
 
-// A Reach is the conversations that one run may recall. It is the [memory.Transcripts] of that run.
-type Reach struct {
+// An Access is the conversations that one run may recall. It is the [memory.Transcripts] of that run.
+type Access struct {
 	Archive store.Archive
 	Scope   Scope
 	Agent   string
@@ -40,9 +40,9 @@ type Reach struct {
 	Owners []string
 }
 
-// Of returns a run's reach.
-func Of(run *tool.Run) Reach {
-	return Reach{
+// Of returns a run's access.
+func Of(run *tool.Run) Access {
+	return Access{
 		Archive: run.Store.Archive(), Scope: scopeOf(run), Agent: run.Agent.ID, Current: run.Conversation,
 		Zone: run.Agent.Zone, Owners: run.Config.People.AllOwners(),
 	}
@@ -75,60 +75,60 @@ func isAppUser(key string) bool {
 }
 
 // Audience names the set of conversations. Runs that have the same one can share an index.
-func (r Reach) Audience() string {
-	if r.Scope == ThisChat {
-		return fmt.Sprintf("%s %t %s", r.Scope, r.Current.Shared, r.Current.Key)
+func (ac Access) Audience() string {
+	if ac.Scope == ThisChat {
+		return fmt.Sprintf("%s %t %s", ac.Scope, ac.Current.Shared, ac.Current.Key)
 	}
-	return fmt.Sprintf("%s %s", r.Scope, r.Agent)
+	return fmt.Sprintf("%s %s", ac.Scope, ac.Agent)
 }
 
 // covers leaves out isolated jobs, each of whose runs starts afresh. What one sends is recorded in the chat that got it.
-func (r Reach) covers(c store.Archived) bool {
+func (ac Access) covers(c store.Archived) bool {
 	switch {
-	case strings.HasPrefix(c.Key, policy.JobKey(r.Agent, "")):
+	case strings.HasPrefix(c.Key, policy.JobKey(ac.Agent, "")):
 		return false
-	case r.Scope == ThisChat:
-		return r.isThisChat(c)
-	case !strings.HasPrefix(c.Key, r.keyPrefix()):
+	case ac.Scope == ThisChat:
+		return ac.isThisChat(c)
+	case !strings.HasPrefix(c.Key, ac.keyPrefix()):
 		return false
 	}
-	return r.Scope == All || !c.Shared && !isAppUser(c.Key)
+	return ac.Scope == All || !c.Shared && !isAppUser(c.Key)
 }
 
-func (r Reach) isThisChat(c store.Archived) bool {
-	return c.Key == r.Current.Key && c.Shared == r.Current.Shared
+func (ac Access) isThisChat(c store.Archived) bool {
+	return c.Key == ac.Current.Key && c.Shared == ac.Current.Shared
 }
 
-func (r Reach) keyPrefix() string { return "agent:" + r.Agent + ":" }
+func (ac Access) keyPrefix() string { return policy.KeyPrefix(ac.Agent) }
 
 // List is part of [memory.Transcripts].
-func (r Reach) List(ctx context.Context) (list []memory.Conversation, err error) {
+func (ac Access) List(ctx context.Context) (list []memory.Conversation, err error) {
 	var all []store.Archived
-	if r.Scope == ThisChat {
-		all, err = r.Archive.WithKey(ctx, r.Current.Key)
+	if ac.Scope == ThisChat {
+		all, err = ac.Archive.WithKey(ctx, ac.Current.Key)
 	} else {
-		all, err = r.Archive.WithPrefix(ctx, r.keyPrefix())
+		all, err = ac.Archive.WithPrefix(ctx, ac.keyPrefix())
 	}
-	for _, c := range slices.DeleteFunc(all, func(c store.Archived) bool { return !r.covers(c) }) {
+	for _, c := range slices.DeleteFunc(all, func(c store.Archived) bool { return !ac.covers(c) }) {
 		listed := memory.Conversation{ID: c.ID, Identity: fmt.Sprint(c.Key, " ", c.SessionID, " ", c.Shared, " ", c.Began), Last: c.Last}
-		if r.InView && c.ID == r.Current.ID() {
-			listed.InView = max(r.Current.Window.State.Start, 1)
+		if ac.InView && c.ID == ac.Current.ID() {
+			listed.InView = max(ac.Current.Window.State.Start, 1)
 		}
 		list = append(list, listed)
 	}
 	return list, err
 }
 
-// find returns a conversation if it is within reach. One that is not cannot be told from one that does not exist.
-func (r Reach) find(ctx context.Context, id int64) (store.Archived, error) {
-	if id == r.Current.ID() {
-		return store.Archived{ID: id, Key: r.Current.Key, Shared: r.Current.Shared, Last: r.Current.Window.State.Last}, nil
+// find returns a conversation if the run may recall it. One that it may not cannot be told from one that does not exist.
+func (ac Access) find(ctx context.Context, id int64) (store.Archived, error) {
+	if id == ac.Current.ID() {
+		return store.Archived{ID: id, Key: ac.Current.Key, Shared: ac.Current.Shared, Last: ac.Current.Window.State.Last}, nil
 	}
-	c, found, err := r.Archive.Find(ctx, id)
-	if err == nil && (!found || !r.covers(c)) {
-		return store.Archived{}, errOutOfReach
+	c, found, err := ac.Archive.Find(ctx, id)
+	if err == nil && (!found || !ac.covers(c)) {
+		return store.Archived{}, errNoAccess
 	}
 	return c, err
 }
 
-const errOutOfReach policy.Refusal = "no such conversation is within this run's reach; use an address that memory_search gave in this chat"
+const errNoAccess policy.Refusal = "no such conversation is within this run's reach; use an address that memory_search gave in this chat"
