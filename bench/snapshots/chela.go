@@ -31,18 +31,18 @@ func (c chela) read(ctx context.Context, address string) (v view, elements map[s
 	}
 	defer tab.Close()
 	err = tab.Do(ctx, pageTimeout, func(ctx context.Context) error {
-		if _, err := tab.Navigate(ctx, address); err != nil {
+		if _, err := tab.Loader.Navigate(ctx, address); err != nil {
 			return err
 		}
-		if err := tab.Settle(ctx, pageTimeout); err != nil {
+		if err := tab.Loader.Settle(ctx, pageTimeout); err != nil {
 			return err
 		}
 		lastRef := 0
-		full, err := tab.Snapshot(ctx, outline.Options{URLs: true}, nil, &lastRef)
+		full, err := tab.DOM.Snapshot(ctx, outline.Options{URLs: true}, nil, &lastRef)
 		if err != nil {
 			return err
 		}
-		plain, err := tab.Snapshot(ctx, outline.Options{}, nil, &lastRef)
+		plain, err := tab.DOM.Snapshot(ctx, outline.Options{}, nil, &lastRef)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func numbersOf(ctx context.Context, tab *driver.Tab, shown string, lastRef int) 
 		if !strings.Contains(shown, "["+ref+" ") {
 			continue
 		}
-		e, err := tab.Element(ctx, ref)
+		e, err := tab.DOM.Element(ctx, ref)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", ref, err)
 		}

@@ -40,8 +40,8 @@ func (s *Source) Close() error {
 // Tools is the [tool.Source]. It leaves the tool out if its settings are invalid, since those may have been meant as limits.
 func (s *Source) Tools(run *tool.Run) []tool.Tool {
 	if err := whyOff(run); err != nil {
-		if !errors.Is(err, errDisabled) && run.Policy.Offers(toolName).Allowed {
-			run.Faults = append(run.Faults, fmt.Sprintf("browser is off: %v", err))
+		if !errors.Is(err, errDisabled) {
+			run.NoteOff(toolName, err)
 		}
 		return nil
 	}
@@ -57,7 +57,8 @@ var errDisabled = errors.New("the config switches the browser off")
 
 func whyOff(run *tool.Run) error {
 	settings, err := run.Config.BrowserSettings()
-	switch box := run.Agent.Sandbox; {
+	box := run.Agent.Sandbox
+	switch {
 	case err != nil:
 		return err
 	case !settings.Enabled:
@@ -76,34 +77,52 @@ func (s *Source) serve(ctx context.Context, run *tool.Run, in input, maxTokens i
 	if err != nil {
 		return tool.Result{}, err
 	}
-	c := &call{run: run, in: in, maxTokens: maxTokens, profile: p, rules: hostRulesOf(run.Config)}
+	addresses := addressGuard{run: run, rules: hostRulesOf(run.Config)}
 	var start func(context.Context) (*instance, error)
 	if in.Action == "open" || in.Action == "navigate" || in.Action == "start" {
-		if err := c.permitAddress(ctx); err != nil {
+		if err := addresses.permit(ctx, in.URL); err != nil {
 			return tool.Result{}, err
 		}
-		start = launch{config: run.Config, store: run.Store, agent: run.Agent.ID, profile: p, rules: c.rules}.start
+		start = launch{config: run.Config, store: run.Store, agent: run.Agent.ID, profile: p, rules: addresses.rules}.start
 	}
 	conversation := fmt.Sprint(run.Conversation.Key, " ", run.Conversation.SessionID, " ", run.Policy.Shared)
 	key := run.Agent.ID + " " + p.name
 	if p.name == temporaryProfile {
 		key += " " + conversation
 	}
-	if c.session, err = s.pool.acquire(ctx, key, conversation, start); err != nil {
+	session, err := s.pool.acquire(ctx, key, conversation, start)
+	if err != nil {
 		return tool.Result{}, err
 	}
-	if c.session == nil {
-		return c.withoutBrowser()
+	if session == nil {
+		return withoutBrowser(run.Config, in.Action, p)
 	}
-	defer s.pool.release(c.session)
-	c.session.working.Lock()
-	defer c.session.working.Unlock()
-	if in.Action == "stop" && s.pool.dismiss(c.session) {
+	defer s.pool.release(session)
+	session.working.Lock()
+	defer session.working.Unlock()
+	if in.Action != "stop" {
+		return newCall(run, &in, maxTokens, session, addresses, p).perform(ctx, run.Env.Grants)
+	}
+	if s.pool.dismiss(session) {
 		return tool.Result{Text: "The browser has stopped."}, nil
-	} else if in.Action == "stop" {
-		return tool.Result{Text: "Your tabs are closed. Another conversation is still using the browser."}, nil
 	}
-	return c.perform(ctx)
+	return tool.Result{Text: "Your tabs are closed. Another conversation is still using the browser."}, nil
+}
+
+// withoutBrowser answers an action that is no reason to start one.
+func withoutBrowser(cfg *config.Config, action string, p profile) (tool.Result, error) {
+	switch action {
+	case "status", "doctor":
+		if err := Check(cfg); err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{Text: "The browser is ready, and starts with action open."}, nil
+	case "profiles":
+		return tool.Result{Text: describeProfiles(cfg.Browser.Value, p)}, nil
+	case "tabs", "stop", "close":
+		return tool.Result{Text: "No tab is open."}, nil
+	}
+	return tool.Result{}, errNoTab
 }
 
 // profileFor returns the profile that a call works in. A run that others can read never gets one that has logins.
@@ -121,6 +140,3 @@ func profileFor(run *tool.Run, in input) (profile, error) {
 	}
 	return p, nil
 }
-
-// settings returns the browser's settings, which are valid since the tool was offered.
-func (c *call) settings() config.Browser { return c.run.Config.Browser.Value }

@@ -8,92 +8,107 @@ import (
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/netgate"
+	"github.com/chela-agent/chela/internal/tool"
 )
 
-// permitAddress asks for whatever the call's address needs, before any browser is started for it.
-func (c *call) permitAddress(ctx context.Context) error {
-	if c.in.URL == "" || c.in.URL == "about:blank" {
+// An addressGuard asks the owner for what an address needs.
+type addressGuard struct {
+	run   *tool.Run
+	rules hostRules
+}
+
+// permit is called before any browser is started for the address.
+func (g addressGuard) permit(ctx context.Context, address string) error {
+	if address == "" || address == "about:blank" {
 		return nil
 	}
-	u, err := parsePage(c.in.URL)
+	u, err := parsePage(address)
 	if err != nil {
 		return err
 	}
 	to := destinationOf(u)
-	if err := c.rules.checkName(to); err != nil {
+	if err := g.rules.checkName(to); err != nil {
 		return err
 	}
-	if c.rules.needsGrant(to) {
-		if err := c.requireGrant(ctx, to, c.in.URL); err != nil {
+	if g.rules.needsGrant(to) {
+		if err := g.requireGrant(ctx, to, address); err != nil {
 			return err
 		}
 	}
-	return c.run.Outsiders(toolName).ConfirmPage(ctx, c.in.URL)
+	return g.run.Outsiders(toolName).ConfirmPage(ctx, address)
 }
 
 func grantOf(to netgate.Destination) grant.Grant {
 	return grant.Grant{Kind: grant.Host, Target: to.String(), Local: true}
 }
 
-func (c *call) requireGrant(ctx context.Context, to netgate.Destination, address string) error {
+func (g addressGuard) requireGrant(ctx context.Context, to netgate.Destination, address string) error {
 	reason := ""
 	if to.Via != "" {
 		reason = to.Via + " leads to this address"
 	}
-	return c.run.Env.Grants.Require(ctx, approval.Request{
-		Question: "May I open this in the browser?", Script: c.run.Mask(address), Grants: []grant.Grant{grantOf(to)},
-		Reason: c.run.Outsiders(toolName).AddReason(reason),
+	return g.run.Env.Grants.Require(ctx, approval.Request{
+		Question: "May I open this in the browser?", Script: g.run.Mask(address), Grants: []grant.Grant{grantOf(to)},
+		Reason: g.run.Outsiders(toolName).AddReason(reason),
 	})
 }
 
-// letThrough opens the gate to a local host that has been granted.
-func (c *call) letThrough(to netgate.Destination) {
-	network, conversation := c.session.entry.network, c.session.conversation
-	if granted := network.grantedTo(conversation); !slices.Contains(granted, to) {
-		network.setGranted(conversation, append(granted, to))
-	}
-	c.session.lapsed = slices.DeleteFunc(c.session.lapsed, func(other netgate.Destination) bool { return other == to })
-}
-
-// dropRevoked closes the gate to the local hosts whose grants have ended.
-func (c *call) dropRevoked(ctx context.Context) error {
-	network, conversation := c.session.entry.network, c.session.conversation
-	var kept []netgate.Destination
-	for _, to := range network.grantedTo(conversation) {
-		held, err := c.run.Env.Grants.Has(ctx, grantOf(to))
-		if err != nil {
-			return err
-		}
-		if held {
-			kept = append(kept, to)
-		} else if !slices.Contains(c.session.lapsed, to) {
-			c.session.lapsed = append(c.session.lapsed, to)
-		}
-	}
-	network.setGranted(conversation, kept)
-	return nil
-}
-
-// renewGrant asks again before the call works a page of a local host whose grant has ended. Cut off from its server, the page
-// would seem to take a click, and do nothing.
-func (c *call) renewGrant(ctx context.Context) error {
-	if len(c.session.lapsed) == 0 || !slices.Contains([]string{"act", "dialog", "upload", "download"}, c.in.Action) {
+// renewGrant asks again if a tab is at a local host whose grant has ended. Cut off from its server, the page would seem to take a
+// click, and do nothing.
+func (g addressGuard) renewGrant(ctx context.Context, hosts *localHosts, t *tab) error {
+	if len(hosts.lapsed) == 0 {
 		return nil
 	}
-	info, _ := c.tab.Info(ctx) // The action reports a tab that has gone.
+	info, _ := t.Info(ctx) // The action reports a tab that has gone.
 	u, err := parsePage(info.URL)
 	if err != nil {
 		return nil //nolint:nilerr // Such a page has no server.
 	}
 	at := destinationOf(u)
-	for _, to := range slices.Clone(c.session.lapsed) {
+	for _, to := range slices.Clone(hosts.lapsed) {
 		if to.Port != at.Port || cmp.Or(to.Via, to.Host) != at.Host {
 			continue
 		}
-		if err := c.requireGrant(ctx, to, u.Scheme+"://"+u.Host); err != nil {
+		if err := g.requireGrant(ctx, to, u.Scheme+"://"+u.Host); err != nil {
 			return err
 		}
-		c.letThrough(to)
+		hosts.letThrough(to)
 	}
 	return nil
 }
+
+// localHosts are the hosts on the owner's own network that one conversation has opened with permission.
+type localHosts struct {
+	network      *network
+	conversation string
+	// lapsed has those whose grants have ended since.
+	lapsed []netgate.Destination
+}
+
+// letThrough opens the gate to a host that has been granted.
+func (h *localHosts) letThrough(to netgate.Destination) {
+	if granted := h.network.grantedTo(h.conversation); !slices.Contains(granted, to) {
+		h.network.setGranted(h.conversation, append(granted, to))
+	}
+	h.lapsed = slices.DeleteFunc(h.lapsed, func(other netgate.Destination) bool { return other == to })
+}
+
+// dropRevoked closes the gate to the hosts whose grants have ended.
+func (h *localHosts) dropRevoked(ctx context.Context, grants *approval.Granter) error {
+	var kept []netgate.Destination
+	for _, to := range h.network.grantedTo(h.conversation) {
+		held, err := grants.Has(ctx, grantOf(to))
+		if err != nil {
+			return err
+		}
+		if held {
+			kept = append(kept, to)
+		} else if !slices.Contains(h.lapsed, to) {
+			h.lapsed = append(h.lapsed, to)
+		}
+	}
+	h.network.setGranted(h.conversation, kept)
+	return nil
+}
+
+func (h *localHosts) dropAll() { h.network.setGranted(h.conversation, nil) }

@@ -162,7 +162,7 @@ func TestOutsidersTextNarrowsWhatIsEntered(t *testing.T) {
 	c.asked("run this script")
 
 	c.add(window.Entry{Message: llm.Message{Role: llm.User, Text: c.expand("Yes, use OTHER.")}})
-	c.call(`{"action":"upload","paths":["diary.txt"],"selector":"#file"}`, "diary.txt says private")
+	c.callUntil(`{"action":"upload","paths":["diary.txt"],"selector":"#file"}`, "diary.txt says private")
 	c.asked()
 }
 

@@ -240,6 +240,20 @@ func (c *chat) call(arguments string, texts ...string) string {
 	return result.Text
 }
 
+// callUntil is call for an effect that passes through another of the browser's processes, and so may outlast the wait for the page
+// to settle. It goes on looking at the page until a result has the text, and returns all the results.
+func (c *chat) callUntil(arguments, text string) string {
+	c.Helper()
+	results := c.call(arguments)
+	c.eventually("a result had "+text, func() bool {
+		if !strings.Contains(results, text) {
+			results += "\n" + c.call(`{"action":"wait"}`)
+		}
+		return strings.Contains(results, text)
+	})
+	return results
+}
+
 // asked checks that the owner has been asked one question with each text since the last check, and no other.
 func (c *chat) asked(texts ...string) {
 	c.Helper()

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chela-agent/chela/internal/tool"
 )
@@ -109,6 +110,20 @@ func (s step) text() string {
 	return *s.Text
 }
 
+// click returns a plain click on the step's element.
+func (s step) click() step { return step{Kind: "click", Ref: s.Ref, Selector: s.Selector} }
+
+// entries returns the fields that a step types in, each as a step of the kind type.
+func (s step) entries() (entries []step) {
+	if s.Kind == "type" {
+		return []step{s}
+	}
+	for _, f := range s.Fields {
+		entries = append(entries, step{Ref: f.Ref, Text: new(string(f.Value))})
+	}
+	return entries
+}
+
 // A verb is an action or a kind of step, with the arguments that it takes. Those that end in "!" are required.
 type verb struct{ name, takes string }
 
@@ -179,9 +194,12 @@ func (in *input) normalize() error {
 	}
 	in.URL, in.TargetURL = cmp.Or(in.URL, in.TargetURL), ""
 	action, isAction := findVerb(actions(), in.Action)
-	if _, isKind := findVerb(kinds(), in.Action); !isAction && isKind && in.Kind == "" {
+	_, isKind := findVerb(kinds(), in.Action)
+	switch {
+	case isAction:
+	case isKind && in.Kind == "":
 		action, in.Kind = verb{name: "act"}, in.Action
-	} else if !isAction {
+	default:
 		return fmt.Errorf("action must be one of %s, not %.40q", namesOf(actions()), in.Action)
 	}
 	in.Action = action.name
@@ -223,6 +241,15 @@ func checkKind(kind *string, arguments any) error {
 	}
 	*kind = v.name
 	return v.check(arguments)
+}
+
+// timeout returns how long a page may take over one thing. In a batch of one step, the step's own limit comes first.
+func (r request) timeout() time.Duration {
+	ms := r.TimeoutMs
+	if len(r.Actions) == 1 {
+		ms = cmp.Or(r.Actions[0].TimeoutMs, ms)
+	}
+	return tool.Duration(float64(ms), time.Millisecond, defaultTimeout)
 }
 
 // firstRef returns a ref that the request uses, by which its tab can be told, or "".

@@ -3,6 +3,7 @@ package browser
 import (
 	"encoding/json"
 	"testing"
+	"time"
 )
 
 func FuzzInput(f *testing.F) {
@@ -25,4 +26,15 @@ func FuzzInput(f *testing.F) {
 			t.Errorf("%q leads to no port", in.URL)
 		}
 	})
+}
+
+func TestABatchOfOneStepKeepsItsTimeout(t *testing.T) {
+	batch := request{step: step{TimeoutMs: 90_000}, Actions: []step{{Kind: "back"}}}
+	if got := batch.timeout(); got != 90*time.Second {
+		t.Errorf("the batch's timeout became %v", got)
+	}
+	batch.Actions[0].TimeoutMs = 5000
+	if got := batch.timeout(); got != 5*time.Second {
+		t.Errorf("the step's timeout became %v", got)
+	}
 }

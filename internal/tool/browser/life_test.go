@@ -65,14 +65,15 @@ func TestHangsAndCrashesAreSurvived(t *testing.T) {
 	h := newHome(t, allowLocal)
 	c := h.chat("main", "SITE/held SITE/second.html SITE/login SITE/whoami")
 	c.call(`{"action":"open","url":"SITE/events.html"}`)
-	c.call(`{"action":"click","ref":"<Hang>","timeoutMs":2000}`, "Error", "script were stopped")
+	c.call(`{"action":"press","key":"Escape","ref":"<Hang>"}`) // With the focus there, the next call hangs at its first message.
+	c.call(`{"action":"press","key":"Enter","timeoutMs":2000}`, "Error", "script were stopped")
 	c.call(`{"action":"click","ref":"<Alert>"}`, "After the alert.")
 	c.call(`{"action":"open","url":"SITE/held","timeoutMs":1000}`, "Error", "did not answer within 1s")
 	c.call(`{"action":"tabs"}`, "t1 ", "!t2 ")
 
 	crashed := h.running()[0]
 	tab := crashed.sessions["agent:main:main  false"].current()
-	_, _ = tab.Navigate(t.Context(), "chrome://crash") // It ends the page's process, and so fails.
+	_, _ = tab.Loader.Navigate(t.Context(), "chrome://crash") // It ends the page's process, and so fails.
 	h.eventually("the crash was noticed", func() bool { return tab.Err() != nil })
 	c.call(`{"action":"snapshot"}`, "Error: no tab is open")
 	c.call(`{"action":"open","url":"SITE/second.html"}`, "The second page.")

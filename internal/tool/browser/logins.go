@@ -48,7 +48,7 @@ func openLoginSites(dir string, isVisible bool) (*loginSites, error) {
 		return nil, err
 	}
 	l.unsaved = true
-	return l, l.add()
+	return l, l.save()
 }
 
 func (l *loginSites) isEmpty() bool {
@@ -92,6 +92,9 @@ func (l *loginSites) add(pages ...string) error {
 	l.unsaved = false
 	return nil
 }
+
+// save saves the list, unless it is saved already.
+func (l *loginSites) save() error { return l.add() }
 
 // noteVisit is the [driver.Visit] of the profile's browser. A site that has a login can pass it on, as in single sign-on.
 func (l *loginSites) noteVisit(page, sentBy string) {

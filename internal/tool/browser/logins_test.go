@@ -137,6 +137,7 @@ func TestEachWayToSignInIsNoted(t *testing.T) {
 		return `<input type=password aria-label=Password><button onclick="` + action + `">Next</button>`
 	}
 	const typeIt, next = `"action":"type","ref":"<Password>","text":"secret"`, `"action":"click","ref":"<Next>"`
+	const awaitForm = `"action":"wait","text":"Password"`
 	popup := fmt.Sprintf(`<button onclick="window.open('%s')">Begin</button>`, c.pageOn("SITE", via("window.close()")))
 	for _, test := range []struct {
 		name, page string
@@ -149,7 +150,7 @@ func TestEachWayToSignInIsNoted(t *testing.T) {
 		{"a password in the address", strings.Replace(c.expand("OTHER/basic"), "//", "//ann:secret@", 1), nil},
 		{"a redirect", c.pageOn("SITE", via("location = '/redirect?to="+welcome+"'")), []string{typeIt, next}},
 		{"a script's redirect", c.pageOn("SITE", via("location = '"+welcome+"'")), []string{typeIt, next}},
-		{"a pop-up", c.pageOn("OTHER", popup), []string{`"action":"click","ref":"<Begin>"`, typeIt, next}},
+		{"a pop-up", c.pageOn("OTHER", popup), []string{`"action":"click","ref":"<Begin>"`, awaitForm, typeIt, next}},
 	} {
 		logins.mu.Lock()
 		logins.sites = nil

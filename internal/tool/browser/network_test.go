@@ -58,7 +58,7 @@ func TestAnUntrustedCertificateIsNamedAndCannotBePassed(t *testing.T) {
 	const why = "certificate is not trusted (net::ERR_CERT_AUTHORITY_INVALID)"
 	c := newHome(t, allowLocal).chat("main", "")
 	c.open(c.pageOn("SITE", `<a href="`+server.URL+`">Onward</a>`))
-	c.call(`{"action":"click","ref":"<Onward>"}`, why)
+	c.callUntil(`{"action":"click","ref":"<Onward>"}`, why)
 	c.call(`{"action":"evaluate","fn":"async () => certificateErrorPageController.proceed()"}`)
 	c.call(`{"action":"open","url":"`+server.URL+`"}`, "Error", why)
 }

@@ -84,9 +84,10 @@ func TestControlsThatAPageDrawsItselfAreWorked(t *testing.T) {
 
 func TestFramesAndShadowTreesAreReached(t *testing.T) {
 	c := newHome(t, allowLocal).chat("main", "")
-	c.call(`{"action":"open","url":"SITE/nested.html"}`, "(frame Other)", "!Never")
+	c.callUntil(`{"action":"open","url":"SITE/nested.html"}`, "In other")
+	c.call(`{"action":"snapshot"}`, "(frame Other)", "!Never")
 	c.call(`{"action":"click","ref":"<In silence>"}`, "Silent pressed")
-	c.call(`{"action":"click","ref":"<In other>"}`, "Other pressed")
+	c.callUntil(`{"action":"click","ref":"<In other>"}`, "Other pressed")
 	c.call(`{"action":"click","ref":"<In shadow>"}`, "Shadow pressed")
 	c.call(`{"action":"click","ref":"<In same>"}`, "Same pressed")
 	c.asked()
@@ -162,7 +163,7 @@ func TestFilesGoInAndOut(t *testing.T) {
 		`{"action":"click","ref":"<Report>"}`, `{"action":"click","ref":"<Statement>"}`, `{"action":"download","ref":"<Report>"}`,
 		`{"action":"open","url":"SITE/report"}`,
 	} {
-		if got := read(`Downloaded to (.*report\.csv)`, c.call(arguments)); got != "a,b\n" {
+		if got := read(`Downloaded to (.*report\.csv)`, c.callUntil(arguments, "Downloaded to")); got != "a,b\n" {
 			t.Errorf("%s saved %q", arguments, got)
 		}
 	}
@@ -181,13 +182,31 @@ func TestFilesGoInAndOut(t *testing.T) {
 	for _, name := range []string{"one", "two", "three"} {
 		c.check(os.WriteFile(filepath.Join(c.run.Agent.Workspace, name+".txt"), []byte(name), 0o600))
 	}
-	c.call(`{"action":"upload","paths":["one.txt"],"ref":"<Attach>"}`, "one.txt says one")
+	c.callUntil(`{"action":"upload","paths":["one.txt"],"ref":"<Attach>"}`, "one.txt says one")
 	c.call(`{"action":"click","ref":"<Attach>"}`, "asks for a file")
-	c.call(`{"action":"upload","paths":["two.txt"]}`, "two.txt says two")
+	c.callUntil(`{"action":"upload","paths":["two.txt"]}`, "two.txt says two")
 	c.call(`{"action":"upload","paths":["three.txt"]}`, "Nothing is uploaded yet")
-	c.call(`{"action":"click","ref":"<Attach>"}`, "three.txt says three")
+	c.callUntil(`{"action":"click","ref":"<Attach>"}`, "three.txt says three")
 	c.call(`{"action":"upload","paths":["../chela.json"],"selector":"#file"}`, "Error", "no tool can reach")
 	c.call(`{"action":"upload","paths":["../browser/profiles/main@openclaw/Default/Preferences"],"selector":"#file"}`,
 		"Error", "no tool can reach")
 	c.asked()
+}
+
+func TestADialogInterruptsTheReadingOfText(t *testing.T) {
+	c := newHome(t, allowLocal).chat("main", "")
+	const script = `Object.defineProperty(document.documentElement, "innerText", {get: () => confirm("Read?")})`
+	c.open(c.pageOn("SITE", "<p>Words<script>"+script+"</script>"))
+	c.call(`{"action":"text"}`, `confirm dialog: "Read?"`)
+}
+
+func TestTheLastTabMayCloseWhenItGetsItsFiles(t *testing.T) {
+	c := newHome(t, allowLocal).chat("main", "SITE")
+	c.check(os.WriteFile(filepath.Join(c.run.Agent.Workspace, "cv.txt"), nil, 0o600))
+	form := c.pageOn("SITE", `<button onclick="file.click()">Attach</button><input id=file type=file hidden onchange="window.close()">`)
+	c.open(c.pageOn("SITE", `<button onclick="window.open('`+form+`')">Apply</button>`))
+	c.call(`{"action":"click","ref":"<Apply>"}`, "t1 opened the tab t2")
+	c.call(`{"action":"close","targetId":"t1"}`)
+	c.call(`{"action":"upload","paths":["cv.txt"]}`, "Nothing is uploaded yet")
+	c.call(`{"action":"click","ref":"<Attach>"}`, "The page closed its tab, t2.")
 }

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/chela-agent/chela/internal/base/timespan"
-	"github.com/chela-agent/chela/internal/tool/browser/cdp"
 )
 
 const (
@@ -120,7 +118,7 @@ func (p *pool) sessionOf(e *entry, conversation string) (*session, error) {
 	defer p.mu.Unlock()
 	s := e.sessions[conversation]
 	if s == nil {
-		s = &session{entry: e, conversation: conversation}
+		s = &session{entry: e, conversation: conversation, hosts: localHosts{network: e.network, conversation: conversation}}
 		e.sessions[conversation] = s
 	}
 	s.users++
@@ -161,7 +159,7 @@ func (p *pool) run(ctx context.Context, key string, e *entry, start func(context
 	e.instance, e.err = start(ctx)
 	if e.err == nil {
 		close(e.ready)
-		for timespan.Wait(ctx, checkEvery) && p.keeps(e, e.isWanted(ctx)) {
+		for timespan.Wait(ctx, checkEvery) && p.sweep(e, e.isWanted(ctx)) {
 			p.saveLogins(e)
 		}
 		p.mu.Lock()
@@ -191,8 +189,8 @@ func (p *pool) saveLogins(e *entry) {
 	}
 }
 
-// keeps closes the sessions that have gone idle, and reports whether the browser is still needed.
-func (p *pool) keeps(e *entry, isWanted bool) bool {
+// sweep closes the sessions that have gone idle, and reports whether the browser is still needed.
+func (p *pool) sweep(e *entry, isWanted bool) (isNeeded bool) {
 	var idle []*session
 	p.mu.Lock()
 	for conversation, s := range e.sessions {
@@ -203,12 +201,12 @@ func (p *pool) keeps(e *entry, isWanted bool) bool {
 	}
 	handsOver := isWanted && time.Since(e.lastUsed) > cmp.Or(p.handOverTime, handOverTime)
 	e.stopping = e.stopping || e.hasCrashed() || e.users == 0 && (len(e.sessions) == 0 || handsOver)
-	keeps := !e.stopping
+	isNeeded = !e.stopping
 	p.mu.Unlock()
 	for _, s := range idle {
 		s.close()
 	}
-	return keeps
+	return isNeeded
 }
 
 // close stops every browser, and waits until they have gone.
@@ -223,12 +221,4 @@ func (p *pool) close() {
 	for _, e := range entries {
 		<-e.done
 	}
-}
-
-// explainStop adds to the error of a browser that has stopped what the model can do about it.
-func explainStop(err error) error {
-	if errors.Is(err, cdp.ErrClosed) {
-		return fmt.Errorf("%w, and its tabs are gone; open the page again, which starts it anew", cdp.ErrClosed)
-	}
-	return err
 }

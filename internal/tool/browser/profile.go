@@ -53,6 +53,10 @@ func profileNames(settings config.Browser) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return isUsersOwn(settings, name) })
 }
 
+func describeProfiles(settings config.Browser, inUse profile) string {
+	return fmt.Sprintf("Profiles: %s. This call's is %s.", strings.Join(profileNames(settings), ", "), inUse.name)
+}
+
 // findProfile returns the profile with a name, or the default one for "".
 func findProfile(cfg *config.Config, name string) (profile, error) {
 	settings, err := cfg.BrowserSettings()

@@ -17,7 +17,7 @@ var renderings = make(chan struct{}, 2)
 
 // Render loads a page for web_fetch, lets its scripts run, and returns its HTML and the address at which it ended up.
 // The browser lasts for this one page, has no logins, and reaches only what web_fetch may.
-func Render(ctx context.Context, run *tool.Run, page string) (html, at string, err error) {
+func Render(ctx context.Context, run *tool.Run, pageURL string) (html, at string, err error) {
 	if err := whyOff(run); err != nil {
 		return "", "", err
 	}
@@ -48,10 +48,10 @@ func Render(ctx context.Context, run *tool.Run, page string) (html, at string, e
 	}
 	limit := time.Duration(fetch.TimeoutSeconds) * time.Second
 	err = t.Do(ctx, limit, func(ctx context.Context) error {
-		_, err := t.Navigate(ctx, page)
+		_, err := t.Loader.Navigate(ctx, pageURL)
 		return err
 	})
-	if err != nil && t.Dialog() == nil {
+	if err != nil && t.Dialogs.Current() == nil {
 		return "", "", err
 	}
 	return readRendered(ctx, t, limit)
@@ -61,17 +61,17 @@ func readRendered(ctx context.Context, t *driver.Tab, limit time.Duration) (html
 	const maxDialogs = 3
 	for range maxDialogs {
 		err = t.Do(ctx, limit, func(ctx context.Context) error {
-			if err := t.Settle(ctx, limit/2); err != nil {
+			if err := t.Loader.Settle(ctx, limit/2); err != nil {
 				return err
 			}
-			doc, err := t.Document(ctx)
+			doc, err := t.DOM.Document(ctx)
 			if err == nil {
 				html, err = doc.HTML(ctx)
 				at = doc.Site()
 			}
 			return err
 		})
-		if t.Dialog() == nil || t.Answer(ctx, false, "") != nil {
+		if t.Dialogs.Current() == nil || t.Dialogs.Answer(ctx, false, "") != nil {
 			break
 		}
 	}

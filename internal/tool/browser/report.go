@@ -2,6 +2,7 @@ package browser
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,6 +15,9 @@ import (
 
 // A report collects a call's result, and keeps what pages wrote apart from what chela says.
 type report struct {
+	// maxTokens is the room that is left for what comes from a page.
+	maxTokens int
+
 	quoted, notes []string
 	images        []llm.Image
 	// source is the page that the report is mostly about. It is "" if nothing came from a page.
@@ -29,6 +33,37 @@ func (r *report) quote(address string, lines ...string) {
 // note adds chela's own words.
 func (r *report) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+// heading adds the line that names a tab and its page.
+func (r *report) heading(ctx context.Context, t *tab) (driver.Info, error) {
+	info, err := t.Info(ctx)
+	if err != nil {
+		return info, err
+	}
+	line := t.id
+	if t.label != "" {
+		line += " (" + t.label + ")"
+	}
+	if info.Title != "" {
+		line += fmt.Sprintf(" %.150q", info.Title)
+	}
+	r.quote(info.URL, fmt.Sprintf("%s %.500s", line, info.URL))
+	return info, nil
+}
+
+// dialog adds the dialog that a tab is waiting on, and how to answer it.
+func (r *report) dialog(ctx context.Context, t *tab, dialog *driver.Dialog) error {
+	if _, err := r.heading(ctx, t); err != nil {
+		return err
+	}
+	r.quote(dialog.URL, fmt.Sprintf("%s dialog: %.1000q", dialog.Kind, dialog.Message))
+	how := "accept true or false"
+	if dialog.Kind == "prompt" {
+		how += ", and promptText"
+	}
+	r.note("The page waits for an answer: use action dialog with %s.", how)
+	return nil
 }
 
 // A quotedError is a failure that may have a page's words in it, and so is marked as that page's text.

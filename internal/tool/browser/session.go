@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
 )
 
@@ -29,16 +27,16 @@ type session struct {
 	working          sync.Mutex
 	tabs             []*tab // the one in use last
 	lastTab, lastRef int
-	// lapsed has the local hosts that it has opened, and whose grants have ended since.
-	lapsed []netgate.Destination
-	// taught says that the model has been told how to act on a page.
-	taught bool
+	hosts            localHosts
+	// hasUsageHint says that the model has been told how to act on a page.
+	hasUsageHint bool
 }
 
 // A tab is a driver's tab, with what the model has been shown of it.
 type tab struct {
 	*driver.Tab
 	id, label string
+	lastRef   *int // the session's
 	seen      driver.Snapshot
 	// upload is waiting for the page to ask for files, and chooser is a field that is waiting for files.
 	upload  *upload
@@ -50,13 +48,13 @@ func (s *session) close() {
 		t.Close()
 	}
 	s.tabs = nil
-	s.entry.network.setGranted(s.conversation, nil)
+	s.hosts.dropAll()
 }
 
 // add makes a new tab the one in use, and returns any that was closed to make room.
 func (s *session) add(opened *driver.Tab) (added, closed *tab) {
 	s.lastTab++
-	added = &tab{Tab: opened, id: "t" + strconv.Itoa(s.lastTab)}
+	added = &tab{Tab: opened, id: "t" + strconv.Itoa(s.lastTab), lastRef: &s.lastRef}
 	s.tabs = append(s.tabs, added)
 	if len(s.tabs) > maxTabs {
 		closed = s.tabs[0]
@@ -87,7 +85,7 @@ func (s *session) current() *tab {
 func (s *session) use(name, ref string) (*tab, error) {
 	at := slices.IndexFunc(s.tabs, func(t *tab) bool {
 		if name == "" {
-			return t.HasRef(ref)
+			return t.DOM.HasRef(ref)
 		}
 		return t.id == name || t.label == name
 	})
@@ -105,17 +103,4 @@ func (s *session) use(name, ref string) (*tab, error) {
 		s.tabs = append(slices.Delete(s.tabs, at, at+1), t)
 	}
 	return s.current(), nil
-}
-
-// describe returns the line that names a tab and its page.
-func (t *tab) describe(ctx context.Context) (line string, info driver.Info, err error) {
-	info, err = t.Info(ctx)
-	line = t.id
-	if t.label != "" {
-		line += " (" + t.label + ")"
-	}
-	if info.Title != "" {
-		line += fmt.Sprintf(" %.150q", info.Title)
-	}
-	return fmt.Sprintf("%s %.500s", line, info.URL), info, err
 }

@@ -66,9 +66,6 @@ func New(r io.Reader, w io.Writer, handle func(Event)) *Conn {
 	return c
 }
 
-// Done is closed when the connection has ended.
-func (c *Conn) Done() <-chan struct{} { return c.done }
-
 // Session returns the session with an id, or the browser's own for "".
 func (c *Conn) Session(id string) Session { return Session{conn: c, ID: id} }
 
@@ -142,6 +139,9 @@ type Session struct {
 	conn *Conn
 	ID   string
 }
+
+// Done is closed when the session's connection has ended.
+func (s Session) Done() <-chan struct{} { return s.conn.done }
 
 // Call calls a method and decodes its result. Params and result may be nil. If ctx ends first, the error is its cause.
 func (s Session) Call(ctx context.Context, method string, params, result any) error {

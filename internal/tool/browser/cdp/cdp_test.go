@@ -53,7 +53,7 @@ func FuzzMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, noise string) {
 		last := ""
 		conn := New(strings.NewReader(noise+"\x00"+`{"method":"Last"}`+"\x00"), io.Discard, func(e Event) { last = e.Method })
-		<-conn.Done()
+		<-conn.Session("").Done()
 		if last != "Last" {
 			t.Errorf("the event after the noise was lost; the last was %q", last)
 		}

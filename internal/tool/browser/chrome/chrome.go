@@ -143,8 +143,8 @@ func (p *Process) Stop() {
 	p.Out.Close()
 }
 
-// LastWords returns the end of what the browser has printed, which says why it did not start.
-func (p *Process) LastWords() string {
+// LogTail returns the end of what the browser has printed, which says why it did not start.
+func (p *Process) LogTail() string {
 	const shown = 4
 	lines := strings.Split(strings.TrimSpace(p.job.Log()), "\n")
 	if fatal := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, ":FATAL:") }); fatal >= 0 {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chela-agent/chela/internal/base/timespan"
 	"github.com/chela-agent/chela/internal/tool/browser/cdp"
 	"github.com/chela-agent/chela/internal/tool/browser/chrome"
 )
@@ -18,7 +17,8 @@ import (
 const (
 	startTimeout = time.Minute
 	closeTimeout = 5 * time.Second
-	pollInterval = 25 * time.Millisecond
+	// replyTimeout is for a call that the browser answers without the page's help.
+	replyTimeout = 30 * time.Second
 	// maxTabs bounds what pages can open by themselves.
 	maxTabs = 40
 )
@@ -30,19 +30,13 @@ type Browser struct {
 	root        cdp.Session
 	downloadDir string
 
-	// mu guards these, and the state that events change in each tab.
+	// mu guards these, and the marked fields of each tab. The parts of a tab have their own locks, which are taken after it.
 	mu        sync.Mutex
 	tabs      []*Tab
 	sessions  map[string]*Tab // by the session of the tab or of one of its frames
 	lastUsed  *Tab
-	downloads map[string]*Download
+	downloads map[string]*Downloads // by the id of a download that is under way
 	visit     Visit
-}
-
-// A command is a call whose result is not needed.
-type command struct {
-	method string
-	params any
 }
 
 type enabled struct {
@@ -70,43 +64,13 @@ func autoAttach(types ...string) command {
 	}{true, true, true, filters}}
 }
 
-// send sends all the commands before it waits for any, as a target that is waiting may answer none until the last.
-func send(ctx context.Context, s cdp.Session, commands ...command) error {
-	var replies []cdp.Reply
-	var first error
-	for _, c := range commands {
-		reply, err := s.Start(ctx, c.method, c.params)
-		if err != nil {
-			first = err
-			break
-		}
-		replies = append(replies, reply)
-	}
-	for _, reply := range replies {
-		if err := reply.Wait(ctx, nil); first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
-// sendLater is [send] for the handler of an event, which cannot wait. A target that has gone meanwhile needs nothing more.
-func sendLater(s cdp.Session, commands ...command) (done <-chan struct{}) {
-	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
-	go func() {
-		defer cancel()
-		_ = send(ctx, s, commands...)
-	}()
-	return ctx.Done()
-}
-
 // Start starts a browser that has no tab, and puts what it downloads in a folder.
 func Start(ctx context.Context, o chrome.Options, downloadDir string) (*Browser, error) {
 	process, err := chrome.Start(o)
 	if err != nil {
 		return nil, err
 	}
-	b := &Browser{process: process, downloadDir: downloadDir, sessions: map[string]*Tab{}, downloads: map[string]*Download{}}
+	b := &Browser{process: process, downloadDir: downloadDir, sessions: map[string]*Tab{}, downloads: map[string]*Downloads{}}
 	b.visit = func(string, string) {}
 	b.mu.Lock()
 	b.conn = cdp.New(process.Out, process.In, b.handle)
@@ -116,13 +80,13 @@ func Start(ctx context.Context, o chrome.Options, downloadDir string) (*Browser,
 	defer cancel()
 	if err := send(ctx, b.root, autoAttach("page"), allowDownloads(downloadDir)); err != nil {
 		process.Stop()
-		return nil, fmt.Errorf("%s did not start: %w\n%s", o.Program, err, process.LastWords())
+		return nil, fmt.Errorf("%s did not start: %w\n%s", o.Program, err, process.LogTail())
 	}
 	return b, nil
 }
 
 // Done is closed when the browser has stopped, for whatever reason.
-func (b *Browser) Done() <-chan struct{} { return b.conn.Done() }
+func (b *Browser) Done() <-chan struct{} { return b.root.Done() }
 
 // Close has the browser save its profile and end, and kills it if it does not.
 func (b *Browser) Close() {
@@ -170,29 +134,4 @@ func (b *Browser) tabByID(id string) *Tab {
 		return b.tabs[i]
 	}
 	return nil
-}
-
-// waitFor returns once holds does, which it calls under the lock, or once limit has passed.
-func (b *Browser) waitFor(ctx context.Context, limit time.Duration, holds func() bool) (held bool, err error) {
-	for deadline := time.Now().Add(limit); ; {
-		b.mu.Lock()
-		held = holds()
-		b.mu.Unlock()
-		if held || time.Now().After(deadline) {
-			return held, nil
-		}
-		if err := b.pause(ctx, pollInterval); err != nil {
-			return false, err
-		}
-	}
-}
-
-func (b *Browser) pause(ctx context.Context, d time.Duration) error {
-	timespan.Wait(ctx, d)
-	select {
-	case <-b.Done():
-		return cdp.ErrClosed
-	default:
-		return context.Cause(ctx)
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/tool/browser/cdp"
 	"github.com/chela-agent/chela/internal/tool/browser/outline"
 )
 
@@ -125,51 +126,6 @@ func (e *Element) call(ctx context.Context, function string, result any, args ..
 	return json.Unmarshal(value.Value, result)
 }
 
-// Document returns the tab's top document.
-func (t *Tab) Document(ctx context.Context) (*Element, error) {
-	f, err := t.top(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var doc struct {
-		Root nodeParam `json:"root"`
-	}
-	err = t.session.Call(ctx, "DOM.getDocument", nil, &doc)
-	return &Element{f, doc.Root.Node}, err
-}
-
-// ErrNoMatch is the error of a selector that matches nothing.
-var ErrNoMatch = errors.New("nothing on the page matches it")
-
-// findScript prefers a match that can be seen, and looks in open shadow trees too.
-const findScript = `function(selector) {
-	const search = (root) => [
-		...root.querySelectorAll(selector),
-		...[...root.querySelectorAll("*")].flatMap((el) => (el.shadowRoot ? search(el.shadowRoot) : [])),
-	];
-	const matches = search(this);
-	return matches.find((el) => el.checkVisibility()) ?? matches[0];
-}`
-
-// Find returns the first element of the top document that a CSS selector matches.
-func (t *Tab) Find(ctx context.Context, selector string) (*Element, error) {
-	doc, err := t.Document(ctx)
-	if err != nil {
-		return nil, err
-	}
-	found, err := doc.invoke(ctx, functionCall{Function: findScript, Arguments: []argument{{selector}}})
-	if err != nil {
-		return nil, err
-	}
-	if found.ID == "" {
-		return nil, ErrNoMatch
-	}
-	defer sendLater(t.session, command{"Runtime.releaseObject", objectParam{found.ID}})
-	var described description
-	err = t.session.Call(ctx, "DOM.describeNode", objectParam{found.ID}, &described)
-	return &Element{doc.frame, described.Node.ID}, err
-}
-
 // maxTextChars bounds the text or HTML that is taken from a page.
 const maxTextChars = 5_000_000
 
@@ -206,4 +162,22 @@ func (e *Element) HTML(ctx context.Context) (html string, err error) {
 func (e *Element) IsVisible(ctx context.Context) (visible bool, err error) {
 	err = e.call(ctx, `function() { return this.checkVisibility({visibilityProperty: true}) }`, &visible)
 	return visible, err
+}
+
+// ErrStale is the error of an element that is no longer there.
+var ErrStale = errors.New("it is no longer on the page; take a new snapshot, and use a ref from that")
+
+// Check returns [ErrStale] if the element has gone since it was found.
+func (e *Element) Check(ctx context.Context) error {
+	// A node's id may mean another node once its frame has loaded a document in another process.
+	now, err := findFrame(ctx, e.frame.session, e.frame.id, nil)
+	connected := false
+	if err == nil && now.loader == e.frame.loader {
+		// A page may ask for files with an input that it never puts in the document.
+		err = e.call(ctx, `function() { return (this.isConnected ?? this.element.isConnected) || this.type === "file" }`, &connected)
+	}
+	if _, refused := errors.AsType[*cdp.Error](err); refused || err == nil && !connected {
+		return ErrStale
+	}
+	return err
 }

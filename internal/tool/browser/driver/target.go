@@ -1,11 +1,6 @@
 package driver
 
-import (
-	"context"
-	"maps"
-	"slices"
-	"strings"
-)
+import "context"
 
 // A Target describes the element that a click or a key would go to, in the page's own words.
 type Target struct {
@@ -49,34 +44,4 @@ func (e *Element) Target(ctx context.Context) (target Target, err error) {
 func (e *Element) FocusedTarget(ctx context.Context) (target Target, err error) {
 	err = e.call(ctx, targetScript, &target, true)
 	return target, err
-}
-
-// Sites returns the addresses of the tab's page and of all its frames.
-func (t *Tab) Sites(ctx context.Context) ([]string, error) {
-	tree, err := t.frameTree(ctx, t.session)
-	if err != nil {
-		return nil, err
-	}
-	sites := tree.addresses()
-	t.browser.mu.Lock()
-	frames := maps.Clone(t.frames)
-	t.browser.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(frames)) {
-		if tree, err = t.frameTree(ctx, frames[id]); err != nil {
-			return nil, err
-		}
-		sites = append(sites, tree.addresses()...)
-	}
-	return sites, nil
-}
-
-// addresses leaves out the frames that have none, since those belong to the page around them.
-func (tree frameTree) addresses() (found []string) {
-	if address := strings.TrimPrefix(tree.Frame.URL, "blob:"); strings.HasPrefix(address, "http") {
-		found = append(found, address)
-	}
-	for _, child := range tree.Children {
-		found = append(found, child.addresses()...)
-	}
-	return found
 }

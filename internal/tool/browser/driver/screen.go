@@ -9,6 +9,9 @@ import (
 // MaxPictureHeight is where the picture of a whole page is cut, in pixels.
 const MaxPictureHeight = 8000
 
+// A Screen is what a tab displays.
+type Screen struct{ dom *DOM }
+
 type metrics struct {
 	Viewport struct {
 		X      float64 `json:"pageX"`
@@ -45,14 +48,14 @@ type file struct {
 }
 
 // Screenshot returns a picture, and whether it was cut at [MaxPictureHeight].
-func (t *Tab) Screenshot(ctx context.Context, shot Shot) (data []byte, cut bool, err error) {
-	if _, err := t.top(ctx); err != nil {
+func (s *Screen) Screenshot(ctx context.Context, shot Shot) (data []byte, cut bool, err error) {
+	if _, err := s.dom.top(ctx); err != nil {
 		return nil, false, err
 	}
-	if err := t.Show(ctx); err != nil {
+	if err := s.Show(ctx); err != nil {
 		return nil, false, err
 	}
-	area, err := t.areaOf(ctx, shot)
+	area, err := s.areaOf(ctx, shot)
 	if err != nil {
 		return nil, false, err
 	}
@@ -60,7 +63,7 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (data []byte, cut bool,
 		area.Height, cut = MaxPictureHeight, true
 	}
 	var picture file
-	err = t.session.Call(ctx, "Page.captureScreenshot", struct {
+	err = s.dom.session.Call(ctx, "Page.captureScreenshot", struct {
 		Format string `json:"format,omitempty"`
 		Clip   *clip  `json:"clip,omitempty"`
 		Beyond bool   `json:"captureBeyondViewport"`
@@ -69,12 +72,12 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (data []byte, cut bool,
 }
 
 // areaOf returns the part of the page that a shot shows, or nil for the viewport.
-func (t *Tab) areaOf(ctx context.Context, shot Shot) (*clip, error) {
+func (s *Screen) areaOf(ctx context.Context, shot Shot) (*clip, error) {
 	if shot.Element == nil && !shot.FullPage {
 		return nil, nil
 	}
 	if shot.Element == nil {
-		m, err := measure(ctx, t.session)
+		m, err := measure(ctx, s.dom.session)
 		return &clip{Width: m.Viewport.Width, Height: m.Content.Height, Scale: 1}, err
 	}
 	if err := shot.Element.ScrollIntoView(ctx); err != nil {
@@ -84,30 +87,30 @@ func (t *Tab) areaOf(ctx context.Context, shot Shot) (*clip, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := measure(ctx, t.session)
+	m, err := measure(ctx, s.dom.session)
 	return &clip{Point{r.left + m.Viewport.X, r.top + m.Viewport.Y}, min(r.right-r.left, MaxPictureHeight), r.bottom - r.top, 1}, err
 }
 
 // PDF prints the page.
-func (t *Tab) PDF(ctx context.Context) ([]byte, error) {
-	if _, err := t.top(ctx); err != nil {
+func (s *Screen) PDF(ctx context.Context) ([]byte, error) {
+	if _, err := s.dom.top(ctx); err != nil {
 		return nil, err
 	}
 	var pdf file
-	err := t.session.Call(ctx, "Page.printToPDF", struct {
+	err := s.dom.session.Call(ctx, "Page.printToPDF", struct {
 		Background bool `json:"printBackground"`
 	}{true}, &pdf)
 	return pdf.Data, err
 }
 
 // Show brings the tab to the front of its window.
-func (t *Tab) Show(ctx context.Context) error {
-	return t.session.Call(ctx, "Page.bringToFront", nil, nil)
+func (s *Screen) Show(ctx context.Context) error {
+	return s.dom.session.Call(ctx, "Page.bringToFront", nil, nil)
 }
 
 // Resize sets the size of the viewport.
-func (t *Tab) Resize(ctx context.Context, width, height int) error {
-	return t.session.Call(ctx, "Emulation.setDeviceMetricsOverride", struct {
+func (s *Screen) Resize(ctx context.Context, width, height int) error {
+	return s.dom.session.Call(ctx, "Emulation.setDeviceMetricsOverride", struct {
 		Width  int  `json:"width"`
 		Height int  `json:"height"`
 		Scale  int  `json:"deviceScaleFactor"`
