@@ -20,11 +20,13 @@ type RoomRules struct {
 	Allowlist, ListsSenders bool
 }
 
-// FindGroup looks a chat up by its id in the table "groups". If that table is empty,
-// a list of senders is enough to satisfy an allowlist.
+// NeedsListing reports whether a chat must be in the table "groups". If that is empty, a list of senders satisfies an allowlist.
+func (r RoomRules) NeedsListing() bool { return len(r.Groups) > 0 || r.Allowlist && !r.ListsSenders }
+
+// FindGroup looks a chat up by its id in the table "groups".
 func (r RoomRules) FindGroup(chat Chat) (RoomEntry, error) {
 	group, found := r.Groups.Find(chat.ID)
-	if !found && (len(r.Groups) > 0 || r.Allowlist && !r.ListsSenders) {
+	if !found && r.NeedsListing() {
 		return group, r.Unlisted(chat.ID, "groups")
 	}
 	return group, nil

@@ -34,7 +34,8 @@ type Connect func(ctx context.Context, ready func()) error
 func KeepConnected(ctx context.Context, log *slog.Logger, report func(error), connect Connect) error {
 	state := &reporter{report: report}
 	defer state.stop()
-	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPause), longestPause) {
+	var pause time.Duration
+	for {
 		began := time.Now()
 		err := connect(ctx, state.connected)
 		if ctx.Err() != nil {
@@ -54,6 +55,7 @@ func KeepConnected(ctx context.Context, log *slog.Logger, report func(error), co
 		if !timespan.Wait(ctx, wait) {
 			return nil
 		}
+		pause = min(max(2*pause, firstPause), longestPause)
 	}
 }
 

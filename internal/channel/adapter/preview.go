@@ -10,7 +10,7 @@ const Cursor = " ▍"
 
 // WithCursor adds [Cursor] to a preview. If the two would have more than limit UTF-16 units, it cuts the text to make room.
 func WithCursor(text string, limit int) string {
-	room := limit - len([]rune(Cursor))
+	room := limit - Length(Cursor)
 	for i, r := range text {
 		room -= utf16.RuneLen(r)
 		if room < 0 {

@@ -19,19 +19,15 @@ func (b *bot) SendButtons(ctx context.Context, chat channel.Chat, markdown strin
 	if err != nil {
 		return channel.Sent{}, classify(err)
 	}
-	out := channel.Outbound{Chat: chat, Text: markdown}
-	if wait := b.rateLimitWait(bucketOf(target, out)); wait > 0 {
-		return channel.Sent{}, rateLimited(wait)
-	}
 	var row discordgo.ActionsRow
 	for _, button := range buttons {
 		row.Components = append(row.Components, discordgo.Button{Label: button.Label, CustomID: button.Value, Style: discordgo.SecondaryButton})
 	}
-	draft := newMessage(out)
+	draft := newMessage(channel.Outbound{Text: markdown})
 	draft.Components = []discordgo.MessageComponent{row}
-	m, err := b.rest.ChannelMessageSendComplex(target, draft, discordgo.WithContext(ctx))
+	m, err := b.post(ctx, target, draft)
 	if err != nil {
-		return channel.Sent{}, classify(err)
+		return channel.Sent{}, err
 	}
 	if chat.Kind == channel.Direct {
 		chat.ID = target
@@ -57,12 +53,8 @@ type interaction struct {
 	ChannelID string                    `json:"channel_id"`
 	GuildID   string                    `json:"guild_id"`
 	User      discordgo.User            `json:"user"`
-	Member    struct {
-		User  discordgo.User `json:"user"`
-		Nick  string         `json:"nick"`
-		Roles []string       `json:"roles"`
-	} `json:"member"`
-	Data struct {
+	Member    member                    `json:"member"`
+	Data      struct {
 		CustomID string `json:"custom_id"` // of a button
 		commandOption
 	} `json:"data"`
@@ -73,22 +65,23 @@ func (i interaction) sender() channel.Person {
 	if i.GuildID != "" {
 		user = i.Member.User
 	}
-	return channel.Person{ID: user.ID, Name: cmp.Or(i.Member.Nick, displayName(user)), Username: user.Username, Roles: i.Member.Roles}
+	return personOf(user, i.Member)
 }
 
 func (l *listener) deliverInteraction(ctx context.Context, i interaction) error {
-	if i.Type == discordgo.InteractionMessageComponent {
+	switch i.Type {
+	case discordgo.InteractionMessageComponent:
 		return l.deliverPress(ctx, i)
-	}
-	if i.Type == discordgo.InteractionApplicationCommand {
+	case discordgo.InteractionApplicationCommand:
 		return l.deliverCommand(ctx, i)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // deliverPress passes a press on, and then responds to it.
 func (l *listener) deliverPress(ctx context.Context, i interaction) error {
-	chat, found, err := l.findChat(ctx, message{ChannelID: i.ChannelID, GuildID: i.GuildID})
+	chat, found, err := l.findChat(ctx, i.ChannelID, i.GuildID)
 	if !found {
 		return err
 	}

@@ -17,19 +17,30 @@ const noContentIntent = "Discord does not let the bot read messages: turn on Mes
 
 // Check implements [channel.Checker].
 func (b *bot) Check(ctx context.Context) (string, error) {
-	body, err := b.rest.Request(http.MethodGet, discordgo.EndpointOAuth2Application("@me"), nil, discordgo.WithContext(ctx))
+	app, err := b.application(ctx)
 	if err != nil {
-		return "", classify(err)
+		return "", err
 	}
-	var application struct {
-		Name  string
-		Flags int64
-	}
-	if json.Unmarshal(body, &application) != nil {
-		return "", adapter.Permanent("the answer is not Discord's; check apiRoot and any proxy")
-	}
-	if application.Flags&contentFlags == 0 {
+	if app.Flags&contentFlags == 0 {
 		return "", adapter.Permanent(noContentIntent)
 	}
-	return application.Name, nil
+	return app.Name, nil
+}
+
+// An application is the bot's entry in the developer portal.
+type application struct {
+	ID, Name string
+	Flags    int64
+}
+
+// application fails with a [*channel.Error].
+func (b *bot) application(ctx context.Context) (app application, err error) {
+	body, err := b.rest.Request(http.MethodGet, discordgo.EndpointOAuth2Application("@me"), nil, discordgo.WithContext(ctx))
+	if err != nil {
+		return app, classify(err)
+	}
+	if json.Unmarshal(body, &app) != nil {
+		return app, adapter.Permanent("the answer is not Discord's; check apiRoot and any proxy")
+	}
+	return app, nil
 }

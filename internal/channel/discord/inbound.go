@@ -41,8 +41,9 @@ type message struct {
 
 // A member is what a guild knows of a person.
 type member struct {
-	Nick  string   `json:"nick"`
-	Roles []string `json:"roles"`
+	User  discordgo.User `json:"user"` // absent from a message, which has its author
+	Nick  string         `json:"nick"`
+	Roles []string       `json:"roles"`
 }
 
 // An attachment holds the fields that chela uses of a message's file.
@@ -108,12 +109,12 @@ func (m message) isFromPerson() bool {
 	return written && m.Author.ID != "" && !m.Author.Bot && !m.Author.System && m.WebhookID == ""
 }
 
-func (l *listener) chatOf(ctx context.Context, m message) (channel.Chat, error) {
-	chat := channel.Chat{Service: service, Account: l.account, Kind: channel.Direct, ID: m.ChannelID}
-	if m.GuildID == "" {
+func (l *listener) chatOf(ctx context.Context, channelID, guildID string) (channel.Chat, error) {
+	chat := channel.Chat{Service: service, Account: l.account, Kind: channel.Direct, ID: channelID}
+	if guildID == "" {
 		return chat, nil // A bot cannot join a group DM, so this one has a single person.
 	}
-	room, err := l.room(ctx, m.ChannelID)
+	room, err := l.room(ctx, channelID)
 	if err == nil && room.IsThread() {
 		chat.ID, chat.Thread = room.ParentID, room.ID
 		room, err = l.room(ctx, room.ParentID)
@@ -122,7 +123,7 @@ func (l *listener) chatOf(ctx context.Context, m message) (channel.Chat, error) 
 		return chat, classify(err)
 	}
 	chat.Kind, chat.Name = channel.Room, room.Name
-	chat.Space, chat.SpaceName = m.GuildID, l.guilds[m.GuildID].Name
+	chat.Space, chat.SpaceName = guildID, l.guilds[guildID].Name
 	return chat, nil
 }
 
@@ -141,9 +142,7 @@ func (m message) inbound(chat channel.Chat, self string, g guild) channel.Inboun
 	}
 	in := channel.Inbound{
 		Chat: chat, ID: m.ID, At: m.Timestamp.UTC(), Text: m.withNames(text, g), MayLead: m.followed,
-		Sender: channel.Person{
-			ID: m.Author.ID, Name: cmp.Or(m.Member.Nick, displayName(m.Author)), Username: m.Author.Username, Roles: m.Member.Roles,
-		},
+		Sender: personOf(m.Author, m.Member),
 		Addressed: slices.Contains(m.MentionRoles, role) ||
 			slices.ContainsFunc(m.Mentions, func(u discordgo.User) bool { return u.ID == self }),
 	}
@@ -189,6 +188,11 @@ func (m message) withNames(text string, g guild) string {
 		pairs = append(pairs, "<@&"+role.ID+">", "@"+role.Name)
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// personOf takes the zero member outside a guild.
+func personOf(u discordgo.User, m member) channel.Person {
+	return channel.Person{ID: u.ID, Name: cmp.Or(m.Nick, displayName(u)), Username: u.Username, Roles: m.Roles}
 }
 
 func displayName(u discordgo.User) string { return cmp.Or(u.GlobalName, u.Username) }

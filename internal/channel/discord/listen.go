@@ -204,14 +204,14 @@ func (l *listener) decode(f frame, into any) bool {
 	return err == nil
 }
 
-// findChat returns a message's chat. One that can never be looked up is not found, and no error, so that its events are skipped.
-func (l *listener) findChat(ctx context.Context, m message) (chat channel.Chat, found bool, err error) {
-	chat, err = l.chatOf(ctx, m)
+// findChat returns the chat of a channel. One that can never be looked up is not found, and no error, so that its events are skipped.
+func (l *listener) findChat(ctx context.Context, channelID, guildID string) (chat channel.Chat, found bool, err error) {
+	chat, err = l.chatOf(ctx, channelID, guildID)
 	if err == nil {
 		return chat, true, nil
 	}
 	if isRefusal(err) {
-		l.log.Warn("skipped a message from a channel that cannot be looked up", "chat", m.ChannelID, "cause", err)
+		l.log.Warn("skipped a message from a channel that cannot be looked up", "chat", channelID, "cause", err)
 		return chat, false, nil
 	}
 	return chat, false, err
@@ -230,7 +230,7 @@ func (l *listener) deliver(ctx context.Context, m message, edited time.Time) err
 	if !m.isFromPerson() {
 		return nil
 	}
-	chat, found, err := l.findChat(ctx, m)
+	chat, found, err := l.findChat(ctx, m.ChannelID, m.GuildID)
 	if !found {
 		return err
 	}

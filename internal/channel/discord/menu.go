@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -26,14 +25,11 @@ func (b *bot) SetMenu(ctx context.Context, _ channel.Chat, items []channel.MenuI
 		}
 		commands = append(commands, command)
 	}
-	reply, err := b.rest.Request(http.MethodGet, discordgo.EndpointOAuth2Application("@me"), nil, discordgo.WithContext(ctx))
-	var application struct{ ID string }
-	if err == nil {
-		err = json.Unmarshal(reply, &application)
+	app, err := b.application(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = b.rest.ApplicationCommandBulkOverwrite(application.ID, "", commands, discordgo.WithContext(ctx))
-	}
+	_, err = b.rest.ApplicationCommandBulkOverwrite(app.ID, "", commands, discordgo.WithContext(ctx))
 	return classify(err)
 }
 
@@ -58,7 +54,7 @@ func (o commandOption) words() string {
 
 // deliverCommand passes a slash command on as the message that it stands for. Its answer is an ordinary message.
 func (l *listener) deliverCommand(ctx context.Context, i interaction) error {
-	chat, found, err := l.findChat(ctx, message{ChannelID: i.ChannelID, GuildID: i.GuildID})
+	chat, found, err := l.findChat(ctx, i.ChannelID, i.GuildID)
 	if !found {
 		return err
 	}

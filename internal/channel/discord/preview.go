@@ -2,6 +2,8 @@ package discord
 
 import (
 	"context"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -27,10 +29,14 @@ func (b *bot) ShowPreview(ctx context.Context, p channel.Preview, markdown strin
 	draft := newMessage(out)
 	draft.Content = adapter.WithCursor(draft.Content, maxContent)
 	if p.ID == "" {
-		return b.post(ctx, target, draft)
+		m, err := b.post(ctx, target, draft)
+		if err != nil {
+			return "", err
+		}
+		return m.ID, nil
 	}
-	if wait := b.rateLimitWait(changeBucket(target)); wait > 0 {
-		return "", rateLimited(wait)
+	if err := b.checkRateLimit(changeBucket(target)); err != nil {
+		return "", err
 	}
 	edit := &discordgo.MessageEdit{
 		Channel: target, ID: p.ID, Content: &draft.Content, AllowedMentions: draft.AllowedMentions, Flags: discordgo.MessageFlagsSuppressEmbeds,
@@ -52,8 +58,8 @@ func (b *bot) RemovePreview(ctx context.Context, p channel.Preview) error {
 		return classify(err)
 	}
 	for _, id := range ids {
-		if wait := b.rateLimitWait(changeBucket(target)); wait > 0 {
-			return rateLimited(wait)
+		if err := b.checkRateLimit(changeBucket(target)); err != nil {
+			return err
 		}
 		err := b.rest.ChannelMessageDelete(target, id, discordgo.WithContext(ctx))
 		if err != nil && !hasCode(err, discordgo.ErrCodeUnknownMessage) {
@@ -69,9 +75,9 @@ func (b *bot) findPreviews(ctx context.Context, channelID string) (ids []string,
 	if err != nil {
 		return nil, err
 	}
-	latest, err := b.rest.ChannelMessages(channelID, searchedMessages, "", "", "", discordgo.WithContext(ctx))
+	latest, err := b.messages(ctx, channelID, url.Values{"limit": {strconv.Itoa(searchedMessages)}})
 	for _, m := range latest {
-		if m.Author != nil && m.Author.ID == self.ID && adapter.IsPreview(m.Content) {
+		if m.Author.ID == self.ID && adapter.IsPreview(m.Content) {
 			ids = append(ids, m.ID)
 		}
 	}

@@ -1,11 +1,8 @@
 package discord
 
 import (
-	"cmp"
 	"context"
 	"net/url"
-
-	"github.com/bwmarrin/discordgo"
 
 	"github.com/chela-agent/chela/internal/channel"
 )
@@ -17,11 +14,8 @@ type reaction struct {
 	GuildID   string `json:"guild_id"`
 	MessageID string `json:"message_id"`
 	AuthorID  string `json:"message_author_id"` // of the message; it may be absent
-	Member    struct {
-		member
-		User discordgo.User `json:"user"`
-	} `json:"member"`
-	Emoji struct {
+	Member    member `json:"member"`
+	Emoji     struct {
 		ID   string `json:"id"` // only of a guild's own
 		Name string `json:"name"`
 	} `json:"emoji"`
@@ -32,13 +26,13 @@ func (l *listener) deliverReaction(ctx context.Context, r reaction) error {
 	if r.UserID == self || user.Bot {
 		return nil
 	}
-	chat, found, err := l.findChat(ctx, message{ChannelID: r.ChannelID, GuildID: r.GuildID})
+	chat, found, err := l.findChat(ctx, r.ChannelID, r.GuildID)
 	if !found {
 		return err
 	}
+	user.ID = r.UserID // A reaction in a DM has no member.
 	in := channel.Inbound{
-		Chat: chat, ID: r.MessageID, Reaction: r.Emoji.Name, Addressed: r.AuthorID == self,
-		Sender: channel.Person{ID: r.UserID, Name: cmp.Or(r.Member.Nick, displayName(user)), Username: user.Username, Roles: r.Member.Roles},
+		Chat: chat, ID: r.MessageID, Sender: personOf(user, r.Member), Reaction: r.Emoji.Name, Addressed: r.AuthorID == self,
 	}
 	if r.Emoji.ID != "" || r.Emoji.Name == "" {
 		in.Reaction = ":" + r.Emoji.Name + ":"

@@ -7,8 +7,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
-	"unicode/utf16"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -19,9 +17,7 @@ import (
 
 // Split measures each piece in UTF-16 units, which is safe however Discord counts characters.
 func (b *bot) Split(markdown string) []string {
-	return markup.Split(markdown, func(piece string) bool {
-		return len(utf16.Encode([]rune(markup.FenceTables(piece)))) <= b.chunkLimit
-	})
+	return markup.Split(markdown, func(piece string) bool { return adapter.Length(markup.FenceTables(piece)) <= b.chunkLimit })
 }
 
 // Send passes Markdown on, since that is Discord's markup. Only tables, which Discord lacks, are changed.
@@ -34,9 +30,6 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 		_, err = b.post(ctx, target, newMessage(out))
 		return err
 	}
-	if wait := b.rateLimitWait(bucketOf(target, out)); wait > 0 {
-		return rateLimited(wait)
-	}
 	err = b.upload(ctx, target, out)
 	if out.ReplyTo != "" && mayNotReply(err) {
 		out.ReplyTo = ""
@@ -45,20 +38,17 @@ func (b *bot) Send(ctx context.Context, out channel.Outbound) error {
 	return classify(err)
 }
 
-// post sends a message of text, and returns its id or a [*channel.Error].
-func (b *bot) post(ctx context.Context, target string, draft *discordgo.MessageSend) (string, error) {
-	if wait := b.rateLimitWait(discordgo.EndpointChannelMessages(target)); wait > 0 {
-		return "", rateLimited(wait)
+// post sends a message of text, and returns it or a [*channel.Error].
+func (b *bot) post(ctx context.Context, target string, draft *discordgo.MessageSend) (*discordgo.Message, error) {
+	if err := b.checkRateLimit(discordgo.EndpointChannelMessages(target)); err != nil {
+		return nil, err
 	}
 	m, err := b.rest.ChannelMessageSendComplex(target, draft, discordgo.WithContext(ctx))
 	if draft.Reference != nil && mayNotReply(err) {
 		draft.Reference = nil
 		return b.post(ctx, target, draft)
 	}
-	if err != nil {
-		return "", classify(err)
-	}
-	return m.ID, nil
+	return m, classify(err)
 }
 
 func mayNotReply(err error) bool {
@@ -81,13 +71,15 @@ func newMessage(out channel.Outbound) *discordgo.MessageSend {
 	return m
 }
 
-// rateLimitWait returns what is left of a limit that Discord announced for a
-// channel. discordgo would sleep through it and ignore the context.
-func (b *bot) rateLimitWait(bucketID string) time.Duration {
+// checkRateLimit fails while a limit lasts that Discord has announced. discordgo would sleep through it and ignore the context.
+func (b *bot) checkRateLimit(bucketID string) error {
 	bucket := b.rest.Ratelimiter.GetBucket(bucketID)
 	bucket.Lock()
 	defer bucket.Unlock()
-	return b.rest.Ratelimiter.GetWaitTime(bucket, 1)
+	if wait := b.rest.Ratelimiter.GetWaitTime(bucket, 1); wait > 0 {
+		return rateLimited(wait)
+	}
+	return nil
 }
 
 func (b *bot) Typing(ctx context.Context, chat channel.Chat) error {

@@ -148,3 +148,15 @@ func TestFetch(t *testing.T) {
 	_, err = channeltest.Fetch(t, bot, channel.Attachment{Ref: other.URL + "/a.png"})
 	channeltest.WantError(t, err, channel.Error{Message: "not held by Discord", Permanent: true})
 }
+
+func TestALostPreviewIsFoundAmongAnotherBotsMessages(t *testing.T) {
+	s, bot := start(t)
+	previewer, preview := bot.(channel.Previewer), channel.Preview{Chat: general}
+	if _, err := previewer.ShowPreview(t.Context(), preview, "So far"); err != nil {
+		t.Fatal(err)
+	}
+	s.Say(fake.Message{From: fake.Bob, Bot: true, Channel: fake.General, Text: "Build passed"})
+	if err := previewer.RemovePreview(t.Context(), preview); err != nil || len(s.Log().Unfinished) > 0 {
+		t.Errorf("left %v: %v", s.Log().Unfinished, err)
+	}
+}

@@ -13,24 +13,20 @@ import (
 
 // upload posts a message with a file. Only ctx limits its time, as a slow connection may need an hour.
 func (b *bot) upload(ctx context.Context, channelID string, out channel.Outbound) error {
+	endpoint := discordgo.EndpointChannelMessages(channelID)
+	// discordgo locks a rate limit's bucket for the whole of a request, so files have their own, or text would wait for them.
+	bucket := endpoint + " files"
+	if err := b.checkRateLimit(bucket); err != nil {
+		return err
+	}
 	payload, err := json.Marshal(newMessage(out))
 	if err != nil {
 		return err
 	}
 	form := adapter.NewUpload(map[string]string{"payload_json": string(payload)}, "files[0]", out.File)
 	client := &http.Client{Transport: withBody{form, b.rest.Client.Transport}, CheckRedirect: b.rest.Client.CheckRedirect}
-	_, err = b.rest.RequestWithBucketID(http.MethodPost, discordgo.EndpointChannelMessages(channelID), nil, bucketOf(channelID, out),
-		discordgo.WithContext(ctx), discordgo.WithClient(client))
+	_, err = b.rest.RequestWithBucketID(http.MethodPost, endpoint, nil, bucket, discordgo.WithContext(ctx), discordgo.WithClient(client))
 	return err
-}
-
-// bucketOf names the rate limit that a message counts against. discordgo locks a
-// bucket for the whole of a request, so files have their own, or text would wait for them.
-func bucketOf(channelID string, out channel.Outbound) string {
-	if out.File != nil {
-		return discordgo.EndpointChannelMessages(channelID) + " files"
-	}
-	return discordgo.EndpointChannelMessages(channelID)
 }
 
 // withBody streams a form as the body of a request, where discordgo takes only a slice of bytes.

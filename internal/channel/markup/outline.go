@@ -72,7 +72,8 @@ func (o outline) blockAt(i int, listed bool) (f *frame, body, end int) {
 		return f, i + 1, end
 	}
 	if i+2 < len(o.lines) && startsTable(o.line(i), o.line(i+1)) {
-		for end = i + 2; end < len(o.lines)-1 && isRow(o.line(end)); {
+		end = i + 2
+		for end < len(o.lines)-1 && isRow(o.line(end)) {
 			end++
 		}
 		return &frame{opening: o.line(i) + "\n" + o.line(i+1)}, i + 2, end

@@ -25,7 +25,8 @@ func lastBlock(text string) (start int, open *fence) {
 	for whole := range strings.Lines(text) {
 		line, next := strings.TrimSuffix(whole, "\n"), offset+len(whole)
 		isItem := listMarker(line[indent(line):]) > 0
-		switch opening, opens := openingFence(line, listed); {
+		opening, opens := openingFence(line, listed)
+		switch {
 		case open != nil && open.isClosedBy(line):
 			start, open = next, nil
 		case open != nil && !open.isLeftBy(line, listed):

@@ -12,7 +12,7 @@ import (
 // Render converts Markdown to a syntax. If the result would be blank, it gives
 // the Markdown as text instead, since services refuse a blank message.
 func Render(markdown string, syntax Syntax) string {
-	markdown = strings.ToValidUTF8(strings.ReplaceAll(markdown, "\r\n", "\n"), "\uFFFD")
+	markdown = normalize(markdown)
 	if doc, ok := Parse(markdown); ok {
 		out := renderer{Syntax: syntax, source: doc.Source}.blocks(doc.Root, "\n\n")
 		if !isBlank(out) {
@@ -20,6 +20,11 @@ func Render(markdown string, syntax Syntax) string {
 		}
 	}
 	return syntax.Text(markdown, false)
+}
+
+// normalize returns valid UTF-8 with LF line ends.
+func normalize(markdown string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(markdown, "\r\n", "\n"), "\uFFFD")
 }
 
 // A renderer is copied on the way down the tree, to note what a node is inside
@@ -108,23 +113,26 @@ func (r renderer) list(n *ast.List) string {
 	return strings.Join(items, gap)
 }
 
-// inlines escapes each run of text whole, though the parser leaves it in fragments.
 func (r renderer) inlines(parent ast.Node) string {
-	var parts []string
+	return r.Join(mapInlines(parent, r.source, r.prose, func(n ast.Node) []string { return []string{r.inline(n)} }))
+}
+
+// mapInlines converts a node's children in order. It gives prose each run of text whole, though the parser leaves it in fragments.
+func mapInlines[T any](parent ast.Node, source []byte, prose func(string) []T, other func(ast.Node) []T) (parts []T) {
 	var run []byte
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		t, isText := n.(*ast.Text)
 		if !isText {
-			parts = append(append(parts, r.prose(string(run))...), r.inline(n))
+			parts = append(append(parts, prose(string(run))...), other(n)...)
 			run = nil
 			continue
 		}
-		run = append(run, util.UnescapePunctuations(t.Value(r.source))...)
+		run = append(run, util.UnescapePunctuations(t.Value(source))...)
 		if t.SoftLineBreak() || t.HardLineBreak() {
 			run = append(run, '\n')
 		}
 	}
-	return r.Join(append(parts, r.prose(string(run))...))
+	return append(parts, prose(string(run))...)
 }
 
 func (r renderer) inline(node ast.Node) string {

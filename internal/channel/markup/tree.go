@@ -28,7 +28,7 @@ type Node struct {
 
 // Tree returns the blocks of some Markdown. A picture becomes a link, a bare web address does too, and HTML stays text.
 func Tree(markdown string) []Node {
-	markdown = strings.ToValidUTF8(strings.ReplaceAll(markdown, "\r\n", "\n"), "\uFFFD")
+	markdown = normalize(markdown)
 	doc, ok := Parse(markdown)
 	if !ok {
 		return []Node{{Tag: "p", Children: []Node{{Text: markdown}}}}
@@ -109,26 +109,12 @@ func (b treeBuilder) table(t *Table) Node {
 	return table
 }
 
-// inlines looks for addresses in each run of text whole, though the parser leaves it in fragments.
-func (b treeBuilder) inlines(parent ast.Node) (nodes []Node) {
+func (b treeBuilder) inlines(parent ast.Node) []Node {
 	b.depth++
 	if b.depth > deepestNode {
 		return []Node{{Text: b.renderer.inlines(parent)}}
 	}
-	var run []byte
-	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		t, isText := n.(*ast.Text)
-		if !isText {
-			nodes = append(append(nodes, b.prose(string(run))...), b.inline(n)...)
-			run = nil
-			continue
-		}
-		run = append(run, util.UnescapePunctuations(t.Value(b.renderer.source))...)
-		if t.SoftLineBreak() || t.HardLineBreak() {
-			run = append(run, '\n')
-		}
-	}
-	return append(nodes, b.prose(string(run))...)
+	return mapInlines(parent, b.renderer.source, b.prose, b.inline)
 }
 
 func (b treeBuilder) inline(node ast.Node) []Node {
@@ -177,8 +163,8 @@ func (b treeBuilder) link(n ast.Node, destination []byte) []Node {
 
 // prose makes a link of each bare web address in a run of text.
 func (b treeBuilder) prose(text string) (nodes []Node) {
-	done := 0
-	for at := 0; !b.renderer.inLink; {
+	at, done := 0, 0
+	for !b.renderer.inLink {
 		found := strings.Index(text[at:], "http")
 		if found < 0 {
 			break

@@ -116,7 +116,7 @@ func findRoom(rules channel.RoomRules, chat channel.Chat) (channel.RoomEntry, er
 		key = chat.Name
 	}
 	room, found := own.Find(key)
-	if !found && (len(rules.Groups) > 0 || rules.Allowlist && !rules.ListsSenders) {
+	if !found && rules.NeedsListing() {
 		return room, rules.Unlisted(chat.ID, "groups")
 	}
 	return room, nil

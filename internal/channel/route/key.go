@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
 // Conversation returns the key of an agent's conversation in a chat that [channel.Services.Target] gave.
@@ -18,7 +19,7 @@ func (r *Router) Conversation(chat channel.Chat, agentID string) string {
 	return m.key(agentID)
 }
 
-// key returns the session key of the message's conversation, in a form that policy.ParseKey reads.
+// key returns the session key of the message's conversation, in a form that [policy.ParseKey] reads.
 func (m message) key(agent string) string {
 	chat, rest, part := m.Chat, "", ":thread:"
 	switch chat.Kind {
@@ -35,7 +36,7 @@ func (m message) key(agent string) string {
 	if chat.Thread != "" {
 		rest += part + chat.Thread
 	}
-	return strings.ToLower("agent:" + agent + ":" + rest)
+	return strings.ToLower(policy.KeyPrefix(agent) + rest)
 }
 
 // directKey returns the part of a direct chat's key that follows the agent. It leaves out the service and the sender's id

@@ -156,13 +156,12 @@ func (m message) answer(a *agent) Decision {
 	if a.err != nil {
 		return drop("the chat is routed to an agent that cannot run; check its agentId: %v", a.err)
 	}
-	for _, key := range []string{m.Chat.Service, "*"} {
-		if allowed, found := m.cfg.Routing.Commands.Value.AllowFrom[key]; found {
-			if m.isCommand && !m.listedIn(allowed) {
-				return drop("the sender may not give commands; add %q to commands.allowFrom.%s", m.Sender.ID, key)
-			}
-			break
-		}
+	lists, key := m.cfg.Routing.Commands.Value.AllowFrom, m.Chat.Service
+	if _, found := lists[key]; !found {
+		key = "*"
+	}
+	if allowed, found := lists[key]; found && m.isCommand && !m.listedIn(allowed) {
+		return drop("the sender may not give commands; add %q to commands.allowFrom.%s", m.Sender.ID, key)
 	}
 	const mostMB = 1 << 30 // More would overflow, and is no limit anyway.
 	return Decision{

@@ -3,11 +3,11 @@ package slack
 import (
 	"context"
 	"encoding/json"
-	"unicode/utf16"
 
 	web "github.com/slack-go/slack"
 
 	"github.com/chela-agent/chela/internal/channel"
+	"github.com/chela-agent/chela/internal/channel/adapter"
 	"github.com/chela-agent/chela/internal/channel/markup"
 )
 
@@ -44,7 +44,7 @@ func (b *bot) RemoveButtons(ctx context.Context, message channel.Sent, markdown 
 
 // sections renders a piece as blocks. They are verbatim, so that Slack makes no link or mention of their words.
 func sections(markdown string) []web.Block {
-	fits := func(piece string) bool { return len(utf16.Encode([]rune(toMrkdwn(piece)))) <= maxSection }
+	fits := func(piece string) bool { return adapter.Length(toMrkdwn(piece)) <= maxSection }
 	var blocks []web.Block
 	for _, piece := range markup.Split(markdown, fits) {
 		text := &web.TextBlockObject{Type: web.MarkdownType, Text: toMrkdwn(piece), Verbatim: true}
@@ -75,10 +75,8 @@ func (l *listener) deliverPress(ctx context.Context, payload json.RawMessage) er
 	if json.Unmarshal(payload, &p) != nil || p.Type != "block_actions" || len(p.Actions) == 0 {
 		return nil
 	}
-	m := message{Channel: p.Channel.ID, TS: p.Message.TS, Thread: p.Message.Thread}
-	if isDM(m.Channel) {
-		m.ChannelType = "im"
-	}
+	m := messageAt(p.Channel.ID, p.Message.TS)
+	m.Thread = p.Message.Thread
 	chat, err := l.chatOf(ctx, m, p.Team.ID)
 	if err != nil {
 		return err

@@ -12,9 +12,15 @@ func (b *bot) Check(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", classify(err)
 	}
-	_, _, err = b.api.StartSocketModeContext(ctx)
+	_, err = b.socketAddress(ctx)
+	return identity.User, err
+}
+
+// socketAddress asks, with the app token, where to open a socket. A failure is a [*channel.Error].
+func (b *bot) socketAddress(ctx context.Context) (string, error) {
+	_, address, err := b.api.StartSocketModeContext(ctx)
 	if isBadToken(err) || codeOf(err) == "missing_scope" {
 		return "", adapter.Unauthorized(badAppToken)
 	}
-	return identity.User, classify(err)
+	return address, classify(err)
 }

@@ -85,10 +85,7 @@ func (l *listener) deliverEvent(ctx context.Context, payload json.RawMessage) er
 }
 
 func (l *listener) deliverReaction(ctx context.Context, e event) error {
-	target := message{Channel: e.Item.Channel, TS: e.Item.TS}
-	if target.Channel != "" && target.Channel[0] == 'D' {
-		target.ChannelType = "im"
-	}
+	target := messageAt(e.Item.Channel, e.Item.TS)
 	lookups, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	in := channel.Inbound{ID: target.TS, Reaction: ":" + e.Reaction + ":", Addressed: e.ItemUser == l.self, Sender: l.person(lookups, e.User)}

@@ -43,7 +43,7 @@ func (b *bot) Fetch(ctx context.Context, a channel.Attachment, w io.Writer) erro
 	if a.Ref == "" { // That is so for a file of another organisation, and for one that the team's plan hides.
 		return adapter.Permanent("Slack gave the bot no address for it")
 	}
-	err := b.uploads.GetFileContext(ctx, a.Ref, &signInDetector{Writer: w, checked: a.MediaType == "text/html"})
+	err := b.transfers.GetFileContext(ctx, a.Ref, &signInDetector{Writer: w, checked: a.MediaType == "text/html"})
 	if status, ok := errors.AsType[web.StatusCodeError](err); ok { // A download has no other form of refusal.
 		message := fmt.Sprintf("Slack answered %d for the attachment", status.Code)
 		return &channel.Error{Message: message, Permanent: adapter.IsPermanentStatus(status.Code)}

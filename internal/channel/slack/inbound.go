@@ -48,6 +48,15 @@ type message struct {
 	} `json:"attachments"`
 }
 
+// messageAt stands for a message of which an event gives only the place.
+func messageAt(conversation, ts string) message {
+	m := message{Channel: conversation, TS: ts}
+	if isDM(conversation) {
+		m.ChannelType = "im"
+	}
+	return m
+}
+
 func (m message) isFromPerson() bool {
 	written := (m.Type == "message" || m.Type == "app_mention") &&
 		slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, m.Subtype)

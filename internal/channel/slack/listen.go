@@ -67,12 +67,9 @@ func (k *link) open(ctx context.Context) error {
 		return classify(err)
 	}
 	k.self = identity.UserID
-	_, address, err := k.api.StartSocketModeContext(ctx)
-	switch {
-	case isBadToken(err) || codeOf(err) == "missing_scope":
-		return adapter.Unauthorized(badAppToken)
-	case err != nil:
-		return classify(err)
+	address, err := k.socketAddress(ctx)
+	if err != nil {
+		return err
 	}
 	conn, err := adapter.Dial(ctx, address)
 	if err != nil {
@@ -84,7 +81,7 @@ func (k *link) open(ctx context.Context) error {
 	return nil
 }
 
-// handle returns an error if the link is at its end. Nothing that befalls an earlier socket ends it.
+// handle returns an error if the link is at its end. The failure of an earlier socket does not end it.
 func (k *link) handle(ctx context.Context, a arrival, ready func()) error {
 	isCurrent := a.from == k.current
 	switch {
@@ -94,8 +91,10 @@ func (k *link) handle(ctx context.Context, a arrival, ready func()) error {
 		ready()
 	case a.Type == "disconnect" && isCurrent:
 		return k.refresh(ctx, a.Reason)
-	case a.err == nil && a.Type != "disconnect" && k.deliver(ctx, a.envelope):
-		_ = a.from.acknowledge(a.envelope) // Its reader reports a socket that is broken, and Slack sends the envelope again.
+	case a.err == nil && a.Type != "disconnect":
+		if k.deliver(ctx, a.envelope) {
+			_ = a.from.acknowledge(a.envelope) // Its reader reports a socket that is broken, and Slack sends the envelope again.
+		}
 	}
 	return nil
 }

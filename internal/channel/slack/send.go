@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	web "github.com/slack-go/slack"
 
@@ -19,9 +18,7 @@ import (
 
 // Split measures each piece as mrkdwn, with its escapes.
 func (b *bot) Split(markdown string) []string {
-	return markup.Split(markdown, func(piece string) bool {
-		return len(utf16.Encode([]rune(toMrkdwn(piece)))) <= b.chunkLimit
-	})
+	return markup.Split(markdown, func(piece string) bool { return adapter.Length(toMrkdwn(piece)) <= b.chunkLimit })
 }
 
 // Send replies to a message in its thread, which is the only way that Slack has.
@@ -74,7 +71,7 @@ func (b *bot) upload(ctx context.Context, target, thread string, file blob.File)
 		return err
 	}
 	defer content.Close()
-	_, err = b.uploads.UploadFileContext(ctx, web.UploadFileParameters{
+	_, err = b.transfers.UploadFileContext(ctx, web.UploadFileParameters{
 		Channel: target, ThreadTimestamp: thread,
 		Filename: cmp.Or(file.Name, "file"), Title: file.Name, FileSize: int(file.Size), Reader: content,
 	})

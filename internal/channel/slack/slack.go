@@ -32,7 +32,7 @@ type bot struct {
 	maxSilence time.Duration // Slack pings several times in it
 	log        *slog.Logger
 	api        *web.Client
-	uploads    *web.Client // has no time limit but the context's, as a slow line may need an hour
+	transfers  *web.Client // has no time limit but the context's, as a slow line may need an hour
 
 	people  adapter.Cache[channel.Person]
 	rooms   adapter.Cache[*web.Channel]
@@ -64,8 +64,8 @@ func open(s channel.Settings) (channel.Channel, error) {
 	client := &http.Client{Timeout: 2 * time.Minute}
 	return &bot{
 		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, maxText), maxText), maxSilence: time.Minute, log: s.Log,
-		api:     web.New(botToken, web.OptionAppLevelToken(appToken), web.OptionAPIURL(root.String()), web.OptionHTTPClient(client)),
-		uploads: web.New(botToken, web.OptionAPIURL(root.String())),
+		api:       web.New(botToken, web.OptionAppLevelToken(appToken), web.OptionAPIURL(root.String()), web.OptionHTTPClient(client)),
+		transfers: web.New(botToken, web.OptionAPIURL(root.String())),
 	}, nil
 }
 

@@ -49,6 +49,13 @@ func (c client) Do(req *http.Request) (*http.Response, error) {
 	return nil, r
 }
 
+// untimed returns a client whose requests only their context limits. A file on a slow connection may need an hour.
+func (c client) untimed() client {
+	untimed := *c.http
+	untimed.Timeout = 0
+	return client{&untimed}
+}
+
 // get copies what is at an address to w.
 func (c client) get(ctx context.Context, address string, w io.Writer) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -20,7 +20,5 @@ func (b *bot) Fetch(ctx context.Context, a channel.Attachment, w io.Writer) erro
 	if err != nil {
 		return b.classify(err)
 	}
-	untimed := *b.client.http // A slow line may need longer than a request is given.
-	untimed.Timeout = 0
-	return b.classify(client{&untimed}.get(ctx, b.api.FileDownloadLink(file), w))
+	return b.classify(b.client.untimed().get(ctx, b.api.FileDownloadLink(file), w))
 }

@@ -81,7 +81,7 @@ func (p *poller) poll(ctx context.Context, wait time.Duration) ([]update, error)
 		"allowed_updates": {`["message","edited_message","message_reaction","callback_query"]`},
 	}
 	var body bytes.Buffer
-	if err := p.client.get(ctx, p.pollURL+"?"+query.Encode(), &body); err != nil {
+	if err := p.client.get(ctx, p.methodsURL+"getUpdates?"+query.Encode(), &body); err != nil {
 		return nil, err
 	}
 	var answer struct {

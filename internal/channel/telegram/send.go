@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	tg "github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -19,16 +18,8 @@ import (
 // Split limits both the text that Telegram shows and its Markdown. The second limit bounds the markup, which Telegram does not count.
 func (b *bot) Split(markdown string) []string {
 	return markup.Split(markdown, func(piece string) bool {
-		return length(piece) <= b.chunkLimit && length(renderPlain(piece)) <= b.chunkLimit
+		return adapter.Length(piece) <= b.chunkLimit && adapter.Length(renderPlain(piece)) <= b.chunkLimit
 	})
-}
-
-// length counts UTF-16 units, the stricter of the ways in which Telegram counts.
-func length(text string) (units int) {
-	for _, r := range text {
-		units += utf16.RuneLen(r)
-	}
-	return units
 }
 
 // Send sends a piece or a file. If the group has become a supergroup, it sends there.

@@ -34,7 +34,6 @@ type bot struct {
 	api        *tg.Bot // never started: see [bot.Listen]
 	client     client
 	history    *history
-	pollURL    string
 	methodsURL string // a method's name is added to it
 }
 
@@ -69,8 +68,7 @@ func open(s channel.Settings) (channel.Channel, error) {
 	}
 	return &bot{
 		account: s.ID, chunkLimit: min(cmp.Or(s.ChunkLimit, defaultChunk), maxText), linkPreview: own.LinkPreview, log: s.Log,
-		history: history,
-		api:     api, client: client, pollURL: server + "/bot" + token + "/getUpdates", methodsURL: server + "/bot" + token + "/",
+		api: api, client: client, history: history, methodsURL: server + "/bot" + token + "/",
 	}, nil
 }
 

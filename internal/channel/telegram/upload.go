@@ -43,7 +43,7 @@ func isPhoto(file *blob.File) (bool, error) {
 	return kind == "image/jpeg" || kind == "image/png", err
 }
 
-// upload calls a method that takes a file in the given field. Only ctx limits its time, as a slow connection may need an hour.
+// upload calls a method that takes a file in the given field.
 func (b *bot) upload(ctx context.Context, method, field string, to destination, file *blob.File) error {
 	fields := map[string]string{"chat_id": to.chat}
 	if to.topic != 0 {
@@ -63,9 +63,7 @@ func (b *bot) upload(ctx context.Context, method, field string, to destination, 
 	if err := adapter.NewUpload(fields, field, file).SetBody(req); err != nil {
 		return err
 	}
-	untimed := *b.client.http
-	untimed.Timeout = 0
-	res, err := client{&untimed}.Do(req)
+	res, err := b.client.untimed().Do(req)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,8 @@ func readSettings(s channel.Settings) (any, error) {
 	return settings{k.SelfChatMode, k.SendReadReceipts, k.ResponsePrefix, k.ReactionLevel == "off" || k.ReactionLevel == "ack"}, err
 }
 
-// readKeys lays an account's keys over the default account's, and those over the channel's. Whose number it is is never shared.
+// readKeys lays an account's keys over the default account's, and those over the channel's. selfChatMode says whose number it is,
+// so it is not taken from the default account.
 func readKeys(s channel.Settings) (k keys, err error) {
 	top := s.Config().Channel(config.ChannelSpec{Name: name, Keys: keys{}})
 	accounts, err := top.Accounts()

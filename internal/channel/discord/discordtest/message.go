@@ -98,6 +98,9 @@ func (s *Server) encode(m *message) object {
 	if m.Forward != "" {
 		o["message_snapshots"] = []object{{"message": object{"content": m.Forward}}}
 	}
+	if m.Bot { // Many bots lay their messages out in a container, a kind of component that older clients do not know.
+		o["components"] = []object{{"type": 17, "components": []object{{"type": 10, "content": m.Text}}}}
+	}
 	if m.Sticker != "" {
 		o["sticker_items"] = []object{{"name": m.Sticker}}
 	}
