@@ -1,6 +1,9 @@
 package llm
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Role says who wrote a message.
 type Role string
@@ -29,6 +32,9 @@ type Message struct {
 	// Breakpoint says that a prefix which is to be cached for [Cache.StableTTL] ends with this message.
 	Breakpoint bool `json:"-"`
 }
+
+// IsBlank reports whether a model's message has neither text nor calls. Providers reject such a one as history.
+func (m Message) IsBlank() bool { return strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 }
 
 // An Image is a PNG, JPEG, GIF or WebP picture.
 type Image struct {

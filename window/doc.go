@@ -33,5 +33,7 @@
 //
 // The other methods are the steps that those are made of. They serve a runtime
 // that keeps entries in a database, previews requests, falls back to another
-// model, or does work of its own around a compaction.
+// model, or does work of its own around a compaction. A [Room] says how much a
+// request may hold, a [View] builds other requests than the next one, and the
+// [CacheState] in the window's state has what is known of the provider.
 package window

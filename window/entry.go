@@ -40,6 +40,11 @@ type Entry struct {
 	Outside *Outside `json:"outside,omitempty"`
 }
 
+// InstructionsTag is the [Entry.Tag] of what an app asks of all its turns. The latest such entry outlasts every fold.
+const InstructionsTag = "instructions"
+
+func (e Entry) byUser() bool { return e.Role == llm.User && e.Tag == "" }
+
 // bulkyChars is the size above which a tool result is worth a stub.
 const bulkyChars = 400
 
@@ -63,7 +68,7 @@ func (e Entry) Sender() string { return e.Stamp[min(len(stampLayout)+1, len(e.St
 func (w *Window) Append(m llm.Message, now time.Time) *Entry {
 	m.Text = strings.ToValidUTF8(strings.ReplaceAll(m.Text, "\x00", "␀"), "\uFFFD") // PostgreSQL stores neither.
 	w.State.Last++
-	e := Entry{Message: m, Seq: w.State.Last, At: now, Skill: w.skillRead(m)}
+	e := Entry{Message: m, Seq: w.State.Last, At: now, Skill: transcript(w.Entries).skillRead(m)}
 	handle := handlePrefix + strconv.FormatInt(e.Seq, 10)
 	switch chars := utf8.RuneCountInString(m.Text); {
 	case len(m.Images) > 0:

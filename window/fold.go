@@ -8,7 +8,6 @@ import (
 
 	"github.com/chela-agent/chela/internal/base/tokens"
 	"github.com/chela-agent/chela/llm"
-	"github.com/chela-agent/chela/prompt"
 )
 
 // The sizes of a fold's summary, in tokens.
@@ -19,10 +18,13 @@ const (
 	overlookedTokens   = 500 // for sentences that only read like rules
 )
 
+// foldLead is how long before a cache lapses a fold is begun.
+const foldLead = time.Minute
+
 // A Fold is the making of a summary of all the finished turns, on the prefix that is already cached. It works on a
 // copy, so the conversation may go on meanwhile. [Window.Fold] takes all of its steps.
 type Fold struct {
-	view    Window
+	window  Window
 	draft   Draft
 	base    int64 // how far the summaries reached when it was planned
 	last    int64
@@ -37,34 +39,71 @@ func (w *Window) Fold(d Draft, now time.Time, send SendFunc) error {
 	if !worthwhile {
 		return nil
 	}
-	err := f.Summarize(func(r llm.Request) (llm.Response, error) { return send(w.withSettings(d, r)) })
+	err := f.Summarize(d.sender(send, w.State.Cache.scale()))
 	w.FinishFold(f)
 	return err
 }
 
+// FoldDue returns when [Window.Fold] should be called if no message comes first, or the zero time. That is at the start of a
+// pause once the old turns' rent has come to a fold's price. Otherwise it is just before the cache lapses, if the rent
+// that the user's return can be expected to bring makes up the difference. Days are those of now's zone.
+func (w *Window) FoldDue(d Draft, now time.Time) time.Time {
+	s, entries := &w.State, transcript(w.Entries)
+	if d.NoFolding || s.Cache.Used.IsZero() || s.Fold.Tried == s.Last || entries.latestTurns() == 0 || entries.awaitsModel() {
+		return time.Time{}
+	}
+	pause := s.Cache.Used.Add(llm.ShortTTL - foldLead)
+	if s.foldPays(d, w.Head.latestSummary(), 0) {
+		return pause
+	}
+	lapse := s.Cache.lapses(d).Add(-foldLead)
+	if lapse.Before(pause) {
+		lapse = pause
+	}
+	if s.foldPays(d, w.Head.latestSummary(), w.backlog().expectedUnsummarised(s.Cache.Used, lapse.In(now.Location()))) {
+		return lapse
+	}
+	return time.Time{}
+}
+
+// foldOverdue reports whether a turn that begins now should make up for a fold that was missed. One that fell due only
+// just now may be under way elsewhere.
+func (w *Window) foldOverdue(d Draft, now time.Time) bool {
+	if now.Sub(w.State.Cache.Used) <= llm.ShortTTL {
+		return false
+	}
+	due := w.FoldDue(d, now)
+	if due.IsZero() || now.Sub(due) <= llm.ShortTTL {
+		return false
+	}
+	old := w.backlog()
+	_, unsummarised := old.before(old.firstCarried(now))
+	return len(unsummarised) > 0 && w.State.foldPays(d, w.Head.latestSummary(), old.size(unsummarised))
+}
+
 // PlanFold begins a fold. It reports false if no turn lacks a summary, or if the window is so full that it needs a compaction.
 func (w *Window) PlanFold(d Draft, now time.Time) (*Fold, bool) {
-	f := &Fold{view: *w, draft: d, base: w.reach(), last: w.State.Last, began: now}
-	f.view.Entries = w.allSendable(w.Entries)
+	f := &Fold{window: *w, draft: d, base: w.reach(), last: w.State.Last, began: now}
+	f.window.Entries = withheldList(w.Head.Withheld).allSendable(w.Entries)
 	if w.State.Fold.Overdue { // The turn has begun, so the window is up to date and its last message awaits an answer.
-		f.view.Entries = f.view.Entries[:len(w.Entries)-1]
+		f.window.Entries = f.window.Entries[:len(w.Entries)-1]
 	} else {
-		f.view.refresh(d, now) // The model must not copy a line that has since been retracted.
+		f.window.refresh(d, now) // The model must not copy a line that has since been retracted.
 	}
-	entries := f.view.Entries
+	entries := f.window.Entries
 	if d.NoFolding || len(entries) == 0 || entries[len(entries)-1].Seq <= f.base {
 		return nil, false
 	}
-	return f, !f.view.Full(d.Budget, Estimate(f.view.Request()))
+	return f, !f.window.full(d)
 }
 
 // reach returns the last entry that a summary covers.
-func (w *Window) reach() int64 { return max(w.latestSummary().Through, w.State.Start-1) }
+func (w *Window) reach() int64 { return max(w.Head.latestSummary().Through, w.State.Start-1) }
 
 // Request returns the conversation with an instruction from the runtime after it, such as one to save notes.
 func (f *Fold) Request(instruction string) llm.Request {
-	r := f.view.Request()
-	r.Messages = append(r.Messages, llm.Message{Role: llm.User, Text: prompt.Tag("notice", instruction)})
+	r := f.window.Request()
+	r.Messages = append(r.Messages, noticeMessage(instruction))
 	return r
 }
 
@@ -84,7 +123,7 @@ Write no RULE or ENDED line if there is none.`
 // Summarize asks for the summary. A model that calls a tool or writes too much gets one more try. Any
 // other answer that cannot be a summary gives [ErrNoSummary].
 func (f *Fold) Summarize(send SendFunc) error {
-	longest := summaryRoom(f.view.space(f.draft.Budget.Input()))
+	longest := summaryRoom(f.space())
 	words := min(foldTokens, longest/2) * 3 / 5
 	request := f.Request(fmt.Sprintf(foldTask, words))
 	for range 2 {
@@ -94,7 +133,7 @@ func (f *Fold) Summarize(send SendFunc) error {
 		}
 		m := answer.Message
 		m.Role = llm.Assistant
-		if answer.Stop == llm.Refused || strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
+		if answer.Stop == llm.Refused || m.IsBlank() {
 			return ErrNoSummary
 		}
 		summary := f.read(m.Text)
@@ -123,23 +162,20 @@ func isSummary(answer string) bool {
 	return strings.TrimPrefix(matchKey(notes), matchKey(summaryLabel)) != "" && (d.labelled || tokens.Estimate(notes) >= shortestUnlabelled)
 }
 
+// space returns the estimated tokens that a request has for messages.
+func (f *Fold) space() int { return f.window.Room(f.draft.Budget.Input()).messages() }
+
 // read makes a summary of the model's answer, and of the rules that the last one had.
 func (f *Fold) read(answer string) Summary {
-	w, earlier := &f.view, f.view.latestSummary()
-	book := newRulebook(earlier, f.draft.statements(w.Entries))
-	book.doubtful = w.showsForeign(f.draft, w.Entries)
-	s := Summary{Text: book.read(parseDigest(answer)), Through: w.Entries[len(w.Entries)-1].Seq}
-	room := quotesRoom(w.space(f.draft.Budget.Input()))
-	s.Rules, room = book.fit(room)
-	s.RulesCut = earlier.RulesCut || len(s.Rules) < len(book.rules)
+	entries, earlier := f.window.Entries, f.window.Head.latestSummary()
+	book := newRulebook(f.draft, earlier, entries, f.window.renderer())
+	s, room := book.summary(answer, quotesRoom(f.space()))
+	s.Through = entries[len(entries)-1].Seq
 
-	var said []statement
-	for _, text := range earlier.Quotes {
-		said = append(said, newStatement(text, ""))
-	}
-	unread := slices.DeleteFunc(slices.Clone(w.Entries), func(e Entry) bool { return e.Seq <= f.base })
-	s.Quotes = chooseQuotes(book.overlooked(append(said, f.draft.statements(unread)...)), min(room, overlookedTokens))
-	for _, e := range w.Entries {
+	unread := entries[len(transcript(entries).upTo(f.base)):]
+	said := slices.Concat(statementsOf(earlier.Quotes), f.draft.statements(unread))
+	s.Quotes = chooseQuotes(book.overlooked(said), min(room, overlookedTokens))
+	for _, e := range entries {
 		if len(e.Stamp) >= len(stampLayout) {
 			s.Until = e.Stamp[:len(stampLayout)]
 		}

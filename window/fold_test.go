@@ -391,14 +391,14 @@ func TestAHitOnWhatAFoldCachedTeachesNoLongerLifetime(t *testing.T) {
 		c.say("Go on.")
 	}
 	c.sleep()
-	lifetime := c.w.Lifetime(c.d)
+	lifetime := c.w.State.Cache.Lifetime(c.d)
 	c.begin("Good morning.")
 	request, err := c.w.Next(c.d, c.summarise)
 	if err != nil || len(c.folds) == 0 {
 		t.Fatalf("after %d folds: %v", len(c.folds), err)
 	}
 	c.w.Record(c.d, request, llm.Response{Usage: llm.Usage{CacheRead: window.Estimate(request)}}, c.now)
-	if got := c.w.Lifetime(c.d); got != lifetime {
+	if got := c.w.State.Cache.Lifetime(c.d); got != lifetime {
 		t.Errorf("the cache is now taken to last %v", got)
 	}
 }

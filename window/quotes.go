@@ -81,3 +81,10 @@ func hasPhrase(text, phrases string) bool {
 	}
 	return false
 }
+
+func excerpt(text string, limit int) string {
+	if start := tokens.Prefix(text, limit); start != text {
+		return start + " […]"
+	}
+	return text
+}

@@ -38,7 +38,7 @@ func (w *Window) Recall(handle string) (llm.Message, bool) {
 
 // page writes whole entries, up to the one numbered last. Bulky results appear as their stubs.
 func page(entries []Entry, last int64) string {
-	tidied := Window{State: State{Rebuilt: math.MaxInt64, Tidied: math.MaxInt64, Fold: FoldState{Skills: math.MaxInt64}}}
+	tidied := renderer{rebuilt: math.MaxInt64, tidied: math.MaxInt64, skills: math.MaxInt64}
 	var out strings.Builder
 	room := pageTokens
 	for i, e := range entries {

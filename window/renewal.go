@@ -15,7 +15,7 @@ func (w *Window) RenewalDue(d Draft) (at time.Time, planned bool) {
 	if c.Renewals == 0 {
 		return time.Time{}, false
 	}
-	return c.touched().Add(w.Lifetime(d) - RenewalLead), true
+	return c.touched().Add(c.Lifetime(d) - RenewalLead), true
 }
 
 // Renewal returns the request that keeps the stable prefix in the cache. It needs only d's model and retention.
@@ -23,17 +23,17 @@ func (w *Window) RenewalDue(d Draft) (at time.Time, planned bool) {
 func (w *Window) Renewal(d Draft, now time.Time) (llm.Request, bool) {
 	c := w.State.Cache
 	outdated := w.Head.Model != d.Model.Ref() || w.State.Suspect || !d.Retention.allows(c)
-	if c.Renewals == 0 || outdated || w.cold(d, now) {
+	if c.Renewals == 0 || outdated || c.cold(d, now) {
 		return llm.Request{}, false
 	}
-	entries := w.stableEntries()
+	entries := transcript(w.Entries).upTo(w.State.Tidied)
 	if c.StableTTL == 0 { // All of the last request is kept, and its answer was no part of it.
 		entries = w.Entries
 		for len(entries) > 0 && entries[len(entries)-1].Role == llm.Assistant {
 			entries = entries[:len(entries)-1]
 		}
 	}
-	r := w.requestFor(entries)
+	r := w.View().requestFor(entries)
 	if n := len(r.Messages); n == 0 || r.Messages[n-1].Role == llm.Assistant {
 		r.Messages = append(r.Messages, llm.Message{Role: llm.User, Text: "."}) // Providers want the user to speak last.
 	}

@@ -3,7 +3,6 @@ package window
 import (
 	"encoding/json"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -77,20 +76,8 @@ func (c CacheState) rhythmUntil(d Draft, estimated int, end time.Time, lost bool
 	return r
 }
 
-// onlyLapsed reports whether the cache is cold, and the head could have stayed had it been warm.
-func (p pricing) onlyLapsed(now time.Time) bool {
-	w, d := p.window, p.draft
-	if w.State.Cache.Used.IsZero() || !w.cold(d, now) || w.Head.Model != d.Model.Ref() || w.State.Suspect {
-		return false
-	}
-	_, cause := changes(w.Head.Seen, d.outline, d.Budget.noticeTokens())
-	return cause == "" && slices.EqualFunc(w.Head.Tools, d.Tools, sameTool)
-}
-
 // longPays reports whether a prefix that is written now should have the long lifetime.
-func (p pricing) longPays(now time.Time) bool {
-	w, d := p.window, p.draft
-	c := w.State.Cache
+func (c CacheState) longPays(d Draft, now time.Time) bool {
 	if d.caching().LongLifetime == 0 {
 		return false
 	}
@@ -98,9 +85,7 @@ func (p pricing) longPays(now time.Time) bool {
 }
 
 // renewalsWorthMaking returns how many renewals in a row the pause after the last request is worth.
-func (p pricing) renewalsWorthMaking() int {
-	w, d := p.window, p.draft
-	c := w.State.Cache
+func (c CacheState) renewalsWorthMaking(d Draft) int {
 	choice := weigh(d, c.Input, c.Rhythm)
 	if c.long() {
 		return choice.longRenewals

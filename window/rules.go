@@ -87,19 +87,29 @@ func isListItem(line string) bool {
 // text is copied from the user's message, and stays until the user's own words are shown to have withdrawn it.
 type rulebook struct {
 	rules, ended []string
+	cut          bool // see [Summary.RulesCut]
 	// said is all that a quotation may come from, oldest first.
 	said []statement
 	// doubtful says that the model has had outsiders' text before it, which may have told it to end a rule.
 	doubtful bool
 }
 
-func newRulebook(earlier Summary, said []statement) *rulebook {
-	b := &rulebook{rules: slices.Clone(earlier.Rules)}
-	for _, text := range slices.Concat(earlier.Rules, earlier.Quotes) {
-		b.said = append(b.said, newStatement(text, ""))
+// newRulebook starts from the earlier summary's rules, for a model that is shown some entries through r.
+func newRulebook(d Draft, earlier Summary, entries []Entry, r renderer) *rulebook {
+	return &rulebook{
+		rules:    slices.Clone(earlier.Rules),
+		cut:      earlier.RulesCut,
+		said:     slices.Concat(statementsOf(earlier.Rules), statementsOf(earlier.Quotes), d.statements(entries)),
+		doubtful: r.showsForeign(d, entries),
 	}
-	b.said = append(b.said, said...)
-	return b
+}
+
+// summary makes a summary of a model's answer, with the rules that fit in room. It also returns what is left of that.
+func (b *rulebook) summary(answer string, room int) (s Summary, left int) {
+	s.Text = b.read(parseDigest(answer))
+	s.Rules, left = b.fit(room)
+	s.RulesCut = b.cut || len(s.Rules) < len(b.rules)
+	return s, left
 }
 
 // read takes the rules from a digest, and returns its notes. They get each supposed rule that the user never wrote.

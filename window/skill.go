@@ -10,11 +10,11 @@ import (
 )
 
 // skillRead returns the path of the skill that a tool's result holds, or "".
-func (w *Window) skillRead(result llm.Message) string {
+func (t transcript) skillRead(result llm.Message) string {
 	if result.Role != llm.ToolResult || result.Failed {
 		return ""
 	}
-	for _, e := range slices.Backward(w.Entries) {
+	for _, e := range slices.Backward(t) {
 		if e.Role == llm.ToolResult {
 			continue
 		}
@@ -44,25 +44,25 @@ func skillPath(arguments string) string {
 	return ""
 }
 
-// InUse reports whether an entry holds a skill that the model may still be following. Such an entry is not tidied.
-func (s State) InUse(e Entry) bool {
-	return e.Skill != "" && e.Outside == nil && e.Seq >= s.Fold.Skills
+// holdsSkillFrom reports whether an entry, from the one with that number on, is the text of a skill that no outsider had a hand in.
+func (e Entry) holdsSkillFrom(seq int64) bool {
+	return e.Skill != "" && e.Outside == nil && e.Seq >= seq
 }
 
+// InUse reports whether an entry holds a skill that the model may still be following. Such an entry is not tidied.
+func (s State) InUse(e Entry) bool { return e.holdsSkillFrom(s.Fold.Skills) }
+
 // retireSkills lets skills be tidied, but for the one that was read last and those of the latest turns. Those
-// stay as far as they fit in a quarter of the room. Like all tidying, it belongs to a rebuild.
-func (w *Window) retireSkills(b Budget) {
-	if !slices.ContainsFunc(w.Entries, w.State.InUse) {
-		return
-	}
-	recent, room, newest := transcript(w.Entries).latestTurns(), w.space(b.Input())/4, true
-	for i, e := range slices.Backward(w.Entries) {
-		if !w.State.InUse(e) {
+// stay as far as they fit in room. Like all tidying, it belongs to a rebuild.
+func (s *State) retireSkills(entries transcript, room int) {
+	recent, newest := entries.latestTurns(), true
+	for i, e := range slices.Backward(entries) {
+		if !s.InUse(e) {
 			continue
 		}
 		room -= tokens.Estimate(e.Text)
 		if room < 0 || i < recent && !newest {
-			w.State.Fold.Skills = e.Seq + 1
+			s.Fold.Skills = e.Seq + 1
 			return
 		}
 		newest = false
@@ -74,7 +74,7 @@ func withSkillsOf(entries []Entry, paths []string) []string {
 	const most = 5
 	paths = slices.Clone(paths)
 	for _, e := range entries {
-		if e.Skill != "" && e.Outside == nil {
+		if e.holdsSkillFrom(0) {
 			paths = append(slices.DeleteFunc(paths, func(path string) bool { return path == e.Skill }), e.Skill)
 		}
 	}

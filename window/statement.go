@@ -1,12 +1,9 @@
 package window
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/chela-agent/chela/llm"
 )
 
 // longestContext is how much of a sentence is copied on either side of a quotation, in bytes of its key. It bounds text that has no
@@ -41,6 +38,13 @@ func newStatement(text, author string) statement {
 	}
 	s.key = key.String()
 	return s
+}
+
+func statementsOf(texts []string) (said []statement) {
+	for _, text := range texts {
+		said = append(said, newStatement(text, ""))
+	}
+	return said
 }
 
 // sentenceLength returns the length of the first sentence or line of text. An ASCII stop ends one only
@@ -144,11 +148,6 @@ func (d Draft) ownWords(e Entry) string {
 // foreign reports whether an entry holds the words of someone other than the conversation's user.
 func (d Draft) foreign(e Entry) bool {
 	return (e.Outside != nil || e.byUser() && e.Text != "") && d.ownWords(e) == ""
-}
-
-// showsForeign reports whether the model is sent such words with some entries. A result's stub has none.
-func (w *Window) showsForeign(d Draft, entries []Entry) bool {
-	return slices.ContainsFunc(entries, func(e Entry) bool { return d.foreign(e) && (e.Role != llm.ToolResult || !w.stubbed(e)) })
 }
 
 // statements returns what the user wrote in some entries.

@@ -7,6 +7,15 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
+const (
+	// carriedTurns is how many of the user's turns stay word for word, whatever their age.
+	carriedTurns = 20
+	// mostCarriedTurns bounds how far back those are sought among turns that no user began, such as a job's.
+	mostCarriedTurns = 5 * carriedTurns
+	// shortestNight is the least pause that can part two days. One who writes on past midnight has not begun a new one.
+	shortestNight = 4 * time.Hour
+)
+
 // A transcript finds turns and days among entries, whatever the window does with them.
 type transcript []Entry
 
@@ -53,15 +62,47 @@ func (t transcript) startOfToday(now time.Time) time.Time {
 	return midnight
 }
 
-// turnStarts returns the index of each of the user's messages.
-func (t transcript) turnStarts() (starts []int) {
-	for i, e := range t {
+// lastTurn returns the index of the last message in the user's role, or -1.
+func (t transcript) lastTurn() int {
+	for i, e := range slices.Backward(t) {
 		if e.Role == llm.User {
-			starts = append(starts, i)
+			return i
 		}
 	}
-	return starts
+	return -1
 }
+
+// beforeLastTurn returns the number of the entry before the last turn, or 0 if there is no turn.
+func (t transcript) beforeLastTurn() int64 {
+	if i := t.lastTurn(); i >= 0 {
+		return t[i].Seq - 1
+	}
+	return 0
+}
+
+// upTo returns the entries up to the one with that number.
+func (t transcript) upTo(seq int64) transcript {
+	if end := slices.IndexFunc(t, func(e Entry) bool { return e.Seq > seq }); end >= 0 {
+		return t[:end]
+	}
+	return t
+}
+
+// lastStep returns the model's last message and the results of its calls. It needs a transcript that is in a round.
+func (t transcript) lastStep() transcript {
+	start := len(t) - 1
+	for start > 0 && t[start].Role == llm.ToolResult {
+		start--
+	}
+	return t[start:]
+}
+
+func (t transcript) hasThinking() bool {
+	return slices.ContainsFunc(t, func(e Entry) bool { return e.Replay != nil })
+}
+
+// endsWithMessage reports whether the last entry is a message that awaits the model's answer.
+func (t transcript) endsWithMessage() bool { return len(t) > 0 && t[len(t)-1].Role == llm.User }
 
 // inRound reports whether the model is between a tool call and its reply.
 func (t transcript) inRound() bool {

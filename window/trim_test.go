@@ -20,7 +20,7 @@ func TestTrimDropsOldTurnsBeforeTheStandingInstructions(t *testing.T) {
 		1000:  {"Welsh", "And now?"},
 		20:    {"And now?"},
 	} {
-		got := w.Trim(w.Request(), limit).Messages
+		got := w.View().Trim(w.Request(), limit).Messages
 		if !slices.EqualFunc(got, want, func(m llm.Message, part string) bool { return strings.Contains(m.Text, part) }) {
 			t.Errorf("in %d tokens: got %d messages, want those with %q", limit, len(got), want)
 		}

@@ -2,7 +2,6 @@ package window
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/chela-agent/chela/llm"
@@ -23,7 +22,7 @@ type Input struct {
 // Begin starts a turn. It brings the head up to date with d, by a notice or a
 // rebuild, and adds the message. The model is told the time in now's zone.
 func (w *Window) Begin(d Draft, in Input, now time.Time) {
-	overdue := w.pricing(d).foldOverdue(now)
+	overdue := w.foldOverdue(d, now)
 	notice := w.Refresh(d, now)
 	w.State.Fold.Overdue = overdue
 	written := now
@@ -44,8 +43,8 @@ type SendFunc func(llm.Request) (llm.Response, error)
 // Next also makes a fold that is overdue. The turn does not depend on that, so its failure is no error.
 func (w *Window) Next(d Draft, send SendFunc) (llm.Request, error) {
 	var asked llm.Message
-	if last := len(w.Entries) - 1; last >= 0 && w.Entries[last].Role == llm.User {
-		asked = w.Entries[last].Message
+	if transcript(w.Entries).endsWithMessage() {
+		asked = w.Entries[len(w.Entries)-1].Message
 	}
 	if err := d.Check(asked); err != nil {
 		return llm.Request{}, err
@@ -56,18 +55,21 @@ func (w *Window) Next(d Draft, send SendFunc) (llm.Request, error) {
 	if err := w.makeRoom(d, send); err != nil {
 		return llm.Request{}, err
 	}
-	return w.withSettings(d, w.Request()), nil
+	return d.withSettings(w.Request(), w.State.Cache.scale()), nil
 }
 
+// full reports whether the next request calls for making room.
+func (w *Window) full(d Draft) bool { return w.Room(d.Budget.Input()).Full(Estimate(w.Request())) }
+
 func (w *Window) makeRoom(d Draft, send SendFunc) error {
-	if !w.Full(d.Budget, Estimate(w.Request())) || w.Prune(d) {
+	if !w.full(d) || w.Prune(d) {
 		return nil
 	}
 	plan, worthwhile := w.PlanCompaction(d.Budget.Input(), NearLimit)
 	if !worthwhile {
 		return nil
 	}
-	summary, err := plan.Summarize("", func(r llm.Request) (llm.Response, error) { return send(w.withSettings(d, r)) })
+	summary, err := plan.Summarize("", d.sender(send, w.State.Cache.scale()))
 	if err != nil {
 		return err
 	}
@@ -76,12 +78,17 @@ func (w *Window) makeRoom(d Draft, send SendFunc) error {
 }
 
 // withSettings adds the thinking level, and as much output as the model's window has room for.
-func (w *Window) withSettings(d Draft, r llm.Request) llm.Request {
+func (d Draft) withSettings(r llm.Request, s scale) llm.Request {
 	const leastOutput = 64
-	left := d.Budget.Window - w.Corrected(Estimate(r))*11/10 // The size is an estimate.
+	left := d.Budget.Window - s.corrected(Estimate(r))*11/10 // The size is an estimate.
 	r.MaxTokens = min(cmp.Or(d.Model.MaxTokens, defaultMaxTokens), max(left, leastOutput))
 	r.Thinking = d.Thinking
 	return r
+}
+
+// sender returns a function that sends each request with d's settings.
+func (d Draft) sender(send SendFunc, s scale) SendFunc {
+	return func(r llm.Request) (llm.Response, error) { return send(d.withSettings(r, s)) }
 }
 
 // Record adds the model's answer to a request from [Window.Next], which was sent
@@ -91,7 +98,7 @@ func (w *Window) Record(d Draft, request llm.Request, answer llm.Response, sent 
 	observed := w.Observe(d, Estimate(request), sent, answer.Usage)
 	m := answer.Message
 	m.Role = llm.Assistant
-	if strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 {
+	if !m.IsBlank() {
 		w.Append(m, sent)
 	}
 	return observed

@@ -276,7 +276,7 @@ func TestAStatedLifetimeIsCorrectedByMisses(t *testing.T) {
 		now = now.Add(step.pause)
 		w.Begin(d, window.Input{Text: "Hi."}, now)
 		w.Observe(d, 10_000, now, llm.Usage{Fresh: 10_000 - step.read, CacheRead: step.read})
-		if got := w.Lifetime(d); got != step.want {
+		if got := w.State.Cache.Lifetime(d); got != step.want {
 			t.Errorf("after %+v the lifetime is %v", step, got)
 		}
 	}

@@ -58,9 +58,9 @@ func TestAnAdditionIsToldOnceBeforeAndAfterARebuild(t *testing.T) {
 	ask(w, d, "How far?", "")
 	check := func(wantNotices int) {
 		t.Helper()
-		aside := w.SideRequest("Save your notes.", d.Budget.Input())
+		aside := w.View().SideRequest("Save your notes.", d.Budget.Input())
 		told := strings.Count(aside.System+aside.Messages[len(aside.Messages)-1].Text, "Use metric units.")
-		if notices := w.Notices(); told != 1 || len(notices) != wantNotices {
+		if notices := w.View().Notices(); told != 1 || len(notices) != wantNotices {
 			t.Errorf("told %d times, with the notices %q", told, notices)
 		}
 	}

@@ -30,7 +30,7 @@ func (w *Window) Withhold(stretch Withheld) {
 // Retract withholds a user's message and all that has followed it, so that an edited one can take its place.
 // It reports false, and does nothing, if the entry is no such message or a summary covers it.
 func (w *Window) Retract(seq int64) bool {
-	isTheUsers := func(e Entry) bool { return e.Seq == seq && e.Role == llm.User && e.Tag == "" }
+	isTheUsers := func(e Entry) bool { return e.Seq == seq && e.byUser() }
 	if seq <= w.reach() || !slices.ContainsFunc(w.Entries, isTheUsers) {
 		return false
 	}
@@ -40,13 +40,16 @@ func (w *Window) Retract(seq int64) bool {
 }
 
 // Withholds reports whether a note is sent in place of an entry.
-func (w *Window) Withholds(e Entry) bool {
-	_, found := w.withheldBy(e)
+func (h Head) Withholds(e Entry) bool {
+	_, found := withheldList(h.Withheld).find(e)
 	return found
 }
 
-func (w *Window) withheldBy(e Entry) (Withheld, bool) {
-	for _, stretch := range slices.Backward(w.Head.Withheld) {
+// A withheldList is the stretches that are not sent. Where they overlap, the latest counts.
+type withheldList []Withheld
+
+func (l withheldList) find(e Entry) (Withheld, bool) {
+	for _, stretch := range slices.Backward(l) {
 		if stretch.First <= e.Seq && e.Seq <= stretch.Last && e.Tag != InstructionsTag {
 			return stretch, true
 		}
@@ -55,8 +58,8 @@ func (w *Window) withheldBy(e Entry) (Withheld, bool) {
 }
 
 // sendable returns an entry or, if that is withheld, the note for it. Calls keep their names, so the model knows that they were made.
-func (w *Window) sendable(e Entry) Entry {
-	stretch, withheld := w.withheldBy(e)
+func (l withheldList) sendable(e Entry) Entry {
+	stretch, withheld := l.find(e)
 	if !withheld {
 		return e
 	}
@@ -79,10 +82,10 @@ func (w *Window) sendable(e Entry) Entry {
 }
 
 // allSendable is sendable for each of some entries.
-func (w *Window) allSendable(entries []Entry) []Entry {
+func (l withheldList) allSendable(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i, e := range entries {
-		entries[i] = w.sendable(e)
+		entries[i] = l.sendable(e)
 	}
 	return entries
 }

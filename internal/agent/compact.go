@@ -48,7 +48,7 @@ func (c compactor) compact(ctx context.Context, trigger window.Trigger, limit in
 		return false, nil
 	}
 	c.events.emit(Progress{"compacting the conversation"})
-	if err := c.saveNotes(ctx, func(instruction string) llm.Request { return w.SideRequest(instruction, limit) }); err != nil {
+	if err := c.saveNotes(ctx, func(instruction string) llm.Request { return w.View().SideRequest(instruction, limit) }); err != nil {
 		c.events.warn(fmt.Sprintf("no notes were saved before compacting: %v", err))
 	}
 	summary, err := c.summarise(ctx, compaction, focus)

@@ -68,7 +68,7 @@ func (t *turn) step(ctx context.Context, purpose store.Purpose) (_ llm.Response,
 func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) error {
 	p, w, m := t.plan(), t.transcript.window(), answer.Message
 	size += window.Estimate(llm.Request{Messages: []llm.Message{m}})
-	maxTokens := w.ResultRoom(p.draft.Budget, size, len(m.Calls))
+	maxTokens := w.Room(p.draft.Budget.Input()).PerResult(size, len(m.Calls))
 	t.loops.beginStep(answer.Stop)
 	if t.session.Interim != nil {
 		t.session.Interim(ctx, t.reply.Outputs)

@@ -66,7 +66,7 @@ func (s *Session) Preview(ctx context.Context, mode prompt.Mode, unsaved ...prom
 	pending := w.Refresh(p.draft, s.now())
 	preview := Preview{
 		Sources: src, Policy: p.run.Policy, Env: p.run.Env, Tools: p.tools.Lines(), AllTools: p.tools.Known(), Draft: p.draft,
-		Sections: w.Head.Sections, Notices: w.Notices(), Request: w.Request(), Cause: w.State.Cause, Diff: w.State.Diff,
+		Sections: w.Head.Sections, Notices: w.View().Notices(), Request: w.Request(), Cause: w.State.Cause, Diff: w.State.Diff,
 		Window: &w,
 	}
 	if pending != "" {

@@ -74,7 +74,7 @@ func (r *recovery) shrink(ctx context.Context, size int) (compacted bool, err er
 		return false, nil
 	}
 	r.shrunk = true
-	limit := min(s.planner.plan.draft.Budget.Input(), s.transcript.window().Corrected(size)*3/4)
+	limit := min(s.planner.plan.draft.Budget.Input(), s.transcript.window().State.Cache.Corrected(size)*3/4)
 	for range tries {
 		compacted, err = s.compactor.compact(ctx, window.Overflowed, limit, "")
 		failure, fromProvider := errors.AsType[*llm.Error](err)
@@ -96,7 +96,7 @@ func looksTooLong(failure *llm.Error, w *window.Window, request llm.Request, siz
 		return false
 	}
 	// A server's real window is often less than is assumed, and is nearly always a power of two.
-	tokens, accepted := w.Corrected(size), w.State.Cache.Input
+	tokens, accepted := w.State.Cache.Corrected(size), w.State.Cache.Input
 	passedPowerOfTwo := accepted > 0 && tokens >= smallestWindow && bits.Len(uint(tokens)) > bits.Len(uint(accepted))
 	return (tokens >= contextWindow/2 || passedPowerOfTwo) && !slices.ContainsFunc(unacceptedEntries(w), hasImages)
 }

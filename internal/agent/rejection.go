@@ -47,7 +47,7 @@ func (r *rejection) handle(failure *llm.Error) error {
 // suspects returns the entries that the turn could go on without, and a name for them.
 func (r *rejection) suspects(blame llm.Blame) (_ []window.Entry, what string) {
 	w := r.window
-	unaccepted := slices.DeleteFunc(unacceptedEntries(w), w.Withholds)
+	unaccepted := slices.DeleteFunc(unacceptedEntries(w), w.Head.Withholds)
 	results := slices.DeleteFunc(slices.Clone(unaccepted), func(e window.Entry) bool { return e.Role != llm.ToolResult })
 	switch {
 	case blame == llm.BlameContent && len(results) > 0 && results[0].Seq > r.opening:

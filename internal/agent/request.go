@@ -79,7 +79,7 @@ func (r *requester) send(ctx context.Context, purpose store.Purpose, request llm
 // configure adds the settings that do not affect the cached prefix.
 func (r *requester) configure(request *llm.Request, size int) {
 	p := r.planner.plan
-	request.MaxTokens = outputLimit(p, p.run.Conversation.Window.Corrected(size))
+	request.MaxTokens = outputLimit(p, p.run.Conversation.Window.State.Cache.Corrected(size))
 	request.Temperature = p.model.Params.Temperature
 	if p.model.Reasoning {
 		request.Thinking, request.ShowThinking = p.draft.Thinking, r.showThinking

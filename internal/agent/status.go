@@ -24,7 +24,7 @@ func contextUsed(w *window.Window, m llm.Model, next llm.Request) int {
 	if counted := w.Counted(m.Ref()); counted > 0 {
 		return counted
 	}
-	return w.Corrected(window.Estimate(next))
+	return w.State.Cache.Corrected(window.Estimate(next))
 }
 
 // twelveHour reads timeFormat, where "auto" follows the region of the host's locale.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -78,7 +77,7 @@ func (s *stepper) attempt(ctx context.Context, purpose store.Purpose, request ll
 func (s *stepper) recordRefusal(ctx context.Context, m llm.Message, call store.Call) error {
 	w := s.transcript.window()
 	turn := window.Withheld{First: s.opening, Last: w.State.Last}
-	if isKept(m) {
+	if !m.IsBlank() {
 		turn.Last++
 	}
 	w.Withhold(turn)
@@ -102,7 +101,7 @@ func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error)
 	w, p := s.transcript.window(), s.planner.plan
 	request := w.Request()
 	size := window.Estimate(request)
-	if !w.Full(p.draft.Budget, size) {
+	if !w.Room(p.draft.Budget.Input()).Full(size) {
 		return request, size, nil
 	}
 	pruned := w.Prune(p.draft)
@@ -110,7 +109,7 @@ func (s *stepper) requestThatFits(ctx context.Context) (llm.Request, int, error)
 	switch {
 	case s.planner.temporary:
 		s.events.warn(p.model.Ref() + " has too small a window for this conversation, so it sees only the latest turns")
-		request = w.Trim(w.Request(), p.draft.Budget.Input())
+		request = w.View().Trim(w.Request(), p.draft.Budget.Input())
 		w.State.Cause = "trimmed for a smaller window"
 	case pruned:
 		request = w.Request()
@@ -132,14 +131,11 @@ func (s *stepper) fallBack(ctx context.Context, failure error) error {
 	return nil
 }
 
-// isKept reports whether a message of the model's goes into the transcript. Providers reject an empty one as history.
-func isKept(m llm.Message) bool { return strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0 }
-
 // record adds the model's message to the transcript and the reply.
 func (s *stepper) record(ctx context.Context, m llm.Message, records ...store.Record) error {
 	s.output.add(ctx, s.planner.plan.run, m)
 	m.Role = llm.Assistant
-	if isKept(m) {
+	if !m.IsBlank() {
 		s.transcript.window().Append(m, s.transcript.now())
 	}
 	scheduleIdleWork(s.planner.plan)

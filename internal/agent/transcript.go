@@ -101,7 +101,7 @@ func (t transcript) appendTagged(tag, text string) {
 // endsWithheld reports whether the provider has turned down the latest entry.
 func (t transcript) endsWithheld() bool {
 	w := t.window()
-	return len(w.Entries) > 0 && w.Withholds(w.Entries[len(w.Entries)-1])
+	return len(w.Entries) > 0 && w.Head.Withholds(w.Entries[len(w.Entries)-1])
 }
 
 // instructions returns the latest instructions from an app that the model still sees.

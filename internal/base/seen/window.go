@@ -28,7 +28,7 @@ func Decode(metadata json.RawMessage) []Span {
 // InRequest returns the spans that the tool calls and results of a window's latest request hold, oldest first.
 func InRequest(w *window.Window, r llm.Request) []Span {
 	var known []Span
-	for e, stubbed := range w.Carried(r) {
+	for e, stubbed := range w.View().Carried(r) {
 		for _, span := range Decode(e.Metadata) {
 			if span.Source != Shown || !stubbed {
 				known = append(known, span)
