@@ -36,6 +36,7 @@ type Compaction struct {
 	summaryTokens int    // the most that the summary may have
 	quotesTokens  int    // the most for rules and quotes
 	earlier       string // the summary so far
+	instructions  string // an app's latest, if they have room
 	asked, latest string // see [Summary.Asked]
 	kept          int    // the index of the first entry that stays
 }
@@ -57,6 +58,10 @@ func (w *Window) PlanCompaction(limit int, trigger Trigger) (Compaction, bool) {
 	entries, r := transcript(w.Entries), w.renderer()
 	c := Compaction{limit: limit, earlier: w.Head.Summary.Text, kept: len(entries)}
 	space := w.Room(limit).messages()
+	instructions := entries.instructions(w.Head.Summary.Instructions)
+	if size := tokens.Estimate(instructions); size <= space/3 { // Longer ones would undo the compaction, and are only summarised.
+		c.instructions, space = instructions, space-size
+	}
 	switch {
 	case entries.inRound() && trigger != Requested:
 		c.asked = w.Head.Summary.Asked
@@ -110,6 +115,9 @@ func (w *Window) Compact(d Draft, c Compaction, summary string) {
 	s.Quotes = chooseQuotes(slices.Concat(sent.Quotes, d.userQuotes(gone)), room)
 	s.Skills = withSkillsOf(gone, sent.Skills)
 	s.Asked, s.Latest = c.asked, c.latest
+	if transcript(w.Entries[c.kept:]).instructions("") == "" {
+		s.Instructions = c.instructions
+	}
 	w.archive(c.kept, s)
 	w.State.Fold.Spared = 0
 	w.rebuild(d, "compacted")

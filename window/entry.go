@@ -40,7 +40,8 @@ type Entry struct {
 	Outside *Outside `json:"outside,omitempty"`
 }
 
-// InstructionsTag is the [Entry.Tag] of what an app asks of all its turns. The latest such entry outlasts every fold.
+// InstructionsTag is the [Entry.Tag] of what an app asks of all its turns. The latest such entry outlasts
+// every fold, and a compaction unless it takes over a third of the room for messages.
 const InstructionsTag = "instructions"
 
 func (e Entry) byUser() bool { return e.Role == llm.User && e.Tag == "" }

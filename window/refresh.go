@@ -122,12 +122,8 @@ func (w *Window) dropSummarised(d Draft) {
 		return
 	}
 	s := w.Head.latestSummary()
-	s.Instructions, s.Skills = w.Head.Summary.Instructions, withSkillsOf(gone, w.Head.Summary.Skills)
-	for _, e := range gone {
-		if e.Tag == InstructionsTag {
-			s.Instructions = e.Text
-		}
-	}
+	s.Instructions = transcript(gone).instructions(w.Head.Summary.Instructions)
+	s.Skills = withSkillsOf(gone, w.Head.Summary.Skills)
 	summarySize := func() int { return old.scale.corrected(tokens.Estimate(w.Head.summaryText(w.State.Start))) }
 	before := int(old.size(gone)) + summarySize()
 	w.archive(len(gone), s)

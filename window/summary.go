@@ -23,7 +23,7 @@ type Summary struct {
 	// Quotes are more of the user's own words, so that a standing instruction outlives
 	// a model that summarises badly.
 	Quotes []string `json:"quotes,omitempty"`
-	// Instructions is the text of the last folded entry with [InstructionsTag].
+	// Instructions is the text of the last summarised entry with [InstructionsTag].
 	Instructions string `json:"instructions,omitempty"`
 	// Skills are the paths of the last few that were read in folded turns.
 	Skills []string `json:"skills,omitempty"`

@@ -97,6 +97,16 @@ func (t transcript) lastStep() transcript {
 	return t[start:]
 }
 
+// instructions returns the text of the last entry with [InstructionsTag], or else earlier.
+func (t transcript) instructions(earlier string) string {
+	for _, e := range slices.Backward(t) {
+		if e.Tag == InstructionsTag {
+			return e.Text
+		}
+	}
+	return earlier
+}
+
 func (t transcript) hasThinking() bool {
 	return slices.ContainsFunc(t, func(e Entry) bool { return e.Replay != nil })
 }

@@ -64,6 +64,21 @@ func TestSmallWindowsHoldALongConversation(t *testing.T) {
 	}
 }
 
+func TestAnAppsInstructionsHoldInTheTurnThatIsCompacted(t *testing.T) {
+	r := newRig(t, t.TempDir())
+	r.configure(8192, "")
+	r.smallModel(8192)
+	for i := range 30 {
+		request := r.turn(agent.Message{Text: prose(10), Instructions: "Use plain text."})
+		if got := transcript(request); strings.Count(got, "Use plain text.") != 1 {
+			t.Fatalf("turn %d does not have the instructions once:\n%.1000s", i, got)
+		}
+	}
+	if !strings.Contains(transcript(r.last()), "They chatted.") {
+		t.Error("nothing was compacted")
+	}
+}
+
 func TestWhatCannotFitFailsBeforeSending(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	r.configure(4096, "")
