@@ -63,7 +63,7 @@ func (c CacheState) long() bool { return max(c.TTL, c.StableTTL) == llm.LongTTL 
 func (c CacheState) stated(d Draft) time.Duration {
 	terms := d.caching()
 	switch {
-	case d.MarksCache() && c.TTL == 0:
+	case d.marksCache() && c.TTL == 0:
 		return 0
 	case c.long():
 		return max(terms.LongLifetime, terms.Lifetime)

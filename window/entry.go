@@ -85,8 +85,8 @@ func textStub(seq int64, text string) string {
 	return fmt.Sprintf("[%d characters set aside; read %s%d for them]", utf8.RuneCountInString(text), handlePrefix, seq)
 }
 
-// ParseHandle returns the entry that a stub's handle names.
-func ParseHandle(handle string) (seq int64, ok bool) {
+// parseHandle returns the entry that a stub's handle names.
+func parseHandle(handle string) (seq int64, ok bool) {
 	number, found := strings.CutPrefix(handle, handlePrefix)
 	seq, err := strconv.ParseInt(number, 10, 64)
 	return seq, found && err == nil

@@ -79,7 +79,7 @@ func (c *CacheState) explainMiss(d Draft, head *Head, known string, r usageRepor
 		if cached < surelyCached {
 			return "probably too short to be cached (models need 512 to 4,096 tokens)"
 		}
-		if !d.MarksCache() && idle > automaticLifetime {
+		if !d.marksCache() && idle > automaticLifetime {
 			c.Limit = max(idle/2, automaticLifetime)
 		}
 		return "the provider reported no hit, though the prefix was unchanged"
@@ -103,7 +103,7 @@ func (c CacheState) expectedHit(d Draft, head *Head, sent time.Time) int {
 // reachedHistory reports whether a hit covered more than the head, which another conversation may have kept warm.
 func (c CacheState) reachedHistory(d Draft, head *Head, cached int) bool {
 	whole := c.Input * 9 / 10
-	if d.MarksCache() { // A hit ends exactly at a mark and the lifetime is known, so only a whole hit counts.
+	if d.marksCache() { // A hit ends exactly at a mark and the lifetime is known, so only a whole hit counts.
 		whole = c.Input - messageTokens
 	}
 	return cached >= min(whole, c.Corrected(head.size())*115/100)

@@ -23,7 +23,7 @@ type Rates struct {
 // Rates returns the prices for a request of that many tokens. Those of a model with no price are the usual ones for its wire format.
 func (d Draft) Rates(size int) Rates {
 	r := Rates{Input: 1, Read: 0.1, Write: 1, Output: 5}
-	if d.MarksCache() {
+	if d.marksCache() {
 		r.Write = 1.25
 	}
 	if base := d.Model.Price.Input; base > 0 {
@@ -37,8 +37,8 @@ func (d Draft) Rates(size int) Rates {
 	return r
 }
 
-// MarksCache reports whether the provider keeps only what a request asks it to, for as long as it asks.
-func (d Draft) MarksCache() bool {
+// marksCache reports whether the provider keeps only what a request asks it to, for as long as it asks.
+func (d Draft) marksCache() bool {
 	if d.Model.API == llm.BedrockConverse {
 		return strings.Contains(d.Model.ID, "claude")
 	}
@@ -50,7 +50,7 @@ func (d Draft) caching() llm.Caching {
 	switch {
 	case d.Model.Cache.Lifetime > 0:
 		return d.Model.Cache
-	case d.MarksCache():
+	case d.marksCache():
 		return llm.Caching{Lifetime: llm.ShortTTL, LongLifetime: llm.LongTTL, LongWrite: 2}
 	}
 	return llm.Caching{Lifetime: automaticLifetime}

@@ -20,7 +20,7 @@ const pageTokens = 4000
 // Recall reports false for any other text.
 func (w *Window) Recall(handle string) (llm.Message, bool) {
 	start, end, isStretch := strings.Cut(handle, "-")
-	first, isHandle := ParseHandle(start)
+	first, isHandle := parseHandle(start)
 	last, err := strconv.ParseInt(end, 10, 64)
 	if !isHandle || isStretch && err != nil {
 		return llm.Message{}, false

@@ -64,7 +64,7 @@ func (w *Window) staleness(d Draft, now time.Time) string {
 		return "model switched from " + w.Head.Model
 	case w.State.Cache.Used.IsZero():
 		return "first turn"
-	case d.Retention == NoRetention && d.MarksCache():
+	case d.Retention == NoRetention && d.marksCache():
 		return "cacheRetention is none"
 	case w.State.Cache.cold(d, now):
 		return "went cold (idle " + roughly(idle) + ")"

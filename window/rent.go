@@ -54,7 +54,7 @@ func (s *State) prices(d Draft) prices {
 	case s.Cache.long():
 		p.write = rates.LongWrite
 	}
-	if s.Fold.Uncached || s.Cache.TTL == 0 && d.MarksCache() {
+	if s.Fold.Uncached || s.Cache.TTL == 0 && d.marksCache() {
 		p.read = p.write
 	}
 	return p

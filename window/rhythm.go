@@ -110,7 +110,7 @@ func weigh(d Draft, size int, rhythm Rhythm) choice {
 	if d.Renews && (d.Retention == "" || d.Retention == LongRetention) {
 		most := int((rates.Write - rates.Read) / rates.Read)
 		long = r.withRenewals(long, most)
-		if !d.MarksCache() { // Marks have a short lifetime of minutes, and so many renewals would count against rate limits.
+		if !d.marksCache() { // Marks have a short lifetime of minutes, and so many renewals would count against rate limits.
 			short = r.withRenewals(short, most)
 		}
 	}

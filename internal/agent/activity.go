@@ -9,12 +9,6 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// Verbose returns how much of its tool calls a chat is shown: "off", "on" or "full".
-func (s *Session) Verbose() string {
-	defaults, _ := s.Runtime.Config.Replies.Get() // The check of the config reports a wrong value.
-	return cmp.Or(s.Once.Verbose, s.Conversation.Settings.Verbose, defaults.Verbose, "off")
-}
-
 // Describe returns the tool of a call, and what it is aimed at.
 func (e ToolCall) Describe() (name, aim string) {
 	call := tool.Unwrap(llm.ToolCall{Name: e.Name, Arguments: e.Arguments})

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/chela-agent/chela/internal/agent/workspaces"
 	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/llm"
@@ -39,7 +38,7 @@ func withAllowance(ctx context.Context, s *Session, m Message) context.Context {
 	if s.depth > 0 && allowanceOf(ctx) != nil {
 		return ctx
 	}
-	scheduled := m.Tag == CronTag || m.Tag == HeartbeatTag || s.files != workspaces.AllFiles
+	scheduled := m.Tag == CronTag || m.Tag == HeartbeatTag || s.isolated()
 	a := &allowance{unattended: scheduled || s.Conversation.Snapshot, maxSteps: int64(s.Agent.MaxSteps)}
 	a.shared.count = s.Runtime.Store.Allowance(s.Background.Allowance)
 	a.shared.inUse.Store(s.Background.Inherited)

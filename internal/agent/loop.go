@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/llm"
@@ -78,7 +79,7 @@ func (t *turn) runTools(ctx context.Context, answer llm.Response, size int) erro
 			return ctx.Err()
 		}
 		if mustPause(ctx, t.session) {
-			w.Append(notRun(call), t.session.now())
+			w.Append(skipped(call, approval.ErrWaiting.Error()), t.session.now())
 			continue
 		}
 		if t.steerer.waiting(ctx) {

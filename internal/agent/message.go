@@ -2,6 +2,7 @@ package agent
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/chela-agent/chela/internal/store"
@@ -49,6 +50,14 @@ type Message struct {
 
 func (m Message) forModel() llm.Message {
 	return llm.Message{Role: llm.User, Text: m.Text, Images: m.Images}
+}
+
+// sender returns what the header on a message from the sender with an id, or "", says of who wrote it.
+func (m Message) sender(id string) string {
+	if m.From == "" && id != "" {
+		return "from " + strconv.Quote(id)
+	}
+	return m.From
 }
 
 // Tags enclose a message in the user's role that no user wrote. None is a notice, since a model or an app may have written the text.

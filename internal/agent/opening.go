@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/window"
@@ -65,12 +64,8 @@ func (t *turn) answer(ctx context.Context) error {
 
 // sender returns what the header on the message is to say of who wrote it.
 func (t *turn) sender() string {
-	id := t.session.Audience.Sender
-	switch {
-	case t.message.Tag != "" || t.session.depth > 0:
+	if t.message.Tag != "" || t.session.depth > 0 {
 		return ""
-	case t.message.From == "" && id != "":
-		return "from " + strconv.Quote(id)
 	}
-	return t.message.From
+	return t.message.sender(t.session.Audience.Sender)
 }

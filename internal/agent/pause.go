@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/chela-agent/chela/internal/guard/approval"
-	"github.com/chela-agent/chela/llm"
 	"github.com/chela-agent/chela/window"
 )
 
@@ -29,14 +28,13 @@ func mustPause(ctx context.Context, s *Session) bool {
 
 // pause ends a turn that is to go on after the owner's answer. It first lets the child runs end, so that their work is not lost.
 func pause(ctx context.Context, t *turn) error {
-	store := func(ctx context.Context) error { return t.transcript.commit(ctx) }
+	var err error
 	if t.children.pending() {
-		store = t.reportChildren
+		err = t.reportChildren(ctx)
+	} else {
+		err = t.transcript.commit(ctx)
 	}
-	if err := store(ctx); err != nil {
-		return err
-	}
-	return approval.ErrWaiting
+	return cmp.Or(err, approval.ErrWaiting)
 }
 
 // pausableChild returns the asker of a child run, and what has that run stop once a question of its own is left waiting.
@@ -83,8 +81,3 @@ func markOf(ctx context.Context, p *plan, m Message) *window.Outside {
 // pausedChild tells a parent of a child run that has paused.
 const pausedChild = " has stopped part-way, to wait for the owner's answer. Once you have that, " +
 	"tell it with sessions_send and it will go on. Do not start its task anew."
-
-// notRun answers a call that came after one whose question paused the turn.
-func notRun(call llm.ToolCall) llm.Message {
-	return skipped(call, approval.ErrWaiting.Error())
-}

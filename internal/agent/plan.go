@@ -55,7 +55,7 @@ func newPlan(s *Session, src workspaces.Sources, m models.Model, in planInput) *
 		Thinking:  thinkingLevel(s, m, in.message.Thinking),
 		Budget:    window.Budget{Window: m.ContextWindow, Reserve: s.Agent.Compaction.ReserveTokens},
 		Tools:     p.tools.Definitions(),
-		NoFolding: !s.Agent.Compaction.Fold || s.files != workspaces.AllFiles,
+		NoFolding: !s.Agent.Compaction.Fold || s.isolated(),
 		OwnWords:  p.run.OwnWords,
 	}
 	p.draft = p.draft.Build(promptParams(p, in.mode))
@@ -77,14 +77,13 @@ func newRun(p *plan, in planInput) *tool.Run {
 	if setting := env.ClosedBy(); setting != "" {
 		rules.Withhold("exec", setting)
 	}
-	isolated := s.files != workspaces.AllFiles
-	if isolated { // The gateway tool acts on a user's request, and an isolated run has no user.
+	if s.isolated() { // The gateway tool acts on a user's request, and an isolated run has no user.
 		rules.Withhold("gateway", "the rule for heartbeats and isolated jobs")
 	}
 	run := &tool.Run{
 		Config: rt.Config, Store: rt.Store, Now: s.now, Mask: rt.Mask,
 		Agent: s.Agent, Conversation: s.Conversation, Policy: rules, Env: env,
-		Isolated: isolated, Heartbeat: s.files == workspaces.HeartbeatFiles, Ask: s.Asker,
+		Isolated: s.isolated(), Heartbeat: s.files == workspaces.HeartbeatFiles, Ask: s.Asker,
 		State: in.state, Turn: p,
 	}
 	env.Tell, env.Warn = run.Tell, run.Warn(in.warn)

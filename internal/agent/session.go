@@ -72,6 +72,9 @@ func (s *Session) reader() workspaces.Reader {
 	return workspaces.Reader{Audience: s.Audience, Conversation: s.Conversation, Files: s.files}
 }
 
+// isolated reports whether the session is a heartbeat, or a job or a webhook's run with a conversation of its own.
+func (s *Session) isolated() bool { return s.files != workspaces.AllFiles }
+
 // Models returns the models to try, in order, given the one that was picked for this message or "".
 func (s *Session) Models(picked string) ([]config.ModelRef, error) {
 	return s.Runtime.Models.Chain(s.Agent, cmp.Or(picked, s.Conversation.Settings.Model))
@@ -115,6 +118,12 @@ func thinkingLevel(s *Session, m models.Model, asked llm.Thinking) llm.Thinking 
 // Reasoning returns whether the model's thinking is shown: "off", "on" or "stream".
 func (s *Session) Reasoning() string {
 	return cmp.Or(s.Once.Reasoning, s.Conversation.Settings.Reasoning, "off")
+}
+
+// Verbose returns how much of its tool calls a chat is shown: "off", "on" or "full".
+func (s *Session) Verbose() string {
+	defaults, _ := s.Runtime.Config.Replies.Get() // The check of the config reports a wrong value.
+	return cmp.Or(s.Once.Verbose, s.Conversation.Settings.Verbose, defaults.Verbose, "off")
 }
 
 // Elevated returns the level for [policy.Policy.Elevate].

@@ -64,7 +64,7 @@ func (s *sessionTools) find(ctx context.Context, name string) (store.Listing, er
 }
 
 func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error) {
-	apart, err := s.subagentsInBackground(ctx)
+	background, err := s.subagentsInBackground(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (s *sessionTools) List(ctx context.Context) (list []tool.Session, err error
 		if !named {
 			kind = "other"
 		}
-		running := l.Depth == 0 || s.children.running(l.Key) > 0 || slices.Contains(apart, l.Key)
+		running := l.Depth == 0 || s.children.running(l.Key) > 0 || slices.Contains(background, l.Key)
 		list = append(list, tool.Session{
 			Key: l.Key, ID: l.SessionID, Label: l.Settings.Label, Kind: kind, Shared: l.Shared,
 			Idle: max(0, s.session.now().Sub(l.Updated)), Running: running,

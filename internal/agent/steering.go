@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/window"
@@ -69,11 +68,9 @@ func (s *steerer) take(ctx context.Context) (taken bool, err error) {
 	m, t := steer.Message, transcriptOf(session)
 	s.pending = nil
 	s.events.warn(s.planner.plan.sources.Received(ctx, session.reader(), m.Text)...)
-	if id := session.Audience.Sender; id != "" {
-		m.From = cmp.Or(m.From, "from "+strconv.Quote(id))
-	}
+	written := cmp.Or(m.Written, t.now()).In(session.Agent.Zone)
 	entry := t.window().Append(m.forModel(), t.now())
-	entry.Notice, entry.Stamp = steerNotice, window.Stamp(cmp.Or(m.Written, t.now()).In(session.Agent.Zone), m.From)
+	entry.Notice, entry.Stamp = steerNotice, window.Stamp(written, m.sender(session.Audience.Sender))
 	entry.Steers = true
 	entry.MarkOutside(m.Outside)
 	var records []store.Record

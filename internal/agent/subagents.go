@@ -72,11 +72,11 @@ func (s *sessionTools) startInTurn(ctx context.Context, other *Session, m Messag
 
 // admit fails if the limits allow the conversation no more sub-agents.
 func (s *sessionTools) admit(ctx context.Context, settings config.Subagents) error {
-	apart, err := s.subagentsInBackground(ctx)
+	background, err := s.subagentsInBackground(ctx)
 	if err != nil {
 		return err
 	}
-	running := s.children.running("") + len(apart)
+	running := s.children.running("") + len(background)
 	switch {
 	case running >= settings.MaxChildren:
 		return policy.Refusal(fmt.Sprintf("%d sub-agents are at work, which is subagents.maxChildrenPerAgent; "+
@@ -111,9 +111,8 @@ func (s *sessionTools) newChild(task tool.Task, settings config.Subagents) (*Ses
 // childSettings returns a sub-agent's settings. It stays on the model that the user chose for the parent, who may have chosen
 // it to keep the conversation on their own machine.
 func (s *sessionTools) childSettings(task tool.Task, settings config.Subagents, agent config.Agent) (chosen store.Settings, err error) {
-	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: settings.Model}
 	picked := cmp.Or(s.planner.input.message.Model, s.session.Conversation.Settings.Model)
-	chosen.Model = cmp.Or(picked, chosen.Model)
+	chosen = store.Settings{Task: task.Task, Label: strings.TrimSpace(task.Label), Model: cmp.Or(picked, settings.Model)}
 	if task.Model != "" {
 		ref, err := s.session.Runtime.Models.Pick(task.Model)
 		if err != nil {

@@ -53,7 +53,8 @@ func (t transcript) catchUp(next Message) {
 		t.appendTagged(FailureTag, strings.TrimSpace(*untold))
 		*untold = ""
 	}
-	if text, earlier := next.Instructions, t.instructions(); text != "" && text != earlier {
+	text, earlier := next.Instructions, t.instructions()
+	if text != "" && text != earlier {
 		if next.Stateless && earlier != "" {
 			text = replacingPrefix + text
 		}
@@ -93,9 +94,8 @@ func isRepeat(m Earlier, e window.Entry) bool {
 
 // appendTagged adds a message in the user's role that no user wrote.
 func (t transcript) appendTagged(tag, text string) {
-	w := t.window()
-	w.Append(llm.Message{Role: llm.User, Text: text}, t.now())
-	w.Entries[len(w.Entries)-1].Tag = tag
+	entry := t.window().Append(llm.Message{Role: llm.User, Text: text}, t.now())
+	entry.Tag = tag
 }
 
 // endsWithheld reports whether the provider has turned down the latest entry.

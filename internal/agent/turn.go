@@ -121,7 +121,7 @@ func (t *turn) openJournal() {
 		t.state.Journal = s.parent.Journal
 		return
 	}
-	unattended := s.files != workspaces.AllFiles || t.message.Tag == CronTag
+	unattended := s.isolated() || t.message.Tag == CronTag
 	t.state.Journal = t.history.Journal(unattended, t.message.Ticket)
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chela-agent/chela/internal/base/bundled"
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/prompt"
@@ -26,11 +25,8 @@ func (w Workspace) Editor() Editor { return Editor{w} }
 // Files returns the bootstrap files as they are on disk, before any hook.
 func (e Editor) Files() ([]prompt.File, error) {
 	files := e.workspace.access()
-	names, err := new(Sources).fileList(e.workspace, files)
-	folder := files.FS()
-	if e.workspace.needsStarter() {
-		folder = bundled.Starter()
-	}
+	names, _, err := e.workspace.fileList(files)
+	folder := bootstrapFolder(files, e.workspace.needsStarter())
 	return workspace.Load(folder, workspace.Options{Names: names}).Files, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -72,6 +73,12 @@ func (r Reader) fileNames() []string {
 	return nil
 }
 
+// Gets reports whether such a run is given the bootstrap file with a name, if that exists and no hook has a say.
+func (r Reader) Gets(name string) bool {
+	only := r.fileNames()
+	return (only == nil || slices.Contains(only, name)) && (!r.Audience.Shared || !workspace.IsPrivatePath(name))
+}
+
 func (r Reader) chat() hooks.Chat {
 	return hooks.Chat{Audience: r.Audience, SessionID: r.Conversation.SessionID, Entries: r.Conversation.Window.Entries}
 }
@@ -111,20 +118,20 @@ func (w Workspace) Load(ctx context.Context, reader Reader) (Sources, error) {
 	return src, nil
 }
 
-func (src *Sources) loadFiles(ctx context.Context, w Workspace, reader Reader, host hooks.Host) (err error) {
-	folder, opts := host.Files.FS(), workspace.Options{Shared: reader.Audience.Shared, Only: reader.fileNames()}
-	if src.Starter {
-		folder = bundled.Starter()
-	}
-	opts.Names, err = src.fileList(w, host.Files)
+func (src *Sources) loadFiles(ctx context.Context, w Workspace, reader Reader, host hooks.Host) error {
+	names, skipped, err := w.fileList(host.Files)
 	if err != nil {
 		return err
+	}
+	for _, name := range skipped {
+		src.warnf("%s: skipped: bootstrapFiles names it, but it is outside the workspace, or holds chela's keys or state", name)
 	}
 	src.Hooks, err = hooks.Load(host)
 	if err != nil {
 		return err
 	}
-	loaded := src.Hooks.Bootstrap(ctx, reader.chat(), folder, opts)
+	opts := workspace.Options{Names: names, Shared: reader.Audience.Shared, Only: reader.fileNames()}
+	loaded := src.Hooks.Bootstrap(ctx, reader.chat(), bootstrapFolder(host.Files, src.Starter), opts)
 	if loaded.Err != nil {
 		return fmt.Errorf("%w\nThere is no prompt without this hook, since it may be hiding something; "+
 			"mend it, or switch it off in hooks.internal", loaded.Err)
@@ -138,19 +145,29 @@ func (src *Sources) loadFiles(ctx context.Context, w Workspace, reader Reader, h
 	return nil
 }
 
-// fileList returns the agent's bootstrapFiles, or nil for the usual ones. Only those may be links to elsewhere.
-func (src *Sources) fileList(w Workspace, files *fileaccess.Rules) (names []string, err error) {
+// fileList returns the agent's bootstrapFiles, or nil for the usual ones. Only those may be links to elsewhere, so any
+// other that leads out of the workspace is skipped.
+func (w Workspace) fileList(files *fileaccess.Rules) (names, skipped []string, err error) {
 	names, err = w.Agent.BootstrapFiles.Get()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		out := !workspace.IsBootstrapName(name) && !files.Holds(files.HostPath(name))
-		if out {
-			src.warnf("%s: skipped: bootstrapFiles names it, but it is outside the workspace, or holds chela's keys or state", name)
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		outside := !workspace.IsBootstrapName(name) && !files.Holds(files.HostPath(name))
+		if outside {
+			skipped = append(skipped, name)
 		}
-		return out
-	}), nil
+		return outside
+	})
+	return names, skipped, nil
+}
+
+// bootstrapFolder returns where the bootstrap files are read from.
+func bootstrapFolder(files *fileaccess.Rules, starter bool) fs.FS {
+	if starter {
+		return bundled.Starter()
+	}
+	return files.FS()
 }
 
 func (src *Sources) warnf(format string, args ...any) {
