@@ -228,7 +228,7 @@ func TestAReplyTakesThePlaceOfItsPreview(t *testing.T) {
 		r.shows("On it.", "~See the list")
 		r.finish(reply, "On it.", "Done.")
 		r.shows("On it.", "Done.")
-		if found, err := r.rt.Store.Recall(r.ctx, progressPrefix+"lane", new(progress)); found || err != nil {
+		if found, err := r.rt.Store.Memos().Recall(r.ctx, progressPrefix+"lane", new(progress)); found || err != nil {
 			r.Errorf("the turn's progress is still stored: %v", err)
 		}
 	})
