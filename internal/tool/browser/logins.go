@@ -1,9 +1,11 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,9 +100,32 @@ func (l *loginSites) save() error { return l.add() }
 
 // noteVisit is the [driver.Visit] of the profile's browser. A site that has a login can pass it on, as in single sign-on.
 func (l *loginSites) noteVisit(page, sentBy string) {
-	if l != nil && (l.isVisible || outsider.Site(sentBy) != "" && l.has(sentBy)) {
+	if l != nil && (l.isVisible || maySignIn(page) || outsider.Site(sentBy) != "" && l.has(sentBy)) {
 		_ = l.add(page) // The next call tries again, and reports a failure.
 	}
+}
+
+// signInWords are what a link that signs its reader in says of itself, less any "-" or "_".
+var signInWords = []string{"token", "login", "signin", "magic", "oauth", "/auth/", "authent", "verif", "confirm", "session", "ticket", "code="}
+
+// maySignIn reports whether opening an address may be enough to log in: it has a user's name, or a word for signing in and a secret,
+// as a link in an email does. Either of those two alone is common in ordinary addresses.
+func maySignIn(address string) bool {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return false
+	}
+	query, _ := url.QueryUnescape(u.RawQuery)
+	rest := strings.ToLower(u.Path + "?" + cmp.Or(query, u.RawQuery) + "#" + u.Fragment)
+	joined := strings.NewReplacer("-", "", "_", "").Replace(rest)
+	saysSo := slices.ContainsFunc(signInWords, func(word string) bool { return strings.Contains(joined, word) })
+	parts := strings.FieldsFunc(rest, func(r rune) bool { return (r < 'a' || r > 'z') && !unicode.IsDigit(r) })
+	return u.User != nil || saysSo && slices.ContainsFunc(parts, mayBeSecret)
+}
+
+// mayBeSecret reports whether a run of letters and digits is unlike a word. The last group of a UUID has 12.
+func mayBeSecret(run string) bool {
+	return len(run) >= 24 || len(run) >= 12 && strings.ContainsFunc(run, unicode.IsDigit)
 }
 
 // mayIdentify reports whether a text may be an email address, a phone number or a one-time code, as the words of a search are not.

@@ -138,6 +138,9 @@ func TestEachWayToSignInIsNoted(t *testing.T) {
 	}
 	const typeIt, next = `"action":"type","ref":"<Password>","text":"secret"`, `"action":"click","ref":"<Next>"`
 	const awaitForm = `"action":"wait","text":"Password"`
+	const secret = "4f9c1e0b7a2d58c3"
+	// The secret is in two parts, so that the address of the mail itself has none.
+	webmail := fmt.Sprintf(`<a id=a>Next</a><script>a.href = "%s?token=" + "%s" + "%s"</script>`, welcome, secret[:8], secret[8:])
 	popup := fmt.Sprintf(`<button onclick="window.open('%s')">Begin</button>`, c.pageOn("SITE", via("window.close()")))
 	for _, test := range []struct {
 		name, page string
@@ -148,6 +151,9 @@ func TestEachWayToSignInIsNoted(t *testing.T) {
 		{"a QR code", c.pageOn("OTHER", account), []string{`"action":"screenshot"`}},
 		{"a script", c.pageOn("OTHER", account), []string{`"action":"evaluate","fn":"localStorage.token = 1"`}},
 		{"a password in the address", strings.Replace(c.expand("OTHER/basic"), "//", "//ann:secret@", 1), nil},
+		{"a link from an email", welcome + "?token=" + secret, nil},
+		{"that link in webmail", c.pageOn("SITE", webmail), []string{next}},
+		{"a secret after the hash", welcome + "#access_token=" + secret, nil},
 		{"a redirect", c.pageOn("SITE", via("location = '/redirect?to="+welcome+"'")), []string{typeIt, next}},
 		{"a script's redirect", c.pageOn("SITE", via("location = '"+welcome+"'")), []string{typeIt, next}},
 		{"a pop-up", c.pageOn("OTHER", popup), []string{`"action":"click","ref":"<Begin>"`, awaitForm, typeIt, next}},
@@ -161,6 +167,25 @@ func TestEachWayToSignInIsNoted(t *testing.T) {
 			c.call("{" + arguments + "}")
 		}
 		h.eventually(test.name+" was noted", func() bool { return logins.has(welcome) })
+	}
+}
+
+func TestALinkThatSignsInIsToldFromAnOrdinaryOne(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/sign-in?t=eyJhbGciOiJIUzI1NiJ9":                         true,
+		"/magic_link/9b1deb4d-3b7d-4bad-9bdd-2b0d7b3dcb6d":        true,
+		"/__/auth/action?mode=signIn&oobCode=Xk3mPq9sLw2vTn":      true,
+		"/users/confirmation/QwErTyUiOpAsDfGhJkLzXcVb":            true,
+		"/click?to=https%3A%2F%2Fa.test%2Flogin%2F4f9c1e0b7a2d58": true,
+		"/verify?a=100%&b=4f9c1e0b7a2d58":                         true,
+		"/login?next=/orders":                                     false,
+		"/help/how-to-sign-in-with-a-token-in-2027":               false,
+		"/author/ann/4f9c1e0b7a2d58c3":                            false,
+		"/news/tea-prices-9b1deb4d3b7d?gclid=Cj0KCQiA2af1BhDz":    false,
+	} {
+		if got := maySignIn("https://example.org" + path); got != want {
+			t.Errorf("%s: got %t", path, got)
+		}
 	}
 }
 

@@ -30,7 +30,7 @@ func (n *navigator) load(ctx context.Context, p page, address string) (isDownloa
 	if err != nil {
 		return false, err
 	}
-	if u.User != nil {
+	if maySignIn(address) { // A visit is reported without the address's user and fragment.
 		if err := n.logins.add(address); err != nil {
 			return false, err
 		}
