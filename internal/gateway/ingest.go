@@ -65,6 +65,9 @@ func (i *ingest) ask(ctx context.Context, r Request) (Answer, error) {
 func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 	rt, release := i.borrow()
 	defer release()
+	if in.Quote != "" { // It may be a message that had a secret, and was not stored for that reason.
+		in.Quote = rt.Mask(in.Quote)
+	}
 	switch {
 	case in.Press != nil:
 		return i.press(ctx, rt.Config, in)
@@ -95,6 +98,7 @@ func (i *ingest) receive(ctx context.Context, in channel.Inbound) error {
 		i.drop(in, decision.Reason)
 		i.offerPairing(ctx, rt, in)
 	case decision.Action == route.Overhear:
+		work.Inbound.Text = rt.Mask(in.Text)
 		row.State, row.Limit = store.Overheard, decision.HistoryLimit
 		err = i.writer.Apply(ctx, store.Receive(row), question.Overtake(in.Chat))
 	case decision.Action == route.Answer:

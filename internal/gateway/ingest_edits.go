@@ -69,7 +69,7 @@ func (i *ingest) receiveEdit(ctx context.Context, rt *agent.Runtime, in channel.
 	needsTurn := matters && in.Edited.Sub(in.At) < correctionTime && !strings.HasPrefix(in.Text, "/")
 
 	edit := in
-	edit.Text, edit.At, edit.Quote, edit.Split = "(edited; it now reads)\n"+in.Text, in.Edited, "", false
+	edit.Text, edit.At, edit.Quote, edit.Split = "(edited; it now reads)\n"+rt.Mask(in.Text), in.Edited, "", false
 	edit.Attachments = slices.DeleteFunc(slices.Clone(in.Attachments), func(a channel.Attachment) bool { return a.Quoted || !newFiles })
 	err := i.storeEvent(ctx, rt, edit, decision, fmt.Sprintf("edit %x%x", after.text, after.files), needsTurn)
 	if err == nil {

@@ -106,7 +106,7 @@ func (p Page) runUrgent(ctx context.Context, s *agent.Session, m PageMessage, ro
 		return err
 	}
 	rt, c := s.Runtime, s.Conversation
-	typed := store.Annotation{Kind: store.AnnotatedCommand, Seq: c.Window.State.Last, At: rt.Now(), Text: m.Text}
+	typed := store.Annotation{Kind: store.AnnotatedCommand, Seq: c.Window.State.Last, At: rt.Now(), Text: rt.Mask(m.Text)}
 	answer := typed
 	text, err := p.ingest.runUrgent(ctx, rt, m.Address, m.Text)
 	answer.Kind, answer.Text = store.AnnotatedAnswer, text

@@ -28,7 +28,7 @@ type Masker struct {
 	tokens  []string
 }
 
-// Mask returns a text without the present tokens, or any that it has seen lately.
+// Mask returns a text without the present tokens, any that it has seen lately, or an address at which a sign-in ended.
 func (m *Masker) Mask(text string) string {
 	if len(text) < shortestToken {
 		return text
@@ -45,7 +45,7 @@ func (m *Masker) Mask(text string) string {
 	for _, token := range m.tokens {
 		text = strings.ReplaceAll(text, token, redact.Mask)
 	}
-	return text
+	return maskAddresses(text)
 }
 
 // read adds the folder's tokens. What cannot be read cannot leak either.

@@ -63,8 +63,29 @@ func TestTokensAreTakenInTheFormsThatServersGive(t *testing.T) {
 	}
 }
 
+func TestAnAddressIsFoundAndMaskedAmongWords(t *testing.T) {
+	const address = "http://127.0.0.1:8989/back?code=the-code&state=chela-sign-in-ABC"
+	for _, text := range []string{
+		address, "Here: " + address + ".", "<" + address + ">\nThanks", "`" + address + "`",
+		"[127.0.0.1/back?code=the-code&state=chela-sign-in-…](" + address + ")",
+	} {
+		if got := FindAddress(text); got != address {
+			t.Errorf("%q has the address %q", text, got)
+		}
+		if masked := new(Masker).Mask(text); strings.Contains(masked, "the-code") || FindAddress(masked) != "" {
+			t.Errorf("%q is masked as %q", text, masked)
+		}
+	}
+	if other := "https://shop.example/?code=SALE&state=NY chela-sign-in-"; FindAddress(other) != "" || maskAddresses(other) != other {
+		t.Error("another address passes for a sign-in's")
+	}
+	if link := "https://auth.example/?code_challenge=x&response_type=code&state=chela-sign-in-ABC"; FindAddress(link) != "" {
+		t.Error("a sign-in's link passes for its answer")
+	}
+}
+
 func FuzzWhatAServerOrAUserSends(f *testing.F) {
-	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x"} {
+	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x", "(?code=1&state=chela-sign-in-A)"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -73,7 +94,10 @@ func FuzzWhatAServerOrAUserSends(f *testing.F) {
 		if _, err := keys.open(text); err == nil {
 			t.Error("it passes for an ID token")
 		}
-		a := Attempt{state: "the-state"}
+		if address := FindAddress(text); !strings.Contains(text, address) || address == "" && maskAddresses(text) != text {
+			t.Errorf("the address is %q, and the masked text %q", address, maskAddresses(text))
+		}
+		a := Attempt{Pending: &Pending{State: "the-state"}}
 		if a.Paste(text) == nil && !strings.Contains(text, "state") && !strings.Contains(text, "%") {
 			t.Error("it passes for an answer")
 		}

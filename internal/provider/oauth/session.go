@@ -33,6 +33,8 @@ type Session struct {
 	// Declined says that the user withheld a scope that is needed, so that the next sign-in must ask for consent again.
 	Declined bool   `json:"declined,omitempty"`
 	Tokens   Tokens `json:"tokens,omitzero"`
+	// Pending is a sign-in that waits for a pasted address. It is replaced, and never changed in place.
+	Pending *Pending `json:"pending,omitempty"`
 }
 
 // A Secret is a client's password, which some servers issue even to a native app.

@@ -28,7 +28,7 @@ const (
 type signInError struct{ server, reason string }
 
 func (e signInError) Error() string {
-	return fmt.Sprintf("%s; the owner must run %s in a terminal", e.reason, loginCommand(e.server))
+	return fmt.Sprintf("%s; the owner must send `/mcp login %s` in a private chat, or run %s", e.reason, e.server, loginCommand(e.server))
 }
 
 func needsSignIn(err error) bool {
@@ -148,6 +148,9 @@ func challenge(res *http.Response) map[string]string {
 	}
 	return nil
 }
+
+// HasSignIn reports whether the server's entry asks for a sign-in.
+func (s *Server) HasSignIn() bool { return s.settings.usesOAuth() }
 
 // CheckSignIn says if the server needs a sign-in, and what to do about it. It reads only what is stored.
 func (s *Server) CheckSignIn() (problem *Error, fix string) {

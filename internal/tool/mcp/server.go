@@ -26,6 +26,9 @@ type Server struct {
 	connection *connection
 }
 
+// Name returns the server's key in mcp.servers.
+func (s *Server) Name() string { return s.name }
+
 // An Error says that a server is broken, rather than that a call to it was wrong.
 type Error struct {
 	Server string

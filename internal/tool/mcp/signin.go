@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,22 @@ type SignIn struct {
 
 // BeginSignIn starts a sign-in. Until that has finished, any earlier one stays in use.
 func (s *Server) BeginSignIn(ctx context.Context) (*SignIn, error) {
+	var attempt *oauth.Attempt
+	account, err := s.startSignIn(ctx, func(server oauth.Server, request oauth.Request) (err error) {
+		attempt, err = oauth.Begin(server, request)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &SignIn{attempt, account}, nil
+}
+
+// A starter makes a sign-in's link.
+type starter func(oauth.Server, oauth.Request) error
+
+// startSignIn finds out what to ask of whom, and gives that to start. It returns the account that the sign-in is for.
+func (s *Server) startSignIn(ctx context.Context, start starter) (*account, error) {
 	r, err := s.remoteWithAccount()
 	if err != nil {
 		return nil, s.failure(err, nil)
@@ -29,22 +46,21 @@ func (s *Server) BeginSignIn(ctx context.Context) (*SignIn, error) {
 	limit := s.settings.connectTimeout()
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeoutError{limit, "connectionTimeoutMs"})
 	defer cancel()
-	attempt, err := beginAttempt(ctx, r, s.settings)
-	if err != nil {
+	if err := discoverAndStart(ctx, r, s.settings, start); err != nil {
 		return nil, s.failure(withCause(ctx, err), nil)
 	}
-	return &SignIn{attempt, r.account}, nil
+	return r.account, nil
 }
 
-func beginAttempt(ctx context.Context, r *remote, s settings) (*oauth.Attempt, error) {
+func discoverAndStart(ctx context.Context, r *remote, s settings, start starter) error {
 	configured, err := values([]config.Text{s.Scope, s.RedirectURL, s.ClientMetadataURL})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	scopes, redirect, clientDocument := configured[0], configured[1], configured[2]
 	found, err := discover(ctx, r, cmp.Or(s.Transport, s.Type) == "sse")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	earlier, _ := r.account.file.Load() // One that cannot be read is replaced.
 	wanted := []string{cmp.Or(scopes, found.scopes), earlier.ExtraScopes}
@@ -65,7 +81,7 @@ func beginAttempt(ctx context.Context, r *remote, s settings) (*oauth.Attempt, e
 			return found.register(ctx, redirect, request.Scopes)
 		}
 	}
-	return oauth.Begin(oauth.Server{
+	return start(oauth.Server{
 		Issuer: found.Issuer, AuthorizeURL: found.AuthorizationEndpoint, TokenURL: found.TokenEndpoint, RevocationURL: found.RevocationEndpoint,
 	}, request)
 }
@@ -74,19 +90,27 @@ func beginAttempt(ctx context.Context, r *remote, s settings) (*oauth.Attempt, e
 func (s *SignIn) Finish(ctx context.Context) error {
 	answer, err := s.Wait(ctx)
 	if err != nil {
-		return fmt.Errorf("the sign-in was not completed: %w", err)
+		return notCompleted(err)
 	}
-	grant, err := s.Exchange(ctx, s.ClientID(), answer.Get("code"), time.Now())
+	return s.account.redeem(ctx, s.Pending, answer)
+}
+
+func notCompleted(err error) error { return fmt.Errorf("the sign-in was not completed: %w", err) }
+
+// redeem trades the code of a verified answer for tokens, and stores them.
+func (a *account) redeem(ctx context.Context, pending *oauth.Pending, answer url.Values) error {
+	client := pending.Request.ClientID
+	grant, err := pending.Exchange(ctx, client, answer.Get("code"), time.Now())
 	if err != nil {
 		return fmt.Errorf("the server gave no tokens for the sign-in: %w", err)
 	}
 	var replaced oauth.Session
-	err = s.account.file.Update(context.WithoutCancel(ctx), func(stored *oauth.Session) error {
+	err = a.file.Update(context.WithoutCancel(ctx), func(stored *oauth.Session) error {
 		replaced, *stored = *stored, grant.Session
 		stored.ExtraScopes = replaced.ExtraScopes
 		return nil
 	})
-	if err == nil && replaced.SignedIn() && replaced.ClientID != s.ClientID() { // The same client's old and new tokens may end together.
+	if err == nil && replaced.SignedIn() && replaced.ClientID != client { // The same client's old and new tokens may end together.
 		_ = replaced.Revoke(ctx) // If that fails, they are gone from here, and expire unused.
 	}
 	return err

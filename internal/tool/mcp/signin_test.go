@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -101,6 +102,42 @@ func TestEveryKindOfSignInIsUsedRenewedAndEnded(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOfferIsFinishedOnceAndOnlyByItsOwnAddress(t *testing.T) {
+	p, s := openProtected(t, "")
+	p.With(func(state *mcptest.State) { state.AuthMethod = "client_secret_basic" })
+	now := time.Date(2027, 1, 11, 7, 0, 0, 0, time.UTC)
+	visit := func() string {
+		link, err := s.OfferSignIn(t.Context(), now)
+		if err == nil {
+			link, err = chatgpttest.Visit(link)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return link
+	}
+	finish := func(address string, after time.Duration) error {
+		all := Load(s.config, "test") // It shares no memory with the server that made the offer.
+		defer all.Close()
+		_, err := all.FinishSignIn(t.Context(), address, now.Add(after))
+		return err
+	}
+	wantError(t, finish(visit(), oauth.SignInTimeout+time.Second), "15 minutes, which have passed")
+	wantError(t, finish(visit()+"&error=access_denied", 0), "not completed", "access_denied")
+	wantError(t, finish(strings.Replace(visit(), "iss=", "iss=x", 1), 0), "another server")
+	wantSignInNeeded(t, s, "`/mcp login s`")
+
+	replaced, latest := visit(), visit()
+	wantError(t, finish(replaced, 0), "another sign-in")
+	if err := finish(latest, oauth.SignInTimeout); err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, finish(latest, 0), "no sign-in is waiting")
+	visit() // An offer that is not taken up leaves the sign-in as it is.
+	p.Expire(false)
+	mustCall(t, s, "echo")
 }
 
 func TestTheBrowserReturnsToAConfiguredRedirect(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +22,6 @@ import (
 	"github.com/chela-agent/chela/internal/setup/onboard"
 	"github.com/chela-agent/chela/internal/ui/terminal"
 )
-
-const signInTimeout = 15 * time.Minute
 
 // A signInPrompt leads the user through a sign-in at the terminal.
 type signInPrompt struct {
@@ -152,7 +149,7 @@ func (p signInPrompt) await(
 	if !p.noBrowser && hasDesktop(cfg.Env.Get) {
 		_ = process.Open(attempt.URL, cfg.Env.ForChild()) // The link is on the screen.
 	}
-	waiting, stop := context.WithTimeout(ctx, signInTimeout)
+	waiting, stop := context.WithTimeout(ctx, oauth.SignInTimeout)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -160,7 +157,7 @@ func (p signInPrompt) await(
 	}()
 	err := finish(waiting)
 	if errors.Is(waiting.Err(), context.DeadlineExceeded) && err != nil {
-		err = fmt.Errorf("nobody signed in within %.0f minutes", signInTimeout.Minutes())
+		err = fmt.Errorf("nobody signed in within %.0f minutes", oauth.SignInTimeout.Minutes())
 	}
 	stop()
 	if terminal.Is(os.Stdin) { // Its mode must be put back. A read from a pipe cannot be ended, and need not be.

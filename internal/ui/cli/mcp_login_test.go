@@ -6,6 +6,8 @@ package cli_test
 //	    Starts it, at $PROTECTED_URL.
 //	protected browser|paste ARG...
 //	    Runs chela with the arguments and signs in, as "chatgpt browser|paste" does.
+//	protected visit LINK
+//	    Signs in at a link as a browser on a phone would, and sets $ENDED to the address at which that ends, and $CODE to its code.
 //	protected expire | disconnect
 //	    Ends the access token early, or ends the sign-in.
 
@@ -16,6 +18,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/chela-agent/chela/internal/provider/chatgpt/chatgpttest"
+	"github.com/chela-agent/chela/internal/provider/oauth"
 	"github.com/chela-agent/chela/internal/tool/mcp/mcptest"
 )
 
@@ -40,6 +44,11 @@ func controlProtected(ts *testscript.TestScript, w *words) {
 		})
 		*server = mcptest.Protect(ts.Value(scriptTestKey{}).(testing.TB), mcptest.Handler(s))
 		ts.Setenv("PROTECTED_URL", (*server).URL)
+	case "visit":
+		ended, err := chatgpttest.Visit(w.next())
+		ts.Check(err)
+		ts.Setenv("ENDED", ended)
+		ts.Setenv("CODE", oauth.ParseAnswer(ended).Get("code"))
 	case "expire", "disconnect":
 		(*server).Expire(verb == "disconnect")
 	default:

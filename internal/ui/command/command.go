@@ -17,6 +17,8 @@ type Command struct {
 	entry
 	name, argument string
 	controls       Controls
+	// urgent marks a message that has no command's name, and must not be queued.
+	urgent bool
 }
 
 // A Misuse is a command that was typed wrongly, or by the wrong person. Anyone may be told of it.
@@ -75,6 +77,7 @@ func table() []entry {
 		{names: "/skill", arguments: "NAME [INPUT]", summary: "have the model follow a skill", modify: call.skill},
 		{names: "/skills", summary: "the skills, each as a command", run: call.skills},
 		{names: "/tools", summary: "what the model can use here", run: call.tools},
+		{names: "/mcp", arguments: "[login SERVER]", summary: "sign in to an MCP server", run: mcpSignIn},
 		{names: "/models", arguments: "[PROVIDER]", summary: "the models to choose from", run: call.models},
 		{names: "/restart", summary: "restart the gateway", run: call.restart, noRetry: true},
 		{
@@ -96,8 +99,11 @@ func table() []entry {
 	}
 }
 
-// Parse reports whether a message starts with one of chela's own commands.
+// Parse reports whether a message starts with one of chela's own commands, or has the address at which a sign-in ended.
 func Parse(message string) (Command, bool) {
+	if c, found := signInAnswer(message); found {
+		return c, true
+	}
 	message = strings.TrimSpace(message)
 	if !strings.HasPrefix(message, "/") {
 		return Command{}, false

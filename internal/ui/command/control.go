@@ -26,7 +26,7 @@ type Controls interface {
 
 // Urgent reports whether the command acts on a turn under way or asks about it, and so must not wait for it.
 func (c Command) Urgent() bool {
-	return slices.Contains([]string{"/stop", "/status", "/approve", "/grants", "/subagents"}, c.name)
+	return c.urgent || slices.Contains([]string{"/stop", "/status", "/approve", "/grants", "/subagents"}, c.name)
 }
 
 // With returns the command with something to act on.

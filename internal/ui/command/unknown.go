@@ -81,7 +81,7 @@ func alternative(s *agent.Session, name string) string {
 		}
 	}
 	switch name {
-	case "config", "mcp", "debug", "allowlist", "activation", "send", "exec":
+	case "config", "debug", "allowlist", "activation", "send", "exec":
 		return "ask me for the change in words, and I will put it in the config"
 	case "update", "bash", "loop", "learn", "goal", "export", "btw", "side":
 		return "ask me for that in words"
