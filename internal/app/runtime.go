@@ -65,7 +65,7 @@ func (b Base) LinkedRuntime(cfg *config.Config, link gateway.Link) *agent.Runtim
 			exec.Source{OpenClaw: shim.Shim{Version: version(), Gateway: link.Services}.For}.Tools,
 			sessions.StatusTool(spending(meter)),
 			notes.Source{Models: catalog, Hostname: hostname}.Tools,
-			web.Source{Models: catalog}.Tools,
+			web.Source{Models: catalog, GatewayPorts: link.Ports}.Tools,
 			browsers.Tools,
 			sessions.Tools,
 			link.MessageTool,

@@ -1,11 +1,15 @@
 package gateway
 
 import (
+	"net/url"
+
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/gateway/account"
 	"github.com/chela-agent/chela/internal/gateway/mailbox"
 	"github.com/chela-agent/chela/internal/gateway/outbox"
 	"github.com/chela-agent/chela/internal/gateway/queue"
 	"github.com/chela-agent/chela/internal/gateway/schedule"
+	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/tool"
@@ -29,6 +33,18 @@ func (l Link) Services() (names []string, running bool) {
 		return nil, false
 	}
 	return account.Services(p.Channels), true
+}
+
+// Ports returns the port that a config gives the gateway, and that of the one which runs, as a flag may have chosen another.
+func (l Link) Ports(cfg *config.Config) (ports []uint16) {
+	if port, err := cfg.Gateway.Network.Value.PortIn(cfg.Env); err == nil {
+		ports = append(ports, port)
+	}
+	p, running := l.find()
+	if u, err := url.Parse(p.URL); running && err == nil {
+		ports = append(ports, netgate.DestinationAt(u).Port)
+	}
+	return ports
 }
 
 // MessageTool is the [tool.Source] of the message tool, which needs a gateway that is on a chat service.

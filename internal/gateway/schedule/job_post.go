@@ -138,7 +138,7 @@ func checkPostAddress(cfg *config.Config, to string) error {
 	if err != nil {
 		return err
 	}
-	if (fetch.Settings{Guard: config.SSRFPolicy(p.guard)}).CheckSpelling(to) != nil {
+	if (fetch.Settings{WebFetch: config.WebFetch{Guard: config.SSRFPolicy(p.guard)}}).CheckSpelling(to) != nil {
 		return refusedHost(link.Hostname())
 	}
 	return nil

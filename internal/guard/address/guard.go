@@ -17,6 +17,9 @@ type Guard config.SSRFPolicy
 const (
 	guardKey = "tools.web.fetch.ssrfPolicy"
 
+	loopback     = "a loopback"
+	private      = "a private"
+	carrierNAT   = "a carrier-grade NAT"
 	benchmarking = "a benchmarking"
 	uniqueLocal  = "a unique local"
 )
@@ -77,6 +80,19 @@ func IsLocal(host string) bool {
 	return last == name || last == "" || last[0] <= '9' || inDomain
 }
 
+// IsOwn reports whether an address is one that the user's own machines and networks have. Those of a cloud's metadata
+// service are not, which hands out the machine's credentials. Most are link-local, and the rest are listed here.
+func IsOwn(addr netip.Addr) bool {
+	metadata := []string{"100.100.100.200", "fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254"} // Alibaba's, Amazon's two, and Google's
+	return slices.Contains([]string{loopback, private, uniqueLocal, carrierNAT}, specialUse(addr)) &&
+		!slices.Contains(metadata, embeddedIPv4(addr.WithZone("").Unmap()).String())
+}
+
+// IsMetadataName reports whether a name is known to lead to a cloud's metadata service.
+func IsMetadataName(host string) bool {
+	return slices.Contains([]string{"metadata", "metadata.google.internal", "instance-data"}, canonical(host))
+}
+
 // refuse returns the refusal of a host that is not public, or nil if the config allows it.
 func (g Guard) refuse(host, why string) error {
 	if g.AllowPrivate || Listed(g.Allowed, host) {
@@ -105,7 +121,7 @@ func specialUse(addr netip.Addr) string {
 	}
 	switch {
 	case addr.IsLoopback():
-		return "a loopback"
+		return loopback
 	case addr.IsMulticast():
 		return "a multicast"
 	case addr.IsLinkLocalUnicast():
@@ -113,9 +129,9 @@ func specialUse(addr netip.Addr) string {
 	case addr.IsPrivate() && addr.Is6():
 		return uniqueLocal
 	case addr.IsPrivate():
-		return "a private"
+		return private
 	case in("100.64.0.0/10"):
-		return "a carrier-grade NAT"
+		return carrierNAT
 	case in("198.18.0.0/15"):
 		return benchmarking
 	case in("0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4"),

@@ -3,6 +3,7 @@
 package netgate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,35 @@ func (d Destination) String() string { return net.JoinHostPort(d.Host, strconv.I
 func DestinationOf(host string, port uint16) Destination {
 	host = address.Normal(host)
 	return Destination{Host: host, Port: port, Local: address.IsLocal(host)}
+}
+
+// DestinationAt returns where a request for an http or https address goes.
+func DestinationAt(u *url.URL) Destination {
+	port, _ := strconv.ParseUint(u.Port(), 10, 16)
+	if port == 0 && u.Scheme == "https" {
+		port = 443
+	}
+	return DestinationOf(u.Hostname(), uint16(cmp.Or(port, 80)))
+}
+
+// Covers reports whether the permission for a destination extends to an address that is not public. It does to the address
+// that it names. A name on the user's network covers that network too, but neither this machine nor a cloud's link-local services.
+func (d Destination) Covers(addr netip.Addr) bool {
+	addr = addr.Unmap()
+	isOnNetwork := !addr.IsLoopback() && !addr.IsLinkLocalUnicast() && !addr.IsUnspecified()
+	return address.Normal(addr.String()) == d.Host || d.Local && isOnNetwork
+}
+
+// LeadingTo returns the destination of an address that d's name has led to.
+func (d Destination) LeadingTo(addr netip.Addr) Destination {
+	next := DestinationOf(addr.String(), d.Port)
+	next.Via = d.Host
+	return next
+}
+
+// Serves reports whether d is where the connections for another destination end.
+func (d Destination) Serves(named Destination) bool {
+	return d.Port == named.Port && cmp.Or(d.Via, d.Host) == named.Host
 }
 
 // A Visit is the latest attempt to connect to one destination.
@@ -119,9 +149,7 @@ func (g *Gate) dialOut(ctx context.Context, to Destination) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: dialTimeout, Resolver: g.Resolver, ControlContext: check}
 	conn, err := dialer.DialContext(ctx, "tcp", to.String())
 	if local, ok := errors.AsType[localAddress](err); ok {
-		next := DestinationOf(local.Addr().String(), to.Port)
-		next.Via = to.Host
-		return g.dialOut(ctx, next)
+		return g.dialOut(ctx, to.LeadingTo(local.Addr()))
 	}
 	if tcp, ok := conn.(*net.TCPConn); ok && g.Track != nil {
 		return g.Track(to, tcp), nil
@@ -130,16 +158,13 @@ func (g *Gate) dialOut(ctx context.Context, to Destination) (net.Conn, error) {
 }
 
 // checkAddress passes an address that the permission for a destination covers. A public name covers public addresses.
-// A name on the user's network covers that network too, but neither this machine nor a cloud's link-local services.
 func (g *Gate) checkAddress(to Destination, peer string) error {
 	at, err := netip.ParseAddrPort(peer)
 	if err != nil {
 		return err
 	}
 	addr := at.Addr().Unmap()
-	isNamed := DestinationOf(addr.String(), to.Port).Host == to.Host
-	isOnNetwork := !addr.IsLoopback() && !addr.IsLinkLocalUnicast() && !addr.IsUnspecified()
-	if isNamed || to.Local && isOnNetwork || g.Addresses.CheckAddress(to.Host, addr) == nil {
+	if to.Covers(addr) || g.Addresses.CheckAddress(to.Host, addr) == nil {
 		return nil
 	}
 	return localAddress{at}

@@ -1,12 +1,10 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/chela-agent/chela/internal/guard/approval"
-	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool"
 )
@@ -26,7 +24,7 @@ func (g addressGuard) permit(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	to := destinationOf(u)
+	to := netgate.DestinationAt(u)
 	if err := g.rules.checkName(to); err != nil {
 		return err
 	}
@@ -38,19 +36,8 @@ func (g addressGuard) permit(ctx context.Context, address string) error {
 	return g.run.Outsiders(toolName).ConfirmPage(ctx, address)
 }
 
-func grantOf(to netgate.Destination) grant.Grant {
-	return grant.Grant{Kind: grant.Host, Target: to.String(), Local: true}
-}
-
 func (g addressGuard) requireGrant(ctx context.Context, to netgate.Destination, address string) error {
-	reason := ""
-	if to.Via != "" {
-		reason = to.Via + " leads to this address"
-	}
-	return g.run.Env.Grants.Require(ctx, approval.Request{
-		Question: "May I open this in the browser?", Script: g.run.Mask(address), Grants: []grant.Grant{grantOf(to)},
-		Reason: g.run.Outsiders(toolName).AddReason(reason),
-	})
+	return g.run.RequireLocal(ctx, tool.LocalVisit{Tool: toolName, Question: "May I open this in the browser?", To: to, Address: address})
 }
 
 // renewGrant asks again if a tab is at a local host whose grant has ended. Cut off from its server, the page would seem to take a
@@ -64,9 +51,9 @@ func (g addressGuard) renewGrant(ctx context.Context, hosts *localHosts, t *tab)
 	if err != nil {
 		return nil //nolint:nilerr // Such a page has no server.
 	}
-	at := destinationOf(u)
+	at := netgate.DestinationAt(u)
 	for _, to := range slices.Clone(hosts.lapsed) {
-		if to.Port != at.Port || cmp.Or(to.Via, to.Host) != at.Host {
+		if !to.Serves(at) {
 			continue
 		}
 		if err := g.requireGrant(ctx, to, u.Scheme+"://"+u.Host); err != nil {
@@ -97,7 +84,7 @@ func (h *localHosts) letThrough(to netgate.Destination) {
 func (h *localHosts) dropRevoked(ctx context.Context, grants *approval.Granter) error {
 	var kept []netgate.Destination
 	for _, to := range h.network.grantedTo(h.conversation) {
-		held, err := grants.Has(ctx, grantOf(to))
+		held, err := grants.Has(ctx, tool.LocalGrant(to))
 		if err != nil {
 			return err
 		}

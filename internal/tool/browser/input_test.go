@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"testing"
 	"time"
+
+	"github.com/chela-agent/chela/internal/guard/netgate"
 )
 
 func FuzzInput(f *testing.F) {
@@ -22,7 +24,7 @@ func FuzzInput(f *testing.F) {
 		if ref := in.firstRef(); ref != "" && ref[0] != 'e' {
 			t.Errorf("the ref is %q", ref)
 		}
-		if u, err := parsePage(in.URL); err == nil && destinationOf(u).Port == 0 {
+		if u, err := parsePage(in.URL); err == nil && netgate.DestinationAt(u).Port == 0 {
 			t.Errorf("%q leads to no port", in.URL)
 		}
 	})

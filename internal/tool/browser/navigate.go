@@ -35,7 +35,7 @@ func (n *navigator) load(ctx context.Context, p page, address string) (isDownloa
 			return false, err
 		}
 	}
-	to := destinationOf(u)
+	to := netgate.DestinationAt(u)
 	if u.Host != "" && n.guard.rules.needsGrant(to) {
 		n.hosts.letThrough(to)
 	}
@@ -78,5 +78,5 @@ func (n *navigator) failureAt(address string) error {
 	if err != nil {
 		return nil //nolint:nilerr // No connection is made for such an address.
 	}
-	return n.network.failureOf(destinationOf(u), n.since)
+	return n.network.failureOf(netgate.DestinationAt(u), n.since)
 }

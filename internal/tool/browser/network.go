@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -199,7 +198,7 @@ func (n *network) setGranted(conversation string, hosts []netgate.Destination) {
 func (n *network) noteFailure(hostAndPort string, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	to := destinationOf(&url.URL{Scheme: "http", Host: hostAndPort})
+	to := netgate.DestinationAt(&url.URL{Scheme: "http", Host: hostAndPort})
 	n.failures = append(n.failures[max(0, len(n.failures)+1-maxFailures):], failure{to, err, time.Now()})
 }
 
@@ -213,14 +212,6 @@ func (n *network) failureOf(to netgate.Destination, since time.Time) error {
 		}
 	}
 	return nil
-}
-
-func destinationOf(u *url.URL) netgate.Destination {
-	port, _ := strconv.ParseUint(u.Port(), 10, 16)
-	if port == 0 && u.Scheme == "https" {
-		port = 443
-	}
-	return netgate.DestinationOf(u.Hostname(), uint16(cmp.Or(port, 80)))
 }
 
 // parsePage reads the address of a web page. It refuses what the browser would read otherwise than the guards do.

@@ -23,8 +23,8 @@ func TestAConnectionEndsWithTheLastGrantOfItsHost(t *testing.T) {
 	n, err := startNetwork(hostRules{}, nil)
 	h.check(err)
 	defer n.close()
-	n.setGranted("first", []netgate.Destination{destinationOf(site)})
-	n.setGranted("second", []netgate.Destination{destinationOf(site)})
+	n.setGranted("first", []netgate.Destination{netgate.DestinationAt(site)})
+	n.setGranted("second", []netgate.Destination{netgate.DestinationAt(site)})
 
 	tunnel, err := net.Dial("tcp", n.address)
 	h.check(err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chela-agent/chela/internal/guard/address"
+	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/browser/driver"
 )
@@ -16,8 +17,9 @@ import (
 var renderings = make(chan struct{}, 2)
 
 // Render loads a page for web_fetch, lets its scripts run, and returns its HTML and the address at which it ended up.
-// The browser lasts for this one page, has no logins, and reaches only what web_fetch may.
-func Render(ctx context.Context, run *tool.Run, pageURL string) (html, at string, err error) {
+// The browser lasts for this one page, has no logins, and reaches only what web_fetch may: what its config allows, and the local
+// hosts that are granted.
+func Render(ctx context.Context, run *tool.Run, pageURL string, granted ...netgate.Destination) (html, at string, err error) {
 	if err := whyOff(run); err != nil {
 		return "", "", err
 	}
@@ -42,6 +44,7 @@ func Render(ctx context.Context, run *tool.Run, pageURL string) (html, at string
 		return "", "", err
 	}
 	defer in.close()
+	in.network.setGranted("", granted)
 	t, err := in.browser.NewTab(ctx)
 	if err != nil {
 		return "", "", err

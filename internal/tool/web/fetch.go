@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -13,10 +12,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/base/document"
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/web/fetch"
 )
+
+const fetchName = "web_fetch"
 
 // errorPageChars is enough of a failed request's page to tell why.
 const errorPageChars = 500
@@ -33,24 +35,25 @@ type fetchInput struct {
 }
 
 // fetchTool returns the web_fetch tool.
-func fetchTool(settings fetch.Settings, run *tool.Run) tool.Tool {
+func (s Source) fetchTool(settings config.WebFetch, run *tool.Run) tool.Tool {
 	// The last page is kept, so that its parts fit together and are fetched once.
 	var last fetchInput
 	var page fetch.Page
 	var note string
 	return tool.Define(tool.Tool{
-		Name:        "web_fetch",
+		Name:        fetchName,
 		Summary:     "read a page",
 		Signature:   "{url}",
-		Description: "Get a public web page's main text, or a PDF's or Office file's.",
+		Description: "Get a web page's main text, or a PDF's or Office file's.",
 		Unlisted:    []string{"limit", "column", "password"},
 	}, func(ctx context.Context, in fetchInput, maxTokens int) (tool.Result, error) {
 		if in.Offset == 0 || in.URL != last.URL || in.Mode != last.Mode || page.Text == "" && page.Document == nil {
-			fetched, err := get(ctx, settings, run.Outsiders("web_fetch"), in)
+			v := s.newVisit(run, settings, in)
+			fetched, err := v.get(ctx)
 			if err != nil {
 				return tool.Result{}, err
 			}
-			fetched, rendering, err := render(ctx, run, fetched, in)
+			fetched, rendering, err := render(ctx, run, fetched, in, v.grantedFor(fetched.URL))
 			if err != nil {
 				return tool.Result{}, err
 			}
@@ -77,29 +80,6 @@ func documentPart(ctx context.Context, documents tool.Documents, page fetch.Page
 		Offset: in.Offset, Column: in.Column, Limit: in.Limit, Password: in.Password, MaxTokens: maxTokens, MaxBytes: in.MaxChars,
 	}
 	return documents.Read(ctx, file, request, outsider.Page(page.URL))
-}
-
-// get fetches a page if the guard allows. An address that the model made up may hold private text, which a
-// redirect could pass on, so each redirect from it to another site is put to the guard too.
-func get(ctx context.Context, settings fetch.Settings, guard outsider.Guard, in fetchInput) (fetch.Page, error) {
-	address := in.URL
-	for range settings.MaxRedirects + 1 {
-		if err := settings.CheckSpelling(address); err != nil { // The owner's yes would be in vain.
-			return fetch.Page{}, err
-		}
-		madeUp, err := guard.ConfirmAddress(ctx, address)
-		if err != nil {
-			return fetch.Page{}, err
-		}
-		stopsAt := func(next string) bool { return madeUp && outsider.LeavesSite(address, next) }
-		page, err := fetch.Get(ctx, settings, address, in.Mode == "text", stopsAt)
-		redirect, stopped := errors.AsType[fetch.Redirect](err)
-		if !stopped {
-			return page, err
-		}
-		address = redirect.To
-	}
-	return fetch.Page{}, settings.TooManyRedirects()
 }
 
 // pagePart returns the characters asked for, as far as they fit, and says how to get the rest.

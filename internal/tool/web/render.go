@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/guard/netgate"
 	"github.com/chela-agent/chela/internal/tool"
 	"github.com/chela-agent/chela/internal/tool/browser"
 	"github.com/chela-agent/chela/internal/tool/web/fetch"
@@ -14,18 +15,20 @@ import (
 
 // render returns a page that needs scripts as a browser shows it, with a note for the model. If no browser can, the page stays
 // as it is, and the note says why. Any other page has no note.
-func render(ctx context.Context, run *tool.Run, page fetch.Page, in fetchInput) (_ fetch.Page, note string, err error) {
+func render(
+	ctx context.Context, run *tool.Run, page fetch.Page, in fetchInput, granted []netgate.Destination,
+) (_ fetch.Page, note string, err error) {
 	if !page.NeedsScripts || page.Status >= http.StatusMultipleChoices {
 		return page, "", nil
 	}
 	address, _, _ := strings.Cut(page.URL, "#") // Redirects have been judged and followed.
 	if _, route, found := strings.Cut(strings.TrimSpace(in.URL), "#"); found {
-		if err := run.Outsiders("web_fetch").ConfirmPage(ctx, in.URL); err != nil {
+		if err := run.Outsiders(fetchName).ConfirmPage(ctx, in.URL); err != nil {
 			return page, "", err
 		}
 		address += "#" + route
 	}
-	html, at, err := browser.Render(ctx, run, address)
+	html, at, err := browser.Render(ctx, run, address, granted...)
 	if err != nil {
 		why, _, _ := strings.Cut(err.Error(), "\n")
 		return page, fmt.Sprintf("\n[the page needs scripts to show its content, and they were not run: %.300s]", why), context.Cause(ctx)

@@ -2,29 +2,33 @@
 package web
 
 import (
+	"github.com/chela-agent/chela/internal/config"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/tool"
-	"github.com/chela-agent/chela/internal/tool/web/fetch"
 )
 
 // A Source gives a run the web tools.
-type Source struct{ Models *models.Catalog }
+type Source struct {
+	Models *models.Catalog
+	// GatewayPorts returns the ports that are the gateway's on this machine.
+	GatewayPorts func(*config.Config) []uint16
+}
 
 // Tools is the [tool.Source]. It leaves out a tool whose settings are invalid, since those may have been meant as limits.
 func (s Source) Tools(run *tool.Run) []tool.Tool {
-	fetching, err := configuredFetch(run)
-	run.NoteOff("web_fetch", err)
+	fetching, err := s.configuredFetch(run)
+	run.NoteOff(fetchName, err)
 	searching, err := s.configuredSearch(run)
 	run.NoteOff("web_search", err)
 	return append(fetching, searching...)
 }
 
-func configuredFetch(run *tool.Run) ([]tool.Tool, error) {
+func (s Source) configuredFetch(run *tool.Run) ([]tool.Tool, error) {
 	settings, err := run.Config.Web.Fetch.Get()
 	if err != nil || !settings.Enabled {
 		return nil, err
 	}
-	return []tool.Tool{fetchTool(fetch.Settings(settings), run)}, nil
+	return []tool.Tool{s.fetchTool(settings, run)}, nil
 }
 
 func (s Source) configuredSearch(run *tool.Run) ([]tool.Tool, error) {

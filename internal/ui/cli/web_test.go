@@ -1,6 +1,6 @@
 package cli_test
 
-// Each script has a web server at $WEB_URL. It serves the script's "site" folder,
+// Each script has a web server at $WEB_URL. It serves the script's "site" folder, redirects /redirect?to=ADDRESS,
 // and stands in for DuckDuckGo, and with the key $WEB_KEY, for Brave's Search API and a model that searches.
 
 import (
@@ -25,6 +25,7 @@ func init() {
 		mux.HandleFunc("POST /html/", duckDuckGo)
 		mux.HandleFunc("POST /v1/chat/completions", searchingModel)
 		mux.Handle("/moved/", http.RedirectHandler("/res/v1/web/search?q=a", http.StatusFound))
+		mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
 		server := httptest.NewServer(mux)
 		env.Defer(server.Close)
 		env.Setenv("WEB_URL", server.URL)

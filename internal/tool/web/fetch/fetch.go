@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -23,8 +22,12 @@ import (
 	"github.com/chela-agent/chela/internal/guard/policy"
 )
 
-// Settings are the keys under tools.web.fetch.
-type Settings config.WebFetch
+// Settings are the keys under tools.web.fetch, and what the owner has granted beyond them.
+type Settings struct {
+	config.WebFetch
+	// Local is nil if no grant counts.
+	Local *Local
+}
 
 const (
 	// maxBodyBytes bounds [Settings.MaxBytes].
@@ -47,12 +50,21 @@ type Page struct {
 }
 
 // A Redirect is the error of [Get] for a redirect that it did not follow.
-type Redirect struct{ To string }
+type Redirect struct {
+	From string // a host
+	To   string // an address
+}
+
+// redirectTo describes the redirect that caused a request.
+func redirectTo(next *http.Request) Redirect {
+	return Redirect{From: next.Response.Request.URL.Hostname(), To: next.URL.String()}
+}
 
 func (r Redirect) Error() string { return "the page redirects to another site" }
 
 // Get fetches a page. HTML becomes Markdown or, if plain, bare text. What the guard does not allow is a [policy.Refusal].
-// It fails with a [Redirect] at the first redirect for whose address stopsAt reports true.
+// A host that lacks its grant is a [NotGranted]. It fails with a [Redirect] at the first redirect to such a host, or for
+// whose address stopsAt reports true.
 func Get(ctx context.Context, s Settings, address string, plain bool, stopsAt func(next string) bool) (Page, error) {
 	limit := time.Duration(s.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page took over %v (tools.web.fetch.timeoutSeconds)", limit))
@@ -60,6 +72,9 @@ func Get(ctx context.Context, s Settings, address string, plain bool, stopsAt fu
 	page, err := get(ctx, s, address, plain, stopsAt)
 	if redirect, stopped := errors.AsType[Redirect](err); stopped {
 		return Page{}, redirect
+	}
+	if lacking, ok := errors.AsType[NotGranted](err); ok {
+		return Page{}, lacking
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](err); refused {
 		return Page{}, refusal
@@ -129,23 +144,14 @@ func readDocument(stream io.Reader, declared, limit int64) ([]byte, error) {
 	return body.Bytes(), nil
 }
 
-// CheckSpelling returns the refusal that [Get] is sure to give for a link, as far as that is known without a look-up.
+// CheckSpelling returns the error that [Get] is sure to give for a link, as far as that is known without a look-up.
 func (s Settings) CheckSpelling(link string) error {
 	parsed, err := url.Parse(strings.TrimSpace(link))
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil //nolint:nilerr // Get says what is wrong with it.
 	}
-	guard, host := address.Guard(s.Guard), parsed.Hostname()
-	if err := guard.CheckName(host); err != nil {
-		return err
-	}
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return guard.CheckAddress(host, addr)
-	}
-	if host == "localhost" {
-		return guard.CheckAddress(host, netip.AddrFrom4([4]byte{127, 0, 0, 1}))
-	}
-	return nil
+	_, err = s.transport().checkSpelling(parsed)
+	return err
 }
 
 // TooManyRedirects returns the error for a page that passes [Settings.MaxRedirects].
@@ -153,17 +159,21 @@ func (s Settings) TooManyRedirects() error {
 	return fmt.Errorf("the page redirects more than %d times (tools.web.fetch.maxRedirects)", s.MaxRedirects)
 }
 
-func (s Settings) client(stopsAt func(string) bool) *http.Client {
-	transport := guarded{guard: address.Guard(s.Guard)}
+func (s Settings) transport() guarded {
+	transport := guarded{guard: address.Guard(s.Guard), local: s.Local}
 	if s.TrustProxy {
 		transport.proxy = http.ProxyFromEnvironment
 	}
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	return transport
+}
+
+func (s Settings) client(stopsAt func(string) bool) *http.Client {
+	return &http.Client{Transport: s.transport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > s.MaxRedirects {
 			return s.TooManyRedirects()
 		}
 		if to := next.URL.String(); stopsAt(to) {
-			return Redirect{to}
+			return redirectTo(next)
 		}
 		next.Header.Del("Referer") // the first address may hold a key
 		return nil

@@ -24,7 +24,7 @@ func never(string) bool { return false }
 func serve(t *testing.T, handle http.HandlerFunc) (Settings, string) {
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
-	settings := Settings(config.DefaultWebFetch())
+	settings := Settings{WebFetch: config.DefaultWebFetch()}
 	settings.Guard.Allowed = []string{"127.0.0.1"}
 	return settings, server.URL
 }
@@ -92,7 +92,7 @@ func TestAPrivateAddressIsNeverReached(t *testing.T) {
 	_, inner := serve(t, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
 	byName, mapped := strings.Replace(inner, "127.0.0.1", "localhost", 1), strings.Replace(inner, "127.0.0.1", "[::ffff:127.0.0.1]", 1)
 	for _, address := range []string{inner, byName, mapped} {
-		if _, err := Get(t.Context(), Settings(config.DefaultWebFetch()), address, false, never); !isRefusal(err) {
+		if _, err := Get(t.Context(), Settings{WebFetch: config.DefaultWebFetch()}, address, false, never); !isRefusal(err) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
@@ -112,7 +112,7 @@ func TestAProxyIsNoWayRound(t *testing.T) {
 		t.Error("the proxy variables are honoured by default")
 	}
 	through := func(g address.Guard) (string, error) {
-		client := http.Client{Transport: guarded{g, func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }}}
+		client := http.Client{Transport: guarded{guard: g, proxy: func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }}}
 		res, err := client.Get(target)
 		if err != nil {
 			return "", err
