@@ -68,6 +68,7 @@ func define(cmd *cobra.Command, services channel.Services) *flags {
 	f.BoolVar(&j.deleteAfter, "delete-after-run", false, "remove it then, which is the default")
 
 	j.defineHidden(cmd)
+	defineCommandFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("at", "every", "cron")
 	cmd.MarkFlagsMutuallyExclusive("every", "tz")
 	cmd.MarkFlagsMutuallyExclusive("system-event", "message")
@@ -75,7 +76,12 @@ func define(cmd *cobra.Command, services channel.Services) *flags {
 	cmd.MarkFlagsMutuallyExclusive("to", "webhook")
 	cmd.MarkFlagsMutuallyExclusive("tools", "clear-tools")
 	cmd.MarkFlagsMutuallyExclusive("keep-after-run", "delete-after-run")
-	cmd.PreRunE = func(*cobra.Command, []string) error { return j.complete() }
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := refuseCommandFlags(cmd); err != nil {
+			return err
+		}
+		return j.complete()
+	}
 	return j
 }
 
