@@ -85,7 +85,7 @@ func TestAnAddressIsFoundAndMaskedAmongWords(t *testing.T) {
 }
 
 func FuzzWhatAServerOrAUserSends(f *testing.F) {
-	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x", "(?code=1&state=chela-sign-in-A)"} {
+	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x", "?code=1&state=" + statePrefix} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
