@@ -104,6 +104,12 @@ func (a *allowance) account(s *Session) store.Account {
 	return store.Account{Agent: s.Agent.ID, Day: s.now().Format(time.DateOnly), Unattended: a.unattended}
 }
 
+// Charge adds to the agent's spending a call that a person's message has caused before its turn.
+func (s *Session) Charge(ctx context.Context, call store.Call) error {
+	call.Account = new(allowance).account(s)
+	return s.Runtime.Store.Apply(context.WithoutCancel(ctx), store.Charge(call))
+}
+
 // chargeFailure counts what a provider billed for a request that gave no answer, and so leaves no record of a call.
 func chargeFailure(ctx context.Context, p *plan, call store.Call, partial llm.Response) error {
 	if partial.Usage == (llm.Usage{}) {

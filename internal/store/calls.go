@@ -20,10 +20,11 @@ const (
 	Notes   Purpose = "notes" // The call lets the model save notes before a compaction.
 	Summary Purpose = "summary"
 	// Heartbeat is every call of one, so that their cost can be shown apart.
-	Heartbeat Purpose = "heartbeat"
-	Renewal   Purpose = "renewal" // The call has no output, and keeps the conversation in the provider's cache.
-	Search    Purpose = "search"  // The call is a provider's own search of the web.
-	Check     Purpose = "check"   // The call only tests that the model works.
+	Heartbeat  Purpose = "heartbeat"
+	Renewal    Purpose = "renewal"    // The call has no output, and keeps the conversation in the provider's cache.
+	Search     Purpose = "search"     // The call is a provider's own search of the web.
+	Transcript Purpose = "transcript" // The call turns a recording into text.
+	Check      Purpose = "check"      // The call only tests that the model works.
 )
 
 // A Call is the record of one answered request to a model.

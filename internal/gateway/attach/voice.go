@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/channel"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/provider/speech"
+	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/store/attachments"
 )
 
@@ -60,8 +62,23 @@ func (in *Intake) transcribe(ctx context.Context, src Source, saved attachments.
 		return "", err
 	}
 	defer file.Close()
-	transcriber := speech.Transcriber{Models: s.Runtime.Models, Agent: s.Agent, Picked: cmp.Or(in.picked, s.Conversation.Settings.Model)}
-	return transcriber.Transcribe(ctx, speech.Recording{File: file, Size: saved.Size, MediaType: soundType(src.Attachment)})
+	transcriber := speech.Transcriber{
+		Models: s.Runtime.Models, Agent: s.Agent, Picked: cmp.Or(in.picked, s.Conversation.Settings.Model), Meter: speechMeter{s},
+	}
+	recording := speech.Recording{File: file, Size: saved.Size, MediaType: soundType(src.Attachment), Seconds: src.Seconds}
+	return transcriber.Transcribe(ctx, recording)
+}
+
+// A speechMeter is the [speech.Meter] of a session's budget.
+type speechMeter struct{ session *agent.Session }
+
+func (m speechMeter) Admit(ctx context.Context) error {
+	return m.session.Runtime.Budget.Admit(ctx, m.session.Agent, false)
+}
+
+func (m speechMeter) Charge(ctx context.Context, dollars float64) {
+	// The transcript is paid for, so it is kept. The turn's own commit comes next, and reports a store that cannot be written.
+	_ = m.session.Charge(ctx, store.Call{Purpose: store.Transcript, Cost: &dollars})
 }
 
 func chatType(key policy.Key) string {

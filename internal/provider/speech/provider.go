@@ -16,6 +16,7 @@ import (
 	"github.com/chela-agent/chela/internal/provider"
 	"github.com/chela-agent/chela/internal/provider/models"
 	"github.com/chela-agent/chela/internal/provider/wire"
+	"github.com/chela-agent/chela/llm"
 )
 
 // maxReplyBytes is room for hours of speech with the timing of each word.
@@ -26,6 +27,10 @@ type providerCall struct {
 	service  service
 	entry    config.Transcriber
 	endpoint provider.Endpoint
+
+	meter        Meter
+	perMinute    float64
+	costOfTokens func(llm.Usage) *float64
 }
 
 func (t Transcriber) providerEngine(entry config.Transcriber) engine {
@@ -33,7 +38,10 @@ func (t Transcriber) providerEngine(entry config.Transcriber) engine {
 	s, _ := serviceNamed(name)
 	entry.Model = cmp.Or(entry.Model, s.model)
 	endpoint, err := t.endpoint(name, s, entry.SpeechOptions)
-	call := providerCall{s, entry, endpoint}
+	call := providerCall{service: s, entry: entry, endpoint: endpoint, meter: t.Meter, perMinute: dollarsPerMinute(name, entry.Model)}
+	call.costOfTokens = func(used llm.Usage) *float64 {
+		return t.Models.Lookup(t.Agent, config.ModelRef{Provider: name, ID: entry.Model}).Cost(llm.Response{Usage: used})
+	}
 	return engine{name: cmp.Or(name, "tools.media"), options: entry.SpeechOptions, timeout: providerTimeout, fault: err, run: call.run}
 }
 
@@ -57,6 +65,9 @@ func (t Transcriber) endpoint(name string, s service, options config.SpeechOptio
 }
 
 func (c providerCall) run(ctx context.Context, r Recording) (string, error) {
+	if err := c.meter.Admit(ctx); err != nil {
+		return "", err
+	}
 	key, err := c.endpoint.Token(ctx)
 	if err != nil {
 		return "", err
@@ -79,7 +90,11 @@ func (c providerCall) run(ctx context.Context, r Recording) (string, error) {
 		mask := redact.New(func() []string { return strings.Fields(key) })
 		return "", fmt.Errorf("HTTP %d: %.200s", res.StatusCode, mask(wire.ParseFault(reply).Error()))
 	}
-	return c.service.format.read(reply)
+	text, err := c.service.format.read(reply)
+	if cost := c.cost(reply, r, text); cost != nil { // A reply that is of no use is billed too.
+		c.meter.Charge(ctx, *cost)
+	}
+	return text, err
 }
 
 func (c providerCall) request(ctx context.Context, r Recording, key string) (*http.Request, error) {

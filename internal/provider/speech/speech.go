@@ -33,6 +33,8 @@ type Transcriber struct {
 	Agent  config.Agent
 	// Picked is the model that the user chose for the conversation, if they did. The agent's own then count for nothing.
 	Picked string
+	// Meter is needed by Transcribe, and not by Check.
+	Meter Meter
 }
 
 // A Recording is a file of sound.
@@ -40,6 +42,7 @@ type Recording struct {
 	File      io.ReaderAt
 	Size      int64
 	MediaType string
+	Seconds   int // how long it plays, or zero if unknown
 }
 
 func (r Recording) reader() io.Reader { return io.NewSectionReader(r.File, 0, r.Size) }

@@ -49,7 +49,7 @@ func newTranscriber(t *testing.T, members string) (speech.Transcriber, *[]string
 	if err != nil {
 		t.Fatal(err)
 	}
-	return speech.Transcriber{Models: &models.Catalog{Config: cfg, Now: time.Now}, Agent: agent}, &calls
+	return speech.Transcriber{Models: &models.Catalog{Config: cfg, Now: time.Now}, Agent: agent, Meter: new(tally)}, &calls
 }
 
 func answer(r *http.Request) (reply string, accepted bool) {
@@ -71,14 +71,15 @@ func answer(r *http.Request) (reply string, accepted bool) {
 			} `json:"input_audio"`
 		}
 		err := json.NewDecoder(r.Body).Decode(&body)
-		return `{"text":"by OpenRouter"}`, err == nil && string(body.Audio.Data) == sound && body.Audio.Format == "ogg"
+		return `{"text":"by OpenRouter","usage":{"seconds":9,"cost":0.25}}`, err == nil && string(body.Audio.Data) == sound && body.Audio.Format == "ogg"
 	case "/v1beta/models/gemini-flash-latest:generateContent":
 		data, _ := io.ReadAll(r.Body)
-		return `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"hm","thought":true},{"text":"by Gemini"}]}}]}`,
+		return `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"hm","thought":true},{"text":"by Gemini"}]}}],` +
+				`"usageMetadata":{"promptTokenCount":1000,"candidatesTokenCount":60,"thoughtsTokenCount":40}}`,
 			r.Header.Get("X-Goog-Api-Key") == key && strings.Contains(string(data), `"inlineData":{"mimeType":"audio/ogg","data":"T2dnU`)
 	case "/v1/listen":
 		data, _ := io.ReadAll(r.Body)
-		return `{"results":{"channels":[{"alternatives":[{"transcript":"by Deepgram"}]}]}}`,
+		return `{"metadata":{"duration":600},"results":{"channels":[{"alternatives":[{"transcript":"by Deepgram"}]}]}}`,
 			r.Header.Get("Authorization") == "Token "+key && string(data) == sound
 	}
 	return "", false

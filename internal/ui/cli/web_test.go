@@ -2,6 +2,7 @@ package cli_test
 
 // Each script has a web server at $WEB_URL. It serves the script's "site" folder, redirects /redirect?to=ADDRESS,
 // and stands in for DuckDuckGo, and with the key $WEB_KEY, for Brave's Search API and a model that searches.
+// It also transcribes any recording, which it finds 50 minutes long.
 
 import (
 	"fmt"
@@ -25,6 +26,9 @@ func init() {
 		mux.HandleFunc("POST /html/", duckDuckGo)
 		mux.HandleFunc("POST /v1/chat/completions", searchingModel)
 		mux.Handle("/moved/", http.RedirectHandler("/res/v1/web/search?q=a", http.StatusFound))
+		mux.HandleFunc("POST /v1/audio/transcriptions", func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"text": "A long talk.", "usage": {"type": "duration", "seconds": 3000}}`)
+		})
 		mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
 		server := httptest.NewServer(mux)
 		env.Defer(server.Close)
