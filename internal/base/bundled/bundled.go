@@ -29,8 +29,8 @@ func folder(name string) fs.FS {
 	return sub
 }
 
-// DirName is the folder, in the state folder, that [Unpack] owns.
-const DirName = "bundled"
+// dirName is the folder, in the state folder, that [Unpack] owns.
+const dirName = "bundled"
 
 // Dirs are the unpacked folders.
 type Dirs struct{ Docs, Skills string }
@@ -38,9 +38,9 @@ type Dirs struct{ Docs, Skills string }
 // Unpack puts the manual and the skills where tools can read them, unless this
 // build's are there already.
 func Unpack(stateDir string) (Dirs, error) {
-	root := filepath.Join(stateDir, DirName)
+	root := filepath.Join(stateDir, dirName)
 	dirs := Dirs{filepath.Join(root, "docs"), filepath.Join(root, "skills")}
-	stamp := filepath.Join(dirs.Docs, fmt.Sprintf(".unpacked-%08x", Checksum()))
+	stamp := filepath.Join(dirs.Docs, fmt.Sprintf(".unpacked-%08x", checksum()))
 	if exists(stamp) {
 		return dirs, nil
 	}
@@ -67,8 +67,8 @@ func Unpack(stateDir string) (Dirs, error) {
 	return dirs, nil
 }
 
-// Checksum tells this build's manual and skills from another's. Only its first call takes time.
-var Checksum = sync.OnceValue(func() uint32 {
+// checksum tells this build's manual and skills from another's. Only its first call takes time.
+var checksum = sync.OnceValue(func() uint32 {
 	sum, buffer := crc32.NewIEEE(), make([]byte, 4<<10)
 	for _, tree := range []fs.FS{docs.Pages, folder("skills")} {
 		err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {

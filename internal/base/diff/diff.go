@@ -31,3 +31,14 @@ func Clip(diff string) string {
 	}
 	return strings.ToValidUTF8(diff[:maxBytes], "") + "\n@@ the rest is not kept @@\n"
 }
+
+// Lines returns every line that a text has lost or gained, after "-" or "+", for a person to read.
+func Lines(before, after string) string {
+	var changed []string
+	for line := range strings.SplitSeq(Hunks(before, after), "\n") {
+		if strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+") {
+			changed = append(changed, line[:1]+" "+line[1:])
+		}
+	}
+	return strings.Join(changed, "\n")
+}

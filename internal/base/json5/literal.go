@@ -78,7 +78,9 @@ func (p *parser) decimal(sign string) (string, error) {
 	}
 	exponent := p.pos
 	if p.take("e") || p.take("E") {
-		_ = p.take("+") || p.take("-")
+		if !p.take("+") {
+			p.take("-")
+		}
 		if p.takeWhile(isDigit) == "" {
 			return "", nil
 		}

@@ -51,7 +51,9 @@ func (p *parser) appendEscape(out []byte) ([]byte, error) {
 	valid := true
 	switch letter := strings.IndexRune(letters, r); {
 	case size == 0 || isLineEnd(r):
-		_ = r == '\r' && p.take("\n")
+		if r == '\r' {
+			p.take("\n")
+		}
 		return out, nil
 	case r == 'x':
 		r, valid = p.hexRune(2)

@@ -49,9 +49,7 @@ func (t *Table) add(spec Spec) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, old := range finished[:max(0, len(finished)-maxFinished)] {
-		t.forget(old)
-	}
+	t.forgetOldest(finished)
 	t.jobs = append(t.jobs, job)
 	return job, nil
 }
@@ -83,6 +81,28 @@ func (t *Table) Remove(job *Job) {
 
 func (t *Table) forget(job *Job) {
 	t.jobs = slices.DeleteFunc(t.jobs, func(j *Job) bool { return j == job })
+}
+
+// Move hands a job over to another table, whose owner must then end it.
+func (t *Table) Move(job *Job, to *Table) {
+	to.adopt(job)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forget(job)
+}
+
+func (t *Table) adopt(job *Job) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forgetOldest(slices.DeleteFunc(slices.Clone(t.jobs), (*Job).Alive))
+	t.jobs = append(t.jobs, job)
+}
+
+// forgetOldest keeps only the latest of the jobs that have finished.
+func (t *Table) forgetOldest(finished []*Job) {
+	for _, old := range finished[:max(0, len(finished)-maxFinished)] {
+		t.forget(old)
+	}
 }
 
 // Close kills every job, waits until all are gone, and refuses new ones.

@@ -5,6 +5,7 @@ package textfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,6 +64,20 @@ func Bytes(fsys fs.FS, name string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("too large: %s, over the limit of %s", Size(info.Size()), Size(limit))
 	}
 	data, err := fs.ReadFile(fsys, name)
+	return data, cause(err)
+}
+
+// Head returns at most limit bytes from the start of a regular file of any size. After an error, it has what was read until then.
+func Head(fsys fs.FS, name string, limit int64) ([]byte, error) {
+	if _, err := Stat(fsys, name); err != nil {
+		return nil, err
+	}
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, cause(err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit))
 	return data, cause(err)
 }
 

@@ -8,9 +8,15 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// An allowlist has what the approvals files let run unasked.
 type allowlist struct {
+	home     string
+	writable folders
+	// strict says that no pattern covers a launcher, as with tools.exec.strictInlineEval.
+	strict bool
+
 	patterns []pattern
-	lines    []string
+	lines    []string // exact commands
 }
 
 // A pattern is a glob below a folder. Both are in lower case, with slashes.
@@ -21,31 +27,31 @@ type pattern struct {
 	writable bool
 }
 
-func (r *Rules) allow(entries []entry) {
+func (list *allowlist) add(entries []entry) {
 	for _, e := range entries {
 		switch {
 		case e.ArgPattern != "":
 		case e.Command != "":
-			r.allowlist.lines = append(r.allowlist.lines, e.Command)
+			list.lines = append(list.lines, e.Command)
 		default:
-			r.allowlist.patterns = append(r.allowlist.patterns, r.compile(e.Pattern)...)
+			list.patterns = append(list.patterns, list.compile(e.Pattern)...)
 		}
 	}
 }
 
 // compile returns a pattern as written and, so that /bin/ls covers /usr/bin/ls,
 // with its folder's links resolved. A bare name or a relative path gives none.
-func (r *Rules) compile(text string) []pattern {
+func (list *allowlist) compile(text string) []pattern {
 	text = filepath.ToSlash(strings.TrimSpace(text))
 	if strings.HasPrefix(text, "**/") {
 		return []pattern{{glob: strings.ToLower(text)}}
 	}
 	folder, glob := doublestar.SplitPattern(text)
-	folder = r.expandHome(folder)
+	folder = list.expandHome(folder)
 	if !filepath.IsAbs(folder) {
 		return nil
 	}
-	p := pattern{glob: strings.ToLower(glob), writable: r.writable.lieOnPathTo(folder)}
+	p := pattern{glob: strings.ToLower(glob), writable: list.writable.lieOnPathTo(folder)}
 	var patterns []pattern
 	for _, folder := range slices.Compact([]string{filepath.Clean(folder), withoutLinks(folder)}) {
 		p.folder = strings.TrimSuffix(lowerSlashed(folder), "/") + "/"
@@ -54,32 +60,32 @@ func (r *Rules) compile(text string) []pattern {
 	return patterns
 }
 
-func (r *Rules) expandHome(path string) string {
-	if r.options.Home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return r.options.Home + path[1:]
+func (list *allowlist) expandHome(path string) string {
+	if list.home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return list.home + path[1:]
 	}
 	return path
 }
 
 func lowerSlashed(path string) string { return strings.ToLower(filepath.ToSlash(path)) }
 
-// isAllowlisted reports whether the allowlist covers a call: its exact line, its program, or the script that it runs.
-func (r *Rules) isAllowlisted(c call) bool {
+// covers reports whether the allowlist covers a call: its exact line, its program, or the script that it runs.
+func (list *allowlist) covers(c call) bool {
 	switch {
-	case slices.Contains(r.allowlist.lines, c.String()) && r.isFixed(c):
+	case slices.Contains(list.lines, c.String()) && c.isFixed(list.writable):
 		return true
-	case len(r.allowlist.patterns) == 0, r.options.Exec.StrictInlineEval.Value && c.isLauncher():
+	case len(list.patterns) == 0, list.strict && c.isLauncher():
 		return false
-	case r.allowlist.matches(c.aliases, c.rewritable):
+	case list.matches(c.aliases, c.rewritable):
 		return true
 	}
 	s, isScript := scriptOf(c)
 	interpreted := isScript && s.words > 0 && s.isWrittenFor(c.path)
-	return interpreted && r.allowlist.matches([]string{s.path}, r.writable.lieOnPathTo(s.path))
+	return interpreted && list.matches([]string{s.path}, list.writable.lieOnPathTo(s.path))
 }
 
 // matches reports whether a pattern covers a file by any of its paths.
-func (list allowlist) matches(paths []string, rewritable bool) bool {
+func (list *allowlist) matches(paths []string, rewritable bool) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		path = lowerSlashed(path)
 		return slices.ContainsFunc(list.patterns, func(p pattern) bool {

@@ -5,17 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/chela-agent/chela/internal/base/subpath"
 )
-
-// Files say what a run's file tools may do, by absolute paths.
-type Files interface {
-	CanRead(path string) bool
-	// CanReadAll is CanRead for a path and all that lies under it.
-	CanReadAll(path string) bool
-	CanWrite(path string) bool
-}
 
 // A reader lists the arguments with which a program changes nothing, starts no other, and reads only the files that it is given.
 type reader struct {
@@ -83,15 +73,15 @@ func (r reader) split(args []string) (operands []string, ok bool) {
 	return operands, true
 }
 
-// isHarmless reports whether c only shows what the run could see anyway. Nothing does once the owner has chosen a security.
-func (r *Rules) isHarmless(c call) bool {
+// isHarmless reports whether c only shows what the run could see anyway.
+func (f fileChecker) isHarmless(c call) bool {
 	name := filepath.Base(c.path)
-	if r.Security.IsSet() || !c.isSystem() {
+	if !c.isSystem() {
 		return false
 	}
 	args, known := c.expandedArgs()
 	if known && name == "git" {
-		return r.isHarmlessGit(c.dir, args)
+		return f.isHarmlessGit(c.dir, args)
 	}
 	reads, listed := readerFor(name)
 	if !known || !listed {
@@ -112,7 +102,7 @@ func (r *Rules) isHarmless(c call) bool {
 	if len(files) == 0 && (recursive || name == "ls") {
 		files = []string{"."}
 	}
-	return !slices.ContainsFunc(files, func(file string) bool { return !r.mayRead(c.dir, file, recursive) })
+	return !slices.ContainsFunc(files, func(file string) bool { return !f.mayRead(c.dir, file, recursive) })
 }
 
 // hasFlag reports whether any short option in args has one of the letters.
@@ -120,22 +110,6 @@ func hasFlag(args []string, letters string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, letters)
 	})
-}
-
-// mayRead reports whether a program in dir may be given a file or, with all, a whole folder. In a contained run none may,
-// since a command that is still running there could put a link in the file's place after this check.
-func (r *Rules) mayRead(dir, name string, all bool) bool {
-	path := resolve(dir, name)
-	switch {
-	case r.options.Files == nil, r.options.Contained, path == "":
-		return false
-	case subpath.Within(withoutLinks(path), "/proc"), subpath.Within(withoutLinks(path), "/dev"):
-		// These would show the command's own variables.
-		return false
-	case all:
-		return r.options.Files.CanReadAll(path)
-	}
-	return r.options.Files.CanRead(path)
 }
 
 // resolve returns the absolute path that a program in dir would open, or "" if that cannot be told from its spelling:

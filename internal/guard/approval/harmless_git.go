@@ -45,7 +45,7 @@ func gitReaderFor(subcommand string) (r reader, added string, ok bool) {
 }
 
 // isHarmlessGit reports whether git, run as [call.asHarmless] has it, only reads a repository that the file tools could read whole.
-func (r *Rules) isHarmlessGit(dir string, args []string) bool {
+func (f fileChecker) isHarmlessGit(dir string, args []string) bool {
 	if len(args) == 0 || dir == "" {
 		return false
 	}
@@ -55,11 +55,11 @@ func (r *Rules) isHarmlessGit(dir string, args []string) bool {
 		return false
 	}
 	top := workTreeOf(withoutLinks(dir))
-	if top == "" || !r.mayRead(top, ".", true) || !hasInertConfig(filepath.Join(top, ".git")) {
+	if top == "" || !f.mayRead(top, ".", true) || !hasInertConfig(filepath.Join(top, ".git")) {
 		return false
 	}
 	// Given paths outside the repository, diff compares those files.
-	return !slices.ContainsFunc(operands, func(operand string) bool { return !r.mayRead(dir, operand, true) })
+	return !slices.ContainsFunc(operands, func(operand string) bool { return !f.mayRead(dir, operand, true) })
 }
 
 // workTreeOf returns the nearest folder at or above dir that has a .git folder, which no tool can write. It is "" if git
@@ -103,7 +103,7 @@ func hasInertConfig(gitDir string) bool {
 	return true
 }
 
-// asHarmless gives a call that [Rules.isHarmless] has passed, as it is to run.
+// asHarmless gives a call that [fileChecker.isHarmless] has passed, as it is to run.
 func (c call) asHarmless() string {
 	if filepath.Base(c.path) != "git" {
 		return c.String()

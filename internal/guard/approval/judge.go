@@ -82,7 +82,7 @@ func (r *Rules) Judge(cmd Command) Verdict {
 		return denied(err.Error(), "Correct it, or write it to a file and run that.")
 	}
 	if r.Security.Value == "full" && r.Ask.Value != "always" {
-		script := r.withProgramPaths(cmp.Or(tree, &syntax.File{}), cmd, func(name string) bool { return name == selfName })
+		script := r.programs.withProgramPaths(cmp.Or(tree, &syntax.File{}), cmd, func(name string) bool { return name == selfName })
 		return Verdict{Action: Run, Reason: describe(r.Security, "security"), Script: script}
 	}
 	v := Verdict{Script: cmd.Text}
@@ -120,7 +120,7 @@ func (r *Rules) check(tree *syntax.File, cmd Command) Verdict {
 	}
 	if err != nil {
 		reason := r.whyAsked(fmt.Sprintf("the command has %v, which no allowlist covers", err))
-		return Verdict{Reason: reason, Script: r.withProgramPaths(tree, cmd, func(string) bool { return true })}
+		return Verdict{Reason: reason, Script: r.programs.withProgramPaths(tree, cmd, func(string) bool { return true })}
 	}
 	missed := slices.DeleteFunc(slices.Clone(p.calls), func(c call) bool { return c.allowed != "" })
 	switch {
@@ -139,7 +139,7 @@ func (r *Rules) checkGrants(p *plainCommand, missed []call, cmd Command) Verdict
 	var each []grant.Grant
 	hasEach := len(p.outputs) == 0
 	for _, c := range missed {
-		covering, offered := r.openGrants(c)
+		covering, offered := r.grants.openGrants(c)
 		if at := slices.IndexFunc(covering, isHeld); at >= 0 {
 			offered = covering[at : at+1]
 		}
@@ -152,7 +152,7 @@ func (r *Rules) checkGrants(p *plainCommand, missed []call, cmd Command) Verdict
 		return passed(p, each)
 	}
 	v := Verdict{Script: p.String(), Reason: r.whyAsked(cmp.Or(r.whyMissed(missed), "the command writes to a file"))}
-	exact, hasExact := r.exactGrant(p, cmd)
+	exact, hasExact := r.grants.exactGrant(p, cmd)
 	switch {
 	case hasExact && isHeld(exact):
 		return Verdict{Script: v.Script, Reason: isGranted, Grants: []grant.Grant{exact}, Named: true, listed: true}
@@ -193,9 +193,9 @@ func (r *Rules) whyAllowed(c call, shared bool) allowance {
 		return isOwn
 	case c.standIn:
 		return isStandIn
-	case r.isAllowlisted(c):
+	case r.allowlist.covers(c):
 		return isListed
-	case r.isHarmless(c):
+	case !r.Security.IsSet() && r.files.isHarmless(c): // An owner who has chosen a security has said what may run.
 		return isHarmless
 	}
 	return ""

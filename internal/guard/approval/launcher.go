@@ -62,7 +62,7 @@ func inList(list, word string) bool {
 // model writes and wherever it runs: it asks for the version, or runs a script
 // that the model cannot change. Inline code is not fixed, as it imports from the
 // working directory.
-func (r *Rules) isFixed(c call) bool {
+func (c call) isFixed(writable folders) bool {
 	args, literal := c.literalArgs()
 	if !literal || len(args) == 0 || c.rewritable || !inList(scriptRunners, programName(c.path)) {
 		return false
@@ -73,7 +73,7 @@ func (r *Rules) isFixed(c call) bool {
 	script := args[0]
 	info, err := os.Stat(script)
 	return filepath.IsAbs(script) && script == filepath.Clean(script) && err == nil && info.Mode().IsRegular() &&
-		!subpath.Within(script, "/dev") && !subpath.Within(script, "/proc") && !r.writable.lieOnPathTo(script)
+		!subpath.Within(script, "/dev") && !subpath.Within(script, "/proc") && !writable.lieOnPathTo(script)
 }
 
 // isReadOnly reports whether c is one of chela's own commands that change

@@ -14,16 +14,22 @@ import (
 // steadyLaunchers are the launchers that run no code from the working directory, unless an argument points there.
 const steadyLaunchers = clients + " ssh scp rsync open xdg-open osascript tar zip sort find rg"
 
+// A grantFinder works out which lasting grants can stand for a command.
+type grantFinder struct {
+	fileChecker
+	skills []string // the folders of the run's skills
+}
+
 // openGrants returns the grants with any further arguments that would cover a call, and which of them the owner is offered.
 // That is a skill's script, or a subcommand that only reads.
-func (r *Rules) openGrants(c call) (covering, offered []grant.Grant) {
+func (f grantFinder) openGrants(c call) (covering, offered []grant.Grant) {
 	if s, isScript := scriptOf(c); isScript {
-		digest, err := r.pin(s)
+		digest, err := f.pin(s)
 		if err != nil {
 			return nil, nil
 		}
 		covering = []grant.Grant{{Kind: grant.Command, Target: s.head, AnyArgs: true, Digest: digest}}
-		if r.skillOf(s) == "" {
+		if f.skillOf(s) == "" {
 			return covering, nil
 		}
 		return covering, covering
@@ -39,8 +45,8 @@ func (r *Rules) openGrants(c call) (covering, offered []grant.Grant) {
 }
 
 // exactGrant returns the grant of a whole command in its folder, if it would do the same whatever the model writes meanwhile.
-func (r *Rules) exactGrant(p *plainCommand, cmd Command) (g grant.Grant, ok bool) {
-	if cmd.Stdin || slices.ContainsFunc(p.outputs, func(path string) bool { return !r.mayWrite(path) }) {
+func (f grantFinder) exactGrant(p *plainCommand, cmd Command) (g grant.Grant, ok bool) {
+	if cmd.Stdin || slices.ContainsFunc(p.outputs, func(path string) bool { return !f.mayWrite(path) }) {
 		return grant.Grant{}, false
 	}
 	g = grant.Grant{Kind: grant.Command, Target: p.String(), Dir: withoutLinks(cmd.Dir)}
@@ -49,15 +55,15 @@ func (r *Rules) exactGrant(p *plainCommand, cmd Command) (g grant.Grant, ok bool
 		s, isScript := scriptOf(c)
 		switch {
 		case c.allowed != "" && c.allowed != isHarmless:
-		case r.followsLinkOut(c):
+		case f.writable.areLeftByLink(c):
 			return grant.Grant{}, false
 		case isScript:
-			digest, err := r.pin(s)
+			digest, err := f.pin(s)
 			if err != nil {
 				return grant.Grant{}, false
 			}
 			digests = append(digests, digest)
-		case !r.isSteady(c):
+		case !f.isSteady(c):
 			return grant.Grant{}, false
 		}
 	}
@@ -77,18 +83,8 @@ func onceGrant(script string, cmd Command) grant.Grant {
 	return grant.Grant{Kind: grant.Action, Target: strings.Join(how, ", ") + ": " + script}
 }
 
-// mayWrite reports whether a granted command may send its output to a file. A contained run's may not, for the reason that
-// [Rules.mayRead] gives. Neither may one write through a link whose target is yet to be made.
-func (r *Rules) mayWrite(path string) bool {
-	if r.options.Files == nil || r.options.Contained || path == "" {
-		return false
-	}
-	info, err := os.Lstat(path)
-	return (err != nil || info.Mode().IsRegular()) && r.writable.lieOnPathTo(path) && r.options.Files.CanWrite(path)
-}
-
 // isSteady reports whether a call that is no script runs nothing that the model can write.
-func (r *Rules) isSteady(c call) bool {
+func (f grantFinder) isSteady(c call) bool {
 	args, literal := c.literalArgs()
 	switch name := programName(c.path); {
 	case c.path == "" || c.rewritable:
@@ -100,10 +96,10 @@ func (r *Rules) isSteady(c call) bool {
 	case !literal || len(args) == 0:
 		return false
 	case name == "git":
-		return r.isSteadyGit(c, args)
+		return f.isSteadyGit(c, args)
 	default:
 		readsFolder := slices.ContainsFunc(args, func(arg string) bool { return inList("compose build buildx bundle extension", arg) })
-		return inList(steadyLaunchers, name) && !readsFolder && !r.namesWritable(c.dir, args)
+		return inList(steadyLaunchers, name) && !readsFolder && !f.writable.areNamedIn(c.dir, args)
 	}
 }
 
@@ -113,7 +109,7 @@ func readsOptions(program, arg string) bool {
 }
 
 // isSteadyGit accepts everyday work on a repository that has no hooks, and no setting that names a program.
-func (r *Rules) isSteadyGit(c call, args []string) bool {
+func (f grantFinder) isSteadyGit(c call, args []string) bool {
 	if c.dir == "" {
 		return false
 	}
@@ -126,35 +122,7 @@ func (r *Rules) isSteadyGit(c call, args []string) bool {
 		return false
 	}
 	// A folder that is named as a remote has hooks of its own.
-	return inList("add commit status log diff", args[0]) || inList("push pull fetch", args[0]) && !r.namesWritable(c.dir, args)
-}
-
-// namesWritable reports whether any argument may name a file that the model can write.
-func (r *Rules) namesWritable(dir string, args []string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		return slices.ContainsFunc(pathsIn(arg), func(name string) bool {
-			path := join(dir, name)
-			_, err := os.Lstat(path)
-			return path == "" || err == nil && r.writable.lieOnPathTo(path)
-		})
-	})
-}
-
-// followsLinkOut reports whether an argument leads, by a link that the model may have made, out of the folders that it can write.
-func (r *Rules) followsLinkOut(c call) bool {
-	var names []string
-	for _, arg := range c.args {
-		if arg.literal {
-			names = append(names, pathsIn(arg.text)...)
-		} else if matches, ok := expand(c.dir, arg.text); ok {
-			names = append(names, matches...)
-		}
-	}
-	return slices.ContainsFunc(names, func(name string) bool {
-		path := join(c.dir, name)
-		target, err := filepath.EvalSymlinks(path)
-		return err == nil && target != path && r.writable.lieOnPathTo(path) && !r.writable.lieOnPathTo(target)
-	})
+	return inList("add commit status log diff", args[0]) || inList("push pull fetch", args[0]) && !f.writable.areNamedIn(c.dir, args)
 }
 
 // Grant returns the lasting grant that a command stands for, as an owner writes it. With [grant.AnyArgs] at its end, it is
@@ -176,9 +144,9 @@ func (r *Rules) Grant(cmd Command) (grant.Grant, error) {
 		return grant.Grant{}, errors.New("the command runs no program")
 	}
 	if anyArgs {
-		return r.openGrant(p)
+		return r.grants.openGrant(p)
 	}
-	g, ok := r.exactGrant(p, cmd)
+	g, ok := r.grants.exactGrant(p, cmd)
 	if !ok {
 		return grant.Grant{}, errors.New("what this command does depends on files that the model can change, so it can only be " +
 			"allowed once; put it in a script outside the workspace, and grant that")
@@ -187,9 +155,9 @@ func (r *Rules) Grant(cmd Command) (grant.Grant, error) {
 }
 
 // openGrant returns the grant of all that starts with a command.
-func (r *Rules) openGrant(p *plainCommand) (grant.Grant, error) {
+func (f grantFinder) openGrant(p *plainCommand) (grant.Grant, error) {
 	c := p.calls[0]
-	covering, _ := r.openGrants(c)
+	covering, _ := f.openGrants(c)
 	s, isScript := scriptOf(c)
 	switch {
 	case len(p.calls) > 1 || len(p.outputs) > 0:

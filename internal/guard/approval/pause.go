@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"slices"
 
 	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/store"
@@ -56,15 +55,10 @@ func (g *Granter) Resume(ctx context.Context, a Answered) error {
 	}
 	scope, allowed := request.Scope(a.Answer)
 	if !allowed {
-		refused := notGranted(request.Grants, "the owner said no. Do not try it another way.")
-		g.turn.mu.Lock()
-		defer g.turn.mu.Unlock()
-		for _, need := range request.Grants {
-			g.turn.denied = append(g.turn.denied, denial{need, refused})
-		}
+		g.turn.deny(request.Grants, notGranted(request.Grants, "the owner said no. Do not try it another way."))
 		return g.params.Store.Apply(ctx, g.audit(request, store.Refused, string(ByRefusal)))
 	}
-	once := slices.DeleteFunc(slices.Clone(request.Grants), func(given grant.Grant) bool { return !lastsOnce(given, scope) })
+	once, _ := splitOnce(request.Grants, scope)
 	audit := g.audit(request, store.Approved, "allow-"+string(scope))
 	if request.Holder != g.holder { // Another agent or conversation asked on this turn's behalf, and its next turn uses them.
 		return g.params.Store.Apply(ctx, audit, grant.Add(request.Holder, grant.Once, g.params.Now(), once...))
@@ -78,9 +72,21 @@ func (g *Granter) Resume(ctx context.Context, a Answered) error {
 // Lasting returns those of a request's grants that outlast the turn after an answer, and their scope.
 func (r Request) Lasting(answer Answer) (grant.Scope, []grant.Grant) {
 	scope, allowed := r.Scope(answer)
-	return scope, slices.DeleteFunc(slices.Clone(r.Grants), func(given grant.Grant) bool { return !allowed || lastsOnce(given, scope) })
+	if !allowed {
+		return scope, nil
+	}
+	_, lasting := splitOnce(r.Grants, scope)
+	return scope, lasting
 }
 
-func lastsOnce(given grant.Grant, scope grant.Scope) bool {
-	return scope == grant.Once || given.Kind == grant.Action
+// splitOnce sorts the grants that were given for a scope into those for once, as every action is, and those that outlast the turn.
+func splitOnce(grants []grant.Grant, scope grant.Scope) (once, lasting []grant.Grant) {
+	for _, given := range grants {
+		if scope == grant.Once || given.Kind == grant.Action {
+			once = append(once, given)
+		} else {
+			lasting = append(lasting, given)
+		}
+	}
+	return once, lasting
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/chela-agent/chela/internal/base/shellquote"
 )
 
 // builtins are those of bash that no program can stand in for. Others, such as
@@ -30,7 +32,7 @@ type call struct {
 func (c call) String() string {
 	words := []string{quote(filepath.ToSlash(c.path))}
 	if c.path == "" {
-		words[0] = singleQuote(c.name) // never a keyword or an assignment
+		words[0] = shellquote.Single(c.name) // never a keyword or an assignment
 	}
 	for _, arg := range c.args {
 		words = append(words, arg.String())
@@ -161,7 +163,7 @@ func (p *plainCommand) redirectToFile(r *syntax.Redirect) error {
 	if r.N != nil {
 		operator = r.N.Value + operator
 	}
-	file, err := p.rules.readWord(r.Word)
+	file, err := readWord(r.Word, p.rules.options.Home)
 	if err != nil || !file.literal || !inList("> >> 1> 1>> 2> 2>>", operator) {
 		return errors.New("a redirect")
 	}
@@ -176,7 +178,7 @@ func (p *plainCommand) call(expr *syntax.CallExpr) (err error) {
 	}
 	words := make([]word, len(expr.Args))
 	for i, arg := range expr.Args {
-		words[i], err = p.rules.readWord(arg)
+		words[i], err = readWord(arg, p.rules.options.Home)
 		if err != nil {
 			return err
 		}
@@ -191,7 +193,7 @@ func (p *plainCommand) call(expr *syntax.CallExpr) (err error) {
 	case isPath(name) && join(p.dir, name) == "":
 		return errors.New("a relative path to a program, after a cd that may not have run")
 	}
-	c := call{program: p.rules.find(words[0].text, p.dir, p.searchPath), args: words[1:], dir: p.dir}
+	c := call{program: p.rules.programs.find(words[0].text, p.dir, p.searchPath), args: words[1:], dir: p.dir}
 	c.allowed = p.rules.whyAllowed(c, p.shared)
 	p.calls = append(p.calls, c)
 	p.script.WriteString(c.String())

@@ -26,17 +26,23 @@ type program struct {
 	standIn bool
 }
 
+// A programFinder tells which program a word stands for. Its paths are those of [Options].
+type programFinder struct {
+	self, openClaw string
+	writable       folders
+}
+
 // find resolves a command's first word. An unknown dir is "".
-func (r *Rules) find(name, dir, searchPath string) program {
+func (f programFinder) find(name, dir, searchPath string) program {
 	p := program{name: name}
 	// A relative entry would mean another folder after every cd.
 	search := slices.DeleteFunc(filepath.SplitList(searchPath), func(dir string) bool { return !filepath.IsAbs(dir) })
 	var candidates []string
 	switch {
-	case name == openClawName && r.options.OpenClaw != "":
-		return program{name: name, path: r.options.OpenClaw, standIn: true}
-	case name == selfName && r.options.Self != "":
-		candidates = []string{r.options.Self}
+	case name == openClawName && f.openClaw != "":
+		return program{name: name, path: f.openClaw, standIn: true}
+	case name == selfName && f.self != "":
+		candidates = []string{f.self}
 	case isPath(name):
 		candidates = []string{join(dir, name)}
 	default:
@@ -51,8 +57,8 @@ func (r *Rules) find(name, dir, searchPath string) program {
 	folder, target := filepath.Dir(found), withoutLinks(found)
 	p.path = filepath.Join(withoutLinks(folder), filepath.Base(found))
 	p.aliases = []string{found, p.path}
-	p.rewritable = r.writable.lieOnPathTo(found) || r.writable.lieOnPathTo(target)
-	p.self = r.options.Self != "" && target == withoutLinks(r.options.Self)
+	p.rewritable = f.writable.lieOnPathTo(found) || f.writable.lieOnPathTo(target)
+	p.self = f.self != "" && target == withoutLinks(f.self)
 	if p.self {
 		p.path = target
 	}

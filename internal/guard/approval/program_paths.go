@@ -11,7 +11,7 @@ import (
 
 // withProgramPaths returns a command's text with each bare program name that wanted accepts replaced by the program's
 // path. A command that may give names another meaning, as by activating a virtual environment, is left as it is.
-func (r *Rules) withProgramPaths(tree *syntax.File, cmd Command, wanted func(name string) bool) string {
+func (f programFinder) withProgramPaths(tree *syntax.File, cmd Command, wanted func(name string) bool) string {
 	names, rebinds := commandNames(tree)
 	if rebinds {
 		return cmd.Text
@@ -23,7 +23,7 @@ func (r *Rules) withProgramPaths(tree *syntax.File, cmd Command, wanted func(nam
 		if !wanted(name.Value) || start < done || start > len(cmd.Text) || !strings.HasPrefix(cmd.Text[start:], name.Value) {
 			continue
 		}
-		if p := r.find(name.Value, "", cmd.Path); p.path != "" {
+		if p := f.find(name.Value, "", cmd.Path); p.path != "" {
 			out.WriteString(cmd.Text[done:start] + quote(filepath.ToSlash(p.path)))
 			done = start + len(name.Value)
 		}

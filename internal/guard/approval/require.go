@@ -135,6 +135,15 @@ func (g *Granter) howToGrant(needs []grant.Grant) string {
 	return "Tell the user, who can allow it with `" + strings.Join(commands, "` and `") + "`."
 }
 
+// deny has the rest of the turn refused these needs without a question.
+func (t *turnGrants) deny(needs []grant.Grant, refusal policy.Refusal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, need := range needs {
+		t.denied = append(t.denied, denial{need, refusal})
+	}
+}
+
 func (t *turnGrants) deniedBefore(needs []grant.Grant) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -176,11 +185,7 @@ func (g *Granter) ask(ctx context.Context, request Request) error {
 
 func (g *Granter) deny(ctx context.Context, request Request, by Basis, why string) error {
 	refused := notGranted(request.Grants, why)
-	g.turn.mu.Lock()
-	for _, need := range request.Grants {
-		g.turn.denied = append(g.turn.denied, denial{need, refused})
-	}
-	g.turn.mu.Unlock()
+	g.turn.deny(request.Grants, refused)
 	if err := g.params.Store.Apply(ctx, g.audit(request, store.Refused, string(by))); err != nil {
 		return err
 	}
@@ -188,14 +193,7 @@ func (g *Granter) deny(ctx context.Context, request Request, by Basis, why strin
 }
 
 func (g *Granter) allow(ctx context.Context, request Request, scope grant.Scope) error {
-	var once, lasting []grant.Grant
-	for _, given := range request.Grants {
-		if lastsOnce(given, scope) {
-			once = append(once, given)
-		} else {
-			lasting = append(lasting, given)
-		}
-	}
+	once, lasting := splitOnce(request.Grants, scope)
 	added := grant.Add(g.holder, scope, g.params.Now(), lasting...)
 	if err := g.params.Store.Apply(ctx, added, g.audit(request, store.Approved, "allow-"+string(scope))); err != nil {
 		return fmt.Errorf("the owner's yes could not be stored: %w", err)

@@ -25,7 +25,7 @@ func wasRewritten(path, text string) bool {
 // launcher, or a program that the model could rewrite.
 func (r *Rules) isRetired(e entry) bool {
 	return e.storedForm && filepath.IsAbs(e.Pattern) && !strings.ContainsAny(e.Pattern, `*?[]{}\`) &&
-		!program{path: e.Pattern}.isLauncher() && !r.writable.lieOnPathTo(e.Pattern)
+		!program{path: e.Pattern}.isLauncher() && !r.files.writable.lieOnPathTo(e.Pattern)
 }
 
 // retire takes the retired entries out of a list, and notes them. They stand where the owner has chosen a security, since

@@ -56,16 +56,23 @@ type Rules struct {
 	// Retired are the whole programs that an earlier version stored for "always". They count only if Security is set.
 	Retired []string
 
-	options  Options
-	writable folders
-
+	options   Options
 	allowlist allowlist
+	programs  programFinder
+	files     fileChecker
+	grants    grantFinder
 }
 
 // Load reads the approvals files. Of what they and the config say, the
 // stricter applies. After an error, no command may run on the host.
 func Load(o Options) (*Rules, error) {
-	r := &Rules{Security: o.Exec.Security, Ask: o.Exec.Ask, options: o, writable: o.Writable}
+	files := fileChecker{files: o.Files, contained: o.Contained, writable: o.Writable}
+	r := &Rules{
+		Security: o.Exec.Security, Ask: o.Exec.Ask, options: o, files: files,
+		allowlist: allowlist{home: o.Home, writable: o.Writable, strict: o.Exec.StrictInlineEval.Value},
+		programs:  programFinder{self: o.Self, openClaw: o.OpenClaw, writable: o.Writable},
+		grants:    grantFinder{files, o.Skills},
+	}
 	inPlace := filepath.Join(cmp.Or(o.OpenClawDir, o.StateDir), FileName)
 	for _, path := range slices.Compact([]string{filepath.Join(o.StateDir, importedName), inPlace, r.OwnFile()}) {
 		f, text, err := readFile(path)
@@ -77,7 +84,7 @@ func Load(o Options) (*Rules, error) {
 		if path == r.OwnFile() && len(rules.entries) > 0 && wasRewritten(path, text) {
 			rules.entries = r.retire(rules.entries)
 		}
-		r.allow(rules.entries)
+		r.allowlist.add(rules.entries)
 	}
 	r.Security.Value = cmp.Or(r.Security.Value, "allowlist")
 	r.Ask.Value = cmp.Or(r.Ask.Value, "on-miss")

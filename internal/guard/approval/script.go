@@ -83,8 +83,8 @@ func (s script) isWrittenFor(interpreter string) bool {
 }
 
 // skillOf returns the folder of the skill that holds a script, or "".
-func (r *Rules) skillOf(s script) string {
-	for _, dir := range r.options.Skills {
+func (f grantFinder) skillOf(s script) string {
+	for _, dir := range f.skills {
 		dir = withoutLinks(dir)
 		if subpath.Within(withoutLinks(s.path), dir) {
 			return dir
@@ -97,16 +97,16 @@ func (r *Rules) skillOf(s script) string {
 //
 // Of the scripts that the model can rewrite, only a skill's is pinned, since the code that it loads is known. Even that is
 // not in a contained run, where a command that is still running could change it between this check and its start.
-func (r *Rules) pin(s script) (digest string, err error) {
-	skill := r.skillOf(s)
-	if r.writable.lieOnPathTo(s.path) && (skill == "" || r.options.Contained) {
+func (f grantFinder) pin(s script) (digest string, err error) {
+	skill := f.skillOf(s)
+	if f.writable.lieOnPathTo(s.path) && (skill == "" || f.contained) {
 		return "", errCannotPin
 	}
 	d := digester{sum: sha256.New(), filesLeft: maxScriptFiles, bytesLeft: maxScriptBytes}
 	if err := d.addFile(s.path); err != nil {
 		return "", err
 	}
-	for _, dir := range r.codeFolders(s, skill) {
+	for _, dir := range f.codeFolders(s, skill) {
 		if err := d.addCode(dir); err != nil {
 			return "", err
 		}
@@ -115,7 +115,7 @@ func (r *Rules) pin(s script) (digest string, err error) {
 }
 
 // codeFolders returns the folders from which a skill's script may load code. Node looks for packages in every folder above it.
-func (r *Rules) codeFolders(s script, skill string) []string {
+func (f grantFinder) codeFolders(s script, skill string) []string {
 	if skill == "" {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (r *Rules) codeFolders(s script, skill string) []string {
 	if !s.isWrittenFor("node") {
 		return dirs
 	}
-	for dir := filepath.Dir(skill); dir != filepath.Dir(dir) && r.writable.lieOnPathTo(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(skill); dir != filepath.Dir(dir) && f.writable.lieOnPathTo(dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, filepath.Join(dir, "node_modules"))
 	}
 	return dirs

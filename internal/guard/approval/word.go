@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/chela-agent/chela/internal/base/shellquote"
 )
 
 // bare are the characters that need no quotes in an argument.
@@ -30,10 +32,8 @@ func quote(text string) string {
 	if text != "" && strings.Trim(text, bare) == "" {
 		return text
 	}
-	return singleQuote(text)
+	return shellquote.Single(text)
 }
-
-func singleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // wordBuilder gathers both forms of a word, as either may be the one needed.
 type wordBuilder struct {
@@ -42,14 +42,14 @@ type wordBuilder struct {
 	expands       bool
 }
 
-// readWord accepts text, quotes, globs, ~ and plain variables.
-func (r *Rules) readWord(w *syntax.Word) (word, error) {
+// readWord accepts text, quotes, globs, ~ and plain variables. Unless home is "", it fills that in for a leading ~.
+func readWord(w *syntax.Word, home string) (word, error) {
 	var b wordBuilder
 	for i, part := range w.Parts {
 		lit, isLit := part.(*syntax.Lit)
 		startsAtHome := isLit && i == 0 && (strings.HasPrefix(lit.Value, "~/") || w.Lit() == "~")
-		if startsAtHome && r.options.Home != "" {
-			b.addQuoted(r.options.Home)
+		if startsAtHome && home != "" {
+			b.addQuoted(home)
 			part = &syntax.Lit{Value: lit.Value[1:]}
 		}
 		if err := b.add(part); err != nil {
@@ -131,7 +131,7 @@ func (b *wordBuilder) addVariable(part syntax.WordPart, quotes string) error {
 
 func (b *wordBuilder) addQuoted(text string) {
 	b.value.WriteString(text)
-	b.source.WriteString(singleQuote(text))
+	b.source.WriteString(shellquote.Single(text))
 	b.unquoted.WriteByte('\'')
 }
 
@@ -155,7 +155,7 @@ func (b *wordBuilder) addUnquoted(text string) error {
 		if strings.ContainsRune(bare+"*?[]!^~", c) {
 			b.source.WriteRune(c)
 		} else {
-			b.source.WriteString(singleQuote(string(c)))
+			b.source.WriteString(shellquote.Single(string(c)))
 		}
 	}
 	if escaped {

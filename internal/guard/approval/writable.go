@@ -53,3 +53,31 @@ func (w *pathWalk) follow(path string) string {
 	}
 	return w.follow(join(filepath.Dir(path), target))
 }
+
+// areNamedIn reports whether any argument may name a file in the folders.
+func (f folders) areNamedIn(dir string, args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return slices.ContainsFunc(pathsIn(arg), func(name string) bool {
+			path := join(dir, name)
+			_, err := os.Lstat(path)
+			return path == "" || err == nil && f.lieOnPathTo(path)
+		})
+	})
+}
+
+// areLeftByLink reports whether an argument of a call leads out of the folders by a link in them.
+func (f folders) areLeftByLink(c call) bool {
+	var names []string
+	for _, arg := range c.args {
+		if arg.literal {
+			names = append(names, pathsIn(arg.text)...)
+		} else if matches, ok := expand(c.dir, arg.text); ok {
+			names = append(names, matches...)
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		path := join(c.dir, name)
+		target, err := filepath.EvalSymlinks(path)
+		return err == nil && target != path && f.lieOnPathTo(path) && !f.lieOnPathTo(target)
+	})
+}

@@ -20,11 +20,7 @@ const attachmentsMount = "/attachments"
 
 // AttachmentsOf returns the folder of the files that were sent to a run's conversation, which its sub-agents and jobs share.
 func AttachmentsOf(cfg *config.Config, audience policy.Audience) attachments.Folder {
-	shared := audience.Shared
-	for audience.Key.Kind == policy.Subagent && audience.Caller != nil {
-		audience = audience.Caller.Audience
-	}
-	key := audience.Key
+	key, shared := audience.Root().Key, audience.Shared
 	if key.IsJob() && !shared { // Only the main conversation's jobs run under a key of their own.
 		key, _ = policy.LocalKey(key.Agent, "") // The agent's id comes from a valid key.
 	}

@@ -19,8 +19,9 @@ import (
 	"github.com/chela-agent/chela/internal/guard/approval"
 	"github.com/chela-agent/chela/internal/guard/container"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/folders"
+	"github.com/chela-agent/chela/internal/guard/grant"
 	"github.com/chela-agent/chela/internal/guard/netgate"
-	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/guard/sandbox"
 )
 
@@ -56,7 +57,7 @@ func newContainment(e *Environment) *containment {
 		byDefault: sync.OnceValue(func() bool { return !e.Policy.Sandboxed && e.ContainsByDefault().Allowed }),
 		hidden:    sync.OnceValue(func() []string { return realPaths(e.sandboxing.hiddenPaths()) }),
 		programs: sync.OnceValue(func() []string {
-			return container.Programs(e.Home, e.Config.Env.Get, e.Host().searchPath(), e.mayFollow)
+			return container.Programs(e.Home, e.Config.Env.Get, e.Host().searchPath(), e.containment.mayFollow)
 		}),
 	}
 }
@@ -84,11 +85,7 @@ func (c *containment) isProved(ctx context.Context) bool {
 
 // scratch returns the conversation's scratch folder, which its sub-agents share.
 func (c *containment) scratch() container.Scratch {
-	audience := c.env.Policy.Audience
-	for audience.Key.Kind == policy.Subagent && audience.Caller != nil {
-		audience = audience.Caller.Audience
-	}
-	return container.ScratchOf(c.env.Config.StateDir, audience.Key.String())
+	return container.ScratchOf(c.env.Config.StateDir, c.env.Policy.Root().Key.String())
 }
 
 // scratchForFileTools is [fileaccess.Rules.Scratch].
@@ -108,7 +105,7 @@ func (c *containment) layout(ctx context.Context) (container.Layout, error) {
 		Protected: append([]string{filepath.Join(workspace, "hooks"), e.Self}, e.Code...),
 	}
 	for _, path := range slices.Concat(c.programs(), container.SkillFolders(e.Access.Readable)) {
-		if e.mayFollow(path) {
+		if c.mayFollow(path) {
 			l.Readable = append(l.Readable, path)
 		}
 	}
@@ -116,12 +113,12 @@ func (c *containment) layout(ctx context.Context) (container.Layout, error) {
 	// A linked bootstrap file or memory folder is the workspace's own, wherever it lies.
 	for _, name := range append([]string{"memory"}, e.Access.Injected...) {
 		path := filepath.Join(e.Agent.Workspace, name)
-		if !e.leadsIntoWorkspace(path) && e.mayFollow(path) && e.Access.CanWrite(path) {
+		if !c.leadsIntoWorkspace(path) && c.mayFollow(path) && e.Access.CanWrite(path) {
 			l.Writable = append(l.Writable, path)
 		}
 	}
 	l.Protected = slices.DeleteFunc(l.Protected, func(path string) bool { return !filepath.IsAbs(path) })
-	granted, err := e.GrantedFolders(ctx)
+	granted, err := c.grantedFolders(ctx)
 	for _, folder := range granted {
 		if _, shown := l.Shows(folder.Grant.Target); shown && folder.Grant.NoUndo { // As a mount, it could not be deleted.
 			continue
@@ -143,8 +140,8 @@ func realPaths(paths []string) (resolved []string) {
 	return resolved
 }
 
-func (e *Environment) leadsIntoWorkspace(path string) bool {
-	return subpath.Within(fileaccess.RealPath(path), fileaccess.RealPath(e.Agent.Workspace))
+func (c *containment) leadsIntoWorkspace(path string) bool {
+	return subpath.Within(fileaccess.RealPath(path), fileaccess.RealPath(c.env.Agent.Workspace))
 }
 
 func (c *containment) gitConfig(ctx context.Context, layout container.Layout, dir string) string {
@@ -157,8 +154,8 @@ func (c *containment) gitConfig(ctx context.Context, layout container.Layout, di
 }
 
 // mayFollow reports whether a path leaves the workspace by no link that a command has made.
-func (e *Environment) mayFollow(path string) bool {
-	_, trusted := e.Access.Follow(path)
+func (c *containment) mayFollow(path string) bool {
+	_, trusted := c.env.Access.Follow(path)
 	return trusted
 }
 
@@ -169,58 +166,58 @@ func (c *containment) launch(ctx context.Context, command Command, gate Gate) (p
 	if err != nil {
 		return process.Spec{}, err
 	}
-	followed, command, err := e.guardFollowed(ctx, command)
+	followed, command, err := guardFollowed(ctx, e, command)
 	if err != nil {
 		return process.Spec{}, err
 	}
-	walls := newWalls(ctx, c, command)
-	walls.keys, walls.followed = newKeyNotes(e, keys), followed
-	layout, err := walls.askBeforehand(ctx)
+	monitor := newMonitor(ctx, c, command)
+	monitor.keys, monitor.followed = newKeyNotes(e, keys), followed
+	layout, err := monitor.askBeforehand(ctx)
 	if err != nil {
 		return process.Spec{}, err
 	}
-	walls.given, err = e.grantsOfContainer(ctx, keys)
+	monitor.given, err = c.heldGrants(ctx, keys)
 	if err != nil {
 		return process.Spec{}, err
 	}
 	if err := container.SweepScratch(e.Config.StateDir, time.Now()); err != nil {
 		e.Warn("old temporary files could not be removed: " + err.Error())
 	}
-	layout.GitConfig = c.gitConfig(ctx, layout, walls.dir)
-	spec, err := layout.Spec(walls.dir, slices.Concat(e.environ(), keys.Pairs(), command.variables()))
+	layout.GitConfig = c.gitConfig(ctx, layout, monitor.dir)
+	spec, err := layout.Spec(monitor.dir, slices.Concat(e.keyring().environ(), keys.pairs(), command.variables()))
 	if err != nil {
 		return process.Spec{}, err
 	}
-	return c.start(ctx, walls, layout, spec, gate)
+	return c.start(ctx, monitor, layout, spec, gate)
 }
 
 // start gives a container its gate and its guards, and returns the command whose end releases them.
 func (c *containment) start(
-	ctx context.Context, walls *walls, layout container.Layout, spec sandbox.Spec, gate Gate,
+	ctx context.Context, monitor *monitor, layout container.Layout, spec sandbox.Spec, gate Gate,
 ) (process.Spec, error) {
-	script := walls.command.Text
-	spec.Gate, spec.Answer = c.newGate(walls), ownCommands{c.env, gate, walls}.answer
-	walls.gate, walls.calls.openClaw = spec.Gate, gate.OpenClaw
-	if err := walls.undo.start(ctx, gate.Journal, layout, &spec); err != nil {
+	script := monitor.command.Text
+	spec.Gate, spec.Answer = c.newGate(monitor), ownCommands{c.env, gate, monitor}.answer
+	monitor.gate, monitor.calls.openClaw = spec.Gate, gate.OpenClaw
+	if err := monitor.undo.start(ctx, gate.Journal, layout, &spec); err != nil {
 		return process.Spec{}, err
 	}
-	spec.Protect = append(spec.Protect, walls.followed.protected()...)
+	spec.Protect = append(spec.Protect, monitor.followed.protected()...)
 	if err := gate.Allowed(approval.Outcome{Script: script, By: approval.ByRule, Reason: "it runs contained"}); err != nil {
-		walls.undo.end()
+		monitor.undo.end()
 		return process.Spec{}, err
 	}
-	started, err := spec.Command(container.AllowForCreated(script, walls.dir, layout.Home, walls.created))
+	started, err := spec.Command(container.AllowForCreated(script, monitor.dir, layout.Home, monitor.created))
 	if err != nil {
-		walls.undo.end()
+		monitor.undo.end()
 		return process.Spec{}, err
 	}
 	release, explain := started.Cleanup, started.LaunchError
-	started.Observer = walls
+	started.Observer = monitor
 	started.Cleanup = func() {
 		release()
-		walls.reviewFollowed()
-		walls.undo.end()
-		walls.close()
+		monitor.reviewFollowed()
+		monitor.undo.end()
+		monitor.close()
 	}
 	started.LaunchError = func(output string) error {
 		c.proof.Forget() // If the machine has changed, the next command falls back.
@@ -229,11 +226,17 @@ func (c *containment) start(
 	return started, nil
 }
 
-func (c *containment) newGate(w *walls) *netgate.Gate {
+func (c *containment) newGate(m *monitor) *netgate.Gate {
 	cfg := c.env.Config
 	// A web setting that is wrong is reported where web_fetch is.
 	fetch, _ := cfg.Web.Fetch.Get()
 	variable := func(name string) string { return cmp.Or(cfg.Env.Get(name), cfg.Env.Get(strings.ToLower(name))) }
 	proxies := httpproxy.Config{HTTPProxy: variable("HTTP_PROXY"), HTTPSProxy: variable("HTTPS_PROXY"), NoProxy: variable("NO_PROXY")}
-	return &netgate.Gate{Allow: w.allowAndCopy, Addresses: address.Guard(fetch.Guard), Proxy: proxies.ProxyFunc(), Servers: c.servers}
+	return &netgate.Gate{Allow: m.allowAndCopy, Addresses: address.Guard(fetch.Guard), Proxy: proxies.ProxyFunc(), Servers: c.servers}
+}
+
+// grantedFolders returns the folders and files that commands are to see beyond the workspace.
+func (c *containment) grantedFolders(ctx context.Context) ([]folders.Mount, error) {
+	held, err := c.env.Grants.Held(ctx, grant.Folder)
+	return c.env.Folders.Mounts(held), err
 }

@@ -67,7 +67,7 @@ type Environment struct {
 
 	containment *containment
 	sandboxing  *sandboxing
-	// instructionPaths is [fileaccess.Rules.InstructionPaths], looked up once and from any goroutine.
+	// instructionPaths is [fileaccess.InstructionFiles.Paths], looked up once and from any goroutine.
 	instructionPaths func() ([]string, error)
 }
 
@@ -81,7 +81,7 @@ func New(p Params) *Environment {
 	e.Needs = &needs.Finder{Env: p.Config.Env, Skills: p.Skills, Folders: e.Folders, Home: p.Home, Workspace: p.Agent.Workspace}
 	e.containment = newContainment(e)
 	e.Access.Scratch = e.containment.scratchForFileTools
-	e.instructionPaths = sync.OnceValues(e.Access.InstructionPaths)
+	e.instructionPaths = sync.OnceValues(e.Access.InstructionFiles().Paths)
 	e.sandboxing = newSandboxing(e)
 	if p.Policy.Shared { // another workspace inside this one has private files of its own
 		e.Access.Closed = slices.Concat(e.Access.Closed, p.Config.Agents.Workspaces(), []string{filepath.Join(p.Config.Home, "workspace")})

@@ -36,14 +36,8 @@ func asksForFolders(p Params) bool {
 	return !p.Policy.Shared && !p.Policy.Sandboxed && (!p.Agent.WorkspaceOnly.Value || p.Agent.WorkspaceOnly.Key == "")
 }
 
-// GrantedFolders returns the folders and files that commands are to see beyond the workspace.
-func (e *Environment) GrantedFolders(ctx context.Context) ([]folders.Mount, error) {
-	held, err := e.Grants.Held(ctx, grant.Folder)
-	return e.Folders.Mounts(held), err
-}
-
-// Reach lets the file tools read or, with write, change the paths that the model gave. For those outside the
-// workspace that no grant covers, it asks in one question. It leaves every other refusal to [Environment.Access].
+// Reach lets the file tools read or, with write, change the paths that the model gave. For those outside
+// the workspace that no grant covers, it asks in one question. It leaves every other refusal to [Environment.Access].
 func (e *Environment) Reach(ctx context.Context, write bool, paths ...string) error {
 	if !asksForFolders(e.Params) {
 		return nil
@@ -107,4 +101,9 @@ func makeFolder(g grant.Grant) []string {
 		return []string{"the skill's folder could not be made: " + err.Error()}
 	}
 	return nil
+}
+
+// offerable leaves out the folders, if the run may not be granted any.
+func (e *Environment) offerable(grants []grant.Grant) []grant.Grant {
+	return slices.DeleteFunc(grants, func(g grant.Grant) bool { return g.Kind == grant.Folder && !asksForFolders(e.Params) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/chela-agent/chela/internal/base/subpath"
 	"github.com/chela-agent/chela/internal/guard/container"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
+	"github.com/chela-agent/chela/internal/guard/needs"
 	"github.com/chela-agent/chela/internal/guard/outsider"
 	"github.com/chela-agent/chela/skills"
 	"github.com/chela-agent/chela/workspace"
@@ -41,7 +42,7 @@ type followedFiles struct {
 
 // guardFollowed prepares for a command, and asks the owner if that is plainly to change such a file. It returns the
 // command without those of its Access that it has dealt with. The guard is nil if the config exempts commands.
-func (e *Environment) guardFollowed(ctx context.Context, c Command) (*followedFiles, Command, error) {
+func guardFollowed(ctx context.Context, e *Environment, c Command) (*followedFiles, Command, error) {
 	f := &followedFiles{env: e, source: e.Exposure.SourceForCommands()}
 	f.snapshot.Workspace = fileaccess.RealPath(e.Agent.Workspace)
 	var asked []string
@@ -57,7 +58,7 @@ func (e *Environment) guardFollowed(ctx context.Context, c Command) (*followedFi
 		return nil, c, nil
 	}
 	dir := e.Access.HostPath(c.Dir)
-	f.ownSkill = e.skillRunBy(c.Text, dir)
+	f.ownSkill = skillRunBy(e.Needs.OfCommand(c.Text, dir))
 	named := container.NeedsOf(c.Text, dir, e.Home)
 	if err := f.confirm(ctx, c, asked, named); err != nil {
 		return nil, c, fmt.Errorf("the command was not run: %w", err)
@@ -114,12 +115,11 @@ func (f *followedFiles) isSkillOrScript(ctx context.Context, path string) bool {
 	inSkill := func(skill skills.Skill) bool {
 		return subpath.WithinFold(path, fileaccess.RealPath(filepath.Dir(skill.Path)))
 	}
-	return slices.ContainsFunc(f.env.Skills, inSkill) || isScript(path) && f.env.isNamed(ctx, path)
+	return slices.ContainsFunc(f.env.Skills, inSkill) || isScript(path) && f.env.ownerTexts().isNamed(ctx, path)
 }
 
 // skillRunBy returns the folder of the skill whose scripts or programs are all that a command runs, or "".
-func (e *Environment) skillRunBy(text, dir string) string {
-	command := e.Needs.OfCommand(text, dir)
+func skillRunBy(command needs.Command) string {
 	if !command.RunsOneSkillAlone() {
 		return ""
 	}
@@ -145,11 +145,11 @@ func (f *followedFiles) show(paths []string) string {
 func (f *followedFiles) paths(ctx context.Context) ([]string, error) {
 	e := f.env
 	paths, err := e.instructionPaths()
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return filepath.Base(path) == "memory" })
+	paths = fileaccess.WithoutDailyNotes(paths)
 	for _, skill := range e.Skills { // A skill may be a link to another folder.
 		paths = append(paths, filepath.Dir(skill.Path))
 	}
-	return append(paths, e.namedFiles(ctx, isScript)...), err
+	return append(paths, e.ownerTexts().namedFiles(ctx, isScript)...), err
 }
 
 // seal makes read-only what can be, other than what some uses name, and copies the rest.
@@ -172,26 +172,21 @@ func (f *followedFiles) seal(ctx context.Context, uses []container.Use) error {
 		isSealed := slices.ContainsFunc(f.readOnly, func(dir string) bool { return subpath.WithinFold(target, dir) })
 		switch {
 		case isSealed:
-		case err != nil, f.env.Access.IsLongTermMemory(path), slices.ContainsFunc(open, overlaps):
+		case err != nil, f.env.Access.InstructionFiles().IsLongTermMemory(path), slices.ContainsFunc(open, overlaps):
 			f.copy(path)
 		default:
 			f.readOnly = append(f.readOnly, target)
 			if !info.IsDir() { // It could be given another spelling, or a link could be replaced, or its folder moved.
-				f.snapshot.Add(located(path))
+				f.snapshot.Add(fileaccess.RealParent(path))
 			}
 		}
 	}
 	return nil
 }
 
-// located returns a path with the links among its folders resolved.
-func located(path string) string {
-	return filepath.Join(fileaccess.RealPath(filepath.Dir(path)), filepath.Base(path))
-}
-
 // copy adds to the snapshot what is at a path and, if that is a link, what it leads to.
 func (f *followedFiles) copy(path string) {
-	for _, p := range []string{located(path), fileaccess.RealPath(path)} {
+	for _, p := range []string{fileaccess.RealParent(path), fileaccess.RealPath(path)} {
 		if !subpath.WithinFold(f.snapshot.Workspace, p) { // A link to the workspace would make an instruction of every file.
 			f.snapshot.Add(p)
 		}

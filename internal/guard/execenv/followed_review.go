@@ -27,8 +27,8 @@ func (a authorship) suspects(d outsider.Difference) bool {
 	return a.unknown || d.IsAmong(a.suspect)
 }
 
-// A circumstance is how a command stands when its changes are reviewed.
-type circumstance struct {
+// A commandState is how a command stands when its changes are reviewed.
+type commandState struct {
 	// host returns one that the command has connected to, or "".
 	host    func() string
 	authors func() authorship
@@ -40,7 +40,7 @@ type circumstance struct {
 
 // review takes back what the command may not change, and returns a note for the model, or "" if all may stay.
 // What stays becomes the state to which later changes are taken back.
-func (f *followedFiles) review(ctx context.Context, now circumstance) string {
+func (f *followedFiles) review(ctx context.Context, now commandState) string {
 	if f == nil || f.source == "" && now.host() == "" && !now.outlived {
 		return ""
 	}
@@ -100,7 +100,7 @@ func (f *followedFiles) isAllowed(d outsider.Difference) bool {
 func (f *followedFiles) admitsToMemory(ctx context.Context, d outsider.Difference, source string, outlived bool) bool {
 	added, onlyAdds := d.Addition()
 	switch {
-	case !d.IsFile() || !f.env.Access.IsLongTermMemory(d.Path) || !onlyAdds && !outlived:
+	case !d.IsFile() || !f.env.Access.InstructionFiles().IsLongTermMemory(d.Path) || !onlyAdds && !outlived:
 		return false
 	case onlyAdds && strings.TrimSpace(added) == "":
 	case outlived:

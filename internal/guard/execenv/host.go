@@ -61,7 +61,7 @@ const ByModelVariable = "CHELA_EXEC"
 
 // launch puts a command through the approval rules.
 func (h Host) launch(ctx context.Context, c Command, gate Gate) (process.Spec, error) {
-	host, err := h.prepare(ctx, c, h.env.isWalled())
+	host, err := h.prepare(ctx, c, h.env.isConfined())
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -78,8 +78,8 @@ func (h Host) launch(ctx context.Context, c Command, gate Gate) (process.Spec, e
 	if err != nil {
 		return process.Spec{}, err
 	}
-	env := slices.Concat(h.env.environ(), keys.Pairs(), c.variables(), []string{ByModelVariable + "=1"})
-	observer, err := h.env.observeOnHost(ctx, c, host, keys)
+	env := slices.Concat(h.env.keyring().environ(), keys.pairs(), c.variables(), []string{ByModelVariable + "=1"})
+	observer, err := h.observe(ctx, c, host, keys)
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -94,8 +94,8 @@ func (h Host) launch(ctx context.Context, c Command, gate Gate) (process.Spec, e
 	return observer.calls.serveOnHost(spec, h.env.Self, standInPath(h.env.Config))
 }
 
-// isWalled reports whether the run's commands are, as a rule, contained or sandboxed.
-func (e *Environment) isWalled() bool { return e.Policy.Sandboxed || e.IsContained() }
+// isConfined reports whether the run's commands are, as a rule, contained or sandboxed.
+func (e *Environment) isConfined() bool { return e.Policy.Sandboxed || e.IsContained() }
 
 // A hostCommand is a command with the rules that decide whether it runs on the host.
 type hostCommand struct {
@@ -104,9 +104,9 @@ type hostCommand struct {
 }
 
 // prepare gathers the rules and the grants for a command.
-func (h Host) prepare(ctx context.Context, c Command, walled bool) (hostCommand, error) {
+func (h Host) prepare(ctx context.Context, c Command, confined bool) (hostCommand, error) {
 	opts := h.approvalOptions()
-	opts.Contained, opts.Uncontainable = walled, !walled && h.env.WantsContainer()
+	opts.Contained, opts.Uncontainable = confined, !confined && h.env.WantsContainer()
 	folders, err := h.env.Grants.Held(ctx, grant.Folder)
 	if err != nil {
 		return hostCommand{}, err
@@ -132,7 +132,7 @@ func (h Host) prepare(ctx context.Context, c Command, walled bool) (hostCommand,
 
 // Judge says what would become of a command on the host, and asks nobody.
 func (h Host) Judge(ctx context.Context, c Command) (approval.Verdict, error) {
-	host, err := h.prepare(ctx, c, h.env.isWalled())
+	host, err := h.prepare(ctx, c, h.env.isConfined())
 	if err != nil {
 		return approval.Verdict{}, err
 	}
@@ -141,7 +141,7 @@ func (h Host) Judge(ctx context.Context, c Command) (approval.Verdict, error) {
 
 // CommandGrant returns the lasting grant for a command that an owner has written. See [approval.Rules.Grant].
 func (h Host) CommandGrant(ctx context.Context, c Command) (grant.Grant, error) {
-	host, err := h.prepare(ctx, c, h.env.isWalled())
+	host, err := h.prepare(ctx, c, h.env.isConfined())
 	if err != nil {
 		return grant.Grant{}, err
 	}

@@ -28,7 +28,7 @@ func (e *Environment) NeedsOfJob(ctx context.Context, text string, tools []strin
 		return JobNeeds{}, nil
 	}
 	needs := JobNeeds{Grants: e.offerable(e.Needs.OfJob(text, tools))}
-	if e.isWalled() {
+	if e.isConfined() {
 		return needs, nil
 	}
 	// On the host, it is the command that needs a grant, and not what the command reaches.

@@ -13,14 +13,14 @@ import (
 
 // guardedKeys is [keyring.keysFor] for a contained command. Once the turn has met outsiders' text, the
 // command gets only the keys that it needs, and the owner is asked if it uses one other than as its skill does.
-func (k keyring) guardedKeys(ctx context.Context, c Command) (Keys, error) {
+func (k keyring) guardedKeys(ctx context.Context, c Command) (commandKeys, error) {
 	guard := k.env.Outsiders("exec")
 	if !guard.Active() {
 		return k.keysFor(ctx, c, true)
 	}
 	before, err := k.env.Grants.Held(ctx, grant.Key)
 	if err != nil {
-		return Keys{}, err
+		return commandKeys{}, err
 	}
 	keys, err := k.keysFor(ctx, c, true)
 	if err != nil || len(keys.Uses) == 0 {
@@ -28,7 +28,7 @@ func (k keyring) guardedKeys(ctx context.Context, c Command) (Keys, error) {
 	}
 	after, err := k.env.Grants.Held(ctx, grant.Key)
 	if err != nil {
-		return Keys{}, err
+		return commandKeys{}, err
 	}
 	var unusual []string
 	for _, use := range keys.Uses {
@@ -41,7 +41,7 @@ func (k keyring) guardedKeys(ctx context.Context, c Command) (Keys, error) {
 			unusual = append(unusual, use.Name)
 		}
 	}
-	keys.Uses = slices.DeleteFunc(keys.Uses, func(use KeyUse) bool { return !use.Needed })
+	keys.Uses = slices.DeleteFunc(keys.Uses, func(use keyUse) bool { return !use.Needed })
 	if len(unusual) == 0 {
 		return keys, nil
 	}
@@ -50,7 +50,7 @@ func (k keyring) guardedKeys(ctx context.Context, c Command) (Keys, error) {
 		Instead: "Running the skill's own script by itself, or its curl command as written, needs no permission.",
 	})
 	if err != nil {
-		return Keys{}, fmt.Errorf("the command was not run: %w", err)
+		return commandKeys{}, fmt.Errorf("the command was not run: %w", err)
 	}
 	return keys, nil
 }

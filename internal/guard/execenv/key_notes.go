@@ -11,18 +11,18 @@ import (
 type keyNotes struct {
 	process.Unobserved
 	env  *Environment
-	keys Keys
+	keys commandKeys
 	told atomic.Bool
 }
 
-func newKeyNotes(e *Environment, keys Keys) *keyNotes { return &keyNotes{env: e, keys: keys} }
+func newKeyNotes(e *Environment, keys commandKeys) *keyNotes { return &keyNotes{env: e, keys: keys} }
 
 func (k *keyNotes) Notes(_ context.Context, status process.Status, output string) (notes []string) {
 	if !k.told.Swap(true) {
 		notes = k.keys.Notes
 	}
 	if status.State == process.Exited && !status.OK() {
-		notes = append(notes, k.env.ExplainFailure(k.keys, output)...)
+		notes = append(notes, k.env.keyring().explainFailure(k.keys, output)...)
 	}
 	return notes
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/chela-agent/chela/skills"
 )
 
-// A KeyUse is a key that a command gets.
-type KeyUse struct {
+// A keyUse is a key that a command gets.
+type keyUse struct {
 	Name string
 	// Skill is the skill that it is given for, or "".
 	Skill string
@@ -31,17 +31,17 @@ type KeyUse struct {
 	value string
 }
 
-// Keys are the keys that one command gets. A caller may delete some from Uses.
-type Keys struct {
-	Uses []KeyUse
+// commandKeys are the keys that one command gets.
+type commandKeys struct {
+	Uses []keyUse
 	// Notes tell the model of the keys that the command's skill names, and did not get.
 	Notes []string
 	// Spared are keys of skills.entries that the command would have had, but for outsiders' text.
 	Spared []string
 }
 
-// Pairs returns the keys as NAME=value, to follow the rest of the command's environment.
-func (k Keys) Pairs() []string {
+// pairs returns the keys as NAME=value, to follow the rest of the command's environment.
+func (k commandKeys) pairs() []string {
 	pairs := make([]string, len(k.Uses))
 	for i, use := range k.Uses {
 		pairs[i] = use.Name + "=" + use.value
@@ -55,17 +55,17 @@ type keyring struct{ env *Environment }
 func (e *Environment) keyring() keyring { return keyring{e} }
 
 // environ returns the environment of a command, without any key. A later pair replaces an earlier one.
-func (e *Environment) environ() []string {
-	env := e.Config.Env.ForChild()
-	for _, skill := range e.Skills {
-		entry := e.Config.Env.OfEntry(skill.Key, skill.PrimaryEnv)
+func (k keyring) environ() []string {
+	env := k.env.Config.Env.ForChild()
+	for _, skill := range k.env.Skills {
+		entry := k.env.Config.Env.OfEntry(skill.Key, skill.PrimaryEnv)
 		for _, name := range slices.Sorted(maps.Keys(entry)) {
 			if !isKeyOf(skill, name) {
 				env = append(env, name+"="+entry[name])
 			}
 		}
 	}
-	return append(env, "PATH="+e.Host().searchPath())
+	return append(env, "PATH="+k.env.Host().searchPath())
 }
 
 // isKeyOf reports whether a variable of a skill's entry is a key, and not a setting.
@@ -77,12 +77,12 @@ func isKeyOf(skill skills.Skill, name string) bool {
 // any other that it needs. For a contained command, the question also offers the folders and hosts that the key's skill names, and
 // is put if only folders are lacking, since none can be added once the command runs. Without a key that it reads itself, a command
 // is refused; without one that only its skill names, it runs, and the notes say so.
-func (k keyring) keysFor(ctx context.Context, c Command, contained bool) (Keys, error) {
+func (k keyring) keysFor(ctx context.Context, c Command, contained bool) (commandKeys, error) {
 	command := k.env.Needs.OfCommand(c.Text, k.env.Access.HostPath(c.Dir))
-	keys := Keys{Uses: k.entryKeys(command)}
+	keys := commandKeys{Uses: k.entryKeys(command)}
 	named, err := k.namedKeys(ctx, command, keys.Uses)
 	if err != nil {
-		return Keys{}, err
+		return commandKeys{}, err
 	}
 	wanted := slices.Clone(named)
 	for _, skill := range command.Skills {
@@ -93,19 +93,19 @@ func (k keyring) keysFor(ctx context.Context, c Command, contained bool) (Keys, 
 	}
 	refusal, err := k.requireForCommand(ctx, c, command, wanted, contained)
 	if err != nil {
-		return Keys{}, err
+		return commandKeys{}, err
 	}
 	for _, need := range wanted {
 		held, err := k.env.Grants.Has(ctx, need)
 		switch {
 		case err != nil:
-			return Keys{}, err
+			return commandKeys{}, err
 		case !held && slices.Contains(named, need):
-			return Keys{}, cmp.Or(refusal, policy.Refusal("the grant of "+need.Target+" has been revoked"))
+			return commandKeys{}, cmp.Or(refusal, policy.Refusal("the grant of "+need.Target+" has been revoked"))
 		case !held:
 			keys.Notes = append(keys.Notes, fmt.Sprintf("the command ran without %s, which its skill names", k.env.Access.Show(need.Target)))
 		case need.Kind == grant.Key:
-			keys.Uses = append(keys.Uses, k.keyUse(command, need))
+			keys.Uses = append(keys.Uses, k.useOf(command, need))
 		default:
 			keys.Notes = append(keys.Notes, makeFolder(need)...)
 		}
@@ -162,32 +162,13 @@ func (k keyring) requestFor(c Command, missing []grant.Grant) approval.Request {
 	return request
 }
 
-// RequireFor is [approval.Granter.Require] for a host or a folder that a contained command has run into. If it must
-// ask, the question also offers all else that the command's skill names, so that a skill costs one question.
-func (e *Environment) RequireFor(ctx context.Context, c Command, request approval.Request) error {
-	missing, err := e.Grants.Missing(ctx, request.Grants...)
-	if err != nil {
-		return err
-	}
-	var also []grant.Grant
-	if len(missing) > 0 {
-		also = e.offerable(e.Needs.OfCommand(c.Text, e.Access.HostPath(c.Dir)).Around(missing[0]))
-	}
-	return e.Grants.Require(ctx, request, also...)
-}
-
-// offerable leaves out the folders, if the run may not be granted any.
-func (e *Environment) offerable(grants []grant.Grant) []grant.Grant {
-	return slices.DeleteFunc(grants, func(g grant.Grant) bool { return g.Kind == grant.Folder && !asksForFolders(e.Params) })
-}
-
 // entryKeys returns the keys that skills.entries gives to the run's skills.
-func (k keyring) entryKeys(command needs.Command) (uses []KeyUse) {
+func (k keyring) entryKeys(command needs.Command) (uses []keyUse) {
 	for _, skill := range k.env.Skills {
 		entry := k.env.Config.Env.OfEntry(skill.Key, skill.PrimaryEnv)
 		for _, name := range slices.Sorted(maps.Keys(entry)) {
 			if isKeyOf(skill, name) {
-				uses = append(uses, KeyUse{
+				uses = append(uses, keyUse{
 					Name: name, Skill: skill.Name, value: entry[name],
 					Needed: command.Runs(skill) || slices.Contains(command.Named.Read, name), AsSkillDoes: command.UsesKeyAs(skill, name),
 				})
@@ -199,9 +180,9 @@ func (k keyring) entryKeys(command needs.Command) (uses []KeyUse) {
 
 // namedKeys returns the grants for the withheld keys that a command reads itself, other than those that it is given.
 // Of the skills that name a key, it takes one that has been granted it.
-func (k keyring) namedKeys(ctx context.Context, command needs.Command, given []KeyUse) (named []grant.Grant, err error) {
+func (k keyring) namedKeys(ctx context.Context, command needs.Command, given []keyUse) (named []grant.Grant, err error) {
 	for _, name := range command.NamedKeys() {
-		if slices.ContainsFunc(given, func(use KeyUse) bool { return use.Name == name }) {
+		if slices.ContainsFunc(given, func(use keyUse) bool { return use.Name == name }) {
 			continue
 		}
 		held, err := k.env.Grants.Held(ctx, grant.Key)
@@ -220,32 +201,43 @@ func (k keyring) namedKeys(ctx context.Context, command needs.Command, given []K
 	return named, nil
 }
 
-func (k keyring) keyUse(command needs.Command, key grant.Grant) KeyUse {
-	use := KeyUse{Name: key.Target, Skill: key.Skill, Needed: true, value: k.env.Config.Env.Get(key.Target)}
+func (k keyring) useOf(command needs.Command, key grant.Grant) keyUse {
+	use := keyUse{Name: key.Target, Skill: key.Skill, Needed: true, value: k.env.Config.Env.Get(key.Target)}
 	if at := slices.IndexFunc(k.env.Skills, func(skill skills.Skill) bool { return skill.Name == key.Skill }); at >= 0 {
 		use.AsSkillDoes = command.UsesKeyAs(k.env.Skills[at], key.Target)
 	}
 	return use
 }
 
-// ExplainFailure returns notes for the model on the withheld keys that a failed command's output names.
-func (e *Environment) ExplainFailure(keys Keys, output string) []string {
+// explainFailure returns notes for the model on the withheld keys that a failed command's output names.
+func (k keyring) explainFailure(keys commandKeys, output string) []string {
 	if len(keys.Notes) > 0 {
 		return nil
 	}
 	isAbsent := func(name string) bool { return !strings.Contains(output, name) }
-	return e.keyring().explainWithheld(keys, slices.DeleteFunc(slices.Concat(e.Needs.Withheld(), keys.Spared), isAbsent))
+	return k.explainWithheld(keys, slices.DeleteFunc(slices.Concat(k.env.Needs.Withheld(), keys.Spared), isAbsent))
 }
 
 // explainWithheld tells the model how to ask for those of some keys that a command did not get. A run of someone
 // who is not an owner is not told what keys there are.
-func (k keyring) explainWithheld(keys Keys, names []string) []string {
+func (k keyring) explainWithheld(keys commandKeys, names []string) []string {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return slices.ContainsFunc(keys.Uses, func(use KeyUse) bool { return use.Name == name })
+		return slices.ContainsFunc(keys.Uses, func(use keyUse) bool { return use.Name == name })
 	})
 	if len(names) == 0 || !k.env.Policy.Owner {
 		return nil
 	}
 	const format = `set, but withheld from this command: %s. To ask for a key, run the same command with %[2]s="$%[2]s" in front`
 	return []string{fmt.Sprintf(format, strings.Join(names, ", "), names[0])}
+}
+
+// grantsOf returns the grants by which a command has some of its keys.
+func (k keyring) grantsOf(ctx context.Context, keys commandKeys) ([]grant.Grant, error) {
+	if len(keys.Uses) == 0 {
+		return nil, nil
+	}
+	held, err := k.env.Grants.Held(ctx, grant.Key)
+	return slices.DeleteFunc(held, func(g grant.Grant) bool {
+		return !slices.ContainsFunc(keys.Uses, func(use keyUse) bool { return use.Name == g.Target })
+	}), err
 }

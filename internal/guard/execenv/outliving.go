@@ -28,22 +28,22 @@ func writerOf(ctx context.Context, starter *Environment) *Environment {
 }
 
 // Inspect is part of [process.Observer].
-func (w *walls) Inspect() {
-	w.outlived.Store(true)
-	w.reviewFollowed()
-	w.undo.check()
+func (m *monitor) Inspect() {
+	m.outlived.Store(true)
+	m.reviewFollowed()
+	m.undo.check()
 }
 
 // Revoked is part of [process.Observer]. The gate checks each new connection, but a
 // mount, a key or an open connection can be taken from a command only by ending it.
-func (w *walls) Revoked(ctx context.Context) (string, error) {
-	used := slices.Clone(w.given)
-	for _, visit := range w.gate.Visits() {
+func (m *monitor) Revoked(ctx context.Context) (string, error) {
+	used := slices.Clone(m.given)
+	for _, visit := range m.gate.Visits() {
 		if visit.Err == nil {
 			used = append(used, exactGrant(visit.Destination))
 		}
 	}
-	return firstMissing(ctx, w.grants, used)
+	return firstMissing(ctx, m.grants, used)
 }
 
 func firstMissing(ctx context.Context, granter *approval.Granter, needs []grant.Grant) (string, error) {
@@ -54,25 +54,14 @@ func firstMissing(ctx context.Context, granter *approval.Granter, needs []grant.
 	return missing[0].String(), nil
 }
 
-// grantsOfContainer returns the grants that a contained command holds from its start to its end.
-func (e *Environment) grantsOfContainer(ctx context.Context, keys Keys) ([]grant.Grant, error) {
-	folders, err := e.Grants.Held(ctx, grant.Folder)
+// heldGrants returns the grants that a contained command holds from its start to its end.
+func (c *containment) heldGrants(ctx context.Context, keys commandKeys) ([]grant.Grant, error) {
+	folders, err := c.env.Grants.Held(ctx, grant.Folder)
 	if err != nil {
 		return nil, err
 	}
-	ofKeys, err := e.grantsOfKeys(ctx, keys)
+	ofKeys, err := c.env.keyring().grantsOf(ctx, keys)
 	return append(folders, ofKeys...), err
-}
-
-// grantsOfKeys returns the grants by which a command has some of its keys.
-func (e *Environment) grantsOfKeys(ctx context.Context, keys Keys) ([]grant.Grant, error) {
-	if len(keys.Uses) == 0 {
-		return nil, nil
-	}
-	held, err := e.Grants.Held(ctx, grant.Key)
-	return slices.DeleteFunc(held, func(g grant.Grant) bool {
-		return !slices.ContainsFunc(keys.Uses, func(use KeyUse) bool { return use.Name == g.Target })
-	}), err
 }
 
 // allowedBy returns the grants by which a command runs unasked.
@@ -96,14 +85,14 @@ type hostObserver struct {
 	grants []grant.Grant
 }
 
-// observeOnHost returns the observer of a command that has just been allowed. A grant for one use is gone by then, and does not count.
-func (e *Environment) observeOnHost(ctx context.Context, c Command, host hostCommand, keys Keys) (*hostObserver, error) {
-	ofKeys, err := e.grantsOfKeys(ctx, keys)
+// observe returns the observer of a command that has just been allowed. A grant for one use is gone by then, and does not count.
+func (h Host) observe(ctx context.Context, c Command, host hostCommand, keys commandKeys) (*hostObserver, error) {
+	ofKeys, err := h.env.keyring().grantsOf(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
-	host.command.Held, err = e.Grants.Held(ctx, grant.Command)
-	return &hostObserver{keyNotes: newKeyNotes(e, keys), command: c, grants: append(ofKeys, host.allowedBy()...)}, err
+	host.command.Held, err = h.env.Grants.Held(ctx, grant.Command)
+	return &hostObserver{keyNotes: newKeyNotes(h.env, keys), command: c, grants: append(ofKeys, host.allowedBy()...)}, err
 }
 
 // IsAsking is part of [process.Observer].

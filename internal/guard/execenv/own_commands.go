@@ -19,14 +19,14 @@ const ownCommandTimeout = 10 * time.Minute
 // ownCommands runs the chela commands that a contained command calls. They need state that the container
 // does not show, so they run on the host, under its rules: the reports pass, and any other is asked about.
 type ownCommands struct {
-	env   *Environment
-	gate  Gate
-	walls *walls
+	env     *Environment
+	gate    Gate
+	monitor *monitor
 }
 
 func (o ownCommands) answer(ctx context.Context, call guest.Call) guest.Reply {
 	if call.OpenClaw {
-		return o.walls.calls.answer(ctx, call, o.walls.gate.Connected())
+		return o.monitor.calls.answer(ctx, call, o.monitor.gate.Connected())
 	}
 	output, status, err := o.run(ctx, call)
 	switch {
@@ -48,7 +48,7 @@ func (o ownCommands) run(ctx context.Context, call guest.Call) (string, process.
 		words = append(words, word)
 	}
 	command := Command{Text: strings.Join(words, " ")}
-	if layout, err := o.walls.containment.layout(ctx); err == nil {
+	if layout, err := o.monitor.containment.layout(ctx); err == nil {
 		if _, writable := layout.Shows(fileaccess.RealPath(call.Dir)); writable {
 			command.Dir = call.Dir
 		}
@@ -56,7 +56,7 @@ func (o ownCommands) run(ctx context.Context, call guest.Call) (string, process.
 	// The gate's own record stores the conversation too, which the turn may be changing meanwhile.
 	gate := Gate{Ask: o.gate.Ask, Allowed: func(outcome approval.Outcome) error { return o.env.Grants.AuditCommand(ctx, outcome) }}
 	var spec process.Spec
-	err := o.walls.whileAsking(ctx, func(ctx context.Context) (err error) {
+	err := o.monitor.whileAsking(ctx, func(ctx context.Context) (err error) {
 		spec, err = o.env.Host().launch(ctx, command, gate)
 		return err
 	})

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func (s *sandboxing) writesHost() bool {
 // Mounts protect what exists, and the usual name of what does not. They cannot cover every
 // spelling, or every match of a hook's pattern, so such a file is renamed when the command ends.
 func (s *sandboxing) sharedCommand(spec sandbox.Spec, script string) (process.Spec, error) {
-	paths, err := s.env.Access.InstructionPaths()
+	paths, err := s.env.Access.InstructionFiles().Paths()
 	if err != nil {
 		return process.Spec{}, &sandbox.Error{Cause: err}
 	}
@@ -54,7 +53,7 @@ func (s *sandboxing) sharedCommand(spec sandbox.Spec, script string) (process.Sp
 	release := command.Cleanup
 	command.Cleanup = func() {
 		defer release()
-		after, _ := s.env.Access.InstructionPaths() // If this fails, private runs fail too, and so load nothing.
+		after, _ := s.env.Access.InstructionFiles().Paths() // If this fails, private runs fail too, and so load nothing.
 		for _, path := range existing(slices.Concat(paths, after)...) {
 			if !slices.Contains(spec.Protect, path) && s.isWritable(path) { // Only the host can have written to a protected path.
 				s.quarantine(path)
@@ -86,7 +85,7 @@ func (s *sandboxing) quarantine(path string) {
 
 // isWritable reports whether a writable mount holds a path.
 func (s *sandboxing) isWritable(path string) bool {
-	resolved := filepath.Join(fileaccess.RealPath(filepath.Dir(path)), filepath.Base(path))
+	resolved := fileaccess.RealParent(path)
 	return slices.ContainsFunc(s.mounts, func(m sandbox.Mount) bool {
 		_, shown := sandbox.Mounts{m}.ToGuest(resolved)
 		return m.Writable && shown

@@ -29,7 +29,7 @@ func (r *Rules) CheckAttach(given string) error {
 		return nil
 	}
 	at, err := r.locate(given, false)
-	if err == nil && r.scanner().fileHasKey(filepath.Join(at.base, at.name)) {
+	if err == nil && r.privacy().scanner().fileHasKey(filepath.Join(at.base, at.name)) {
 		err = errHoldsKey
 	}
 	if err != nil {

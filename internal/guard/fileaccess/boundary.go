@@ -13,9 +13,11 @@ type Boundary struct {
 func (r *Rules) Boundary() Boundary { return Boundary{RealPath(r.Workspace), r.findSecrets()} }
 
 // Holds reports whether a path leads to a file in the workspace that is no secret.
-func (f Boundary) Holds(path string) bool {
-	target := RealPath(path)
-	return subpath.Within(target, f.base) && !f.secrets.contain(f.base, target)
+func (b Boundary) Holds(path string) bool { return b.holdsReal(RealPath(path)) }
+
+// holdsReal is [Boundary.Holds] for a path whose links are resolved.
+func (b Boundary) holdsReal(target string) bool {
+	return subpath.Within(target, b.base) && !b.secrets.contain(b.base, target)
 }
 
 // Holds is [Boundary.Holds] for a single path.

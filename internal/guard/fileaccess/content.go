@@ -8,7 +8,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
-	"io/fs"
 	"iter"
 	"os"
 	"path"
@@ -16,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/workspace"
 )
 
@@ -77,21 +77,8 @@ func (s *contentScanner) hasKey(data []byte) bool {
 }
 
 func (s *contentScanner) fileHasKey(path string) bool {
-	data, _ := readRegular(os.DirFS(filepath.Dir(path)), filepath.Base(path)) // what cannot be read cannot be sent
+	data, _ := textfile.Head(os.DirFS(filepath.Dir(path)), filepath.Base(path), sourceBytes) // What cannot be read cannot be sent.
 	return s.hasKey(data)
-}
-
-// readRegular returns the start of a file, or nothing for a pipe or the like.
-func readRegular(fsys fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(fsys, name); err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readHead(file, sourceBytes)
 }
 
 // isExport recognises what `chela sessions export` and `chela database backup` write, and OpenClaw's transcripts. The

@@ -15,17 +15,23 @@ import (
 // bootFile is what OpenClaw runs at each start, on the same workspace.
 const bootFile = "BOOT.md"
 
-// InstructionPaths returns the files and folders that a private run obeys, and so no shared
+// InstructionFiles tells the files that a private run obeys from all others.
+type InstructionFiles struct{ rules *Rules }
+
+// InstructionFiles returns those of the workspace.
+func (r *Rules) InstructionFiles() InstructionFiles { return InstructionFiles{r} }
+
+// Paths returns the files and folders that a private run obeys, and so no shared
 // run may change: injected files, memory and skills. Hooks are among [Rules.CodePaths].
 // The last part of each path stands for all its [Spellings], and need not exist.
-func (r *Rules) InstructionPaths() (paths []string, err error) {
-	for _, name := range slices.Concat(workspace.All(), []string{bootFile, "memory", "skills", ".agents"}, r.Injected) {
-		paths = append(paths, filepath.Join(r.Workspace, name))
+func (in InstructionFiles) Paths() (paths []string, err error) {
+	for _, name := range slices.Concat(workspace.All(), []string{bootFile, "memory", "skills", ".agents"}, in.rules.Injected) {
+		paths = append(paths, filepath.Join(in.rules.Workspace, name))
 	}
-	if r.Instructions == nil {
+	if in.rules.Instructions == nil {
 		return paths, nil
 	}
-	more, err := r.Instructions()
+	more, err := in.rules.Instructions()
 	if err != nil {
 		return nil, fmt.Errorf("a shared chat can write nothing until it is known which files a private one follows: %w", err)
 	}
@@ -44,20 +50,20 @@ func Spellings(path string) (found []string) {
 	return found
 }
 
-// checkNotInstructions refuses a write to what a private run obeys, under any name.
-func (r *Rules) checkNotInstructions(given, target string) error {
-	paths, err := r.cachedInstructionPaths()
-	if err == nil && r.isAmong(paths, given, target) {
+// refuseWrite refuses a write to what a private run obeys, under any name.
+func (in InstructionFiles) refuseWrite(given, target string) error {
+	paths, err := in.cachedPaths()
+	if err == nil && in.isAmong(paths, given, target) {
 		return errInstructions
 	}
 	return err
 }
 
-func (r *Rules) cachedInstructionPaths() (_ []string, err error) {
-	if r.cache.instructions == nil {
-		r.cache.instructions, err = r.InstructionPaths()
+func (in InstructionFiles) cachedPaths() (_ []string, err error) {
+	if in.rules.instructionCache == nil {
+		in.rules.instructionCache, err = in.Paths()
 	}
-	return r.cache.instructions, err
+	return in.rules.instructionCache, err
 }
 
 // A linkSearch finds whether a path leads to one target file, through folders, symbolic links or hard links.

@@ -28,8 +28,7 @@ func (r *Rules) Follow(path string) (target string, ok bool) {
 	if r.Links.Owners(through) {
 		return cmp.Or(target, path), true // If the links go round in a circle, opening the path reports that.
 	}
-	inside := r.Boundary()
-	return target, subpath.Within(target, inside.base) && !inside.secrets.contain(inside.base, target)
+	return target, r.Boundary().holdsReal(target)
 }
 
 // CheckReadSince is [Rules.Follow] for a file that has been read already, by its path and no earlier than some time.

@@ -45,7 +45,7 @@ func (r *Rules) list(root *os.Root, dir, given string) (names []string, err erro
 	for _, entry := range entries {
 		name := entry.Name()
 		child := r.toHost(filepath.Join(given, name))
-		if r.Shared && r.isPrivate(child, RealPath(child)) {
+		if r.Shared && r.privacy().isPrivate(child, RealPath(child)) {
 			continue
 		}
 		if entry.IsDir() {

@@ -24,6 +24,11 @@ func RealPath(name string) string {
 	return filepath.Join(RealPath(dir), filepath.Base(name))
 }
 
+// RealParent is [RealPath] for all but the last part of a path, so that a link there stays the link.
+func RealParent(name string) string {
+	return filepath.Join(RealPath(filepath.Dir(name)), filepath.Base(name))
+}
+
 // hasHiddenPart reports whether any name that follows a separator starts with a dot.
 func hasHiddenPart(name string) bool { return strings.Contains(name, string(filepath.Separator)+".") }
 

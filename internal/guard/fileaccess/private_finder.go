@@ -19,8 +19,8 @@ func (r *Rules) FindPrivateIn(root string) []string {
 	case err != nil:
 		return nil
 	case info.IsDir():
-		return privateFinder{r, RealPath(r.Workspace), root}.search(root)
-	case r.scanner().fileHasKey(root):
+		return privateFinder{r.privacy(), RealPath(r.Workspace), root}.search(root)
+	case r.privacy().scanner().fileHasKey(root):
 		return []string{root}
 	}
 	return nil
@@ -28,7 +28,7 @@ func (r *Rules) FindPrivateIn(root string) []string {
 
 // A privateFinder walks the folder root for what a shared run's sandbox must hide.
 type privateFinder struct {
-	rules           *Rules
+	privacy
 	workspace, root string
 }
 
@@ -42,7 +42,7 @@ func (f privateFinder) search(dir string) (found []string) {
 		path := filepath.Join(dir, entry.Name())
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0: // Its target is judged where it lies, or is not mounted.
-		case f.rules.isSecret(f.root, path): // it is hidden from every run
+		case f.isSecret(f.root, path): // it is hidden from every run
 		case f.hides(path, entry):
 			here = append(here, path)
 		case entry.IsDir() && !slices.Contains([]string{".git", ".venv", "node_modules"}, entry.Name()):
@@ -61,9 +61,9 @@ func (f privateFinder) search(dir string) (found []string) {
 func (f privateFinder) hides(path string, entry fs.DirEntry) bool {
 	name, inWorkspace := relative(f.workspace, path)
 	if inWorkspace && isPrivateInWorkspace(name) || isSensitive(entry.Name()) {
-		return !f.rules.isInjected(path) || f.rules.scanner().fileHasKey(path)
+		return !f.isInjected(path) || f.scanner().fileHasKey(path)
 	}
-	return entry.Type().IsRegular() && f.rules.scanner().isPrivateFile(path)
+	return entry.Type().IsRegular() && f.scanner().isPrivateFile(path)
 }
 
 // canReopen reports whether this user owns a folder that cannot be listed. A command could have removed its permissions

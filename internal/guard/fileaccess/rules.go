@@ -12,7 +12,6 @@ import (
 	"github.com/chela-agent/chela/internal/guard/links"
 	"github.com/chela-agent/chela/internal/guard/policy"
 	"github.com/chela-agent/chela/internal/guard/sandbox"
-	"github.com/chela-agent/chela/workspace"
 )
 
 // Rules say which files one run can read and write. Paths are absolute unless noted. Rules cache what they look up, so
@@ -35,7 +34,7 @@ type Rules struct {
 	// Code adds files and folders to [Rules.CodePaths].
 	Code []string
 	// Instructions, if set, returns more files and folders that a private run obeys, whether or
-	// not they exist: see [Rules.InstructionPaths]. It is called only when a run writes that is
+	// not they exist: see [InstructionFiles.Paths]. It is called only when a run writes that is
 	// shared, or has read outsiders' text.
 	Instructions func() ([]string, error)
 	// Mask, if set, hides the keys that chela knows. A shared run is kept from a file that holds one.
@@ -67,16 +66,8 @@ type Rules struct {
 	// Lock, if set, keeps other runs from changing a file between its reading and its writing.
 	Lock func() (unlock func(), err error)
 
-	cache cache
-}
-
-// cache keeps what is slow to look up, for the rest of the run.
-type cache struct {
-	privateFiles *workspace.PrivateFiles
-	secrets      *secrets
-	injected     []string // with links resolved
-	instructions []string
-	scanner      *contentScanner
+	privacyCache     privacyCache
+	instructionCache []string
 }
 
 // These refusals are shown to the model.
@@ -105,7 +96,7 @@ func (r *Rules) locate(path string, write bool) (location, error) {
 	target := RealPath(given)
 	base, err := r.baseOf(given, target, write)
 	switch {
-	case r.Shared && r.isPrivate(given, target):
+	case r.Shared && r.privacy().isPrivate(given, target):
 		return location{}, errPrivate
 	case err != nil:
 		return location{}, err
@@ -117,7 +108,7 @@ func (r *Rules) locate(path string, write bool) (location, error) {
 		return location{}, errRunsAsCode
 	}
 	if write && r.Shared {
-		if err := r.checkNotInstructions(given, target); err != nil {
+		if err := r.InstructionFiles().refuseWrite(given, target); err != nil {
 			return location{}, err
 		}
 	}

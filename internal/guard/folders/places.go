@@ -67,7 +67,7 @@ func resolve(p Params) places {
 				path = filepath.Join(home, path)
 			}
 			// A link is listed too, since whoever replaces it replaces what it leads to.
-			paths = append(paths, filepath.Join(fileaccess.RealPath(filepath.Dir(path)), filepath.Base(path)), fileaccess.RealPath(path))
+			paths = append(paths, fileaccess.RealParent(path), fileaccess.RealPath(path))
 		}
 		return slices.Compact(paths)
 	}

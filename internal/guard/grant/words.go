@@ -3,6 +3,7 @@ package grant
 import (
 	"strings"
 
+	"github.com/chela-agent/chela/internal/base/shellquote"
 	"github.com/chela-agent/chela/internal/guard/address"
 )
 
@@ -58,5 +59,5 @@ func quote(text string) string {
 	if text != "" && strings.Trim(text, plain) == "" {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return shellquote.Single(text)
 }

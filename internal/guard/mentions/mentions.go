@@ -4,11 +4,12 @@ package mentions
 
 import (
 	"bytes"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/chela-agent/chela/internal/base/textfile"
 )
 
 // A List is what some texts name, in the order in which it was found.
@@ -120,15 +121,7 @@ func inFile(skill fs.FS, name string) (List, int) {
 
 // Read returns the start of a regular text file, or "" for anything else.
 func Read(fsys fs.FS, name string) string {
-	if info, err := fs.Stat(fsys, name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
+	data, err := textfile.Head(fsys, name, maxFileBytes)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return ""
 	}

@@ -19,7 +19,8 @@ func Addition(before, after string) (added string, onlyAdds bool) {
 	}
 	var kept []string
 	for line := range strings.Lines(before) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			kept = append(kept, line)
 		}
 	}

@@ -37,6 +37,14 @@ func withOwner(known *people.People, key Key) bool {
 	return known.IsOwner(key.Channel, key.Peer) || strings.HasPrefix(key.rest, "direct:") && known.NamesOwner(key.Peer)
 }
 
+// Root returns the audience of the run that a sub-agent descends from, or a itself if it is no sub-agent's.
+func (a Audience) Root() Audience {
+	for a.Key.Kind == Subagent && a.Caller != nil {
+		a = a.Caller.Audience
+	}
+	return a
+}
+
 // Skills returns the names of the skills that the run may have, or nil for all:
 // the agent's, less what its group, or that of a run that started it, leaves out.
 func (a Audience) Skills(cfg *config.Config, agent config.Agent) []string {

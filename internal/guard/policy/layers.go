@@ -159,15 +159,16 @@ func (l layer) refuses(tool string) string {
 	switch {
 	case l.onlyMCP && !isMCP(tool):
 		return ""
-	case matches(l.deny, tool), patch && (matches(l.deny, "write") || matches(l.deny, "edit")):
+	case Matches(l.deny, tool), patch && (Matches(l.deny, "write") || Matches(l.deny, "edit")):
 		return "denied by " + l.denyBy
-	case len(l.allow) == 0, matches(l.allow, tool), patch && matches(l.allow, "exec"):
+	case len(l.allow) == 0, Matches(l.allow, tool), patch && Matches(l.allow, "exec"):
 		return ""
 	}
 	return "not in " + l.allowBy
 }
 
-func matches(patterns []string, tool string) bool {
+// Matches reports whether a list of tools from the config has a tool, by its name, a glob or a group.
+func Matches(patterns []string, tool string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = strings.ToLower(strings.TrimSpace(pattern))
 		members, isGroup := groups[pattern]
@@ -175,7 +176,7 @@ func matches(patterns []string, tool string) bool {
 			return slices.Contains(members, anyMCP) // a server named "sessions" is not in group:sessions
 		}
 		if isGroup {
-			return matches(members, tool)
+			return Matches(members, tool)
 		}
 		matched, _ := path.Match(pattern, strings.ToLower(tool)) // a malformed pattern names no tool
 		return matched

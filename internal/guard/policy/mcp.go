@@ -73,7 +73,7 @@ func decideAny(layers []layer, patterns []string) (d Decision) {
 func (l layer) narrow(pattern string) (parts []string) {
 	for _, allowed := range l.allow {
 		part := overlap(pattern, strings.ToLower(strings.TrimSpace(allowed)))
-		if matches([]string{pattern}, part) && l.refuses(part) == "" {
+		if Matches([]string{pattern}, part) && l.refuses(part) == "" {
 			parts = append(parts, part)
 		}
 	}

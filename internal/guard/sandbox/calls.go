@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"net"
-	"strings"
 
+	"github.com/chela-agent/chela/internal/base/shellquote"
 	"github.com/chela-agent/chela/internal/guard/sandbox/guest"
 )
 
@@ -35,9 +35,7 @@ func (answer Answerer) Serve(ctx context.Context, listener net.Listener) {
 // standIns returns the programs that stand in for chela and for openclaw in a sandbox, with their paths in dir.
 func standIns(dir, program, address string) []File {
 	script := func(flag string) string {
-		return "#!/bin/sh\nexec " + quote(program) + " " + flag + " " + quote(address) + ` "$@"` + "\n"
+		return "#!/bin/sh\nexec " + shellquote.Single(program) + " " + flag + " " + shellquote.Single(address) + ` "$@"` + "\n"
 	}
 	return []File{{Path: dir + "/chela", Content: script(guest.ClientFlag)}, {Path: dir + "/openclaw", Content: script(guest.OpenClawFlag)}}
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+
+	"github.com/chela-agent/chela/internal/base/shellquote"
 )
 
 // awaitProgram names the command that installs the service's bridge, and waits until it is there. It comes before any
@@ -35,5 +36,5 @@ func howToRun(command, checkout string) string {
 	if checkout == "" {
 		return "run this in chela's source folder:\n  " + command
 	}
-	return "run:\n  cd '" + strings.ReplaceAll(checkout, "'", `'\''`) + "' && " + command
+	return "run:\n  cd " + shellquote.Single(checkout) + " && " + command
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/chela-agent/chela/internal/base/subpath"
 	"github.com/chela-agent/chela/internal/guard/container"
 	"github.com/chela-agent/chela/internal/guard/fileaccess"
 	"github.com/chela-agent/chela/internal/guard/grant"
@@ -16,7 +17,7 @@ import (
 
 // An undoWatch puts one contained command under undo, and keeps the command from what undo could not bring back.
 type undoWatch struct {
-	walls *walls
+	monitor *monitor
 	// These are read-only for the command: the first until they are granted, and the second for good.
 	unkept   []undo.Unkept
 	gitHooks []string
@@ -30,19 +31,19 @@ type undoWatch struct {
 // start makes sure of the copies, and adds to a sandbox what must be read-only. If the command's text
 // or its access names such a path, it asks for that first. Unless it fails, the caller must call end.
 func (u *undoWatch) start(ctx context.Context, journal *undo.Journal, layout container.Layout, spec *sandbox.Spec) error {
-	w := u.walls
+	m := u.monitor
 	command := u.describe(layout, *spec)
 	if err := u.open(ctx, journal, command); err != nil {
 		return err
 	}
-	uses := container.NeedsOf(w.command.Text, w.dir, layout.Home).Files
+	uses := container.NeedsOf(m.command.Text, m.dir, layout.Home).Files
 	needs := u.needs(uses, false)
-	for _, name := range w.command.Access {
-		needs = append(needs, u.needs([]container.Use{{Path: w.containment.env.Access.HostPath(name), Write: true}}, true)...)
+	for _, name := range m.command.Access {
+		needs = append(needs, u.needs([]container.Use{{Path: m.containment.env.Access.HostPath(name), Write: true}}, true)...)
 	}
 	if len(needs) > 0 {
 		u.end() // What the owner changes before answering is not the command's work.
-		if err := w.require(ctx, needs, ""); err != nil {
+		if err := m.require(ctx, needs, ""); err != nil {
 			return fmt.Errorf("the command was not run: %w", err)
 		}
 		if err := u.open(ctx, journal, command); err != nil {
@@ -57,8 +58,8 @@ func (u *undoWatch) start(ctx context.Context, journal *undo.Journal, layout con
 }
 
 func (u *undoWatch) describe(layout container.Layout, spec sandbox.Spec) undo.Command {
-	e := u.walls.containment.env
-	command := undo.Command{Text: u.walls.command.Text, Workspace: fileaccess.RealPath(e.Agent.Workspace), Hidden: slices.Clone(spec.Hide)}
+	e := u.monitor.containment.env
+	command := undo.Command{Text: u.monitor.command.Text, Workspace: fileaccess.RealPath(e.Agent.Workspace), Hidden: slices.Clone(spec.Hide)}
 	for _, path := range spec.Protect {
 		command.Hidden = append(command.Hidden, fileaccess.RealPath(path))
 	}
@@ -78,7 +79,7 @@ func (u *undoWatch) open(ctx context.Context, journal *undo.Journal, command und
 	}
 	u.unkept, u.gitHooks = nil, u.watch.Protected
 	for _, unkept := range u.watch.Unkept {
-		granted, err := u.walls.grants.Has(ctx, withoutUndo(unkept.Path))
+		granted, err := u.monitor.grants.Has(ctx, withoutUndo(unkept.Path))
 		if err != nil {
 			u.end()
 			return err
@@ -110,19 +111,19 @@ func isWritten(path string, uses []container.Use, around bool) bool {
 		if !use.Write {
 			return false
 		}
-		used := undo.File{Dir: fileaccess.RealPath(use.Path)}
-		return used.Within(path) || around && undo.File{Dir: path}.Within(used.Dir)
+		used := fileaccess.RealPath(use.Path)
+		return subpath.Within(used, path) || around && subpath.Within(path, used)
 	})
 }
 
 // explain looks in a command's output for the read-only paths that it has run into. With
 // mayAsk it asks for them, and otherwise it tells the model how to.
 func (u *undoWatch) explain(ctx context.Context, output string, mayAsk bool) {
-	w, access := u.walls, u.walls.containment.env.Access
-	complaints := container.Complaints(output, w.dir, access.Home)
+	m, access := u.monitor, u.monitor.containment.env.Access
+	complaints := container.Complaints(output, m.dir, access.Home)
 	for _, path := range u.gitHooks {
 		if isWritten(path, complaints, true) {
-			w.note("%s is read-only in the container, since git runs it as a hook; if it must change or move, run the command with "+
+			m.note("%s is read-only in the container, since git runs it as a hook; if it must change or move, run the command with "+
 				"elevated=true, which asks the owner", access.Show(path))
 		}
 	}
@@ -132,18 +133,18 @@ func (u *undoWatch) explain(ctx context.Context, output string, mayAsk bool) {
 		if isWritten(unkept.Path, complaints, true) {
 			needs = append(needs, withoutUndo(unkept.Path))
 			names = append(names, unkept.Path)
-			w.note("%s was read-only, as it is %s", access.Show(unkept.Path), unkept.Reason)
+			m.note("%s was read-only, as it is %s", access.Show(unkept.Path), unkept.Reason)
 		}
 	}
 	if len(needs) == 0 {
 		return
 	}
 	if !mayAsk {
-		w.note("to ask the owner to let it change without undo, run the command again with access=%q", names)
-	} else if err := w.require(ctx, needs, ""); err != nil {
-		w.note("it stays read-only: %v", err)
+		m.note("to ask the owner to let it change without undo, run the command again with access=%q", names)
+	} else if err := m.require(ctx, needs, ""); err != nil {
+		m.note("it stays read-only: %v", err)
 	} else {
-		w.note("the owner has now allowed it to change without undo; run again what failed")
+		m.note("the owner has now allowed it to change without undo; run again what failed")
 	}
 }
 
@@ -183,11 +184,11 @@ func (u *undoWatch) end() {
 func (u *undoWatch) report(report undo.Report, err error) {
 	u.found = max(u.found, len(report.Changed))
 	for _, note := range report.Notes {
-		u.walls.note("%s", note)
+		u.monitor.note("%s", note)
 	}
 	if err != nil {
 		const failure = "what a command changed has not been recorded for undo or checked yet, and chela will try again: "
-		u.walls.note("%s%v", failure, err)
-		u.walls.containment.env.Warn(failure + err.Error())
+		u.monitor.note("%s%v", failure, err)
+		u.monitor.containment.env.Warn(failure + err.Error())
 	}
 }

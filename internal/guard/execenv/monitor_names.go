@@ -14,11 +14,11 @@ import (
 
 // resolveNames completes the uses that a command's text shows by what is on disk. It adds the use of each folder out of which a name
 // is to go, and leaves out the removal of what is not there. Stuck are the uses whose folder cannot be granted.
-func (w *walls) resolveNames(layout container.Layout, named []container.Use) (uses, stuck []container.Use) {
-	e := w.containment.env
+func (m *monitor) resolveNames(layout container.Layout, named []container.Use) (uses, stuck []container.Use) {
+	e := m.containment.env
 	for _, use := range named {
 		if use.Effect == container.Stays {
-			uses = append(uses, w.destination(use))
+			uses = append(uses, m.destination(use))
 			continue
 		}
 		if _, err := os.Lstat(use.Path); err != nil {
@@ -26,10 +26,10 @@ func (w *walls) resolveNames(layout container.Layout, named []container.Use) (us
 		}
 		uses = append(uses, use)
 		folder := container.Use{Path: filepath.Dir(use.Path), Write: true}
-		if !w.canGrant(use.Path) || layout.IsOwn(use.Path) || e.Access.Holds(use.Path) || !w.isWalledOff(layout, folder) {
+		if !m.canGrant(use.Path) || layout.IsOwn(use.Path) || e.Access.Holds(use.Path) || !m.needsFolder(layout, folder) {
 			continue
 		}
-		if w.canGrant(folder.Path) {
+		if m.canGrant(folder.Path) {
 			uses = append(uses, folder)
 		} else {
 			stuck = append(stuck, use)
@@ -38,18 +38,18 @@ func (w *walls) resolveNames(layout container.Layout, named []container.Use) (us
 	return uses, stuck
 }
 
-func (w *walls) canGrant(path string) bool {
-	_, err := w.containment.env.Folders.Need(path, true)
+func (m *monitor) canGrant(path string) bool {
+	_, err := m.containment.env.Folders.Need(path, true)
 	return err == nil
 }
 
 // destination returns the use of what a cp or mv will make. That is of the source's kind and, if the command names a
 // folder that cannot be granted whole, such as the home folder, it lies in that under the source's name.
-func (w *walls) destination(use container.Use) container.Use {
-	if use.From == "" || w.containment.env.Access.InScratch(use.Path) {
+func (m *monitor) destination(use container.Use) container.Use {
+	if use.From == "" || m.containment.env.Access.InScratch(use.Path) {
 		return use
 	}
-	if isFolder(use.Path) && !w.canGrant(use.Path) {
+	if isFolder(use.Path) && !m.canGrant(use.Path) {
 		use = container.Use{Path: filepath.Join(use.Path, filepath.Base(use.From)), Write: true, From: use.From}
 		use.IsFile = filepath.Ext(use.Path) != ""
 	}
@@ -66,8 +66,8 @@ func isFolder(path string) bool {
 
 // explainStuck refuses a command that could only fail half-way, and tells the model what will work. One that deletes a folder
 // does run, since undo then covers all that the folder held.
-func (w *walls) explainStuck(stuck []container.Use) error {
-	show := w.containment.env.Access.Show
+func (m *monitor) explainStuck(stuck []container.Use) error {
+	show := m.containment.env.Access.Show
 	for _, use := range stuck {
 		why := fmt.Sprintf("%s cannot be removed, renamed or replaced in the container, as %s cannot be granted whole",
 			show(use.Path), show(filepath.Dir(use.Path)))
@@ -77,7 +77,7 @@ func (w *walls) explainStuck(stuck []container.Use) error {
 		case use.Effect == container.Renamed:
 			return policy.Refusal(why + "; run that step alone with elevated=true, which asks the owner")
 		}
-		w.note("%s; once it is empty, rmdir with elevated=true removes it", why)
+		m.note("%s; once it is empty, rmdir with elevated=true removes it", why)
 	}
 	return nil
 }

@@ -15,9 +15,9 @@ import (
 )
 
 // explicitNeeds returns the grants of the folders and hosts that the model has asked for by name, and the uses of those folders.
-func (w *walls) explicitNeeds() (needs []grant.Grant, uses []container.Use, err error) {
-	e := w.containment.env
-	for _, name := range w.command.Access {
+func (m *monitor) explicitNeeds() (needs []grant.Grant, uses []container.Use, err error) {
+	e := m.containment.env
+	for _, name := range m.command.Access {
 		var need grant.Grant
 		switch path := e.Access.HostPath(name); {
 		case !isPath(name, path):
@@ -50,15 +50,15 @@ func isPath(name, path string) bool {
 }
 
 // folderNeeds returns the grants that would let a command make the uses that it cannot. It notes each that no grant would.
-func (w *walls) folderNeeds(layout container.Layout, uses []container.Use) (needs []grant.Grant) {
-	e := w.containment.env
+func (m *monitor) folderNeeds(layout container.Layout, uses []container.Use) (needs []grant.Grant) {
+	e := m.containment.env
 	for _, use := range uses {
-		if !w.isWalledOff(layout, use) {
+		if !m.needsFolder(layout, use) {
 			continue
 		}
 		need, err := e.Folders.Need(use.Path, use.Write)
 		if err != nil {
-			w.note("the container does not have the real %s, which is %v", e.Access.Show(use.Path), err)
+			m.note("the container does not have the real %s, which is %v", e.Access.Show(use.Path), err)
 			continue
 		}
 		if slices.ContainsFunc(needs, func(other grant.Grant) bool { return other.Covers(need) }) {
@@ -69,22 +69,22 @@ func (w *walls) folderNeeds(layout container.Layout, uses []container.Use) (need
 	return needs
 }
 
-// isWalledOff reports whether a use would work on the host, and needs a folder that the container lacks.
-func (w *walls) isWalledOff(layout container.Layout, use container.Use) bool {
-	e := w.containment.env
+// needsFolder reports whether a use would work on the host, and needs a folder that the container lacks.
+func (m *monitor) needsFolder(layout container.Layout, use container.Use) bool {
+	e := m.containment.env
 	path := fileaccess.RealPath(use.Path)
 	if layout.IsOwn(use.Path) || e.Access.InScratch(use.Path) {
 		return false
 	}
 	if subpath.Within(path, fileaccess.RealPath(e.Access.Attachments)) {
 		if use.Write {
-			w.note("attachments are read-only, and go by themselves; work on a copy of %s", e.Access.Show(path))
+			m.note("attachments are read-only, and go by themselves; work on a copy of %s", e.Access.Show(path))
 		}
 		return false
 	}
 	readable, writable := layout.Shows(path)
 	if use.Write && readable && !writable && layout.IsSealed(path) {
-		w.note("%s is read-only in the container; if it must change, run the command with elevated=true, which asks the owner",
+		m.note("%s is read-only in the container; if it must change, run the command with elevated=true, which asks the owner",
 			e.Access.Show(path))
 		return false
 	}
@@ -96,8 +96,8 @@ func (w *walls) isWalledOff(layout container.Layout, use container.Use) bool {
 }
 
 // create makes each granted folder or file that holds one of the uses and that is not there, as only what exists can be mounted.
-func (w *walls) create(ctx context.Context, uses []container.Use) error {
-	granted, err := w.containment.env.GrantedFolders(ctx)
+func (m *monitor) create(ctx context.Context, uses []container.Use) error {
+	granted, err := m.containment.grantedFolders(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,39 +116,39 @@ func (w *walls) create(ctx context.Context, uses []container.Use) error {
 		if err != nil {
 			return fmt.Errorf("the command was not run: %w", err)
 		}
-		w.created = append(w.created, target)
-		w.note("%s was created empty before the command, so that the container could show it", w.containment.env.Access.Show(target))
+		m.created = append(m.created, target)
+		m.note("%s was created empty before the command, so that the container could show it", m.containment.env.Access.Show(target))
 	}
 	return nil
 }
 
 // recordUse gives the grants of the folders that the command names their time of last use.
-func (w *walls) recordUse(ctx context.Context, uses []container.Use) {
-	e := w.containment.env
+func (m *monitor) recordUse(ctx context.Context, uses []container.Use) {
+	e := m.containment.env
 	for _, use := range uses {
-		if e.leadsIntoWorkspace(use.Path) {
+		if m.containment.leadsIntoWorkspace(use.Path) {
 			continue
 		}
 		if need, err := e.Folders.Use(use.Path, use.Write); err == nil {
-			_, _ = w.grants.Has(ctx, need) // The command does not depend on this record.
+			_, _ = m.grants.Has(ctx, need) // The command does not depend on this record.
 		}
 	}
 }
 
 // explainFiles looks in a command's output for files that the container has kept from it. With
 // mayAsk it asks for them, and otherwise it tells the model how to.
-func (w *walls) explainFiles(ctx context.Context, output string, mayAsk bool) {
-	e := w.containment.env
-	complaints := container.Complaints(output, w.dir, e.Home)
+func (m *monitor) explainFiles(ctx context.Context, output string, mayAsk bool) {
+	e := m.containment.env
+	complaints := container.Complaints(output, m.dir, e.Home)
 	if len(complaints) == 0 {
 		return
 	}
-	layout, err := w.containment.layout(ctx)
+	layout, err := m.containment.layout(ctx)
 	if err != nil {
-		w.note("the grants could not be read: %v", err)
+		m.note("the grants could not be read: %v", err)
 		return
 	}
-	needs := w.folderNeeds(layout, complaints)
+	needs := m.folderNeeds(layout, complaints)
 	if len(needs) == 0 {
 		return
 	}
@@ -157,17 +157,17 @@ func (w *walls) explainFiles(ctx context.Context, output string, mayAsk bool) {
 		names = append(names, e.Access.Show(need.Target))
 	}
 	if !mayAsk {
-		w.note("the container has no such access to %s; to ask the owner for it, run the command again with access=%q",
+		m.note("the container has no such access to %s; to ask the owner for it, run the command again with access=%q",
 			strings.Join(names, ", "), names)
 		return
 	}
-	err = w.require(ctx, needs, "the command failed without it")
+	err = m.require(ctx, needs, "the command failed without it")
 	if err == nil {
-		err = w.create(ctx, complaints)
+		err = m.create(ctx, complaints)
 	}
 	if err != nil {
-		w.note("the container has no such access to %s: %v", strings.Join(names, ", "), err)
+		m.note("the container has no such access to %s: %v", strings.Join(names, ", "), err)
 		return
 	}
-	w.note("the command lacked access to %s, which the owner has now granted; run again what failed", strings.Join(names, ", "))
+	m.note("the command lacked access to %s, which the owner has now granted; run again what failed", strings.Join(names, ", "))
 }
