@@ -13,10 +13,10 @@ import (
 	"github.com/chela-agent/chela/internal/base/atomicfile"
 )
 
-// importedName is the file, in the state folder, of approvals that OpenClaw keeps
+// ImportedName is the file, in the state folder, of approvals that OpenClaw keeps
 // where they cannot be read in place. It is separate from chela's own, so that the
 // stricter of the two applies, and a later import replaces it whole.
-const importedName = "exec-approvals.imported.json"
+const ImportedName = "exec-approvals.imported.json"
 
 // Imported is what chela can use of OpenClaw's approvals.
 type Imported struct {
@@ -69,7 +69,7 @@ func SaveImported(stateDir string, i Imported) error {
 	if err := os.MkdirAll(stateDir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(withoutLinks(filepath.Join(stateDir, importedName)), i.JSON)
+	return atomicfile.Write(withoutLinks(filepath.Join(stateDir, ImportedName)), i.JSON)
 }
 
 func encode(value any) ([]byte, error) {

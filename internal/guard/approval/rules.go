@@ -10,6 +10,7 @@ package approval
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -73,8 +74,7 @@ func Load(o Options) (*Rules, error) {
 		programs:  programFinder{self: o.Self, openClaw: o.OpenClaw, writable: o.Writable},
 		grants:    grantFinder{files, o.Skills},
 	}
-	inPlace := filepath.Join(cmp.Or(o.OpenClawDir, o.StateDir), FileName)
-	for _, path := range slices.Compact([]string{filepath.Join(o.StateDir, importedName), inPlace, r.OwnFile()}) {
+	for _, path := range filePaths(o.OpenClawDir, o.StateDir) {
 		f, text, err := readFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("no command runs on the host until the owner mends %w", err)
@@ -90,6 +90,20 @@ func Load(o Options) (*Rules, error) {
 	r.Ask.Value = cmp.Or(r.Ask.Value, "on-miss")
 	r.AskFallback.Value = cmp.Or(r.AskFallback.Value, "deny")
 	return r, nil
+}
+
+// filePaths returns where approvals files may be, in the order in which they are read.
+func filePaths(openClawDir, stateDir string) []string {
+	inPlace := filepath.Join(cmp.Or(openClawDir, stateDir), FileName)
+	return slices.Compact([]string{filepath.Join(stateDir, ImportedName), inPlace, filepath.Join(stateDir, FileName)})
+}
+
+// HasFile reports whether [Load] would find an approvals file. It reads none.
+func HasFile(openClawDir, stateDir string) bool {
+	return slices.ContainsFunc(filePaths(openClawDir, stateDir), func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
 }
 
 func (r *Rules) tighten(s agentRules) {

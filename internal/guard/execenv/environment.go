@@ -133,6 +133,7 @@ func secretPaths(cfg *config.Config, agent config.Agent) []string {
 	paths = append(paths, cfg.Secrets.TokenPath())
 	add(cfg.StateDir, "chela.json", approval.FileName, store.FileName, store.FileName+"-wal", store.FileName+"-shm")
 	add(cfg.StateDir, store.LocksName, store.BlobsName, people.PairingDir, config.SignInsDir, config.IndexDir, undo.DirName, standInsDir)
+	add(cfg.StateDir, approval.ImportedName, config.BrowserDir)
 	add(cfg.Home, ".env", "openclaw.json", approval.FileName, "credentials", "identity", "state")
 	return paths
 }

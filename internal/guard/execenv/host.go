@@ -150,11 +150,7 @@ func (h Host) CommandGrant(ctx context.Context, c Command) (grant.Grant, error) 
 
 // ClosedBy returns the setting of an approvals file that forbids every command of this run, or "".
 func (e *Environment) ClosedBy() string {
-	hasFile := slices.ContainsFunc([]string{e.Config.Home, e.Config.StateDir}, func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, approval.FileName))
-		return err == nil
-	})
-	if !hasFile || e.Policy.Sandboxed {
+	if e.Policy.Sandboxed || !approval.HasFile(e.Config.Home, e.Config.StateDir) {
 		return ""
 	}
 	if rules, err := e.Host().Approvals(); err == nil && rules.Security.Value == "deny" {
