@@ -33,7 +33,7 @@ func (r *Run) Attacher() Attacher {
 	save := func(ctx context.Context, name string, content io.Reader) (blob.File, error) {
 		return r.Store.Blobs().SaveFile(ctx, r.Conversation, name, content)
 	}
-	return Attacher{Files: r.Env.Access, Save: save, Reach: r.Env.Reach}
+	return Attacher{Files: r.Env.Access, Save: save, Reach: r.Env.RequireAccess}
 }
 
 // Attach copies the file at a path that the model gave.

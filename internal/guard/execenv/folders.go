@@ -36,9 +36,9 @@ func asksForFolders(p Params) bool {
 	return !p.Policy.Shared && !p.Policy.Sandboxed && (!p.Agent.WorkspaceOnly.Value || p.Agent.WorkspaceOnly.Key == "")
 }
 
-// Reach lets the file tools read or, with write, change the paths that the model gave. For those outside
+// RequireAccess lets the file tools read or, with write, change the paths that the model gave. For those outside
 // the workspace that no grant covers, it asks in one question. It leaves every other refusal to [Environment.Access].
-func (e *Environment) Reach(ctx context.Context, write bool, paths ...string) error {
+func (e *Environment) RequireAccess(ctx context.Context, write bool, paths ...string) error {
 	if !asksForFolders(e.Params) {
 		return nil
 	}

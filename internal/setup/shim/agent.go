@@ -117,7 +117,7 @@ func (a *agentTurn) readFile(ctx context.Context) error {
 		return nil
 	}
 	path := a.path(a.file)
-	if err := a.run.Env.Reach(ctx, false, path); err != nil {
+	if err := a.run.Env.RequireAccess(ctx, false, path); err != nil {
 		return err
 	}
 	file, size, err := a.run.Env.Access.OpenAttachment(path)

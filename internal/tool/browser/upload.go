@@ -64,7 +64,7 @@ func (u uploader) serveChooser(ctx context.Context, p page) (gave bool, err erro
 // prepare copies files under the rules for sending one. The browser never gets a path of the model's, at which
 // a link could take the file's place before the page reads it.
 func (u uploader) prepare(ctx context.Context, paths []string) (*upload, error) {
-	if err := u.env.Reach(ctx, false, paths...); err != nil {
+	if err := u.env.RequireAccess(ctx, false, paths...); err != nil {
 		return nil, err
 	}
 	files := &upload{names: strings.Join(paths, "\n")}

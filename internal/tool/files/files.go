@@ -55,7 +55,7 @@ func (f Files) reach(ctx context.Context, write bool, paths ...string) error {
 	if f.unwatched {
 		return nil
 	}
-	return f.run.Env.Reach(ctx, write, paths...)
+	return f.run.Env.RequireAccess(ctx, write, paths...)
 }
 
 // Show returns a page of a file of the given size, and notes that the model has seen it.
