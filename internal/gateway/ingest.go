@@ -116,6 +116,12 @@ func newRow(rt *agent.Runtime, in channel.Inbound, d route.Decision) (mailbox.Wo
 	return work, store.Incoming{Lane: d.Key, Source: sourceOf(in), Written: in.At, At: rt.Now(), Body: work}
 }
 
+// markHandled stores a message that gets no turn, without its text, so that a repeat of it fails with [store.ErrDuplicate].
+func markHandled(row store.Incoming) store.Change {
+	row.Lane, row.State, row.Body = "", store.Handled, nil
+	return store.Receive(row)
+}
+
 // settle deals with the inbox's refusal of a message, and returns any other error of storing it.
 func (i *ingest) settle(ctx context.Context, work mailbox.Work, err error) error {
 	switch {
@@ -160,8 +166,7 @@ func (i *ingest) accept(ctx context.Context, rt *agent.Runtime, work mailbox.Wor
 
 // answerUrgent first stores the command as handled, so that a repeat of it is not carried out again.
 func (i *ingest) answerUrgent(ctx context.Context, rt *agent.Runtime, work mailbox.Work, row store.Incoming, private bool) error {
-	row.Lane, row.State, row.Body = "", store.Handled, nil
-	if err := i.writer.Apply(ctx, store.Receive(row)); err != nil {
+	if err := i.writer.Apply(ctx, markHandled(row)); err != nil {
 		return err
 	}
 	text, err := i.runUrgent(channel.WithOrigin(ctx, work.Inbound), rt, work.Address, work.Inbound.Text)

@@ -33,6 +33,5 @@ func (i *ingest) takeAnswer(ctx context.Context, cfg *config.Config, in channel.
 	if _, isAnswer := approval.ParseAnswer(in.Text, approval.AllowOnce); !isAnswer || !i.mayApprove(cfg, in) {
 		return false, nil
 	}
-	row.Lane, row.State, row.Body = "", store.Handled, nil
-	return i.questions.Reply(ctx, in, store.Receive(row))
+	return i.questions.Reply(ctx, in, markHandled(row))
 }

@@ -94,15 +94,9 @@ func openStored(ctx context.Context, rt *agent.Runtime, addr agent.Address) (*ag
 	return s, err
 }
 
-// markHandled stores a message that gets no turn, so that a repeat of it fails with [store.ErrDuplicate].
-func (p Page) markHandled(ctx context.Context, row store.Incoming) error {
-	row.Lane, row.State = "", store.Handled
-	return p.ingest.writer.Apply(ctx, store.Receive(row))
-}
-
 // runUrgent carries out a command, and stores it with its answer.
 func (p Page) runUrgent(ctx context.Context, s *agent.Session, m PageMessage, row store.Incoming) error {
-	if err := p.markHandled(ctx, row); err != nil {
+	if err := p.ingest.writer.Apply(ctx, markHandled(row)); err != nil {
 		return err
 	}
 	rt, c := s.Runtime, s.Conversation
@@ -127,7 +121,7 @@ func (p Page) takeAnswer(ctx context.Context, s *agent.Session, m PageMessage, r
 		if q.Chat != nil || q.Run.Kind != question.Turn || q.Run.Ticket != s.Conversation.Settings.Ticket.ID {
 			continue
 		}
-		if err := p.markHandled(ctx, row); err != nil {
+		if err := p.ingest.writer.Apply(ctx, markHandled(row)); err != nil {
 			return false, err
 		}
 		_, err = p.ingest.questions.Answer(ctx, q.ID, answer)

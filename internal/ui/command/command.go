@@ -10,13 +10,14 @@ import (
 	"unicode"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/runner"
 )
 
 // A Command is a message that the runtime answers itself.
 type Command struct {
 	entry
 	name, argument string
-	controls       Controls
+	controls       runner.Controls
 	// urgent marks a message that has no command's name, and must not be queued.
 	urgent bool
 }
@@ -33,7 +34,7 @@ type call struct {
 	emit    func(agent.Event)
 
 	name, argument string
-	controls       Controls // is nil outside a gateway
+	controls       runner.Controls // is nil outside a gateway
 }
 
 func (c Command) newCall(ctx context.Context, s *agent.Session, emit func(agent.Event)) call {

@@ -2,27 +2,15 @@ package command
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chela-agent/chela/internal/agent"
+	"github.com/chela-agent/chela/internal/gateway/runner"
 	"github.com/chela-agent/chela/internal/guard/approval"
 )
-
-// Controls act on a turn that is under way. Only a gateway has any.
-type Controls interface {
-	// Stop ends the conversation's turn, and reports whether there was one.
-	Stop(key string) bool
-	// Backlog reports whether a session's conversation has a turn under way, and how many people's messages wait there.
-	Backlog(ctx context.Context, s *agent.Session) (running bool, waiting int, err error)
-	// DropBacklog discards those messages, and returns their number.
-	DropBacklog(ctx context.Context, s *agent.Session) (int, error)
-	// Approve answers an open request, and says what that gave. It reports false if none with that id is open.
-	Approve(ctx context.Context, id string, answer approval.Answer) (outcome string, open bool, err error)
-}
 
 // Urgent reports whether the command acts on a turn under way or asks about it, and so must not wait for it.
 func (c Command) Urgent() bool {
@@ -30,7 +18,7 @@ func (c Command) Urgent() bool {
 }
 
 // With returns the command with something to act on.
-func (c Command) With(controls Controls) Command {
+func (c Command) With(controls runner.Controls) Command {
 	c.controls = controls
 	return c
 }

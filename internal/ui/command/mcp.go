@@ -29,7 +29,8 @@ func mcpSignIn(c call) (string, error) {
 	servers := mcp.Load(rt.Config, rt.Version)
 	defer servers.Close()
 	verb, name := cutWord(c.argument)
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb != "" && verb != "login":
 		return "", Misuse("use /mcp, or /mcp login SERVER. To change a server, ask me in words, and I will put it in the config")
 	case name == "":
