@@ -196,8 +196,11 @@ func TestQuestionOutlivesARestartButNotAResetOrAStop(t *testing.T) {
 	h.send(1, 1, "/new")
 	h.gets(1, "")
 	h.send(1, 1, "/approve "+id+" allow-once")
-	h.gets(1, "Allowed once.")
-	h.gets(1, "has been reset")
+	// The run goes on as soon as the answer is stored, so its failure may come before the command's own reply.
+	both := h.gets(1, "").Text + "\n" + h.gets(1, "").Text
+	if !strings.Contains(both, "Allowed once.") || !strings.Contains(both, "has been reset") {
+		t.Errorf("the chat got:\n%s", both)
+	}
 	h.wantCount(0)
 }
 
