@@ -52,6 +52,13 @@ func TestAMessageThatThePageSendsAgainCountsOnce(t *testing.T) {
 	h.awaitAnnotations("command /status", "answer ", "command /whoami", "answer You are")
 }
 
+func TestThePageKeepsNoAddressOfASignIn(t *testing.T) {
+	t.Parallel()
+	h := newHousehold(t, "")
+	h.onPage("Done: http://127.0.0.1:8989/oauth/callback?code=the-code&state=chela-sign-in-ABC")
+	h.awaitAnnotations("command Done: [secret masked]", string(store.AnnotatedFailure)+" no sign-in is waiting")
+}
+
 func TestAStopKeepsTheTextOfWhatItDrops(t *testing.T) {
 	t.Parallel()
 	h := newHousehold(t, "")
