@@ -153,11 +153,11 @@ func (r *resolver) compaction(s *sharedSettings) Compaction {
 
 func (r *resolver) setZone(a *Agent, t Text) {
 	name := r.text(t)
-	if zone := loadZone(name); zone != nil {
+	if zone := r.zones.named(name); zone != nil {
 		a.Zone, a.ZoneName = zone, name
 		return
 	}
-	a.Zone, a.ZoneName = hostZone(r.source.Env.Get("TZ"))
+	a.Zone, a.ZoneName = r.zones.host(r.source.Env.Get("TZ"))
 	if name != "" {
 		warning := t.Place().Errorf("expected an IANA zone such as Europe/Berlin, found %q; using the host's zone", name)
 		a.Warnings = append(a.Warnings, warning.Error())

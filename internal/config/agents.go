@@ -25,6 +25,7 @@ type Agents struct {
 	// flagged is the first that is marked as the default, or else the first.
 	flagged    *agentSettings
 	workspaces func() []string
+	zones      zoneCache
 }
 
 // load decodes each agent over the defaults.
@@ -70,9 +71,8 @@ func (as *Agents) resolveParts() {
 	for _, s := range as.list {
 		s.subagents = as.resolver().subagents(s.Subagents)
 	}
-	zones := zoneCache{tz: as.source.Env.Get("TZ")}
 	for _, s := range as.withHeartbeats() {
-		s.heartbeat = as.resolver().heartbeat(s.Heartbeat, &zones)
+		s.heartbeat = as.resolver().heartbeat(s.Heartbeat)
 	}
 }
 
@@ -90,7 +90,9 @@ func (as *Agents) withHeartbeats() (chosen []*agentSettings) {
 	return chosen
 }
 
-func (as *Agents) resolver() *resolver { return &resolver{source: as.source, models: as.models} }
+func (as *Agents) resolver() *resolver {
+	return &resolver{source: as.source, models: as.models, zones: &as.zones}
+}
 
 // Get resolves the agent with this id, or the default agent for "".
 func (as *Agents) Get(id string) (Agent, error) {

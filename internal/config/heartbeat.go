@@ -67,13 +67,13 @@ type heartbeatSettings struct {
 }
 
 // heartbeat resolves the settings of an agent that has heartbeats. With a fault it has none.
-func (r *resolver) heartbeat(written Part[heartbeatSettings], zones *zoneCache) Part[Heartbeat] {
+func (r *resolver) heartbeat(written Part[heartbeatSettings]) Part[Heartbeat] {
 	s, err := written.Get()
 	if err != nil {
 		return Part[Heartbeat]{Err: err}
 	}
 	h := Heartbeat{
-		Every: r.interval(s.Every), Hours: r.activeHours(s, zones), AckMaxChars: s.AckMaxChars, Asked: s.Every.IsSet() || s.Prompt.IsSet(),
+		Every: r.interval(s.Every), Hours: r.activeHours(s), AckMaxChars: s.AckMaxChars, Asked: s.Every.IsSet() || s.Prompt.IsSet(),
 		Target: strings.ToLower(r.text(s.Target)), To: r.text(s.To), Account: r.text(s.Account),
 		Prompt: cmp.Or(strings.TrimSpace(r.text(s.Prompt)), defaultHeartbeatPrompt),
 	}
@@ -105,7 +105,7 @@ func (r *resolver) interval(t Text) time.Duration {
 	return every
 }
 
-func (r *resolver) activeHours(s heartbeatSettings, zones *zoneCache) ActiveHours {
+func (r *resolver) activeHours(s heartbeatSettings) ActiveHours {
 	h := ActiveHours{start: r.minuteOfDay(s.Start, "00:00"), end: r.minuteOfDay(s.End, "24:00")}
 	if h.start == h.end {
 		r.reject(s.End.Or(s.Start), `the hours start and end at the same time; all day is "00:00" to "24:00"`)
@@ -114,9 +114,9 @@ func (r *resolver) activeHours(s heartbeatSettings, zones *zoneCache) ActiveHour
 	switch name {
 	case "", "user":
 	case "local":
-		h.zone = zones.host()
+		h.zone, _ = r.zones.host(r.source.Env.Get("TZ"))
 	default:
-		h.zone = zones.named(name)
+		h.zone = r.zones.named(name)
 		if h.zone == nil {
 			r.reject(s.Zone, `expected "user", "local" or an IANA zone such as Europe/Berlin, found %.40q`, name)
 		}

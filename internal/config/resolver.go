@@ -10,6 +10,7 @@ import (
 type resolver struct {
 	source *source.Source
 	models *Models
+	zones  *zoneCache
 	// err is the first failure. invalid is the first that a wrong value caused, and not an unset variable.
 	err, invalid error
 }

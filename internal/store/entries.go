@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/chela-agent/chela/llm"
@@ -41,7 +42,9 @@ func windowEntries(tx *txn, blobs Blobs, conversation int64, state window.State)
 		}
 		return e, err
 	}
-	entries, err = scanAll(tx, scan, `SELECT seq, at, role, stub, detail,
+	const mostReserved = 1 << 16 // The stored positions may be damaged.
+	entries = slices.Grow(entries, int(min(max(state.Last-state.Start+1, 0), mostReserved)))
+	entries, err = appendScanned(entries, tx, scan, `SELECT seq, at, role, stub, detail,
 			CASE WHEN seq <= $3 AND role = 'tool' AND stub != '' THEN '' ELSE text END,
 			CASE WHEN seq <= $3 OR seq <= $4 AND role = 'assistant' THEN '' ELSE attached END
 		FROM entries WHERE conversation = $1 AND seq >= $2 ORDER BY seq`, conversation, state.Start, state.Tidied, state.Rebuilt)

@@ -85,7 +85,12 @@ func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, erro
 }
 
 // scanAll runs a query, and scan on each of its rows.
-func scanAll[T any](tx *txn, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
+func scanAll[T any](tx *txn, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	return appendScanned(nil, tx, scan, query, args...)
+}
+
+// appendScanned is scanAll for a caller that has made room for the rows.
+func appendScanned[T any](all []T, tx *txn, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := tx.Query(query, args...)
 	if err != nil {
 		return nil, err

@@ -8,12 +8,12 @@ import (
 	"embed"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/chela-agent/chela/internal/base/tokenizer"
 )
@@ -27,21 +27,34 @@ func Files() http.Handler {
 	// The system's table of types is slow to load, and on Windows can be wrong about scripts.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	versioned := sync.OnceValue(func() string { return "page/" + version() + "/" })
+	generated := map[string]func() string{
+		"index.html":      func() string { return strings.ReplaceAll(source("index.html"), `"page/`, `"`+versioned()) },
+		"page/bundle.js":  sync.OnceValue(func() string { return bundleScripts("app.js", source) }),
+		"page/bundle.css": func() string { return source("base.css") + source("views.css") + source("chat.css") },
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
 			go tokenizer.Count("a") // The tokenizer loads while the browser loads the scripts.
-			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			_, _ = io.WriteString(w, strings.ReplaceAll(index(), `"page/`, `"`+versioned())) // A failure means that the browser has left.
-			return
+			name = "index.html"
 		}
 		if file, isCurrent := strings.CutPrefix(name, versioned()); isCurrent {
 			name = "page/" + file
 			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 		}
 		w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
-		http.ServeFileFS(w, r, files, name)
+		if content, ok := generated[name]; ok {
+			http.ServeContent(w, r, name, time.Time{}, strings.NewReader(content()))
+		} else {
+			http.ServeFileFS(w, r, files, name)
+		}
 	})
+}
+
+// source returns the text of one of the page's files, or "" if there is none.
+func source(name string) string {
+	content, _ := files.ReadFile("page/" + name)
+	return string(content)
 }
 
 // version returns a digest of the page's files.
@@ -53,18 +66,6 @@ func version() string {
 		fmt.Fprintf(digest, "%s %d %s", name, len(content), content)
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:8])
-}
-
-// index returns the page's HTML, with a link that preloads each module.
-func index() string {
-	// Neither call can fail on embedded files.
-	html, _ := files.ReadFile("page/index.html")
-	modules, _ := fs.Glob(files, "page/*.js")
-	var links strings.Builder
-	for _, name := range modules {
-		fmt.Fprintf(&links, "  <link rel=\"modulepreload\" href=%q>\n  ", name)
-	}
-	return strings.Replace(string(html), "</head>", links.String()+"</head>", 1)
 }
 
 // Protect sets the headers of every answer to the page. With them a browser loads

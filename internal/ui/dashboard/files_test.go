@@ -28,8 +28,8 @@ func TestABrowserKeepsOnlyTheFilesOfThisVersion(t *testing.T) {
 		Files().ServeHTTP(response, httptest.NewRequest("GET", path, nil))
 		return response
 	}
-	script := "page/" + version() + "/app.js"
-	if html := get("/").Body.String(); !strings.Contains(html, `src="`+script) || strings.Contains(html, `"page/dom.js`) {
+	script := "page/" + version() + "/bundle.js"
+	if html := get("/").Body.String(); !strings.Contains(html, `src="`+script) || strings.Contains(html, `"page/bundle.css`) {
 		t.Errorf("the page is\n%s", html)
 	}
 	for path, want := range map[string]bool{"/" + script: true, "/": false, "/page/app.js": false, "/page/0123/app.js": false} {

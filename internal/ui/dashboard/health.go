@@ -8,15 +8,26 @@ import (
 	"github.com/chela-agent/chela/internal/config/people"
 	"github.com/chela-agent/chela/internal/ui/doctor"
 	"github.com/chela-agent/chela/internal/ui/report"
+	"github.com/chela-agent/chela/skills"
 )
 
 // Health is what `chela doctor`, `status`, `skills list`, `cron list` and `pairing list` say of an agent.
 type Health struct {
-	Findings  []doctor.Finding     `json:"findings"`
-	Status    report.Status        `json:"status"`
-	Skills    []report.ListedSkill `json:"skills"`
-	Schedules Schedules            `json:"schedules"`
-	Pairings  []route.Request      `json:"pairings"`
+	Findings  []doctor.Finding `json:"findings"`
+	Status    report.Status    `json:"status"`
+	Skills    []healthSkill    `json:"skills"`
+	Schedules Schedules        `json:"schedules"`
+	MoreJobs  int              `json:"moreJobs"` // those that Schedules leaves out
+	Pairings  []route.Request  `json:"pairings"`
+}
+
+// A healthSkill has what the page shows of a [report.ListedSkill].
+type healthSkill struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Source      skills.Source `json:"source"`
+	InPrompt    bool          `json:"inPrompt"`
+	Reason      string        `json:"reason"`
 }
 
 // showHealth examines an agent. The channels are those of the running gateway.
@@ -25,18 +36,36 @@ func showHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 	if err != nil {
 		return Health{}, err
 	}
+	checked, preview := doctor.CheckWithPreview(ctx, s, doctor.Surroundings{Channels: channels, GatewayRuns: true, Quick: true})
 	h := Health{
-		Findings: doctor.Check(ctx, s, doctor.Surroundings{Channels: channels, GatewayRuns: true, Quick: true}).Findings,
+		Findings: checked.Findings,
 		Status:   report.NewStatus(ctx, s, report.Gateway{Running: true}, channels),
-		Skills:   []report.ListedSkill{},
+		Skills:   make([]healthSkill, 0, len(preview.Skills)),
 	}
-	if preview, err := s.Preview(ctx, ""); err == nil { // Otherwise the findings say why there is none.
-		h.Skills = report.NewSkillList(preview).Skills
+	for _, skill := range report.NewSkillList(preview).Skills {
+		h.Skills = append(h.Skills, healthSkill{skill.Name, skill.Description, skill.Source, skill.InPrompt, skill.Reason})
 	}
-	h.Schedules, _ = newSchedules(ctx, s)                // The findings report any fault.
+	h.Schedules, _ = newSchedules(ctx, s) // The findings report any fault.
+	h.Schedules.Jobs, h.MoreJobs = notableJobs(h.Schedules.Jobs)
 	pending, _ := route.Pending(rt.Config, "", rt.Now()) // The findings report any fault.
 	h.Pairings = append([]route.Request{}, pending...)
 	return h, nil
+}
+
+// notableJobs picks each job that has failed and then the first few of the others, and counts the rest.
+func notableJobs(all []Job) (picked []Job, rest int) {
+	const mostOthers = 8
+	picked = []Job{}
+	var others []Job
+	for _, job := range all {
+		if job.State.LastError != "" {
+			picked = append(picked, job)
+		} else if len(others) < mostOthers {
+			others = append(others, job)
+		}
+	}
+	picked = append(picked, others...)
+	return picked, len(all) - len(picked)
 }
 
 // A Pairing lets in the sender who was given a code.

@@ -71,7 +71,7 @@
  * @typedef {{name: string, description: string, source: string, inPrompt: boolean, reason: string}} Skill
  * @typedef {{channel: string, id: string, name?: string, username?: string, code: string}} Pairing
  * @typedef {{findings: Finding[], status: {version: string, model: string, channels: Channel[]}, skills: Skill[],
- *   schedules: Schedules, pairings: Pairing[]}} Health
+ *   schedules: Schedules, moreJobs: number, pairings: Pairing[]}} Health
  */
 
 /**

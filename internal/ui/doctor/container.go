@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/guard/container"
 )
 
@@ -21,13 +20,10 @@ func (s Surroundings) probe(ctx context.Context) error {
 	return nil
 }
 
-// container reports that the agent's commands are meant to be contained, and cannot be.
-func (c *agentChecker) container(preview agent.Preview, probe func() error) {
-	if !preview.Policy.Permits("exec").Allowed || !preview.Env.ContainsByDefault().Allowed {
-		return
-	}
-	if err := probe(); err != nil {
-		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
-		c.add(Unsafe, ContainerSubject, "commands cannot be contained, so most need your approval: "+cause, container.Remedy(err))
+// container reports why the agent's commands cannot be contained, unless fault is nil.
+func (c *agentChecker) container(fault error) {
+	if fault != nil {
+		cause := strings.ReplaceAll(fault.Error(), "\n", "; ")
+		c.add(Unsafe, ContainerSubject, "commands cannot be contained, so most need your approval: "+cause, container.Remedy(fault))
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chela-agent/chela/internal/agent"
 	"github.com/chela-agent/chela/internal/agent/workspaces"
+	"github.com/chela-agent/chela/internal/base/panics"
 	"github.com/chela-agent/chela/internal/gateway/cron"
 	"github.com/chela-agent/chela/internal/store"
 	"github.com/chela-agent/chela/internal/ui/report"
@@ -44,8 +45,44 @@ func (s Surroundings) limit(ctx context.Context) (context.Context, context.Cance
 
 // Check examines the session's agent. It runs the agent:bootstrap hooks, as a preview does.
 func Check(ctx context.Context, s *agent.Session, around Surroundings) Report {
-	common := checkCommon(ctx, s.Runtime, s.Agent.Zone, around)
-	return common.report(common.checkAgent(ctx, s))
+	r, _ := CheckWithPreview(ctx, s, around)
+	return r
+}
+
+// CheckWithPreview is [Check], and also returns the preview that it examined. That is zero if a finding says why there is none.
+func CheckWithPreview(ctx context.Context, s *agent.Session, around Surroundings) (Report, agent.Preview) {
+	// The common checks wait for the database, and the dry run for files, hooks and the container, so they run side by side.
+	var common commonResults
+	done := make(chan error, 1)
+	go func() {
+		done <- panics.Catch(func() error {
+			common = checkCommon(ctx, s.Runtime, s.Agent.Zone, around)
+			return nil
+		})
+	}()
+	run := newDryRun(ctx, s, func() error { return around.probe(ctx) })
+	if bug := <-done; bug != nil {
+		return CannotStart(bug), run.preview
+	}
+	return common.report(common.checkAgent(ctx, s, run)), run.preview
+}
+
+// A dryRun is what an agent's next turn would meet.
+type dryRun struct {
+	preview agent.Preview
+	err     error // why there is no preview
+	// containerFault is why its commands cannot be contained, if they are meant to be.
+	containerFault error
+}
+
+// newDryRun calls probe only for an agent whose commands are meant to be contained.
+func newDryRun(ctx context.Context, s *agent.Session, probe func() error) dryRun {
+	preview, err := s.Preview(ctx, "")
+	run := dryRun{preview: preview, err: err}
+	if err == nil && preview.Policy.Permits("exec").Allowed && preview.Env.ContainsByDefault().Allowed {
+		run.containerFault = probe()
+	}
+	return run
 }
 
 // CheckAll is [Check] for the session's agent and each other in the config. Once ctx ends, it starts on no other.
@@ -55,6 +92,7 @@ func CheckAll(ctx context.Context, s *agent.Session, around Surroundings) Report
 	common := checkCommon(ctx, rt, s.Agent.Zone, around)
 	thaw := rt.Config.Secrets.FreezePaths()
 	defer thaw()
+	probe := sync.OnceValue(func() error { return around.probe(ctx) })
 	others := slices.DeleteFunc(rt.Config.Agents.IDs(), func(id string) bool { return id == s.Agent.ID })
 	merged := agentFindings{agents: len(others) + 1, places: map[identity]int{}}
 	for _, id := range append([]string{s.Agent.ID}, others...) {
@@ -62,7 +100,7 @@ func CheckAll(ctx context.Context, s *agent.Session, around Surroundings) Report
 		if err != nil {
 			merged.add(id, Finding{Kind: Broken, Subject: "the agent", Problem: rt.Mask(err.Error()), Fix: "mend what this names"})
 		} else {
-			merged.add(id, common.checkAgent(ctx, session)...)
+			merged.add(id, common.checkAgent(ctx, session, newDryRun(ctx, session, probe))...)
 		}
 		if ctx.Err() != nil {
 			break
@@ -107,8 +145,6 @@ type commonResults struct {
 	// In a report, the agents' findings come between these two, if they are equally grave.
 	ofKeys, ofRest []Finding
 	enabledJobs    map[string][]cron.Job // by agent
-	// probe tries the container, once for all agents.
-	probe func() error
 }
 
 // checkCommon gives times in a zone.
@@ -127,11 +163,10 @@ func checkCommon(ctx context.Context, rt *agent.Runtime, zone *time.Location, ar
 	rest.pairings(rt.Now())
 	state := stateChecker{collector: rest.collector, cfg: rt.Config, store: rt.Store, now: rt.Now(), zone: zone}
 	enabledJobs := state.check(ctx, around)
-	probe := sync.OnceValue(func() error { return around.probe(ctx) })
-	return commonResults{around: around, ofKeys: keys.findings, ofRest: rest.findings, enabledJobs: enabledJobs, probe: probe}
+	return commonResults{around: around, ofKeys: keys.findings, ofRest: rest.findings, enabledJobs: enabledJobs}
 }
 
-func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Finding {
+func (r commonResults) checkAgent(ctx context.Context, s *agent.Session, run dryRun) []Finding {
 	rt := s.Runtime
 	c := agentChecker{collector: newCollector(rt.Mask), cfg: rt.Config, agent: s.Agent}
 	c.models(s, rt.Models)
@@ -139,7 +174,7 @@ func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Findi
 	checkVoice(c.collector, s)
 	checkBrowser(c.collector, rt.Config)
 	c.budget(ctx, rt)
-	preview, err := s.Preview(ctx, "")
+	preview, err := run.preview, run.err
 	switch {
 	case err != nil && errors.Is(rt.Workspaces.Check(ctx, s.Agent.Workspace), workspaces.ErrGone):
 		c.addError(Broken, "the workspace", err.Error(), "put it back")
@@ -149,7 +184,7 @@ func (r commonResults) checkAgent(ctx context.Context, s *agent.Session) []Findi
 		request := requestChecker{agentChecker: c}
 		request.check(preview, r.ofKeys)
 		c.jobNeeds(ctx, rt.Store, preview, r.enabledJobs[s.Agent.ID])
-		c.container(preview, r.probe)
+		c.container(run.containerFault)
 		c.retiredPrograms(ctx, preview.Env, rt.Store)
 	}
 	limited, cancel := r.around.limit(ctx)

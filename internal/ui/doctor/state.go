@@ -33,8 +33,8 @@ type stateChecker struct {
 	zone  *time.Location
 }
 
-// check makes all of the checks, and returns each agent's jobs that have not run yet.
-func (c *stateChecker) check(ctx context.Context, around Surroundings) (untriedJobs map[string][]cron.Job) {
+// check makes all of the checks, and returns each agent's enabled jobs.
+func (c *stateChecker) check(ctx context.Context, around Surroundings) (enabledJobs map[string][]cron.Job) {
 	if !c.database(ctx, around) {
 		return nil
 	}
@@ -43,10 +43,10 @@ func (c *stateChecker) check(ctx context.Context, around Surroundings) (untriedJ
 	if !around.Quick {
 		jobs = append(jobs, c.pendingJobs(ctx)...)
 	}
-	untriedJobs = c.jobsByAgent(jobs)
+	enabledJobs = c.jobsByAgent(jobs)
 	c.backlogs(ctx, gatewayRuns)
 	c.problems(ctx, gatewayRuns)
-	return untriedJobs
+	return enabledJobs
 }
 
 // database reports whether the database can be read, so that the checks of its content make sense.

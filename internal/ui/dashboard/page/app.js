@@ -63,7 +63,10 @@ function showShell(overview) {
     views.set(key, view);
     shown = { title: `${key} · chela`, agent: agents.value };
     markUnread();
-    if (view.element.parentNode !== main) fill(main, view.element).scrollTop = 0;
+    if (view.element.parentNode !== main) {
+      if (main.hasChildNodes()) main.scrollTop = 0; // This forces a layout, for which the first view's request is not to wait.
+      fill(main, view.element);
+    }
     drawQuestionBar();
     refresh = () => view.refresh(here().path);
     return refresh();

@@ -196,13 +196,12 @@ function regions(context, choice, choose) {
     kind,
     tokens,
     name: GROUPS[kind].title,
-    marks: [],
     chosen: choice.kind === kind && !choice.name,
     choose: () => choose({ kind }),
     tiles: parts.map(({ name, tokens }) => ({
       name,
       tokens,
-      marks: marksOf(context, kind, name),
+      marks: () => marksOf(context, kind, name), // Of thousands of parts, few get a tile of their own.
       chosen: choice.kind === kind && choice.name === name,
       choose: () => choose({ kind, name }),
     })),

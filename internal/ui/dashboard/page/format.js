@@ -1,4 +1,4 @@
-import { wallClock } from "./times.js";
+import { timeFormat } from "./times.js";
 
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 
@@ -22,16 +22,8 @@ export const percent = (part, all) =>
 export const dollars = (amount) =>
   amount > 0 && amount < 0.00005 ? "<$0.0001" : `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
-const clock = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "2-digit",
-  minute: "2-digit",
-  timeZone: "UTC",
-});
-
-/** Shows a time as the clock that it was written by. The gateway writes them in the agent's zone, whatever the browser's is. @type {(at: string) => string} */
-export const moment = (at) => clock.format(wallClock(at));
+/** Shows a time as the clock that it was written by. The gateway writes them in the agent's zone, whatever the browser's is. */
+export const moment = timeFormat({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 
 /** Words a length of time in the largest unit that divides it, to follow "every". @param {number} ms */
 export function interval(ms) {

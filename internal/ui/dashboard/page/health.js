@@ -6,9 +6,6 @@ import { capital, moment, number } from "./format.js";
 import { heartbeatLine, jobLine } from "./jobs.js";
 import { action, line, panel, sentence, showEach, title } from "./panel.js";
 
-/** The view of schedules has them all. */
-const LISTED_JOBS = 8;
-
 /** @param {string} agent @returns {View} */
 export function healthView(agent) {
   const about = h("span", "", "Checking…");
@@ -22,13 +19,13 @@ export function healthView(agent) {
     content: [h("div", "pair uneven", columns)],
     everyMs: 10_000,
     load: () => call("health", { agent }),
-    draw({ findings, status, skills, schedules: { now, ...schedules }, pairings }) {
+    draw({ findings, status, skills, schedules: { now, ...schedules }, moreJobs, pairings }) {
       fill(about, `chela ${status.version} · ${status.model} · checked ${moment(now)} (${schedules.zone})`);
       showEach(findingSlot, [findings], findingCard);
       showEach(skillSlot, [skills], skillCard);
       showEach(channelSlot, [status.channels], channelCard);
       showEach(pairingSlot, [pairings], (all) => pairingCard(all, view.refresh));
-      showEach(scheduleSlot, [schedules], scheduleCard);
+      showEach(scheduleSlot, [{ ...schedules, moreJobs }], scheduleCard);
     },
   });
   return view;
@@ -67,16 +64,13 @@ const pairingCard = (pairings, refresh) =>
     empty("Nobody is waiting", "Someone new who writes to the assistant appears here."),
   );
 
-/** Lists the heartbeat, each job that has failed, and the soonest of the others. @param {Omit<Schedules, "now">} all */
+/** @param {Omit<Schedules, "now"> & {moreJobs: number}} all */
 function scheduleCard(all) {
-  const failed = all.jobs.filter((job) => job.state.lastError);
-  const soonest = all.jobs.filter((job) => !job.state.lastError).slice(0, LISTED_JOBS);
-  const lines = [...failed, ...soonest].map((job) => jobLine(job, all));
-  const left = all.jobs.length - lines.length;
+  const lines = all.jobs.map((job) => jobLine(job, all));
   if (all.heartbeat) lines.unshift(heartbeatLine(all.heartbeat));
   return card(
     "Schedules",
-    h("a", { href: addressOf(["schedules"]) }, left ? `${number(left)} more` : "Manage"),
+    h("a", { href: addressOf(["schedules"]) }, all.moreJobs ? `${number(all.moreJobs)} more` : "Manage"),
     all.idle && notice(sentence(all.idle), "bad"),
     lines.length ? rows(lines) : empty("Nothing is scheduled", "Ask the assistant for a reminder."),
   );

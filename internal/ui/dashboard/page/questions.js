@@ -7,10 +7,11 @@ import { subscribe } from "./stream.js";
 export const questions = new EventTarget();
 
 /** @type {Question[]} */
-export let openQuestions = [];
+export const openQuestions = [];
 
 const load = coalesce(async () => {
-  openQuestions = await call("questions").catch(() => openQuestions); // The shell reports a gateway that is away.
+  const latest = await call("questions").catch(() => openQuestions); // The shell reports a gateway that is away.
+  openQuestions.splice(0, Infinity, ...latest);
   questions.dispatchEvent(new Event("change"));
   drawQuestionBar();
 });

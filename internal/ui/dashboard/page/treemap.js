@@ -3,7 +3,7 @@ import { count, number, sum } from "./format.js";
 
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Box
- * @typedef {{name: string, tokens: number, marks: string[], chosen: boolean, choose: () => void}} Tile
+ * @typedef {{name: string, tokens: number, marks?: () => string[], chosen: boolean, choose: () => void}} Tile
  * @typedef {Tile & {kind: string, tiles: Tile[]}} Region
  */
 
@@ -66,7 +66,6 @@ function visibleTiles(region, box) {
   const others = {
     name: small.length === tiles.length ? count(small.length, "small part") : `${number(small.length)} more`,
     tokens: sum(small, (tile) => tile.tokens),
-    marks: [],
     chosen: small.some((tile) => tile.chosen),
     choose: region.choose,
   };
@@ -75,7 +74,8 @@ function visibleTiles(region, box) {
 
 /** @param {Tile} tile @param {Box} box @param {string} look */
 function tileButton(tile, box, look) {
-  const label = [`${tile.name}: ${count(tile.tokens, "token")}`, ...tile.marks].join(", ");
+  const marks = tile.marks?.() ?? [];
+  const label = [`${tile.name}: ${count(tile.tokens, "token")}`, ...marks].join(", ");
   const element = h("button", {
     className: look,
     name: `${look} ${tile.name}`,
@@ -85,11 +85,11 @@ function tileButton(tile, box, look) {
   });
   element.ariaPressed = String(tile.chosen);
   if (box.width > 40 && box.height > 19) {
-    const marks = box.height > 66 ? tile.marks.map((mark) => h("em", "", mark)) : [];
+    const badges = box.height > 66 ? marks.map((mark) => h("em", "", mark)) : [];
     const isRoomy = look.startsWith("title") ? box.width > 130 : box.height > 40;
-    fill(element, h("b", "", tile.name), isRoomy && h("span", "", number(tile.tokens)), ...marks);
+    fill(element, h("b", "", tile.name), isRoomy && h("span", "", number(tile.tokens)), ...badges);
   }
-  element.classList.toggle("cut", tile.marks.includes("cut"));
+  element.classList.toggle("cut", marks.includes("cut"));
   Object.assign(element.style, {
     left: `${box.x}px`,
     top: `${box.y}px`,
