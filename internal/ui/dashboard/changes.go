@@ -23,8 +23,8 @@ const (
 	shownDiffBytes = 64 << 10
 )
 
-// A ChangeQuery picks among an agent's changes to files.
-type ChangeQuery struct {
+// A changeQuery picks among an agent's changes to files.
+type changeQuery struct {
 	Agent string `json:"agent"`
 	// ID is that of one change, and Path a file or folder. Either may be left out of a list's query.
 	ID    int    `json:"id"`
@@ -32,7 +32,7 @@ type ChangeQuery struct {
 	Limit int    `json:"limit"`
 }
 
-func (q ChangeQuery) selection() workspaces.Selection {
+func (q changeQuery) selection() workspaces.Selection {
 	sel := workspaces.Selection{Turn: q.ID}
 	if q.Path != "" {
 		sel.Paths = []string{q.Path}
@@ -40,37 +40,37 @@ func (q ChangeQuery) selection() workspaces.Selection {
 	return sel
 }
 
-// Changes is `chela undo --list`.
-type Changes struct {
-	Changes      []Change  `json:"changes"` // latest first
-	More         bool      `json:"more"`
-	DroppedUntil time.Time `json:"droppedUntil,omitzero"`
-	Zone         string    `json:"zone"`
+// A changeList is `chela undo --list`.
+type changeList struct {
+	Changes      []changeView `json:"changes"` // latest first
+	More         bool         `json:"more"`
+	DroppedUntil time.Time    `json:"droppedUntil,omitzero"`
+	Zone         string       `json:"zone"`
 }
 
-// A Change is what one turn, or one undo, did to files.
-type Change struct {
+// A changeView is what one turn, or one undo, did to files.
+type changeView struct {
 	report.FileTurn
 	By        string `json:"by"`
 	MoreFiles int    `json:"moreFiles"`
 	// TakesBack tells an undo from a turn, and from a redo, which is the undo of an undo.
 	TakesBack bool      `json:"takesBack"`
-	Undone    UndoState `json:"undone,omitempty"`
+	Undone    undoState `json:"undone,omitempty"`
 }
 
-// An UndoState says how much of a change is undone, and has not been redone since.
-type UndoState string
+// An undoState says how much of a change is undone, and has not been redone since.
+type undoState string
 
 // The states of a change that has been undone.
 const (
-	Partly UndoState = "partly"
-	Wholly UndoState = "wholly"
+	undonePartly undoState = "partly"
+	undoneWholly undoState = "wholly"
 )
 
-func newChange(ctx context.Context, s *agent.Session, t report.FileTurn) Change {
+func newChange(ctx context.Context, s *agent.Session, t report.FileTurn) changeView {
 	more := max(len(t.Files)-listedFiles, 0)
 	t.Files = t.Files[:len(t.Files)-more]
-	c := Change{FileTurn: t, By: t.By(), MoreFiles: more}
+	c := changeView{FileTurn: t, By: t.By(), MoreFiles: more}
 	isJob := strings.HasPrefix(t.Key, policy.JobKey(s.Agent.ID, ""))
 	if c.By == t.Key || isJob && t.Undoes == 0 {
 		c.By = titleOfKey(ctx, s, t.Key)
@@ -79,35 +79,35 @@ func newChange(ctx context.Context, s *agent.Session, t report.FileTurn) Change 
 }
 
 // undoStates returns how much of each turn is undone, by its id. The turns are the latest first, so each follows its undos.
-func undoStates(turns []report.FileTurn) map[int]UndoState {
+func undoStates(turns []report.FileTurn) map[int]undoState {
 	type file struct {
 		turn int
 		path string
 	}
-	undone, states := map[file]bool{}, map[int]UndoState{}
+	undone, states := map[file]bool{}, map[int]undoState{}
 	for _, t := range turns {
 		standing := 0
 		for _, f := range t.Files {
 			if !undone[file{t.ID, f.Path}] {
 				standing++
-				undone[file{t.Undoes, f.Path}], states[t.Undoes] = true, Partly
+				undone[file{t.Undoes, f.Path}], states[t.Undoes] = true, undonePartly
 			}
 		}
 		if standing == 0 {
-			states[t.ID] = Wholly
+			states[t.ID] = undoneWholly
 		}
 	}
 	return states
 }
 
 // showChanges lists the latest changes.
-func showChanges(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Changes, error) {
+func showChanges(ctx context.Context, rt *agent.Runtime, q changeQuery) (changeList, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: q.Agent})
 	if err != nil {
-		return Changes{}, err
+		return changeList{}, err
 	}
 	list, err := report.NewUndoList(s, q.selection(), max(q.Limit, 1))
-	shown := Changes{Changes: []Change{}, More: list.More, DroppedUntil: list.DroppedUntil, Zone: zoneName(s)}
+	shown := changeList{Changes: []changeView{}, More: list.More, DroppedUntil: list.DroppedUntil, Zone: zoneName(s)}
 	states, takesBack := undoStates(list.Turns), map[int]bool{}
 	for _, turn := range slices.Backward(list.Turns) {
 		takesBack[turn.ID] = turn.Undoes != 0 && !takesBack[turn.Undoes]
@@ -120,15 +120,15 @@ func showChanges(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Changes
 	return shown, err
 }
 
-// Diffs show one change.
-type Diffs struct {
-	Files []FileDiff `json:"files"`
+// A diffList shows one change.
+type diffList struct {
+	Files []fileDiff `json:"files"`
 	// Others counts the folders, links and further files that the change covers.
 	Others int `json:"others"`
 }
 
-// A FileDiff shows what a change did to one file.
-type FileDiff struct {
+// A fileDiff shows what a change did to one file.
+type fileDiff struct {
 	report.FileChange
 	Target string `json:"target"` // the absolute path, by which the file can be put back alone
 	Diff   string `json:"diff"`
@@ -137,23 +137,23 @@ type FileDiff struct {
 }
 
 // showChange returns the diffs of the change with an id.
-func showChange(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Diffs, error) {
+func showChange(ctx context.Context, rt *agent.Runtime, q changeQuery) (diffList, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: q.Agent})
 	if err != nil {
-		return Diffs{}, err
+		return diffList{}, err
 	}
 	history := s.Workspace().History(s.Conversation)
 	turns, err := history.Turns(q.selection(), 1)
 	if err != nil {
-		return Diffs{}, err
+		return diffList{}, err
 	}
 	if len(turns) == 0 {
-		return Diffs{}, fmt.Errorf("change %d is no longer kept", q.ID)
+		return diffList{}, fmt.Errorf("change %d is no longer kept", q.ID)
 	}
 	versions, err := history.Versions(turns[0])
-	shown := Diffs{Files: []FileDiff{}, Others: len(turns[0].Changes) - len(versions)}
+	shown := diffList{Files: []fileDiff{}, Others: len(turns[0].Changes) - len(versions)}
 	for _, v := range versions {
-		file := FileDiff{FileChange: report.FileChange{Path: v.Shown, Action: v.Action()}, Target: v.Path()}
+		file := fileDiff{FileChange: report.FileChange{Path: v.Shown, Action: v.Action()}, Target: v.Path()}
 		file.Diff, file.Note = compareVersions(v, rt.Mask)
 		shown.Files = append(shown.Files, file)
 	}
@@ -187,26 +187,26 @@ func compareVersions(v undo.Versions, mask func(string) string) (hunks, note str
 	return hunks, ""
 }
 
-// Undone says what an undo did.
-type Undone struct {
-	Undo  Change   `json:"undo"`
-	Notes []string `json:"notes"`
+// An undoResult says what an undo did.
+type undoResult struct {
+	Undo  changeView `json:"undo"`
+	Notes []string   `json:"notes"`
 }
 
 // undoChange is `chela undo ID`. If only a part could be put back, it says so in a note.
-func undoChange(ctx context.Context, rt *agent.Runtime, q ChangeQuery) (Undone, error) {
+func undoChange(ctx context.Context, rt *agent.Runtime, q changeQuery) (undoResult, error) {
 	if q.ID <= 0 { // The latest change may no longer be the one that the page shows.
-		return Undone{}, errors.New("name the change to undo by its id")
+		return undoResult{}, errors.New("name the change to undo by its id")
 	}
 	s, err := rt.Peek(ctx, agent.Address{Agent: q.Agent})
 	if err != nil {
-		return Undone{}, err
+		return undoResult{}, err
 	}
 	done, err := report.Undo(s, q.selection())
 	if len(done.Undo.Files) == 0 {
-		return Undone{}, err
+		return undoResult{}, err
 	}
-	shown := Undone{Undo: newChange(ctx, s, done.Undo), Notes: append([]string{}, done.Notes...)}
+	shown := undoResult{Undo: newChange(ctx, s, done.Undo), Notes: append([]string{}, done.Notes...)}
 	if err != nil {
 		shown.Notes = append(shown.Notes, "Not all of it worked: "+rt.Mask(err.Error()))
 	}

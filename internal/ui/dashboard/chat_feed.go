@@ -20,21 +20,21 @@ const (
 	idlePoll, busyPoll = time.Second, 200 * time.Millisecond
 )
 
-// A FeedEvent is one of the page's events. Its Kind says which other fields it has:
+// A feedEvent is one of the page's events. Its Kind says which other fields it has:
 //
 //   - "ready" opens the stream. The turns that are under way follow, as if they had just begun.
 //   - "changed" says that something which the page draws from has been stored.
 //   - "turn_start" and "turn_end" have the Conversation and the Turn.
 //   - "draft" has those, and the Draft.
-type FeedEvent struct {
+type feedEvent struct {
 	Kind         string               `json:"kind"`
 	Conversation *events.Conversation `json:"conversation,omitempty"`
 	Turn         string               `json:"turn,omitempty"`
-	Draft        *Draft               `json:"draft,omitempty"`
+	Draft        *draftView           `json:"draft,omitempty"`
 }
 
-// A Draft is a message that is still being written.
-type Draft struct {
+// A draftView is a message that is still being written.
+type draftView struct {
 	// After is the entry that it follows. Once the thread has a later one, that holds the message.
 	After int64 `json:"after"`
 	// Keep is how many blocks of the turn's previous draft stay. Blocks follow those.
@@ -63,7 +63,7 @@ func follow(ctx context.Context, g Gateway, send func(event any) bool) {
 	subscription := f.hub.Subscribe(events.Viewer{Private: true})
 	defer subscription.Close()
 	f.hasChanged(ctx)
-	pending := []FeedEvent{{Kind: "ready"}}
+	pending := []feedEvent{{Kind: "ready"}}
 	for ctx.Err() == nil {
 		pending = append(pending, f.turnEvents()...)
 		for _, event := range pending {
@@ -74,7 +74,7 @@ func follow(ctx context.Context, g Gateway, send func(event any) bool) {
 		timespan.Wait(ctx, f.pause())
 		pending = f.awaitTurns(ctx, subscription)
 		if ctx.Err() == nil && f.hasChanged(ctx) {
-			pending = append(pending, FeedEvent{Kind: "changed"})
+			pending = append(pending, feedEvent{Kind: "changed"})
 		}
 	}
 }
@@ -88,7 +88,7 @@ func (f *feed) pause() time.Duration {
 }
 
 // awaitTurns waits for an event of any turn, or for the next poll. It returns the end of each turn that was too brief to be seen.
-func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription) (pending []FeedEvent) {
+func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription) (pending []feedEvent) {
 	poll := idlePoll
 	if len(f.turns) > 0 {
 		poll = busyPoll
@@ -99,7 +99,7 @@ func (f *feed) awaitTurns(ctx context.Context, subscription *events.Subscription
 	for _, e := range batch.Events {
 		_, isEnd := e.Event.Event.(agent.TurnEnd)
 		if _, known := f.turns[e.Turn]; isEnd && !known {
-			pending = append(pending, FeedEvent{Kind: "turn_end", Conversation: &e.Conversation, Turn: e.Turn})
+			pending = append(pending, feedEvent{Kind: "turn_end", Conversation: &e.Conversation, Turn: e.Turn})
 		}
 	}
 	return pending
@@ -120,18 +120,18 @@ func (f *feed) hasChanged(ctx context.Context) bool {
 }
 
 // turnEvents returns the events that bring the page up to date with the turns under way.
-func (f *feed) turnEvents() (pending []FeedEvent) {
+func (f *feed) turnEvents() (pending []feedEvent) {
 	drafts := f.hub.Drafts()
 	for id, sent := range f.turns {
 		if !slices.ContainsFunc(drafts, func(d events.Draft) bool { return d.Turn == id }) {
-			pending = append(pending, FeedEvent{Kind: "turn_end", Conversation: &sent.Conversation, Turn: id})
+			pending = append(pending, feedEvent{Kind: "turn_end", Conversation: &sent.Conversation, Turn: id})
 			delete(f.turns, id)
 		}
 	}
 	for _, d := range drafts {
 		sent, known := f.turns[d.Turn]
 		if !known {
-			pending = append(pending, FeedEvent{Kind: "turn_start", Conversation: &d.Conversation, Turn: d.Turn})
+			pending = append(pending, feedEvent{Kind: "turn_start", Conversation: &d.Conversation, Turn: d.Turn})
 		}
 		if d.Trigger == agent.ByHeartbeat || d == sent.Draft { // A heartbeat's words are no part of the conversation.
 			f.turns[d.Turn] = sentDraft{d, sent.blocks}
@@ -141,9 +141,9 @@ func (f *feed) turnEvents() (pending []FeedEvent) {
 		for keep < min(len(blocks), len(sent.blocks)) && reflect.DeepEqual(blocks[keep], sent.blocks[keep]) {
 			keep++
 		}
-		draft := Draft{After: d.After, Keep: keep, Thinking: d.Thinking, Progress: d.Progress}
+		draft := draftView{After: d.After, Keep: keep, Thinking: d.Thinking, Progress: d.Progress}
 		draft.Blocks = append([]markup.Node{}, blocks[keep:]...)
-		pending = append(pending, FeedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
+		pending = append(pending, feedEvent{Kind: "draft", Conversation: &d.Conversation, Turn: d.Turn, Draft: &draft})
 		f.turns[d.Turn] = sentDraft{d, blocks}
 	}
 	return pending

@@ -41,11 +41,11 @@ func (t transfers) upload(w http.ResponseWriter, r *http.Request) error {
 		return httpapi.Refuse(http.StatusUnprocessableEntity, "failed", "%v", err)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(Attachment{Name: baseName(ref), Ref: ref}) // A failure means that the page has left.
+	_ = json.NewEncoder(w).Encode(attachmentView{Name: baseName(ref), Ref: ref}) // A failure means that the page has left.
 	return nil
 }
 
-func saveUpload(ctx context.Context, rt *agent.Runtime, path Path, file channel.Attachment, content io.Reader) (ref string, err error) {
+func saveUpload(ctx context.Context, rt *agent.Runtime, path chatPath, file channel.Attachment, content io.Reader) (ref string, err error) {
 	chat, err := findWritable(ctx, rt, path)
 	if err != nil {
 		return "", err
@@ -63,7 +63,7 @@ func (t transfers) download(w http.ResponseWriter, r *http.Request) error {
 	rt, release := t.gateway.Borrow()
 	defer release()
 	query := r.URL.Query()
-	file, err := openFile(r.Context(), rt, query["path"], Attachment{Ref: query.Get("ref"), Blob: query.Get("blob")})
+	file, err := openFile(r.Context(), rt, query["path"], attachmentView{Ref: query.Get("ref"), Blob: query.Get("blob")})
 	if err != nil {
 		return httpapi.Refuse(http.StatusNotFound, "gone", "%v", err)
 	}
@@ -80,7 +80,7 @@ func (t transfers) download(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func openFile(ctx context.Context, rt *agent.Runtime, path Path, a Attachment) (io.ReadCloser, error) {
+func openFile(ctx context.Context, rt *agent.Runtime, path chatPath, a attachmentView) (io.ReadCloser, error) {
 	if a.Blob != "" {
 		content, err := rt.Store.Blobs().ResolveFile(blob.File{Blob: blob.ID(a.Blob)}).Open()
 		if errors.Is(err, store.ErrFileGone) {

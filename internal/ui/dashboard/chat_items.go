@@ -22,22 +22,22 @@ import (
 // shownCharacters is how much of a tool's result, or of a note, is sent before the reader asks for it.
 const shownCharacters = 2000
 
-// An ItemKind says how an [Item] is drawn. Beside these, it may be any [store.AnnotationKind].
-type ItemKind string
+// An itemKind says how a [threadItem] is drawn. Beside these, it may be any [store.AnnotationKind].
+type itemKind string
 
 const (
-	userMessage      ItemKind = "user"
-	assistantMessage ItemKind = "assistant"
-	silenceItem      ItemKind = "silence"
-	toolItem         ItemKind = "tool"
-	noteItem         ItemKind = "note" // It is in the user's role, but no user wrote it.
-	approvalItem     ItemKind = "approval"
+	userMessage      itemKind = "user"
+	assistantMessage itemKind = "assistant"
+	silenceItem      itemKind = "silence"
+	toolItem         itemKind = "tool"
+	noteItem         itemKind = "note" // It is in the user's role, but no user wrote it.
+	approvalItem     itemKind = "approval"
 )
 
-// An Item is one thing that a conversation shows.
-type Item struct {
+// A threadItem is one thing that a conversation shows.
+type threadItem struct {
 	ID   string    `json:"id"` // It is unique in the conversation, and lasts.
-	Kind ItemKind  `json:"kind"`
+	Kind itemKind  `json:"kind"`
 	Seq  int64     `json:"seq"` // It is the entry that the item is from, or follows.
 	At   time.Time `json:"at"`
 	// Name is that of a tool or of a note's tag, a message's sender, or an approval's outcome.
@@ -48,24 +48,24 @@ type Item struct {
 	// Blocks are Text's Markdown, unless it is to be shown as it stands.
 	Blocks []markup.Node `json:"blocks,omitempty"`
 	// Result is a tool's, once it has one, or a note's text.
-	Result *Result `json:"result,omitempty"`
+	Result *toolResult `json:"result,omitempty"`
 	// Pictures are the ids of blobs.
-	Pictures []string     `json:"pictures,omitempty"`
-	Files    []Attachment `json:"files,omitempty"`
+	Pictures []string         `json:"pictures,omitempty"`
+	Files    []attachmentView `json:"files,omitempty"`
 	// Queued says that a waiting message has other work before it.
 	Queued bool `json:"queued,omitempty"`
 }
 
-// A Result is the start of an entry that can be long.
-type Result struct {
+// A toolResult is the start of an entry that can be long.
+type toolResult struct {
 	Seq     int64  `json:"seq"`
 	Text    string `json:"text"`
 	Clipped bool   `json:"clipped,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
 }
 
-// An Attachment is a file of a message. It has the Ref of a user's file or the Blob of a reply's, unless only its name is known.
-type Attachment struct {
+// An attachmentView is a file of a message. It has the Ref of a user's file or the Blob of a reply's, unless only its name is known.
+type attachmentView struct {
 	Name string `json:"name"`
 	Ref  string `json:"ref,omitempty"`
 	Blob string `json:"blob,omitempty"`
@@ -75,16 +75,16 @@ type Attachment struct {
 // An itemList merges entries and annotations, which it must be given in order.
 type itemList struct {
 	mask  func(string) string
-	items []Item
+	items []threadItem
 	// unanswered has the index of each call that lacks its result. Results come in the order of their calls.
 	unanswered []int
 	// dropped holds the messages that a stop dropped, until the turn that they waited behind has been shown.
-	dropped []Item
+	dropped []threadItem
 	warned  []string
 }
 
-func itemsOf(x store.Excerpt, mask func(string) string) []Item {
-	l := itemList{mask: mask, items: []Item{}}
+func itemsOf(x store.Excerpt, mask func(string) string) []threadItem {
+	l := itemList{mask: mask, items: []threadItem{}}
 	annotations := x.Annotations
 	annotateBefore := func(seq int64) {
 		for len(annotations) > 0 && annotations[0].Seq < seq {
@@ -104,14 +104,14 @@ func itemsOf(x store.Excerpt, mask func(string) string) []Item {
 func (l *itemList) flushDropped() { l.items, l.dropped = append(l.items, l.dropped...), nil }
 
 func (l *itemList) addEntry(e window.Entry) {
-	add := func(item Item, suffix string) {
+	add := func(item threadItem, suffix string) {
 		item.ID, item.Seq, item.At = "e"+strconv.FormatInt(e.Seq, 10)+suffix, e.Seq, e.At
 		l.items = append(l.items, item)
 	}
 	if e.Role == llm.ToolResult {
 		if len(l.unanswered) == 0 { // The call is on an earlier page.
 			l.unanswered = []int{len(l.items)}
-			add(Item{Kind: toolItem, Name: "result"}, "")
+			add(threadItem{Kind: toolItem, Name: "result"}, "")
 		}
 		call := &l.items[l.unanswered[0]]
 		call.Result, call.Pictures, l.unanswered = resultOf(e), picturesOf(e.Images), l.unanswered[1:]
@@ -120,7 +120,7 @@ func (l *itemList) addEntry(e window.Entry) {
 	l.unanswered = nil
 	switch {
 	case e.Tag != "":
-		add(Item{Kind: noteItem, Name: e.Tag, Result: resultOf(e)}, "")
+		add(threadItem{Kind: noteItem, Name: e.Tag, Result: resultOf(e)}, "")
 	case e.Role == llm.User:
 		l.flushDropped()
 		item := userItem(e.Text, e.Images)
@@ -135,12 +135,12 @@ func (l *itemList) addEntry(e window.Entry) {
 		arguments := l.mask(call.Arguments)
 		name, subject := agent.ToolCall{Name: call.Name, Arguments: arguments}.Describe()
 		l.unanswered = append(l.unanswered, len(l.items))
-		add(Item{Kind: toolItem, Name: name, Subject: shorten(subject, 2*titleLength), Text: arguments}, "."+strconv.Itoa(i))
+		add(threadItem{Kind: toolItem, Name: name, Subject: shorten(subject, 2*titleLength), Text: arguments}, "."+strconv.Itoa(i))
 	}
 }
 
 func (l *itemList) annotate(a store.Annotation) {
-	item := Item{Kind: ItemKind(a.Kind), Text: a.Text}
+	item := threadItem{Kind: itemKind(a.Kind), Text: a.Text}
 	switch a.Kind {
 	case store.AnnotatedFiles:
 		l.attachFiles(a)
@@ -152,7 +152,7 @@ func (l *itemList) annotate(a store.Annotation) {
 		l.warned = append(l.warned, a.Text)
 	case store.AnnotatedUnsent:
 		item = userItem(a.Text, nil)
-		item.Kind = ItemKind(a.Kind)
+		item.Kind = itemKind(a.Kind)
 	case store.AnnotatedAnswer:
 		if !l.endsWithTabularCommand() {
 			item.Blocks = markup.Tree(a.Text)
@@ -180,7 +180,7 @@ func (l *itemList) endsWithTabularCommand() bool {
 	}
 	last := l.items[len(l.items)-1]
 	typed, isCommand := command.Parse(last.Text)
-	return last.Kind == ItemKind(store.AnnotatedCommand) && isCommand && typed.Tabular()
+	return last.Kind == itemKind(store.AnnotatedCommand) && isCommand && typed.Tabular()
 }
 
 // attachFiles gives a reply the copies of its files, in place of the names that it wrote.
@@ -189,35 +189,35 @@ func (l *itemList) attachFiles(a store.Annotation) {
 		if item.Kind != assistantMessage {
 			continue
 		}
-		files := slices.DeleteFunc(item.Files, func(known Attachment) bool { return known.Blob == "" })
+		files := slices.DeleteFunc(item.Files, func(known attachmentView) bool { return known.Blob == "" })
 		for _, file := range a.Files {
-			files = append(files, Attachment{Name: file.Name, Blob: string(file.Blob)})
+			files = append(files, attachmentView{Name: file.Name, Blob: string(file.Blob)})
 		}
 		l.items[i].Files = files
 		return
 	}
 }
 
-func userItem(message string, images []llm.Image) Item {
+func userItem(message string, images []llm.Image) threadItem {
 	text, files := splitUserMessage(message)
-	return Item{Kind: userMessage, Text: text, Files: files, Pictures: picturesOf(images)}
+	return threadItem{Kind: userMessage, Text: text, Files: files, Pictures: picturesOf(images)}
 }
 
-func assistantItem(message string) Item {
+func assistantItem(message string) threadItem {
 	parsed := reply.Parse(message)
 	if parsed.Text == "" && len(parsed.Media) == 0 {
-		return Item{Kind: silenceItem}
+		return threadItem{Kind: silenceItem}
 	}
-	item := Item{Kind: assistantMessage, Text: parsed.Text, Blocks: markup.Tree(parsed.Text)}
+	item := threadItem{Kind: assistantMessage, Text: parsed.Text, Blocks: markup.Tree(parsed.Text)}
 	for _, name := range parsed.Media {
-		item.Files = append(item.Files, Attachment{Name: baseName(name)})
+		item.Files = append(item.Files, attachmentView{Name: baseName(name)})
 	}
 	return item
 }
 
-func resultOf(e window.Entry) *Result {
+func resultOf(e window.Entry) *toolResult {
 	start := fmt.Sprintf("%.*s", shownCharacters, e.Text)
-	return &Result{Seq: e.Seq, Text: start, Clipped: len(start) < len(e.Text), Failed: e.Failed}
+	return &toolResult{Seq: e.Seq, Text: start, Clipped: len(start) < len(e.Text), Failed: e.Failed}
 }
 
 func picturesOf(images []llm.Image) (blobs []string) {
@@ -233,13 +233,13 @@ func picturesOf(images []llm.Image) (blobs []string) {
 func baseName(filePath string) string { return path.Base(strings.ReplaceAll(filePath, `\`, "/")) }
 
 // splitUserMessage returns what a person typed, given their message as the model got it, and its files.
-func splitUserMessage(message string) (text string, files []Attachment) {
+func splitUserMessage(message string) (text string, files []attachmentView) {
 	if name, input, found := tool.SplitSkillMessage(message); found {
 		message = "/skill " + name + " " + input
 	}
 	text, described := attach.Split(message)
 	for _, file := range described {
-		files = append(files, Attachment{Name: baseName(file.Ref), Ref: file.Ref, Note: file.Note})
+		files = append(files, attachmentView{Name: baseName(file.Ref), Ref: file.Ref, Note: file.Note})
 	}
 	return strings.TrimSpace(text), files
 }

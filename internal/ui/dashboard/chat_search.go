@@ -25,45 +25,45 @@ const (
 	snippetLength, snippetLead = 140, 30
 )
 
-// A SearchQuery asks for an agent's titles and messages that hold every word of a text.
-type SearchQuery struct {
+// A searchQuery asks for an agent's titles and messages that hold every word of a text.
+type searchQuery struct {
 	Agent string `json:"agent"`
 	Text  string `json:"text"`
 }
 
-// A Hit is a message that was found.
-type Hit struct {
-	Chat    Chat      `json:"chat"`
+// A searchHit is a message that was found.
+type searchHit struct {
+	Chat    chatView  `json:"chat"`
 	Seq     int64     `json:"seq"`
 	At      time.Time `json:"at"`
 	Snippet string    `json:"snippet"`
 }
 
-// Found is what a search has found, the latest first.
-type Found struct {
-	Titled []Chat `json:"titled"` // by their titles
-	Hits   []Hit  `json:"hits"`
+// A searchResult is what a search has found, the latest first.
+type searchResult struct {
+	Titled []chatView  `json:"titled"` // by their titles
+	Hits   []searchHit `json:"hits"`
 }
 
 // searchChats returns the latest conversations and messages that match.
-func searchChats(ctx context.Context, rt *agent.Runtime, q SearchQuery) (Found, error) {
+func searchChats(ctx context.Context, rt *agent.Runtime, q searchQuery) (searchResult, error) {
 	words := strings.Fields(q.Text)
 	if len(words) == 0 {
-		return Found{Titled: []Chat{}, Hits: []Hit{}}, nil
+		return searchResult{Titled: []chatView{}, Hits: []searchHit{}}, nil
 	}
 	chats, err := listChats(ctx, rt, policy.KeyPrefix(q.Agent), searchedTitles)
 	if err != nil {
-		return Found{}, err
+		return searchResult{}, err
 	}
-	titled := slices.DeleteFunc(chats, func(c Chat) bool {
+	titled := slices.DeleteFunc(chats, func(c chatView) bool {
 		title := strings.ToLower(c.Title)
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(title, strings.ToLower(word)) })
 	})
 	hits, err := searchMessages(ctx, rt, q.Agent, words[:min(len(words), maxWords)])
-	return Found{Titled: titled[:min(len(titled), maxTitled)], Hits: hits}, err
+	return searchResult{Titled: titled[:min(len(titled), maxTitled)], Hits: hits}, err
 }
 
-func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, words []string) ([]Hit, error) {
+func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, words []string) ([]searchHit, error) {
 	all := rt.Store.Chats()
 	found, err := all.Search(ctx, policy.KeyPrefix(agentID), words, maxHits)
 	if err != nil {
@@ -74,12 +74,12 @@ func searchMessages(ctx context.Context, rt *agent.Runtime, agentID string, word
 		ids[i] = hit.Conversation
 	}
 	chats, err := all.WithIDs(ctx, ids...)
-	hits := []Hit{}
+	hits, zone := []searchHit{}, zoneOf(rt, agentID)
 	for _, hit := range found {
 		i := slices.IndexFunc(chats, func(c store.Chat) bool { return c.ID == hit.Conversation })
 		snippet, shown := snippetOf(hit, words[0])
 		if i >= 0 && shown {
-			hits = append(hits, Hit{Chat: describeChat(rt, chats[i]), Seq: hit.Seq, At: hit.At.In(zoneOf(rt, agentID)), Snippet: snippet})
+			hits = append(hits, searchHit{Chat: describeChat(rt, chats[i]), Seq: hit.Seq, At: hit.At.In(zone), Snippet: snippet})
 		}
 	}
 	return hits, err

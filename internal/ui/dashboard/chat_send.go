@@ -14,11 +14,11 @@ import (
 	"github.com/chela-agent/chela/internal/ui/command"
 )
 
-// A Message is what the owner writes in a conversation.
-type Message struct {
+// A sendRequest is what the owner writes in a conversation.
+type sendRequest struct {
 	// ID is the same if the page sends the message again.
 	ID    string        `json:"id"`
-	Path  Path          `json:"path"`
+	Path  chatPath      `json:"path"`
 	Text  string        `json:"text"`
 	Files []string      `json:"files"` // as the upload route named them
 	Edit  *mailbox.Edit `json:"edit"`
@@ -27,7 +27,7 @@ type Message struct {
 // A sender passes what the owner does in a conversation to the gateway.
 type sender struct{ page gateway.Page }
 
-func (s sender) send(ctx context.Context, rt *agent.Runtime, m Message) (struct{}, error) {
+func (s sender) send(ctx context.Context, rt *agent.Runtime, m sendRequest) (struct{}, error) {
 	if strings.TrimSpace(m.Text) == "" && len(m.Files) == 0 {
 		return struct{}{}, errors.New("the message is empty")
 	}
@@ -39,7 +39,7 @@ func (s sender) send(ctx context.Context, rt *agent.Runtime, m Message) (struct{
 	return struct{}{}, s.page.Send(ctx, message)
 }
 
-func (s sender) stop(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (struct{}, error) {
+func (s sender) stop(ctx context.Context, rt *agent.Runtime, q threadQuery) (struct{}, error) {
 	chat, err := findWritable(ctx, rt, q.Path)
 	if err != nil {
 		return struct{}{}, err
@@ -47,7 +47,7 @@ func (s sender) stop(ctx context.Context, rt *agent.Runtime, q ThreadQuery) (str
 	return struct{}{}, s.page.Stop(ctx, chat.Address)
 }
 
-func findWritable(ctx context.Context, rt *agent.Runtime, path Path) (Chat, error) {
+func findWritable(ctx context.Context, rt *agent.Runtime, path chatPath) (chatView, error) {
 	chat, err := findChat(ctx, rt, path)
 	if err == nil && (chat.Shared || !chat.Current) {
 		err = errors.New("that conversation can only be read here")
@@ -55,24 +55,24 @@ func findWritable(ctx context.Context, rt *agent.Runtime, path Path) (Chat, erro
 	return chat, err
 }
 
-// A Command is a chat command or a skill, named as it is typed.
-type Command struct {
+// A commandView is a chat command or a skill, named as it is typed.
+type commandView struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
 }
 
 // showCommands lists the chat commands, and then the skills of an agent.
-func showCommands(ctx context.Context, rt *agent.Runtime, addr agent.Address) (commands []Command, err error) {
+func showCommands(ctx context.Context, rt *agent.Runtime, addr agent.Address) (commands []commandView, err error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
 		return nil, err
 	}
 	for name, summary := range command.All() {
-		commands = append(commands, Command{name, summary})
+		commands = append(commands, commandView{name, summary})
 	}
 	for _, item := range command.Menu(s) {
-		if !slices.ContainsFunc(commands, func(c Command) bool { return c.Name == "/"+item.Name }) {
-			commands = append(commands, Command{"/" + item.Name, item.Summary})
+		if !slices.ContainsFunc(commands, func(c commandView) bool { return c.Name == "/"+item.Name }) {
+			commands = append(commands, commandView{"/" + item.Name, item.Summary})
 		}
 	}
 	return commands, nil

@@ -43,7 +43,7 @@ func TestEachConversationHasATitleAndAnAddress(t *testing.T) {
 	converse(t, rt, agent.Address{SessionID: "chat-c"}, "[file: /attachments/d0123abcd/a (1).pdf (2 KB)]")
 	converse(t, rt, agent.Address{SessionID: "chat-d"}, "File these."+strings.Repeat("\n[file: /attachments/d0123abcd/a-long-name.pdf (2 KB)]", 20))
 
-	chats, err := showChats(t.Context(), rt, ChatsQuery{Agent: "main", Limit: 20})
+	chats, err := showChats(t.Context(), rt, chatsQuery{Agent: "main", Limit: 20})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func TestEachConversationHasATitleAndAnAddress(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the list is\n%s", strings.Join(got, "\n"))
 	}
-	for _, path := range []Path{{}, {"agent:main:main", "id", "3"}, {"agent:main:main", "session", "none"}, {"agent:nobody:main"}} {
+	for _, path := range []chatPath{{}, {"agent:main:main", "id", "3"}, {"agent:main:main", "session", "none"}, {"agent:nobody:main"}} {
 		if chat, err := findChat(t.Context(), rt, path); err == nil {
 			t.Errorf("%v leads to %+v, want an error", path, chat)
 		}
@@ -101,7 +101,7 @@ func TestPagesOfAThreadHoldEachItemOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for q := (ThreadQuery{Path: Path{"main"}}); len(got) == 0 || q.Before > 0; {
+	for q := (threadQuery{Path: chatPath{"main"}}); len(got) == 0 || q.Before > 0; {
 		thread, err := showThread(t.Context(), rt, q)
 		if err != nil || len(thread.Items) == 0 {
 			t.Fatalf("before %d there are %d items; %v", q.Before, len(thread.Items), err)
@@ -138,7 +138,7 @@ func TestSearchFindsOnlyWhatThePageShows(t *testing.T) {
 	converse(t, rt, agent.Address{}, tool.SkillMessage("weather", "/skills", "The secret is out.", "Oslo"), "<think>secret</think>Rain.",
 		"Keep it SECRET.", strings.Repeat("İ ", 40)+"It is a secret.")
 	converse(t, rt, agent.Address{SessionID: "Secrets"}, "Hi.")
-	found, err := searchChats(t.Context(), rt, SearchQuery{Agent: "main", Text: " secret "})
+	found, err := searchChats(t.Context(), rt, searchQuery{Agent: "main", Text: " secret "})
 	if len(found.Titled) != 1 || found.Titled[0].Title != "secrets" {
 		t.Errorf("by their titles it found %+v", found.Titled)
 	}

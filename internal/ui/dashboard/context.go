@@ -16,28 +16,28 @@ import (
 	"github.com/chela-agent/chela/window"
 )
 
-// A ContextQuery says whose next request to show.
-type ContextQuery struct {
+// A contextQuery says whose next request to show.
+type contextQuery struct {
 	Address agent.Address `json:"address"`
 	Mode    prompt.Mode   `json:"mode"`
 	// Unsaved is an edit, to be priced as if it were saved.
-	Unsaved *File `json:"unsaved"`
+	Unsaved *fileEdit `json:"unsaved"`
 }
 
-// Context is `chela context --json`, with the texts.
-type Context struct {
+// A contextView is `chela context --json`, with the texts.
+type contextView struct {
 	report.Context
 	Groups []report.Group `json:"groups"`
 	// Notes has, for each file, what the text that is sent does not show.
-	Notes    map[string]FileNotes `json:"notes"`
+	Notes    map[string]fileNotes `json:"notes"`
 	NextDiff string               `json:"nextDiff"`
 	// Editable names the bootstrap files that can be edited, also those that the request has nothing of.
-	Editable []string `json:"editable"`
-	Folded   Folded   `json:"folded"`
+	Editable []string   `json:"editable"`
+	Folded   foldedView `json:"folded"`
 }
 
-// Folded says what has left the conversation's requests for a summary.
-type Folded struct {
+// A foldedView says what has left the conversation's requests for a summary.
+type foldedView struct {
 	Messages int64 `json:"messages"`
 	// Spared is how many tokens folds keep out of each request.
 	Spared int `json:"spared"`
@@ -45,8 +45,8 @@ type Folded struct {
 	Prepared string `json:"prepared"`
 }
 
-// FileNotes say how a file on disk differs from what is sent.
-type FileNotes struct {
+// fileNotes say how a file on disk differs from what is sent.
+type fileNotes struct {
 	Frozen bool   `json:"frozen"` // it has grown, and a notice carries the addition
 	Lost   string `json:"lost"`   // the start of the lines that were cut
 	// LostClipped says that more was cut than Lost has.
@@ -57,13 +57,13 @@ type FileNotes struct {
 const shownLostTokens = 20_000
 
 // showContext measures the next request. It calls no model and changes nothing.
-func showContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Context, error) {
+func showContext(ctx context.Context, rt *agent.Runtime, q contextQuery) (contextView, error) {
 	if !slices.Contains([]prompt.Mode{"", prompt.Full, prompt.Minimal, prompt.None}, q.Mode) {
-		return Context{}, fmt.Errorf("the mode is full, minimal or none, not %.40q", q.Mode)
+		return contextView{}, fmt.Errorf("the mode is full, minimal or none, not %.40q", q.Mode)
 	}
 	s, err := rt.Peek(ctx, q.Address)
 	if err != nil {
-		return Context{}, err
+		return contextView{}, err
 	}
 	var unsaved []prompt.File
 	if q.Unsaved != nil {
@@ -71,14 +71,14 @@ func showContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Contex
 	}
 	preview, err := s.Preview(ctx, q.Mode, unsaved...)
 	if err != nil {
-		return Context{}, err
+		return contextView{}, err
 	}
 	measured, err := report.Measure(ctx, s, preview)
 	if err != nil {
-		return Context{}, err
+		return contextView{}, err
 	}
 	saved, err := s.Workspace().Editor().Files()
-	shown := Context{
+	shown := contextView{
 		Context: measured, Groups: measured.Report.Groups(preview), Notes: notes(preview, saved), NextDiff: preview.Diff,
 		Editable: []string{}, Folded: foldedOf(preview.Window),
 	}
@@ -90,16 +90,16 @@ func showContext(ctx context.Context, rt *agent.Runtime, q ContextQuery) (Contex
 	return shown, err
 }
 
-func foldedOf(w *window.Window) Folded {
-	folded := Folded{Messages: max(w.State.Start-1, 0), Spared: w.State.Fold.Spared}
+func foldedOf(w *window.Window) foldedView {
+	folded := foldedView{Messages: max(w.State.Start-1, 0), Spared: w.State.Fold.Spared}
 	if w.Head.Prepared != nil {
 		folded.Prepared = w.Head.Prepared.Text
 	}
 	return folded
 }
 
-func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
-	all, onDisk := map[string]FileNotes{}, map[string]prompt.File{}
+func notes(p agent.Preview, saved []prompt.File) map[string]fileNotes {
+	all, onDisk := map[string]fileNotes{}, map[string]prompt.File{}
 	for _, f := range saved {
 		onDisk[f.Name] = f
 	}
@@ -110,7 +110,7 @@ func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
 	for i, injected := range p.Draft.Prompt.Files {
 		content := p.Files[i].Content
 		disk, listed := onDisk[injected.Name]
-		n := FileNotes{Frozen: injected.Text != "" && !strings.Contains(p.Request.System, injected.Text+"\n</chela:file>")}
+		n := fileNotes{Frozen: injected.Text != "" && !strings.Contains(p.Request.System, injected.Text+"\n</chela:file>")}
 		if cut := injected.Cut; cut != nil {
 			lines := strings.SplitN(content, "\n", cut.LastLine+1)
 			lost := strings.Join(lines[cut.FirstLine-1:cut.LastLine], "\n")
@@ -125,14 +125,14 @@ func notes(p agent.Preview, saved []prompt.File) map[string]FileNotes {
 	return all
 }
 
-// A FoldedQuery asks for the latest folded messages before a position in a conversation.
-type FoldedQuery struct {
+// A foldedQuery asks for the latest folded messages before a position in a conversation.
+type foldedQuery struct {
 	Address agent.Address `json:"address"`
 	Before  int64         `json:"before"`
 }
 
-// A FoldedMessage is the start of one that has left the requests.
-type FoldedMessage struct {
+// A foldedMessage is the start of one that has left the requests.
+type foldedMessage struct {
 	Seq  int64     `json:"seq"`
 	At   time.Time `json:"at"`
 	Role llm.Role  `json:"role"`
@@ -140,14 +140,14 @@ type FoldedMessage struct {
 }
 
 // showFolded returns a page of messages, the latest first.
-func showFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]FoldedMessage, error) {
+func showFolded(ctx context.Context, rt *agent.Runtime, q foldedQuery) ([]foldedMessage, error) {
 	const pageSize, shownTokens = 40, 150
 	s, err := rt.Peek(ctx, q.Address)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := rt.Store.Sessions().Between(ctx, s.Conversation.ID(), 0, q.Before, pageSize)
-	messages := []FoldedMessage{}
+	messages := []foldedMessage{}
 	for _, e := range slices.Backward(entries) {
 		text := e.Text
 		for _, call := range e.Calls {
@@ -157,7 +157,7 @@ func showFolded(ctx context.Context, rt *agent.Runtime, q FoldedQuery) ([]Folded
 		if start := tokens.Prefix(text, shownTokens); start != text {
 			text = start + "…"
 		}
-		messages = append(messages, FoldedMessage{e.Seq, e.At.In(s.Agent.Zone), e.Role, text})
+		messages = append(messages, foldedMessage{e.Seq, e.At.In(s.Agent.Zone), e.Role, text})
 	}
 	return messages, err
 }

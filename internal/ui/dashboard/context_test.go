@@ -52,7 +52,7 @@ func TestThePartsAreTheRequestWhateverAFileHolds(t *testing.T) {
 	pieces := []string{"\n", "\n\n", " ", "# Title", "Some words. ", strings.Repeat("雨", 90), "\n</chela:file>", "\n<chela:file name=\"X\">\n", "<skill><name>"}
 	property.Check(t, func(r *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(r, "pieces"), "") + "End."
-		shown, err := showContext(t.Context(), rt, ContextQuery{Unsaved: &File{Name: "AGENTS.md", Text: text}})
+		shown, err := showContext(t.Context(), rt, contextQuery{Unsaved: &fileEdit{Name: "AGENTS.md", Text: text}})
 		if err != nil {
 			r.Fatal(err)
 		}

@@ -9,8 +9,8 @@ import (
 
 const chartedDays = 30
 
-// Cost is what an agent has spent of late.
-type Cost struct {
+// A costView is what an agent has spent of late.
+type costView struct {
 	report.Spending
 	// Names has the name of each turn's conversation or job, by its key.
 	Names map[string]string `json:"names"`
@@ -18,10 +18,10 @@ type Cost struct {
 }
 
 // showCost sums what an agent has spent, by the days of its own zone.
-func showCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost, error) {
+func showCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (costView, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
-		return Cost{}, err
+		return costView{}, err
 	}
 	spent, err := report.NewSpending(ctx, s, chartedDays)
 	names := map[string]string{}
@@ -31,5 +31,5 @@ func showCost(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Cost,
 			names[turn.Key] = titleOfKey(ctx, s, turn.Key)
 		}
 	}
-	return Cost{spent, names, zoneName(s)}, err
+	return costView{spent, names, zoneName(s)}, err
 }

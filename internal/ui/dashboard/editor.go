@@ -7,8 +7,8 @@ import (
 	"github.com/chela-agent/chela/internal/base/diff"
 )
 
-// A File is one of an agent's bootstrap files, in an editor.
-type File struct {
+// A fileEdit is one of an agent's bootstrap files, in an editor.
+type fileEdit struct {
 	Agent string `json:"agent"`
 	Name  string `json:"name"`
 	Text  string `json:"text"`
@@ -17,7 +17,7 @@ type File struct {
 }
 
 // saveFile refuses to overwrite a text that is newer than the one that the edit started from.
-func saveFile(ctx context.Context, rt *agent.Runtime, f File) (struct{}, error) {
+func saveFile(ctx context.Context, rt *agent.Runtime, f fileEdit) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -25,8 +25,8 @@ func saveFile(ctx context.Context, rt *agent.Runtime, f File) (struct{}, error) 
 	return struct{}{}, s.Workspace().Editor().Save(ctx, f.Name, f.Was, f.Text)
 }
 
-// A Comparison sets an edit beside the file as it now is.
-type Comparison struct {
+// A comparison sets an edit beside the file as it now is.
+type comparison struct {
 	Disk string `json:"disk"`
 	// Mine and Theirs are the diffs to the edit and to Disk, from the text that the edit started from.
 	Mine   string `json:"mine"`
@@ -37,16 +37,16 @@ type Comparison struct {
 }
 
 // compareFile compares an edit with the file on disk, and merges the two. It writes nothing.
-func compareFile(ctx context.Context, rt *agent.Runtime, f File) (Comparison, error) {
+func compareFile(ctx context.Context, rt *agent.Runtime, f fileEdit) (comparison, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: f.Agent})
 	if err != nil {
-		return Comparison{}, err
+		return comparison{}, err
 	}
 	saved, err := s.Workspace().Editor().File(f.Name)
 	if err != nil {
-		return Comparison{}, err
+		return comparison{}, err
 	}
-	c := Comparison{Disk: saved.Content, Mine: diff.Hunks(f.Was, f.Text), Theirs: diff.Hunks(f.Was, saved.Content)}
+	c := comparison{Disk: saved.Content, Mine: diff.Hunks(f.Was, f.Text), Theirs: diff.Hunks(f.Was, saved.Content)}
 	c.Merged, c.Conflicts = diff.Merge(f.Was, f.Text, saved.Content)
 	return c, nil
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/chela-agent/chela/internal/ui/report"
 )
 
-// Grants is `chela grants`.
-type Grants struct {
-	Grants []Grant `json:"grants"` // oldest first
-	Zone   string  `json:"zone"`
+// A grantList is `chela grants`.
+type grantList struct {
+	Grants []grantView `json:"grants"` // oldest first
+	Zone   string      `json:"zone"`
 }
 
-// A Grant is something that the owner has allowed.
-type Grant struct {
+// A grantView is something that the owner has allowed.
+type grantView struct {
 	ID    int64      `json:"id"`
 	Agent string     `json:"agent"`
 	Kind  grant.Kind `json:"kind"`
@@ -29,16 +29,16 @@ type Grant struct {
 }
 
 // showGrants lists the grants of all agents, since one that has left the config has no page of its own.
-func showGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Grants, error) {
+func showGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (grantList, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
-		return Grants{}, err
+		return grantList{}, err
 	}
 	list, err := report.NewGrantList(ctx, rt.Store, "")
-	shown := Grants{Grants: []Grant{}, Zone: zoneName(s)}
+	shown := grantList{Grants: []grantView{}, Zone: zoneName(s)}
 	quote := func(text string) string { return "“" + text + "”" }
 	for _, r := range list.Grants {
-		g := Grant{
+		g := grantView{
 			ID: r.ID, Agent: r.Agent, Kind: r.Kind, Allows: rt.Mask(r.String()), Holder: list.Holder(r, quote),
 			Granted: r.Granted.In(s.Agent.Zone),
 		}
@@ -51,7 +51,7 @@ func showGrants(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Gra
 }
 
 // revokeGrant is `chela grants revoke`. It reads only the grant's id.
-func revokeGrant(ctx context.Context, rt *agent.Runtime, g Grant) (struct{}, error) {
+func revokeGrant(ctx context.Context, rt *agent.Runtime, g grantView) (struct{}, error) {
 	list, err := report.NewGrantList(ctx, rt.Store, "")
 	if err != nil {
 		return struct{}{}, err

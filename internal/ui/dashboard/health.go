@@ -11,12 +11,12 @@ import (
 	"github.com/chela-agent/chela/skills"
 )
 
-// Health is what `chela doctor`, `status`, `skills list`, `cron list` and `pairing list` say of an agent.
-type Health struct {
+// A healthView is what `chela doctor`, `status`, `skills list`, `cron list` and `pairing list` say of an agent.
+type healthView struct {
 	Findings  []doctor.Finding `json:"findings"`
 	Status    report.Status    `json:"status"`
 	Skills    []healthSkill    `json:"skills"`
-	Schedules Schedules        `json:"schedules"`
+	Schedules schedulesView    `json:"schedules"`
 	MoreJobs  int              `json:"moreJobs"` // those that Schedules leaves out
 	Pairings  []route.Request  `json:"pairings"`
 }
@@ -31,13 +31,13 @@ type healthSkill struct {
 }
 
 // showHealth examines an agent. The channels are those of the running gateway.
-func showHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (Health, error) {
+func showHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, channels []report.Channel) (healthView, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
-		return Health{}, err
+		return healthView{}, err
 	}
 	checked, preview := doctor.CheckWithPreview(ctx, s, doctor.Surroundings{Channels: channels, GatewayRuns: true, Quick: true})
-	h := Health{
+	h := healthView{
 		Findings: checked.Findings,
 		Status:   report.NewStatus(ctx, s, report.Gateway{Running: true}, channels),
 		Skills:   make([]healthSkill, 0, len(preview.Skills)),
@@ -53,10 +53,10 @@ func showHealth(ctx context.Context, rt *agent.Runtime, addr agent.Address, chan
 }
 
 // notableJobs picks each job that has failed and then the first few of the others, and counts the rest.
-func notableJobs(all []Job) (picked []Job, rest int) {
+func notableJobs(all []jobView) (picked []jobView, rest int) {
 	const mostOthers = 8
-	picked = []Job{}
-	var others []Job
+	picked = []jobView{}
+	var others []jobView
 	for _, job := range all {
 		if job.State.LastError != "" {
 			picked = append(picked, job)
@@ -68,14 +68,14 @@ func notableJobs(all []Job) (picked []Job, rest int) {
 	return picked, len(all) - len(picked)
 }
 
-// A Pairing lets in the sender who was given a code.
-type Pairing struct {
+// A pairingRequest lets in the sender who was given a code.
+type pairingRequest struct {
 	Channel string `json:"channel"`
 	Code    string `json:"code"`
 	Owner   bool   `json:"owner"`
 }
 
 // approvePairing is `chela pairing approve`.
-func approvePairing(_ context.Context, rt *agent.Runtime, p Pairing) (people.Paired, error) {
+func approvePairing(_ context.Context, rt *agent.Runtime, p pairingRequest) (people.Paired, error) {
 	return route.Approve(rt.Config, p.Channel, p.Code, p.Owner, rt.Now())
 }

@@ -37,7 +37,7 @@ func Page(g Gateway) httpapi.Page {
 // queries returns the handlers that the page's scripts call, by name.
 func queries(g Gateway) map[string]httpapi.Handler {
 	conversations, files := sender{g.Page()}, transfers{g}
-	health := func(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Health, error) {
+	health := func(ctx context.Context, rt *agent.Runtime, addr agent.Address) (healthView, error) {
 		var channels []report.Channel
 		for _, c := range g.Channels() {
 			channels = append(channels, report.Channel(c))

@@ -13,18 +13,18 @@ import (
 	"github.com/chela-agent/chela/internal/gateway/schedule"
 )
 
-// Schedules are an agent's jobs, and its heartbeat.
-type Schedules struct {
-	Jobs      []Job      `json:"jobs"` // the soonest first
-	Heartbeat *Heartbeat `json:"heartbeat,omitempty"`
+// A schedulesView has an agent's jobs, and its heartbeat.
+type schedulesView struct {
+	Jobs      []jobView      `json:"jobs"` // the soonest first
+	Heartbeat *heartbeatView `json:"heartbeat,omitempty"`
 	// Idle says what keeps all jobs from running, if anything does.
 	Idle string    `json:"idle"`
 	Now  time.Time `json:"now"`
 	Zone string    `json:"zone"`
 }
 
-// A Job is a cron job, with its times in the agent's zone.
-type Job struct {
+// A jobView is a cron job, with its times in the agent's zone.
+type jobView struct {
 	cron.Job
 	// At is the time of a job that runs once.
 	At   time.Time `json:"at,omitzero"`
@@ -32,8 +32,8 @@ type Job struct {
 	Last time.Time `json:"last,omitzero"`
 }
 
-// A Heartbeat says how an agent's heartbeats stand.
-type Heartbeat struct {
+// A heartbeatView says how an agent's heartbeats stand.
+type heartbeatView struct {
 	EveryMs  int64     `json:"everyMs"`
 	Next     time.Time `json:"next,omitzero"`
 	Failures int       `json:"failures"` // in a row
@@ -41,17 +41,17 @@ type Heartbeat struct {
 }
 
 // showSchedules is `chela cron list --all` for one agent.
-func showSchedules(ctx context.Context, rt *agent.Runtime, addr agent.Address) (Schedules, error) {
+func showSchedules(ctx context.Context, rt *agent.Runtime, addr agent.Address) (schedulesView, error) {
 	s, err := rt.Peek(ctx, addr)
 	if err != nil {
-		return Schedules{}, err
+		return schedulesView{}, err
 	}
 	return newSchedules(ctx, s)
 }
 
-func newSchedules(ctx context.Context, s *agent.Session) (Schedules, error) {
+func newSchedules(ctx context.Context, s *agent.Session) (schedulesView, error) {
 	manager := schedule.AllJobs(s)
-	shown := Schedules{Jobs: []Job{}, Now: manager.Now().In(s.Agent.Zone), Zone: zoneName(s)}
+	shown := schedulesView{Jobs: []jobView{}, Now: manager.Now().In(s.Agent.Zone), Zone: zoneName(s)}
 	jobs, err := manager.List(ctx)
 	if err != nil {
 		return shown, err
@@ -69,13 +69,13 @@ func newSchedules(ctx context.Context, s *agent.Session) (Schedules, error) {
 }
 
 // newJob masks the job's texts. The page sends back only those that were edited.
-func newJob(s *agent.Session, job cron.Job) Job {
+func newJob(s *agent.Session, job cron.Job) jobView {
 	texts := []*string{&job.Name, &job.Description, &job.Payload.Text, &job.Payload.Message, &job.Delivery.To, &job.State.LastError}
 	for _, text := range texts {
 		*text = s.Runtime.Mask(*text)
 	}
 	zone := s.Agent.Zone
-	shown := Job{Job: job, Next: inZone(job.State.NextRunAtMs, zone), Last: inZone(job.State.LastRunAtMs, zone)}
+	shown := jobView{Job: job, Next: inZone(job.State.NextRunAtMs, zone), Last: inZone(job.State.LastRunAtMs, zone)}
 	if at, err := time.Parse(time.RFC3339, job.Schedule.At); err == nil {
 		shown.At = at.In(zone)
 	}
@@ -83,13 +83,13 @@ func newJob(s *agent.Session, job cron.Job) Job {
 }
 
 // newHeartbeat returns nil for an agent that has none.
-func newHeartbeat(ctx context.Context, s *agent.Session) (*Heartbeat, error) {
+func newHeartbeat(ctx context.Context, s *agent.Session) (*heartbeatView, error) {
 	rt := s.Runtime
 	beat, err := schedule.HeartbeatOf(ctx, rt, s.Agent.ID)
 	if err != nil || beat.Every == 0 {
 		return nil, err
 	}
-	shown := &Heartbeat{EveryMs: beat.Every.Milliseconds(), Failures: beat.Failures}
+	shown := &heartbeatView{EveryMs: beat.Every.Milliseconds(), Failures: beat.Failures}
 	if !beat.Next.IsZero() {
 		shown.Next = beat.Next.In(s.Agent.Zone)
 	}
@@ -102,8 +102,8 @@ func newHeartbeat(ctx context.Context, s *agent.Session) (*Heartbeat, error) {
 	return shown, err
 }
 
-// A JobRequest names one of an agent's jobs.
-type JobRequest struct {
+// A jobRequest names one of an agent's jobs.
+type jobRequest struct {
 	Agent string `json:"agent"`
 	ID    string `json:"id"`
 	// Patch is what a save writes.
@@ -111,13 +111,14 @@ type JobRequest struct {
 }
 
 // saveJob is `chela cron edit` or, without an id, `chela cron add`.
-func saveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) {
+func saveJob(ctx context.Context, rt *agent.Runtime, r jobRequest) (jobView, error) {
 	if strings.Contains(r.Patch.Name+r.Patch.Payload.Prompt(), redact.Mask) {
-		return Job{}, errors.New(redact.Mask + " stands for a secret, which this save would lose. Type the secret again, or take it out")
+		const problem = redact.Mask + " stands for a secret, which this save would lose. Type the secret again, or take it out"
+		return jobView{}, errors.New(problem)
 	}
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
-		return Job{}, err
+		return jobView{}, err
 	}
 	var job cron.Job
 	if r.ID == "" {
@@ -129,7 +130,7 @@ func saveJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (Job, error) 
 }
 
 // runJob is `chela cron run`. It does not wait for the run.
-func runJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+func runJob(ctx context.Context, rt *agent.Runtime, r jobRequest) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -138,7 +139,7 @@ func runJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, err
 }
 
 // removeJob is `chela cron rm`.
-func removeJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, error) {
+func removeJob(ctx context.Context, rt *agent.Runtime, r jobRequest) (struct{}, error) {
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return struct{}{}, err
@@ -146,24 +147,24 @@ func removeJob(ctx context.Context, rt *agent.Runtime, r JobRequest) (struct{}, 
 	return struct{}{}, schedule.AllJobs(s).Remove(ctx, r.ID)
 }
 
-// A Run is the record of one run of a job, with its time in the agent's zone.
-type Run struct {
+// A runView is the record of one run of a job, with its time in the agent's zone.
+type runView struct {
 	cron.Run
 	At time.Time `json:"at"`
 }
 
 // showRuns is `chela cron runs`.
-func showRuns(ctx context.Context, rt *agent.Runtime, r JobRequest) ([]Run, error) {
+func showRuns(ctx context.Context, rt *agent.Runtime, r jobRequest) ([]runView, error) {
 	const listedRuns = 10
 	s, err := rt.Peek(ctx, agent.Address{Agent: r.Agent})
 	if err != nil {
 		return nil, err
 	}
 	runs, err := schedule.AllJobs(s).Runs(ctx, r.ID, listedRuns)
-	shown := []Run{}
+	shown := []runView{}
 	for _, run := range runs {
 		run.Error, run.Summary = rt.Mask(run.Error), rt.Mask(run.Summary)
-		shown = append(shown, Run{run, inZone(run.RunAtMs, s.Agent.Zone)})
+		shown = append(shown, runView{run, inZone(run.RunAtMs, s.Agent.Zone)})
 	}
 	return shown, err
 }

@@ -22,8 +22,8 @@ const (
 	Costly      Kind = "costly"
 )
 
-// Kinds are in the order of a report, the gravest first. What a switch from OpenClaw loses comes before all else.
-var Kinds = []Kind{Broken, Lost, Ungranted, Unsafe, Retiring, Cut, Skipped, Unsupported, Costly}
+// kinds are in the order of a report, the gravest first. What a switch from OpenClaw loses comes before all else.
+var kinds = []Kind{Broken, Lost, Ungranted, Unsafe, Retiring, Cut, Skipped, Unsupported, Costly}
 
 // A Finding is one matter. Its texts are plain, with commands in backquotes, and hold no secret.
 type Finding struct {
@@ -49,9 +49,9 @@ func (f Finding) identity() identity { return identity{f.Kind, f.Subject, f.Prob
 
 func (f Finding) rank() int {
 	if f.isLoss {
-		return slices.Index(Kinds, f.Kind) - len(Kinds)
+		return slices.Index(kinds, f.Kind) - len(kinds)
 	}
-	return slices.Index(Kinds, f.Kind)
+	return slices.Index(kinds, f.Kind)
 }
 
 // Title is the subject, with the agents that it is limited to.

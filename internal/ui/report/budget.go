@@ -66,14 +66,14 @@ func describeLimit(l budget.Limit) string {
 	return l.String()
 }
 
-// Total says what the agent has spent.
-func (b Budget) Total() string {
+// total says what the agent has spent.
+func (b Budget) total() string {
 	return b.Today.amount() + " today, " + b.Month.amount() + " this month"
 }
 
 // Text has a line for what was spent, and one for each limit.
 func (b Budget) Text() string {
-	lines := []string{"Spent: " + b.Total()}
+	lines := []string{"Spent: " + b.total()}
 	for _, l := range b.Limits {
 		lines = append(lines, "Budget: "+describeLimit(l))
 	}

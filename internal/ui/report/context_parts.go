@@ -26,8 +26,8 @@ type Part struct {
 	Text   string `json:"text"`
 }
 
-// SummaryPart names the part of the history that stands for the messages that were folded or compacted.
-const SummaryPart = "Summary"
+// summaryPart names the part of the history that stands for the messages that were folded or compacted.
+const summaryPart = "Summary"
 
 // Groups takes apart the request that r measures. While the cache is warm, that
 // has the frozen head, whose files can be older than those in r.
@@ -51,7 +51,7 @@ func (r Report) Groups(p agent.Preview) []Group {
 	}
 	history := Group{"history", r.History.Tokens, messageParts(p.Request.Messages, r.History.messageTokens)}
 	if p.Window.State.Start > 1 && len(history.Parts) > 0 && strings.HasPrefix(history.Parts[0].Text, "<chela:summary>") {
-		history.Parts[0].Name = SummaryPart
+		history.Parts[0].Name = summaryPart
 	}
 	return []Group{instructions, files, skills, schemas, history}
 }

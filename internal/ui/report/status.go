@@ -85,7 +85,7 @@ func (s Status) Text() string {
 		t.row("Context", number(s.ContextTokens)+" tokens, by the provider's count")
 	}
 	if s.Budget != nil {
-		t.row("Spent", s.Budget.Total())
+		t.row("Spent", s.Budget.total())
 		for _, l := range s.Budget.Limits {
 			t.row("Budget", describeLimit(l))
 		}
