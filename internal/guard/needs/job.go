@@ -29,10 +29,11 @@ func (f *Finder) OfJob(text string, tools []string) (grants []grant.Grant) {
 		grants = appendNew(grants, hostGrants(c.Named.Hosts)...)
 		grants = appendNew(grants, f.existingFolders(c.Named.Paths)...)
 	}
-	names := skillNamesIn(text)
-	for _, skill := range f.Skills {
-		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
-			grants = appendNew(grants, f.OfSkill(skill)...)
+	if names := skillNamesIn(text); len(names) > 0 { // Most of many reminders name none, and need no look at each of many skills.
+		for _, skill := range f.Skills {
+			if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, skill.Name) }) {
+				grants = appendNew(grants, f.OfSkill(skill)...)
+			}
 		}
 	}
 	return appendNew(grants, f.existingFolders(mentions.Paths(text, f.Home))...)

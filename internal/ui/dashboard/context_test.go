@@ -106,3 +106,21 @@ func TestCostGoesByTheUsersDayWithHeartbeatsAndRenewalsApart(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestTheDailyCostCountsEveryCallOfTheLastDay(t *testing.T) {
+	for gap, want := range map[time.Duration]int{time.Hour: 25, time.Minute: 400} {
+		rt := newRuntime(t)
+		var calls []store.Record
+		for i := range 400 {
+			calls = append(calls, store.Call{At: now.Add(time.Duration(i-400) * gap), Purpose: store.Reply})
+		}
+		c, err := rt.Store.Load(t.Context(), "agent:main:main", "", false)
+		if err = errors.Join(err, rt.Store.Commit(t.Context(), c, calls...)); err != nil {
+			t.Fatal(err)
+		}
+		shown, err := showContext(t.Context(), rt, contextQuery{})
+		if got := shown.Daily.Cold + shown.Daily.Warm; err != nil || got != want {
+			t.Errorf("with a call every %v, the day has %d, want %d: %v", gap, got, want, err)
+		}
+	}
+}

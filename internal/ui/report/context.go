@@ -152,9 +152,6 @@ type Session struct {
 	NextRenewal *time.Time `json:"nextRenewal,omitempty"`
 }
 
-// recentCalls is how many calls to the model are read, which is more than a busy day has.
-const recentCalls = 2000
-
 // NewContext measures the request that a turn would send now.
 func NewContext(ctx context.Context, s *agent.Session) (Context, error) {
 	preview, err := s.Preview(ctx, "")
@@ -166,7 +163,7 @@ func NewContext(ctx context.Context, s *agent.Session) (Context, error) {
 
 // Measure describes the request of a preview.
 func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Context, error) {
-	calls, err := s.Runtime.Store.Calls().Latest(ctx, s.Conversation, recentCalls)
+	calls, err := latestCalls(ctx, s.Runtime.Store, s.Conversation)
 	if err != nil {
 		return Context{}, err
 	}
@@ -183,7 +180,7 @@ func Measure(ctx context.Context, s *agent.Session, preview agent.Preview) (Cont
 	}
 	c.Daily = newDaily(c.Report, preview.Draft, calls)
 	for _, call := range calls {
-		if call.Purpose == store.Reply || call.Purpose == store.Step {
+		if isOfTurn(call) {
 			c.Session.InputTokens, c.Session.OutputTokens = call.Usage.Input(), call.Usage.Output
 		}
 	}

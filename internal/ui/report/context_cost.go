@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -23,7 +24,29 @@ type Turn struct {
 	Renewal bool `json:"renewal,omitempty"`
 }
 
-const shownTurns = 20
+const (
+	shownTurns = 20
+	// Most conversations have a day and the shown turns within fewCalls, and not even a busy day has recentCalls.
+	fewCalls, recentCalls = 250, 2000
+)
+
+// latestCalls returns, oldest first, at least those that a [Context] reports on: the last day's, the shown turns', and one of a turn.
+func latestCalls(ctx context.Context, s *store.Store, c *store.Conversation) ([]store.Call, error) {
+	calls, err := s.Calls().Latest(ctx, c, fewCalls)
+	if err != nil || len(calls) < fewCalls {
+		return calls, err
+	}
+	if !isOfLastDay(calls[0], calls) && len(byTurn(calls)) > shownTurns && slices.ContainsFunc(calls, isOfTurn) {
+		return calls, nil
+	}
+	return s.Calls().Latest(ctx, c, recentCalls)
+}
+
+func isOfLastDay(call store.Call, all []store.Call) bool {
+	return all[len(all)-1].At.Sub(call.At) <= 24*time.Hour
+}
+
+func isOfTurn(call store.Call) bool { return call.Purpose == store.Reply || call.Purpose == store.Step }
 
 func latestTurns(calls []store.Call, zone *time.Location) []Turn {
 	turns, all := []Turn{}, byTurn(calls)
@@ -99,7 +122,7 @@ func newDaily(r Report, draft window.Draft, calls []store.Call) Daily {
 	rates := draft.Rates(0)
 	factor := 0.0 // This is what one token of the head costs in a day, in tokens at the full price.
 	for _, call := range calls {
-		if call.Purpose == store.Summary || calls[len(calls)-1].At.Sub(call.At) > 24*time.Hour {
+		if call.Purpose == store.Summary || !isOfLastDay(call, calls) {
 			continue
 		}
 		if isRenewal(call) {
