@@ -10,6 +10,9 @@ const STEP = 40;
 
 /** @typedef {{agent: string, edit: (job: Job) => void, report: (text: string) => Promise<void>}} Actions */
 
+/** The jobs whose runs are on show, by id. A job is drawn anew whenever its state changes, and its runs stay open. @type {Set<string>} */
+const opened = new Set();
+
 /** @param {string} agent @returns {View} */
 export function schedulesView(agent) {
   const [about, held] = [h("span"), h("div", "problem")];
@@ -113,6 +116,8 @@ function jobRow(job, all, { agent, edit, report }) {
     const records = await call("job-runs", { agent, id });
     return records.length ? h("ul", "rows", records.map(runRow)) : "No run is on record.";
   });
+  runs.open = opened.has(id);
+  runs.addEventListener("toggle", () => (runs.open ? opened.add(id) : opened.delete(id)));
   const text = prompt !== name && h("p", "prompt", prompt);
   return h("li", "job", jobLine(job, all), text, h("div", "actions", controls), outcome, job.last && runs);
 }
