@@ -115,12 +115,13 @@ func openTab(browser context.Context, t testing.TB) context.Context {
 }
 
 // clickControl finds and clicks in one step, since the page may redraw between two. As for a mouse, nothing may cover the control.
+// It waits for one that would ignore the click, as a button does until its last request has been answered.
 const clickControl = `(name, clicks = 1) => {
-	const named = (e) => (e.ariaLabel ?? e.innerText).startsWith(name) && e.checkVisibility() && !e.disabled;
+	const named = (e) => (e.ariaLabel ?? e.innerText).startsWith(name) && e.checkVisibility() && !e.matches(":disabled");
 	const control = [...document.querySelectorAll("a, button, summary, input, textarea")].find(named);
 	control?.scrollIntoView({block: "nearest"});
 	const box = control?.getBoundingClientRect();
-	if (!box || !control.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+	if (!box || control.ariaDisabled || !control.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
 	control.focus();
 	for (let detail = 1; detail <= clicks; detail++) control.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail}));
 	return true;
@@ -130,6 +131,17 @@ const chooseOption = `label => {
 	const option = [...document.querySelectorAll("option")].find((each) => each.label === label);
 	return option && (option.selected = true) && option.closest("select").dispatchEvent(new Event("change"));
 }`
+
+// act runs a function that works a control, and waits until the page has followed any new address that came of it.
+// The browser tells a page of that in a later task, which the script's next step could otherwise overtake.
+func act(ctx context.Context, function, argument string) error {
+	_, err := until[bool](ctx, `argument => {
+		const before = location.hash;
+		return (`+function+`)(argument) &&
+			(location.hash === before || new Promise((done) => addEventListener("hashchange", () => done(true), {once: true})));
+	}`, argument)
+	return err
+}
 
 func useBrowser(ts *testscript.TestScript, w *words) {
 	all := ts.Value(tabsKey{}).(*tabs)
@@ -172,11 +184,9 @@ func browse(ctx context.Context, verb, argument string) error {
 		_, err := until[bool](ctx, "() => Boolean("+argument+")", "")
 		return err
 	case "click":
-		_, err := until[bool](ctx, clickControl, argument)
-		return err
+		return act(ctx, clickControl, argument)
 	case "dblclick":
-		_, err := until[bool](ctx, "name => ("+clickControl+")(name, 2)", argument)
-		return err
+		return act(ctx, "name => ("+clickControl+")(name, 2)", argument)
 	case "reload":
 		if err := browse(ctx, "await", `dispatchEvent(new Event("beforeunload", {cancelable: true}))`); err != nil {
 			return err
@@ -192,8 +202,7 @@ func browse(ctx context.Context, verb, argument string) error {
 	case "idle":
 		return browse(ctx, "await", `!document.querySelector("[aria-busy]")`)
 	case "choose":
-		_, err := until[bool](ctx, chooseOption, argument)
-		return err
+		return act(ctx, chooseOption, argument)
 	case "type":
 		keys, err := strconv.Unquote(`"` + argument + `"`)
 		if err != nil {
@@ -239,16 +248,16 @@ func saveShot(ctx context.Context, name string) error {
 	return os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600)
 }
 
-// until returns a function's first result that is not false, also if the page is replaced meanwhile.
+// until returns a function's first result that is not false, also if it throws or the page is replaced meanwhile.
 // It does not look at a view that awaits new figures, where a check would pass on the old ones.
 func until[T any](ctx context.Context, function, argument string) (result T, err error) {
-	script := fmt.Sprintf(`new Promise((done) => {
-		const look = () => {
+	script := fmt.Sprintf(`(async () => {
+		for (;;) {
 			const result = !document.querySelector(".view > [aria-busy]") && (%s)(%q);
-			result ? done(result) : setTimeout(look, 10);
-		};
-		look();
-	})`, function, argument)
+			if (result) return result;
+			await new Promise((done) => setTimeout(done, 10));
+		}
+	})()`, function, argument)
 	for err = context.Canceled; err != nil && ctx.Err() == nil; {
 		result, err = chromedp.Run(ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	}
