@@ -77,7 +77,7 @@ func receive[T any](b *bot, from chan T) (value T) {
 	case value = <-from:
 	case err := <-b.ended:
 		b.t.Fatalf("listening ended: %v", err)
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		b.t.Fatalf("no %T came", value)
 	}
 	return value

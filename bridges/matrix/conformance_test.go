@@ -22,7 +22,7 @@ func TestConformsInAnEncryptedRoom(t *testing.T) {
 	ann.awaitJoin(group, b.id)
 	b.stop()
 	bridgetest.Run(t, bridgetest.Subject{
-		Command: []string{os.Args[0], "bridge"}, Settings: b.settings, StateDir: b.dir, Timeout: patience,
+		Command: []string{os.Args[0], "bridge"}, Settings: b.settings, StateDir: b.dir, Timeout: waitLimit,
 		Say: func(ctx context.Context, text string) error {
 			_, err := ann.trySend(ctx, room, plainText(text))
 			return err

@@ -25,8 +25,8 @@ import (
 const (
 	synapseProgram = "synapse_homeserver"
 	password       = "correct horse pässword"
-	// patience is only how long a failing test takes.
-	patience = 90 * time.Second
+	// waitLimit is only how long a failing test takes.
+	waitLimit = 90 * time.Second
 )
 
 // synapseConfig reaches no other server. It keeps the limit on messages, which a test lifts for each of its users.
@@ -81,7 +81,7 @@ func synapse(t *testing.T) *homeserver {
 }
 
 func (h *homeserver) start() (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*waitLimit)
 	defer cancel()
 	h.dir, err = os.MkdirTemp("", "synapse")
 	if err != nil {
@@ -174,7 +174,7 @@ func must(t *testing.T, err error) {
 // eventually waits until done reports true.
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
 	defer cancel()
 	for !done() {
 		if !timespan.Wait(ctx, 50*time.Millisecond) {

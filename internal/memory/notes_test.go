@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,21 @@ func TestBrokenNotesAreNamedByEverySearch(t *testing.T) {
 		if !slices.Equal(citations(found), []string{"memory/latin.md#L1-L2"}) || !slices.Equal(found.Warnings, want) {
 			t.Errorf("got %q, %q", citations(found), found.Warnings)
 		}
+	}
+}
+
+func TestANoteWhoseNameIsNotUTF8IsSkipped(t *testing.T) {
+	r := newRig(t, map[string]string{"memory/river.md": "otter"})
+	if err := os.WriteFile(r.path("memory/caf\xe9.md"), []byte("otter"), 0o600); err != nil || runtime.GOOS == "windows" {
+		t.Skip("this file system has no such names")
+	}
+	found := r.find("otter")
+	want := []string{"memory/caf\uFFFD.md: skipped: its name is not UTF-8; rename it"}
+	if !slices.Equal(citations(found), []string{"memory/river.md#L1"}) || !slices.Equal(found.Warnings, want) {
+		t.Errorf("got %q, %q", citations(found), found.Warnings)
+	}
+	if _, err := readNote(r.Notes, "memory/caf\uFFFD.md"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("reading it by the name in the warning: %v", err)
 	}
 }
 

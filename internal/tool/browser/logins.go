@@ -106,7 +106,9 @@ func (l *loginSites) noteVisit(page, sentBy string) {
 }
 
 // signInWords are what a link that signs its reader in says of itself, less any "-" or "_".
-var signInWords = []string{"token", "login", "signin", "magic", "oauth", "/auth/", "authent", "verif", "confirm", "session", "ticket", "code="}
+var signInWords = []string{
+	"token", "login", "signin", "magic", "oauth", "/auth/", "authent", "verif", "confirm", "session", "ticket", "code=",
+}
 
 // maySignIn reports whether opening an address may be enough to log in: it has a user's name, or a word for signing in and a secret,
 // as a link in an email does. Either of those two alone is common in ordinary addresses.

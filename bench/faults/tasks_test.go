@@ -18,7 +18,7 @@ import (
 	"github.com/chela-agent/chela/internal/testutil/fakemodel"
 )
 
-// An errand is a message that takes more than a plain turn. Its text is its kind and a number, and its last reply is "done" and that number.
+// A task is a message that takes more than a plain turn. Its text is its kind and a number, and its last reply is "done" and that number.
 const (
 	withFile = "attachment" // comes with a file, which the model must be able to read
 	asking   = "question"   // runs a command that the owner must allow
@@ -27,15 +27,15 @@ const (
 )
 
 var (
-	errandText = regexp.MustCompile(`\b(attachment|question|delegation|subtask) (\d+)\b`)
-	filePath   = regexp.MustCompile(`\[file: (\S+)`)
+	taskText = regexp.MustCompile(`\b(attachment|question|delegation|subtask) (\d+)\b`)
+	filePath = regexp.MustCompile(`\[file: (\S+)`)
 )
 
-func TestKilledGatewaysFinishErrands(t *testing.T) {
+func TestKilledGatewaysFinishTasks(t *testing.T) {
 	onBothDatabases(t, func(r *rig) {
 		r.askFirst = true
 		r.configure(r.model.URL, "anthropic-messages")
-		r.model.Improvise(runningErrands())
+		r.model.Improvise(runningTasks())
 		random, owner := rand.New(rand.NewPCG(*seed, 1)), &owner{rig: r}
 		nodes := []*fleet.Node{r.start()}
 		if r.postgres != nil {
@@ -57,11 +57,11 @@ func TestKilledGatewaysFinishErrands(t *testing.T) {
 	})
 }
 
-// runningErrands plays a model that tries again whatever was interrupted. Each command that it calls for leaves a mark of its own.
-func runningErrands() func(fakemodel.Request) fakemodel.Move {
+// runningTasks plays a model that tries again whatever was interrupted. Each command that it calls for leaves a mark of its own.
+func runningTasks() func(fakemodel.Request) fakemodel.Move {
 	commands := 0
 	return func(request fakemodel.Request) fakemodel.Move {
-		kind, number, since := latestErrand(request.Items)
+		kind, number, since := latestTask(request.Items)
 		say := func(text string) fakemodel.Move { return fakemodel.Move{Text: []string{text + " " + number}} }
 		call := func(name, arguments string) fakemodel.Move {
 			return fakemodel.Move{Calls: []fakemodel.Call{{Name: name, Arguments: arguments}}}
@@ -91,10 +91,10 @@ func runningErrands() func(fakemodel.Request) fakemodel.Move {
 	}
 }
 
-// latestErrand returns the last that a conversation was given, and the conversation from there on.
-func latestErrand(items fakemodel.Items) (kind, number, since string) {
+// latestTask returns the last that a conversation was given, and the conversation from there on.
+func latestTask(items fakemodel.Items) (kind, number, since string) {
 	for i, item := range slices.Backward(items) {
-		found := errandText.FindStringSubmatch(item.Text)
+		found := taskText.FindStringSubmatch(item.Text)
 		if item.Kind == fakemodel.User && found != nil && !strings.Contains(item.Text, "<chela:report") {
 			return found[1], found[2], items[i:].String()
 		}
@@ -102,23 +102,23 @@ func latestErrand(items fakemodel.Items) (kind, number, since string) {
 	return "", "", ""
 }
 
-// An owner sends errands, and allows each command that is asked about.
+// An owner sends tasks, and allows each command that is asked about.
 type owner struct {
 	*rig
-	errands []string // their kinds, by number
+	tasks   []string // their kinds, by number
 	allowed []telegramtest.Post
 }
 
 func (o *owner) send(chat, kind string) {
-	message := telegramtest.Message{From: chat, Text: fmt.Sprint(kind, " ", len(o.errands))}
+	message := telegramtest.Message{From: chat, Text: fmt.Sprint(kind, " ", len(o.tasks))}
 	if kind == withFile {
-		message.File = &telegramtest.File{Name: "note.txt", Type: "text/plain", Data: fmt.Sprint("contents of ", len(o.errands))}
+		message.File = &telegramtest.File{Name: "note.txt", Type: "text/plain", Data: fmt.Sprint("contents of ", len(o.tasks))}
 	}
-	o.errands = append(o.errands, kind)
+	o.tasks = append(o.tasks, kind)
 	o.telegram.Say(message)
 }
 
-// follow presses the first button of each new request for approval, until every errand is done or ctx ends.
+// follow presses the first button of each new request for approval, until every task is done or ctx ends.
 func (o *owner) follow(ctx context.Context) (undone []int) {
 	for {
 		var request telegramtest.Post
@@ -147,7 +147,7 @@ func (o *owner) newRequest(log telegramtest.Log) telegramtest.Post {
 }
 
 func (o *owner) undone(log telegramtest.Log) (numbers []int) {
-	for number := range o.errands {
+	for number := range o.tasks {
 		done := fmt.Sprint("done ", number)
 		if !slices.ContainsFunc(log.Posts, func(p telegramtest.Post) bool { return p.Text == done }) {
 			numbers = append(numbers, number)
@@ -161,7 +161,7 @@ func (o *owner) settle() {
 	defer cancel()
 	if undone := o.follow(ctx); len(undone) > 0 {
 		posts := o.telegram.Log().Posts
-		o.Fatalf("%s %d was never done; the last posts were\n%+v", o.errands[undone[0]], undone[0], posts[max(len(posts)-6, 0):])
+		o.Fatalf("%s %d was never done; the last posts were\n%+v", o.tasks[undone[0]], undone[0], posts[max(len(posts)-6, 0):])
 	}
 }
 
@@ -176,8 +176,8 @@ func (o *owner) report() {
 		}
 	}
 	counts := map[string]int{}
-	for _, kind := range o.errands {
+	for _, kind := range o.tasks {
 		counts[kind]++
 	}
-	o.Logf("%d kills, errands %v, %d requests for approval, %d commands run", *kills, counts, len(o.allowed), len(marks))
+	o.Logf("%d kills, tasks %v, %d requests for approval, %d commands run", *kills, counts, len(o.allowed), len(marks))
 }
