@@ -13,6 +13,7 @@ import (
 	"go.mau.fi/whatsmeow/types/events"
 
 	"github.com/chela-agent/chela/bridge"
+	"github.com/chela-agent/chela/internal/base/whitespace"
 )
 
 // content is what a message says, whichever of WhatsApp's many types it has.
@@ -136,7 +137,7 @@ func noteOf(m *waE2E.Message) content {
 func note(info *waE2E.ContextInfo, kind string, details ...string) content {
 	text, separator := kind, ": "
 	for _, detail := range details {
-		detail = strings.Join(strings.Fields(detail), " ")
+		detail = whitespace.Collapse(detail)
 		if detail != "" {
 			text, separator = text+separator+detail, ", "
 		}

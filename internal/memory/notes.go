@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/chela-agent/chela/internal/base/textfile"
 	"github.com/chela-agent/chela/workspace"
@@ -132,11 +133,12 @@ func (n Notes) list() ([]file, []string) {
 			l.files = append(l.files, file{e.Path, stamp(digest(fmt.Sprint(e.FirstLine, " ", e.text())))})
 		}
 	}
-	if len(n.Extras) == 0 {
-		return l.files, l.warnings
-	}
 	for _, e := range n.Extras {
 		l.extra(e)
+	}
+	l.skipInvalidNames()
+	if len(n.Extras) == 0 {
+		return l.files, l.warnings
 	}
 	// An extra folder may hold notes, or another extra. The first listing of a file counts.
 	slices.SortStableFunc(l.files, func(a, b file) int { return cmp.Compare(a.path, b.path) })
@@ -227,6 +229,17 @@ func (l *lister) follow(name string) bool {
 		return false
 	}
 	return isNote(name)
+}
+
+// skipInvalidNames drops the files whose paths are not UTF-8, as from an old archive. An [fs.FS] lists those, but cannot open them.
+func (l *lister) skipInvalidNames() {
+	l.files = slices.DeleteFunc(l.files, func(f file) bool {
+		invalid := !utf8.ValidString(f.path)
+		if invalid {
+			l.skip(strings.ToValidUTF8(f.path, "\uFFFD"), errors.New("its name is not UTF-8; rename it"))
+		}
+		return invalid
+	})
 }
 
 func (l *lister) skip(name string, err error) {
