@@ -104,6 +104,14 @@ func Schema(host Host) *schema.Schema {
 	return schema.New(mounts...)
 }
 
+// CurrentSchema is [Schema] with the keys of the bridges that the host's config names now, if that can be read.
+func CurrentSchema(host Host) *schema.Schema {
+	if src, err := source.Read(host, nil); err == nil {
+		host = src.Host
+	}
+	return Schema(host)
+}
+
 // Load finds, reads and decodes the configuration. With no file, all is at its default.
 func Load(host Host) (*Config, error) {
 	src, err := source.Read(host, nil)

@@ -92,7 +92,7 @@ func (s credentialSearch) find(envNames []string) (Credential, error) {
 	case key != "":
 		return s.credential(key, false, apiKey.Place().Key()+" in "+apiKey.Place().File), nil
 	}
-	return Credential{}, s.noCredential(s.agent, s.provider, envNames, expired)
+	return Credential{}, s.notFound(envNames, expired)
 }
 
 func (s credentialSearch) credential(secret string, bearer bool, where string) Credential {
@@ -114,22 +114,23 @@ func (s credentialSearch) fromVariables(names ...string) Credential {
 	return Credential{}
 }
 
-func (cs *Credentials) noCredential(a Agent, provider string, envNames, notes []string) error {
-	database := filepath.Join(a.AgentDir, "openclaw-agent.sqlite")
+// notFound returns the [ErrNoCredential] that says where to put a key, with notes on those that were passed over.
+func (s credentialSearch) notFound(envNames, notes []string) error {
+	database := filepath.Join(s.agent.AgentDir, "openclaw-agent.sqlite")
 	if source.Exists(database) {
 		notes = append(notes, "keys in "+database+" are not read")
 	}
-	if slices.ContainsFunc(envNames, func(name string) bool { return cs.source.Env.Untrusted(name) != "" }) {
+	if slices.ContainsFunc(envNames, func(name string) bool { return s.source.Env.Untrusted(name) != "" }) {
 		notes = append(notes, "the working directory's .env is not trusted with it")
 	}
 	why := ""
 	if len(notes) > 0 {
 		why = " (" + strings.Join(notes, "; ") + ")"
 	}
-	fix := fmt.Sprintf("set models.providers.%s.apiKey in %s", provider, cmp.Or(cs.source.File, cs.source.OwnFile()))
+	fix := fmt.Sprintf("set models.providers.%s.apiKey in %s", s.provider, cmp.Or(s.source.File, s.source.OwnFile()))
 	envNames = slices.DeleteFunc(slices.Clone(envNames), func(name string) bool { return name == "ANTHROPIC_OAUTH_TOKEN" })
 	if len(envNames) > 0 {
-		fix = fmt.Sprintf("set %s in the environment or in %s", strings.Join(envNames, " or "), cs.source.Env.File)
+		fix = fmt.Sprintf("set %s in the environment or in %s", strings.Join(envNames, " or "), s.source.Env.File)
 	}
-	return fmt.Errorf("%w for %s%s: %s", ErrNoCredential, provider, why, fix)
+	return fmt.Errorf("%w for %s%s: %s", ErrNoCredential, s.provider, why, fix)
 }

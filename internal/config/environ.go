@@ -89,8 +89,7 @@ func (e *Environment) Own() func(name string) bool {
 		found := secretFinder{Secrets: e.secrets}
 		found.inSections("gateway", "hooks.token")
 		found.inVariables(isOwnSecretName)
-		token, _ := tree.ReadText(e.secrets.TokenPath()) // The gateway may not have made one.
-		found.add(token.Content)
+		found.inTokenFile()
 		return found.values
 	})
 	return func(name string) bool {

@@ -58,5 +58,6 @@ func (h *Hooks) resolveDirs(src *source.Source) {
 			h.Internal.Value.ExtraDirs = append(h.Internal.Value.ExtraDirs, dir)
 		}
 	}
-	h.Internal.Err = cmp.Or(h.Internal.Err, r.finishPart())
+	err := r.finishPart()
+	h.Internal.Err = cmp.Or(h.Internal.Err, err)
 }

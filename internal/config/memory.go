@@ -8,6 +8,9 @@ import (
 	"github.com/chela-agent/chela/internal/config/tree"
 )
 
+// IndexDir is the name of the folder of memory indexes in the state folder.
+const IndexDir = "index"
+
 // Memory holds an agent's settings for memory search. With a fault in Search alone, it still searches by keywords.
 type Memory struct {
 	// Switch is on unless set.

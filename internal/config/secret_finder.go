@@ -34,7 +34,7 @@ func (f *secretFinder) add(value string) {
 // plug-ins that chela does not run.
 func (f *secretFinder) inTree(n *tree.Node) {
 	switch {
-	case n.Kind == json5.Object && n.Find("source") != nil && n.Find("id") != nil:
+	case isSecretRef(n):
 		value, _ := f.resolve(n)
 		f.add(value)
 	case n.Kind == json5.String || n.Kind == json5.Number:
@@ -88,6 +88,11 @@ func (f *secretFinder) inURLs() {
 			f.add(password)
 		}
 	}
+}
+
+func (f *secretFinder) inTokenFile() {
+	token, _ := tree.ReadText(f.TokenPath()) // The gateway may not have made one.
+	f.add(token.Content)
 }
 
 func (f *secretFinder) inProfiles() {

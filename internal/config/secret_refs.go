@@ -31,6 +31,11 @@ type secretRef struct {
 	ID       string `key:"id"`
 }
 
+// isSecretRef reports whether n has the form of a [secretRef].
+func isSecretRef(n *tree.Node) bool {
+	return n.Kind == json5.Object && n.Find("source") != nil && n.Find("id") != nil
+}
+
 // resolve returns the secret that n refers to, reading its file anew.
 func (s *Secrets) resolve(n *tree.Node) (string, error) {
 	var ref secretRef

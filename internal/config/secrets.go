@@ -48,8 +48,7 @@ func (s *Secrets) trusted() []string {
 	found.inVariables(IsSecretName)
 	found.inProfiles()
 	found.inURLs()
-	token, _ := tree.ReadText(s.TokenPath()) // The gateway may not have made one.
-	found.add(token.Content)
+	found.inTokenFile()
 	return found.maskable()
 }
 
@@ -133,7 +132,7 @@ func (s *Secrets) redacted(n *tree.Node, holdsSecret func(string) bool) *json5.V
 func isForSecrets(n *tree.Node) bool {
 	switch n.Kind {
 	case json5.Object:
-		return n.Name == "env" || n.Name == "headers" || n.Name == "secrets" || n.Find("source") != nil && n.Find("id") != nil
+		return n.Name == "env" || n.Name == "headers" || n.Name == "secrets" || isSecretRef(n)
 	case json5.Array: // The name is a plural, such as apiKeys.
 		return len(n.Name) > 1 && IsSecretName(n.Name[:len(n.Name)-1])
 	}

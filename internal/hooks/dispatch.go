@@ -31,12 +31,24 @@ type Outcome struct {
 // that has given way to the one with the id next.
 func (s *Set) Reset(ctx context.Context, action string, ended Chat, next string) Outcome {
 	d := &dispatch{Set: s, ctx: ctx, chat: ended}
-	e := d.newEvent("command:" + action)
-	previous := &sessionEntry{SessionID: ended.SessionID}
-	e.Context.PreviousSessionEntry, e.Context.SessionEntry = previous, &sessionEntry{SessionID: next}
-	e.Context.CommandSource, e.Context.SenderID = cmp.Or(ended.Key.Channel, local), cmp.Or(ended.Sender, local)
+	e := d.newCommandEvent("command:"+action, next)
+	e.Context.PreviousSessionEntry = &sessionEntry{SessionID: ended.SessionID}
 	d.notify(e)
 	return d.Outcome
+}
+
+// Stopped fires command:stop, and returns warnings.
+func (s *Set) Stopped(ctx context.Context, chat Chat) []string {
+	d := &dispatch{Set: s, ctx: ctx, chat: chat}
+	d.notify(d.newCommandEvent(commandStop, chat.SessionID))
+	return d.Outcome.Warnings
+}
+
+// Started fires gateway:startup, and returns warnings.
+func (s *Set) Started(ctx context.Context, chat Chat) []string {
+	d := &dispatch{Set: s, ctx: ctx, chat: chat}
+	d.notify(d.newEvent(gatewayStartup))
+	return d.Outcome.Warnings
 }
 
 // Received fires message:received, and returns warnings.
@@ -55,6 +67,14 @@ func (s *Set) Sent(ctx context.Context, chat Chat, text string) []string {
 	e.Context.To, e.Context.Success = e.Context.ConversationID, true
 	d.notify(e)
 	return d.Outcome.Warnings
+}
+
+// newCommandEvent takes the id that the conversation has after the command.
+func (d *dispatch) newCommandEvent(name, sessionID string) *event {
+	e := d.newEvent(name)
+	e.Context.SessionEntry = &sessionEntry{SessionID: sessionID}
+	e.Context.CommandSource, e.Context.SenderID = cmp.Or(d.chat.Key.Channel, local), cmp.Or(d.chat.Sender, local)
+	return e
 }
 
 func (d *dispatch) newMessageEvent(name, text string) *event {
@@ -137,7 +157,8 @@ func (d *dispatch) apply(h *Hook, data []byte, e *event) error {
 	err := json.Unmarshal(data, &a)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("its answer has a JSON %s for %s", wrong.Value, cmp.Or(wrong.Field, "the event"))
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("its output is not JSON: %w", err)
 	}
 	if a.Messages != nil {
@@ -164,21 +185,4 @@ func (d *dispatch) end(cleanUp func()) {
 
 func (d *dispatch) warnf(format string, args ...any) {
 	d.Outcome.Warnings = append(d.Outcome.Warnings, d.Mask(fmt.Sprintf(format, args...)))
-}
-
-// Stopped fires command:stop, and returns warnings.
-func (s *Set) Stopped(ctx context.Context, chat Chat) []string {
-	d := &dispatch{Set: s, ctx: ctx, chat: chat}
-	e := d.newEvent(commandStop)
-	e.Context.SessionEntry = &sessionEntry{SessionID: chat.SessionID}
-	e.Context.CommandSource, e.Context.SenderID = cmp.Or(chat.Key.Channel, local), cmp.Or(chat.Sender, local)
-	d.notify(e)
-	return d.Outcome.Warnings
-}
-
-// Started fires gateway:startup, and returns warnings.
-func (s *Set) Started(ctx context.Context, chat Chat) []string {
-	d := &dispatch{Set: s, ctx: ctx, chat: chat}
-	d.notify(d.newEvent(gatewayStartup))
-	return d.Outcome.Warnings
 }

@@ -159,12 +159,14 @@ func (s *Set) configOn(key string) bool { return key == "workspace.dir" || s.Con
 func (s *Set) switchedOff(h *Hook) string {
 	entry, named := s.settings.Entries[h.key]
 	setting := "hooks.internal.entries." + h.key + ".enabled"
+	// A config that names hooks, and no places to find them in, runs only those that it names.
+	onlyNamed := !s.namesPlaces() && (s.namesHooks() || !s.switchedOn())
 	switch {
 	case isFalse(s.settings.Enabled):
 		return "disabled by hooks.internal.enabled"
 	case isFalse(entry.Enabled):
 		return "disabled by " + setting
-	case h.Source == Workspace && !isTrue(entry.Enabled), !named && !s.namesPlaces() && (s.namesHooks() || !s.switchedOn()):
+	case h.Source == Workspace && !isTrue(entry.Enabled), onlyNamed && !named:
 		if s.switchedOn() && h.Source != Bundled && h.listensTo(bootstrap) {
 			s.warnf("hook %s does not run; set %s to true, or to false to end this warning", h.Name, setting)
 		}

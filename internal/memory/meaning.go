@@ -42,9 +42,9 @@ func (e embeddingsError) Error() string {
 // time for, and reports whether any may be left. The index is not held meanwhile.
 func (s *search) embed(ctx context.Context) (more bool, err error) {
 	e, end := s.Embedder, time.Now().Add(embedTime)
-	patient, cancel := context.WithTimeoutCause(ctx, embedTimeout, fmt.Errorf("no answer in %v", embedTimeout))
+	limited, cancel := context.WithTimeoutCause(ctx, embedTimeout, fmt.Errorf("no answer in %v", embedTimeout))
 	defer cancel()
-	question, err := e.embed(patient, s.Text)
+	question, err := e.embed(limited, s.Text)
 	if err != nil {
 		return true, embeddingsError{e.Server.Host(), err}
 	}
@@ -52,7 +52,7 @@ func (s *search) embed(ctx context.Context) (more bool, err error) {
 
 	for _, open := range s.embeddable() {
 		more, err = s.embedIndex(ctx, open, func(texts []string) ([]vector, error) {
-			return e.embedUntil(patient, end, texts, len(question[0]))
+			return e.embedUntil(limited, end, texts, len(question[0]))
 		})
 		if more || err != nil {
 			break
@@ -147,7 +147,8 @@ func (r *ranking) scoreMeaning(c *corpus, m meaning) error {
 	similarities, err := c.similarities(m)
 	if err != nil {
 		return err
-	} else if len(similarities) != len(r.scores) {
+	}
+	if len(similarities) != len(r.scores) {
 		return errDamaged
 	}
 	sum, count, best := 0.0, 4.0, 0.0 // Four unrelated passages are assumed, since a mean of very few says nothing.

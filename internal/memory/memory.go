@@ -162,11 +162,13 @@ func (m Memory) begin(q Query) *search {
 func (s *search) run(ctx context.Context) error {
 	if s.Embedder != nil {
 		more, err := s.embed(ctx)
-		if failure, ok := errors.AsType[embeddingsError](err); ok {
+		failure, ofServer := errors.AsType[embeddingsError](err)
+		switch {
+		case ofServer:
 			s.Warnings = append(s.Warnings, "some or all notes were searched by keywords alone, as "+failure.Error())
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if more {
+		case more:
 			s.Warnings = append(s.Warnings,
 				"some notes were searched by keywords alone; each search embeds more, and `chela memory index` all")
 		}

@@ -102,10 +102,11 @@ func (n Notes) Near(name string) (paths []string) {
 }
 
 func (n Notes) excerpt(name string) (Excerpt, bool) {
-	if i := slices.IndexFunc(n.Excerpts, func(e Excerpt) bool { return strings.EqualFold(e.Path, name) }); i >= 0 && !isNote(name) {
-		return n.Excerpts[i], true
+	i := slices.IndexFunc(n.Excerpts, func(e Excerpt) bool { return strings.EqualFold(e.Path, name) })
+	if i < 0 || isNote(name) {
+		return Excerpt{}, false
 	}
-	return Excerpt{}, false
+	return n.Excerpts[i], true
 }
 
 // passages reads a listed file. The warning says what could not be decoded.
@@ -246,6 +247,7 @@ func (l *lister) skip(name string, err error) {
 	l.warnings = append(l.warnings, fmt.Sprintf("%s: skipped: %v", name, cause(err)))
 }
 
+// cause returns an error without the path that the system puts in it.
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err

@@ -60,11 +60,14 @@ func (r *ranking) scoreWords(ctx context.Context, c *corpus, terms []term) (err 
 	noteScores, counts := make([]float64, len(r.catalog)), make([]int, len(r.catalog))
 	ids := make([]int, 0, len(r.scores))
 	for _, t := range terms {
-		ids, err = c.matching(t.match, ids[:0])
-		if err == nil {
-			err = cmp.Or(ctx.Err(), r.addTerm(t.weight, ids, noteScores, counts))
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
+		ids, err = c.matching(t.match, ids[:0])
 		if err != nil {
+			return err
+		}
+		if err := r.addTerm(t.weight, ids, noteScores, counts); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -26,7 +25,10 @@ func (x *index) update(ctx context.Context, notes Notes, files []file) (changed 
 	}
 	slices.SortFunc(stale, func(a, b file) int { return strings.Compare(a.path, b.path) })
 	for _, f := range stale {
-		if err := errors.Join(ctx.Err(), u.read(notes, f, known)); err != nil {
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		if err := u.read(notes, f, known); err != nil {
 			return false, err
 		}
 	}
