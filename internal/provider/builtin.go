@@ -72,6 +72,14 @@ var unsupported = []string{
 	"google-antigravity", "google-gemini-cli", "google-vertex",
 }
 
+// Names lists the built-in providers, the best known first.
+func Names() (names []string) {
+	for _, b := range builtins {
+		names = append(names, b.name)
+	}
+	return names
+}
+
 // CheckBuiltin fails for a provider that only a config could describe.
 func CheckBuiltin(provider string) error {
 	if builtinNamed(provider).name == "" && provider != ChatGPT {
@@ -81,13 +89,9 @@ func CheckBuiltin(provider string) error {
 }
 
 func unsupportedError(provider string) error {
-	names := make([]string, len(builtins))
-	for i, b := range builtins {
-		names[i] = b.name
-	}
 	return fmt.Errorf("the provider %q is not supported; use one of %s, "+
 		"or set models.providers.%s.baseUrl to an OpenAI- or Anthropic-compatible server",
-		provider, strings.Join(names, ", "), provider)
+		provider, strings.Join(Names(), ", "), provider)
 }
 
 // findBuiltin returns the zero builtin if none matches.

@@ -39,14 +39,14 @@ func (e *Embeddings) Host() string { return e.target.URL.Host }
 // Post sends a request's JSON and returns the reply's. mask hides the caller's own secrets in what a failing server says.
 func (e *Embeddings) Post(ctx context.Context, body []byte, mask func(string) string) ([]byte, error) {
 	// A bare transport follows no redirect, so the text goes only where the config says.
-	res, authorized, err := e.target.Post(ctx, http.DefaultTransport.RoundTrip, body)
+	res, explainer, err := e.target.Post(ctx, http.DefaultTransport.RoundTrip, body)
 	if err != nil {
 		return nil, err
 	}
 	defer res.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(res.Body, maxEmbeddingsBytes))
 	if err == nil && res.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("HTTP %d: %.200s", res.StatusCode, authorized.Redact(mask(wire.ParseFault(reply).Error())))
+		return nil, fmt.Errorf("HTTP %d: %.200s", res.StatusCode, explainer.Redact(mask(wire.ParseFault(reply).Error())))
 	}
 	return reply, err
 }

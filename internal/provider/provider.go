@@ -151,7 +151,7 @@ func targetAt(server builtin, m llm.Model, e Endpoint) (wire.Target, error) {
 	}
 	if key, static := e.Auth.(StaticKey); static {
 		// A mistyped key is reported now, before a turn has stored anything.
-		if _, err := t.With(Credential(key)); err != nil {
+		if _, err := t.Authorize(Credential(key)); err != nil {
 			return t, err
 		}
 	}

@@ -89,7 +89,7 @@ func TestEndpoints(t *testing.T) {
 func authorizedHeader(t *testing.T, target wire.Target) http.Header {
 	t.Helper()
 	key, _ := target.Auth.(StaticKey)
-	authorized, err := target.With(Credential(key))
+	authorized, err := target.Authorize(Credential(key))
 	if err != nil {
 		t.Fatal(err)
 	}

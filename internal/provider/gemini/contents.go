@@ -35,7 +35,7 @@ func contents(history []llm.Message) []Content {
 		default:
 			out = add(out, "user", userParts(m.Text, m.Images)...)
 		}
-		if len(shown) > 0 && (i+1 == len(history) || history[i+1].Role != llm.ToolResult) {
+		if len(shown) > 0 && wire.EndsRound(history, i) {
 			out, shown = add(out, "user", shown...), nil
 		}
 	}
@@ -63,7 +63,7 @@ func userParts(text string, images []llm.Image) (parts []Part) {
 
 func resultPart(m llm.Message, name string) Part {
 	r := &result{ID: m.CallID, Name: name}
-	text := cmp.Or(m.Text, "[The images follow in the next message.]")
+	text := cmp.Or(m.Text, wire.ImagesFollow)
 	if m.Failed {
 		r.Response.Error = text
 	} else {

@@ -42,11 +42,9 @@ type function struct {
 
 func newRequest(t wire.Target, req llm.Request) *request {
 	r := &request{
+		Tier:     wire.Tier(req),
 		Config:   generation{MaxTokens: t.MaxTokens(req), Temperature: t.Temperature(req), Thinking: think(t, req)},
 		Contents: contents(t.History(req.Messages)),
-	}
-	if req.Flex {
-		r.Tier = wire.FlexTier
 	}
 	if !wire.Blank(req.System) {
 		r.System = &Content{Parts: []Part{{Text: req.System}}}

@@ -28,17 +28,16 @@ func (c *Catalog) ChatGPTAddress(name string) string {
 // paysWithChatGPT reports whether an agent's calls to a provider use the sign-in. At OpenAI, those to openai-codex
 // always do, and those to openai do if there is no key. Only openai-codex takes the sign-in to a server of the user's own.
 func (c *Catalog) paysWithChatGPT(agent config.Agent, name string) bool {
-	if name != provider.ChatGPT && name != "openai" {
+	switch {
+	case name == provider.ChatGPT && c.ChatGPTAddress(name) == "":
+		return true
+	case name != provider.ChatGPT && (name != "openai" || c.ChatGPTAddress(name) != ""):
 		return false
-	}
-	isNamed, atOpenAI := name == provider.ChatGPT, c.ChatGPTAddress(name) == ""
-	if isNamed == atOpenAI {
-		return isNamed
 	}
 	if _, err := c.ChatGPT().Who(); err != nil {
 		return false
 	}
-	key, err := c.Config.Credentials.Find(agent, name, c.Now(), provider.KeyVariables(name)...)
+	key, err := c.findKey(agent, name)
 	return key.OfPlan || errors.Is(err, config.ErrNoCredential)
 }
 

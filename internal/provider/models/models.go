@@ -4,7 +4,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -134,56 +133,6 @@ func (m *Model) overlay(listed config.Model) {
 	}
 }
 
-// Connect is the first point at which a key, or any other secret, is needed.
-func (c *Catalog) Connect(agent config.Agent, m Model) (Client, error) {
-	if m.Unsupported != nil {
-		return nil, m.Unsupported
-	}
-	endpoint, err := c.endpointOf(agent, m)
-	if err != nil {
-		return nil, err
-	}
-	return c.Open(m.Model, endpoint)
-}
-
-func (c *Catalog) endpointOf(agent config.Agent, m Model) (provider.Endpoint, error) {
-	configured := c.Config.Models.Providers[m.Provider]
-	configured.API = m.api
-	endpoint, err := c.Endpoint(agent, m.Provider, configured)
-	endpoint.Options, endpoint.Quirks = c.requestOptions(m), &c.quirks
-	err = c.settleSignIn(agent, m, &endpoint, err)
-	return endpoint, err
-}
-
-// address returns a provider's base URL, or "" for the built-in one.
-func (c *Catalog) address(name string, configured config.Provider) (string, error) {
-	baseURL, err := configured.BaseURL.Value()
-	return cmp.Or(baseURL, provider.AddressFromVariables(name, c.Config.Env.Get)), err
-}
-
-// Endpoint resolves a provider's settings. If only the key is missing, the rest is still returned.
-func (c *Catalog) Endpoint(agent config.Agent, name string, configured config.Provider) (endpoint provider.Endpoint, err error) {
-	endpoint = provider.Endpoint{API: configured.API, Headers: map[string]string{}}
-	endpoint.BaseURL, err = c.address(name, configured)
-	if err != nil {
-		return endpoint, err
-	}
-	for header, value := range configured.Headers {
-		endpoint.Headers[header], err = value.Value()
-		if err != nil {
-			return endpoint, err
-		}
-	}
-	key, err := c.Config.Credentials.Find(agent, name, c.Now(), provider.KeyVariables(name)...)
-	if err != nil && (!errors.Is(err, config.ErrNoCredential) || provider.NeedsKey(name, endpoint.BaseURL)) {
-		return endpoint, err
-	}
-	if key.Secret != "" {
-		endpoint.Auth = provider.StaticKey{Token: key.Secret, Source: key.Source, Bearer: key.Bearer || configured.AuthHeader}
-	}
-	return endpoint, nil
-}
-
 // Cost returns what a call cost in US dollars, or nil if the price is unknown.
 func (m Model) Cost(answer llm.Response) *float64 {
 	if answer.Cost != nil {
@@ -201,10 +150,4 @@ func (m Model) Cost(answer llm.Response) *float64 {
 		cost /= 2
 	}
 	return new(cost / 1e6)
-}
-
-// Check returns what would stop a call to a model before it is sent, such as a missing key.
-func (c *Catalog) Check(agent config.Agent, ref config.ModelRef) error {
-	_, err := c.Connect(agent, c.Lookup(agent, ref))
-	return err
 }

@@ -100,13 +100,13 @@ func (r *request) addHistory(history []llm.Message) {
 		case llm.Assistant:
 			r.Messages = append(r.Messages, assistantMessage(m))
 		case llm.ToolResult:
-			text := cmp.Or(wire.ResultText(m), "[The images follow in the next message.]")
+			text := cmp.Or(wire.ResultText(m), wire.ImagesFollow)
 			r.Messages = append(r.Messages, message{Role: "tool", Content: text, ToolName: names[m.CallID], CallID: m.CallID})
 			shown = append(shown, images(m)...)
 		default:
 			r.Messages = append(r.Messages, message{Role: "user", Content: m.Text, Images: images(m)})
 		}
-		if len(shown) > 0 && (i+1 == len(history) || history[i+1].Role != llm.ToolResult) {
+		if len(shown) > 0 && wire.EndsRound(history, i) {
 			r.Messages, shown = append(r.Messages, message{Role: "user", Content: "[Images from the tool calls above.]", Images: shown}), nil
 		}
 	}

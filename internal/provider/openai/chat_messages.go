@@ -118,7 +118,7 @@ func appendHistory(out []chatMessage, t wire.Target, history []llm.Message, mark
 		case llm.ToolResult:
 			text := wire.ResultText(m)
 			if len(m.Images) > 0 {
-				text = wire.Join(text, "[The images follow in the next message.]")
+				text = wire.Join(text, wire.ImagesFollow)
 				shown = append(shown, chatParts("[Images from tool call "+m.CallID+":]", m.Images)...)
 			}
 			out = append(out, chatMessage{Role: "tool", CallID: m.CallID, parts: chatParts(text, nil)})
@@ -128,7 +128,7 @@ func appendHistory(out []chatMessage, t wire.Target, history []llm.Message, mark
 		if last := out[len(out)-1].parts; m.Breakpoint && len(last) > 0 {
 			last[len(last)-1].Mark = mark
 		}
-		if len(shown) > 0 && (i+1 == len(history) || history[i+1].Role != llm.ToolResult) {
+		if len(shown) > 0 && wire.EndsRound(history, i) {
 			out, shown = append(out, chatMessage{Role: "user", parts: shown}), nil
 		}
 	}

@@ -43,7 +43,7 @@ func newChatRequest(t wire.Target, req llm.Request) *chatRequest {
 		Stream:      true,
 		Temperature: t.Temperature(req),
 		caching:     newCaching(t, req.Cache),
-		Tier:        tier(req),
+		Tier:        wire.Tier(req),
 		Messages:    chatMessages(t, req),
 	}
 	r.StreamOptions.IncludeUsage = !t.Has(wire.NoStreamUsage)

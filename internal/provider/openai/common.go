@@ -105,14 +105,6 @@ func asksForHalfDay(t wire.Target, cache llm.Cache) bool {
 	return t.Service == wire.OpenAI && t.Has(wire.Breakpoints) && wire.Long(cache.TTL)
 }
 
-// tier returns the service tier to ask for, or "" for the usual one.
-func tier(req llm.Request) string {
-	if req.Flex {
-		return wire.FlexTier
-	}
-	return ""
-}
-
 func systemRole(t wire.Target) string {
 	if t.Has(wire.DeveloperRole) {
 		return "developer"

@@ -14,7 +14,7 @@ type Chat struct{ Target wire.Target }
 // Stream makes one attempt, and passes the output to emit as it arrives.
 func (c Chat) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &chatDecoder{target: c.Target, answer: wire.NewAnswer(emit)}
-	d.answer.Tier = tier(req)
+	d.answer.Tier = wire.Tier(req)
 	if err := routed(c.Target, req.Cache).Stream(ctx, newChatRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err
 	}
@@ -28,7 +28,7 @@ type Responses struct{ Target wire.Target }
 // Stream makes one attempt, and passes the output to emit as it arrives.
 func (c Responses) Stream(ctx context.Context, req llm.Request, emit func(wire.Delta)) (llm.Response, error) {
 	d := &responsesDecoder{answer: wire.NewAnswer(emit)}
-	d.answer.Tier = tier(req)
+	d.answer.Tier = wire.Tier(req)
 	if err := routed(c.Target, req.Cache).Stream(ctx, newResponsesRequest(c.Target, req), d); err != nil {
 		return d.answer.Partial(), err
 	}

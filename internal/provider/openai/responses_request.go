@@ -70,7 +70,7 @@ func (r *reasoning) replayable() bool { return r.Encrypted != "" || len(r.Conten
 
 func newResponsesRequest(t wire.Target, req llm.Request) *responsesRequest {
 	r := &responsesRequest{Model: t.Model.ID, Stream: true, Temperature: t.Temperature(req), caching: newCaching(t, req.Cache)}
-	r.Tier, r.CacheOptions.Prewarm = tier(req), req.Renewal
+	r.Tier, r.CacheOptions.Prewarm = wire.Tier(req), req.Renewal
 	if asksForHalfDay(t, req.Cache) {
 		r.CacheOptions.TTL = "12h"
 	}

@@ -8,8 +8,16 @@ import (
 	"github.com/chela-agent/chela/llm"
 )
 
-// FlexTier is the service_tier that [llm.Request.Flex] asks for.
-const FlexTier = "flex"
+// flexTier is the service tier that [llm.Request.Flex] asks for.
+const flexTier = "flex"
+
+// Tier returns the service tier to ask for, or "" for the usual one.
+func Tier(req llm.Request) string {
+	if req.Flex {
+		return flexTier
+	}
+	return ""
+}
 
 // A Delta is a piece of a streamed answer. One field is set.
 type Delta struct {
@@ -78,7 +86,7 @@ func (a *Answer) Partial() llm.Response {
 // Response returns the whole answer, with replay stored for model unless it is nil.
 func (a *Answer) Response(model llm.Model, replay any) (llm.Response, error) {
 	res := a.Partial()
-	res.Stop, res.Flex, res.Cost = a.Stop, a.Tier == FlexTier, a.Cost
+	res.Stop, res.Flex, res.Cost = a.Stop, a.Tier == flexTier, a.Cost
 	if a.Stop == llm.Refused {
 		res.Refusal = a.Refusal
 	} else {

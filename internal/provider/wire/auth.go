@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -48,14 +47,22 @@ func (k StaticKey) Refresh(context.Context, Credential) (Credential, error) {
 	return Credential(k), nil
 }
 
-// With returns a copy of t whose headers hold a credential. A configured header wins over it.
-func (t Target) With(c Credential) (Target, error) {
-	token := strings.TrimSpace(c.Token)
+// An Authorization is the headers of a request, with its credential among them.
+type Authorization struct {
+	Header http.Header
+
+	keySource  string // where the credential came from; empty if there is none
+	claudePlan bool   // it is the token of a Claude plan
+}
+
+// Authorize returns t's headers with a credential. A configured header wins over that.
+func (t Target) Authorize(c Credential) (Authorization, error) {
+	token, source := strings.TrimSpace(c.Token), ""
 	if token != "" {
-		t.keySource = cmp.Or(c.Source, "the config")
+		source = cmp.Or(c.Source, "the config")
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
-		return t, fmt.Errorf("the key from %s holds a line break or another character that no key has; copy it again", t.keySource)
+		return Authorization{}, fmt.Errorf("the key from %s holds a line break or another character that no key has; copy it again", source)
 	}
 	header := http.Header{}
 	messages := t.Model.API == llm.AnthropicMessages
@@ -75,61 +82,57 @@ func (t Target) With(c Credential) (Target, error) {
 	if oauth {
 		header.Add("Anthropic-Beta", "oauth-2025-04-20")
 	}
-	t.Header, t.claudePlan = header, oauth
-	return t, nil
+	return Authorization{Header: header, keySource: source, claudePlan: oauth}, nil
 }
 
-// Post sends a JSON body through do with the authorizer's credential, and once more
-// if a 401 leads to a new one. It also returns the target as it was last authorised,
-// which can redact that credential from whatever the server says.
-func (t Target) Post(ctx context.Context, do func(*http.Request) (*http.Response, error), body []byte) (*http.Response, Target, error) {
+// A DoFunc sends one HTTP request.
+type DoFunc func(*http.Request) (*http.Response, error)
+
+// Post sends a JSON body through do with the authorizer's credential, and once more if a 401 leads to a new one.
+// The explainer knows the credential that was sent last, and so can redact it from whatever the server says.
+func (t Target) Post(ctx context.Context, do DoFunc, body []byte) (*http.Response, Explainer, error) {
+	return t.send(ctx, do, http.MethodPost, body)
+}
+
+// send is [Target.Post] with any method.
+func (t Target) send(ctx context.Context, do DoFunc, method string, body []byte) (*http.Response, Explainer, error) {
+	unauthorized := t.explainer(Authorization{Header: t.Header})
+	attempt := func(c Credential) (*http.Response, Explainer, error) {
+		sent, err := t.Authorize(c)
+		if err != nil {
+			return nil, unauthorized, unauthorized.authError(err)
+		}
+		req, err := http.NewRequestWithContext(ctx, method, t.URL.String(), bytes.NewReader(body))
+		if err != nil {
+			return nil, t.explainer(sent), err
+		}
+		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("User-Agent", "chela")
+		maps.Copy(req.Header, sent.Header)
+		res, err := do(req)
+		return res, t.explainer(sent), err
+	}
+
 	auth := t.Auth
 	if auth == nil {
 		auth = StaticKey{}
 	}
 	credential, err := auth.Credential(ctx)
 	if err != nil {
-		return nil, t, t.authError(err)
+		return nil, unauthorized, unauthorized.authError(err)
 	}
-	res, authorized, err := t.postWith(ctx, do, body, credential)
+	res, explainer, err := attempt(credential)
 	if err != nil || res.StatusCode != http.StatusUnauthorized {
-		return res, authorized, err
+		return res, explainer, err
 	}
 
 	renewed, err := auth.Refresh(ctx, credential)
 	if err == nil && renewed.Token == credential.Token {
-		return res, authorized, nil
+		return res, explainer, nil
 	}
 	res.Body.Close()
 	if err != nil {
-		return nil, authorized, authorized.authError(err)
+		return nil, explainer, explainer.authError(err)
 	}
-	return t.postWith(ctx, do, body, renewed)
-}
-
-func (t Target) postWith(
-	ctx context.Context, do func(*http.Request) (*http.Response, error), body []byte, c Credential,
-) (*http.Response, Target, error) {
-	authorized, err := t.With(c)
-	if err != nil {
-		return nil, t, t.authError(err)
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, t.URL.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, authorized, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "chela")
-	maps.Copy(req.Header, authorized.Header)
-	res, err := do(req)
-	return res, authorized, err
-}
-
-// authError classifies an authorizer's failure.
-func (t Target) authError(err error) *llm.Error {
-	failure := t.fail(llm.Denied, "cannot sign in to %s: %s", t.where(), t.quote(err.Error()))
-	if classified, ok := errors.AsType[*llm.Error](err); ok {
-		failure.Kind, failure.RetryAfter = classified.Kind, classified.RetryAfter
-	}
-	return failure
+	return attempt(renewed)
 }

@@ -18,27 +18,51 @@ import (
 
 const maxQuoteRunes = 300
 
-func (Target) fail(kind llm.Kind, format string, args ...any) *llm.Error {
+// An Explainer turns what went wrong with one request into an [*llm.Error] that says what to do, and holds no secret.
+type Explainer struct {
+	model     llm.Model
+	url       *url.URL
+	service   Service
+	traits    Trait
+	successor string
+	sent      Authorization
+}
+
+// explainer returns the one for a request to t that was sent so.
+func (t Target) explainer(sent Authorization) Explainer {
+	return Explainer{model: t.Model, url: t.URL, service: t.Service, traits: t.Traits, successor: t.Successor, sent: sent}
+}
+
+func (e Explainer) has(trait Trait) bool { return e.traits&trait != 0 }
+
+func failure(kind llm.Kind, format string, args ...any) *llm.Error {
 	return &llm.Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-func (t Target) reject(blame llm.Blame, format string, args ...any) *llm.Error {
-	err := t.fail(llm.Rejected, format, args...)
-	err.Blame = blame
-	return err
+func rejection(blame llm.Blame, format string, args ...any) *llm.Error {
+	return &llm.Error{Kind: llm.Rejected, Blame: blame, Message: fmt.Sprintf(format, args...)}
 }
 
-func (t Target) where() string { return t.Model.Provider + " at " + public(t.URL) }
+func (e Explainer) where() string { return e.model.Provider + " at " + public(e.url) }
 
-func (t Target) setting(name string) string {
-	return "models.providers." + t.Model.Provider + "." + name
+func (e Explainer) setting(name string) string {
+	return "models.providers." + e.model.Provider + "." + name
 }
 
 // public leaves out the parts of u that may hold credentials.
 func public(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
 
+// authError classifies an authorizer's failure.
+func (e Explainer) authError(err error) *llm.Error {
+	denied := failure(llm.Denied, "cannot sign in to %s: %s", e.where(), e.quote(err.Error()))
+	if classified, ok := errors.AsType[*llm.Error](err); ok {
+		denied.Kind, denied.RetryAfter = classified.Kind, classified.RetryAfter
+	}
+	return denied
+}
+
 // connectionError explains a request that got no response.
-func (t Target) connectionError(err error) error {
+func (e Explainer) connectionError(err error) error {
 	if explained, ok := errors.AsType[*llm.Error](err); ok {
 		return explained // The authorizer failed.
 	}
@@ -50,29 +74,29 @@ func (t Target) connectionError(err error) error {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case untrusted:
-		return t.fail(llm.Unreachable, "the certificate of %s is not trusted (%s); check %s, or name its authority's file in SSL_CERT_FILE",
-			t.where(), t.quote(certificate.Err.Error()), t.setting("baseUrl"))
+		return failure(llm.Unreachable, "the certificate of %s is not trusted (%s); check %s, or name its authority's file in SSL_CERT_FILE",
+			e.where(), e.quote(certificate.Err.Error()), e.setting("baseUrl"))
 	case op != nil && op.Op == "proxyconnect":
-		return t.fail(llm.Unreachable, "cannot reach the proxy for %s (%s); check HTTPS_PROXY, HTTP_PROXY and NO_PROXY",
-			t.where(), t.quote(op.Err.Error()))
+		return failure(llm.Unreachable, "cannot reach the proxy for %s (%s); check HTTPS_PROXY, HTTP_PROXY and NO_PROXY",
+			e.where(), e.quote(op.Err.Error()))
 	case notTLS || errors.Is(err, http.ErrSchemeMismatch):
-		return t.fail(llm.Unreachable, "%s does not speak TLS; write http:// in %s", t.where(), t.setting("baseUrl"))
+		return failure(llm.Unreachable, "%s does not speak TLS; write http:// in %s", e.where(), e.setting("baseUrl"))
 	case op != nil && op.Op == "dial":
-		return t.fail(llm.Unreachable, "cannot reach %s (%s); check that the server is up and that %s is right",
-			t.where(), t.quote(op.Err.Error()), t.setting("baseUrl"))
+		return failure(llm.Unreachable, "cannot reach %s (%s); check that the server is up and that %s is right",
+			e.where(), e.quote(op.Err.Error()), e.setting("baseUrl"))
 	}
-	return t.fail(llm.Transient, "the connection to %s failed (%s); try again", t.where(), t.quote(err.Error()))
+	return failure(llm.Transient, "the connection to %s failed (%s); try again", e.where(), e.quote(err.Error()))
 }
 
-func (t Target) statusError(res *http.Response, body []byte) error {
+func (e Explainer) statusError(res *http.Response, body []byte) error {
 	if to, err := res.Location(); err == nil && res.StatusCode/100 == 3 {
-		return t.reject(llm.BlameForm, "%s redirects to %s; if you trust that address, put it in %s",
-			t.where(), t.quote(public(to)), t.setting("baseUrl"))
+		return rejection(llm.BlameForm, "%s redirects to %s; if you trust that address, put it in %s",
+			e.where(), e.quote(public(to)), e.setting("baseUrl"))
 	}
 	f := ParseFault(body)
 	f.status = res.StatusCode
 	f.message = cmp.Or(f.message, http.StatusText(f.status))
-	err := t.explain(f)
+	err := e.explain(f)
 	switch advice := res.Header.Get("X-Should-Retry"); {
 	case advice == "true" && err.Kind == llm.Rejected:
 		err.Kind = llm.Transient
@@ -85,94 +109,94 @@ func (t Target) statusError(res *http.Response, body []byte) error {
 	return err
 }
 
-func (t Target) eventError(err error) error {
+func (e Explainer) eventError(err error) error {
 	if f, ok := errors.AsType[*Fault](err); ok {
-		return t.explain(f)
+		return e.explain(f)
 	}
-	return t.fail(llm.Transient, "%s sent a broken event (%s); try again", t.where(), t.quote(err.Error()))
+	return failure(llm.Transient, "%s sent a broken event (%s); try again", e.where(), e.quote(err.Error()))
 }
 
 // noEventsError explains a 200 that held no event.
-func (t Target) noEventsError(res *http.Response, body []byte) error {
+func (e Explainer) noEventsError(res *http.Response, body []byte) error {
 	body = bytes.TrimSpace(body)
 	switch {
 	case bytes.Contains(body, []byte(`"error"`)) && !bytes.HasPrefix(body, []byte("<")) && !bytes.Contains(body, []byte(`"usage"`)):
-		return t.explain(ParseFault(body))
+		return e.explain(ParseFault(body))
 	case len(body) == 0 || strings.HasPrefix(res.Header.Get("Content-Type"), "text/event-stream"):
-		return t.cutError()
+		return e.cutError()
 	}
-	return t.reject(llm.BlameForm, "%s answered with %s, not an event stream; check %s and %s", t.where(),
-		t.quote(cmp.Or(res.Header.Get("Content-Type"), "text")), t.setting("baseUrl"), t.setting("api"))
+	return rejection(llm.BlameForm, "%s answered with %s, not an event stream; check %s and %s", e.where(),
+		e.quote(cmp.Or(res.Header.Get("Content-Type"), "text")), e.setting("baseUrl"), e.setting("api"))
 }
 
-func (t Target) cutError() error {
-	return t.fail(llm.Transient, "the answer from %s broke off before its end; try again", t.where())
+func (e Explainer) cutError() error {
+	return failure(llm.Transient, "the answer from %s broke off before its end; try again", e.where())
 }
 
 // explain classifies what a server reported.
-func (t Target) explain(f *Fault) *llm.Error {
-	if ofPlan := t.explainPlan(f); ofPlan != nil {
+func (e Explainer) explain(f *Fault) *llm.Error {
+	if ofPlan := e.explainPlan(f); ofPlan != nil {
 		return ofPlan
 	}
-	provider, said := t.Model.Provider, t.quote(f.message)
+	provider, said := e.model.Provider, e.quote(f.message)
 	switch {
-	case f.badKey() && t.keySource == "":
-		return t.fail(llm.Denied, "%s wants a key; set %s", t.where(), t.setting("apiKey"))
+	case f.badKey() && e.sent.keySource == "":
+		return failure(llm.Denied, "%s wants a key; set %s", e.where(), e.setting("apiKey"))
 	case f.badKey(): // The server is not quoted, since some echo parts of the key.
-		return t.fail(llm.Denied, "%s refused the key from %s; put a valid key there", t.where(), t.keySource)
+		return failure(llm.Denied, "%s refused the key from %s; put a valid key there", e.where(), e.sent.keySource)
 	case f.outOfCredit():
-		return t.fail(llm.Denied, "the %s account is out of credit or over its spend limit (%s); add credit or raise the limit",
+		return failure(llm.Denied, "the %s account is out of credit or over its spend limit (%s); add credit or raise the limit",
 			provider, said)
 	case f.exceedsTokenRate():
-		return t.fail(llm.Denied, "this one request is over the %s account's rate limit on tokens a minute (%s); raise the limit, "+
-			"or set contextWindow and maxTokens for %s below it", provider, said, t.Model.Ref())
+		return failure(llm.Denied, "this one request is over the %s account's rate limit on tokens a minute (%s); raise the limit, "+
+			"or set contextWindow and maxTokens for %s below it", provider, said, e.model.Ref())
 	case f.status == http.StatusTooManyRequests || f.tokenRate():
-		return t.fail(llm.Transient, "%s is limiting requests (%s); try again later", provider, said)
+		return failure(llm.Transient, "%s is limiting requests (%s); try again later", provider, said)
 	case f.overflow():
-		return t.fail(llm.Overflow, "the request is too large for %s (%s)", t.Model.Ref(), said)
+		return failure(llm.Overflow, "the request is too large for %s (%s)", e.model.Ref(), said)
 	case f.filtered():
-		return t.reject(llm.BlameContent, "the content filter of %s turned the request down (%s)", provider, said)
+		return rejection(llm.BlameContent, "the content filter of %s turned the request down (%s)", provider, said)
 	}
-	return t.explainStatus(f)
+	return e.explainStatus(f)
 }
 
 // explainStatus classifies a report whose wording has not settled it.
-func (t Target) explainStatus(f *Fault) *llm.Error {
-	provider, said := t.Model.Provider, t.quote(f.message)
+func (e Explainer) explainStatus(f *Fault) *llm.Error {
+	provider, said := e.model.Provider, e.quote(f.message)
 	switch {
 	case f.status == http.StatusRequestEntityTooLarge:
-		return t.reject(llm.BlameBytes, "the request has too many bytes for %s (%s)", t.where(), said)
+		return rejection(llm.BlameBytes, "the request has too many bytes for %s (%s)", e.where(), said)
 	case f.status == http.StatusGone:
-		return t.fail(llm.Denied, "%s no longer serves %q (%s); choose another model", t.where(), t.Model.ID, said)
-	case f.unknownModel(t.Model.ID):
-		return t.fail(llm.Denied, "%s has no model %q (%s); %s", t.where(), t.Model.ID, said, t.modelFix())
+		return failure(llm.Denied, "%s no longer serves %q (%s); choose another model", e.where(), e.model.ID, said)
+	case f.unknownModel(e.model.ID):
+		return failure(llm.Denied, "%s has no model %q (%s); %s", e.where(), e.model.ID, said, e.modelFix())
 	case f.status == http.StatusNotFound || f.status == http.StatusMethodNotAllowed:
-		return t.fail(llm.Denied, "%s does not serve %s (%s); check %s and %s",
-			t.where(), t.Model.API, said, t.setting("baseUrl"), t.setting("api"))
+		return failure(llm.Denied, "%s does not serve %s (%s); check %s and %s",
+			e.where(), e.model.API, said, e.setting("baseUrl"), e.setting("api"))
 	case f.status == http.StatusForbidden:
-		return t.fail(llm.Denied, "%s denied access to %s (%s); check what the account and its key may use", t.where(), t.Model.ID, said)
+		return failure(llm.Denied, "%s denied access to %s (%s); check what the account and its key may use", e.where(), e.model.ID, said)
 	case f.transient():
-		return t.fail(llm.Transient, "%s failed to answer (%s); try again later", provider, said)
+		return failure(llm.Transient, "%s failed to answer (%s); try again later", provider, said)
 	case f.malformed():
-		return t.reject(llm.BlameForm, "%s rejected the request: %s", provider, said)
+		return rejection(llm.BlameForm, "%s rejected the request: %s", provider, said)
 	}
-	return t.fail(llm.Rejected, "%s rejected the request: %s", provider, said)
+	return failure(llm.Rejected, "%s rejected the request: %s", provider, said)
 }
 
-func (t Target) modelFix() string {
-	if t.Service == Ollama {
-		return "run `ollama pull " + t.Model.ID + "`, or correct the name"
+func (e Explainer) modelFix() string {
+	if e.service == Ollama {
+		return "run `ollama pull " + e.model.ID + "`, or correct the name"
 	}
-	if t.Successor != "" {
-		return "use its successor, " + t.Successor
+	if e.successor != "" {
+		return "use its successor, " + e.successor
 	}
 	return "correct the model's name in the config"
 }
 
 // quote makes another program's words fit to show: one short line, with no
 // secret and no terminal control code.
-func (t Target) quote(text string) string {
-	words := strings.FieldsFunc(t.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+func (e Explainer) quote(text string) string {
+	words := strings.FieldsFunc(e.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.TrimSuffix(strings.Join(words, " "), "."))
 	if len(runes) > maxQuoteRunes {
 		return string(runes[:maxQuoteRunes]) + "…"
@@ -181,8 +205,8 @@ func (t Target) quote(text string) string {
 }
 
 // Redact hides whatever the server was sent that may be a credential.
-func (t Target) Redact(text string) string {
-	for _, secret := range t.secrets() {
+func (e Explainer) Redact(text string) string {
+	for _, secret := range e.secrets() {
 		text = strings.ReplaceAll(text, secret, "[redacted]")
 	}
 	return text
@@ -190,13 +214,13 @@ func (t Target) Redact(text string) string {
 
 // secrets lists whatever the server was sent that may be a credential, longest
 // first. Placeholders such as "x" are left out: they would match any text.
-func (t Target) secrets() []string {
-	password, _ := t.URL.User.Password()
+func (e Explainer) secrets() []string {
+	password, _ := e.url.User.Password()
 	found := []string{password}
-	for _, values := range t.URL.Query() {
+	for _, values := range e.url.Query() {
 		found = append(found, values...)
 	}
-	for name, values := range t.Header {
+	for name, values := range e.sent.Header {
 		if !strings.HasPrefix(name, "Anthropic-") {
 			for _, value := range values {
 				found = append(found, strings.TrimPrefix(value, "Bearer "))

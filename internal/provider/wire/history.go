@@ -39,7 +39,7 @@ func (t Target) History(messages []llm.Message) []llm.Message {
 	for _, m := range messages {
 		switch m.Role {
 		case llm.Assistant:
-			if Blank(m.Text) && len(m.Calls) == 0 {
+			if m.IsBlank() {
 				continue
 			}
 			if len(out) == 0 {
@@ -182,6 +182,14 @@ func CallNames(history []llm.Message) map[string]string {
 		}
 	}
 	return names
+}
+
+// ImagesFollow stands in a tool's result for its images, in a format that takes those only from the user.
+const ImagesFollow = "[The images follow in the next message.]"
+
+// EndsRound reports whether no tool result follows the message at i, so that a message with the round's images may.
+func EndsRound(history []llm.Message, i int) bool {
+	return i+1 == len(history) || history[i+1].Role != llm.ToolResult
 }
 
 // ResultText says in words that a call failed, for a format that has no flag for it.

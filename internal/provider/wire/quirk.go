@@ -34,16 +34,16 @@ var quirks = []struct {
 
 // withQuirk wraps the error of a refused request in a [QuirkError], if the body shows a trait that the target lacks.
 // A chat template that rejects a request does so with a status of 500.
-func (t Target) withQuirk(err error, status int, body []byte) error {
+func (e Explainer) withQuirk(err error, status int, body []byte) error {
 	if status != http.StatusBadRequest && status != http.StatusUnprocessableEntity && status != http.StatusInternalServerError {
 		return err
 	}
 	fault := ParseFault(body)
-	if t.Has(Updates) && !t.Has(NoBetas) && fault.mentions("thinking-display-updates", "thinking.adaptive.display") {
+	if e.has(Updates) && !e.has(NoBetas) && fault.mentions("thinking-display-updates", "thinking.adaptive.display") {
 		return &QuirkError{NoBetas, err}
 	}
 	for _, quirk := range quirks {
-		applies := !t.Has(quirk.trait) && slices.Contains([]llm.API{"", t.Model.API}, quirk.api)
+		applies := !e.has(quirk.trait) && slices.Contains([]llm.API{"", e.model.API}, quirk.api)
 		if applies && fault.mentions(quirk.phrases...) {
 			return &QuirkError{quirk.trait, err}
 		}

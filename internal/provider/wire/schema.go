@@ -18,57 +18,64 @@ func (t Target) Tools(tools []llm.Tool) []llm.Tool {
 		return nil
 	}
 	tools = slices.Clone(tools)
+	filter := schemaFilter{plain: t.Has(PlainSchemas), unsupported: t.UnsupportedKeywords}
 	for i, tool := range tools {
 		switch {
 		case len(tool.Schema) == 0:
 			tools[i].Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		case t.Has(PlainSchemas) || len(t.UnsupportedKeywords) > 0:
-			tools[i].Schema = t.simplified(tool.Schema)
+		case filter.plain || len(filter.unsupported) > 0:
+			tools[i].Schema = filter.simplified(tool.Schema)
 		}
 	}
 	return tools
 }
 
+// A schemaFilter takes out of a schema what a server rejects.
+type schemaFilter struct {
+	plain       bool // see [PlainSchemas]
+	unsupported []string
+}
+
 // simplified keeps the order of a schema's members, since that is the order in which a model reads the parameters.
-func (t Target) simplified(schema json.RawMessage) json.RawMessage {
+func (f schemaFilter) simplified(schema json.RawMessage) json.RawMessage {
 	root, err := json5.Parse(string(schema))
 	if err != nil {
 		return schema // Encoding the request reports it.
 	}
-	t.simplify(root)
+	f.simplify(root)
 	data, _ := root.MarshalJSON() // It never fails.
 	return data
 }
 
 // simplify changes a schema, or each of a list, in place. A property that has the name of a keyword is not taken for one.
-func (t Target) simplify(schema *json5.Value) {
-	if schema.Kind == json5.Bool && t.Has(PlainSchemas) {
+func (f schemaFilter) simplify(schema *json5.Value) {
+	if schema.Kind == json5.Bool && f.plain {
 		*schema = json5.Value{Kind: json5.Object}
 	}
 	for _, item := range schema.Items {
-		t.simplify(item)
+		f.simplify(item)
 	}
-	schema.Members = slices.DeleteFunc(schema.Members, t.rejects)
+	schema.Members = slices.DeleteFunc(schema.Members, f.rejects)
 	for _, m := range schema.Members {
 		switch m.Key {
 		case "properties", "patternProperties", "$defs", "definitions":
 			for _, named := range m.Value.Members {
-				t.simplify(named.Value)
+				f.simplify(named.Value)
 			}
 		case "items", "prefixItems", "anyOf", "oneOf", "allOf", "not", "if", "then", "else", "additionalProperties", "propertyNames":
 			if m.Value.Kind != json5.Bool {
-				t.simplify(m.Value)
+				f.simplify(m.Value)
 			}
 		}
 	}
 }
 
-func (t Target) rejects(keyword json5.Member) bool {
-	if slices.Contains(t.UnsupportedKeywords, keyword.Key) {
+func (f schemaFilter) rejects(keyword json5.Member) bool {
+	if slices.Contains(f.unsupported, keyword.Key) {
 		return true
 	}
 	switch {
-	case !t.Has(PlainSchemas):
+	case !f.plain:
 		return false
 	case keyword.Key == "maxLength":
 		length, _ := strconv.ParseFloat(keyword.Value.Text, 64)

@@ -53,18 +53,18 @@ func (t Target) stream(parent context.Context, client *http.Client, body any, d 
 	defer cancel()
 	encoded, err := t.encode(body)
 	if err != nil {
-		return t.fail(llm.Rejected, "the request for %s cannot be encoded: %v", t.Model.Ref(), err)
+		return failure(llm.Rejected, "the request for %s cannot be encoded: %v", t.Model.Ref(), err)
 	}
 	idleTimeout := t.idleTimeout()
 	watchdog := time.AfterFunc(idleTimeout, cancel)
 	defer watchdog.Stop()
 
-	res, authorized, err := t.Post(ctx, client.Do, encoded)
+	res, e, err := t.Post(ctx, client.Do, encoded)
 	if err != nil {
-		err = authorized.connectionError(err)
+		err = e.connectionError(err)
 	} else {
 		defer res.Body.Close()
-		err = authorized.read(res, &watchedBody{from: res.Body, alive: func() { watchdog.Reset(idleTimeout) }}, d)
+		err = readReply(e, res, &watchedBody{from: res.Body, alive: func() { watchdog.Reset(idleTimeout) }}, d)
 	}
 	switch {
 	case err == nil:
@@ -72,9 +72,9 @@ func (t Target) stream(parent context.Context, client *http.Client, body any, d 
 	case parent.Err() != nil:
 		return parent.Err()
 	case ctx.Err() != nil && t.IdleTimeout > 0:
-		return t.fail(llm.Transient, "%s sent nothing for %v; %s allows more", t.where(), idleTimeout, t.setting("timeoutSeconds"))
+		return failure(llm.Transient, "%s sent nothing for %v; %s allows more", e.where(), idleTimeout, e.setting("timeoutSeconds"))
 	case ctx.Err() != nil:
-		return t.fail(llm.Transient, "%s sent nothing for %.0f minutes; try again", t.where(), idleTimeout.Minutes())
+		return failure(llm.Transient, "%s sent nothing for %.0f minutes; try again", e.where(), idleTimeout.Minutes())
 	}
 	return err
 }
@@ -94,13 +94,14 @@ func (t Target) idleTimeout() time.Duration {
 	return remoteIdleTimeout
 }
 
-func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
+// readReply feeds the events of a response to d.
+func readReply(e Explainer, res *http.Response, body *watchedBody, d Decoder) error {
 	if res.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // If the body cannot be read, the status says enough.
-		return t.withQuirk(t.statusError(res, text), res.StatusCode, text)
+		return e.withQuirk(e.statusError(res, text), res.StatusCode, text)
 	}
 	if _, whole := d.(unstreamed); whole {
-		return t.readWhole(body, d)
+		return readWhole(e, body, d)
 	}
 	events := scanEvents(io.LimitReader(body, maxStreamBytes), d)
 	began := false
@@ -112,7 +113,7 @@ func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
 		began = true
 		last, err := d.Decode(data)
 		if err != nil {
-			return t.eventError(err)
+			return e.eventError(err)
 		}
 		if last {
 			break
@@ -120,26 +121,26 @@ func (t Target) read(res *http.Response, body *watchedBody, d Decoder) error {
 	}
 	switch {
 	case body.size >= maxStreamBytes || errors.Is(events.Err(), bufio.ErrTooLong):
-		return t.fail(llm.Rejected, "%s sent far more than any answer holds; check %s", t.where(), t.setting("baseUrl"))
+		return failure(llm.Rejected, "%s sent far more than any answer holds; check %s", e.where(), e.setting("baseUrl"))
 	case events.Err() == nil && d.Whole():
 		return nil
 	case events.Err() == nil && !began:
-		return t.noEventsError(res, body.head)
+		return e.noEventsError(res, body.head)
 	}
-	return t.cutError()
+	return e.cutError()
 }
 
-func (t Target) readWhole(body io.Reader, d Decoder) error {
+func readWhole(e Explainer, body io.Reader, d Decoder) error {
 	data, err := io.ReadAll(io.LimitReader(body, maxWholeBytes))
 	if err != nil {
-		return t.cutError()
+		return e.cutError()
 	}
 	_, err = d.Decode(data)
 	if _, isFault := errors.AsType[*Fault](err); isFault {
-		return t.eventError(err)
+		return e.eventError(err)
 	}
 	if err != nil || !d.Whole() {
-		return t.fail(llm.Rejected, "%s answered with something other than a message", t.where())
+		return failure(llm.Rejected, "%s answered with something other than a message", e.where())
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ type Target struct {
 	Traits  Trait
 	Levels  []llm.Thinking // those that the model takes, lowest first
 	URL     *url.URL       // of the call itself; may hold credentials
-	Header  http.Header    // holds the credential only after [Target.With]
+	Header  http.Header    // without the credential, which [Target.Authorize] adds
 	Auth    Authorizer     // nil sends no credential
 	// BearerIsOAuth says that the server takes every bearer token for an OAuth token, as Anthropic's own does.
 	BearerIsOAuth bool
@@ -44,9 +44,6 @@ type Target struct {
 
 	// Successor is the model to suggest if the server no longer has this one, or "".
 	Successor string
-
-	keySource  string // where the credential in Header came from; empty if there is none
-	claudePlan bool   // that credential is the token of a Claude plan
 }
 
 // Service names a server whose dialect departs from its wire format's common ground.
@@ -179,33 +176,4 @@ func (t Target) WithHeader(name, value string) Target {
 	header.Add(name, value)
 	t.Header = header
 	return t
-}
-
-// A CacheControl is Anthropic's cache mark, which OpenRouter takes too.
-type CacheControl struct {
-	Type string `json:"type"`
-	TTL  string `json:"ttl,omitempty"`
-}
-
-// Mark returns the mark that asks for a lifetime, or nil for none.
-func Mark(ttl time.Duration) *CacheControl {
-	switch {
-	case ttl <= 0:
-		return nil
-	case Long(ttl):
-		return &CacheControl{Type: "ephemeral", TTL: "1h"}
-	}
-	return &CacheControl{Type: "ephemeral"}
-}
-
-// Long reports whether a lifetime is nearer to the long one than to the short one.
-func Long(ttl time.Duration) bool { return ttl > (llm.ShortTTL+llm.LongTTL)/2 }
-
-// LongWrite returns how much of a write was for the long lifetime, where the server does not say. With mixed
-// lifetimes, a request that read nothing mostly wrote the stable prefix, and any other mostly the tail.
-func LongWrite(c llm.Cache, u llm.Usage) int {
-	if Long(c.TTL) || Long(c.StableTTL) && u.CacheRead == 0 {
-		return u.CacheWrite
-	}
-	return 0
 }
