@@ -32,7 +32,7 @@ func (a Answer) String() string {
 // in one common language and no in another is left out of the yeses.
 const (
 	yesWords = "y,yes,yeah,yep,yup,ok,okay,sure,allow,allow it,approve,approved,go ahead,do it,yes go ahead,yes do it,ok go ahead," +
-		"ja,oui,daccord,sí,si,sì,vale,claro,sim,tak,ano,evet,kyllä,igen,да,так,ναι,نعم,כן,हाँ,हां,haan," +
+		"ja,oui,daccord,sí,si,sì,vale,claro,sim,zgoda,ano,evet,kyllä,igen,да,так,ναι,نعم,כן,हाँ,हां,haan," +
 		"是,是的,好,好的,可以,允许,同意,はい,네,예,vâng,ใช่,iya,👍,👌,✅,+1,thumbsup,sticker 👍"
 	onceWords         = "once,allow once,yes once,just once,only once,this once,this run,this run only"
 	conversationWords = "conversation,this conversation,allow conversation,every run"

@@ -28,6 +28,7 @@ func TestParseAnswer(t *testing.T) {
 	}
 	for _, text := range []string{
 		"", "...", "please", "yes?", "yes, but not now", "yes no", "not ok", "yesterday", "/yes", "[forwarded from: Bob]\nyes", "[sticker: 😀]", "1",
+		"tak", // It is yes in Polish, and no in Malay.
 	} {
 		if got, isAnswer := approval.ParseAnswer(text, yes); isAnswer {
 			t.Errorf("ParseAnswer(%q) = %v, want no answer", text, got)
