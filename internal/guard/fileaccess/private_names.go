@@ -21,7 +21,7 @@ func isPrivateInWorkspace(name string) bool {
 var sensitiveNames = strings.Fields(`
 	.env .env[._-]* *.env *.env.* .envrc .netrc .npmrc .pypirc .pgpass .git-credentials .ssh .aws .gnupg .kube .docker
 	.secret* .credential* secrets credentials client_secret*.json *.p12 *.pfx *.kdbx
-	auth-profiles.json* openclaw.json* chela.json* gateway-token
+	auth-profiles.json* openclaw.json* chela.json* gateway-token chat-history.jsonl
 	.trash* .stversions .history .chela-* .openclaw .chela .*.sw[a-p]`)
 
 // keyStems and dataExtensions make more such names, as in secrets.yaml, but not secrets.go.
