@@ -80,17 +80,21 @@ func IsLocal(host string) bool {
 	return last == name || last == "" || last[0] <= '9' || inDomain
 }
 
-// IsOwn reports whether an address is one that the user's own machines and networks have. Those of a cloud's metadata
-// service are not, which hands out the machine's credentials. Most are link-local, and the rest are listed here.
+// IsOwn reports whether an address is one that the user's own machines and networks have.
 func IsOwn(addr netip.Addr) bool {
-	metadata := []string{"100.100.100.200", "fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254"} // Alibaba's, Amazon's two, and Google's
-	return slices.Contains([]string{loopback, private, uniqueLocal, carrierNAT}, specialUse(addr)) &&
-		!slices.Contains(metadata, embeddedIPv4(addr.WithZone("").Unmap()).String())
+	return slices.Contains([]string{loopback, private, uniqueLocal, carrierNAT}, specialUse(addr)) && !MayBeMetadata(addr.String())
 }
 
-// IsMetadataName reports whether a name is known to lead to a cloud's metadata service.
-func IsMetadataName(host string) bool {
-	return slices.Contains([]string{"metadata", "metadata.google.internal", "instance-data"}, canonical(host))
+// MayBeMetadata reports whether a name or an address may be that of a cloud's metadata service, which hands out the machine's
+// credentials. Most of those addresses are link-local.
+func MayBeMetadata(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	if err != nil {
+		return slices.Contains([]string{"metadata", "metadata.google.internal", "instance-data"}, canonical(host))
+	}
+	addr = embeddedIPv4(addr.WithZone("").Unmap())
+	others := []string{"100.100.100.200", "fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254"} // Alibaba's, Amazon's two, and Google's
+	return addr.IsLinkLocalUnicast() || slices.Contains(others, addr.String())
 }
 
 // refuse returns the refusal of a host that is not public, or nil if the config allows it.

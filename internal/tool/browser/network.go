@@ -50,6 +50,8 @@ func (r hostRules) checkName(to netgate.Destination) error {
 		return policy.Refusal(fmt.Sprintf("%.100s is refused by the config's ssrfPolicy.blockedHostnames", to.Host))
 	case len(r.only) > 0 && !lists(r.only, name):
 		return policy.Refusal(fmt.Sprintf("%.100s is refused, as it is not in browser.ssrfPolicy.hostnameAllowlist", name))
+	case r.needsGrant(to) && address.MayBeMetadata(to.Host):
+		return policy.Refusal(fmt.Sprintf("%.100s is refused, as it may lead to a cloud's metadata service", name))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"testing"
 	"time"
@@ -47,6 +48,27 @@ func TestAConnectionEndsWithTheLastGrantOfItsHost(t *testing.T) {
 	n.setGranted("second", nil)
 	if _, err := answers.ReadByte(); !errors.Is(err, io.EOF) {
 		t.Errorf("the tunnel was not closed: %v", err)
+	}
+}
+
+// Only the rules are asked, so that nothing is dialled.
+func TestNoGrantOpensAMetadataService(t *testing.T) {
+	var rules hostRules
+	for host, isRefused := range map[string]bool{
+		"169.254.169.254": true, "::ffff:169.254.169.254": true, "fd00:ec2::254": true, "metadata.google.internal": true,
+		"192.168.1.2": false, "nas.lan": false, "example.org": false,
+	} {
+		if err := rules.checkName(netgate.DestinationOf(host, 80)); (err != nil) != isRefused {
+			t.Errorf("%s gave %v", host, err)
+		}
+	}
+	linkLocal := netgate.DestinationOf("printer.example.org", 80).LeadingTo(netip.MustParseAddr("169.254.7.7"))
+	if rules.checkName(linkLocal) == nil {
+		t.Error("a public name led to a link-local address")
+	}
+	rules.private.AllowPrivate = true
+	if err := rules.checkName(linkLocal); err != nil {
+		t.Errorf("the config's own permission gave %v", err)
 	}
 }
 

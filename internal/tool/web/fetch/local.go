@@ -34,7 +34,7 @@ func (l *Local) checkName(to netgate.Destination, refusal error) error {
 		return l.checkAddress(to, netip.AddrFrom4([4]byte{127, 0, 0, 1}), refusal)
 	case err == nil:
 		return l.checkAddress(to, addr, refusal)
-	case address.IsMetadataName(to.Host):
+	case address.MayBeMetadata(to.Host):
 		return refusal
 	}
 	return l.require(to)
