@@ -70,7 +70,7 @@ func bridgeMessage(ts *testscript.TestScript, service fakebridge.Service, w *wor
 }
 
 func awaitBridgeChats(ts *testscript.TestScript, service fakebridge.Service, pattern *regexp.Regexp) {
-	for deadline := time.Now().Add(patience); ; <-time.After(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); ; <-time.After(10 * time.Millisecond) {
 		waiting := len(service.Waiting())
 		shown, err := service.Shown()
 		ts.Check(err)

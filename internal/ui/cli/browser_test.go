@@ -87,7 +87,7 @@ func startBrowser(t testing.TB) context.Context {
 	testenv.Need(t, "chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("lang", "en-US"), chromedp.WSURLReadTimeout(patience))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("lang", "en-US"), chromedp.WSURLReadTimeout(waitLimit))
 	browser, quit := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(quit)
 	return openTab(browser, t)
@@ -156,14 +156,14 @@ func useBrowser(ts *testscript.TestScript, w *words) {
 		argument = ts.MkAbs(argument)
 	}
 	tab := all.current()
-	ctx, cancel := context.WithTimeout(tab, patience)
+	ctx, cancel := context.WithTimeout(tab, waitLimit)
 	defer cancel()
 	if verb == "eval" {
 		value, err := chromedp.Run(ctx, chromedp.Evaluate[any](argument))
 		ts.Check(err)
 		fmt.Fprintln(ts.Stdout(), value)
 	} else if err := browse(ctx, verb, argument); err != nil {
-		last, cancel := context.WithTimeout(tab, patience/10) // A page with a dialog open does not answer.
+		last, cancel := context.WithTimeout(tab, waitLimit/10) // A page with a dialog open does not answer.
 		defer cancel()
 		shown, _ := chromedp.Run(last, chromedp.Evaluate[string]("document.body.innerText"))
 		ts.Fatalf("%v; the page shows:\n%s", err, shown)

@@ -43,7 +43,7 @@ func (c *chatReader) press(ts *testscript.TestScript, w *words) {
 func (c *chatReader) nextEdit(ts *testscript.TestScript) { printNext(ts, &c.edits, c.edited) }
 
 func printNext(ts *testscript.TestScript, read *int, await func(context.Context, int) []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	texts := await(ctx, *read+1)
 	if len(texts) == *read {

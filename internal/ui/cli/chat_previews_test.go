@@ -34,7 +34,7 @@ func awaitPreview(ts *testscript.TestScript, w *words) {
 		}
 		return len(shown) == 1 && strings.Contains(shown[0], text)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	switch s := ts.Value(chatsKey{}).([]*chatReader)[0].chatService.(type) {
 	case telegramService:

@@ -155,7 +155,7 @@ func readChatMessage(ts *testscript.TestScript, w *words) (m chatMessage) {
 }
 
 func (c *chatReader) next(ts *testscript.TestScript) string {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	posts := c.posts(ctx, c.read+1)
 	if len(posts) == c.read {

@@ -74,7 +74,7 @@ func openEvents(ts *testscript.TestScript, query string) *eventReader {
 
 // next returns the data of the next event, unless the stream has ended in good order.
 func (r *eventReader) next(ts *testscript.TestScript) (data string, found bool) {
-	defer time.AfterFunc(patience, r.cancel).Stop()
+	defer time.AfterFunc(waitLimit, r.cancel).Stop()
 	for r.lines.Scan() {
 		if data, found := strings.CutPrefix(r.lines.Text(), "data: "); found {
 			return data, true

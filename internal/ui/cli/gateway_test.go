@@ -124,7 +124,7 @@ func (g *gatewayProcess) logged() string {
 }
 
 func (g *gatewayProcess) await(ts *testscript.TestScript, pattern string) []string {
-	wanted, late := regexp.MustCompile("(?m)"+pattern), time.After(patience)
+	wanted, late := regexp.MustCompile("(?m)"+pattern), time.After(waitLimit)
 	for over := false; ; {
 		if found := wanted.FindStringSubmatch(g.logged()); found != nil {
 			return found
@@ -144,7 +144,7 @@ func (g *gatewayProcess) await(ts *testscript.TestScript, pattern string) []stri
 
 func (g *gatewayProcess) end(signal os.Signal) {
 	process := g.cmd.Process
-	defer time.AfterFunc(patience, func() { _ = process.Kill() }).Stop()
+	defer time.AfterFunc(waitLimit, func() { _ = process.Kill() }).Stop()
 	_ = process.Signal(signal) // it may have ended already
 	<-g.ended
 	g.cmd = nil
@@ -166,7 +166,7 @@ func sendHTTP(ts *testscript.TestScript, w *words) {
 	r, err := http.NewRequest(method, ts.Getenv("GATEWAY_URL")+path, strings.NewReader(body))
 	ts.Check(err)
 	r.Header, r.Host = header, header.Get("Host")
-	response, err := (&http.Client{Timeout: patience}).Do(r)
+	response, err := (&http.Client{Timeout: waitLimit}).Do(r)
 	ts.Check(err)
 	defer response.Body.Close()
 	_, err = io.Copy(ts.Stdout(), response.Body)

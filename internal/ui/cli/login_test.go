@@ -76,7 +76,7 @@ func signIn(ts *testscript.TestScript, paste bool, args []string) {
 	keyboard, err := cmd.StdinPipe()
 	ts.Check(err)
 	ts.Check(cmd.Start())
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(waitLimit, func() { _ = cmd.Process.Kill() }).Stop()
 	both.Close()
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		fmt.Fprintln(ts.Stdout(), lines.Text())

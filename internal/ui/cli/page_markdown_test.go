@@ -54,7 +54,7 @@ func markdownRenderer(t testing.TB) func(text string) (html string, err error) {
 		t.Fatal(err)
 	}
 	return func(text string) (string, error) {
-		ctx, cancel := context.WithTimeout(tab, patience)
+		ctx, cancel := context.WithTimeout(tab, waitLimit)
 		defer cancel()
 		quoted, _ := json.Marshal(text)
 		tree, _ := json.Marshal(markup.Tree(text))

@@ -31,7 +31,7 @@ func init() {
 }
 
 func awaitOnPage(ts *testscript.TestScript, expression string) {
-	ctx, cancel := context.WithTimeout(ts.Value(browserKey{}).(func() context.Context)(), patience)
+	ctx, cancel := context.WithTimeout(ts.Value(browserKey{}).(func() context.Context)(), waitLimit)
 	defer cancel()
 	ts.Check(browse(ctx, "await", expression))
 }

@@ -114,7 +114,7 @@ func (s *screen) text() string {
 }
 
 func (s *screen) await(ts *testscript.TestScript, pattern *regexp.Regexp) {
-	for late := time.After(patience); !pattern.MatchString(s.text()); {
+	for late := time.After(waitLimit); !pattern.MatchString(s.text()); {
 		select {
 		case <-s.changed:
 			continue
@@ -130,7 +130,7 @@ func (s *screen) await(ts *testscript.TestScript, pattern *regexp.Regexp) {
 func (s *screen) end(ts *testscript.TestScript, status int) {
 	select {
 	case <-s.closed:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		ts.Fatalf("it still runs:\n%s", s.text())
 	}
 	if err := s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != status {

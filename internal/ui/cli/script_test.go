@@ -82,8 +82,8 @@ import (
 	"github.com/chela-agent/chela/internal/testutil/testenv"
 )
 
-// patience bounds the wait for what a passing script does at once.
-const patience = time.Minute
+// waitLimit bounds the wait for what a passing script does at once.
+const waitLimit = time.Minute
 
 var (
 	commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
@@ -340,7 +340,7 @@ func partsOf(r fakemodel.Request) map[string]string {
 func line(text string) string { return strings.TrimSuffix(text, "\n") + "\n" }
 
 func await(ts *testscript.TestScript, w *words) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	ts.Check(service(ts).Await(ctx, w.number()))
 }
@@ -374,7 +374,7 @@ func interrupt(ts *testscript.TestScript, w *words) {
 	pipe, err := cmd.StdoutPipe()
 	ts.Check(err)
 	ts.Check(cmd.Start())
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(waitLimit, func() { _ = cmd.Process.Kill() }).Stop()
 	for lines := bufio.NewScanner(io.TeeReader(pipe, ts.Stdout())); lines.Scan(); {
 		if strings.Contains(lines.Text(), cue) {
 			ts.Check(cmd.Process.Signal(os.Interrupt))
