@@ -27,15 +27,18 @@ func Files() http.Handler {
 	// The system's table of types is slow to load, and on Windows can be wrong about scripts.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	versioned := sync.OnceValue(func() string { return "page/" + version() + "/" })
+	script := sync.OnceValue(bundleScripts)
 	generated := map[string]func() string{
 		"index.html":      func() string { return strings.ReplaceAll(source("index.html"), `"page/`, `"`+versioned()) },
-		"page/bundle.js":  sync.OnceValue(func() string { return bundleScripts("app.js", source) }),
+		"page/bundle.js":  script,
 		"page/bundle.css": func() string { return source("base.css") + source("views.css") + source("chat.css") },
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
-			go tokenizer.Count("a") // The tokenizer loads while the browser loads the scripts.
+			// These two get ready while the browser reads the page.
+			go script()
+			go tokenizer.Count("a")
 			name = "index.html"
 		}
 		if file, isCurrent := strings.CutPrefix(name, versioned()); isCurrent {
