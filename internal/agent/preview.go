@@ -90,7 +90,7 @@ func (s *Session) ToolRun(ctx context.Context) (*tool.Run, error) {
 
 // dryPlan plans a turn that will not take place.
 func dryPlan(ctx context.Context, s *Session, mode prompt.Mode, unsaved []prompt.File) (*plan, error) {
-	m, err := s.nextModel()
+	m, err := s.nextModel("")
 	if err != nil {
 		return nil, err
 	}

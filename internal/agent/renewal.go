@@ -112,11 +112,7 @@ func renewalModel(s *Session) (models.Model, error) {
 		}
 		picked = h.Model
 	}
-	refs, err := s.Models(picked)
-	if err != nil {
-		return models.Model{}, err
-	}
-	return s.Runtime.Models.Describe(s.Agent, refs[0]), nil
+	return s.nextModel(picked)
 }
 
 // A renewer sends one renewal, and stores its cost and what it shows of the model.

@@ -80,9 +80,9 @@ func (s *Session) Models(picked string) ([]config.ModelRef, error) {
 	return s.Runtime.Models.Chain(s.Agent, cmp.Or(picked, s.Conversation.Settings.Model))
 }
 
-// nextModel returns the model that the conversation's next turn would try first.
-func (s *Session) nextModel() (models.Model, error) {
-	refs, err := s.Models("")
+// nextModel returns the model that the conversation's next turn would try first. picked is as for [Session.Models].
+func (s *Session) nextModel(picked string) (models.Model, error) {
+	refs, err := s.Models(picked)
 	if err != nil {
 		return models.Model{}, err
 	}
@@ -91,7 +91,7 @@ func (s *Session) nextModel() (models.Model, error) {
 
 // Policy returns the config's rules for the conversation's next turn.
 func (s *Session) Policy() (policy.Policy, error) {
-	m, err := s.nextModel()
+	m, err := s.nextModel("")
 	if err != nil {
 		return policy.Policy{}, err
 	}
@@ -100,7 +100,7 @@ func (s *Session) Policy() (policy.Policy, error) {
 
 // Thinking returns the level that the conversation's next turn would use.
 func (s *Session) Thinking() (llm.Thinking, error) {
-	m, err := s.nextModel()
+	m, err := s.nextModel("")
 	if err != nil {
 		return "", err
 	}

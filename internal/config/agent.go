@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/chela-agent/chela/prompt"
 )
 
 // Agent is one agent's settings: its entry over agents.defaults over chela's
@@ -72,11 +74,9 @@ type Compaction struct {
 }
 
 const (
-	defaultBootstrapMaxChars      = 20_000
-	defaultBootstrapTotalMaxChars = 150_000
-	defaultTimeoutSeconds         = 600
-	defaultMaxSteps               = 50
-	defaultReserveTokens          = 20_000
+	defaultTimeoutSeconds = 600
+	defaultMaxSteps       = 50
+	defaultReserveTokens  = 20_000
 )
 
 func (r *resolver) agent(s *agentSettings, global *document) Agent {
@@ -86,8 +86,8 @@ func (r *resolver) agent(s *agentSettings, global *document) Agent {
 		AgentDir:               r.agentDir(s),
 		RepoRoot:               r.path(s.RepoRoot),
 		SkipBootstrap:          s.SkipBootstrap,
-		BootstrapMaxChars:      cmp.Or(s.BootstrapMaxChars, defaultBootstrapMaxChars),
-		BootstrapTotalMaxChars: cmp.Or(s.BootstrapTotalMaxChars, defaultBootstrapTotalMaxChars),
+		BootstrapMaxChars:      cmp.Or(s.BootstrapMaxChars, prompt.DefaultFileChars),
+		BootstrapTotalMaxChars: cmp.Or(s.BootstrapTotalMaxChars, prompt.DefaultTotalChars),
 		TimeFormat:             cmp.Or(r.text(s.TimeFormat), "auto"),
 		Model:                  r.model(s.Model.Primary),
 		Thinking:               r.text(s.Thinking),
