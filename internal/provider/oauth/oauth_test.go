@@ -84,6 +84,23 @@ func TestAnAddressIsFoundAndMaskedAmongWords(t *testing.T) {
 	}
 }
 
+func TestAnAddressThatIsCutOffIsStillFoundAndMasked(t *testing.T) {
+	request := Request{Port: UsualPort, Path: UsualPath}
+	pending, err := Prepare(Server{AuthorizeURL: "https://auth.example/"}, request)
+	if err != nil || FindAddress(pending.URL) != "" || maskAddresses(pending.URL) != pending.URL {
+		t.Fatalf("the link passes for an answer, or was not made: %v", err)
+	}
+	start := pending.Request.Redirect + "?"
+	for _, whole := range []string{start + "code=the-code&state=" + pending.State, start + "state=" + pending.State + "&code=the-code"} {
+		for end := len(start); end <= len(whole); end++ {
+			text := "Here: " + whole[:end]
+			if found, masked := FindAddress(text), maskAddresses(text); found != whole[:end] || strings.Contains(masked, "?") {
+				t.Fatalf("%q has the address %q, and is masked as %q", text, found, masked)
+			}
+		}
+	}
+}
+
 func FuzzWhatAServerOrAUserSends(f *testing.F) {
 	for _, seed := range []string{"a.b.c", `{"error":{"code":1}}`, "127.0.0.1/?code=1&state=%zz", "?error=x", "?code=1&state=" + statePrefix} {
 		f.Add(seed)

@@ -83,7 +83,7 @@ func withResource(resource string, form url.Values) url.Values {
 // Match returns an error unless an answer belongs to this sign-in.
 func (p *Pending) Match(answer url.Values) error {
 	if !isAnswer(answer) {
-		return fmt.Errorf("that is not the address at which the sign-in ends, which begins with %s", p.Request.Redirect)
+		return fmt.Errorf("that is not the whole address at which the sign-in ends, which begins with %s", p.Request.Redirect)
 	}
 	if subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(p.State)) != 1 {
 		return errors.New("that address is cut short, or belongs to another sign-in")

@@ -71,8 +71,8 @@ func discoverAndStart(ctx context.Context, r *remote, s settings, start starter)
 		Scopes: scopeSet(wanted...), Resource: found.resource, Redirect: redirect,
 		RequireIssuer: found.AuthorizationResponseIssParameterSupported, IgnoreIdentity: true,
 	}
-	if redirect == "" { // This is OpenClaw's address, which a client's document may list.
-		request.Port, request.Path = 8989, "/oauth/callback"
+	if redirect == "" {
+		request.Port, request.Path = oauth.UsualPort, oauth.UsualPath
 	}
 	if clientDocument != "" && found.ClientIDMetadataDocumentSupported {
 		request.ClientID = clientDocument
