@@ -28,7 +28,7 @@ const (
 type signInError struct{ server, reason string }
 
 func (e signInError) Error() string {
-	return fmt.Sprintf("%s; the owner must send `/mcp login %s` in a private chat, or run %s", e.reason, e.server, loginCommand(e.server))
+	return e.reason + "; the owner must " + howToSignIn(e.server)
 }
 
 func needsSignIn(err error) bool {
@@ -36,11 +36,12 @@ func needsSignIn(err error) bool {
 	return ok
 }
 
-func loginCommand(server string) string {
+func howToSignIn(server string) string {
+	word := server
 	if server != sanitizeName(server, "mcp") {
-		server = strconv.Quote(server)
+		word = strconv.Quote(server)
 	}
-	return "`chela mcp login " + server + "`"
+	return fmt.Sprintf("send `/mcp login %s` in a private chat, or run `chela mcp login %s`", server, word)
 }
 
 // An account is the sign-in to one server at one url. Its file is named after both, so an entry whose url has
@@ -164,11 +165,11 @@ func (s *Server) CheckSignIn() (problem *Error, fix string) {
 	session, err := r.account.file.Load()
 	switch {
 	case err != nil:
-		return &Error{s.name, err.Error()}, loginCommand(s.name)
+		return &Error{s.name, err.Error()}, howToSignIn(s.name)
 	case !session.Usable(time.Now()):
-		return &Error{s.name, signedOut}, loginCommand(s.name)
+		return &Error{s.name, signedOut}, howToSignIn(s.name)
 	case session.Declined:
-		return &Error{s.name, tooNarrow}, loginCommand(s.name)
+		return &Error{s.name, tooNarrow}, howToSignIn(s.name)
 	}
 	return nil, ""
 }

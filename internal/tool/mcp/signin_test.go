@@ -18,7 +18,7 @@ import (
 	"github.com/chela-agent/chela/internal/tool/mcp/mcptest"
 )
 
-const theCommand = "`chela mcp login s`"
+const theCommand = "send `/mcp login s` in a private chat, or run `chela mcp login s`"
 
 func openProtected(t *testing.T, members string) (*mcptest.Protected, *Server) {
 	t.Helper()
