@@ -31,7 +31,7 @@ func (l *Local) checkName(to netgate.Destination, refusal error) error {
 	addr, err := netip.ParseAddr(to.Host)
 	switch {
 	case to.Host == address.Localhost:
-		return l.checkAddress(to, netip.AddrFrom4([4]byte{127, 0, 0, 1}), refusal)
+		return l.checkAddress(to, loopback(), refusal)
 	case err == nil:
 		return l.checkAddress(to, addr, refusal)
 	case address.MayBeMetadata(to.Host):
@@ -42,6 +42,9 @@ func (l *Local) checkName(to netgate.Destination, refusal error) error {
 
 // checkAddress is the same for an address that a destination has led to.
 func (l *Local) checkAddress(to netgate.Destination, addr netip.Addr, refusal error) error {
+	if to.Host == address.Localhost && addr.Unmap().IsUnspecified() { // Servers print 0.0.0.0 as their address, and it reaches the loopback.
+		addr = loopback()
+	}
 	switch {
 	case !address.IsOwn(addr):
 		return refusal
@@ -59,6 +62,8 @@ func (l *Local) require(to netgate.Destination) error {
 	}
 	return nil
 }
+
+func loopback() netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, 1}) }
 
 func isThisMachine(addr netip.Addr) bool {
 	own, err := net.InterfaceAddrs()

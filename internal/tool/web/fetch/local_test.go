@@ -14,7 +14,9 @@ func TestWhatAGrantCanOpen(t *testing.T) {
 	const refused, passes = "refused", "passes"
 	viaName := netgate.DestinationOf("wiki.example.com", 80).LeadingTo(netip.MustParseAddr("10.0.0.7"))
 	g := guarded{local: &Local{
-		Granted:       []netgate.Destination{netgate.DestinationOf("nas.lan", 80), netgate.DestinationOf("nas.lan", 18789), viaName},
+		Granted: []netgate.Destination{
+			netgate.DestinationOf("nas.lan", 80), netgate.DestinationOf("nas.lan", 18789), netgate.DestinationOf("localhost", 8000), viaName,
+		},
 		IsGatewayPort: func(port uint16) bool { return port == 18789 },
 	}}
 	for _, c := range []struct{ address, leadsTo, want string }{
@@ -27,7 +29,10 @@ func TestWhatAGrantCanOpen(t *testing.T) {
 		{"http://wiki.example.com", "10.0.0.7", passes},
 		{"http://wiki.example.com", "10.0.0.8", "10.0.0.8:80"},
 		{"http://other.example.com", "10.0.0.7", "10.0.0.7:80"},
+		{"http://0.0.0.0:8000", "0.0.0.0", passes},
 
+		{"http://blocked.example.com:8000", "0.0.0.0", refused},
+		{"http://0.0.0.0:18789", "", refused},
 		{"http://169.254.169.254", "", refused},
 		{"http://100.100.100.200", "", refused},
 		{"http://[fd00:ec2::254]", "", refused},
