@@ -15,6 +15,8 @@ type LocalVisit struct {
 	Address        string
 	// From is the host that redirected to the address, or "".
 	From string
+	// FromOutside says that From has no grant. It chose the address, and a request can work a device, so no lasting grant is enough.
+	FromOutside bool
 }
 
 // LocalGrant returns the grant that opens a destination on the user's own machine or network, to any tool or command.
@@ -31,8 +33,11 @@ func (r *Run) RequireLocal(ctx context.Context, v LocalVisit) error {
 	case v.To.Via != "":
 		reason = v.To.Via + " leads to this address"
 	}
+	needs := []grant.Grant{LocalGrant(v.To)}
+	if v.FromOutside {
+		needs = append(needs, grant.Grant{Kind: grant.Action, Target: "follow a redirect from " + v.From + " to " + v.To.String()})
+	}
 	return r.Env.Grants.Require(ctx, approval.Request{
-		Question: v.Question, Script: r.Mask(v.Address), Grants: []grant.Grant{LocalGrant(v.To)},
-		Reason: r.Outsiders(v.Tool).AddReason(reason),
+		Question: v.Question, Script: r.Mask(v.Address), Grants: needs, Reason: r.Outsiders(v.Tool).AddReason(reason),
 	})
 }

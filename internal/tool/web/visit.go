@@ -21,7 +21,7 @@ type visit struct {
 	plain    bool
 
 	address string
-	// from is the host that redirected to address, or "".
+	// from is the host that redirected to address, until the owner has allowed that. Otherwise it is "".
 	from string
 	// vouched says that the owner or a result gave an earlier address, so that its redirects carry nothing of the model's.
 	vouched bool
@@ -81,11 +81,19 @@ func (v *visit) askIfLocal(ctx context.Context, failure error) error {
 	}
 	err := v.run.RequireLocal(ctx, tool.LocalVisit{
 		Tool: fetchName, Question: "May I fetch this page?", To: lacking.To, Address: v.address, From: v.from,
+		FromOutside: v.from != "" && !v.isGranted(v.from),
 	})
 	if err == nil {
-		v.settings.Local.Granted = append(v.settings.Local.Granted, lacking.To)
+		v.settings.Local.Granted, v.from = append(v.settings.Local.Granted, lacking.To), ""
 	}
 	return err
+}
+
+// isGranted reports whether the visit has reached a host by a grant.
+func (v *visit) isGranted(host string) bool {
+	return slices.ContainsFunc(v.settings.Local.Granted, func(to netgate.Destination) bool {
+		return to.Serves(netgate.DestinationOf(host, to.Port))
+	})
 }
 
 // grantedFor returns those of the visit's grants that are for a page's own server.
