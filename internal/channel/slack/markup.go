@@ -26,18 +26,20 @@ type mrkdwn struct{ markup.Plain }
 func (mrkdwn) LinksDomains() {}
 
 // Text disarms only a mark that could open a span and has a partner, so that
-// snake_case and *.go can be copied as they are.
-func (mrkdwn) Text(s string, _ bool) string {
+// snake_case and *.go can be copied as they are. It leaves a bare address alone, which
+// Slack makes a link of before it looks for marks, and which would lead elsewhere with a character more.
+func (mrkdwn) Text(s string, isLabel bool) string {
 	var out strings.Builder
 	for line := range strings.Lines(markup.Escape(s)) {
 		var last [len(marks)]int
 		for i := range last {
 			last[i] = strings.LastIndexByte(line, marks[i])
 		}
-		before := ' '
+		before, inAddress := ' ', false
 		for i, r := range line {
+			inAddress = inAddress && !unicode.IsSpace(r) || !isLabel && startsAddress(line[i:])
 			mark := strings.IndexRune(marks, r)
-			if mark >= 0 && i < last[mark] && !isWord(before) && before != '/' && before != r && line[i+1] != ' ' {
+			if mark >= 0 && !inAddress && i < last[mark] && !isWord(before) && before != '/' && before != r && line[i+1] != ' ' {
 				out.WriteString(noEdge)
 			}
 			out.WriteRune(r)
@@ -84,6 +86,10 @@ func (mrkdwn) Join(inner []string) string {
 		before, _ = utf8.DecodeLastRuneInString(part)
 	}
 	return out.String()
+}
+
+func startsAddress(s string) bool {
+	return strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://")
 }
 
 func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

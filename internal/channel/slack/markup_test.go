@@ -16,6 +16,17 @@ func TestRendering(t *testing.T) {
 	golden.Check(t, "reply.slack.txt", toMrkdwn(markuptest.Reply)+"\n")
 }
 
+func TestAnAddressGetsNoInvisibleCharacter(t *testing.T) {
+	const address = "https://auth.example/?challenge=_a-_b&_ga=1&response_type=code"
+	want := strings.ReplaceAll(address, "&", "&amp;") + " " + noEdge + "~a~"
+	if got := toMrkdwn("<" + address + `> \~a\~`); got != want {
+		t.Errorf("in brackets: got %q, want %q", got, want)
+	}
+	if got := toMrkdwn(address + ` \~a\~`); got != want {
+		t.Errorf("bare: got %q, want %q", got, want)
+	}
+}
+
 var webLink = regexp.MustCompile(`(?i)<(https?|mailto):[^<>|\n]*\|[^<>\n]+>`)
 
 // checkRendering holds the rendering to what Slack demands of any text, and returns it.
