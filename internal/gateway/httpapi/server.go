@@ -68,6 +68,8 @@ type Page struct {
 	Feed func(ctx context.Context, send func(event any) bool)
 	// Protect sets the headers of each answer that the page can get.
 	Protect func(http.Header)
+	// Warm is called when a visit is likely, as a sign-in link is being made. It returns at once.
+	Warm func()
 }
 
 type server struct {

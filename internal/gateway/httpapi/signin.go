@@ -82,6 +82,7 @@ func (s *server) maySignIn(authorization string) bool {
 }
 
 func (s *server) makeLink(w http.ResponseWriter, r *http.Request) error {
+	s.Page.Warm()
 	code, err := addLink(r.Context(), s.Store)
 	if err == nil {
 		writeJSON(w, http.StatusOK, code)

@@ -21,13 +21,20 @@ import (
 //go:embed page
 var files embed.FS
 
+var script = sync.OnceValue(bundleScripts)
+
+// warm begins the work that only a first visit needs, so that it is done while the browser is still busy.
+func warm() {
+	go script()
+	go tokenizer.Count("a")
+}
+
 // Files serves the page at / and what it loads under /page/. The page names those files in a folder that stands for
 // their version, so that a browser can keep them until the binary brings others.
 func Files() http.Handler {
 	// The system's table of types is slow to load, and on Windows can be wrong about scripts.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	versioned := sync.OnceValue(func() string { return "page/" + version() + "/" })
-	script := sync.OnceValue(bundleScripts)
 	generated := map[string]func() string{
 		"index.html":      func() string { return strings.ReplaceAll(source("index.html"), `"page/`, `"`+versioned()) },
 		"page/bundle.js":  script,
@@ -36,9 +43,7 @@ func Files() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if name == "" {
-			// These two get ready while the browser reads the page.
-			go script()
-			go tokenizer.Count("a")
+			warm()
 			name = "index.html"
 		}
 		if file, isCurrent := strings.CutPrefix(name, versioned()); isCurrent {

@@ -31,6 +31,7 @@ func Page(g Gateway) httpapi.Page {
 		Queries: queries(g),
 		Feed:    func(ctx context.Context, send func(event any) bool) { follow(ctx, g, send) },
 		Protect: Protect,
+		Warm:    warm,
 	}
 }
 
