@@ -68,7 +68,7 @@ func must(b *testing.B, err error) {
 
 func startDashboard(b *testing.B, home string) (link string, stop func()) {
 	cmd := exec.Command("chela", "dashboard", "--no-open", "--port", "0")
-	cmd.Env = []string{"HOME=" + home}
+	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	out, err := cmd.StdoutPipe()
 	must(b, errors.Join(err, cmd.Start()))
 	stop = func() {
