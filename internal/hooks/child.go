@@ -26,12 +26,16 @@ const (
 
 // Children are the processes of hooks. The zero value is ready for use.
 type Children struct {
-	jobs     process.Table
+	jobs process.Table
+	// closing keeps stopping from growing while Close waits for it. A page's request may still run a hook then.
+	closing  sync.Mutex
 	stopping sync.WaitGroup
 }
 
 // Close waits for what hooks left running, which is soon over.
 func (c *Children) Close() error {
+	c.closing.Lock()
+	defer c.closing.Unlock()
 	c.stopping.Wait()
 	c.jobs.Close()
 	return nil
@@ -73,6 +77,8 @@ func (c child) close() {
 func (c *Children) stop(ch child, cleanUp func()) {
 	ch.CloseStdin()
 	go io.Copy(io.Discard, ch.stdout) //nolint:errcheck // it ends when the pipe is closed
+	c.closing.Lock()
+	defer c.closing.Unlock()
 	c.stopping.Go(func() {
 		ch.Watch(context.Background(), gracePeriod)
 		ch.close()
