@@ -61,6 +61,9 @@ func controlGateway(ts *testscript.TestScript, w *words) {
 		w.rest = nil
 	case "stop":
 		g.end(syscall.SIGTERM)
+		if g.exit != nil {
+			ts.Logf("[gateway]\n%s", g.logged())
+		}
 		checkExit(ts, g.exit, 0)
 	case "kill":
 		g.end(os.Kill)
